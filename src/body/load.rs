@@ -1,0 +1,59 @@
+//! Forces of fixed direction on the boundary.
+
+use crate::mesh::{Facet, interpolate};
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LoadSize {
+    /// Pascals of rest area.
+    Traction(DVec3),
+    /// Newtons in all.
+    Force(DVec3),
+}
+
+/// A factor on a load at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoadKey {
+    pub time: f64,
+    pub scale: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Load {
+    /// Each node's force at scale 1, in newtons.
+    pub forces: Arc<[(u32, DVec3)]>,
+    pub keys: Vec<LoadKey>,
+}
+
+impl Load {
+    /// Spreads a load by rest area over the facets that have all their corners among `nodes` (ascending).
+    /// With no such facet, a total force is shared equally by the nodes, and a traction gives `None`.
+    pub fn spread(size: LoadSize, nodes: &[u32], rest: &[DVec3], boundary: &[Facet]) -> Option<Self> {
+        let mut shares = vec![0.0; nodes.len()];
+        for facet in boundary {
+            let corners = || facet.corners().iter().map(|corner| nodes.binary_search(corner));
+            if corners().all(|found| found.is_ok()) {
+                let share = facet.measure(rest) / facet.corners().len() as f64;
+                corners().flatten().for_each(|slot| shares[slot] += share);
+            }
+        }
+        let area: f64 = shares.iter().sum();
+        let unit = match size {
+            LoadSize::Traction(traction) => (area > 0.0).then_some(traction)?,
+            LoadSize::Force(force) if area > 0.0 => force / area,
+            LoadSize::Force(force) => {
+                shares.fill(1.0);
+                force / nodes.len() as f64
+            }
+        };
+        let loaded = nodes.iter().zip(shares).filter(|(_, share)| *share > 0.0);
+        Some(Self { forces: loaded.map(|(&node, share)| (node, unit * share)).collect(), keys: Vec::new() })
+    }
+
+    pub fn scale(&self, time: f64) -> f64 {
+        interpolate(&self.keys, time, |key| (key.time, key.scale), |a, b, share| a + (b - a) * share).unwrap_or(1.0)
+    }
+}

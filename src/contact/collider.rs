@@ -1,0 +1,72 @@
+//! Obstacles that move as they are told and are never pushed back.
+
+use crate::mesh::Motion;
+use glam::{DQuat, DVec3};
+
+/// A shape in its own frame, centred on the origin. Lengths are in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solid {
+    /// All that is below y = 0.
+    Plane,
+    Sphere {
+        radius: f64,
+    },
+    Box {
+        half_size: DVec3,
+    },
+    /// All within `radius` of the y axis from -`half_length` to `half_length`.
+    Capsule {
+        radius: f64,
+        half_length: f64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Collider {
+    /// A named collider is measured.
+    pub name: Option<String>,
+    /// Where it is before any key moves it.
+    pub rest: Placed,
+    pub motion: Motion,
+}
+
+/// A solid at one place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placed {
+    pub solid: Solid,
+    pub center: DVec3,
+    pub world_from_own: DQuat,
+}
+
+impl Collider {
+    pub fn at(&self, time: f64) -> Placed {
+        let (pose, rest) = (self.motion.pose(time), self.rest);
+        let center = rest.center + pose.displacement(self.motion.pivot)(rest.center);
+        Placed { center, world_from_own: pose.rotation() * rest.world_from_own, ..rest }
+    }
+}
+
+impl Placed {
+    /// The distance from the surface, negative inside, and the outward normal at the nearest place on it.
+    pub fn distance(&self, point: DVec3) -> (f64, DVec3) {
+        let own = self.world_from_own.inverse() * (point - self.center);
+        let rounded = |offset: DVec3, radius: f64| (offset.length() - radius, offset.normalize_or(DVec3::Y));
+        let (distance, normal) = match self.solid {
+            Solid::Plane => (own.y, DVec3::Y),
+            Solid::Sphere { radius } => rounded(own, radius),
+            Solid::Capsule { radius, half_length } => {
+                rounded(own - DVec3::Y * own.y.clamp(-half_length, half_length), radius)
+            }
+            Solid::Box { half_size } => {
+                let beyond = own.abs() - half_size;
+                let axis = beyond.max_position();
+                if beyond[axis] > 0.0 {
+                    rounded(own - own.clamp(-half_size, half_size), 0.0)
+                } else {
+                    (beyond[axis], DVec3::AXES[axis] * own[axis].signum())
+                }
+            }
+        };
+        (distance, self.world_from_own * normal)
+    }
+}

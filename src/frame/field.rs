@@ -1,0 +1,123 @@
+//! Named values on nodes or cells, and the single numbers that colour a body.
+
+use super::State;
+use crate::mesh::{Bounds, Mesh};
+use glam::DVec3;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    Nodes,
+    Cells,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FieldInfo {
+    /// The name in result files and in `view.color`.
+    pub name: &'static str,
+    pub label: &'static str,
+    pub unit: &'static str,
+    pub location: Location,
+    /// 1, 3 for a vector, or 9 for a symmetric tensor by rows.
+    pub width: usize,
+}
+
+impl FieldInfo {
+    pub const DISPLACEMENT: Self =
+        Self { name: "displacement", label: "Displacement", unit: "m", location: Location::Nodes, width: 3 };
+
+    /// The field itself (for a vector or tensor, its norm), then each component.
+    pub fn channels(self) -> Vec<Channel> {
+        let components: &[(&str, usize)] = match self.width {
+            3 => &[("x", 0), ("y", 1), ("z", 2)],
+            9 => &[("xx", 0), ("yy", 4), ("zz", 8), ("xy", 1), ("yz", 5), ("xz", 2)],
+            _ => &[],
+        };
+        let choices = std::iter::once(None).chain(components.iter().copied().map(Some));
+        choices.map(|component| Channel { field: self, component }).collect()
+    }
+}
+
+/// `width` numbers for each node or cell.
+pub type Field = Vec<f64>;
+
+/// One number out of a field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Channel {
+    pub field: FieldInfo,
+    /// The suffix and index of a component.
+    pub component: Option<(&'static str, usize)>,
+}
+
+impl Channel {
+    /// Such as `von_mises` or `stress.xy`.
+    pub fn name(&self) -> String {
+        self.component.map_or(self.field.name.into(), |(suffix, _)| format!("{}.{suffix}", self.field.name))
+    }
+
+    pub fn label(&self) -> String {
+        match self.component {
+            Some((suffix, _)) => format!("{} {suffix}", self.field.label),
+            None if self.field.width == 9 => format!("{}, norm", self.field.label),
+            None => self.field.label.into(),
+        }
+    }
+
+    /// The value at each node. A cell field is averaged over the cells around the node, by their size.
+    fn at_nodes(&self, field: &[f64], mesh: &Mesh) -> Vec<f64> {
+        let values = field.chunks_exact(self.field.width).map(|entry| match (self.component, entry) {
+            (Some((_, index)), _) => entry[index],
+            (None, [value]) => *value,
+            (None, _) => entry.iter().map(|x| x * x).sum::<f64>().sqrt(),
+        });
+        if self.field.location == Location::Nodes {
+            return values.collect();
+        }
+        let mut sums = vec![(0.0, 0.0); mesh.points.len()];
+        for (cell, value) in mesh.cells().zip(values).filter(|(_, value)| value.is_finite()) {
+            let weight = mesh.measure(cell);
+            for &node in cell {
+                sums[node as usize].0 += weight * value;
+                sums[node as usize].1 += weight;
+            }
+        }
+        sums.into_iter().map(|(sum, weight)| if weight > 0.0 { sum / weight } else { 0.0 }).collect()
+    }
+}
+
+/// For each node, its displacement and the value that colours it.
+#[derive(Clone)]
+pub enum Nodes {
+    Host(Arc<[[f32; 4]]>),
+    /// A storage buffer of `vec4<f32>`, which nothing writes to while this `Arc` is shared.
+    Device(Arc<wgpu::Buffer>),
+}
+
+/// What the renderer needs of a body's state.
+#[derive(Clone)]
+pub struct Paint {
+    pub nodes: Nodes,
+    /// The least and greatest value, if the body has the channel.
+    pub range: Option<[f64; 2]>,
+    /// The box around the nodes where they are now.
+    pub bounds: Bounds,
+}
+
+impl Paint {
+    pub(super) fn on_host(state: &(impl State + ?Sized), channel: Option<&Channel>) -> Result<Self, String> {
+        let displacement = state.field(0)?;
+        let moves = || displacement.chunks_exact(3).map(DVec3::from_slice);
+        let index = channel.and_then(|channel| state.fields().iter().position(|field| *field == channel.field));
+        let values = match channel.zip(index) {
+            Some((channel, index)) => channel.at_nodes(&state.field(index)?, state.mesh()),
+            None => Vec::new(),
+        };
+        let padded = values.iter().chain(std::iter::repeat(&0.0));
+        let nodes = moves().zip(padded).map(|(moved, &value)| moved.extend(value).as_vec4().to_array()).collect();
+        Ok(Self {
+            nodes: Nodes::Host(nodes),
+            range: values.iter().map(|&value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]),
+            bounds: Bounds::of(state.mesh().points.iter().zip(moves()).map(|(&rest, moved)| rest + moved)),
+        })
+    }
+}

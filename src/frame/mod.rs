@@ -1,0 +1,153 @@
+//! The immutable snapshot of a world. Drawing and export see only this, and know no solver.
+
+mod field;
+mod skin;
+
+pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
+pub use skin::{Embedding, Skin};
+
+use crate::mesh::{Bounds, Mesh, Pose};
+use glam::DVec3;
+use std::sync::Arc;
+
+/// A world at one time.
+#[derive(Clone)]
+pub struct Frame {
+    pub index: usize,
+    /// Seconds.
+    pub time: f64,
+    pub bodies: Vec<BodyFrame>,
+}
+
+/// One body at one time.
+#[derive(Clone)]
+pub struct BodyFrame {
+    pub name: String,
+    pub state: Arc<dyn State>,
+    pub measurements: Measurements,
+    /// The pins and handles that act now.
+    pub holds: Vec<HoldFrame>,
+    /// The force on each collider from this body, in newtons; empty if it meets none.
+    pub collider_forces: Vec<DVec3>,
+    pub status: Status,
+}
+
+/// A body's shape and fields. What costs time is computed when it is asked for.
+pub trait State: Send + Sync {
+    /// The nodes and cells at rest.
+    fn mesh(&self) -> &Arc<Mesh>;
+
+    /// The surface to draw. It is the same `Arc` for as long as the mesh is.
+    fn skin(&self) -> &Arc<Skin>;
+
+    /// The displacements of these nodes. Only a lost device makes it fail.
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String>;
+
+    /// The fields that there are. The first is [`FieldInfo::DISPLACEMENT`].
+    fn fields(&self) -> &'static [FieldInfo];
+
+    /// The values of `fields()[index]`. Only a lost device makes it fail.
+    fn field(&self, index: usize) -> Result<Field, String>;
+
+    /// The nodes as the renderer takes them, coloured by `channel` if the body has it.
+    fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {
+        Paint::on_host(self, channel)
+    }
+}
+
+/// A pin or handle, with what it does to the body.
+#[derive(Clone, Debug)]
+pub struct HoldFrame {
+    pub id: HoldId,
+    pub nodes: Arc<[u32]>,
+    /// At rest.
+    pub pivot: DVec3,
+    pub pose: Pose,
+    /// The mean position of its nodes now.
+    pub center: DVec3,
+    /// Newtons, on the body.
+    pub force: DVec3,
+    /// Newton metres, about the moved pivot.
+    pub torque: DVec3,
+}
+
+/// Where a hold comes from: an entry of the body's `pin` or `handle` list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HoldId {
+    Pin(usize),
+    Handle(usize),
+}
+
+/// How the last solve or step went.
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    /// False for an iterate, and for a pose kept after a failure: neither is an answer.
+    pub solved: bool,
+    /// For an iterative solver.
+    pub convergence: Option<Convergence>,
+    /// For a solver that steps in time.
+    pub stepping: Option<Stepping>,
+    /// What the solver cannot honour, and what else the user should know, as sentences.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Convergence {
+    pub iterations: usize,
+    pub factorisations: usize,
+    /// The last correction, as a share of the bounding-box diagonal.
+    pub residual: f64,
+    pub inverted: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stepping {
+    /// The step used, in seconds.
+    pub dt: f64,
+    /// The longest step that is sure to be stable.
+    pub limit: f64,
+    pub on_gpu: bool,
+}
+
+/// Named numbers, in an order that is the same for every frame of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Measurements(pub Vec<(String, f64)>);
+
+impl Measurements {
+    pub fn push(&mut self, name: impl Into<String>, value: f64) {
+        self.0.push((name.into(), value));
+    }
+
+    pub fn push_vector(&mut self, name: &str, value: DVec3) {
+        for (axis, component) in ["x", "y", "z"].iter().zip(value.to_array()) {
+            self.push(format!("{name}.{axis}"), component);
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.0.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
+    pub fn vector(&self, name: &str) -> Option<DVec3> {
+        let component = |axis| self.get(&format!("{name}.{axis}"));
+        Some(DVec3::new(component("x")?, component("y")?, component("z")?))
+    }
+}
+
+impl Frame {
+    /// A row of the history: every measurement under its full name.
+    pub fn measurements(&self) -> Measurements {
+        let mut row = Measurements::default();
+        row.push("frame", self.index as f64);
+        row.push("time", self.time);
+        for body in &self.bodies {
+            body.measurements.0.iter().for_each(|(name, value)| row.push(format!("{}.{name}", body.name), *value));
+        }
+        row
+    }
+
+    /// The box around the bodies at rest.
+    pub fn rest_bounds(&self) -> Bounds {
+        self.bodies.iter().fold(Bounds::EMPTY, |bounds, body| bounds.union(body.state.skin().bounds))
+    }
+}

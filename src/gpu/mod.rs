@@ -1,0 +1,95 @@
+//! The wgpu device that drawing and compute share.
+
+use std::sync::{Arc, OnceLock, mpsc};
+use wgpu::util::DeviceExt;
+
+/// What to tell a user who has no adapter.
+pub const NO_DRIVER: &str = "no graphics driver was found. Install your graphics card's Vulkan driver or, with no \
+                             card, Mesa's software one (Debian, Ubuntu: `apt install mesa-vulkan-drivers libvulkan1`).";
+
+/// A device with its queue. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub info: wgpu::AdapterInfo,
+    fault: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Opens the best adapter, with no window.
+    pub fn headless() -> Result<Self, String> {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+        let power_preference = wgpu::PowerPreference::HighPerformance;
+        let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| NO_DRIVER)?;
+        let (device, queue) = pollster::block_on(adapter.request_device(&Self::descriptor(&adapter)))
+            .map_err(|error| format!("the graphics driver would not start: {error}"))?;
+        Self::adopt(&adapter, device, queue)
+    }
+
+    /// Asks for all that the adapter allows: wgpu's defaults rule out large bodies, and compute under OpenGL.
+    pub fn descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        wgpu::DeviceDescriptor { label: Some("pliant"), required_limits: adapter.limits(), ..Default::default() }
+    }
+
+    /// Takes over a device that was opened with [`Gpu::descriptor`], so that its errors are kept instead of panicking.
+    pub fn adopt(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, String> {
+        let needed = wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::VERTEX_STORAGE;
+        if !adapter.get_downlevel_capabilities().flags.contains(needed) {
+            return Err(format!("{} has no compute shaders, and {NO_DRIVER}", adapter.get_info().name));
+        }
+        let fault = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (fault.clone(), fault.clone());
+        device.set_device_lost_callback(move |_, cause| drop(on_loss.set(format!("the GPU was lost ({cause})"))));
+        device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(format!("the GPU failed: {error}")))));
+        Ok(Self { device, queue, info: adapter.get_info(), fault })
+    }
+
+    /// Whether the "GPU" is a program on the CPU.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// An error once the device is lost or has failed. Nothing that it computed since can be trusted.
+    pub fn check(&self) -> Result<(), String> {
+        self.fault.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// A buffer that holds `items`, or one zeroed item if there are none, since a binding cannot be empty.
+    pub fn buffer<T: bytemuck::Pod>(&self, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let filler = [T::zeroed()];
+        let contents = bytemuck::cast_slice(if items.is_empty() { &filler } else { items });
+        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+    }
+
+    /// A buffer of zeros.
+    pub fn blank(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+    }
+
+    /// Binds `resources` to the slots 0, 1, 2 and so on.
+    pub fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
+        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+        let entries: Vec<_> = (0..).zip(resources.iter().cloned()).map(entry).collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    pub fn shader(&self, source: &str) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+    }
+
+    /// Waits for the work submitted so far, and returns what is in a `MAP_READ` buffer.
+    pub fn read<T: bytemuck::Pod>(&self, staging: &wgpu::Buffer) -> Result<Vec<T>, String> {
+        let failed = |error: &dyn std::fmt::Display| format!("the GPU did not answer: {error}");
+        let (sender, receiver) = mpsc::channel();
+        staging.map_async(wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));
+        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| failed(&error))?;
+        self.check()?;
+        receiver.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
+        let items = bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..).map_err(|error| failed(&error))?);
+        staging.unmap();
+        Ok(items)
+    }
+}

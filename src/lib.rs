@@ -1,0 +1,8 @@
+//! Pliant: an interactive sandbox for deformable bodies.
+
+pub mod body;
+pub mod contact;
+pub mod frame;
+pub mod gpu;
+pub mod material;
+pub mod mesh;

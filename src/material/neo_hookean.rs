@@ -1,0 +1,36 @@
+//! Stable Neo-Hookean: mu/2 (I1 - 3) - mu (J - 1) + (lambda + mu)/2 (J - 1)^2.
+//!
+//! After Smith, de Goes and Kim 2018, without their log term. It is finite when an element inverts.
+
+use super::lanes::{Lanes, Mat3, across, dot, matrix, three};
+use super::{Energy, Lame, Modes};
+
+pub struct NeoHookean;
+
+impl Energy for NeoHookean {
+    const LABEL: &'static str = "Stable Neo-Hookean";
+    const FORMULA: &'static str = "μ/2 (|F|² − d) − μ (J − 1) + (λ + μ)/2 (J − 1)²";
+
+    #[inline(always)]
+    fn evaluate<R: Lanes>(Lame { mu, lambda }: Lame, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
+        // J - 1 = tr G + higher and cof F = I + cof_change, so the terms of first order cancel on paper.
+        let (trace, cofactor) = (g.trace(), g.cofactor());
+        let higher = cofactor.trace() + dot(&g[0], &cofactor[0]);
+        let cof_change = matrix!(i, j => cofactor[i][j] - g[j][i]).plus_diagonal(trace);
+        let pressure = (trace + higher) * (lambda + mu);
+        let energy = (g.norm_squared() * 0.5 - higher) * mu + pressure * (trace + higher) * 0.5;
+        let factor = pressure - mu;
+        (energy, matrix!(i, j => factor.madd(cof_change[i][j], g[i][j] * mu)).plus_diagonal(pressure))
+    }
+
+    #[inline(always)]
+    fn modes<R: Lanes>(Lame { mu, lambda }: Lame, s: [R; 3]) -> Modes<R> {
+        let cofactors = three!(k => s[across(k).0] * s[across(k).1]);
+        let slope = (s[0] * cofactors[0] - 1.0) * (lambda + mu) - mu;
+        let stretch = matrix!(i, j => {
+            let volume_part = cofactors[i] * cofactors[j] * (lambda + mu);
+            if i == j { volume_part + mu } else { volume_part + slope * s[(6 - i - j) % 3] }
+        });
+        Modes { stretch, twist: three!(k => slope * s[k] + mu), flip: three!(k => -(slope * s[k]) + mu) }
+    }
+}

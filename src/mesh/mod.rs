@@ -1,0 +1,125 @@
+//! Geometry: meshes, generated shapes, file readers, selections and rigid motions.
+
+mod bounds;
+mod clean;
+mod motion;
+pub mod read;
+mod select;
+pub mod shapes;
+mod topology;
+
+pub use bounds::Bounds;
+pub use clean::RawMesh;
+pub use motion::{Key, Motion, Pose, interpolate};
+pub use select::{Region, Selection, Side};
+pub use topology::Facet;
+
+use glam::DVec3;
+use std::collections::BTreeMap;
+
+/// What a mesh is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CellKind {
+    Triangle,
+    Tetrahedron,
+}
+
+impl CellKind {
+    pub fn corners(self) -> usize {
+        match self {
+            Self::Triangle => 3,
+            Self::Tetrahedron => 4,
+        }
+    }
+}
+
+/// Points, and cells of one kind. Every point is in use and every solid cell has positive volume.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    pub points: Vec<DVec3>,
+    pub kind: CellKind,
+    /// `kind.corners()` point indices for each cell.
+    pub corners: Vec<u32>,
+    /// Named sets of points.
+    pub groups: BTreeMap<String, Vec<u32>>,
+    /// How the source numbered things. Generated shapes have no numbering that users could know.
+    pub listing: Option<Listing>,
+    /// What the clean-up changed, as sentences.
+    pub notes: Vec<String>,
+}
+
+/// The vertices and faces in the order of a file or a written-out mesh.
+#[derive(Clone, Debug)]
+pub struct Listing {
+    /// The point that each listed vertex became, if it is in use.
+    pub vertices: Vec<Option<u32>>,
+    /// Each listed face, as listed vertices.
+    pub faces: Vec<Vec<u32>>,
+}
+
+impl Mesh {
+    /// A mesh from cells that are already clean.
+    pub fn new(points: Vec<DVec3>, kind: CellKind, corners: Vec<u32>) -> Self {
+        Self { points, kind, corners, groups: BTreeMap::new(), listing: None, notes: Vec::new() }
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.corners.len() / self.kind.corners()
+    }
+
+    pub fn cells(&self) -> std::slice::ChunksExact<'_, u32> {
+        self.corners.chunks_exact(self.kind.corners())
+    }
+
+    pub fn cell(&self, index: usize) -> &[u32] {
+        let count = self.kind.corners();
+        &self.corners[index * count..][..count]
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds::of(self.points.iter().copied())
+    }
+
+    /// Whether these are triangles in one plane z = constant: a 2D body.
+    pub fn is_planar(&self) -> bool {
+        self.kind == CellKind::Triangle && self.bounds().flat_axis() == Some(2)
+    }
+
+    /// Volume of a tetrahedron, area of a triangle.
+    pub fn measure(&self, cell: &[u32]) -> f64 {
+        let edge = |k: usize| self.points[cell[k] as usize] - self.points[cell[0] as usize];
+        match self.kind {
+            CellKind::Triangle => edge(1).cross(edge(2)).length() / 2.0,
+            CellKind::Tetrahedron => edge(1).cross(edge(2)).dot(edge(3)) / 6.0,
+        }
+    }
+
+    /// Each point's equal share of the cells around it.
+    pub fn lumped_measure(&self) -> Vec<f64> {
+        let mut shares = vec![0.0; self.points.len()];
+        for cell in self.cells() {
+            let share = self.measure(cell) / cell.len() as f64;
+            cell.iter().for_each(|&point| shares[point as usize] += share);
+        }
+        shares
+    }
+
+    /// Scales by positive factors, then turns, then moves.
+    pub fn place(&mut self, scale: DVec3, pose: Pose) {
+        let turn = pose.matrix();
+        self.points.iter_mut().for_each(|point| *point = turn * (*point * scale) + pose.translate);
+        if self.is_planar() {
+            self.face_forward();
+        }
+    }
+
+    /// Winds flat triangles counter-clockwise, seen from +z.
+    fn face_forward(&mut self) {
+        for cell in self.corners.chunks_exact_mut(3) {
+            let [a, b, c] = [0, 1, 2].map(|k| self.points[cell[k] as usize]);
+            if (b - a).cross(c - a).z < 0.0 {
+                cell.swap(1, 2);
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Naming a set of points by its place on the rest shape.
+
+use super::{Bounds, Mesh};
+use glam::DVec3;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// A side of the bounding box.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Side {
+    #[serde(rename = "-x")]
+    LowX,
+    #[serde(rename = "+x")]
+    HighX,
+    #[serde(rename = "-y")]
+    LowY,
+    #[serde(rename = "+y")]
+    HighY,
+    #[serde(rename = "-z")]
+    LowZ,
+    #[serde(rename = "+z")]
+    HighZ,
+}
+
+/// One way of naming points, less those of `except`. With `except` alone, it takes away from the regions before it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Region {
+    pub side: Option<Side>,
+    /// How far `side` reaches in, as a fraction of the extent.
+    pub depth: Option<f64>,
+    #[serde(rename = "box")]
+    pub corners: Option<[DVec3; 2]>,
+    pub center: Option<DVec3>,
+    pub radius: Option<f64>,
+    pub nearest: Option<DVec3>,
+    pub group: Option<String>,
+    pub vertices: Option<Vec<u32>>,
+    pub faces: Option<Vec<u32>>,
+    pub except: Option<Selection>,
+}
+
+/// A union of regions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Selection(pub Vec<Region>);
+
+impl From<Region> for Selection {
+    fn from(region: Region) -> Self {
+        Self(vec![region])
+    }
+}
+
+impl<'de> Deserialize<'de> for Selection {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct OneOrMany;
+        impl<'de> Visitor<'de> for OneOrMany {
+            type Value = Selection;
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str(r#"a selection such as { side = "-x" }, or a list of them"#)
+            }
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Selection, A::Error> {
+                Region::deserialize(MapAccessDeserializer::new(map)).map(Selection::from)
+            }
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Selection, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(list)).map(Selection)
+            }
+        }
+        deserializer.deserialize_any(OneOrMany)
+    }
+}
+
+impl Selection {
+    /// The selected points, in ascending order. There may be none.
+    pub fn points(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
+        let mask = self.mask(mesh, mesh.bounds())?;
+        Ok((0..mask.len() as u32).filter(|&point| mask[point as usize]).collect())
+    }
+
+    /// A geometric selection of exactly the `chosen` points: one box if that will do, or else balls.
+    pub fn covering(points: &[DVec3], chosen: &[bool]) -> Self {
+        let with = |wanted: bool| points.iter().zip(chosen).filter(move |(_, is)| **is == wanted).map(|(at, _)| *at);
+        let bounds = Bounds::of(with(true));
+        let clearance = with(false).map(|at| (bounds.low - at).max(at - bounds.high).max_element());
+        let margin = clearance.fold(0.1 * bounds.diagonal(), f64::min) / 2.0;
+        if margin > 1e-6 * bounds.diagonal() {
+            let Bounds { low, high } = bounds.grown(margin);
+            return Region { corners: Some([low, high]), ..Region::default() }.into();
+        }
+        // From the middle outwards, so that the large balls come first.
+        let mut left: Vec<DVec3> = with(true).collect();
+        left.sort_by(|a, b| b.distance_squared(bounds.center()).total_cmp(&a.distance_squared(bounds.center())));
+        let others: Vec<DVec3> = with(false).collect();
+        let mut balls = Vec::new();
+        while let Some(center) = left.pop() {
+            let room = others.iter().map(|at| at.distance_squared(center)).fold(f64::INFINITY, f64::min).sqrt();
+            let radius = if room.is_finite() { 0.99 * room } else { bounds.diagonal() };
+            left.retain(|at| at.distance(center) > radius);
+            balls.push(Region::ball(center, radius));
+        }
+        Self(balls)
+    }
+
+    fn mask(&self, mesh: &Mesh, bounds: Bounds) -> Result<Vec<bool>, String> {
+        let mut union = vec![false; mesh.points.len()];
+        for region in &self.0 {
+            let removed = region.except.as_ref().map(|except| except.mask(mesh, bounds)).transpose()?;
+            match (region.mask(mesh, bounds)?, removed) {
+                (Some(own), None) => union.iter_mut().zip(own).for_each(|(is, own)| *is |= own),
+                (Some(own), Some(removed)) => (0..union.len()).for_each(|k| union[k] |= own[k] && !removed[k]),
+                (None, Some(removed)) => union.iter_mut().zip(removed).for_each(|(is, gone)| *is &= !gone),
+                (None, None) => return Err(ONE_WAY.into()),
+            }
+        }
+        Ok(union)
+    }
+}
+
+const ONE_WAY: &str = "give one of `side`, `box`, `center` with `radius`, `nearest`, `group`, `vertices` or `faces`; \
+                       to join several, put them in a list";
+
+impl Region {
+    pub fn side(side: Side) -> Self {
+        Self { side: Some(side), ..Self::default() }
+    }
+
+    pub fn ball(center: DVec3, radius: f64) -> Self {
+        Self { center: Some(center), radius: Some(radius), ..Self::default() }
+    }
+
+    fn mask(&self, mesh: &Mesh, bounds: Bounds) -> Result<Option<Vec<bool>>, String> {
+        let places = [self.side.is_some(), self.corners.is_some(), self.center.is_some(), self.nearest.is_some()];
+        let lists = [self.group.is_some(), self.vertices.is_some(), self.faces.is_some()];
+        if places.iter().chain(&lists).filter(|&&given| given).count() > 1
+            || self.center.is_some() != self.radius.is_some()
+        {
+            return Err(ONE_WAY.into());
+        }
+        if self.depth.is_some_and(|depth| self.side.is_none() || !(0.0..=1.0).contains(&depth)) {
+            return Err("`depth` goes with `side`, and is a fraction from 0 to 1".into());
+        }
+        let rounding = 1e-9 * bounds.diagonal();
+        let test = |inside: &dyn Fn(DVec3) -> bool| mesh.points.iter().map(|&at| inside(at)).collect();
+        Ok(if let Some(side) = self.side {
+            let axis = side as usize / 2;
+            let face = if (side as usize).is_multiple_of(2) { bounds.low[axis] } else { bounds.high[axis] };
+            let reach = (self.depth.unwrap_or(0.0) + 1e-6) * bounds.size()[axis] + rounding;
+            Some(test(&|at| (at[axis] - face).abs() <= reach))
+        } else if let Some(corners) = self.corners {
+            let inside = Bounds::of(corners).grown(rounding);
+            Some(test(&|at| inside.contains(at)))
+        } else if let Some((center, radius)) = self.center.zip(self.radius) {
+            Some(test(&|at| at.distance(center) <= radius + rounding))
+        } else {
+            self.listed(mesh)?.map(|points| {
+                let mut mask = vec![false; mesh.points.len()];
+                points.iter().for_each(|&point| mask[point as usize] = true);
+                mask
+            })
+        })
+    }
+
+    fn listed(&self, mesh: &Mesh) -> Result<Option<Vec<u32>>, String> {
+        if let Some(target) = self.nearest {
+            let distance = |point: &u32| mesh.points[*point as usize].distance_squared(target);
+            let nearest = (0..mesh.points.len() as u32).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+            return Ok(Some(nearest.into_iter().collect()));
+        }
+        if let Some(name) = &self.group {
+            let known = || mesh.groups.keys().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+            return match mesh.groups.get(name) {
+                Some(points) => Ok(Some(points.clone())),
+                None if mesh.groups.is_empty() => Err(format!("there is no group `{name}`: the mesh has no groups")),
+                None => Err(format!("there is no group `{name}`: the mesh has {}", known())),
+            };
+        }
+        let (key, indices) = match (&self.vertices, &self.faces) {
+            (Some(indices), _) => ("vertices", indices),
+            (_, Some(indices)) => ("faces", indices),
+            _ => return Ok(None),
+        };
+        let listing = mesh.listing.as_ref().ok_or_else(|| {
+            format!("`{key}` needs a mesh that lists them, and this one is generated; use `side`, `box` or `nearest`")
+        })?;
+        let count = if self.faces.is_some() { listing.faces.len() } else { listing.vertices.len() };
+        if let Some(index) = indices.iter().find(|&&index| index as usize >= count) {
+            return Err(format!("`{key}` has {index}, but the mesh lists {count} {key}, counted from 0"));
+        }
+        let vertices = match self.faces {
+            Some(_) => indices.iter().flat_map(|&face| listing.faces[face as usize].clone()).collect(),
+            None => indices.clone(),
+        };
+        let point = |vertex: u32| listing.vertices[vertex as usize].ok_or(format!("no element uses vertex {vertex}"));
+        vertices.into_iter().map(point).collect::<Result<_, _>>().map(Some)
+    }
+}
