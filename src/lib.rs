@@ -1,8 +1,17 @@
 //! Pliant: an interactive sandbox for deformable bodies.
+//!
+//! A [`scene::Document`] is read into a [`scene::Scene`], a [`world::World`] sets that in motion, and each
+//! [`frame::Frame`] of it is drawn by [`render`] or written by [`export`]. The solvers also work alone.
 
 pub mod body;
+pub mod cli;
 pub mod contact;
+pub mod export;
+pub mod fem;
 pub mod frame;
 pub mod gpu;
 pub mod material;
 pub mod mesh;
+pub mod scene;
+pub mod study;
+pub mod world;

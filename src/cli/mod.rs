@@ -1,0 +1,100 @@
+//! The command line: one file for each subcommand.
+
+mod run;
+mod scenes;
+
+use crate::scene::Setup;
+use crate::study::{self, Error, Source};
+use crate::world::Workshop;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+/// An interactive sandbox for deformable bodies. With no command, it opens the window.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// A .toml scene, the name of a gallery scene, or a mesh file
+    scene: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Simulate with no window, and write the results
+    Run(run::Arguments),
+    /// List the gallery
+    Scenes,
+}
+
+/// What every command that takes a scene also takes.
+#[derive(Args)]
+struct Common {
+    /// Change one value of the scene, such as beam.material.model=arap (repeatable)
+    #[arg(long = "set", value_name = "PATH=VALUE")]
+    assignments: Vec<String>,
+    /// How many threads to compute on [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Where solvers that have a choice compute; finite elements always use the CPU
+    #[arg(long, value_enum, default_value = "auto")]
+    backend: Backend,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Backend {
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+impl Common {
+    fn start_threads(&self) -> Result<(), Error> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        pool.build_global()
+            .map_err(|cause| Error::Failed(format!("error: cannot start threads: {cause}; try fewer --threads")))
+    }
+
+    /// Opens a scene and does `job` with it, on the pool's threads, where handing out work is cheapest.
+    fn with_scene(
+        &self,
+        scene: &Path,
+        job: impl FnOnce(&Source, &[Setup], &Arc<Workshop>) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        self.start_threads()?;
+        rayon::scope(|_| {
+            let (source, workshop) = (Source::named(scene)?, Arc::default());
+            let setups = study::open(&source, &self.assignments, &workshop)?.setups().map_err(Error::BadInput)?;
+            job(&source, &setups, &workshop)
+        })
+    }
+}
+
+/// A bar that shows on a terminal only, and clears itself.
+fn progress_bar(frames: usize) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template("{wide_bar} frame {pos}/{len}, {eta} left")
+        .expect("the template is valid");
+    indicatif::ProgressBar::new(frames as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// Prints a line. A reader that has gone away, as `head` does, is no error.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let outcome = match arguments.command {
+        None => Ok(()),
+        Some(Command::Run(arguments)) => run::main(arguments),
+        Some(Command::Scenes) => scenes::main(),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let _ = writeln!(std::io::stderr(), "{error}");
+    ExitCode::from(if matches!(error, Error::BadInput(_)) { 2 } else { 1 })
+}

@@ -1,0 +1,57 @@
+//! `pliant run`
+
+use super::{Common, progress_bar, say};
+use crate::frame::figure;
+use crate::scene::MAX_FRAMES;
+use crate::study::{self, Error, RunOptions, Summary};
+use clap::builder::RangedU64ValueParser;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .toml scene, the name of a gallery scene, or a mesh file
+    scene: PathBuf,
+    /// Simulate frames 0 to N [default: the scene's duration]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_FRAMES as u64))]
+    frames: Option<usize>,
+    /// Write history.csv, meshes and the scene to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write meshes at every K-th frame and the last; 0 for the last only
+    #[arg(long, value_name = "K", default_value = "1")]
+    every: usize,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn main(Arguments { scene, frames, out, every, common }: Arguments) -> Result<(), Error> {
+    common.with_scene(&scene, |source, setups, workshop| {
+        let bar = progress_bar(setups.iter().map(|setup| frames.unwrap_or(setup.scene.last_frame()) + 1).sum());
+        let options = RunOptions { frames, out, every, given: source.scene_file().map(PathBuf::from) };
+        let summaries = study::run(setups, workshop, &options, &|| bar.inc(1));
+        drop(bar);
+        summaries?.iter().for_each(print);
+        Ok(())
+    })
+}
+
+fn print(summary: &Summary) {
+    let Summary { last, seconds, .. } = summary;
+    let variant = summary.variant.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+    let each = figure(1e3 * seconds / (last.index + 1) as f64);
+    say(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, figure(last.time)));
+    for (body, &(iterations, inverted)) in last.bodies.iter().zip(&summary.totals) {
+        let (mesh, value) = (body.state.mesh(), |name| figure(body.measurements.get(name).unwrap_or(0.0)));
+        say(format!("  {}: {} elements, elastic energy {} J", body.name, mesh.cell_count(), value("elastic_energy")));
+        if let Some(now) = body.status.convergence {
+            let (residual, at_end) = (figure(now.residual), now.inverted);
+            say(format!(
+                "    {iterations} iterations, last residual {residual}; inverted elements: {at_end}, and {inverted} at most"
+            ));
+        }
+        mesh.notes.iter().chain(&body.status.notes).for_each(|note| say(format!("    {note}")));
+    }
+    if let Some(file) = &summary.scene_file {
+        say(format!("  results are beside {}, which repeats the run", file.display()));
+    }
+}

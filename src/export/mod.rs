@@ -1,0 +1,47 @@
+//! Frames to files.
+
+mod history;
+mod vtu;
+
+pub use history::History;
+pub use vtu::{write_pvd, write_vtu};
+
+use std::io::Write;
+use std::path::Path;
+
+/// A message for a file that could not be written.
+pub fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> String {
+    format!("error: cannot write {}: {cause}", path.display())
+}
+
+/// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    let write = || -> std::io::Result<()> {
+        // A link stays a link, and the file keeps its permissions.
+        let target = path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path));
+        let folder = target.parent().filter(|folder| folder.is_dir());
+        let folder = folder.ok_or_else(|| std::io::Error::other("its folder does not exist"))?;
+        let mut draft =
+            tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| std::fs::File::create_new(name))?;
+        if let Ok(old) = target.metadata() {
+            if old.permissions().readonly() || !old.is_file() {
+                return Err(std::io::Error::other("it is read-only, or not a file"));
+            }
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|cause| cannot_write(path, cause))
+}
+
+/// Writes rows of 8-bit RGBA as a PNG file.
+pub fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[u8]) -> Result<(), String> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgba);
+    let encoded = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels));
+    encoded.map_err(|cause| cannot_write(path, cause))?;
+    write_atomically(path, &bytes)
+}

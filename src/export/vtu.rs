@@ -1,0 +1,76 @@
+//! VTK's XML formats: a body at one frame, and the list that plays a run.
+
+use super::cannot_write;
+use crate::frame::{Location, State};
+use crate::mesh::CellKind;
+use base64::prelude::BASE64_STANDARD;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+const BYTE_ORDER: &str = if cfg!(target_endian = "little") { "LittleEndian" } else { "BigEndian" };
+
+fn array<T: bytemuck::Pod>(
+    file: &mut impl Write,
+    kind: &str,
+    name: &str,
+    width: usize,
+    values: &[T],
+) -> io::Result<()> {
+    let components = if width > 1 { format!(r#" NumberOfComponents="{width}""#) } else { String::new() };
+    write!(file, r#"<DataArray type="{kind}" Name="{name}"{components} format="binary">"#)?;
+    let mut encoder = base64::write::EncoderWriter::new(&mut *file, &BASE64_STANDARD);
+    encoder.write_all(&(size_of_val(values) as u64).to_ne_bytes())?;
+    encoder.write_all(bytemuck::cast_slice(values))?;
+    writeln!(encoder.finish()?, "</DataArray>")
+}
+
+/// The body where it is now, with all its fields.
+pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), String> {
+    let mesh = state.mesh();
+    let field = |index: usize| state.field(index).map_err(io::Error::other);
+    let write = || -> io::Result<()> {
+        let mut file = BufWriter::with_capacity(1 << 18, std::fs::File::create(path)?);
+        writeln!(file, r#"<?xml version="1.0"?>"#)?;
+        writeln!(
+            file,
+            r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="{BYTE_ORDER}" header_type="UInt64">"#
+        )?;
+        let (points, cells) = (mesh.points.len(), mesh.cell_count());
+        writeln!(file, r#"<UnstructuredGrid><Piece NumberOfPoints="{points}" NumberOfCells="{cells}"><Points>"#)?;
+        let mut positions = field(0)?;
+        positions.iter_mut().zip(bytemuck::cast_slice::<_, f64>(&mesh.points)).for_each(|(moved, rest)| *moved += rest);
+        array(&mut file, "Float64", "Points", 3, &std::mem::take(&mut positions))?;
+        writeln!(file, "</Points><Cells>")?;
+        let code: u8 = match mesh.kind {
+            CellKind::Triangle => 5,
+            CellKind::Tetrahedron => 10,
+        };
+        let offsets: Vec<u32> = (1..=cells).map(|cell| (cell * mesh.kind.corners()) as u32).collect();
+        array(&mut file, "Int32", "connectivity", 1, &mesh.corners)?;
+        array(&mut file, "Int32", "offsets", 1, &offsets)?;
+        array(&mut file, "UInt8", "types", 1, &vec![code; cells])?;
+        writeln!(file, "</Cells>")?;
+        for (tag, location) in [("PointData", Location::Nodes), ("CellData", Location::Cells)] {
+            writeln!(file, "<{tag}>")?;
+            for (index, info) in state.fields().iter().enumerate().filter(|(_, info)| info.location == location) {
+                array(&mut file, "Float64", info.name, info.width, &field(index)?)?;
+            }
+            writeln!(file, "</{tag}>")?;
+        }
+        writeln!(file, "</Piece></UnstructuredGrid></VTKFile>")?;
+        file.flush()
+    };
+    write().map_err(|cause| cannot_write(path, cause))
+}
+
+/// Lists (time, body index, file name). The names come from validated body names, so none needs escaping.
+pub fn write_pvd(path: &Path, files: &[(f64, usize, String)]) -> Result<(), String> {
+    let entry = |(time, part, file): &(f64, usize, String)| {
+        format!("<DataSet timestep=\"{time}\" part=\"{part}\" file=\"{file}\"/>\n")
+    };
+    let entries: String = files.iter().map(entry).collect();
+    let text = format!(
+        "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\"><Collection>\n{entries}</Collection></VTKFile>\n"
+    );
+    std::fs::write(path, text).map_err(|cause| cannot_write(path, cause))
+}

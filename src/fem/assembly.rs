@@ -1,0 +1,205 @@
+//! The elastic energy and its first two derivatives, summed over the elements eight at a time.
+
+use super::model::{Batch, Chunk, LANES, Model, PAIRS};
+use super::sparse::Block;
+use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three};
+use crate::material::svd::{Svd, compose};
+use crate::material::{Energy, ForEnergy, Lame, Material, Modes};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
+use glam::DVec3;
+use rayon::prelude::*;
+
+/// Sums over the elements at one displacement.
+#[derive(Clone, Copy, Debug)]
+pub struct Totals {
+    pub energy: f64,
+    pub volume: f64,
+    pub min_j: f64,
+    pub inverted: usize,
+    /// The integral of |F - I|^2, which sets the rounding error of `energy`.
+    pub distortion: f64,
+}
+
+impl Totals {
+    const NONE: Self = Self { energy: 0.0, volume: 0.0, min_j: f64::INFINITY, inverted: 0, distortion: 0.0 };
+
+    fn add(&mut self, other: Self) {
+        self.energy += other.energy;
+        self.volume += other.volume;
+        self.min_j = self.min_j.min(other.min_j);
+        self.inverted += other.inverted;
+        self.distortion += other.distortion;
+    }
+}
+
+impl Model {
+    /// The elastic energy at the displacement `u`, and its gradient.
+    pub(super) fn gradient(&self, material: &Material, u: &[DVec3]) -> (Totals, Vec<DVec3>) {
+        struct Work<'a>(&'a Chunk, Element<'a>);
+        impl ForEnergy for Work<'_> {
+            type Output = (Totals, Vec<DVec3>);
+            fn run<E: Energy>(self) -> Self::Output {
+                dispatch!(Level::new(), simd => chunk_gradient::<_, E>(simd, self.0, self.1))
+            }
+        }
+        let element = Element { lame: material.lame, planar: self.dimension() == 2, u };
+        let chunks = self.chunks.par_iter().with_min_len(2);
+        let parts: Vec<_> = chunks.map(|chunk| material.model.run(Work(chunk, element))).collect();
+        let (mut totals, mut gradient) = (Totals::NONE, vec![DVec3::ZERO; u.len()]);
+        for (chunk, (sums, part)) in self.chunks.iter().zip(parts) {
+            totals.add(sums);
+            chunk.nodes.iter().zip(part).for_each(|(&node, term)| gradient[node as usize] += term);
+        }
+        (totals, gradient)
+    }
+
+    /// The lower blocks of the Hessian. Each element's negative modes are scaled by 1 - `filter`, so that 0 gives
+    /// the exact matrix and 1 a positive semi-definite one.
+    pub(super) fn hessian(&self, material: &Material, u: &[DVec3], filter: f64, blocks: &mut Vec<Block>) {
+        struct Work<'a>(&'a Chunk, Element<'a>, f64);
+        impl ForEnergy for Work<'_> {
+            type Output = Vec<Block>;
+            fn run<E: Energy>(self) -> Self::Output {
+                dispatch!(Level::new(), simd => chunk_hessian::<_, E>(simd, self.0, self.1, self.2))
+            }
+        }
+        let element = Element { lame: material.lame, planar: self.dimension() == 2, u };
+        blocks.clear();
+        blocks.resize(self.analysis.lower.nnz(), [0.0; 9]);
+        // A few chunks at a time, so that their parts are still in the cache when they are summed.
+        for chunks in self.chunks.chunks(4 * rayon::current_num_threads()) {
+            let parts: Vec<_> =
+                chunks.par_iter().map(|chunk| material.model.run(Work(chunk, element, filter))).collect();
+            for (chunk, part) in chunks.iter().zip(parts) {
+                for (&slot, block) in chunk.blocks.iter().zip(part) {
+                    blocks[slot as usize].iter_mut().zip(block).for_each(|(sum, term)| *sum += term);
+                }
+            }
+        }
+    }
+}
+
+/// What every element needs.
+#[derive(Clone, Copy)]
+struct Element<'a> {
+    lame: Lame,
+    planar: bool,
+    u: &'a [DVec3],
+}
+
+/// G = F - I, and the matrix whose columns are the shape-function gradients of corners 1 to 3.
+#[inline(always)]
+fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[DVec3]) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
+    let mut edges = [[[0.0; LANES]; 3]; 3];
+    for (lane, corners) in batch.corners.iter().enumerate() {
+        let first = u[corners[0] as usize];
+        for corner in 0..3 {
+            let edge = u[corners[corner + 1] as usize] - first;
+            (edges[0][corner][lane], edges[1][corner][lane], edges[2][corner][lane]) = edge.into();
+        }
+    }
+    let shape = matrix!(axis, corner => f64x8::load_array(simd, batch.gradients[axis][corner]));
+    (matrix!(axis, corner => f64x8::load_array(simd, edges[axis][corner])).times_transposed(&shape), shape)
+}
+
+fn gather(chunk: &Chunk, u: &[DVec3]) -> Vec<DVec3> {
+    chunk.nodes.iter().map(|&node| u[node as usize]).collect()
+}
+
+#[inline(always)]
+fn chunk_gradient<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element) -> (Totals, Vec<DVec3>) {
+    let u = gather(chunk, element.u);
+    let mut gradient = vec![DVec3::ZERO; u.len()];
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut energy, mut volume, mut distortion, mut inverted, mut min_j) =
+        (zero, zero, zero, zero, zero + f64::INFINITY);
+    for batch in &chunk.batches {
+        let (g, shape) = displacement_gradient(simd, batch, &u);
+        let size = f64x8::load_array(simd, batch.volumes);
+        let (density, stress) = E::evaluate(element.lame, &g, element.planar);
+        let j = g.volume_change() + 1.0;
+        energy = density.madd(size, energy);
+        volume = j.madd(size, volume);
+        distortion = g.norm_squared().madd(size, distortion);
+        inverted += zero.if_below(j, zero, zero + 1.0);
+        min_j = zero.if_below(size, min_j.min(j), min_j);
+
+        let forces = stress.times_transposed(&shape.transpose());
+        let forces = matrix!(axis, corner => (forces[axis][corner] * size).to_array());
+        for (lane, corners) in batch.corners.iter().enumerate() {
+            let on = three!(k => DVec3::new(forces[0][k][lane], forces[1][k][lane], forces[2][k][lane]));
+            gradient[corners[0] as usize] -= on[0] + on[1] + on[2];
+            for corner in 0..3 {
+                gradient[corners[corner + 1] as usize] += on[corner];
+            }
+        }
+    }
+    let totals = Totals {
+        energy: energy.reduce_sum(),
+        volume: volume.reduce_sum(),
+        min_j: min_j.reduce_min(),
+        inverted: inverted.reduce_sum() as usize,
+        distortion: distortion.reduce_sum(),
+    };
+    (totals, gradient)
+}
+
+#[inline(always)]
+fn chunk_hessian<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element, filter: f64) -> Vec<Block> {
+    let u = gather(chunk, element.u);
+    let mut blocks = vec![[0.0; 9]; chunk.blocks.len()];
+    for (batch, slots) in chunk.batches.iter().zip(&chunk.slots) {
+        let (g, shape) = displacement_gradient(simd, batch, &u);
+        let size = f64x8::load_array(simd, batch.volumes);
+        // A quadratic energy has the same second derivative everywhere, so it is taken at rest.
+        let f = if E::QUADRATIC { Mat3::diagonal(size.constant(1.0)) } else { g.plus_identity() };
+        let Svd { u: left, stretches, v: right } = Svd::new(&f, element.planar);
+        let mut modes = E::modes(element.lame, stretches);
+        if filter > 0.0 {
+            soften_negative_modes(&mut modes, filter, element.planar);
+        }
+        let stretch = matrix!(i, j => modes.stretch[i][j] * size);
+        let same = three!(k => (modes.flip[k] + modes.twist[k]) * size * 0.5);
+        let crossed = three!(k => (modes.flip[k] - modes.twist[k]) * size * 0.5);
+
+        // Each corner's gradient in the frame of V.
+        let turned = shape.transpose().times_transposed(&right.transpose());
+        let corners = [three!(k => -(turned[0][k] + turned[1][k] + turned[2][k])), turned[0], turned[1], turned[2]];
+        for (pair, &(row, column)) in PAIRS[..if element.planar { 6 } else { 10 }].iter().enumerate() {
+            let (a, b) = (corners[row], corners[column]);
+            let products = matrix!(i, j => a[i] * b[j]);
+            let principal = matrix!(i, j => if i == j {
+                let (p, q) = across(i);
+                dot(&[stretch[i][i], same[q], same[p]], &[products[i][i], products[p][p], products[q][q]])
+            } else {
+                stretch[i][j].madd(products[i][j], crossed[(6 - i - j) % 3] * products[j][i])
+            });
+            // (U K U^T)^T, whose rows are the block's columns.
+            let block = left.times_transposed(&left.times_transposed(&principal.transpose()));
+            let block = matrix!(j, i => block[j][i].to_array());
+            for (lane, slots) in slots.iter().enumerate() {
+                let sum = &mut blocks[slots[pair] as usize];
+                for (entry, sum) in sum.iter_mut().enumerate() {
+                    *sum += block[entry / 3][entry % 3][lane];
+                }
+            }
+        }
+    }
+    blocks
+}
+
+/// Takes `filter` times its negative part from each mode.
+#[inline(always)]
+fn soften_negative_modes<R: Lanes>(modes: &mut Modes<R>, filter: f64, planar: bool) {
+    let zero = modes.twist[0].constant(0.0);
+    for mode in modes.twist.iter_mut().chain(&mut modes.flip) {
+        *mode = *mode + (-*mode).at_least(zero) * filter;
+    }
+    // For a symmetric A = U S V^T, |A| = V |S| V^T, and the negative part is (A - |A|) / 2.
+    let size = modes.stretch.norm_squared().root();
+    let unit = matrix!(i, j => if planar && (i == 2 || j == 2) { zero } else { modes.stretch[i][j] / size });
+    let Svd { stretches, v, .. } = Svd::new(&unit, planar);
+    let absolute = compose(&v, three!(k => stretches[k].magnitude()), &v);
+    modes.stretch = matrix!(i, j => modes.stretch[i][j] + (absolute[i][j] - unit[i][j]) * size * (filter / 2.0));
+}

@@ -1,0 +1,83 @@
+//! How far to go along a direction.
+
+use super::problem::{Point, Problem};
+use super::vector::{dot, longest, stepped};
+use glam::DVec3;
+
+/// No step stretches or turns an edge by more than this share of its length.
+pub const MAX_EDGE_CHANGE: f64 = 0.6;
+
+/// The energy along `direction` from `start`.
+pub struct Line<'a> {
+    problem: &'a Problem,
+    start: &'a Point,
+    direction: &'a [DVec3],
+    /// The derivative at the start.
+    pub slope: f64,
+}
+
+/// A point on a line.
+pub struct Trial {
+    pub length: f64,
+    pub point: Point,
+    pub slope: f64,
+}
+
+impl<'a> Line<'a> {
+    pub fn new(problem: &'a Problem, start: &'a Point, direction: &'a [DVec3]) -> Self {
+        Self { problem, start, direction, slope: dot(&start.gradient, direction) }
+    }
+
+    /// `length`, or less if that would change an edge by more than `edge_change`.
+    pub fn limit(&self, length: f64, edge_change: f64) -> f64 {
+        let model = &self.problem.model;
+        if 2.0 * length * longest(self.direction) <= edge_change * model.shortest_edge {
+            return length;
+        }
+        length.min(edge_change / model.edge_change(&self.start.u, self.direction))
+    }
+
+    pub fn trial(&self, length: f64) -> Trial {
+        let point = self.problem.at(stepped(&self.start.u, length, self.direction));
+        Trial { length, slope: dot(&point.gradient, self.direction), point }
+    }
+
+    /// The change of energy. Where rounding hides it, the trapezium rule on the slopes gives it (Hager and Zhang 2005).
+    fn rise(&self, trial: &Trial) -> f64 {
+        let rise = trial.point.energy - self.start.energy;
+        if rise.abs() <= self.start.noise { trial.length * (self.slope + trial.slope) / 2.0 } else { rise }
+    }
+
+    /// Armijo's condition.
+    pub fn descends(&self, trial: &Trial) -> bool {
+        self.rise(trial) < 1e-4 * trial.length * self.slope
+    }
+
+    /// Where a parabola through the start and a trial that went too far has its minimum, as a share of that trial.
+    pub fn best_share(&self, trial: &Trial) -> f64 {
+        let expected = trial.length * self.slope;
+        Some(expected / (2.0 * (expected - self.rise(trial)))).filter(|share| share.is_finite()).unwrap_or(0.0)
+    }
+
+    /// Shortens `trial` until it descends, or lengthens it while the line is still steep. `None` if nothing descends.
+    pub fn search(&self, mut trial: Trial) -> Option<Trial> {
+        if !self.descends(&trial) {
+            for _ in 0..40 {
+                trial = self.trial(trial.length * self.best_share(&trial).clamp(0.1, 0.5));
+                if self.descends(&trial) {
+                    return Some(trial);
+                }
+            }
+            return None;
+        }
+        while trial.slope < 0.7 * self.slope {
+            let length = self.limit(3.0 * trial.length, MAX_EDGE_CHANGE);
+            if length < 1.1 * trial.length || length > 1e9 {
+                break;
+            }
+            let further = self.trial(length);
+            if self.rise(&further) < self.rise(&trial) { trial = further } else { break }
+        }
+        Some(trial)
+    }
+}

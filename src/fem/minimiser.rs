@@ -1,0 +1,373 @@
+//! Descent to the nearby minimum: L-BFGS on a reused factor, or plain Newton.
+
+use super::Method;
+use super::line_search::{Line, MAX_EDGE_CHANGE, Trial};
+use super::preconditioner::Preconditioner;
+use super::problem::{Point, Problem};
+use super::stability::{random_force, weakest_mode};
+use super::vector::{add_scaled, dot, longest, scale, stepped};
+use crate::body::Failure;
+use crate::frame::Convergence;
+use glam::DVec3;
+
+const MAX_ITERATIONS: usize = 4000;
+const MAX_PAIRS: usize = 12;
+
+/// An old factor is trusted while no mode has fallen below this share of the stiffness that it has there.
+const LEAST_RATIO: f64 = 0.25;
+
+/// Newton iterations that a leap has to get below the energy it started from.
+const LEAP_ITERATIONS: usize = 8;
+
+/// Sees each iterate. It returns false to stop the solve.
+pub type Observer<'a> = &'a dyn Fn(&Problem, &Point, Convergence) -> bool;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// A stop on the way, which only has to be near the path.
+    Waypoint,
+    Answer,
+}
+
+/// Scratch memory that lasts from one solve to the next.
+pub struct Minimiser {
+    pub method: Method,
+    pub preconditioner: Preconditioner,
+    /// Counted since the caller last reset it.
+    pub convergence: Convergence,
+    /// Whether the factor is missing, or is for other holds or another material.
+    pub outdated: bool,
+    ledger: Ledger,
+    /// The force of the weakest mode found last, and the factor that gives random forces a like size.
+    probe: (Vec<DVec3>, f64),
+    random: fastrand::Rng,
+}
+
+/// Iterations spent on the present factor. Work is counted, not timed, so that runs repeat.
+#[derive(Default)]
+struct Ledger {
+    solves: usize,
+    iterations: usize,
+    in_last_solve: usize,
+}
+
+/// A step, the change of gradient over it, and 1 over their product.
+struct Pair(Vec<DVec3>, Vec<DVec3>, f64);
+
+/// A Newton step that was taken although it raised the energy.
+///
+/// When a stiff body swings or a slender one bends, a straight step stretches it, and a line search would creep.
+/// The full step is near the curved valley's floor, and a few more iterations find it (Chamberlain et al. 1982).
+struct Leap {
+    from: Point,
+    direction: Vec<DVec3>,
+    length: f64,
+    iterations_left: usize,
+}
+
+/// The state of one solve.
+struct Descent {
+    pairs: Vec<Pair>,
+    /// Iterations since the factor was made, or since the solve began if it is older.
+    age: usize,
+    /// Whether the factor was made in this solve, and how far nodes have gone since.
+    travelled: Option<f64>,
+    leap: Option<Leap>,
+    /// The edge change that a leap may make.
+    reach: f64,
+    refresh: Option<Refresh>,
+    /// Whether the factor was made as a proof.
+    proving: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Refresh {
+    Cheapest,
+    /// The exact Hessian must be tried.
+    Proof,
+}
+
+impl Minimiser {
+    pub fn new(method: Method) -> Self {
+        Self {
+            method,
+            preconditioner: Preconditioner::default(),
+            convergence: Convergence::default(),
+            outdated: true,
+            ledger: Ledger::default(),
+            probe: (Vec::new(), 0.0),
+            random: fastrand::Rng::with_seed(1),
+        }
+    }
+
+    /// What a factorisation costs, in iterations. The rates are nanoseconds on a desktop core; only their ratio counts.
+    fn price(problem: &Problem) -> usize {
+        let (analysis, elements) = (&problem.model.analysis, problem.model.mesh.cell_count() as f64);
+        let factorisation = 0.03 * analysis.work + 2.5 * analysis.entries as f64 + 150.0 * elements;
+        (factorisation / (0.2 * analysis.entries as f64 + 25.0 * elements)) as usize
+    }
+
+    /// Factorises at `at`.
+    pub fn refresh(&mut self, problem: &Problem, at: &Point, insist: bool) -> Result<(), Failure> {
+        self.preconditioner.needs_double |= self.method == Method::Newton;
+        self.convergence.factorisations += 1;
+        self.ledger = Ledger { solves: 1, ..Ledger::default() };
+        self.outdated = !self.preconditioner.refresh(problem, &at.u, insist);
+        if self.outdated {
+            return Err(diverged("its stiffness matrix could not be factorised"));
+        }
+        if self.method == Method::Lagged && self.preconditioner.is_exact() {
+            // The factor should agree with the Hessian that it was just made from. It is the soft modes that suffer.
+            let force = random_force(problem, &mut self.random);
+            let size = longest(&force);
+            if let Some(mode) = weakest_mode(problem, at, &mut self.preconditioner, force, |_, _| true) {
+                if (mode.ratio - 1.0).abs() > 0.1 && !self.preconditioner.needs_double {
+                    self.preconditioner.needs_double = true;
+                    return self.refresh(problem, at, true);
+                }
+                let unit = longest(&mode.force) / size;
+                self.probe = (mode.force, unit);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves `at` to the minimum. After a failure it is the last iterate.
+    pub fn minimise(
+        &mut self,
+        problem: &Problem,
+        at: &mut Point,
+        goal: Goal,
+        observer: Observer,
+    ) -> Result<(), Failure> {
+        let (quadratic, price) = (problem.material.model.is_quadratic(), Self::price(problem));
+        let mut descent = self.begin(problem, at, price);
+        for _ in 0..MAX_ITERATIONS {
+            if !at.energy.is_finite() {
+                return Err(diverged("its energy is not a finite number"));
+            }
+            let due = !quadratic && descent.age > 0 && (self.method == Method::Newton || descent.age >= price.max(4));
+            if let Some(refresh) = descent.refresh.take().or(due.then_some(Refresh::Cheapest)) {
+                self.refresh(problem, at, refresh == Refresh::Proof)?;
+                (descent.age, descent.travelled, descent.proving) = (0, Some(0.0), refresh == Refresh::Proof);
+                descent.pairs.clear();
+            }
+            let direction = self.direction(problem, at, &descent.pairs);
+            let (size, fresh) = (longest(&direction), descent.age == 0 && descent.travelled.is_some());
+            descent.age += 1;
+            self.ledger.iterations += 1;
+            self.ledger.in_last_solve += 1;
+            self.convergence.iterations += 1;
+            self.convergence.residual = size / problem.model.diagonal;
+
+            let line = Line::new(problem, at, &direction);
+            let is_small = is_small(problem, at, size, -line.slope, goal);
+            if is_small || (fresh && problem.is_within_rounding(at)) {
+                if is_small {
+                    *at = line.trial(1.0).point;
+                }
+                descent.leap = None;
+                if quadratic || goal == Goal::Waypoint || self.confirm(problem, at, &mut descent, size, fresh) {
+                    return Ok(());
+                }
+            } else if quadratic {
+                // The line is a parabola, so its minimum is known. Far beyond the step, only damping holds the body.
+                let trial = line.trial(1.0);
+                let best = line.slope / (line.slope - trial.slope);
+                if !(0.0..100.0).contains(&best) {
+                    return Err(Failure::Unheld(super::UNHELD.into()));
+                }
+                let trial = if (best - 1.0).abs() < 1e-3 { trial } else { line.trial(best) };
+                descent.accept(at, trial, direction, true);
+            } else {
+                descent.step(problem, at, direction, fresh, self.method == Method::Lagged)?;
+            }
+            self.convergence.inverted = at.elastic.inverted;
+            if !observer(problem, at, self.convergence) {
+                return Err(Failure::Interrupted);
+            }
+        }
+        Err(diverged(&format!("it is not in equilibrium after {MAX_ITERATIONS} iterations")))
+    }
+
+    /// Decides whether the old factor will serve for one more solve.
+    fn begin(&mut self, problem: &Problem, at: &Point, price: usize) -> Descent {
+        let Ledger { solves, iterations, in_last_solve } = self.ledger;
+        let mut renew = self.outdated;
+        if !renew && !problem.material.model.is_quadratic() {
+            // Renew when the last solve cost more than the average so far, the factorisation included.
+            renew = self.method == Method::Newton
+                || !self.preconditioner.is_exact()
+                || in_last_solve * solves > iterations + price
+                || self.preconditioner.follow(problem, &at.u) > 0.1;
+            if !renew && self.preconditioner.free.count() > 0 {
+                let before = self.preconditioner.free.count();
+                self.preconditioner.free = super::free::FreeMotions::find(problem, &at.u);
+                renew = self.preconditioner.free.count() != before;
+            }
+        }
+        self.ledger = Ledger { solves: solves + 1, iterations, in_last_solve: 0 };
+        let refresh = renew.then_some(Refresh::Cheapest);
+        Descent {
+            pairs: Vec::new(),
+            age: 0,
+            travelled: None,
+            leap: None,
+            reach: MAX_EDGE_CHANGE,
+            refresh,
+            proving: false,
+        }
+    }
+
+    /// The two-loop recursion of L-BFGS, around the factor.
+    fn direction(&mut self, problem: &Problem, at: &Point, pairs: &[Pair]) -> Vec<DVec3> {
+        let mut force = at.gradient.clone();
+        scale(&mut force, -1.0);
+        let mut shares = Vec::new();
+        for Pair(step, change, reciprocal) in pairs.iter().rev() {
+            let share = reciprocal * dot(step, &force);
+            add_scaled(&mut force, -share, change);
+            shares.push(share);
+        }
+        let mut direction = self.preconditioner.solve(problem, &force);
+        for (Pair(step, change, reciprocal), share) in pairs.iter().zip(shares.iter().rev()) {
+            let share = share - reciprocal * dot(change, &direction);
+            add_scaled(&mut direction, share, step);
+        }
+        direction
+    }
+
+    /// Whether a point where the steps have become small is a minimum. If not, it arranges what comes next.
+    fn confirm(&mut self, problem: &Problem, at: &mut Point, descent: &mut Descent, size: f64, fresh: bool) -> bool {
+        let tolerance = problem.tolerance(&at.u);
+        if self.preconditioner.is_exact() {
+            if descent.travelled.is_some_and(|travelled| travelled <= tolerance) {
+                return true;
+            }
+            if self.method == Method::Lagged {
+                let force = stepped(&self.probe.0, self.probe.1, &random_force(problem, &mut self.random));
+                let enough = |size, ratio| ratio < LEAST_RATIO || size >= if ratio > 0.6 { 2 } else { 4 };
+                let Some(mode) = weakest_mode(problem, at, &mut self.preconditioner, force, enough) else {
+                    return true;
+                };
+                self.probe.0 = mode.force;
+                if mode.ratio >= LEAST_RATIO && size <= mode.ratio * tolerance {
+                    return true;
+                }
+            }
+        } else if fresh && descent.proving {
+            let force = random_force(problem, &mut self.random);
+            let mode = weakest_mode(problem, at, &mut self.preconditioner, force, |size, ratio| {
+                size >= 60 || (size >= 12 && ratio < -0.05)
+            });
+            // What is only just indefinite is a neutral motion, such as a hinge with no load on it.
+            return !mode.is_some_and(|mode| mode.ratio < -1e-4 && descent.escape(problem, at, mode.shape));
+        }
+        descent.refresh = Some(Refresh::Proof);
+        false
+    }
+}
+
+/// Whether a step of this size, which gains about `decrement / 2` of energy, is the last that is needed.
+fn is_small(problem: &Problem, at: &Point, size: f64, decrement: f64, goal: Goal) -> bool {
+    let tolerance = problem.tolerance(&at.u);
+    match goal {
+        Goal::Waypoint => size <= 300.0 * tolerance,
+        // Stresses and reactions need the error to be small in the energy norm too.
+        Goal::Answer => {
+            size <= LEAST_RATIO * tolerance
+                && (decrement <= 2e-6 * at.elastic.energy
+                    || size <= (1e-3 * tolerance).max(1e-13 * problem.model.diagonal))
+        }
+    }
+}
+
+fn diverged(cause: &str) -> Failure {
+    Failure::Diverged(format!("{cause}. Move its handles less far, lighten its loads, or make it stiffer"))
+}
+
+impl Descent {
+    fn accept(&mut self, at: &mut Point, trial: Trial, mut step: Vec<DVec3>, learn: bool) {
+        scale(&mut step, trial.length);
+        self.travelled = self.travelled.map(|travelled| travelled + longest(&step));
+        let change = stepped(&trial.point.gradient, -1.0, &at.gradient);
+        let curvature = dot(&step, &change);
+        if learn && curvature > 0.0 {
+            if self.pairs.len() == MAX_PAIRS {
+                self.pairs.remove(0);
+            }
+            self.pairs.push(Pair(step, change, 1.0 / curvature));
+        }
+        *at = trial.point;
+    }
+
+    /// One step of a nonlinear solve.
+    fn step(
+        &mut self,
+        problem: &Problem,
+        at: &mut Point,
+        direction: Vec<DVec3>,
+        fresh: bool,
+        learn: bool,
+    ) -> Result<(), Failure> {
+        let line = Line::new(problem, at, &direction);
+        let first = line.trial(line.limit(1.0, self.reach));
+        let is_curved = !line.descends(&first) && line.best_share(&first) < 0.25;
+        if is_curved && fresh && self.leap.is_none() && first.point.elastic.inverted <= at.elastic.inverted {
+            self.start_leap(at, first, direction);
+            return Ok(());
+        }
+        match line.search(first) {
+            Some(trial) => {
+                if trial.length < 0.3 {
+                    self.refresh = Some(Refresh::Cheapest);
+                }
+                self.accept(at, trial, direction, learn);
+            }
+            None if fresh && self.leap.is_none() => return Err(diverged("no step lowers its energy any further")),
+            None => self.refresh = Some(Refresh::Cheapest),
+        }
+        self.judge_leap(problem, at);
+        Ok(())
+    }
+
+    fn start_leap(&mut self, at: &mut Point, trial: Trial, direction: Vec<DVec3>) {
+        let from = std::mem::replace(at, trial.point);
+        self.leap = Some(Leap { from, direction, length: trial.length, iterations_left: LEAP_ITERATIONS });
+        self.refresh = Some(Refresh::Cheapest);
+    }
+
+    /// Ends a leap that has paid off, and takes back one that has run out of time.
+    fn judge_leap(&mut self, problem: &Problem, at: &mut Point) {
+        let Some(mut leap) = self.leap.take() else { return };
+        self.refresh = Some(Refresh::Cheapest);
+        leap.iterations_left -= 1;
+        if at.energy <= leap.from.energy + leap.from.noise {
+            self.reach = MAX_EDGE_CHANGE.min(2.0 * self.reach);
+        } else if leap.iterations_left > 0 {
+            self.leap = Some(leap);
+        } else {
+            let line = Line::new(problem, &leap.from, &leap.direction);
+            let safe = line.search(line.trial(leap.length / 4.0));
+            *at = safe.map_or(leap.from, |trial| trial.point);
+            self.reach = (self.reach / 4.0).max(MAX_EDGE_CHANGE / 64.0);
+        }
+    }
+
+    /// Leaves a saddle along a direction of negative curvature. Returns false if that leads nowhere lower.
+    fn escape(&mut self, problem: &Problem, at: &mut Point, mut direction: Vec<DVec3>) -> bool {
+        let downhill = -dot(&at.gradient, &direction).signum();
+        let unit = downhill * problem.tolerance(&at.u) / longest(&direction);
+        scale(&mut direction, unit);
+        let line = Line::new(problem, at, &direction);
+        // Outwards from the tolerance for as long as the line falls.
+        let lengths = std::iter::successors(Some(1.0), |length| Some(4.0 * length));
+        let allowed = lengths.take_while(|&length| length < 1e15 && line.limit(length, MAX_EDGE_CHANGE) == length);
+        let Some(last) = allowed.map(|length| line.trial(length)).take_while(|trial| trial.slope < 0.0).last() else {
+            return false;
+        };
+        *at = last.point;
+        self.refresh = Some(Refresh::Cheapest);
+        true
+    }
+}

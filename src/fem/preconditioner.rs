@@ -1,0 +1,183 @@
+//! A factor of the Hessian at some earlier displacement, turned node by node to follow the body since.
+
+use super::free::FreeMotions;
+use super::model::{LANES, Model};
+use super::problem::Problem;
+use super::sparse::{Block, Factor, Scalar};
+use crate::material::lanes::matrix;
+use crate::material::svd::Svd;
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f64x8};
+use glam::{DMat3, DVec3};
+use rayon::prelude::*;
+
+/// The shares of the elements' negative modes to take out, in the order tried, when the Hessian is indefinite.
+const FILTERS: [f64; 4] = [0.0, 0.1, 0.4, 1.0];
+
+#[derive(Default)]
+pub struct Preconditioner {
+    factor: Option<Precision>,
+    blocks: Vec<Block>,
+    /// The matrix was multiplied by this, to bring it into the range of `f32`.
+    scale: f64,
+    /// An index into `FILTERS`.
+    filter: usize,
+    /// Where the Hessian was taken.
+    origin: Vec<DVec3>,
+    /// Each node's turn since then, or empty.
+    turns: Vec<DMat3>,
+    pub free: FreeMotions,
+    /// Set once single precision has proved too coarse.
+    pub needs_double: bool,
+}
+
+enum Precision {
+    Single(Factor<f32>),
+    Double(Factor<f64>),
+}
+
+impl Preconditioner {
+    /// Whether the factor is of the Hessian itself, which proves that definite at the time.
+    pub fn is_exact(&self) -> bool {
+        self.filter == 0
+    }
+
+    /// Factorises at `u`, filtering as little as will do. Unless `insist`ed on, the exact Hessian is not tried
+    /// while the last one was far from definite. Returns false if nothing could be factorised.
+    pub fn refresh(&mut self, problem: &Problem, u: &[DVec3], insist: bool) -> bool {
+        self.free = FreeMotions::find(problem, u);
+        self.origin = u.to_vec();
+        self.turns.clear();
+        self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.stiffness(node)).sum::<f64>();
+        let (was_exact, resume) = (self.is_exact(), self.filter.saturating_sub(1));
+        let last = if problem.material.model.is_quadratic() { 0 } else { FILTERS.len() - 1 };
+        for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
+            self.filter = filter;
+            self.assemble(problem, u);
+            if !self.needs_double && self.factorise::<false>(problem) {
+                return true;
+            }
+            // Single precision cannot tell an indefinite matrix from an ill-conditioned one.
+            if self.needs_double || filter == last || (filter == 0 && (was_exact || insist)) {
+                // A trace of damping lets a hinge through; more is the last resort.
+                for damping in if filter == last { &[1e-13, 1e-10, 1e-7, 1e-4][..] } else { &[1e-13] } {
+                    (0..u.len()).for_each(|node| self.stiffen(problem, node, 0..3, damping * problem.stiffness(node)));
+                    if self.factorise::<true>(problem) {
+                        self.needs_double = true;
+                        return true;
+                    }
+                }
+            }
+        }
+        false
+    }
+
+    fn assemble(&mut self, problem: &Problem, u: &[DVec3]) {
+        problem.model.hessian(&problem.material, u, FILTERS[self.filter], &mut self.blocks);
+        for held in &problem.held {
+            self.stiffen(problem, held.node, held.axis..held.axis + 1, held.stiffness);
+        }
+        for (node, axis) in self.free.anchors(problem) {
+            self.stiffen(problem, node, axis..axis + 1, problem.stiffness(node));
+        }
+    }
+
+    fn stiffen(&mut self, problem: &Problem, node: usize, axes: std::ops::Range<usize>, stiffness: f64) {
+        let block = &mut self.blocks[problem.model.analysis.lower.major_offsets()[node]];
+        axes.for_each(|axis| block[4 * axis] += stiffness);
+    }
+
+    fn factorise<const DOUBLE: bool>(&mut self, problem: &Problem) -> bool {
+        let analysis = problem.model.analysis.clone();
+        self.factor.take_if(|factor| matches!(factor, Precision::Double(_)) != DOUBLE);
+        let fresh =
+            || if DOUBLE { Precision::Double(Factor::new(analysis)) } else { Precision::Single(Factor::new(analysis)) };
+        match self.factor.get_or_insert_with(fresh) {
+            Precision::Single(factor) => factor.factorise(&self.blocks, self.scale),
+            Precision::Double(factor) => factor.factorise(&self.blocks, self.scale),
+        }
+    }
+
+    /// Turns the factor to suit `u` (Courtecuisse et al. 2010). Returns the RMS strain of the edges since it was made.
+    pub fn follow(&mut self, problem: &Problem, u: &[DVec3]) -> f64 {
+        let model = &problem.model;
+        let mut spreads = vec![DMat3::ZERO; u.len()];
+        let (mut strain, mut edges) = (0.0, 0.0);
+        for (a, b) in model.edges() {
+            let rest = model.rest[a] - model.rest[b];
+            let (then, now) = (rest + self.origin[a] - self.origin[b], rest + u[a] - u[b]);
+            let weight = 1.0 / then.length_squared().max(rest.length_squared());
+            let spread = DMat3::from_cols(now * (then.x * weight), now * (then.y * weight), now * (then.z * weight));
+            spreads[a] += spread;
+            spreads[b] += spread;
+            strain += ((now.length_squared() - then.length_squared()) * weight / 2.0).powi(2);
+            edges += 1.0;
+        }
+        spreads
+            .par_chunks_mut(64 * LANES)
+            .for_each(|some| dispatch!(Level::new(), simd => keep_rotations(simd, model, some)));
+        // The hold's own stiffness must not turn, unless it is the same in all directions.
+        for node in problem.held.chunk_by(|a, b| a.node == b.node) {
+            if node.len() < model.dimension() || node.iter().any(|held| held.stiffness != node[0].stiffness) {
+                spreads[node[0].node] = DMat3::IDENTITY;
+            }
+        }
+        self.turns = spreads;
+        (strain / edges).sqrt()
+    }
+
+    /// The displacement that answers `force`. It leaves exactly held directions and free motions alone.
+    pub fn solve(&mut self, problem: &Problem, force: &[DVec3]) -> Vec<DVec3> {
+        let mut vector = force.to_vec();
+        self.free.remove_from_force(problem, &mut vector);
+        let (dimension, turns, scale) = (problem.model.dimension(), &self.turns, self.scale);
+        match self.factor.as_mut().expect("a factor is made before the first solve") {
+            Precision::Single(factor) => solve_turned(factor, turns, dimension, scale, &mut vector),
+            Precision::Double(factor) => solve_turned(factor, turns, dimension, scale, &mut vector),
+        }
+        problem.held.iter().filter(|held| held.exact).for_each(|held| vector[held.node][held.axis] = 0.0);
+        self.free.remove_from_step(problem, &mut vector);
+        vector
+    }
+}
+
+/// vector = scale R (L L^T)^-1 R^T vector
+fn solve_turned<T: Scalar>(
+    factor: &mut Factor<T>,
+    turns: &[DMat3],
+    dimension: usize,
+    scale: f64,
+    vector: &mut [DVec3],
+) {
+    let size = super::vector::longest(vector).max(f64::MIN_POSITIVE);
+    let (mut unknowns, shrink) = (vec![T::zeroed(); dimension * vector.len() + 1], 1.0 / size);
+    // In 2D each node's third entry is overwritten by the next node's first.
+    for (node, force) in vector.iter().enumerate() {
+        let force = turns.get(node).map_or(*force, |turn| turn.transpose() * *force) * shrink;
+        unknowns[dimension * node..][..3].copy_from_slice(&force.to_array().map(T::narrowed));
+    }
+    factor.solve(&mut unknowns);
+    for (node, answer) in vector.iter_mut().enumerate() {
+        let own = &unknowns[dimension * node..][..3];
+        let moved = DVec3::new(own[0].into(), own[1].into(), if dimension == 3 { own[2].into() } else { 0.0 });
+        *answer = turns.get(node).map_or(moved, |turn| *turn * moved) * (size * scale);
+    }
+}
+
+/// Replaces each matrix by the rotation of its polar decomposition.
+#[inline(always)]
+fn keep_rotations<S: Simd>(simd: S, model: &Model, matrices: &mut [DMat3]) {
+    for some in matrices.chunks_mut(LANES) {
+        let mut entries = [[0.0; LANES]; 9];
+        for (lane, matrix) in some.iter().enumerate() {
+            for (entry, value) in entries.iter_mut().zip(matrix.to_cols_array()) {
+                entry[lane] = value;
+            }
+        }
+        let svd = Svd::new(&matrix!(i, j => f64x8::load_array(simd, entries[3 * j + i])), model.dimension() == 2);
+        let rotation = svd.u.times_transposed(&svd.v);
+        for (lane, matrix) in some.iter_mut().enumerate() {
+            *matrix = DMat3::from_cols_array_2d(&matrix!(j, i => rotation[i][j][lane]).0);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The function that a static solve minimises: elastic energy + penalties - work of the loads.
+
+use super::assembly::Totals;
+use super::model::Model;
+use super::vector::{add_scaled, dot, longest, stepped};
+use crate::body::{Conditions, owners};
+use crate::material::Material;
+use glam::DVec3;
+use std::sync::Arc;
+
+/// A penalty this many times a node's own stiffness is exact to far below the tolerance. The factor treats exact
+/// holds as such penalties, which is why holding a node never changes its pattern.
+pub const RIGID: f64 = 1e10;
+
+#[derive(Clone)]
+pub struct Problem {
+    pub model: Arc<Model>,
+    pub material: Material,
+    pub held: Vec<Held>,
+    /// Gravity and loads.
+    pub forces: Vec<DVec3>,
+}
+
+/// One held direction of one node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Held {
+    pub node: usize,
+    pub axis: usize,
+    /// An index into the holds of the conditions.
+    pub hold: usize,
+    pub exact: bool,
+    pub stiffness: f64,
+    /// The displacement that it is held at.
+    pub target: f64,
+}
+
+/// A displacement, with the function's value and gradient there.
+#[derive(Clone)]
+pub struct Point {
+    pub u: Vec<DVec3>,
+    pub energy: f64,
+    /// How much of `energy` may be rounding error.
+    pub noise: f64,
+    /// Zero in the directions that are held exactly.
+    pub gradient: Vec<DVec3>,
+    /// The force of each held direction on the body.
+    pub reactions: Vec<f64>,
+    pub elastic: Totals,
+}
+
+impl Problem {
+    pub fn new(model: Arc<Model>, material: Material, conditions: &Conditions, time: f64) -> Self {
+        let mut forces: Vec<DVec3> =
+            model.volumes.iter().map(|volume| conditions.gravity * volume * material.density).collect();
+        for load in &conditions.loads {
+            let scale = load.scale(time);
+            load.forces.iter().for_each(|&(point, force)| forces[model.node_of[point as usize]] += force * scale);
+        }
+        let dimension = model.dimension();
+        if dimension == 2 {
+            forces.iter_mut().for_each(|force| force.z = 0.0);
+        }
+        let mut problem = Self { model: model.clone(), material, held: Vec::new(), forces };
+        let body_stiffness = material.lame.mu * model.diagonal.powi(dimension as i32 - 2);
+        let moves: Vec<_> =
+            conditions.holds.iter().map(|hold| hold.motion.pose(time).displacement(hold.motion.pivot)).collect();
+        for (point, owners) in owners(&conditions.holds, model.rest.len(), time).into_iter().enumerate() {
+            for (axis, hold) in (0..dimension).filter_map(|axis| Some((axis, owners[axis]? as usize))) {
+                let node = model.node_of[point];
+                let (asked, rigid) =
+                    (conditions.holds[hold].stiffness(body_stiffness), RIGID * problem.stiffness(node));
+                let target = moves[hold](model.rest[node])[axis];
+                problem.held.push(Held {
+                    node,
+                    axis,
+                    hold,
+                    exact: asked >= rigid,
+                    stiffness: asked.min(rigid),
+                    target,
+                });
+            }
+        }
+        problem
+    }
+
+    /// About the size of the node's diagonal entries in the elastic Hessian.
+    pub fn stiffness(&self, node: usize) -> f64 {
+        self.modulus() * self.model.stiffness_shapes[node]
+    }
+
+    fn modulus(&self) -> f64 {
+        self.material.lame.mu + self.material.lame.lambda.max(0.0) / 3.0
+    }
+
+    /// Whether the two have one Hessian at any displacement.
+    pub fn same_stiffness(&self, other: &Self) -> bool {
+        let spring = |held: &Held| (held.node, held.axis, held.stiffness);
+        (self.material.model, self.material.lame) == (other.material.model, other.material.lame)
+            && self.held.iter().map(spring).eq(other.held.iter().map(spring))
+    }
+
+    /// Puts the exactly held directions of `u` on their targets, and evaluates there.
+    pub fn at(&self, mut u: Vec<DVec3>) -> Point {
+        self.held.iter().filter(|held| held.exact).for_each(|held| u[held.node][held.axis] = held.target);
+        let (elastic, mut gradient) = self.model.gradient(&self.material, &u);
+        add_scaled(&mut gradient, -1.0, &self.forces);
+        let mut penalty = 0.0;
+        let react = |held: &Held| {
+            let (entry, stretch) = (&mut gradient[held.node][held.axis], u[held.node][held.axis] - held.target);
+            // The softer of the two springs that meet here measures their common force better.
+            let reaction = if held.stiffness < self.stiffness(held.node) { -held.stiffness * stretch } else { *entry };
+            *entry = if held.exact { 0.0 } else { *entry + held.stiffness * stretch };
+            penalty += held.stiffness * stretch * stretch / 2.0;
+            reaction
+        };
+        let reactions = self.held.iter().map(react).collect();
+        let work = dot(&self.forces, &u);
+        let magnitude = self.modulus() * (elastic.distortion + (elastic.distortion * elastic.volume.abs()).sqrt());
+        let noise = 32.0 * f64::EPSILON * (magnitude + elastic.energy.abs() + penalty + work.abs());
+        Point { energy: elastic.energy + penalty - work, noise, u, gradient, reactions, elastic }
+    }
+
+    /// The Hessian times `direction`, as a difference of gradients.
+    pub fn curvature(&self, at: &Point, direction: &[DVec3]) -> Vec<DVec3> {
+        let step = 1e-7 * self.model.diagonal / longest(direction);
+        let mut change = self.at(stepped(&at.u, step, direction)).gradient;
+        change.iter_mut().zip(&at.gradient).for_each(|(after, before)| *after = (*after - *before) / step);
+        change
+    }
+
+    /// Whether the gradient is no more than the rounding of `u` alone would leave.
+    pub fn is_within_rounding(&self, at: &Point) -> bool {
+        let mut stiffness: Vec<f64> = (0..at.u.len()).map(|node| self.stiffness(node)).collect();
+        self.held.iter().filter(|held| !held.exact).for_each(|held| stiffness[held.node] += held.stiffness);
+        let rounding = 8.0 * f64::EPSILON * longest(&at.u);
+        at.gradient.iter().zip(stiffness).all(|(force, stiffness)| force.length() <= rounding * stiffness)
+    }
+
+    /// How near the minimum every node must be.
+    pub fn tolerance(&self, u: &[DVec3]) -> f64 {
+        (1e-3 * longest(u)).clamp(1e-12 * self.model.diagonal, 1e-5 * self.model.diagonal)
+    }
+}

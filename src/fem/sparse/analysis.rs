@@ -1,0 +1,273 @@
+//! Ordering and symbolic factorisation, on the graph of vertices.
+
+use nalgebra_sparse::pattern::SparsityPattern;
+use rayon::prelude::*;
+use std::ops::Range;
+
+const NONE: usize = usize::MAX;
+
+/// Subtrees with fewer factor entries than this are not worth handing to another thread.
+const GRAIN: usize = 60_000;
+
+/// All that the factorisation needs of a pattern. Vertices are numbered in elimination order.
+pub struct Analysis {
+    /// Unknowns to a vertex.
+    pub dimension: usize,
+    /// The caller's index of each vertex.
+    pub order: Vec<usize>,
+    /// Lane j lists the vertices i >= j that have a block in column j. Values come in this order.
+    pub lower: SparsityPattern,
+    /// Entries of the factor.
+    pub entries: usize,
+    /// Multiply-adds in a factorisation.
+    pub work: f64,
+    /// Children before parents, each subtree contiguous.
+    pub(super) fronts: Vec<Front>,
+    /// The first row, in its front, of each block of `lower`.
+    pub(super) block_rows: Vec<u32>,
+    roots: Vec<usize>,
+}
+
+/// Vertices that are eliminated together, as one dense matrix.
+#[derive(Default)]
+pub(super) struct Front {
+    pub vertices: Range<usize>,
+    /// Unknowns eliminated here, and further rows that they update.
+    pub own: usize,
+    pub below: usize,
+    pub children: Vec<usize>,
+    /// Where the further rows lie in the parent's front.
+    pub runs: Vec<Run>,
+    first_descendant: usize,
+    subtree_entries: usize,
+}
+
+/// Consecutive rows of a child's update that are consecutive in its parent, and all `own` or all `below` there.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub from: usize,
+    pub to: usize,
+    pub length: usize,
+}
+
+impl Analysis {
+    /// `graph` is symmetric and includes the diagonal.
+    pub fn new(graph: &SparsityPattern, dimension: usize) -> Self {
+        let groups = eliminate_in_groups(graph, &nested_dissection(graph));
+        let order: Vec<usize> = groups.iter().flat_map(|group| group.vertices.iter().copied()).collect();
+        let lower = lower_triangle(graph, &order);
+        let block_rows = Vec::with_capacity(lower.nnz());
+        let (fronts, roots) = (Vec::with_capacity(groups.len()), Vec::new());
+        let mut analysis = Self { dimension, order, lower, entries: 0, work: 0.0, fronts, block_rows, roots };
+        let mut rows = Vec::with_capacity(groups.len());
+        let mut position = vec![0; graph.major_dim()];
+        for group in groups {
+            analysis.add_front(group, &mut rows, &mut position);
+        }
+        analysis
+    }
+
+    /// `rows` keeps each front's further vertices until its parent has used them.
+    fn add_front(&mut self, group: Group, rows: &mut Vec<Vec<usize>>, position: &mut [usize]) {
+        let start = self.fronts.last().map_or(0, |front| front.vertices.end);
+        let vertices = start..start + group.vertices.len();
+        let blocks = self.lower.major_offsets()[start]..self.lower.major_offsets()[vertices.end];
+        let blocks = &self.lower.minor_indices()[blocks];
+        let inherited = group.children.iter().flat_map(|&child| &rows[child]);
+        let mut further: Vec<usize> = blocks.iter().chain(inherited).copied().filter(|&v| v >= vertices.end).collect();
+        further.sort_unstable();
+        further.dedup();
+        for (place, vertex) in vertices.clone().chain(further.iter().copied()).enumerate() {
+            position[vertex] = place * self.dimension;
+        }
+        self.block_rows.extend(blocks.iter().map(|&vertex| position[vertex] as u32));
+
+        let (own, below) = (vertices.len() * self.dimension, further.len() * self.dimension);
+        for &child in &group.children {
+            let runs = &mut self.fronts[child].runs;
+            for (place, vertex) in std::mem::take(&mut rows[child]).into_iter().enumerate() {
+                match (runs.last_mut(), position[vertex]) {
+                    (Some(run), to) if run.to + run.length == to && to != own => run.length += self.dimension,
+                    (_, to) => runs.push(Run { from: place * self.dimension, to, length: self.dimension }),
+                }
+            }
+        }
+        let entries = own * (own + 1) / 2 + own * below;
+        self.entries += entries;
+        self.work += (((own + below) as f64).powi(3) - (below as f64).powi(3)) / 6.0;
+        if further.is_empty() {
+            self.roots.push(self.fronts.len());
+        }
+        let children = group.children;
+        self.fronts.push(Front {
+            first_descendant: children.first().map_or(self.fronts.len(), |&child| self.fronts[child].first_descendant),
+            subtree_entries: entries + children.iter().map(|&child| self.fronts[child].subtree_entries).sum::<usize>(),
+            runs: Vec::new(),
+            vertices,
+            own,
+            below,
+            children,
+        });
+        rows.push(further);
+    }
+
+    /// Calls `visit(front, its data, data of the fronts just before it)`, children first, until one returns false.
+    /// The slice holds at least the front's descendants.
+    pub(super) fn upward<D: Send>(
+        &self,
+        data: &mut [D],
+        visit: &(impl Fn(usize, &mut D, &mut [D]) -> bool + Sync),
+    ) -> bool {
+        self.each_subtree(&self.roots, data, &|root, data| self.subtree_upward(root, data, visit))
+    }
+
+    fn subtree_upward<D: Send>(
+        &self,
+        root: usize,
+        data: &mut [D],
+        visit: &(impl Fn(usize, &mut D, &mut [D]) -> bool + Sync),
+    ) -> bool {
+        let front = &self.fronts[root];
+        let mut next = 0;
+        if front.subtree_entries > GRAIN {
+            next = data.len() - 1;
+            if !self.each_subtree(&front.children, &mut data[..next], &|at, data| self.subtree_upward(at, data, visit))
+            {
+                return false;
+            }
+        }
+        (next..data.len()).all(|index| {
+            let (before, rest) = data.split_at_mut(index);
+            visit(front.first_descendant + index, &mut rest[0], before)
+        })
+    }
+
+    /// Calls `visit(front, its data, its parent's data)`, parents first.
+    pub(super) fn downward<D: Send + Sync>(&self, data: &mut [D], visit: &(impl Fn(usize, &mut D, Option<&D>) + Sync)) {
+        self.subtrees_downward(&self.roots, None, data, visit);
+    }
+
+    fn subtrees_downward<D: Send + Sync>(
+        &self,
+        roots: &[usize],
+        parent: Option<&D>,
+        data: &mut [D],
+        visit: &(impl Fn(usize, &mut D, Option<&D>) + Sync),
+    ) {
+        self.each_subtree(roots, data, &|root, data| {
+            let (descendants, own) = data.split_at_mut(data.len() - 1);
+            visit(root, &mut own[0], parent);
+            self.subtrees_downward(&self.fronts[root].children, Some(&own[0]), descendants, visit);
+            true
+        });
+    }
+
+    /// Hands each of these sibling subtrees its part of `data`, in parallel where that pays.
+    fn each_subtree<D: Send>(
+        &self,
+        roots: &[usize],
+        data: &mut [D],
+        work: &(dyn Fn(usize, &mut [D]) -> bool + Sync),
+    ) -> bool {
+        let mut rest = data;
+        let mut parts = roots.iter().map(|&root| {
+            (root, rest.split_off_mut(..root + 1 - self.fronts[root].first_descendant).unwrap_or_default())
+        });
+        let weights = || roots.iter().map(|&root| self.fronts[root].subtree_entries);
+        if weights().sum::<usize>() - weights().max().unwrap_or(0) < GRAIN {
+            return parts.all(|(root, part)| work(root, part));
+        }
+        parts.collect::<Vec<_>>().into_par_iter().all(|(root, part)| work(root, part))
+    }
+}
+
+fn nested_dissection(graph: &SparsityPattern) -> Vec<usize> {
+    let narrow = |indices: &[usize]| indices.iter().map(|&index| index as i32).collect::<Vec<_>>();
+    let (offsets, indices) = (narrow(graph.major_offsets()), narrow(graph.minor_indices()));
+    let pattern = feral_metis::CscPattern::new(graph.major_dim(), &offsets, &indices).expect("a pattern is valid");
+    let order = feral_metis::metis_order(&pattern).expect("a symmetric pattern can be ordered");
+    order.into_iter().map(|vertex| vertex as usize).collect()
+}
+
+fn inverse(order: &[usize]) -> Vec<usize> {
+    let mut places = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(place, &vertex)| places[vertex] = place);
+    places
+}
+
+fn lower_triangle(graph: &SparsityPattern, order: &[usize]) -> SparsityPattern {
+    let places = inverse(order);
+    let (mut offsets, mut rows) = (vec![0], Vec::with_capacity(graph.nnz() / 2 + order.len()));
+    for (column, &vertex) in order.iter().enumerate() {
+        rows.extend(graph.lane(vertex).iter().map(|&other| places[other]).filter(|&row| row >= column));
+        rows[offsets[column]..].sort_unstable();
+        offsets.push(rows.len());
+    }
+    SparsityPattern::try_from_offsets_and_indices(order.len(), order.len(), offsets, rows).expect("lanes are sorted")
+}
+
+#[derive(Default)]
+struct Group {
+    vertices: Vec<usize>,
+    children: Vec<usize>,
+    /// Vertices in the rows below the group.
+    below: usize,
+    /// Blocks that are stored although they are zero.
+    zeros: usize,
+}
+
+/// Builds the elimination tree of `order`, merges children into parents where that stores few zeros, and
+/// returns the groups with children first.
+fn eliminate_in_groups(graph: &SparsityPattern, order: &[usize]) -> Vec<Group> {
+    let (count, places) = (order.len(), inverse(order));
+    let mut groups: Vec<Group> = order.iter().map(|&v| Group { vertices: vec![v], ..Group::default() }).collect();
+    // Row i of the factor is the union of the paths from i's earlier neighbours up to i (Liu 1990).
+    let (mut parents, mut reached_by) = (vec![NONE; count], vec![NONE; count]);
+    for row in 0..count {
+        for mut column in graph.lane(order[row]).iter().map(|&vertex| places[vertex]) {
+            while column < row && reached_by[column] != row {
+                reached_by[column] = row;
+                groups[column].below += 1;
+                if parents[column] == NONE {
+                    parents[column] = row;
+                    groups[row].children.push(column);
+                }
+                column = parents[column];
+            }
+        }
+    }
+    for parent in 0..count {
+        let mut children = std::mem::take(&mut groups[parent].children);
+        children.sort_by_key(|&child| std::cmp::Reverse(groups[child].below));
+        for child in children {
+            let (mine, theirs) = (&groups[parent], &groups[child]);
+            let size = mine.vertices.len() + theirs.vertices.len();
+            let added = theirs.vertices.len() * (mine.vertices.len() + mine.below - theirs.below);
+            let zeros = mine.zeros + theirs.zeros + added;
+            let stored = size * (size + 1) / 2 + size * mine.below;
+            if zeros as f64 > (1.2 / size as f64).max(0.02) * stored as f64 {
+                groups[parent].children.push(child);
+                continue;
+            }
+            let mut merged = std::mem::take(&mut groups[child]);
+            merged.vertices.append(&mut groups[parent].vertices);
+            merged.children.append(&mut groups[parent].children);
+            groups[parent] = Group { below: groups[parent].below, zeros, ..merged };
+        }
+    }
+
+    let mut sequence = Vec::new();
+    let mut stack: Vec<usize> = (0..count).filter(|&vertex| parents[vertex] == NONE).collect();
+    while let Some(group) = stack.pop() {
+        sequence.push(group);
+        stack.extend(&groups[group].children);
+    }
+    let mut numbers = vec![NONE; count];
+    let renumber = |(number, &group): (usize, &usize)| {
+        numbers[group] = number;
+        let mut group = std::mem::take(&mut groups[group]);
+        group.children.iter_mut().for_each(|child| *child = numbers[*child]);
+        group
+    };
+    sequence.iter().rev().enumerate().map(renumber).collect()
+}

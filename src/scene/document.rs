@@ -1,0 +1,267 @@
+//! A scene's TOML, with where it came from and what has been changed since.
+
+use super::path::{Fault, KeyPath};
+use super::{FORMAT, MaterialSpec, Scene, read, report, tree};
+use crate::export::write_atomically;
+use crate::mesh::read::read_bytes;
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use toml_edit::{DocumentMut, Item, Value};
+
+/// The largest scene file.
+const MAX_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    toml: DocumentMut,
+    /// What messages call it.
+    name: String,
+    /// What its paths are relative to.
+    folder: PathBuf,
+    /// The text that was read, for as long as its lines still say where things are.
+    source: Option<Arc<str>>,
+    /// Values that came from somewhere other than their own line.
+    overrides: Vec<(KeyPath, Blame)>,
+}
+
+#[derive(Clone, Debug)]
+enum Blame {
+    Flag(String),
+    Line(KeyPath),
+}
+
+/// One world to simulate: the document itself, or one of its variants.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// The variant's name, if the document has variants.
+    pub name: Option<String>,
+    pub label: Option<String>,
+    pub scene: Arc<Scene>,
+    /// With the variant applied. It explains this scene's faults.
+    pub document: Document,
+}
+
+impl Document {
+    pub fn parse(text: &str, name: &str, folder: &Path) -> Result<Self, String> {
+        let mut toml: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
+            let hint = error.span().map_or("", |span| report::syntax_hint(text, span.start));
+            report::quote(name, text, error.span(), &format!("{}{hint}", error.message()))
+        })?;
+        tree::fold_case(toml.as_item_mut());
+        Ok(Self { toml, name: name.into(), folder: folder.into(), source: Some(text.into()), overrides: Vec::new() })
+    }
+
+    pub fn load(path: &Path) -> Result<Self, String> {
+        let name = path.display().to_string();
+        let bytes = read_bytes(path, MAX_BYTES).map_err(|cause| format!("error: {name}: {cause}"))?;
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        if is_damaged {
+            let span = text.find(char::REPLACEMENT_CHARACTER).map(|start| start..start + 3);
+            return Err(report::quote(&name, &text, span, "this is not UTF-8 text; save the file as UTF-8"));
+        }
+        Self::parse(&text, &name, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// A scene with every default written out.
+    pub fn of(scene: &Scene) -> Self {
+        let Value::InlineTable(table) = tree::value_of(scene) else { unreachable!("a scene is a table") };
+        let (toml, folder) = (tree::sections(table).into(), scene.folder.clone());
+        Self { toml, name: "scene".into(), folder, source: None, overrides: Vec::new() }
+    }
+
+    pub fn text(&self) -> String {
+        self.toml.to_string()
+    }
+
+    /// Writes the whole file or leaves it as it was. Meshes are named relative to its new folder.
+    pub fn save(&self, path: &Path) -> Result<(), String> {
+        let mut copy = self.clone();
+        copy.move_to(path.parent().unwrap_or(Path::new("")));
+        let stamp = if copy.toml.contains_key("format") { String::new() } else { format!("format = {FORMAT}\n") };
+        write_atomically(path, (stamp + &copy.text()).as_bytes())
+    }
+
+    fn move_to(&mut self, folder: &Path) {
+        let real = |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or_else(|_| folder.into());
+        let (from, to) = (real(&self.folder), real(folder));
+        let bodies = (0..tree::entries(self.toml.get("body")).count()).map(|index| KeyPath::body(index).key("mesh"));
+        let variants =
+            (0..tree::entries(self.toml.get("variant")).count()).flat_map(|index| self.variant_entries(index));
+        let in_variants = variants.filter(|(text, ..)| text.ends_with(".mesh")).map(|(_, line, _)| line);
+        for place in bodies.chain(in_variants).collect::<Vec<_>>() {
+            let Some(file) = self.get(&place).and_then(Item::as_str).map(|file| PathBuf::from(file.replace('\\', "/")))
+            else {
+                continue;
+            };
+            if file.is_relative() && from != to {
+                let whole = from.join(&file).canonicalize().unwrap_or(from.join(&file));
+                let moved = pathdiff::diff_paths(&whole, &to).unwrap_or(whole);
+                tree::set(self.toml.as_item_mut(), &place, moved.to_string_lossy().as_ref().into())
+                    .expect("it is there");
+            }
+        }
+        self.folder = folder.into();
+    }
+
+    fn get(&self, path: &KeyPath) -> Option<&Item> {
+        tree::get(self.toml.as_item(), path)
+    }
+
+    /// Applies a `--set` flag, `PATH=VALUE`. The value is TOML, or else a bare string.
+    pub fn override_with(&mut self, assignment: &str) -> Result<(), String> {
+        let flag = format!("--set {assignment}");
+        let refuse = |cause: String| format!("error: {flag}: {cause}");
+        let (path, text) = assignment.split_once('=').ok_or_else(|| refuse("write it as PATH=VALUE".into()))?;
+        let path = tree::resolve(self.toml.as_item(), path.trim()).map_err(refuse)?;
+        self.assign(&path, text.trim().parse().unwrap_or_else(|_| text.trim().into())).map_err(refuse)?;
+        self.overrides.push((path, Blame::Flag(flag)));
+        Ok(())
+    }
+
+    /// Sets a value. Setting a material constant of another pair converts the pair first.
+    fn assign(&mut self, path: &KeyPath, value: Value) -> Result<(), String> {
+        let material = path.parent();
+        if let (Some("material"), Some(name)) = (material.last_key(), path.last_key())
+            && MaterialSpec::CONSTANTS.contains(&name)
+        {
+            let table = self.get(&material).cloned().and_then(|item| item.into_value().ok());
+            let spec = table.map_or(Some(MaterialSpec::default()), |table| {
+                MaterialSpec::deserialize(table.into_deserializer()).ok()
+            });
+            if let Some((partner, kept)) =
+                spec.and_then(|spec| Some((spec.partner(name), spec.constant(spec.partner(name))?)))
+            {
+                if self.get(&material.key(partner)).is_none() {
+                    tree::set(self.toml.as_item_mut(), &material.key(partner), kept.into())?;
+                }
+                for other in MaterialSpec::CONSTANTS.into_iter().filter(|other| ![name, partner].contains(other)) {
+                    tree::remove(self.toml.as_item_mut(), &material.key(other));
+                }
+            }
+        }
+        tree::set(self.toml.as_item_mut(), path, value)?;
+        tree::fold_case(self.toml.as_item_mut());
+        Ok(())
+    }
+
+    /// After an edit, messages quote the document as it is now.
+    fn edited(&mut self) -> &mut Item {
+        self.source = None;
+        self.overrides.clear();
+        self.toml.as_item_mut()
+    }
+
+    /// Sets a value as seen from one variant: in that variant if it has a value of its own there, or else for all.
+    pub fn set(&mut self, variant: usize, path: &KeyPath, value: Value) -> Result<(), String> {
+        self.edited();
+        let is_constant = |path: &KeyPath| path.last_key().is_some_and(|key| MaterialSpec::CONSTANTS.contains(&key));
+        let mut owns_sibling = false;
+        for (text, line, _) in self.variant_entries(variant).into_iter().rev() {
+            let Ok(target) = tree::resolve(self.toml.as_item(), &text) else { continue };
+            if path.starts_with(&target) && !(is_constant(path) && (owns_sibling || target != *path)) {
+                return tree::set(self.edited(), &KeyPath([&line.0[..], &path.0[target.0.len()..]].concat()), value);
+            }
+            owns_sibling |= is_constant(path)
+                && (path.starts_with(&target) || (is_constant(&target) && target.parent() == path.parent()));
+        }
+        if owns_sibling {
+            // Constants convert in order, so this one must come after the variant's own.
+            let line = KeyPath::top("variant").index(variant).key("set").key(&tree::spell(self.toml.as_item(), path));
+            tree::remove(self.edited(), &line);
+            return tree::set(self.edited(), &line, value);
+        }
+        self.assign(path, value)
+    }
+
+    /// Adds an entry to the end of a list.
+    pub fn push(&mut self, list: &KeyPath, value: Value) -> Result<(), String> {
+        tree::push(self.edited(), list, value)
+    }
+
+    /// Takes away a key or a list entry, and what variants set inside it.
+    pub fn remove(&mut self, path: &KeyPath) {
+        let variants = 0..tree::entries(self.toml.get("variant")).count();
+        for (text, line, value) in variants.flat_map(|index| self.variant_entries(index)).collect::<Vec<_>>() {
+            let Ok(mut target) = tree::resolve(self.toml.as_item(), &text) else { continue };
+            if target.starts_with(path) {
+                tree::remove(self.edited(), &line);
+            } else if target.shift_after_removal(path) {
+                // A path that counts entries must go on meaning the same one.
+                let mut without = self.toml.as_item().clone();
+                tree::remove(&mut without, path);
+                let spelled = tree::spell(&without, &target);
+                if spelled != text {
+                    tree::remove(self.edited(), &line);
+                    tree::set(self.edited(), &KeyPath(line.0[..3].to_vec()).key(&spelled), value)
+                        .expect("`set` is a table");
+                }
+            }
+        }
+        tree::remove(self.edited(), path);
+    }
+
+    /// What a variant sets: each path as typed, where it stands, and its value.
+    fn variant_entries(&self, variant: usize) -> Vec<(String, KeyPath, Value)> {
+        fn collect(item: &Item, line: KeyPath, words: &[&str], entries: &mut Vec<(String, KeyPath, Value)>) {
+            // A table under a lone name, or one made by dotted keys, is part of the path.
+            let is_path = |table: &&dyn toml_edit::TableLike| {
+                table.is_dotted() || words.len() < 2 && !words.concat().contains('.')
+            };
+            match item.as_table_like().filter(is_path) {
+                Some(table) => table
+                    .iter()
+                    .for_each(|(key, inner)| collect(inner, line.key(key), &[words, &[key]].concat(), entries)),
+                None => entries.extend(item.clone().into_value().ok().map(|value| (words.join("."), line, value))),
+            }
+        }
+        let (line, mut entries) = (KeyPath::top("variant").index(variant).key("set"), Vec::new());
+        if let Some(set) = self.get(&line) {
+            collect(set, line, &[], &mut entries);
+        }
+        entries
+    }
+
+    fn scene(&self) -> Result<Scene, String> {
+        let scene = read::scene(&self.toml).and_then(|scene| scene.validate().map(|()| scene));
+        Ok(Scene { folder: self.folder.clone(), ..scene.map_err(|fault| self.explain(&fault))? })
+    }
+
+    /// Reads and checks the document: a setup for each variant, or one if it has none.
+    pub fn setups(&self) -> Result<Vec<Setup>, String> {
+        let base = self.scene()?;
+        if base.variants.is_empty() {
+            return Ok(vec![Setup { name: None, label: None, scene: Arc::new(base), document: self.clone() }]);
+        }
+        let setup = |(index, variant): (usize, &super::VariantSpec)| {
+            let mut document =
+                Self { source: self.source.clone().or_else(|| Some(self.text().into())), ..self.clone() };
+            for (text, line, value) in self.variant_entries(index) {
+                let refuse = |cause| self.explain(&line.fault(cause));
+                let path = tree::resolve(document.toml.as_item(), &text).map_err(refuse)?;
+                document.assign(&path, value).map_err(refuse)?;
+                document.overrides.push((path, Blame::Line(line)));
+            }
+            let label = variant.label.clone().or(Some(variant.name.clone()));
+            Ok(Setup { name: Some(variant.name.clone()), label, scene: Arc::new(document.scene()?), document })
+        };
+        base.variants.iter().enumerate().map(setup).collect()
+    }
+
+    /// The fault as a message that points at its file, line and key.
+    pub fn explain(&self, fault: &Fault) -> String {
+        let key = tree::spell(self.toml.as_item(), &fault.at);
+        let message = if key.is_empty() { fault.message.clone() } else { format!("{key}: {}", fault.message) };
+        let source = self.source.clone().unwrap_or_else(|| self.text().into());
+        // A fault in a table is an override's if that changed one of its keys, or made the table.
+        let is_behind =
+            |path: &KeyPath| fault.at.starts_with(path) || (fault.at.0.len() > 2 && path.starts_with(&fault.at));
+        let place = match self.overrides.iter().rev().find(|(path, _)| is_behind(path)) {
+            Some((_, Blame::Flag(flag))) => return format!("error: {flag}: {message}"),
+            Some((_, Blame::Line(line))) => line,
+            None => &fault.at,
+        };
+        report::quote(&self.name, &source, report::locate(&source, place), &message)
+    }
+}

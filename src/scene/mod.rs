@@ -1,0 +1,136 @@
+//! The scene: a TOML document, and the plain validated data that it stands for.
+//!
+//! A [`Document`] is edited by path, which is all that `--set`, variants and the window's panels do.
+//! Each [`Setup`] is one variant of it, read into a [`Scene`].
+
+mod body;
+mod document;
+pub mod gallery;
+mod geometry;
+mod material;
+mod path;
+mod read;
+mod report;
+mod tree;
+mod validate;
+
+pub use body::{BodySpec, GaugeSpec, HoldSpec, LoadSpec, Solver};
+pub use document::{Document, Setup};
+pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
+pub use material::MaterialSpec;
+pub use path::{Fault, KeyPath};
+pub use tree::value_of;
+
+use crate::frame::Channel;
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+/// The version of the scene format that is written, and the newest that is read.
+pub const FORMAT: i64 = 1;
+
+/// The most frames in a run.
+pub const MAX_FRAMES: usize = 100_000_000;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Scene {
+    #[serde(default = "first_format")]
+    pub format: i64,
+    pub title: Option<String>,
+    pub about: Option<String>,
+    #[serde(default)]
+    pub world: WorldSpec,
+    #[serde(default)]
+    pub view: ViewSpec,
+    #[serde(default, rename = "body")]
+    pub bodies: Vec<BodySpec>,
+    #[serde(default, rename = "variant", skip_serializing)]
+    pub variants: Vec<VariantSpec>,
+    /// What the paths of meshes are relative to.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+fn first_format() -> i64 {
+    1
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct WorldSpec {
+    /// Metres per second squared.
+    pub gravity: DVec3,
+    /// Frames to a simulated second.
+    pub fps: f64,
+    /// Seconds.
+    pub duration: Option<f64>,
+    /// Whether the window starts again at the end of the duration.
+    #[serde(rename = "loop")]
+    pub loops: bool,
+}
+
+impl Default for WorldSpec {
+    fn default() -> Self {
+        Self { gravity: DVec3::new(0.0, -9.81, 0.0), fps: 60.0, duration: None, loops: false }
+    }
+}
+
+/// How the scene is drawn. None of it changes a result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct ViewSpec {
+    /// The name of a channel, or `none`.
+    pub color: String,
+    pub wireframe: bool,
+    /// Whether the rest shape shows too.
+    pub ghost: bool,
+    /// Whether arrows show the forces of pins and handles.
+    pub forces: bool,
+    /// The first direction of the camera, in degrees: around the y axis from +z, and above the horizon.
+    pub camera: [f64; 2],
+}
+
+impl Default for ViewSpec {
+    fn default() -> Self {
+        Self { color: "displacement".into(), wireframe: false, ghost: false, forces: true, camera: [30.0, 20.0] }
+    }
+}
+
+impl ViewSpec {
+    /// Everything that any solver can be coloured by.
+    pub fn channels() -> Vec<Channel> {
+        crate::fem::FIELDS.iter().flat_map(|field| field.channels()).collect()
+    }
+
+    pub fn channel(&self) -> Option<Channel> {
+        Self::channels().into_iter().find(|channel| channel.name() == self.color)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct VariantSpec {
+    pub name: String,
+    pub label: Option<String>,
+    /// The document applies these before the scene is read.
+    #[serde(default)]
+    set: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+}
+
+impl Scene {
+    /// The time after which no key or `active` span changes anything.
+    pub fn last_key_time(&self) -> f64 {
+        self.bodies.iter().flat_map(BodySpec::key_times).filter(|time| time.is_finite()).fold(0.0, f64::max)
+    }
+
+    /// Seconds: as given, or else up to the last key, or else 4.
+    pub fn duration(&self) -> f64 {
+        self.world.duration.or(Some(self.last_key_time()).filter(|&time| time > 0.0)).unwrap_or(4.0)
+    }
+
+    /// The first frame at or after the end of the duration.
+    pub fn last_frame(&self) -> usize {
+        (self.duration() * self.world.fps * (1.0 - 1e-9)).ceil() as usize
+    }
+}

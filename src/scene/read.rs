@@ -1,0 +1,110 @@
+//! From the TOML tree to a [`Scene`], with errors in a user's words.
+
+use super::path::{Fault, KeyPath, Step, suggestion};
+use super::{FORMAT, Scene, tree};
+use serde::de::IntoDeserializer;
+use serde_path_to_error::Segment;
+use toml_edit::{DocumentMut, Item, Value};
+
+/// The largest number that a scene may hold. It keeps the products of a few of them finite.
+const LARGEST: f64 = 1e30;
+
+/// Keys that take a list of one length. Reading it would stop there and miss the rest.
+const LENGTHS: [(usize, &[&str]); 2] = [
+    (2, &["box", "active", "camera"]),
+    (
+        3,
+        &[
+            "gravity",
+            "position",
+            "rotation",
+            "scale",
+            "translate",
+            "rotate",
+            "pivot",
+            "center",
+            "nearest",
+            "traction",
+            "force",
+        ],
+    ),
+];
+
+pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
+    if let Some(format) = toml.get("format").and_then(Item::as_integer).filter(|format| !(1..=FORMAT).contains(format))
+    {
+        let message = format!("this Pliant reads scene format {FORMAT}, not {format}; a newer Pliant may open it");
+        return Err(KeyPath::top("format").fault(message));
+    }
+    check_numbers(toml.as_item(), &mut KeyPath::default())?;
+    let mut scene: Scene = serde_path_to_error::deserialize(toml.clone().into_deserializer()).map_err(|error| {
+        let step = |segment: &Segment| match segment {
+            Segment::Seq { index } => Some(Step::Index(*index)),
+            Segment::Map { key } => Some(Step::Key(key.clone())),
+            _ => None,
+        };
+        KeyPath(error.path().iter().filter_map(step).collect()).fault(reworded(error.inner().message()))
+    })?;
+    scene.bodies.iter_mut().for_each(|body| body.material = body.material.completed());
+    Ok(scene)
+}
+
+fn check_numbers(item: &Item, at: &mut KeyPath) -> Result<(), Fault> {
+    let may_be_endless = || at.parent().last_key() == Some("active");
+    match item.as_value() {
+        Some(Value::Float(number)) if number.value().is_nan() => return Err(at.fault("this is not a number")),
+        Some(Value::Float(number)) if number.value().abs() > LARGEST && !may_be_endless() => {
+            return Err(at.fault(format!("a number must be finite, and at most {LARGEST:e}")));
+        }
+        Some(Value::Array(list)) => {
+            let of_key = at.last_key().and_then(|key| LENGTHS.iter().find(|(_, keys)| keys.contains(&key)));
+            let wanted = of_key.map(|entry| entry.0).or((at.parent().last_key() == Some("box")).then_some(3));
+            if let Some(wanted) = wanted.filter(|&wanted| wanted != list.len()) {
+                let hint = if list.len() > wanted { "; decimals take a point, not a comma" } else { "" };
+                return Err(at.fault(format!("it takes {wanted} entries, not {}{hint}", list.len())));
+            }
+        }
+        _ => {}
+    }
+    let keys = item
+        .as_table_like()
+        .into_iter()
+        .flat_map(|table| table.iter())
+        .map(|(key, inner)| (Step::Key(key.into()), inner));
+    for (step, inner) in
+        keys.chain(tree::entries(Some(item)).enumerate().map(|(index, inner)| (Step::Index(index), inner)))
+    {
+        at.0.push(step);
+        check_numbers(inner, at)?;
+        at.0.pop();
+    }
+    Ok(())
+}
+
+/// Serde's message, without its Rust.
+fn reworded(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    for (start, what) in
+        [("unknown field", "is not a key that belongs here"), ("unknown variant", "is not one that Pliant has")]
+    {
+        if let (true, [typed, known @ ..]) = (message.starts_with(start), &quoted[..]) {
+            return format!("`{typed}` {what}; {}", suggestion(typed, known));
+        }
+    }
+    if let (true, [key]) = (message.starts_with("missing field"), &quoted[..]) {
+        return format!("`{key}` is missing");
+    }
+    let Some((found, wanted)) = message.rsplit_once(", expected ") else { return message.into() };
+    let found = found.split_once(": ").map_or(found, |parts| parts.1);
+    let wanted = match wanted {
+        "f64" if found.starts_with("string") => "a number, without quotes or a unit",
+        "f64" => "a number",
+        "u32" | "i64" => "a whole number from 0 to 4294967295",
+        "a sequence" if found == "map" => "a list; a list of tables has [[double brackets]]",
+        "a sequence" => "a list in [brackets]",
+        _ if wanted.contains("DVec3") || wanted.contains("3 f64") => "three numbers, such as [0, 1, 0]",
+        _ if wanted.starts_with("struct") => "a table",
+        _ => wanted,
+    };
+    format!("found {}, but it takes {wanted}", found.replace("map", "a table").replace("sequence", "a list"))
+}

@@ -1,0 +1,146 @@
+//! Simulating with no window, and writing the results.
+
+use super::Error;
+use crate::export::{History, cannot_write, write_pvd, write_vtu};
+use crate::frame::Frame;
+use crate::scene::{Document, MeshSource, Scene, Setup};
+use crate::world::{Command, Workshop, World};
+use rayon::prelude::*;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// The last frame. Left out, the scene's duration decides.
+    pub frames: Option<usize>,
+    /// The folder for the results. Left out, nothing is written.
+    pub out: Option<PathBuf>,
+    /// Meshes are written at every so many frames and at the last; with 0, at the last only.
+    pub every: usize,
+    /// The scene file that the run came from, which it must not overwrite.
+    pub given: Option<PathBuf>,
+}
+
+/// How one variant's run went.
+pub struct Summary {
+    pub variant: Option<String>,
+    pub last: Frame,
+    /// Of simulation, without the writing.
+    pub seconds: f64,
+    /// For each body: its iterations in all, and the most elements that were inverted at once.
+    pub totals: Vec<(usize, usize)>,
+    /// The scene that repeats the run.
+    pub scene_file: Option<PathBuf>,
+}
+
+/// Runs each setup to its end, side by side. `on_frame` is called after every frame of every one.
+pub fn run(
+    setups: &[Setup],
+    workshop: &Arc<Workshop>,
+    options: &RunOptions,
+    on_frame: &(dyn Fn() + Sync),
+) -> Result<Vec<Summary>, Error> {
+    let worlds = super::worlds(setups, workshop)?;
+    // One variant's failure does not stop the others.
+    let outcomes: Vec<_> =
+        worlds.into_par_iter().zip(setups).map(|(world, setup)| run_one(world, setup, options, on_frame)).collect();
+    outcomes.into_iter().collect()
+}
+
+fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn Fn()) -> Result<Summary, Error> {
+    let last = options.frames.unwrap_or(setup.scene.last_frame());
+    let (mut seconds, mut totals) = (0.0, vec![(0, 0); setup.scene.bodies.len()]);
+    let mut advance = |command: Command| {
+        let start = Instant::now();
+        world.apply(command, &()).map_err(|error| Error::explain(error, setup))?;
+        let frame = world.frame();
+        seconds += start.elapsed().as_secs_f64();
+        for (total, body) in totals.iter_mut().zip(&frame.bodies) {
+            let convergence = body.status.convergence.unwrap_or_default();
+            *total = (total.0 + convergence.iterations, total.1.max(convergence.inverted));
+        }
+        on_frame();
+        Ok(frame)
+    };
+    // Earlier results are replaced only once the scene has proved sound.
+    let mut frame = advance(Command::Settle)?;
+    let folder = options.out.as_ref().map(|out| setup.name.iter().fold(out.clone(), |out, variant| out.join(variant)));
+    let results = folder.map(|folder| Results::create(folder, &setup.scene, last, options.given.as_deref()));
+    let mut results = results.transpose().map_err(Error::BadInput)?;
+    let outcome = loop {
+        if let Some(results) = &mut results {
+            let is_due = options.every > 0 && frame.index.is_multiple_of(options.every);
+            results.add(&frame, is_due).map_err(Error::Failed)?;
+        }
+        if frame.index == last {
+            break Ok(());
+        }
+        match advance(Command::Step) {
+            Ok(next) => frame = next,
+            Err(error) => break Err(error),
+        }
+    };
+    let scene_file = results.map(|results| results.finish(&frame)).transpose().map_err(Error::Failed)?;
+    outcome.map(|()| Summary { variant: setup.name.clone(), last: frame, seconds, totals, scene_file })
+}
+
+/// The files of one run.
+struct Results {
+    folder: PathBuf,
+    scene_file: PathBuf,
+    history: History,
+    /// Time, body and name of each mesh written.
+    meshes: Vec<(f64, usize, String)>,
+    listed_at: Instant,
+}
+
+impl Results {
+    fn create(folder: PathBuf, scene: &Scene, last: usize, given: Option<&Path>) -> Result<Self, String> {
+        std::fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, cause))?;
+        let meshes = scene.bodies.iter().filter_map(|body| match &body.mesh {
+            MeshSource::File(file) => Some(scene.folder.join(file)),
+            MeshSource::Table(_) => None,
+        });
+        let inputs: Vec<PathBuf> =
+            meshes.chain(given.map(PathBuf::from)).filter_map(|path| path.canonicalize().ok()).collect();
+        let is_input = |path: &PathBuf| path.canonicalize().is_ok_and(|path| inputs.contains(&path));
+        let scene_file =
+            ["scene.toml", "scene-repeat.toml"].map(|name| folder.join(name)).into_iter().find(|path| !is_input(path));
+        let scene_file = scene_file.ok_or_else(|| cannot_write(&folder, "that would overwrite the run's own input"))?;
+        let mut repeat = scene.clone();
+        repeat.world.duration = Some(last as f64 / scene.world.fps);
+        Document::of(&repeat).save(&scene_file)?;
+        let history = History::create(&folder.join("history.csv"))?;
+        Ok(Self { folder, scene_file, history, meshes: Vec::new(), listed_at: Instant::now() })
+    }
+
+    fn add(&mut self, frame: &Frame, with_meshes: bool) -> Result<(), String> {
+        self.history.append(frame)?;
+        if with_meshes { self.write_meshes(frame) } else { Ok(()) }
+    }
+
+    fn write_meshes(&mut self, frame: &Frame) -> Result<(), String> {
+        for (index, body) in frame.bodies.iter().enumerate() {
+            let name = format!("{}_{:04}.vtu", body.name, frame.index);
+            write_vtu(&self.folder.join(&name), &*body.state)?;
+            self.meshes.push((frame.time, index, name));
+        }
+        // Often enough that a run which is cut off still plays.
+        if frame.index == 0 || self.listed_at.elapsed().as_secs() > 0 { self.list() } else { Ok(()) }
+    }
+
+    fn list(&mut self) -> Result<(), String> {
+        self.listed_at = Instant::now();
+        write_pvd(&self.folder.join("run.pvd"), &self.meshes)
+    }
+
+    /// `last` is the last good frame, which is always written.
+    fn finish(mut self, last: &Frame) -> Result<PathBuf, String> {
+        if self.meshes.last().is_none_or(|entry| entry.0 != last.time) {
+            self.write_meshes(last)?;
+        }
+        self.list()?;
+        Ok(self.scene_file)
+    }
+}

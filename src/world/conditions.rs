@@ -1,0 +1,95 @@
+//! From a body's pins, handles, loads and gauges as a scene names them, to its nodes.
+
+use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize};
+use crate::frame::HoldId;
+use crate::mesh::{Facet, Mesh, Selection};
+use crate::scene::{Fault, HoldSpec, KeyPath, LoadSpec, Scene};
+use glam::DVec3;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// How many selections are remembered. A drag edits the scene at every frame, and changes none of them.
+const REMEMBERED: usize = 256;
+
+/// A rest shape, with what has been looked up on it.
+pub struct Places {
+    pub mesh: Arc<Mesh>,
+    boundary: OnceLock<Vec<Facet>>,
+    selections: Mutex<Vec<(Selection, Arc<[u32]>)>>,
+}
+
+impl Places {
+    pub fn new(mesh: Arc<Mesh>) -> Self {
+        Self { mesh, boundary: OnceLock::new(), selections: Mutex::default() }
+    }
+
+    pub fn conditions(&self, scene: &Scene, index: usize) -> Result<Conditions, Fault> {
+        let (body, at) = (&scene.bodies[index], KeyPath::body(index));
+        let mut conditions = Conditions { gravity: scene.world.gravity, ..Conditions::default() };
+        for (index, pin) in body.pins.iter().enumerate() {
+            conditions.holds.push(self.hold(pin, HoldId::Pin(index), &at.key("pin").index(index))?);
+        }
+        for (index, handle) in body.handles.iter().enumerate() {
+            conditions.holds.push(self.hold(handle, HoldId::Handle(index), &at.key("handle").index(index))?);
+        }
+        for (index, load) in body.loads.iter().enumerate() {
+            conditions.loads.push(self.load(load, &at.key("load").index(index))?);
+        }
+        for (index, gauge) in body.gauges.iter().enumerate() {
+            let nodes = self.nodes(&gauge.select, &at.key("gauge").index(index))?;
+            conditions.gauges.push(Gauge { name: gauge.name.clone(), nodes });
+        }
+        Ok(conditions)
+    }
+
+    fn nodes(&self, selection: &Selection, owner: &KeyPath) -> Result<Arc<[u32]>, Fault> {
+        let mut known = self.selections.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, nodes)) = known.iter().find(|entry| entry.0 == *selection) {
+            return Ok(nodes.clone());
+        }
+        let at = owner.key("select");
+        let nodes: Arc<[u32]> = selection.points(&self.mesh).map_err(|cause| at.fault(cause))?.into();
+        if nodes.is_empty() {
+            let bounds = self.mesh.bounds();
+            let [low, high] = [bounds.low, bounds.high].map(|corner| corner.as_vec3());
+            return Err(at.fault(format!("this selects no vertex; in its place, the body spans {low} to {high}")));
+        }
+        if known.len() == REMEMBERED {
+            known.remove(0);
+        }
+        known.push((selection.clone(), nodes.clone()));
+        Ok(nodes)
+    }
+
+    /// Refuses a vector, given as it acts in and out of the plane, that a 2D body could not follow.
+    fn keep_in_plane(&self, outward: f64, at: KeyPath) -> Result<(), Fault> {
+        if outward != 0.0 && self.mesh.is_planar() {
+            return Err(at.fault("this body is 2D: it moves along x and y, and turns about z"));
+        }
+        Ok(())
+    }
+
+    fn hold(&self, spec: &HoldSpec, id: HoldId, at: &KeyPath) -> Result<Hold, Fault> {
+        let mut hold = Hold::fixed(id, self.nodes(&spec.selection(), at)?, &self.mesh.points);
+        for (index, key) in spec.keys.iter().enumerate() {
+            self.keep_in_plane(key.translate.z.abs() + key.rotate.with_z(0.0).length(), at.key("keys").index(index))?;
+        }
+        hold.name = spec.name.clone();
+        hold.axes = spec.axes;
+        hold.firmness = spec.stiffness.map(Firmness::Stiffness).or(spec.grip.map(Firmness::Grip)).unwrap_or_default();
+        hold.active = spec.active.unwrap_or(hold.active);
+        hold.motion.pivot = spec.pivot.unwrap_or(hold.motion.pivot);
+        hold.motion.keys = spec.keys.clone();
+        Ok(hold)
+    }
+
+    fn load(&self, spec: &LoadSpec, at: &KeyPath) -> Result<Load, Fault> {
+        let vector = spec.traction.or(spec.force).unwrap_or(DVec3::ZERO);
+        self.keep_in_plane(vector.z, at.clone())?;
+        let size = if spec.traction.is_some() { LoadSize::Traction(vector) } else { LoadSize::Force(vector) };
+        let boundary = self.boundary.get_or_init(|| self.mesh.boundary());
+        let load = Load::spread(size, &self.nodes(&spec.select, at)?, &self.mesh.points, boundary);
+        let no_face =
+            "a `traction` needs a whole face of the boundary, and this selects none; select more, or give a `force`";
+        Ok(Load { keys: spec.keys.clone(), ..load.ok_or_else(|| at.key("select").fault(no_face))? })
+    }
+}
