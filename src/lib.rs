@@ -3,6 +3,7 @@
 //! A [`scene::Document`] is read into a [`scene::Scene`], a [`world::World`] sets that in motion, and each
 //! [`frame::Frame`] of it is drawn by [`render`] or written by [`export`]. The solvers also work alone.
 
+pub mod app;
 pub mod body;
 pub mod cli;
 pub mod contact;
@@ -12,6 +13,7 @@ pub mod frame;
 pub mod gpu;
 pub mod material;
 pub mod mesh;
+pub mod render;
 pub mod scene;
 pub mod study;
 pub mod world;

@@ -1,12 +1,15 @@
 //! The command line: one file for each subcommand.
 
+mod render;
 mod run;
 mod scenes;
+mod window;
 
-use crate::scene::Setup;
-use crate::study::{self, Error, Source};
+use crate::scene::{MAX_FRAMES, Setup};
+use crate::study::{self, Backend, Error, Source};
 use crate::world::Workshop;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -28,6 +31,8 @@ struct Arguments {
 enum Command {
     /// Simulate with no window, and write the results
     Run(run::Arguments),
+    /// Draw one frame to a PNG file, with no window
+    Render(render::Arguments),
     /// List the gallery
     Scenes,
 }
@@ -44,13 +49,6 @@ struct Common {
     /// Where solvers that have a choice compute; finite elements always use the CPU
     #[arg(long, value_enum, default_value = "auto")]
     backend: Backend,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Backend {
-    Auto,
-    Cpu,
-    Gpu,
 }
 
 impl Common {
@@ -75,6 +73,10 @@ impl Common {
     }
 }
 
+fn frame_number() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(..=MAX_FRAMES as u64)
+}
+
 /// A bar that shows on a terminal only, and clears itself.
 fn progress_bar(frames: usize) -> indicatif::ProgressBar {
     let style = indicatif::ProgressStyle::with_template("{wide_bar} frame {pos}/{len}, {eta} left")
@@ -90,8 +92,9 @@ fn say(line: impl std::fmt::Display) {
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let outcome = match arguments.command {
-        None => Ok(()),
+        None => window::main(arguments.scene.as_deref(), &arguments.common),
         Some(Command::Run(arguments)) => run::main(arguments),
+        Some(Command::Render(arguments)) => render::main(arguments),
         Some(Command::Scenes) => scenes::main(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -1,10 +1,8 @@
 //! `pliant run`
 
-use super::{Common, progress_bar, say};
+use super::{Common, frame_number, progress_bar, say};
 use crate::frame::figure;
-use crate::scene::MAX_FRAMES;
 use crate::study::{self, Error, RunOptions, Summary};
-use clap::builder::RangedU64ValueParser;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -12,7 +10,7 @@ pub struct Arguments {
     /// A .toml scene, the name of a gallery scene, or a mesh file
     scene: PathBuf,
     /// Simulate frames 0 to N [default: the scene's duration]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=MAX_FRAMES as u64))]
+    #[arg(long, value_name = "N", value_parser = frame_number())]
     frames: Option<usize>,
     /// Write history.csv, meshes and the scene to this folder
     #[arg(long, value_name = "DIR")]

@@ -92,6 +92,11 @@ impl Problem {
         self.material.lame.mu + self.material.lame.lambda.max(0.0) / 3.0
     }
 
+    /// Whether the rest shape is an answer.
+    pub fn is_unloaded(&self) -> bool {
+        self.held.iter().all(|held| held.target == 0.0) && self.forces.iter().all(|&force| force == DVec3::ZERO)
+    }
+
     /// Whether the two have one Hessian at any displacement.
     pub fn same_stiffness(&self, other: &Self) -> bool {
         let spring = |held: &Held| (held.node, held.axis, held.stiffness);

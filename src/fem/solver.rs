@@ -3,7 +3,7 @@
 use super::free::FreeMotions;
 use super::minimiser::{Goal, Minimiser, Observer};
 use super::problem::{Point, Problem};
-use super::vector::{add_scaled, stepped};
+use super::vector::{add_scaled, longest, stepped};
 use super::{Method, UNHELD};
 use crate::body::{Conditions, Failure, Hold};
 use crate::frame::Convergence;
@@ -88,6 +88,10 @@ impl Solver {
         let outcome = self.travel(&path, &mut next.problem, &mut next.point, observer);
         if outcome.is_ok() {
             self.untangle(last, &mut next, observer);
+            // What is left on the way back to rest would show as stresses of 1e-20.
+            if next.problem.is_unloaded() && longest(&next.point.u) <= next.problem.tolerance(&next.point.u) {
+                next.point = next.problem.at(vec![DVec3::ZERO; next.point.u.len()]);
+            }
         }
         next.convergence = Convergence { inverted: next.point.elastic.inverted, ..self.minimiser.convergence };
         next.solved = outcome.is_ok();
@@ -137,8 +141,8 @@ impl Solver {
 
             let moved = stepped(&at.u, -1.0, &start);
             // After a snap, or a first solve under load, the move says nothing about the next one.
-            let missed = super::vector::longest(&stepped(&moved, -1.0, &step));
-            if stage == 1 && goal == Goal::Answer && missed < 0.5 * super::vector::longest(&step) {
+            let missed = longest(&stepped(&moved, -1.0, &step));
+            if stage == 1 && goal == Goal::Answer && missed < 0.5 * longest(&step) {
                 self.moves.truncate(MEMORY - 1);
                 self.moves.push_front((shift, moved));
             } else {
@@ -183,9 +187,7 @@ impl Solver {
         let count = self.moves.len();
         let mut normal = DMatrix::from_fn(count, count, |i, j| self.moves[i].0.dot(&self.moves[j].0));
         // The ridge prefers recent moves, and keeps their errors from being magnified.
-        (0..count).for_each(|age| {
-            normal[(age, age)] += tune("RIDGE", 1e-3) * tune("AGE", 3.0).powi(age as i32) * shift.norm_squared()
-        });
+        (0..count).for_each(|age| normal[(age, age)] += 1e-5 * 3f64.powi(age as i32) * shift.norm_squared());
         let Some(normal) = normal.cholesky() else { return };
         let weights = normal.solve(&DVector::from_fn(count, |i, _| self.moves[i].0.dot(shift)));
         for ((earlier, moved), &weight) in self.moves.iter().zip(&weights) {
@@ -199,8 +201,8 @@ impl Solver {
     fn untangle(&mut self, last: &Solution, next: &mut Solution, observer: Observer) {
         let energy = next.point.elastic.energy;
         let mut peak = last.tangled_energy.max(energy);
-        let is_strained = next.point.elastic.energy > next.point.noise
-            && super::vector::longest(&next.point.u) > 1e-9 * next.problem.model.diagonal;
+        let is_strained =
+            next.point.elastic.energy > next.point.noise && longest(&next.point.u) > 1e-9 * next.problem.model.diagonal;
         if energy < last.tangled_energy / 2.0 && is_strained && !next.problem.material.model.is_quadratic() {
             peak = energy;
             let (kept, mut problem) = (self.minimiser.convergence, next.problem.clone());
@@ -216,9 +218,6 @@ impl Solver {
         }
         next.tangled_energy = if next.point.elastic.inverted > 0 { peak } else { 0.0 };
     }
-}
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
 
 /// Where all that holds a piece along an axis shifts alike, the piece slides as a whole.

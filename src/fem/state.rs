@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 const fn on_cells(name: &'static str, label: &'static str, unit: &'static str, width: usize) -> FieldInfo {
-    FieldInfo { name, label, unit, location: Location::Cells, width }
+    FieldInfo::new(name, label, unit, Location::Cells, width)
 }
 
 pub const FIELDS: &[FieldInfo] = &[
@@ -22,7 +22,7 @@ pub const FIELDS: &[FieldInfo] = &[
     on_cells("green_strain", "Green strain", "", 9),
     on_cells("small_strain", "Small strain", "", 9),
     on_cells("energy_density", "Energy density", "J/m³", 1),
-    on_cells("volume_ratio", "Volume ratio J", "", 1),
+    FieldInfo { neutral: 1.0, is_signed: true, ..on_cells("volume_ratio", "Volume ratio J", "", 1) },
 ];
 
 struct FemState {

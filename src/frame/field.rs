@@ -20,11 +20,24 @@ pub struct FieldInfo {
     pub location: Location,
     /// 1, 3 for a vector, or 9 for a symmetric tensor by rows.
     pub width: usize,
+    /// Its value at rest, and whether it can be below that.
+    pub neutral: f64,
+    pub is_signed: bool,
 }
 
 impl FieldInfo {
-    pub const DISPLACEMENT: Self =
-        Self { name: "displacement", label: "Displacement", unit: "m", location: Location::Nodes, width: 3 };
+    pub const DISPLACEMENT: Self = Self::new("displacement", "Displacement", "m", Location::Nodes, 3);
+
+    /// A field that is zero at rest, and whose norm is what matters.
+    pub const fn new(
+        name: &'static str,
+        label: &'static str,
+        unit: &'static str,
+        location: Location,
+        width: usize,
+    ) -> Self {
+        Self { name, label, unit, location, width, neutral: 0.0, is_signed: false }
+    }
 
     /// The field itself (for a vector or tensor, its norm), then each component.
     pub fn channels(self) -> Vec<Channel> {

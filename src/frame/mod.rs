@@ -6,7 +6,8 @@ mod skin;
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
 pub use skin::{Embedding, Skin};
 
-use crate::mesh::{Bounds, Mesh, Pose};
+use crate::contact::Placed;
+use crate::mesh::{Mesh, Pose};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -17,6 +18,16 @@ pub struct Frame {
     /// Seconds.
     pub time: f64,
     pub bodies: Vec<BodyFrame>,
+    pub colliders: Vec<ColliderFrame>,
+}
+
+/// A collider at one time.
+#[derive(Clone, Debug)]
+pub struct ColliderFrame {
+    pub name: Option<String>,
+    pub placed: Placed,
+    /// Newtons, on the collider from all bodies.
+    pub force: DVec3,
 }
 
 /// One body at one time.
@@ -134,6 +145,12 @@ impl Measurements {
     }
 }
 
+impl BodyFrame {
+    pub fn is_dynamic(&self) -> bool {
+        self.status.stepping.is_some()
+    }
+}
+
 impl Frame {
     /// A row of the history: every measurement under its full name.
     pub fn measurements(&self) -> Measurements {
@@ -144,11 +161,6 @@ impl Frame {
             body.measurements.0.iter().for_each(|(name, value)| row.push(format!("{}.{name}", body.name), *value));
         }
         row
-    }
-
-    /// The box around the bodies at rest.
-    pub fn rest_bounds(&self) -> Bounds {
-        self.bodies.iter().fold(Bounds::EMPTY, |bounds, body| bounds.union(body.state.skin().bounds))
     }
 }
 

@@ -80,6 +80,18 @@ impl Gpu {
         self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
     }
 
+    /// A pipeline whose layout follows from its shader.
+    pub fn compute_pipeline(&self, module: &wgpu::ShaderModule, entry: &str) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: None,
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+
     /// Waits for the work submitted so far, and returns what is in a `MAP_READ` buffer.
     pub fn read<T: bytemuck::Pod>(&self, staging: &wgpu::Buffer) -> Result<Vec<T>, String> {
         let failed = |error: &dyn std::fmt::Display| format!("the GPU did not answer: {error}");

@@ -10,7 +10,7 @@ mod topology;
 
 pub use bounds::Bounds;
 pub use clean::RawMesh;
-pub use motion::{Key, Motion, Pose, interpolate};
+pub use motion::{Key, Motion, Pose, interpolate, tidy};
 pub use select::{Region, Selection, Side};
 pub use topology::Facet;
 

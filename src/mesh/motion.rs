@@ -32,6 +32,16 @@ impl Pose {
         Self { translate: self.translate.lerp(other.translate, share), rotate: self.rotate.lerp(other.rotate, share) }
     }
 
+    /// Rounded for a scene file, for a body of this size, and kept in its plane if it has one.
+    pub fn tidied(self, size: f64, planar: bool) -> Self {
+        let (translate, rotate) = (tidy(self.translate, size), tidy(self.rotate, 100.0));
+        if planar {
+            Self { translate: translate.with_z(0.0), rotate: DVec3::ZERO.with_z(rotate.z) }
+        } else {
+            Self { translate, rotate }
+        }
+    }
+
     /// This pose with `turn` after it, written with the rotation vector nearest to the present one.
     pub fn turned(self, turn: DQuat) -> Self {
         let vector = (turn * self.rotation()).normalize().to_scaled_axis() / 1f64.to_radians();
@@ -74,6 +84,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// The only key of a hold that stays in one pose.
+    pub fn still(Pose { translate, rotate }: Pose) -> Self {
+        Self { time: 0.0, translate, rotate }
+    }
+
     pub fn pose(&self) -> Pose {
         Pose { translate: self.translate, rotate: self.rotate }
     }
@@ -105,4 +120,10 @@ pub fn interpolate<K, V>(
         (Some((start, from)), Some((end, to))) => Some(lerp(from, to, (time - start) / (end - start))),
         (before, after) => before.or(after).map(|(_, value)| value),
     }
+}
+
+/// Rounds to about a millionth of `size`, so that a file shows no more digits than mean something.
+pub fn tidy(vector: DVec3, size: f64) -> DVec3 {
+    let exponent = size.log10().floor() - 5.0;
+    vector.map(|x| format!("{}e{exponent}", (x / 10f64.powf(exponent)).round() + 0.0).parse().unwrap_or(x))
 }

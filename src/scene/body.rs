@@ -3,6 +3,7 @@
 use super::{MaterialSpec, MeshSource, Placement, Scale};
 use crate::body::{Axes, LoadKey};
 use crate::fem::Method;
+use crate::frame::HoldId;
 use crate::mesh::{Key, Pose, Region, Selection};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,9 @@ pub struct BodySpec {
     #[serde(default, rename = "gauge", skip_serializing_if = "Vec::is_empty")]
     pub gauges: Vec<GaugeSpec>,
 }
+
+/// The `grip` of a handle made with the mouse.
+pub const GRAB_GRIP: f64 = 40.0;
 
 /// A pin or a handle.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -109,6 +113,13 @@ impl HoldSpec {
 impl BodySpec {
     pub fn title(&self) -> &str {
         self.label.as_deref().unwrap_or(&self.name)
+    }
+
+    pub fn hold(&self, id: HoldId) -> Option<&HoldSpec> {
+        match id {
+            HoldId::Pin(index) => self.pins.get(index),
+            HoldId::Handle(index) => self.handles.get(index),
+        }
     }
 
     /// All that decides the rest shape.

@@ -168,7 +168,7 @@ impl Document {
         }
         if owns_sibling {
             // Constants convert in order, so this one must come after the variant's own.
-            let line = KeyPath::top("variant").index(variant).key("set").key(&tree::spell(self.toml.as_item(), path));
+            let line = KeyPath::top("variant").index(variant).key("set").key(&self.spell(path));
             tree::remove(self.edited(), &line);
             return tree::set(self.edited(), &line, value);
         }
@@ -249,9 +249,14 @@ impl Document {
         base.variants.iter().enumerate().map(setup).collect()
     }
 
+    /// The path as a user would write it.
+    pub fn spell(&self, path: &KeyPath) -> String {
+        tree::spell(self.toml.as_item(), path)
+    }
+
     /// The fault as a message that points at its file, line and key.
     pub fn explain(&self, fault: &Fault) -> String {
-        let key = tree::spell(self.toml.as_item(), &fault.at);
+        let key = self.spell(&fault.at);
         let message = if key.is_empty() { fault.message.clone() } else { format!("{key}: {}", fault.message) };
         let source = self.source.clone().unwrap_or_else(|| self.text().into());
         // A fault in a table is an override's if that changed one of its keys, or made the table.

@@ -14,14 +14,16 @@ mod report;
 mod tree;
 mod validate;
 
-pub use body::{BodySpec, GaugeSpec, HoldSpec, LoadSpec, Solver};
+pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Solver};
 pub use document::{Document, Setup};
 pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath};
 pub use tree::value_of;
+pub use validate::unused_name;
 
 use crate::frame::Channel;
+use crate::render::{Drawn, Style};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -82,6 +84,7 @@ impl Default for WorldSpec {
 pub struct ViewSpec {
     /// The name of a channel, or `none`.
     pub color: String,
+    pub draw: Drawn,
     pub wireframe: bool,
     /// Whether the rest shape shows too.
     pub ghost: bool,
@@ -93,7 +96,14 @@ pub struct ViewSpec {
 
 impl Default for ViewSpec {
     fn default() -> Self {
-        Self { color: "displacement".into(), wireframe: false, ghost: false, forces: true, camera: [30.0, 20.0] }
+        Self {
+            color: "displacement".into(),
+            draw: Drawn::Surface,
+            wireframe: false,
+            ghost: false,
+            forces: true,
+            camera: [30.0, 20.0],
+        }
     }
 }
 
@@ -101,6 +111,10 @@ impl ViewSpec {
     /// Everything that any solver can be coloured by.
     pub fn channels() -> Vec<Channel> {
         crate::fem::FIELDS.iter().flat_map(|field| field.channels()).collect()
+    }
+
+    pub fn style(&self) -> Style {
+        Style { drawn: self.draw, wireframe: self.wireframe, ghost: self.ghost, forces: self.forces }
     }
 
     pub fn channel(&self) -> Option<Channel> {

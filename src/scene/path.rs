@@ -1,5 +1,6 @@
 //! Places in a document, and what is wrong at one.
 
+use crate::frame::HoldId;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +28,13 @@ impl KeyPath {
 
     pub fn body(index: usize) -> Self {
         Self::top("body").index(index)
+    }
+
+    pub fn hold(body: usize, id: HoldId) -> Self {
+        match id {
+            HoldId::Pin(index) => Self::body(body).key("pin").index(index),
+            HoldId::Handle(index) => Self::body(body).key("handle").index(index),
+        }
     }
 
     pub fn key(&self, key: &str) -> Self {

@@ -11,7 +11,7 @@ const TOP_KEYS: [&str; 6] = ["world", "view", "title", "about", "body", "variant
 const SECTIONS: [&str; 8] = ["world", "view", "body", "pin", "handle", "load", "gauge", "variant"];
 
 /// Keys whose values are one of a few words.
-const CHOICES: [&str; 7] = ["solver", "model", "shape", "side", "mode", "method", "color"];
+const CHOICES: [&str; 8] = ["draw", "solver", "model", "shape", "side", "mode", "method", "color"];
 
 /// Plain data as a TOML value.
 pub fn value_of(data: &impl Serialize) -> Value {

@@ -20,6 +20,12 @@ pub fn is_name(name: &str) -> bool {
     (1..=100).contains(&name.len()) && name.chars().all(allowed) && !name.starts_with('-')
 }
 
+/// The first of `stem-1`, `stem-2` and so on that is not taken.
+pub fn unused_name<'a>(stem: &str, taken: impl Iterator<Item = &'a String>) -> String {
+    let taken: HashSet<String> = taken.map(|name| name.to_lowercase()).collect();
+    (1..).map(|number| format!("{stem}-{number}")).find(|name| !taken.contains(name)).unwrap_or_default()
+}
+
 /// Names that must differ, in letter case too, since some file systems ignore it.
 #[derive(Default)]
 struct Names(HashSet<String>);

@@ -1,14 +1,25 @@
 //! Jobs made of whole runs, for the command line and the window alike.
 
 mod open;
+mod picture;
 mod run;
 
 pub use open::{Source, open};
+pub use picture::{pane, picture};
 pub use run::{RunOptions, Summary, run};
 
 use crate::scene::Setup;
 use crate::world::{self, Workshop, World};
 use std::sync::Arc;
+
+/// Where solvers that have a choice compute.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Backend {
+    #[default]
+    Auto,
+    Cpu,
+    Gpu,
+}
 
 /// Why a job was not done. The text is the whole message for the user.
 #[derive(Clone, Debug, PartialEq)]

@@ -37,6 +37,16 @@ impl Source {
         })
     }
 
+    /// The gallery name, or the file's name without its folder.
+    pub fn short_name(&self) -> String {
+        match self {
+            Self::Gallery(entry) => entry.name.into(),
+            Self::SceneFile(path) | Self::MeshFile(path) => {
+                path.file_name().unwrap_or_default().to_string_lossy().into()
+            }
+        }
+    }
+
     /// The scene file, if that is what it is.
     pub fn scene_file(&self) -> Option<&Path> {
         if let Self::SceneFile(path) = self { Some(path) } else { None }

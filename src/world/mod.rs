@@ -91,7 +91,7 @@ impl World {
 
     pub fn frame(&self) -> Frame {
         let bodies = self.members.iter().map(|member| member.body.frame()).collect();
-        Frame { index: self.index, time: self.time(self.index), bodies }
+        Frame { index: self.index, time: self.time(self.index), bodies, colliders: Vec::new() }
     }
 
     /// Whether every later frame would be the same as this one.

@@ -1,0 +1,173 @@
+// A deformable body: its surface, its rest shape, its nodes and the springs between them.
+
+struct Body {
+    // World position = xyz + w * position in the body's units.
+    placement: vec4f,
+    // The plain colour. w is 1 where the colour scale takes its place.
+    color: vec4f,
+    // x: the wireframe's strength. y: 1 for a 2D body. z: a node's radius in the world. w: corners to a cell.
+    style: vec4f,
+    // x: the body's number from 1. y: a mark's radius in the world.
+    marks: vec4f,
+}
+
+@group(2) @binding(0) var<uniform> body: Body;
+@group(2) @binding(1) var<storage, read> corners: array<vec2u>;
+@group(2) @binding(2) var<storage, read> points: array<vec4f>;
+@group(2) @binding(3) var<storage, read> normals: array<vec4f>;
+@group(2) @binding(4) var<storage, read> rest_points: array<vec4f>;
+@group(2) @binding(5) var<storage, read> nodes: array<vec4f>;
+@group(2) @binding(6) var<storage, read> rest_nodes: array<vec4f>;
+@group(2) @binding(7) var<storage, read> cells: array<u32>;
+
+fn to_world(own: vec3f) -> vec3f {
+    return body.placement.xyz + body.placement.w * own;
+}
+
+fn albedo(value: f32) -> vec3f {
+    return mix(to_linear(body.color.rgb), value_color(value), body.color.w);
+}
+
+struct Surface {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) @interpolate(perspective, centroid) value: f32,
+    @location(3) barycentric: vec3f,
+    @location(4) rest: vec3f,
+}
+
+fn surface_corner(index: u32, own: vec4f) -> Surface {
+    let position = to_world(own.xyz);
+    let barycentric = vec3f(vec3u(index % 3u) == vec3u(0u, 1u, 2u));
+    let corner = corners[index];
+    return Surface(to_clip(position), position, normals[corner.y].xyz, own.w, barycentric, rest_points[corner.x].xyz);
+}
+
+@vertex
+fn surface_vertex(@builtin(vertex_index) index: u32) -> Surface {
+    return surface_corner(index, points[corners[index].x]);
+}
+
+@vertex
+fn surface_shadow(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return stage.shadow_from_world * vec4f(to_world(points[corners[index].x].xyz), 1.0);
+}
+
+// 1 on a triangle's edge, fading where triangles are too small to tell apart.
+fn on_edge(barycentric: vec3f) -> f32 {
+    let across = dpdx(barycentric);
+    let down = dpdy(barycentric);
+    let rate = sqrt(across * across + down * down) * stage.scale.w;
+    let distances = barycentric / max(rate, vec3f(1e-6));
+    let size = 3.0 / (rate.x + rate.y + rate.z);
+    let width = 0.75 + 0.6 * smoothstep(20.0, 120.0, size);
+    return (1.0 - smoothstep(width - 0.75, width, min(distances.x, min(distances.y, distances.z)))) * smoothstep(1.5, 14.0, size);
+}
+
+@fragment
+fn surface_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let edge = on_edge(in.barycentric) * body.style.x;
+    var color = albedo(in.value);
+    if body.style.y > 0.5 {
+        // A flat body shows the legend's colours as they are, and turns red where it is inside out.
+        color = select(mix(color, vec3f(0.7, 0.02, 0.02), 0.6), color, is_front);
+    } else {
+        color = shaded(color, in.position, normalize(in.normal) * select(-1.0, 1.0, is_front));
+    }
+    let line = select(vec3f(0.55, 0.6, 0.7), vec3f(0.01, 0.015, 0.03), dot(color, vec3f(0.3, 0.6, 0.1)) > 0.035);
+    return vec4f(mix(to_display(color), to_display(line), edge), 1.0);
+}
+
+struct Picked {
+    @location(0) rest: vec4u,
+    @location(1) position: vec4u,
+}
+
+@fragment
+fn pick_fragment(in: Surface) -> Picked {
+    return Picked(bitcast<vec4u>(vec4f(in.rest, body.marks.x)), bitcast<vec4u>(vec4f(in.position, 0.0)));
+}
+
+@vertex
+fn ghost_vertex(@builtin(vertex_index) index: u32) -> Surface {
+    var ghost = surface_corner(index, rest_points[corners[index].x]);
+    // A little further off, so that it gives way where the body has not moved.
+    ghost.clip = to_clip(ghost.position - 0.02 * to_eye(ghost.position));
+    return ghost;
+}
+
+@fragment
+fn ghost_fragment(in: Surface) -> @location(0) vec4f {
+    let facing = abs(dot(normalize(cross(dpdx(in.position), dpdy(in.position))), to_eye(in.position)));
+    let alpha = 0.2 - 0.11 * facing + 0.1 * on_edge(in.barycentric) * body.style.x;
+    return vec4f(vec3f(0.25, 0.32, 0.45) * alpha, alpha);
+}
+
+fn node_position(node: u32) -> vec3f {
+    return to_world(rest_nodes[node].xyz + nodes[node].xyz * rest_nodes[node].w);
+}
+
+// A ball, drawn as a square that faces the eye.
+struct Dot {
+    @builtin(position) clip: vec4f,
+    @location(0) offset: vec2f,
+    @location(1) @interpolate(flat) position: vec3f,
+    @location(2) @interpolate(flat) color: vec4f,
+}
+
+fn dot_corner(corner: u32, node: u32, radius: f32, color: vec4f) -> Dot {
+    let offset = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
+    let position = node_position(node);
+    let place = position + radius * (offset.x * stage.right.xyz + offset.y * stage.up.xyz + 1.2 * to_eye(position));
+    return Dot(to_clip(place), offset, position, color);
+}
+
+// The colour's w is 1 for a mark. Otherwise x is the value that colours the node.
+@vertex
+fn mark_vertex(@builtin(vertex_index) corner: u32, @location(0) node: u32, @location(1) color: vec4f) -> Dot {
+    return dot_corner(corner, node, body.marks.y, color);
+}
+
+@vertex
+fn node_vertex(@builtin(vertex_index) corner: u32, @builtin(instance_index) node: u32) -> Dot {
+    return dot_corner(corner, node, body.style.z, vec4f(nodes[node].w, 0.0, 0.0, 0.0));
+}
+
+@fragment
+fn dot_fragment(in: Dot) -> @location(0) vec4f {
+    let reach = length(in.offset);
+    let cover = saturate((1.0 - reach) / fwidth(reach) + 0.5);
+    if cover < 0.1 {
+        discard;
+    }
+    let depth = sqrt(max(1.0 - reach * reach, 0.0));
+    let normal = normalize(in.offset.x * stage.right.xyz + in.offset.y * stage.up.xyz + depth * to_eye(in.position));
+    let color = select(albedo(in.color.x), to_linear(in.color.rgb), in.color.w > 0.5);
+    return vec4f(to_display(lit(color, in.position, normal, 1.0)), 1.0) * cover;
+}
+
+struct Spring {
+    @builtin(position) clip: vec4f,
+    @location(0) @interpolate(flat) strain: f32,
+}
+
+// A line between each two corners of a cell.
+@vertex
+fn spring_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cell: u32) -> Spring {
+    let pair = index / 2u;
+    let later = u32((1.0 + sqrt(8.0 * f32(pair) + 1.5)) / 2.0);
+    let first = cell * u32(body.style.w);
+    let a = cells[first + later];
+    let b = cells[first + pair - later * (later - 1u) / 2u];
+    let rest = rest_nodes[a].xyz - rest_nodes[b].xyz;
+    let change = (nodes[a].xyz - nodes[b].xyz) * rest_nodes[a].w;
+    // (|rest + change| - |rest|) / |rest|, without the cancellation.
+    let strain = dot(change, 2.0 * rest + change) / (length(rest) * (length(rest + change) + length(rest)));
+    return Spring(to_clip(node_position(select(a, b, index % 2u == 1u))), strain);
+}
+
+@fragment
+fn spring_fragment(in: Spring) -> @location(0) vec4f {
+    return vec4f(to_display(albedo(in.strain)), 1.0);
+}

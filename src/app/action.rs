@@ -1,0 +1,117 @@
+//! Everything that a user can ask of the window, and the one place where it is done.
+
+use super::dialogs::{Dialog, FilePicker};
+use super::session::{Change, Opened};
+use super::worker::Job;
+use super::{App, Focus, Tool};
+use crate::study::Source;
+use eframe::egui::ViewportCommand;
+use std::path::PathBuf;
+
+#[derive(Clone)]
+pub enum Action {
+    /// Changes the scene, as seen from the pane in focus.
+    Edit(Vec<Change>),
+    /// Takes back the edits of the press that is under way.
+    AbandonEdit,
+    Undo,
+    Redo,
+    Play(bool),
+    Step,
+    Back,
+    Reset,
+    Focus(Focus),
+    UseTool(Tool),
+    FrameAll,
+    TogglePanels,
+    ShowHelp,
+    /// Says why something cannot be done.
+    Refuse(String),
+    DismissRefusal,
+    /// Asks which file to open.
+    Browse,
+    /// This and `Close` ask first if there is unsaved work.
+    Open(Source),
+    CancelOpening,
+    Close,
+    /// Does the action without asking about unsaved work.
+    Regardless(Box<Action>),
+    /// Saves, asking for a name if there is none or `rename` is set, and does `then` if that worked.
+    Save {
+        rename: bool,
+        then: Option<Box<Action>>,
+    },
+    SaveTo {
+        path: PathBuf,
+        then: Option<Box<Action>>,
+    },
+    CloseDialog,
+}
+
+impl From<Change> for Action {
+    fn from(change: Change) -> Self {
+        Self::Edit(vec![change])
+    }
+}
+
+impl App {
+    pub fn apply(&mut self, action: Action) {
+        match action {
+            Action::Edit(changes) => {
+                self.refusal = self.session.edit(self.focus.pane, changes).err();
+                self.worker.edit(&self.session);
+            }
+            Action::AbandonEdit => self.revise(super::Session::abandon_step),
+            Action::Undo => self.revise(super::Session::undo),
+            Action::Redo => self.revise(super::Session::redo),
+            Action::Play(is_playing) => self.worker.send(Job::Play(is_playing)),
+            Action::Step => self.worker.send(Job::Step),
+            Action::Back => self.worker.send(Job::Back),
+            Action::Reset => self.worker.send(Job::Reset),
+            Action::Focus(focus) => self.focus = focus,
+            Action::UseTool(tool) => self.tool = tool,
+            Action::FrameAll => self.viewport.frame_all(),
+            Action::TogglePanels => self.shows_panels ^= true,
+            Action::ShowHelp => self.dialog = Some(Dialog::Help),
+            Action::Refuse(message) => self.refusal = Some(message),
+            Action::DismissRefusal => self.refusal = None,
+            Action::Browse => self.dialog = Some(Dialog::Files(FilePicker::to_open(&self.session))),
+            Action::CancelOpening => self.loading = None,
+            Action::CloseDialog => self.dialog = None,
+            Action::Open(_) | Action::Close if self.session.is_changed() => self.dialog = Some(Dialog::Unsaved(action)),
+            Action::Open(_) | Action::Close => self.leave(action),
+            Action::Regardless(action) => self.leave(*action),
+            Action::Save { rename, then } => match self.session.source.scene_file().filter(|_| !rename) {
+                Some(path) => self.apply(Action::SaveTo { path: path.into(), then }),
+                None => self.dialog = Some(Dialog::Files(FilePicker::to_save(&self.session, then))),
+            },
+            Action::SaveTo { path, then } => {
+                (self.dialog, self.refusal) = (None, self.session.save(&path).err());
+                then.filter(|_| self.refusal.is_none()).into_iter().for_each(|then| self.apply(*then));
+            }
+        }
+    }
+
+    fn revise(&mut self, change: fn(&mut super::Session)) {
+        change(&mut self.session);
+        self.refusal = None;
+        self.viewport.let_go();
+        self.worker.edit(&self.session);
+    }
+
+    /// Opens another scene or closes the window, with no more questions.
+    fn leave(&mut self, action: Action) {
+        self.dialog = None;
+        let Action::Open(source) = action else {
+            self.is_closing = true;
+            return self.context.send_viewport_cmd(ViewportCommand::Close);
+        };
+        let ((sender, receiver), context) = (std::sync::mpsc::channel(), self.context.clone());
+        (self.loading, self.refusal) = (Some((source.short_name(), receiver)), None);
+        std::thread::spawn(move || {
+            // Nobody listens if the user has cancelled.
+            let _ = sender.send(Opened::new(source, &[]).map_err(|error| error.to_string()));
+            context.request_repaint();
+        });
+    }
+}

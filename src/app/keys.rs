@@ -1,0 +1,70 @@
+//! The keyboard, and files dropped on the window.
+
+use super::session::Change;
+use super::{Action, Focus, Seen, Tool};
+use crate::scene::KeyPath;
+use crate::study::Source;
+use eframe::egui::{self, Key, Modifiers};
+
+/// What the help shows: each input, and what it does.
+pub const GUIDE: &[(&str, &str)] = &[
+    ("Drag a body", "Grab it. A static body keeps the handle"),
+    ("Drag a handle, or one of its rings", "Move it, or turn it"),
+    ("Delete", "Remove the selected pin or handle"),
+    ("P, then click, brush or box", "Pin. With Alt, or after U, unpin"),
+    ("G or Escape", "Go back to grabbing"),
+    ("Drag the background, or with the middle button", "Orbit"),
+    ("Drag with the right button or Shift", "Pan"),
+    ("Wheel or pinch", "Zoom"),
+    ("F", "Bring everything into view"),
+    ("Space", "Play or pause"),
+    ("Right, Left", "One frame on, or back"),
+    ("R", "Start again"),
+    ("Ctrl+Z, Ctrl+Shift+Z", "Undo, redo"),
+    ("Ctrl+O, or drop a file", "Open a scene or a mesh"),
+    ("Ctrl+S, Ctrl+Shift+S", "Save, save as"),
+    ("Tab", "Hide or show the panels"),
+    ("Ctrl+Plus, Ctrl+Minus", "Larger or smaller type"),
+];
+
+pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
+    if let Some(path) = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
+        actions.push(Source::named(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open));
+    }
+    let mut bind = |modifiers, key, action: Action| {
+        if context.input_mut(|input| input.consume_key(modifiers, key)) {
+            actions.push(action);
+        }
+    };
+    // With Shift first, since a binding without it also matches.
+    let (none, control, shifted) = (Modifiers::NONE, Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT);
+    bind(shifted, Key::S, Action::Save { rename: true, then: None });
+    bind(control, Key::S, Action::Save { rename: false, then: None });
+    bind(control, Key::O, Action::Browse);
+    bind(none, Key::F1, Action::ShowHelp);
+    if context.text_edit_focused() {
+        return;
+    }
+    context.memory_mut(|memory| memory.move_focus(egui::FocusDirection::None));
+    bind(shifted, Key::Z, Action::Redo);
+    bind(control, Key::Y, Action::Redo);
+    bind(control, Key::Z, Action::Undo);
+    bind(none, Key::Space, Action::Play(!seen.report.is_playing));
+    bind(none, Key::ArrowRight, Action::Step);
+    bind(none, Key::ArrowLeft, Action::Back);
+    bind(none, Key::R, Action::Reset);
+    bind(none, Key::F, Action::FrameAll);
+    bind(none, Key::Tab, Action::TogglePanels);
+    bind(none, Key::G, Action::UseTool(Tool::Grab));
+    for (key, tool) in [(Key::P, Tool::Pin), (Key::U, Tool::Unpin)] {
+        bind(none, key, Action::UseTool(if seen.tool == tool { Tool::Grab } else { tool }));
+    }
+    let removal = seen.focus.hold.map(|id| KeyPath::hold(seen.focus.body, id));
+    let pressed = |key| context.input(|input| input.key_pressed(key) && !input.pointer.any_down());
+    let unfocus = Action::Focus(Focus { hold: None, ..seen.focus });
+    if let Some(path) = removal.filter(|_| pressed(Key::Delete) || pressed(Key::Backspace)) {
+        actions.extend([Change::Remove(path).into(), unfocus]);
+    } else if pressed(Key::Escape) {
+        actions.extend([Action::UseTool(Tool::Grab), Action::DismissRefusal, unfocus]);
+    }
+}

@@ -1,0 +1,216 @@
+//! The window. This is the only folder that knows egui.
+//!
+//! Panels and tools read the state and emit [`Action`]s, which one function applies. Scene edits go through the
+//! [`Session`] to the [`Worker`], whose frames come back for drawing.
+
+mod action;
+mod dialogs;
+mod keys;
+mod launch;
+mod panels;
+mod session;
+mod theme;
+mod view;
+mod widgets;
+mod worker;
+
+pub use action::Action;
+pub use launch::{launch, wgpu_setup};
+pub use session::{Opened, Session};
+pub use worker::Report;
+
+use crate::frame::HoldId;
+use crate::gpu::Gpu;
+use crate::study::Backend;
+use dialogs::Dialog;
+use eframe::egui;
+use glam::DVec3;
+use std::sync::mpsc::Receiver;
+use view::Viewport;
+use worker::Worker;
+
+pub struct App {
+    context: egui::Context,
+    gpu: Gpu,
+    backend: Backend,
+    session: Session,
+    worker: Worker,
+    /// What the worker last said.
+    report: Report,
+    viewport: Viewport,
+    focus: Focus,
+    tool: Tool,
+    /// A scene that is being opened, by name. The open one runs on until it is ready.
+    loading: Option<(String, Receiver<Result<Opened, String>>)>,
+    /// Why the last thing asked for was refused.
+    refusal: Option<String>,
+    dialog: Option<Dialog>,
+    shows_panels: bool,
+    /// Set once the user has agreed to close.
+    is_closing: bool,
+    title: String,
+}
+
+/// What the panels are about.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Focus {
+    pub pane: usize,
+    pub body: usize,
+    pub hold: Option<HoldId>,
+}
+
+/// What the left button does on a body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tool {
+    Grab,
+    Pin,
+    Unpin,
+}
+
+/// What panels and tools may read.
+#[derive(Clone, Copy)]
+struct Seen<'a> {
+    session: &'a Session,
+    report: &'a Report,
+    focus: Focus,
+    tool: Tool,
+    is_caught_up: bool,
+}
+
+impl App {
+    pub fn new(creation: &eframe::CreationContext, opened: Opened, backend: Backend) -> Result<Self, String> {
+        let state = creation.wgpu_render_state.clone().ok_or(crate::gpu::NO_DRIVER)?;
+        let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone())?;
+        let context = creation.egui_ctx.clone();
+        theme::install(&context);
+        let Opened { session, worlds, workshop } = opened;
+        let worker = Worker::start(worlds, workshop, &session, context.clone())?;
+        Ok(Self {
+            report: worker.report(),
+            viewport: Viewport::new(gpu.clone(), state),
+            focus: Focus::default(),
+            tool: Tool::Grab,
+            loading: None,
+            refusal: None,
+            dialog: None,
+            shows_panels: true,
+            is_closing: false,
+            title: String::new(),
+            context,
+            gpu,
+            backend,
+            session,
+            worker,
+        })
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
+    /// Whether all that was asked for has been done and shown.
+    pub fn is_caught_up(&self) -> bool {
+        self.loading.is_none() && self.report.jobs_done == self.worker.jobs_sent()
+    }
+
+    /// Where a point of the world shows in a pane.
+    pub fn on_screen(&self, pane: usize, point: DVec3) -> Option<egui::Pos2> {
+        self.viewport.on_screen(pane, point)
+    }
+
+    /// Takes in what other threads have finished.
+    fn catch_up(&mut self) {
+        if let Some(outcome) = self.loading.as_ref().and_then(|(_, receiver)| receiver.try_recv().ok()) {
+            self.loading = None;
+            self.refusal = outcome.and_then(|opened| self.adopt(opened)).err();
+        }
+        if let Some((message, accepted)) = self.worker.rejection() {
+            self.session.fall_back(accepted);
+            self.worker.edit(&self.session);
+            self.refusal = Some(message);
+        }
+        self.report = self.worker.report();
+        self.focus = self.session.keep_in_range(self.focus);
+    }
+
+    fn adopt(&mut self, Opened { session, worlds, workshop }: Opened) -> Result<(), String> {
+        self.worker = Worker::start(worlds, workshop, &session, self.context.clone())?;
+        (self.session, self.focus, self.tool) = (session, Focus::default(), Tool::Grab);
+        self.viewport.start_over();
+        Ok(())
+    }
+}
+
+impl eframe::App for App {
+    fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
+        if context.input(|input| input.viewport().close_requested()) && !self.is_closing && self.session.is_changed() {
+            context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
+            self.apply(Action::Close);
+        }
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        self.catch_up();
+        let mut actions = Vec::new();
+        let seen = Seen {
+            session: &self.session,
+            report: &self.report,
+            focus: self.focus,
+            tool: self.tool,
+            is_caught_up: self.is_caught_up(),
+        };
+        if self.dialog.is_none() {
+            keys::read(ui.ctx(), seen, &mut actions);
+        }
+        if self.shows_panels {
+            panels::show(ui, seen, &mut actions);
+        }
+        egui::CentralPanel::no_frame().show(ui, |ui| {
+            self.viewport.ui(ui, seen, &mut actions);
+            let loading = self.loading.as_ref().map(|(name, _)| name.as_str());
+            panels::notices_ui(ui, seen, self.refusal.as_deref(), loading, &mut actions);
+        });
+        if let Some(dialog) = &mut self.dialog {
+            dialog.ui(ui.ctx(), &self.session, &mut actions);
+        }
+        if !actions.is_empty() {
+            ui.ctx().request_repaint();
+        }
+        actions.into_iter().for_each(|action| self.apply(action));
+        // All that one press of the button does is one step to undo.
+        if !ui.input(|input| input.pointer.any_down()) {
+            self.session.end_step();
+        }
+        let title = format!("{}{} - Pliant", if self.session.is_changed() { "* " } else { "" }, self.session.title());
+        if self.title != title {
+            ui.ctx().send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));
+            self.title = title;
+        }
+        if self.gpu.check().is_err() {
+            self.is_closing = true;
+            ui.ctx().send_viewport_cmd(egui::ViewportCommand::Close);
+        }
+    }
+}
+
+impl Drop for App {
+    /// A window whose GPU has failed cannot ask about unsaved work, so the work goes to a file.
+    fn drop(&mut self) {
+        let Err(cause) = self.gpu.check() else { return };
+        eprintln!("error: {cause}");
+        if self.session.is_changed() {
+            match self.session.rescue() {
+                Ok(path) => eprintln!("The unsaved scene is in {}", path.display()),
+                Err(message) => eprintln!("{message}"),
+            }
+        }
+    }
+}

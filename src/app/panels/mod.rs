@@ -1,0 +1,85 @@
+//! The panels around the view, and the notices over it.
+
+mod holds;
+mod inspector;
+mod library;
+mod material;
+mod toolbar;
+mod transport;
+
+use super::widgets::{icon_button, row};
+use super::{Action, Seen, theme};
+use crate::frame::BodyFrame;
+use crate::scene::{BodySpec, KeyPath, Scene};
+use eframe::egui::{self, Margin, Panel, RichText, Ui};
+use lucide_icons::Icon;
+
+impl<'a> Seen<'a> {
+    pub fn scene(self) -> &'a Scene {
+        self.session.scene(self.focus.pane)
+    }
+
+    fn body(self) -> &'a BodySpec {
+        &self.scene().bodies[self.focus.body]
+    }
+
+    fn body_path(self) -> KeyPath {
+        KeyPath::body(self.focus.body)
+    }
+
+    /// The latest frame of the body in focus, once the worker has made one.
+    fn body_frame(self) -> Option<&'a BodyFrame> {
+        self.report.panes.get(self.focus.pane)?.frame.bodies.iter().find(|body| body.name == self.body().name)
+    }
+}
+
+pub fn show(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let frame = |x, y| egui::Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
+    let scrolled = |ui: &mut Ui, contents: &mut dyn FnMut(&mut Ui)| {
+        egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| frame(14, 6).show(ui, contents));
+    };
+    Panel::top("toolbar").frame(frame(10, 6)).show(ui, |ui| toolbar::ui(ui, seen, actions));
+    Panel::bottom("transport").frame(frame(10, 6)).show(ui, |ui| transport::ui(ui, seen, actions));
+    let side = |panel: Panel, width: f32| panel.frame(frame(0, 0)).resizable(false).exact_size(width);
+    side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
+    side(Panel::right("inspector"), 290.0).show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, actions)));
+}
+
+/// What is being opened, what was refused, and why the simulation stopped, across the top of the view.
+pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Option<&str>, actions: &mut Vec<Action>) {
+    let view = ui.max_rect();
+    let card = |ui: &mut Ui, fill, contents: &mut dyn FnMut(&mut Ui)| {
+        egui::Frame::popup(ui.style()).fill(fill).inner_margin(10.0).corner_radius(8).show(ui, |ui| {
+            ui.set_width((view.width() - 70.0).min(760.0));
+            contents(ui);
+        });
+    };
+    let alarm = egui::Color32::from_rgb(255, 243, 243);
+    let area = egui::Area::new(egui::Id::unique("notices"))
+        .pivot(egui::Align2::CENTER_TOP)
+        .fixed_pos(view.center_top() + egui::vec2(0.0, 14.0));
+    area.show(ui.ctx(), |ui| {
+        if let Some(name) = loading {
+            card(ui, theme::PANEL, &mut |ui| {
+                let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(format!("Opening {name}"))));
+                actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
+            });
+        }
+        if let Some(message) = refusal {
+            card(ui, alarm, &mut |ui| {
+                let heading =
+                    |ui: &mut Ui| drop(ui.colored_label(theme::BAD, "That did not work. The scene is as it was."));
+                actions.extend(
+                    row(ui, heading, |ui| icon_button(ui, Icon::X, "Dismiss", true)).then_some(Action::DismissRefusal),
+                );
+                ui.add(egui::Label::new(RichText::new(message).monospace()).selectable(true));
+            });
+        }
+        if let Some(message) = &seen.report.failure {
+            card(ui, alarm, &mut |ui| {
+                ui.colored_label(theme::BAD, "The simulation has stopped on its last good pose.");
+                ui.label(message);
+            });
+        }
+    });
+}

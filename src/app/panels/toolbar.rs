@@ -1,0 +1,90 @@
+//! The top bar: files, undo, tools, and how the scene is drawn.
+
+use crate::app::session::Change;
+use crate::app::widgets::{icon_button, with_icon};
+use crate::app::{Action, Seen, Tool};
+use crate::frame::FieldInfo;
+use crate::scene::KeyPath;
+use eframe::egui::{self, Align, Layout, Ui};
+use lucide_icons::Icon;
+
+pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        for (icon, name, is_enabled, action) in [
+            (Icon::FolderOpen, "Open (Ctrl+O)", true, Action::Browse),
+            (Icon::Save, "Save (Ctrl+S)", true, Action::Save { rename: false, then: None }),
+            (Icon::SaveAll, "Save as (Ctrl+Shift+S)", true, Action::Save { rename: true, then: None }),
+            (Icon::Undo2, "Undo (Ctrl+Z)", seen.session.can_undo(), Action::Undo),
+            (Icon::Redo2, "Redo (Ctrl+Shift+Z)", seen.session.can_redo(), Action::Redo),
+        ] {
+            actions.extend(icon_button(ui, icon, name, is_enabled).then_some(action));
+        }
+        ui.add_space((236.0 - ui.cursor().left()).max(0.0));
+        for (tool, icon, name, tip) in [
+            (Tool::Grab, Icon::Hand, "Grab", "Drag a body to pull it (G)"),
+            (Tool::Pin, Icon::Pin, "Pin", "Click, brush or box vertices to hold them where they are (P)"),
+            (
+                Tool::Unpin,
+                Icon::PinOff,
+                "Unpin",
+                "Click, brush or box pinned vertices to free them (U, or Alt while pinning)",
+            ),
+        ] {
+            let button = ui.selectable_label(seen.tool == tool, with_icon(icon, name)).on_hover_text(tip);
+            actions.extend(button.clicked().then_some(Action::UseTool(tool)));
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            actions.extend(icon_button(ui, Icon::CircleQuestionMark, "Help (F1)", true).then_some(Action::ShowHelp));
+            actions.extend(
+                icon_button(ui, Icon::Scan, "Bring everything into view (F)", true).then_some(Action::FrameAll),
+            );
+            view_ui(ui, seen, actions);
+        });
+    });
+}
+
+/// From right to left.
+fn view_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let (view, at) = (&seen.scene().view, KeyPath::top("view"));
+    for (key, is_on, name, tip) in [
+        ("forces", view.forces, "Forces", "Arrows for the forces of pins, handles and contacts"),
+        ("ghost", view.ghost, "Ghost", "The rest shape, faintly"),
+        ("wireframe", view.wireframe, "Edges", "The edges of the mesh"),
+    ] {
+        if ui.selectable_label(is_on, name).on_hover_text(tip).clicked() {
+            actions.push(Change::set(at.key(key), &!is_on).into());
+        }
+    }
+    ui.add_space(6.0);
+    let bodies = seen.report.panes.iter().flat_map(|pane| &pane.frame.bodies);
+    let mut fields: Vec<FieldInfo> = Vec::new();
+    for field in bodies.flat_map(|body| body.state.fields()) {
+        if !fields.iter().any(|known| known.name == field.name) {
+            fields.push(*field);
+        }
+    }
+    let present = view.channel().map_or("Plain colour".into(), |channel| channel.label());
+    let menu = ui.menu_button(with_icon(Icon::Palette, &present), |ui| {
+        let mut offer = |ui: &mut Ui, name: String, label: &str| {
+            if ui.selectable_label(view.color == name, label).clicked() {
+                actions.push(Change::set(at.key("color"), &name).into());
+            }
+        };
+        offer(ui, "none".into(), "Plain colour");
+        for field in fields {
+            let channels = field.channels();
+            ui.horizontal(|ui| {
+                ui.spacing_mut().item_spacing.x = 3.0;
+                offer(ui, channels[0].name(), field.label);
+                ui.add_space((130.0 - ui.min_rect().width()).max(0.0));
+                for channel in &channels[1..] {
+                    offer(ui, channel.name(), channel.component.map_or("", |component| component.0));
+                }
+            });
+        }
+    });
+    menu.response
+        .on_hover_text("Colour by a field, or by one of its components")
+        .widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, "Colour by"));
+}

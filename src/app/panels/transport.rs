@@ -1,0 +1,80 @@
+//! The bottom bar: time, and how the solver is doing.
+
+use crate::app::widgets::{icon_button, with_icon};
+use crate::app::{Action, Seen, theme};
+use crate::frame::{BodyFrame, figure};
+use eframe::egui::{self, Align, Layout, Ui};
+use lucide_icons::Icon;
+
+pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let report = seen.report;
+    let frame = report.panes.get(seen.focus.pane).map(|pane| &pane.frame);
+    let (index, time) = frame.map_or((0, 0.0), |frame| (frame.index, frame.time));
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let (icon, name) =
+            if report.is_playing { (Icon::Pause, "Pause (Space)") } else { (Icon::Play, "Play (Space)") };
+        for (icon, name, is_enabled, action) in [
+            (Icon::RotateCcw, "Start again (R)", true, Action::Reset),
+            (Icon::StepBack, "One frame back (Left)", report.can_play && index > 0, Action::Back),
+            (icon, name, report.can_play, Action::Play(!report.is_playing)),
+            (Icon::StepForward, "One frame on (Right)", report.can_play, Action::Step),
+        ] {
+            actions.extend(icon_button(ui, icon, name, is_enabled).then_some(action));
+        }
+        ui.add_space(6.0);
+        ui.weak(if report.can_play {
+            format!("{time:.2} s, frame {index}")
+        } else {
+            "Nothing changes with time".into()
+        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            status_ui(ui, seen, frame.map_or(&[], |frame| &frame.bodies))
+        });
+    });
+}
+
+/// A figure in a cell of fixed width, so that the bar stays still while the figures change.
+fn cell(ui: &mut Ui, width: f32, text: impl Into<egui::WidgetText>, tip: &str) {
+    if ui.available_width() >= width {
+        ui.allocate_ui_with_layout(
+            egui::vec2(width, ui.available_height()),
+            Layout::left_to_right(Align::Center),
+            |ui| {
+                ui.set_width(width);
+                ui.add(egui::Label::new(text).truncate()).on_hover_text(tip);
+            },
+        );
+    }
+}
+
+/// From right to left.
+fn status_ui(ui: &mut Ui, seen: Seen, bodies: &[BodyFrame]) {
+    let report = seen.report;
+    let solves: Vec<_> = bodies.iter().filter_map(|body| body.status.convergence).collect();
+    let (color, icon, text) = match (&report.failure, &report.activity) {
+        (_, Some((task, Some(share)))) => (theme::BUSY, Icon::Loader, format!("{task} {:.0}%", 100.0 * share)),
+        (Some(_), None) => (theme::BAD, Icon::TriangleAlert, "Stopped".into()),
+        _ if bodies.is_empty() || bodies.iter().any(|body| !body.status.solved) => {
+            (theme::BUSY, Icon::Loader, "Solving".into())
+        }
+        _ => (theme::GOOD, Icon::CircleCheck, "Converged".into()),
+    };
+    let width = if text.len() > 10 { 230.0 } else { 105.0 };
+    cell(ui, width, egui::RichText::new(with_icon(icon, &text)).color(color), "Whether what is shown is the answer");
+    let milliseconds = format!("{} ms a frame", figure(1e3 * report.seconds_per_frame));
+    cell(ui, 125.0, milliseconds, "Computing time for all panes, without the drawing");
+    if !solves.is_empty() {
+        let inverted: usize = solves.iter().map(|solve| solve.inverted).sum();
+        let count = egui::RichText::new(format!("{inverted} inverted")).color(if inverted > 0 {
+            theme::BAD
+        } else {
+            theme::INK
+        });
+        cell(ui, 92.0, count, "Elements that are inside out. Their stresses mean nothing");
+        let residual = solves.iter().map(|solve| solve.residual).fold(0.0, f64::max);
+        cell(ui, 112.0, format!("residual {residual:.1e}"), "The last correction, as a share of the body's size");
+        let iterations: usize = solves.iter().map(|solve| solve.iterations).sum();
+        cell(ui, 100.0, format!("{iterations} iterations"), "In the last solve");
+    }
+}

@@ -1,0 +1,183 @@
+//! The open document: its edits, their undoing, and its file.
+
+use super::Focus;
+use crate::frame::HoldId;
+use crate::scene::{Document, KeyPath, Scene, Setup, value_of};
+use crate::study::{self, Error, Source};
+use crate::world::{Workshop, World};
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use toml_edit::Value;
+
+const UNDO_STEPS: usize = 200;
+
+/// One change to the document.
+#[derive(Clone, Debug)]
+pub enum Change {
+    Set(KeyPath, Value),
+    Push(KeyPath, Value),
+    Remove(KeyPath),
+}
+
+impl Change {
+    pub fn set(path: KeyPath, data: &impl serde::Serialize) -> Self {
+        Self::Set(path, value_of(data))
+    }
+}
+
+/// A document that has been read and found sound.
+#[derive(Clone)]
+pub struct Revision {
+    pub document: Document,
+    pub setups: Vec<Setup>,
+    text: Arc<str>,
+}
+
+pub struct Session {
+    pub source: Source,
+    now: Revision,
+    /// The text as it was opened or last saved.
+    saved: Arc<str>,
+    undo: VecDeque<Revision>,
+    redo: Vec<Revision>,
+    /// Whether further edits join the latest step.
+    is_in_step: bool,
+}
+
+/// A scene that is ready to be shown.
+pub struct Opened {
+    pub session: Session,
+    pub worlds: Vec<World>,
+    pub workshop: Arc<Workshop>,
+}
+
+impl Opened {
+    pub fn new(source: Source, assignments: &[String]) -> Result<Self, Error> {
+        let workshop = Arc::default();
+        let now = Revision::of(study::open(&source, assignments, &workshop)?).map_err(Error::BadInput)?;
+        let worlds = study::worlds(&now.setups, &workshop)?;
+        let session = Session {
+            source,
+            saved: now.text.clone(),
+            now,
+            undo: VecDeque::new(),
+            redo: Vec::new(),
+            is_in_step: false,
+        };
+        Ok(Self { session, worlds, workshop })
+    }
+}
+
+impl Revision {
+    fn of(document: Document) -> Result<Self, String> {
+        Ok(Self { setups: document.setups()?, text: document.text().into(), document })
+    }
+}
+
+impl Session {
+    pub fn revision(&self) -> &Revision {
+        &self.now
+    }
+
+    /// The scene in a pane.
+    pub fn scene(&self, pane: usize) -> &Scene {
+        &self.now.setups[pane].scene
+    }
+
+    pub fn title(&self) -> String {
+        let file_name = || Some(self.source.scene_file()?.file_name()?.to_string_lossy().into());
+        self.scene(0).title.clone().or_else(file_name).unwrap_or_else(|| "Untitled".into())
+    }
+
+    /// Whether there is work that is not in a file.
+    pub fn is_changed(&self) -> bool {
+        self.now.text != self.saved
+    }
+
+    /// Makes all these changes as seen from one pane, or none if the result is not sound.
+    pub fn edit(&mut self, pane: usize, changes: Vec<Change>) -> Result<(), String> {
+        let mut document = self.now.document.clone();
+        for change in changes {
+            match change {
+                Change::Set(path, value) => document.set(pane, &path, value)?,
+                Change::Push(path, value) => document.push(&path, value)?,
+                Change::Remove(path) => document.remove(&path),
+            }
+        }
+        let before = std::mem::replace(&mut self.now, Revision::of(document)?);
+        if before.text != self.now.text && !std::mem::replace(&mut self.is_in_step, true) {
+            if self.undo.len() == UNDO_STEPS {
+                self.undo.pop_front();
+            }
+            self.undo.push_back(before);
+        }
+        Ok(())
+    }
+
+    /// The next edit starts a new step to undo.
+    pub fn end_step(&mut self) {
+        if std::mem::take(&mut self.is_in_step) {
+            self.redo.clear();
+        }
+    }
+
+    /// Takes back the step that is under way, leaving no trace.
+    pub fn abandon_step(&mut self) {
+        if std::mem::take(&mut self.is_in_step)
+            && let Some(before) = self.undo.pop_back()
+        {
+            self.now = before;
+        }
+    }
+
+    /// Returns to the last revision that the worlds could take.
+    pub fn fall_back(&mut self, accepted: Revision) {
+        self.is_in_step &= self.undo.pop_back_if(|before| before.text == accepted.text).is_none();
+        self.now = accepted;
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        self.end_step();
+        if let Some(before) = self.undo.pop_back() {
+            self.redo.push(std::mem::replace(&mut self.now, before));
+        }
+    }
+
+    pub fn redo(&mut self) {
+        self.end_step();
+        if let Some(after) = self.redo.pop() {
+            self.undo.push_back(std::mem::replace(&mut self.now, after));
+        }
+    }
+
+    pub fn save(&mut self, path: &Path) -> Result<(), String> {
+        self.now.document.save(path)?;
+        (self.source, self.saved) = (Source::SceneFile(path.into()), self.now.text.clone());
+        Ok(())
+    }
+
+    /// Saves to a new file in the folder for temporary ones.
+    pub fn rescue(&mut self) -> Result<PathBuf, String> {
+        let file = tempfile::Builder::new().prefix("pliant-unsaved-").suffix(".toml").disable_cleanup(true).tempfile();
+        let path =
+            file.map_err(|cause| format!("error: the unsaved scene could not be kept: {cause}"))?.path().to_owned();
+        self.save(&path).map(|()| path)
+    }
+
+    /// `focus`, less whatever an edit has taken away.
+    pub fn keep_in_range(&self, focus: Focus) -> Focus {
+        let pane = focus.pane.min(self.now.setups.len() - 1);
+        let body = focus.body.min(self.scene(pane).bodies.len() - 1);
+        let exists = |id: &HoldId| body == focus.body && self.scene(pane).bodies[body].hold(*id).is_some();
+        Focus { pane, body, hold: focus.hold.filter(exists) }
+    }
+}

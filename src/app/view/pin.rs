@@ -1,0 +1,200 @@
+//! Pinning and unpinning by click, brush and box.
+
+use super::{Sight, to_egui};
+use crate::app::session::Change;
+use crate::app::{Action, Seen, theme};
+use crate::frame::{BodyFrame, HoldId};
+use crate::mesh::{Bounds, Key, Mesh, Pose, Selection};
+use crate::render::{Hit, PIN_COLOR};
+use crate::scene::{BodySpec, HoldSpec, KeyPath, unused_name, value_of};
+use eframe::egui::{self, Color32, Ui};
+use glam::{DVec2, DVec3};
+
+/// In points.
+const BRUSH_RADIUS: f64 = 20.0;
+const SLACK: f64 = 4.0;
+
+/// A bent region is pinned in rigid parts, each within this share of the diagonal of where it was, or at most eight.
+const FIT: f64 = 0.005;
+const MAX_HALVINGS: usize = 3;
+
+/// One press of the pin tool. On a body it is a click or a brush, and off one it is a box.
+pub struct Stroke {
+    start: DVec2,
+    first: Option<Hit>,
+    /// Where the brush has been: on the screen, and the ball that it covered on a body.
+    dabs: Vec<(DVec2, Hit, f64)>,
+    last: DVec2,
+}
+
+fn ink(unpins: bool) -> Color32 {
+    if unpins { theme::ACCENT } else { theme::rgba(PIN_COLOR) }
+}
+
+pub fn paint_brush(ui: &Ui, sight: &Sight, pointer: DVec2, unpins: bool) {
+    ui.ctx().set_cursor_icon(egui::CursorIcon::Crosshair);
+    sight.painter(ui).circle_stroke(to_egui(pointer), BRUSH_RADIUS as f32, (1.5, ink(unpins)));
+}
+
+impl Stroke {
+    pub fn start(sight: &Sight, pointer: DVec2) -> Self {
+        Self { start: pointer, first: sight.pick(pointer), dabs: Vec::new(), last: pointer }
+    }
+
+    /// Leaves no gap between dabs, however fast the pointer goes.
+    fn brush_to(&mut self, sight: &Sight, pointer: DVec2) {
+        let distance = pointer.distance(self.last);
+        if self.first.is_none() || distance <= SLACK {
+            return;
+        }
+        let steps = (distance / (0.6 * BRUSH_RADIUS)).ceil() as usize;
+        for step in usize::from(!self.dabs.is_empty())..=steps {
+            let at = self.last.lerp(pointer, step as f64 / steps as f64);
+            let dab = |hit: Hit| (at, hit, BRUSH_RADIUS * sight.look.camera.pixel_size(hit.position, &sight.tile));
+            self.dabs.extend(sight.pick(at).map(dab));
+        }
+        self.last = pointer;
+    }
+
+    pub fn follow(&mut self, ui: &Ui, sight: &Sight, pointer: DVec2, unpins: bool) {
+        self.brush_to(sight, pointer);
+        let (painter, wash) = (sight.painter(ui), ink(unpins).gamma_multiply(0.18));
+        self.dabs.iter().for_each(|dab| drop(painter.circle_filled(to_egui(dab.0), BRUSH_RADIUS as f32, wash)));
+        if self.first.is_none() {
+            let rect = egui::Rect::from_two_pos(to_egui(self.start), to_egui(pointer));
+            painter.rect(rect, 2.0, wash, (1.5, ink(unpins)), egui::StrokeKind::Middle);
+        }
+    }
+
+    pub fn finish(&mut self, sight: &Sight, seen: Seen, pointer: DVec2, unpins: bool) -> Option<Action> {
+        self.brush_to(sight, pointer);
+        let is_click = pointer.distance(self.start) <= SLACK && self.dabs.is_empty();
+        let (mut changes, mut closest) = (Vec::new(), BRUSH_RADIUS);
+        for (index, (body, spec)) in sight.pane.frame.bodies.iter().zip(&seen.scene().bodies).enumerate() {
+            let points = &body.state.mesh().points;
+            let chosen = match self.first {
+                Some(hit) if is_click && hit.body == index => {
+                    // Unpinning takes the nearest vertex that has a pin, within the brush.
+                    let reach = if unpins {
+                        BRUSH_RADIUS * sight.look.camera.pixel_size(hit.position, &sight.tile)
+                    } else {
+                        0.0
+                    };
+                    let distance = |node: &u32| points[*node as usize].distance(hit.rest);
+                    let nearer = |a: &u32, b: &u32| distance(a).total_cmp(&distance(b));
+                    let pinned =
+                        pins(body).flat_map(|(_, nodes)| nodes.iter().copied()).filter(|node| distance(node) < reach);
+                    pinned.min_by(nearer).or((0..points.len() as u32).min_by(nearer)).into_iter().collect()
+                }
+                Some(_) => {
+                    let dabs: Vec<_> = self.dabs.iter().filter(|dab| dab.1.body == index).collect();
+                    let is_covered = |node: &u32| {
+                        dabs.iter().any(|(_, hit, radius)| points[*node as usize].distance(hit.rest) <= *radius)
+                    };
+                    (0..points.len() as u32).filter(is_covered).collect()
+                }
+                None => {
+                    let places = on_screen(sight, body)?;
+                    if is_click {
+                        // A click just outside the outline still means the vertex there.
+                        let (node, gap) = places
+                            .iter()
+                            .map(|(node, at)| (*node, at.distance(pointer)))
+                            .min_by(|a, b| a.1.total_cmp(&b.1))?;
+                        if gap >= closest {
+                            continue;
+                        }
+                        (changes, closest) = (Vec::new(), gap);
+                        vec![node]
+                    } else {
+                        let is_inside = |at: &DVec2| {
+                            at.cmpge(self.start.min(pointer)).all() && at.cmple(self.start.max(pointer)).all()
+                        };
+                        places.into_iter().filter(|(_, at)| is_inside(at)).map(|(node, _)| node).collect::<Vec<_>>()
+                    }
+                }
+            };
+            if !chosen.is_empty() {
+                changes.extend(if unpins {
+                    unpin(index, body, spec, &chosen)
+                } else {
+                    pin(index, body, spec, &chosen)?
+                });
+            }
+        }
+        (!changes.is_empty()).then_some(Action::Edit(changes))
+    }
+}
+
+fn on_screen(sight: &Sight, body: &BodyFrame) -> Option<Vec<(u32, DVec2)>> {
+    let (moves, points) = (body.state.field(0).ok()?, &body.state.mesh().points);
+    let places =
+        points.iter().zip(moves.chunks_exact(3)).map(|(rest, moved)| sight.project(*rest + DVec3::from_slice(moved)));
+    Some((0..).zip(places).filter_map(|(node, at)| Some((node, at?))).collect())
+}
+
+fn pins(body: &BodyFrame) -> impl DoubleEndedIterator<Item = (HoldId, &[u32])> {
+    body.holds.iter().filter(|hold| matches!(hold.id, HoldId::Pin(_))).map(|hold| (hold.id, &hold.nodes[..]))
+}
+
+fn covering(mesh: &Mesh, nodes: impl Iterator<Item = u32>) -> Selection {
+    let mut chosen = vec![false; mesh.points.len()];
+    nodes.for_each(|node| chosen[node as usize] = true);
+    Selection::covering(&mesh.points, &chosen)
+}
+
+/// Holds the nodes where they are now.
+fn pin(index: usize, body: &BodyFrame, spec: &BodySpec, nodes: &[u32]) -> Option<Vec<Change>> {
+    let (mesh, skin) = (body.state.mesh(), body.state.skin());
+    let size = skin.bounds.diagonal();
+    let mut names: Vec<String> = spec.part_names().cloned().collect();
+    let mut changes = Vec::new();
+    let mut parts = vec![(nodes.iter().copied().zip(body.state.displacements(nodes).ok()?).collect::<Vec<_>>(), 0)];
+    while let Some((mut part, halvings)) = parts.pop() {
+        let (rest, moves): (Vec<DVec3>, Vec<DVec3>) =
+            part.iter().map(|&(node, moved)| (mesh.points[node as usize], moved)).unzip();
+        let pose = Pose::fit(&rest, &moves);
+        let fitted = pose.displacement(rest.iter().sum::<DVec3>() / rest.len() as f64);
+        if halvings < MAX_HALVINGS
+            && rest.iter().zip(&moves).any(|(&rest, &moved)| fitted(rest).distance(moved) > FIT * size)
+        {
+            let bounds = Bounds::of(rest);
+            let axis = bounds.size().max_position();
+            let low =
+                part.extract_if(.., |(node, _)| mesh.points[*node as usize][axis] < bounds.center()[axis]).collect();
+            parts.extend(
+                [(part, halvings + 1), (low, halvings + 1)].into_iter().filter(|half: &(Vec<_>, _)| !half.0.is_empty()),
+            );
+            continue;
+        }
+        let pose = pose.tidied(size, skin.planar);
+        names.push(unused_name("pin", names.iter()));
+        let keys = if pose == Pose::default() { Vec::new() } else { vec![Key::still(pose)] };
+        let select = covering(mesh, part.iter().map(|entry| entry.0));
+        let pin = HoldSpec { name: names.last().cloned(), select, keys, ..HoldSpec::default() };
+        changes.push(Change::Push(KeyPath::body(index).key("pin"), value_of(&pin)));
+    }
+    Some(changes)
+}
+
+/// `nodes` are in ascending order.
+fn unpin(index: usize, body: &BodyFrame, spec: &BodySpec, nodes: &[u32]) -> Vec<Change> {
+    let mut changes = Vec::new();
+    // From the last, so that a removal does not renumber those still to come.
+    for (id, held) in pins(body).rev() {
+        let freed: Vec<u32> = held.iter().copied().filter(|node| nodes.binary_search(node).is_ok()).collect();
+        let Some(old) = spec.hold(id).filter(|_| !freed.is_empty()) else { continue };
+        let at = KeyPath::hold(index, id);
+        if freed.len() == held.len() {
+            changes.push(Change::Remove(at));
+            continue;
+        }
+        let mut except = old.except.clone().unwrap_or_default();
+        except.0.extend(covering(body.state.mesh(), freed.into_iter()).0);
+        changes.push(Change::set(at.key("except"), &except));
+        // The default pivot would move with the selection.
+        let pivot = body.holds.iter().find(|hold| hold.id == id && !old.keys.is_empty()).map(|hold| hold.pivot);
+        changes.extend(pivot.map(|pivot| Change::set(at.key("pivot"), &pivot)));
+    }
+    changes
+}

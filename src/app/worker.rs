@@ -1,0 +1,317 @@
+//! The thread that owns the worlds, so that the window never waits for a solver.
+
+use super::session::{Revision, Session};
+use crate::body::Watch;
+use crate::frame::{BodyFrame, Convergence};
+use crate::render::Pane;
+use crate::study;
+use crate::world::{self, Command, Workshop, World};
+use eframe::egui;
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+/// A solve that takes longer than this shows its iterates, and gives way to newer input.
+const PATIENCE: Duration = Duration::from_millis(120);
+
+pub enum Job {
+    Edit(Revision),
+    Play(bool),
+    Step,
+    Back,
+    Reset,
+}
+
+/// All that the window knows of the simulation.
+#[derive(Clone, Default)]
+pub struct Report {
+    pub panes: Arc<Vec<Pane>>,
+    pub jobs_done: u64,
+    pub is_playing: bool,
+    /// Whether time changes anything.
+    pub can_play: bool,
+    /// Whether any frame has been solved yet.
+    pub has_started: bool,
+    /// What a long computation is doing, and the share that is done if that is known.
+    pub activity: Option<(String, Option<f64>)>,
+    /// Why the simulation stopped.
+    pub failure: Option<String>,
+    /// Computing time for a frame, smoothed.
+    pub seconds_per_frame: f64,
+}
+
+struct Shared {
+    report: Mutex<Report>,
+    rejection: Mutex<Option<(String, Revision)>>,
+    jobs_sent: AtomicU64,
+    context: egui::Context,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    fn publish(&self, change: impl FnOnce(&mut Report)) {
+        change(&mut lock(&self.report));
+        self.context.request_repaint();
+    }
+}
+
+/// The window's end of the thread, which stops when this is dropped.
+pub struct Worker {
+    jobs: Sender<Job>,
+    shared: Arc<Shared>,
+}
+
+impl Worker {
+    pub fn start(
+        worlds: Vec<World>,
+        workshop: Arc<Workshop>,
+        session: &Session,
+        context: egui::Context,
+    ) -> Result<Self, String> {
+        let revision = session.revision().clone();
+        let shared = Arc::new(Shared {
+            report: Mutex::default(),
+            rejection: Mutex::default(),
+            jobs_sent: AtomicU64::new(0),
+            context,
+        });
+        let worlds = worlds.into_iter().map(World::with_timeline).collect();
+        let engine = Engine {
+            worlds,
+            workshop,
+            revision,
+            shared: shared.clone(),
+            is_playing: false,
+            is_unsolved: true,
+            jobs_taken: 0,
+        };
+        let (jobs, inbox) = channel();
+        std::thread::Builder::new()
+            .name("worker".into())
+            .spawn(move || engine.run(&inbox))
+            .map_err(|cause| cause.to_string())?;
+        let worker = Self { jobs, shared };
+        worker.send(Job::Play(true));
+        Ok(worker)
+    }
+
+    pub fn send(&self, job: Job) {
+        self.shared.jobs_sent.fetch_add(1, Relaxed);
+        if self.jobs.send(job).is_err() {
+            let message = "The simulation has stopped after an internal error. Save the scene and open it again.";
+            self.shared.publish(|report| report.failure = Some(message.into()));
+        }
+    }
+
+    pub fn edit(&self, session: &Session) {
+        self.send(Job::Edit(session.revision().clone()));
+    }
+
+    pub fn jobs_sent(&self) -> u64 {
+        self.shared.jobs_sent.load(Relaxed)
+    }
+
+    pub fn report(&self) -> Report {
+        lock(&self.shared.report).clone()
+    }
+
+    /// Why an edit could not be taken, and the revision that the worlds still have.
+    pub fn rejection(&self) -> Option<(String, Revision)> {
+        lock(&self.shared.rejection).take()
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // A long solve takes this for newer input, and stops.
+        self.shared.jobs_sent.fetch_add(1, Relaxed);
+    }
+}
+
+struct Engine {
+    worlds: Vec<World>,
+    workshop: Arc<Workshop>,
+    revision: Revision,
+    shared: Arc<Shared>,
+    is_playing: bool,
+    /// Whether the present frame has yet to answer the scene.
+    is_unsolved: bool,
+    jobs_taken: u64,
+}
+
+impl Engine {
+    fn run(mut self, inbox: &Receiver<Job>) {
+        self.show();
+        let mut due = Instant::now();
+        loop {
+            let first = match self.is_playing {
+                true => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
+                false => inbox.recv().map_err(RecvTimeoutError::from),
+            };
+            if let Err(RecvTimeoutError::Disconnected) = first {
+                return;
+            }
+            let mut jobs = first.into_iter().chain(inbox.try_iter()).collect::<Vec<_>>().into_iter().peekable();
+            while let Some(job) = jobs.next() {
+                self.jobs_taken += 1;
+                // The newest pointer position wins.
+                if !matches!((&job, jobs.peek()), (Job::Edit(_), Some(Job::Edit(_)))) {
+                    self.take(job);
+                }
+            }
+            let has_started = lock(&self.shared.report).has_started;
+            if self.is_playing && has_started && Instant::now() >= due {
+                let period = Duration::from_secs_f64(self.worlds[0].scene().world.fps.recip().min(60.0));
+                due = (due + period).max(Instant::now() + period / 2);
+                self.play_on();
+            } else if self.is_unsolved {
+                self.command(Command::Settle);
+            }
+            let can_play = self.can_play();
+            self.is_playing &= can_play;
+            self.shared.publish(|report| {
+                (report.jobs_done, report.is_playing, report.can_play) = (self.jobs_taken, self.is_playing, can_play)
+            });
+        }
+    }
+
+    fn can_play(&self) -> bool {
+        self.worlds.iter().any(|world| !world.is_settled() || world.scene().last_key_time() > 0.0)
+    }
+
+    fn is_at_end(&self) -> bool {
+        let world = &self.worlds[0];
+        match world.scene().world.loops {
+            true => world.index() >= world.scene().last_frame(),
+            false => self.worlds.iter().all(World::is_settled),
+        }
+    }
+
+    fn play_on(&mut self) {
+        self.command(if self.is_at_end() { Command::Rewind(0) } else { Command::Step });
+        self.is_playing &= self.worlds[0].scene().world.loops || !self.is_at_end();
+    }
+
+    fn take(&mut self, job: Job) {
+        match job {
+            Job::Edit(revision) => self.edit(revision),
+            Job::Play(is_playing) => self.is_playing = is_playing,
+            Job::Step | Job::Back => {
+                self.is_playing = false;
+                let back = Command::Rewind(self.worlds[0].index().saturating_sub(1));
+                self.command(if matches!(job, Job::Step) { Command::Step } else { back });
+            }
+            Job::Reset => {
+                // After a failure, starting again is what the user is after.
+                self.is_playing |= lock(&self.shared.report).failure.is_some();
+                self.command(Command::Reset);
+            }
+        }
+    }
+
+    fn edit(&mut self, revision: Revision) {
+        self.is_unsolved = true;
+        match self.give(&revision) {
+            Ok(()) => self.revision = revision,
+            Err(error) => {
+                // Some of the variants may have taken it already.
+                let accepted = self.revision.clone();
+                let error = self.give(&accepted).err().unwrap_or(error);
+                *lock(&self.shared.rejection) = Some((error.to_string(), accepted));
+            }
+        }
+    }
+
+    fn give(&mut self, revision: &Revision) -> Result<(), study::Error> {
+        if revision.setups.len() != self.worlds.len() {
+            self.worlds =
+                study::worlds(&revision.setups, &self.workshop)?.into_iter().map(World::with_timeline).collect();
+        }
+        self.worlds.iter_mut().zip(&revision.setups).try_for_each(|(world, setup)| {
+            world.apply(Command::Edit(setup.scene.clone()), &()).map_err(|error| study::Error::explain(error, setup))
+        })
+    }
+
+    /// Gives all worlds the command, side by side, and shows the result.
+    fn command(&mut self, command: Command) {
+        let (start, shared, jobs_taken) = (Instant::now(), &*self.shared, self.jobs_taken);
+        let apply = |(pane, world): (usize, &mut World)| {
+            world.apply(command.clone(), &Onlooker { shared, pane, jobs_taken, start, shown: Mutex::new(start) })
+        };
+        let outcomes: Vec<_> = rayon::scope(|_| self.worlds.par_iter_mut().enumerate().map(apply).collect());
+        let seconds = start.elapsed().as_secs_f64();
+        self.is_unsolved = outcomes.contains(&Err(world::Error::Interrupted));
+        let failure = outcomes.into_iter().zip(&self.revision.setups).find_map(|(outcome, setup)| {
+            let variant = setup.name.as_ref().map(|name| format!("In variant `{name}`, ")).unwrap_or_default();
+            match outcome.err()? {
+                world::Error::Input(fault) => {
+                    Some(format!("{variant}{}: {}.", setup.document.spell(&fault.at), fault.message))
+                }
+                world::Error::Failed(cause) => Some(format!("{variant}{cause}.")),
+                world::Error::Interrupted => None,
+            }
+        });
+        self.is_playing &= failure.is_none();
+        let failure = self.show().or(failure);
+        self.shared.publish(|report| {
+            let weight = if report.is_playing { 0.15 } else { 1.0 };
+            report.seconds_per_frame += weight * (seconds - report.seconds_per_frame);
+            (report.failure, report.activity, report.has_started) = (failure, None, true);
+        });
+    }
+
+    /// Publishes the worlds' frames, or says why it could not.
+    fn show(&self) -> Option<String> {
+        let panes = self.worlds.iter().zip(&self.revision.setups).map(|(world, setup)| study::pane(world, setup));
+        panes.collect::<Result<_, _>>().map(|panes| self.shared.publish(|report| report.panes = Arc::new(panes))).err()
+    }
+}
+
+/// Watches one world's solve.
+struct Onlooker<'a> {
+    shared: &'a Shared,
+    pane: usize,
+    jobs_taken: u64,
+    start: Instant,
+    shown: Mutex<Instant>,
+}
+
+impl Onlooker<'_> {
+    fn is_due(&self) -> bool {
+        let mut shown = lock(&self.shown);
+        let is_due = shown.elapsed() > PATIENCE;
+        if is_due {
+            *shown = Instant::now();
+        }
+        is_due
+    }
+}
+
+impl Watch for Onlooker<'_> {
+    fn progress(&self, _: Convergence, iterate: &dyn Fn() -> BodyFrame) {
+        if !self.is_due() {
+            return;
+        }
+        let (body, pane) = (iterate(), lock(&self.shared.report).panes.get(self.pane).cloned());
+        let Some(pane) = pane.and_then(|pane| pane.with_body(body)) else { return };
+        self.shared.publish(|report| {
+            Arc::make_mut(&mut report.panes)[self.pane] = pane;
+            report.activity = Some(("Solving".into(), None));
+        });
+    }
+
+    fn preparing(&self, task: &str, share: f64) {
+        if self.is_due() {
+            self.shared.publish(|report| report.activity = Some((task.into(), Some(share))));
+        }
+    }
+
+    fn wants_stop(&self) -> bool {
+        self.shared.jobs_sent.load(Relaxed) > self.jobs_taken && self.start.elapsed() > PATIENCE
+    }
+}

@@ -1,0 +1,100 @@
+//! Frames to pixels, for the window and for files alike.
+
+mod body;
+mod camera;
+mod overlay;
+mod pipelines;
+mod props;
+mod renderer;
+mod scale;
+mod stage;
+mod target;
+
+pub use camera::{Camera, Ray, Tile};
+pub use renderer::{Hit, Renderer};
+pub use scale::{ColorScale, Scales};
+
+use crate::frame::{BodyFrame, Channel, Frame, Paint};
+use crate::mesh::Bounds;
+use glam::DVec2;
+use serde::{Deserialize, Serialize};
+
+pub const PIN_COLOR: [u8; 4] = [232, 72, 104, 255];
+pub const HANDLE_COLOR: [u8; 4] = [255, 146, 28, 255];
+
+/// What of a body is drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Drawn {
+    #[default]
+    Surface,
+    Points,
+    /// A line between each two corners of every cell, coloured by its strain.
+    Springs,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Style {
+    pub drawn: Drawn,
+    pub wireframe: bool,
+    pub ghost: bool,
+    pub forces: bool,
+}
+
+/// How all panes are seen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Look {
+    pub camera: Camera,
+    pub style: Style,
+    pub scales: Scales,
+    pub pixels_per_point: f64,
+}
+
+/// A frame made ready to draw. Making it takes time in proportion to the bodies, so a worker does.
+#[derive(Clone)]
+pub struct Pane {
+    pub label: Option<String>,
+    pub frame: Frame,
+    /// The room that the scene is expected to take.
+    pub reach: Bounds,
+    pub channel: Option<Channel>,
+    /// For each body.
+    pub paints: Vec<Paint>,
+}
+
+impl Pane {
+    pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
+        let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
+        Ok(Self { label, frame, reach, channel, paints })
+    }
+
+    /// With a newer state of one of its bodies.
+    pub fn with_body(mut self, body: BodyFrame) -> Option<Self> {
+        let index = self.frame.bodies.iter().position(|old| old.name == body.name)?;
+        self.paints[index] = body.state.paint(self.channel.as_ref()).ok()?;
+        self.frame.bodies[index] = body;
+        Some(self)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes: Vec<String> = self.frame.bodies.iter().flat_map(|body| body.status.notes.clone()).collect();
+        notes.sort();
+        notes.dedup();
+        if self.frame.bodies.iter().any(|body| !body.status.solved) {
+            notes.push("Not in equilibrium.".into());
+        }
+        notes
+    }
+}
+
+/// A camera that shows all that these panes reach, and their bodies where they are now.
+pub fn frame_all(panes: &[Pane], degrees: DVec2, size: DVec2) -> Camera {
+    let each = panes.iter().flat_map(|pane| pane.paints.iter().map(|paint| paint.bounds).chain([pane.reach]));
+    let is_flat = panes.iter().flat_map(|pane| &pane.frame.bodies).all(|body| body.state.skin().planar);
+    Camera::framing(
+        each.fold(Bounds::EMPTY, Bounds::union),
+        degrees,
+        is_flat,
+        Tile::grid(size, panes.len())[0].aspect(),
+    )
+}

@@ -1,0 +1,205 @@
+//! The passes of one picture, and picking.
+
+use super::body::{Figure, Shape};
+use super::overlay::Overlay;
+use super::pipelines::{DEPTH, PICKED, Pipelines};
+use super::props::{Forms, Props};
+use super::stage::{self, Maps};
+use super::target::{self, Target};
+use super::{Look, Pane, Tile};
+use crate::gpu::Gpu;
+use glam::{DMat4, DVec2, DVec3, UVec2, Vec4};
+use std::sync::Arc;
+
+pub struct Renderer {
+    gpu: Gpu,
+    pipelines: Pipelines,
+    forms: Forms,
+    target: Target,
+    maps: Maps,
+    /// By pane, then body.
+    figures: Vec<Vec<Figure>>,
+    sprites: Vec<Sprite>,
+}
+
+/// An overlay that has been painted at some zoom.
+#[derive(Clone)]
+struct Sprite {
+    of: (Overlay, f64),
+    size: UVec2,
+    group: wgpu::BindGroup,
+}
+
+/// The place on a body that is under the pointer.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub body: usize,
+    pub rest: DVec3,
+    pub position: DVec3,
+}
+
+impl Renderer {
+    pub fn new(gpu: Gpu) -> Self {
+        let pipelines = Pipelines::new(&gpu);
+        let (forms, target, maps) =
+            (Forms::new(&gpu), Target::new(&gpu, UVec2::ONE), Maps::new(&gpu, &pipelines, 1, false));
+        Self { gpu, pipelines, forms, target, maps, figures: Vec::new(), sprites: Vec::new() }
+    }
+
+    /// Draws the panes side by side, and returns the picture. It is the same texture for as long as the size is.
+    pub fn draw(&mut self, panes: &[Pane], look: &Look, size: UVec2) -> &wgpu::TextureView {
+        let size = size.clamp(UVec2::splat(16), UVec2::splat(self.gpu.device.limits().max_texture_dimension_2d));
+        let tiles = Tile::grid(size.as_dvec2(), panes.len());
+        let diverges = look.scales.color.is_some_and(|scale| scale.diverges);
+        if self.target.size != size {
+            self.target = Target::new(&self.gpu, size);
+        }
+        if (self.maps.shadows.len(), self.maps.diverges) != (panes.len(), diverges) {
+            self.maps = Maps::new(&self.gpu, &self.pipelines, panes.len(), diverges);
+        }
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        self.place_figures(panes, look, &tiles, &mut encoder);
+        let overlays = self.lay_out_overlays(panes, look, &tiles);
+        let Self { gpu, pipelines, forms, target, maps, figures, .. } = &*self;
+
+        let mut sets = Vec::new();
+        for (index, pane) in panes.iter().enumerate() {
+            let stage =
+                stage::bind(gpu, pipelines, look, pane, index, look.camera.clip_from_staged(tiles[index].aspect()));
+            let props = Props::new(gpu, pane, look);
+            let mut pass = target::begin(&mut encoder, &[], &maps.shadows[index], 1.0);
+            pass.set_bind_group(0, &stage, &[]);
+            figures[index].iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.surface_shadow));
+            props.draw_solids(&mut pass, &pipelines.solid_shadow, forms, true);
+            sets.push((stage, props));
+        }
+
+        let mut pass = target::begin(&mut encoder, &[(&target.samples, Some(&target.resolved))], &target.depth, 0.0);
+        pass.set_bind_group(1, &maps.group, &[]);
+        for (index, ((stage, props), figures)) in sets.iter().zip(figures).enumerate() {
+            pass.set_bind_group(0, stage, &[]);
+            if index == 0 {
+                pass.set_pipeline(&pipelines.backdrop);
+                pass.draw(0..4, 0..1);
+            }
+            confine(&mut pass, &tiles[index], size);
+            props.draw_ground(&mut pass, &pipelines.ground);
+            figures.iter().for_each(|figure| figure.draw(&mut pass, pipelines, look.style.drawn));
+            props.draw_solids(&mut pass, &pipelines.solid, forms, false);
+            figures.iter().for_each(|figure| figure.draw_marks(&mut pass, pipelines));
+            props.draw_planes(&mut pass, &pipelines.plane);
+            if look.style.ghost {
+                figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.ghost));
+            }
+        }
+        pass.set_pipeline(&pipelines.overlay);
+        for (tile, group) in &overlays {
+            confine(&mut pass, tile, size);
+            pass.set_bind_group(0, group, &[]);
+            pass.draw(0..4, 0..1);
+        }
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+        &target.resolved
+    }
+
+    /// The last picture, as rows of RGBA.
+    pub fn read(&self) -> Result<Vec<u8>, String> {
+        target::read(&self.gpu, self.target.resolved.texture())
+    }
+
+    /// The body under `pointer` in the last picture's pane number `index`. Only that pixel is read back.
+    pub fn pick(&self, index: usize, pane: &Pane, look: &Look, tile: &Tile, pointer: DVec2) -> Option<Hit> {
+        let (gpu, figures) = (&self.gpu, self.figures.get(index)?);
+        let pixel_from_clip =
+            DMat4::from_scale(tile.size.extend(1.0)) * DMat4::from_translation(-tile.normalised(pointer).extend(0.0));
+        let stage = stage::bind(
+            gpu,
+            &self.pipelines,
+            look,
+            pane,
+            0,
+            pixel_from_clip * look.camera.clip_from_staged(tile.aspect()),
+        );
+        let [rest, position, depth] = [PICKED, PICKED, DEPTH]
+            .map(|format| target::attachment(gpu, UVec2::ONE, 1, format, 1).create_view(&Default::default()));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = target::begin(&mut encoder, &[(&rest, None), (&position, None)], &depth, 0.0);
+        pass.set_bind_group(0, &stage, &[]);
+        figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &self.pipelines.pick));
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+        let read = |view: &wgpu::TextureView| {
+            Some(bytemuck::pod_read_unaligned::<Vec4>(&target::read(gpu, view.texture()).ok()?).as_dvec4())
+        };
+        let (rest, position) = (read(&rest)?, read(&position)?);
+        let body = (rest.w.round() as usize).checked_sub(1).filter(|&body| body < pane.frame.bodies.len())?;
+        let (bounds, camera) = (figures.get(body)?.shape.skin.bounds, &look.camera);
+        let rest = bounds.center() + rest.truncate() * bounds.diagonal();
+        Some(Hit { body, rest, position: camera.target + position.truncate() * camera.radius })
+    }
+
+    fn place_figures(&mut self, panes: &[Pane], look: &Look, tiles: &[Tile], encoder: &mut wgpu::CommandEncoder) {
+        let mut shapes: Vec<Arc<Shape>> = self.figures.iter().flatten().map(|figure| figure.shape.clone()).collect();
+        self.figures.resize_with(panes.len(), Vec::new);
+        for ((pane, figures), tile) in panes.iter().zip(&mut self.figures).zip(tiles) {
+            let mut old = std::mem::take(figures).into_iter();
+            for (index, (body, paint)) in pane.frame.bodies.iter().zip(&pane.paints).enumerate() {
+                let fits = |shape: &Shape| Arc::ptr_eq(&shape.skin, body.state.skin());
+                let mut figure = old.next().filter(|figure| fits(&figure.shape)).unwrap_or_else(|| {
+                    let shape = shapes
+                        .iter()
+                        .find(|shape| fits(shape))
+                        .cloned()
+                        .unwrap_or_else(|| Arc::new(Shape::new(&self.gpu, body)));
+                    shapes.push(shape.clone());
+                    Figure::new(&self.gpu, shape)
+                });
+                figure.place(&self.gpu, &self.pipelines, &paint.nodes, encoder);
+                figure.dress(&self.gpu, index, body, paint, look, tile);
+                figures.push(figure);
+            }
+        }
+    }
+
+    fn lay_out_overlays(&mut self, panes: &[Pane], look: &Look, tiles: &[Tile]) -> Vec<(Tile, wgpu::BindGroup)> {
+        let (zoom, margin) = (look.pixels_per_point, (14.0 * look.pixels_per_point).round());
+        // Each with a point of the view, and the share of its own size by which it hangs up and left of that.
+        let mut wanted: Vec<(Overlay, DVec2, DVec2)> = Vec::new();
+        for (pane, tile) in panes.iter().zip(tiles) {
+            let width = (tile.size.x - 2.0 * margin).clamp(1.0, 560.0 * zoom) as u32;
+            let label = Overlay::Label { heading: pane.label.clone().unwrap_or_default(), notes: pane.notes(), width };
+            wanted.push((label, tile.corner + margin, DVec2::ZERO));
+            for axis in (0..2).filter(|&axis| tile.corner[axis] > 0.0) {
+                let mut size = tile.size.as_uvec2();
+                size[axis] = (2.0 * zoom).ceil() as u32;
+                wanted.push((Overlay::Rule(size), tile.corner, DVec2::ZERO));
+            }
+        }
+        wanted.extend(
+            look.scales.color.map(|scale| (Overlay::Legend(scale), self.target.size.as_dvec2() - margin, DVec2::ONE)),
+        );
+        let old = std::mem::take(&mut self.sprites);
+        let place = |(overlay, anchor, hang): (Overlay, DVec2, DVec2)| {
+            let of = (overlay, zoom);
+            let sprite = old.iter().find(|sprite| sprite.of == of).cloned().unwrap_or_else(|| {
+                let canvas = of.0.paint(zoom as f32);
+                let picture = target::picture(&self.gpu, canvas.size, &canvas.pixels);
+                let group =
+                    self.gpu.bind(&self.pipelines.overlay_layout, &[wgpu::BindingResource::TextureView(&picture)]);
+                Sprite { of, size: canvas.size, group }
+            });
+            self.sprites.push(sprite.clone());
+            (Tile { corner: anchor - hang * sprite.size.as_dvec2(), size: sprite.size.as_dvec2() }, sprite.group)
+        };
+        wanted.into_iter().map(place).collect()
+    }
+}
+
+/// Draws into this tile of a target of this size from now on.
+fn confine(pass: &mut wgpu::RenderPass, tile: &Tile, size: UVec2) {
+    let (corner, extent) = (tile.corner.as_vec2(), tile.size.as_vec2());
+    pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);
+    let (low, high) = (corner.as_uvec2().min(size), (corner + extent).as_uvec2().min(size));
+    pass.set_scissor_rect(low.x, low.y, high.x - low.x, high.y - low.y);
+}

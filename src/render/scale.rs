@@ -1,0 +1,75 @@
+//! The scales that all panes share: values to colours, and forces to lengths.
+
+use super::Pane;
+use crate::frame::Channel;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Scales {
+    pub color: Option<ColorScale>,
+    /// The force that the longest arrow stands for, in newtons.
+    pub force: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ColorScale {
+    pub channel: Channel,
+    pub range: [f64; 2],
+    /// Whether the middle of the range is the neutral value.
+    pub diverges: bool,
+}
+
+/// The next of 1, 1.5, 2, 3, 4, 6 and 8 times a power of ten.
+fn round_up(value: f64) -> f64 {
+    let decade = 10f64.powf(value.log10().floor());
+    let steps = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0].map(|step| step * decade);
+    steps.into_iter().find(|&step| step >= value).unwrap_or(value)
+}
+
+/// A limit that covers `value`. It stays as it is while it is near enough, so that it does not flicker.
+fn steady(limit: f64, value: f64) -> f64 {
+    if (0.3 * limit..=limit).contains(&value) { limit } else { round_up(value) }
+}
+
+impl Scales {
+    /// Widens or narrows the scales to suit these panes.
+    pub fn follow(&mut self, panes: &[Pane]) {
+        let holds = panes.iter().flat_map(|pane| &pane.frame.bodies).flat_map(|body| &body.holds);
+        let on_colliders = panes.iter().flat_map(|pane| &pane.frame.colliders).map(|collider| collider.force);
+        let strongest =
+            holds.map(|hold| hold.force).chain(on_colliders).map(|force| force.length()).fold(0.0, f64::max);
+        self.force = steady(self.force, strongest);
+
+        let ranges = panes.iter().flat_map(|pane| &pane.paints).filter_map(|paint| paint.range);
+        let range = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        self.color = panes.first().and_then(|pane| pane.channel).zip(range).map(|(channel, [low, high])| {
+            let neutral = channel.field.neutral;
+            let old = self.color.filter(|old| old.channel == channel).map_or(0.0, |old| old.range[1] - neutral);
+            let reach = steady(old, (high - neutral).max(neutral - low));
+            let diverges = channel.component.is_some() || channel.field.is_signed;
+            ColorScale { channel, range: [neutral - if diverges { reach } else { 0.0 }, neutral + reach], diverges }
+        });
+    }
+}
+
+impl ColorScale {
+    /// The colour at a share of the range. Both maps can be read with any common colour blindness.
+    pub fn color(diverges: bool, share: f64) -> [u8; 3] {
+        if !diverges {
+            return colorous::VIRIDIS.eval_continuous(0.12 + 0.88 * share).into_array();
+        }
+        // The middle is darkened, so that it stands out against the backdrop.
+        let shade = 1.0 - 0.2 * (1.0 - (2.0 * share - 1.0).abs()).powi(2);
+        let color = colorous::RED_BLUE.eval_continuous(0.95 - 0.9 * share).into_array();
+        color.map(|channel| (f64::from(channel) * shade) as u8)
+    }
+
+    /// The factor and offset that take a value to its share of the range.
+    pub(super) fn mapping(&self) -> [f64; 2] {
+        let [low, high] = self.range;
+        if high - low > 1e-30 {
+            [1.0 / (high - low), -low / (high - low)]
+        } else {
+            [0.0, if self.diverges { 0.5 } else { 0.0 }]
+        }
+    }
+}
