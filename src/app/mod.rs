@@ -16,12 +16,11 @@ mod worker;
 
 pub use action::Action;
 pub use launch::{launch, wgpu_setup};
-pub use session::{Opened, Session};
+pub use session::{Change, Opened, Session};
 pub use worker::Report;
 
 use crate::frame::HoldId;
 use crate::gpu::Gpu;
-use crate::study::Backend;
 use dialogs::Dialog;
 use eframe::egui;
 use glam::DVec3;
@@ -32,7 +31,6 @@ use worker::Worker;
 pub struct App {
     context: egui::Context,
     gpu: Gpu,
-    backend: Backend,
     session: Session,
     worker: Worker,
     /// What the worker last said.
@@ -78,7 +76,7 @@ struct Seen<'a> {
 }
 
 impl App {
-    pub fn new(creation: &eframe::CreationContext, opened: Opened, backend: Backend) -> Result<Self, String> {
+    pub fn new(creation: &eframe::CreationContext, opened: Opened) -> Result<Self, String> {
         let state = creation.wgpu_render_state.clone().ok_or(crate::gpu::NO_DRIVER)?;
         let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone())?;
         let context = creation.egui_ctx.clone();
@@ -98,7 +96,6 @@ impl App {
             title: String::new(),
             context,
             gpu,
-            backend,
             session,
             worker,
         })

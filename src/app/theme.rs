@@ -16,7 +16,9 @@ pub fn rgba([red, green, blue, alpha]: [u8; 4]) -> Color32 {
 
 pub fn install(context: &egui::Context) {
     let mut fonts = egui::FontDefinitions::default();
-    fonts.font_data.insert("icons".into(), egui::FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).into());
+    let lowered = egui::FontTweak { y_offset_factor: 0.1, ..Default::default() };
+    let icons = egui::FontData::from_static(lucide_icons::LUCIDE_FONT_BYTES).tweak(lowered);
+    fonts.font_data.insert("icons".into(), icons.into());
     fonts.families.entry(FontFamily::Proportional).or_default().insert(1, "icons".into());
     context.set_fonts(fonts);
     context.set_theme(egui::Theme::Light);

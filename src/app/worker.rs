@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 const PATIENCE: Duration = Duration::from_millis(120);
 
 pub enum Job {
-    Edit(Revision),
+    Edit(Box<Revision>),
     Play(bool),
     Step,
     Back,
@@ -109,7 +109,7 @@ impl Worker {
     }
 
     pub fn edit(&self, session: &Session) {
-        self.send(Job::Edit(session.revision().clone()));
+        self.send(Job::Edit(session.revision().clone().into()));
     }
 
     pub fn jobs_sent(&self) -> u64 {
@@ -199,7 +199,7 @@ impl Engine {
 
     fn take(&mut self, job: Job) {
         match job {
-            Job::Edit(revision) => self.edit(revision),
+            Job::Edit(revision) => self.edit(*revision),
             Job::Play(is_playing) => self.is_playing = is_playing,
             Job::Step | Job::Back => {
                 self.is_playing = false;

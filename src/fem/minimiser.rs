@@ -1,7 +1,8 @@
 //! Descent to the nearby minimum: L-BFGS on a reused factor, or plain Newton.
 
 use super::Method;
-use super::line_search::{Line, MAX_EDGE_CHANGE, Trial};
+use super::descent::{Descent, Pair, Refresh, diverged};
+use super::line_search::Line;
 use super::preconditioner::Preconditioner;
 use super::problem::{Point, Problem};
 use super::stability::{random_force, weakest_mode};
@@ -11,13 +12,9 @@ use crate::frame::Convergence;
 use glam::DVec3;
 
 const MAX_ITERATIONS: usize = 4000;
-const MAX_PAIRS: usize = 12;
 
 /// An old factor is trusted while no mode has fallen below this share of the stiffness that it has there.
 const LEAST_RATIO: f64 = 0.25;
-
-/// Newton iterations that a leap has to get below the energy it started from.
-const LEAP_ITERATIONS: usize = 8;
 
 /// Sees each iterate. It returns false to stop the solve.
 pub type Observer<'a> = &'a dyn Fn(&Problem, &Point, Convergence) -> bool;
@@ -49,42 +46,6 @@ struct Ledger {
     solves: usize,
     iterations: usize,
     in_last_solve: usize,
-}
-
-/// A step, the change of gradient over it, and 1 over their product.
-struct Pair(Vec<DVec3>, Vec<DVec3>, f64);
-
-/// A Newton step that was taken although it raised the energy.
-///
-/// When a stiff body swings or a slender one bends, a straight step stretches it, and a line search would creep.
-/// The full step is near the curved valley's floor, and a few more iterations find it (Chamberlain et al. 1982).
-struct Leap {
-    from: Point,
-    direction: Vec<DVec3>,
-    length: f64,
-    iterations_left: usize,
-}
-
-/// The state of one solve.
-struct Descent {
-    pairs: Vec<Pair>,
-    /// Iterations since the factor was made, or since the solve began if it is older.
-    age: usize,
-    /// Whether the factor was made in this solve, and how far nodes have gone since.
-    travelled: Option<f64>,
-    leap: Option<Leap>,
-    /// The edge change that a leap may make.
-    reach: f64,
-    refresh: Option<Refresh>,
-    /// Whether the factor was made as a proof.
-    proving: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Refresh {
-    Cheapest,
-    /// The exact Hessian must be tried.
-    Proof,
 }
 
 impl Minimiser {
@@ -207,16 +168,7 @@ impl Minimiser {
             }
         }
         self.ledger = Ledger { solves: solves + 1, iterations, in_last_solve: 0 };
-        let refresh = renew.then_some(Refresh::Cheapest);
-        Descent {
-            pairs: Vec::new(),
-            age: 0,
-            travelled: None,
-            leap: None,
-            reach: MAX_EDGE_CHANGE,
-            refresh,
-            proving: false,
-        }
+        Descent::new(renew.then_some(Refresh::Cheapest))
     }
 
     /// The two-loop recursion of L-BFGS, around the factor.
@@ -273,101 +225,10 @@ fn is_small(problem: &Problem, at: &Point, size: f64, decrement: f64, goal: Goal
     let tolerance = problem.tolerance(&at.u);
     match goal {
         Goal::Waypoint => size <= 300.0 * tolerance,
-        // Stresses and reactions need the error to be small in the energy norm too.
+        // Stresses and reactions need the error to be small in the energy norm too: 1e-3 of the strain, or 1e-11.
         Goal::Answer => {
-            size <= LEAST_RATIO * tolerance
-                && (decrement <= 2e-6 * at.elastic.energy
-                    || size <= (1e-3 * tolerance).max(1e-13 * problem.model.diagonal))
+            let negligible = 1e-22 * problem.modulus() * problem.model.volume;
+            size <= LEAST_RATIO * tolerance && decrement <= 2e-6 * at.elastic.energy.abs() + negligible
         }
-    }
-}
-
-fn diverged(cause: &str) -> Failure {
-    Failure::Diverged(format!("{cause}. Move its handles less far, lighten its loads, or make it stiffer"))
-}
-
-impl Descent {
-    fn accept(&mut self, at: &mut Point, trial: Trial, mut step: Vec<DVec3>, learn: bool) {
-        scale(&mut step, trial.length);
-        self.travelled = self.travelled.map(|travelled| travelled + longest(&step));
-        let change = stepped(&trial.point.gradient, -1.0, &at.gradient);
-        let curvature = dot(&step, &change);
-        if learn && curvature > 0.0 {
-            if self.pairs.len() == MAX_PAIRS {
-                self.pairs.remove(0);
-            }
-            self.pairs.push(Pair(step, change, 1.0 / curvature));
-        }
-        *at = trial.point;
-    }
-
-    /// One step of a nonlinear solve.
-    fn step(
-        &mut self,
-        problem: &Problem,
-        at: &mut Point,
-        direction: Vec<DVec3>,
-        fresh: bool,
-        learn: bool,
-    ) -> Result<(), Failure> {
-        let line = Line::new(problem, at, &direction);
-        let first = line.trial(line.limit(1.0, self.reach));
-        let is_curved = !line.descends(&first) && line.best_share(&first) < 0.25;
-        if is_curved && fresh && self.leap.is_none() && first.point.elastic.inverted <= at.elastic.inverted {
-            self.start_leap(at, first, direction);
-            return Ok(());
-        }
-        match line.search(first) {
-            Some(trial) => {
-                if trial.length < 0.3 {
-                    self.refresh = Some(Refresh::Cheapest);
-                }
-                self.accept(at, trial, direction, learn);
-            }
-            None if fresh && self.leap.is_none() => return Err(diverged("no step lowers its energy any further")),
-            None => self.refresh = Some(Refresh::Cheapest),
-        }
-        self.judge_leap(problem, at);
-        Ok(())
-    }
-
-    fn start_leap(&mut self, at: &mut Point, trial: Trial, direction: Vec<DVec3>) {
-        let from = std::mem::replace(at, trial.point);
-        self.leap = Some(Leap { from, direction, length: trial.length, iterations_left: LEAP_ITERATIONS });
-        self.refresh = Some(Refresh::Cheapest);
-    }
-
-    /// Ends a leap that has paid off, and takes back one that has run out of time.
-    fn judge_leap(&mut self, problem: &Problem, at: &mut Point) {
-        let Some(mut leap) = self.leap.take() else { return };
-        self.refresh = Some(Refresh::Cheapest);
-        leap.iterations_left -= 1;
-        if at.energy <= leap.from.energy + leap.from.noise {
-            self.reach = MAX_EDGE_CHANGE.min(2.0 * self.reach);
-        } else if leap.iterations_left > 0 {
-            self.leap = Some(leap);
-        } else {
-            let line = Line::new(problem, &leap.from, &leap.direction);
-            let safe = line.search(line.trial(leap.length / 4.0));
-            *at = safe.map_or(leap.from, |trial| trial.point);
-            self.reach = (self.reach / 4.0).max(MAX_EDGE_CHANGE / 64.0);
-        }
-    }
-
-    /// Leaves a saddle along a direction of negative curvature. Returns false if that leads nowhere lower.
-    fn escape(&mut self, problem: &Problem, at: &mut Point, mut direction: Vec<DVec3>) -> bool {
-        let downhill = -dot(&at.gradient, &direction).signum();
-        let unit = downhill * problem.tolerance(&at.u) / longest(&direction);
-        scale(&mut direction, unit);
-        let line = Line::new(problem, at, &direction);
-        // Outwards from the tolerance for as long as the line falls.
-        let lengths = std::iter::successors(Some(1.0), |length| Some(4.0 * length));
-        let allowed = lengths.take_while(|&length| length < 1e15 && line.limit(length, MAX_EDGE_CHANGE) == length);
-        let Some(last) = allowed.map(|length| line.trial(length)).take_while(|trial| trial.slope < 0.0).last() else {
-            return false;
-        };
-        *at = last.point;
-        self.refresh = Some(Refresh::Cheapest);
-        true
     }
 }

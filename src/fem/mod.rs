@@ -4,6 +4,7 @@
 //! handles' motion into the body, `minimiser` descends to the minimum, and `state` measures it.
 
 mod assembly;
+mod descent;
 mod free;
 mod line_search;
 mod minimiser;
@@ -14,6 +15,8 @@ mod solver;
 mod sparse;
 mod stability;
 mod state;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 pub use model::{MAX_ELEMENTS, Model};

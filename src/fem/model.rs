@@ -37,6 +37,7 @@ pub struct Model {
     /// The nodes of each connected piece.
     pub(super) pieces: Vec<Vec<usize>>,
     pub(super) chunks: Vec<Chunk>,
+    pub(super) volume: f64,
     pub(super) diagonal: f64,
     pub(super) shortest_edge: f64,
     skin: OnceLock<Arc<Skin>>,
@@ -112,6 +113,7 @@ impl Model {
         let renumbered = |piece: Vec<u32>| piece.into_iter().map(|point| node_of[point as usize]).collect();
         let mut model = Self {
             pieces: mesh.pieces().into_iter().map(renumbered).collect(),
+            volume: volumes.iter().sum(),
             diagonal: mesh.bounds().diagonal(),
             analysis: Arc::new(analysis),
             shortest_edge: 0.0,

@@ -88,7 +88,7 @@ impl Problem {
         self.modulus() * self.model.stiffness_shapes[node]
     }
 
-    fn modulus(&self) -> f64 {
+    pub fn modulus(&self) -> f64 {
         self.material.lame.mu + self.material.lame.lambda.max(0.0) / 3.0
     }
 
@@ -120,7 +120,9 @@ impl Problem {
         };
         let reactions = self.held.iter().map(react).collect();
         let work = dot(&self.forces, &u);
-        let magnitude = self.modulus() * (elastic.distortion + (elastic.distortion * elastic.volume.abs()).sqrt());
+        // F is off by about epsilon |F|, which the stress turns into an error of the energy.
+        let stored = self.modulus() * (self.model.volume + elastic.distortion);
+        let magnitude = (stored * elastic.energy.abs()).sqrt() + f64::EPSILON * stored;
         let noise = 32.0 * f64::EPSILON * (magnitude + elastic.energy.abs() + penalty + work.abs());
         Point { energy: elastic.energy + penalty - work, noise, u, gradient, reactions, elastic }
     }

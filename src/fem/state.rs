@@ -136,7 +136,7 @@ impl Solution {
         let state = FemState { model: model.clone(), material, u: u.clone() };
         let moment: DVec3 = (0..u.len()).map(|node| (model.rest[node] + u[node]) * model.volumes[node]).sum();
         let mut measurements = Measurements::default();
-        measurements.push_vector("center", moment / model.volumes.iter().sum::<f64>());
+        measurements.push_vector("center", moment / model.volume);
         measurements.push("kinetic_energy", 0.0);
         measurements.push("elastic_energy", self.point.elastic.energy);
         measurements.push("volume", self.point.elastic.volume);

@@ -199,10 +199,10 @@ pub fn fold_case(item: &mut Item) {
         match table.get_mut(&lower) {
             // A variant's paths hold names, and names keep their case.
             _ if lower == "set" => {}
-            Some(Item::Value(Value::String(word))) if CHOICES.contains(&lower.as_str()) => {
-                if word.value().chars().any(char::is_uppercase) {
-                    *word = toml_edit::Formatted::new(word.value().to_lowercase());
-                }
+            Some(Item::Value(Value::String(word)))
+                if CHOICES.contains(&lower.as_str()) && word.value().contains(char::is_uppercase) =>
+            {
+                *word = toml_edit::Formatted::new(word.value().to_lowercase());
             }
             Some(inner) => fold_case(inner),
             None => {}

@@ -13,11 +13,6 @@ use std::sync::LazyLock;
 static TITLES: LazyLock<Vec<String>> = LazyLock::new(|| gallery::ALL.iter().map(gallery::Entry::title).collect());
 
 pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    ui.add_space(6.0);
-    ui.heading(seen.session.title());
-    if let Some(about) = &seen.scene().about {
-        about.split("\n\n").for_each(|paragraph| drop(ui.label(egui::RichText::new(paragraph.trim()).size(13.5))));
-    }
     section(ui, "Gallery");
     ui.with_layout(egui::Layout::top_down_justified(egui::Align::Min), |ui| {
         ui.spacing_mut().item_spacing.y = 1.0;
@@ -27,6 +22,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
                 .extend(ui.selectable_label(is_open, title).clicked().then_some(Action::Open(Source::Gallery(entry))));
         }
     });
+    ui.separator();
+    ui.heading(seen.session.title());
+    if let Some(about) = &seen.scene().about {
+        about.split("\n\n").for_each(|paragraph| drop(ui.label(egui::RichText::new(paragraph.trim()).size(13.5))));
+    }
     section(ui, "In this scene");
     let bodies = &seen.scene().bodies;
     for (index, body) in bodies.iter().enumerate() {

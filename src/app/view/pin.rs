@@ -59,7 +59,8 @@ impl Stroke {
     pub fn follow(&mut self, ui: &Ui, sight: &Sight, pointer: DVec2, unpins: bool) {
         self.brush_to(sight, pointer);
         let (painter, wash) = (sight.painter(ui), ink(unpins).gamma_multiply(0.18));
-        self.dabs.iter().for_each(|dab| drop(painter.circle_filled(to_egui(dab.0), BRUSH_RADIUS as f32, wash)));
+        painter
+            .extend(self.dabs.iter().map(|dab| egui::Shape::circle_filled(to_egui(dab.0), BRUSH_RADIUS as f32, wash)));
         if self.first.is_none() {
             let rect = egui::Rect::from_two_pos(to_egui(self.start), to_egui(pointer));
             painter.rect(rect, 2.0, wash, (1.5, ink(unpins)), egui::StrokeKind::Middle);
