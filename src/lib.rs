@@ -6,3 +6,4 @@ pub mod frame;
 pub mod gpu;
 pub mod material;
 pub mod mesh;
+pub mod spring;

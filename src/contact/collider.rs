@@ -44,6 +44,18 @@ impl Collider {
         let center = rest.center + pose.displacement(self.motion.pivot)(rest.center);
         Placed { center, world_from_own: pose.rotation() * rest.world_from_own, ..rest }
     }
+
+    /// Where it is at `time` while it catches up with an edit. It was at `was` at the time `start`, and `left` is
+    /// the share of that jump which is still to be made.
+    pub fn easing(&self, was: &Placed, start: f64, time: f64, left: f64) -> Placed {
+        let (edited, now) = (self.at(start), self.at(time));
+        if edited == *was || left == 0.0 {
+            return now;
+        }
+        let turn = DQuat::IDENTITY.slerp(was.world_from_own * edited.world_from_own.inverse(), left);
+        let center = now.center + left * (was.center - edited.center);
+        Placed { center, world_from_own: (turn * now.world_from_own).normalize(), ..now }
+    }
 }
 
 impl Placed {

@@ -1,5 +1,9 @@
 //! Colliders, and the one penalty law that every solver meets them with.
 
 mod collider;
+mod law;
+mod touch;
 
 pub use collider::{Collider, Placed, Solid};
+pub use law::{Bearing, Contact, ContactSettings, Real};
+pub use touch::Touch;

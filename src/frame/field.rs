@@ -104,7 +104,7 @@ pub struct Paint {
 }
 
 impl Paint {
-    pub(super) fn on_host(state: &(impl State + ?Sized), channel: Option<&Channel>) -> Result<Self, String> {
+    pub(crate) fn on_host(state: &(impl State + ?Sized), channel: Option<&Channel>) -> Result<Self, String> {
         let displacement = state.field(0)?;
         let moves = || displacement.chunks_exact(3).map(DVec3::from_slice);
         let index = channel.and_then(|channel| state.fields().iter().position(|field| *field == channel.field));

@@ -3,16 +3,19 @@
 mod bounds;
 mod clean;
 mod motion;
+pub mod moulds;
 pub mod read;
 mod select;
 pub mod shapes;
 mod topology;
+mod voxel;
 
 pub use bounds::Bounds;
 pub use clean::RawMesh;
 pub use motion::{Key, Motion, Pose, interpolate};
 pub use select::{Region, Selection, Side};
 pub use topology::Facet;
+pub use voxel::Voxels;
 
 use glam::DVec3;
 use std::collections::BTreeMap;
@@ -22,6 +25,8 @@ use std::collections::BTreeMap;
 pub enum CellKind {
     Triangle,
     Tetrahedron,
+    /// In VTK's order: the bottom face counter-clockwise from above, then the corners over those.
+    Hexahedron,
 }
 
 impl CellKind {
@@ -29,6 +34,7 @@ impl CellKind {
         match self {
             Self::Triangle => 3,
             Self::Tetrahedron => 4,
+            Self::Hexahedron => 8,
         }
     }
 }
@@ -85,12 +91,17 @@ impl Mesh {
         self.kind == CellKind::Triangle && self.bounds().flat_axis() == Some(2)
     }
 
-    /// Volume of a tetrahedron, area of a triangle.
+    /// Volume of a solid cell, area of a triangle.
     pub fn measure(&self, cell: &[u32]) -> f64 {
         let edge = |k: usize| self.points[cell[k] as usize] - self.points[cell[0] as usize];
         match self.kind {
             CellKind::Triangle => edge(1).cross(edge(2)).length() / 2.0,
             CellKind::Tetrahedron => edge(1).cross(edge(2)).dot(edge(3)) / 6.0,
+            CellKind::Hexahedron => {
+                // Six tetrahedra around the diagonal from corner 0 to corner 6.
+                let ring = [1, 2, 3, 7, 4, 5, 1].map(edge);
+                ring.windows(2).map(|pair| pair[0].cross(pair[1])).sum::<DVec3>().dot(edge(6)) / 6.0
+            }
         }
     }
 

@@ -1,0 +1,84 @@
+// Sums over a lattice. Each job is shared among a row of workgroups, whose few results the host adds up.
+
+// Mirrors `Job` in `src/spring/gpu/tied.rs`.
+struct Job {
+    task: u32,
+    // The hold or collider.
+    index: u32,
+    // The range of slots, members or records.
+    first: u32,
+    end: u32,
+}
+
+const WHOLE_BODY = 0u;
+const COLLIDER = 1u;
+const HOLD = 2u;
+const GAUGE = 3u;
+
+struct Survey {
+    world_from_own: mat3x3f,
+    first_reaction: u32,
+}
+
+@group(0) @binding(4) var<uniform> survey: Survey;
+@group(0) @binding(5) var<storage, read> jobs: array<Job>;
+@group(0) @binding(6) var<storage, read> members: array<u32>;
+@group(0) @binding(7) var<storage, read> links: array<u32>;
+@group(0) @binding(8) var<storage, read> ties: array<Tie>;
+@group(0) @binding(9) var<storage, read> record: array<vec4f>;
+@group(0) @binding(10) var<storage, read_write> results: array<array<vec4f, 3>>;
+
+// The force that one hold applies to a point, along the world's axes.
+fn reaction(slot: u32, hold: u32) -> vec3f {
+    let link = links[slot];
+    if link == 0u {
+        return vec3f(0.0);
+    }
+    let holds = ties[link - 1u].holds;
+    let force = record[survey.first_reaction + link - 1u].xyz;
+    return select(vec3f(0.0), force, vec3u(holds[0], holds[1], holds[2]) == vec3u(hold));
+}
+
+@compute @workgroup_size(GROUP)
+fn main(
+    @builtin(local_invocation_index) lane: u32,
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+) {
+    let job = jobs[group.y];
+    var first = vec4f(0.0);
+    var second = vec4f(0.0);
+    var third = vec4f(0.0);
+    for (var item = job.first + group.x * GROUP + lane; item < job.end; item += groups.x * GROUP) {
+        if job.task == COLLIDER {
+            first += record[item];
+        } else if job.task == WHOLE_BODY {
+            let lightness = weights[kinds[item]][0].x;
+            if lightness > 0.0 {
+                let here = point(item);
+                let springs = probe(item);
+                first += vec4f(here.u, dot(here.v, here.v)) / lightness;
+                second = vec4f(second.x + springs.elastic, 0.0, 0.0, max(second.w, springs.jitter));
+            }
+        } else {
+            let slot = members[item];
+            let moved = point(slot).u;
+            first += vec4f(moved, 0.0);
+            if job.task == GAUGE {
+                first.w += probe(slot).stress;
+            } else {
+                let force = reaction(slot, job.index);
+                second += vec4f(force, 0.0);
+                third += vec4f(cross(survey.world_from_own * (rest_place(slot) + moved), force), 0.0);
+            }
+        }
+    }
+    let sums = array(
+        reduce(lane, first, vec4(false)),
+        reduce(lane, second, vec4(false, false, false, true)),
+        reduce(lane, third, vec4(false)),
+    );
+    if lane == 0u {
+        results[group.y * groups.x + group.x] = sums;
+    }
+}

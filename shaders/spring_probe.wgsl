@@ -1,0 +1,72 @@
+// What the kernels that only read a lattice share: a point's springs, and sums over a workgroup.
+
+const GROUP = 256u;
+
+struct Probe {
+    // The greatest |length / rest length - 1| among the point's springs.
+    strain: f32,
+    // Von Mises stress times the volume of a cell.
+    stress: f32,
+    // Half the sum of k (|d| - L)^2.
+    elastic: f32,
+    // The greatest squared speed relative to a neighbour along an axis.
+    jitter: f32,
+}
+
+// Mirrors `Points::probe` in `src/spring/points.rs`.
+fn probe(slot: u32) -> Probe {
+    let here = point(slot);
+    var found: Probe;
+    var diagonal = vec3f(0.0);
+    var off_diagonal = vec3f(0.0);
+    // Each digit of the neighbour's number in base 3 is its step along an axis, plus 1.
+    for (var neighbour = 0u; neighbour < 27u; neighbour++) {
+        let digits = vec3u(neighbour / 9u, neighbour / 3u % 3u, neighbour % 3u);
+        let near = dot(vec3u(digits == vec3u(0u)), vec3u(4u, 2u, 1u));
+        let far = dot(vec3u(digits == vec3u(2u)), vec3u(4u, 2u, 1u));
+        let axes = near | far;
+        if axes == 0u || slot < corner_offset(near) {
+            continue;
+        }
+        let cell = slot - corner_offset(near);
+        let weight = weights[kinds[cell]][axes >> 2u][axes & 3u];
+        if weight > 0.0 {
+            let there = point(cell + corner_offset(far));
+            let rest = corner_place(far) - corner_place(near);
+            let du = there.u - here.u;
+            let d = du + rest;
+            let q = dot(du, d + rest);
+            let span = sqrt(length_squared(q, rest));
+            let extension = q / (span + length(rest));
+            found.strain = max(found.strain, abs(extension) / length(rest));
+            found.elastic += weight * extension * extension / 2.0;
+            if countOneBits(axes) == 1u {
+                found.jitter = max(found.jitter, dot(there.v - here.v, there.v - here.v));
+            }
+            let half_force = d * (weight * extension / (2.0 * span));
+            diagonal += half_force * d;
+            off_diagonal += half_force * d.yzx;
+        }
+    }
+    let differences = diagonal - diagonal.yzx;
+    let von_mises = sqrt(dot(differences, differences) / 2.0 + 3.0 * dot(off_diagonal, off_diagonal));
+    found.stress = von_mises * weights[kinds[slot]][0].x;
+    return found;
+}
+
+var<workgroup> gathered: array<vec4f, GROUP>;
+
+// The workgroup's values joined in a fixed order: their greatest in the components marked, and their sum in the rest.
+fn reduce(lane: u32, value: vec4f, greatest: vec4<bool>) -> vec4f {
+    workgroupBarrier();
+    gathered[lane] = value;
+    for (var reach = GROUP / 2u; reach > 0u; reach /= 2u) {
+        workgroupBarrier();
+        if lane < reach {
+            let other = gathered[lane + reach];
+            gathered[lane] = select(gathered[lane] + other, max(gathered[lane], other), greatest);
+        }
+    }
+    workgroupBarrier();
+    return gathered[0];
+}

@@ -1,0 +1,82 @@
+//! How deep a moving point is in a solid, measured to the side that it came in by.
+//!
+//! The nearest surface is the wrong way out once a point is past the middle of a thin solid, or through it. So the
+//! side is read from where the point was a step ago, and handed back to be remembered while that is not enough.
+//! Mirrored by `touch` in `shaders/spring_contact.wgsl`.
+
+use super::Solid;
+use glam::DVec3;
+
+/// A point in contact, in the solid's own frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Touch {
+    pub depth: f64,
+    /// The way out.
+    pub normal: DVec3,
+    /// Whether the next step must be given `normal` as the point's `side`.
+    pub remember: bool,
+}
+
+impl Solid {
+    /// The contact of a point that has moved from `previous` to `point`, both in the solid's own frame.
+    #[inline]
+    pub fn touch(&self, point: DVec3, previous: DVec3, side: Option<DVec3>) -> Option<Touch> {
+        let touch = match *self {
+            Self::Plane => Touch { depth: -point.y, normal: DVec3::Y, remember: false },
+            Self::Box { half_size } => touch_box(half_size, point, previous, side)?,
+            Self::Sphere { radius } => touch_round(radius, point, previous, side)?,
+            Self::Capsule { radius, half_length } => {
+                let from_axis = |at: DVec3| at - DVec3::Y * at.y.max(-half_length).min(half_length);
+                touch_round(radius, from_axis(point), from_axis(previous), side)?
+            }
+        };
+        (touch.depth > 0.0).then_some(touch)
+    }
+
+    /// Every solid but the plane is all that lies within a radius of a box: its half size, and that radius.
+    pub fn rounded_box(&self) -> Option<(DVec3, f64)> {
+        match *self {
+            Self::Plane => None,
+            Self::Sphere { radius } => Some((DVec3::ZERO, radius)),
+            Self::Box { half_size } => Some((half_size, 0.0)),
+            Self::Capsule { radius, half_length } => Some((DVec3::Y * half_length, radius)),
+        }
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        match self {
+            Self::Plane => self,
+            Self::Sphere { radius } => Self::Sphere { radius: radius * factor },
+            Self::Box { half_size } => Self::Box { half_size: half_size * factor },
+            Self::Capsule { radius, half_length } => {
+                Self::Capsule { radius: radius * factor, half_length: half_length * factor }
+            }
+        }
+    }
+}
+
+fn touch_box(half_size: DVec3, point: DVec3, previous: DVec3, side: Option<DVec3>) -> Option<Touch> {
+    let face = |at: DVec3| {
+        let axis = (at.abs() - half_size).max_position();
+        DVec3::AXES[axis] * at[axis].signum()
+    };
+    let normal = side.unwrap_or_else(|| face(previous));
+    let (height, top) = (normal.dot(point), normal.abs().dot(half_size));
+    let under_face = (point - height * normal).abs().cmple(half_size).all();
+    under_face.then(|| Touch { depth: top - height, normal, remember: height < top / 2.0 || face(point) != normal })
+}
+
+/// `offset` and `previous` are measured from the centre or axis.
+#[inline]
+fn touch_round(radius: f64, offset: DVec3, previous: DVec3, side: Option<DVec3>) -> Option<Touch> {
+    let distance = offset.length();
+    let deep = distance < radius / 2.0;
+    let entry = side.unwrap_or(previous);
+    if entry.dot(offset) > 0.0 && !(deep && side.is_some()) {
+        return Some(Touch { depth: radius - distance, normal: offset / distance, remember: deep });
+    }
+    let normal = entry.normalize_or(DVec3::Y);
+    let height = normal.dot(offset);
+    let half_chord_squared = radius * radius - (offset - height * normal).length_squared();
+    (half_chord_squared > 0.0).then(|| Touch { depth: half_chord_squared.sqrt() - height, normal, remember: true })
+}

@@ -1,0 +1,93 @@
+//! One face for the CPU and the GPU.
+
+use super::model::Model;
+use super::points::Points;
+use super::step::{Step, Totals};
+use super::ties::Ties;
+use super::{cpu, gpu};
+use crate::gpu::Gpu;
+use std::sync::Arc;
+
+/// A state that no longer changes.
+#[derive(Clone)]
+pub enum Snapshot {
+    Host(Arc<Points>),
+    Device(gpu::Stored),
+}
+
+impl Snapshot {
+    pub fn on_host(&self) -> Result<Arc<Points>, String> {
+        match self {
+            Self::Host(points) => Ok(points.clone()),
+            Self::Device(stored) => stored.download().map(Arc::new),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Host(points) => size_of_val(&points.values[..]),
+            Self::Device(stored) => stored.bytes(),
+        }
+    }
+}
+
+/// Steps in a row during which the same holds act.
+pub struct Batch {
+    pub ties: Arc<Ties>,
+    pub steps: Vec<Step>,
+}
+
+pub enum Backend {
+    Cpu(cpu::Engine),
+    Gpu(gpu::Engine),
+}
+
+impl Backend {
+    pub fn new(model: Arc<Model>, gpu: Option<Gpu>) -> Result<Self, String> {
+        Ok(match gpu {
+            Some(gpu) => Self::Gpu(gpu::Engine::new(gpu, model)?),
+            None => Self::Cpu(cpu::Engine::new(model)),
+        })
+    }
+
+    pub fn gpu(&self) -> Option<&Gpu> {
+        match self {
+            Self::Cpu(_) => None,
+            Self::Gpu(engine) => Some(engine.gpu()),
+        }
+    }
+
+    /// Steps on from a state, and measures the result. With no batches it only measures, with `ties` and no forces.
+    /// It fails only if a device does.
+    pub fn run(
+        &mut self,
+        from: &Snapshot,
+        mut ties: Arc<Ties>,
+        colliders: usize,
+        batches: impl Iterator<Item = Batch>,
+    ) -> Result<(Snapshot, Totals), String> {
+        match self {
+            Self::Cpu(engine) => {
+                let mut points = engine.begin(&*from.on_host()?);
+                for batch in batches {
+                    engine.run(&mut points, &batch.ties, &batch.steps);
+                    ties = batch.ties;
+                }
+                let (points, totals) = engine.finish(points, &ties, colliders);
+                Ok((Snapshot::Host(points), totals))
+            }
+            Self::Gpu(engine) => {
+                match from {
+                    Snapshot::Host(points) => engine.begin_from_host(points),
+                    Snapshot::Device(stored) => engine.begin_from_device(stored)?,
+                }
+                for batch in batches {
+                    engine.run(&batch.ties, &batch.steps)?;
+                    ties = batch.ties;
+                }
+                let (stored, totals) = engine.finish(&ties, colliders)?;
+                Ok((Snapshot::Device(stored), totals))
+            }
+        }
+    }
+}

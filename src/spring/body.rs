@@ -1,0 +1,263 @@
+//! The lattice as a [`Body`].
+
+use super::backend::{Backend, Snapshot};
+use super::cpu;
+use super::lattice::Lattice;
+use super::model::Model;
+use super::parameters::{Constants, Parameters};
+use super::points::{Points, VELOCITY};
+use super::schedule::{Course, Schedule};
+use super::step::{MAX_COLLIDERS, Totals};
+use super::ties::Ties;
+use crate::body::{Body, Checkpoint, Conditions, Failure, Firmness, Watch};
+use crate::frame::BodyFrame;
+use crate::gpu::Gpu;
+use glam::DVec3;
+use std::sync::Arc;
+
+/// The most steps in one call of `advance`.
+const MAX_STEPS: f64 = 1e7;
+/// A body on the GPU is copied to the host after this many frames, in case the device is lost.
+const REFUGE_FRAMES: usize = 256;
+/// Under an unstable step, a body has blown up once neighbours move this share of a cell apart in one step.
+const BLOWN_UP: f64 = 0.25;
+
+/// Points tied to their 26 neighbours by damped springs.
+pub struct SpringBody {
+    pub(super) name: String,
+    pub(super) model: Arc<Model>,
+    pub(super) parameters: Parameters,
+    pub(super) constants: Constants,
+    pub(super) conditions: Arc<Conditions>,
+    pub(super) now: Moment,
+    pub(super) device_note: Option<String>,
+    backend: Backend,
+}
+
+/// A whole state, with its sums.
+#[derive(Clone)]
+pub(super) struct Moment {
+    pub snapshot: Snapshot,
+    pub course: Course,
+    pub totals: Totals,
+    /// The model that the sums were made with.
+    measured_by: Arc<Model>,
+    /// For a state on a device: the last one on the host, and the times of the frames since.
+    refuge: Option<(Arc<Moment>, Vec<f64>)>,
+}
+
+impl SpringBody {
+    /// A body at time 0, with no conditions. It computes on `gpu` if one is given.
+    pub fn new(name: impl Into<String>, lattice: Lattice, parameters: Parameters, gpu: Option<Gpu>) -> Result<Self, String> {
+        parameters.check()?;
+        let model = Arc::new(Model::new(lattice, parameters.substance.weighting()));
+        let conditions = Arc::<Conditions>::default();
+        let constants = parameters.resolve(&model, &conditions).checked()?;
+        let backend = Backend::new(model.clone(), gpu)?;
+        let now = Moment {
+            snapshot: Snapshot::Host(Arc::new(Points::at_rest(model.grid()))),
+            course: Course::start(Arc::new(Ties::new(&model.lattice, &conditions, 0.0))),
+            totals: Totals::default(),
+            measured_by: model.clone(),
+            refuge: None,
+        };
+        let mut body = Self { name: name.into(), model, parameters, constants, conditions, now, device_note: None, backend };
+        body.launch();
+        Ok(body)
+    }
+
+    pub fn lattice(&self) -> &Lattice {
+        &self.model.lattice
+    }
+
+    pub fn parameters(&self) -> &Parameters {
+        &self.parameters
+    }
+
+    /// They follow the parameters, gravity and the number of colliders.
+    pub fn constants(&self) -> &Constants {
+        &self.constants
+    }
+
+    pub fn is_on_gpu(&self) -> bool {
+        self.backend.gpu().is_some()
+    }
+
+    /// Keeps the motion. The velocities count only until the first step. After an error nothing has changed.
+    pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), String> {
+        parameters.check()?;
+        let (weighting, mut model) = (parameters.substance.weighting(), self.model.clone());
+        if weighting != model.weighting {
+            model = Arc::new(Model::new(model.lattice.clone(), weighting));
+        }
+        let constants = parameters.resolve(&model, &self.conditions).checked()?;
+        if weighting != self.model.weighting {
+            self.backend = Backend::new(model.clone(), self.backend.gpu().cloned())?;
+        }
+        (self.model, self.parameters, self.constants) = (model, parameters, constants);
+        self.refresh();
+        Ok(())
+    }
+
+    /// Takes the next steps on this device, or on the CPU. After an error nothing has changed.
+    pub fn set_gpu(&mut self, gpu: Option<Gpu>) -> Result<(), String> {
+        if gpu.as_ref().map(|gpu| &gpu.device) != self.backend.gpu().map(|gpu| &gpu.device) {
+            (self.backend, self.device_note) = (Backend::new(self.model.clone(), gpu)?, None);
+        }
+        Ok(())
+    }
+
+    /// Brings the ties and the sums up to date with an edit or a restored state.
+    fn refresh(&mut self) {
+        let course = &mut self.now.course;
+        let same_points = course.ties.has_points_of(&self.conditions);
+        if !same_points {
+            course.ties = Arc::new(Ties::new(&self.model.lattice, &self.conditions, course.time));
+        }
+        if course.dt == 0.0 {
+            self.launch();
+        } else if !same_points || !Arc::ptr_eq(&self.now.measured_by, &self.model) {
+            self.measure();
+        }
+    }
+
+    /// Gives the points their initial velocities, except where they are held exactly.
+    fn launch(&mut self) {
+        let (model, Parameters { velocity, angular_velocity, .. }) = (&self.model, self.parameters);
+        let (grid, slots) = (model.grid(), &model.lattice.slots);
+        let initial = |point: DVec3| velocity + angular_velocity.cross(point - model.center);
+        let mut points = Points::at_rest(grid);
+        for (&slot, &point) in slots.iter().zip(&model.lattice.mesh().points) {
+            points.set_vector(slot as usize, VELOCITY, grid.in_own(initial(point)));
+        }
+        let holds = &self.conditions.holds;
+        let is_exact = |hold: u32| holds.get(hold as usize).is_some_and(|hold| hold.firmness == Firmness::Exact);
+        for tie in &self.now.course.ties.ties {
+            let free = grid.in_world(points.vector(tie.slot as usize, VELOCITY));
+            let held = DVec3::select(tie.holds.map(is_exact).into(), DVec3::ZERO, free);
+            points.set_vector(tie.slot as usize, VELOCITY, grid.in_own(held));
+        }
+        self.now.snapshot = Snapshot::Host(Arc::new(points));
+        self.now.totals = Totals::default();
+        self.measure();
+    }
+
+    /// Sums the present state again. No step is taken, so the forces of holds are unknown until the next.
+    fn measure(&mut self) {
+        let now = &mut self.now;
+        match self.backend.run(&now.snapshot, now.course.ties.clone(), 0, std::iter::empty()) {
+            Ok((_, totals)) => now.totals = Totals { pushes: std::mem::take(&mut now.totals.pushes), ..totals },
+            // The device is lost, which the next `advance` deals with.
+            Err(_) => now.totals.groups = vec![Default::default(); now.course.ties.groups.len()],
+        }
+        now.measured_by = self.model.clone();
+    }
+
+    /// The state at `time`, or short of it if `watch` asks to stop. It fails only if a device does.
+    fn step_from(&mut self, from: &Moment, time: f64, watch: &dyn Watch) -> Result<Moment, String> {
+        let count = ((time - from.course.time) / self.constants.dt * (1.0 - 1e-9)).ceil().max(1.0) as usize;
+        let mut course = from.course.clone();
+        if !course.ties.has_points_of(&self.conditions) {
+            course.ties = Arc::new(Ties::new(&self.model.lattice, &self.conditions, course.time));
+        }
+        let (ties, drift) = (course.ties.clone(), from.totals.moment / self.model.mass);
+        let mut schedule = Schedule::new(&self.model, &self.constants, &self.conditions, course, drift, (time, count));
+        let mut begun = false;
+        let batches = std::iter::from_fn(|| {
+            let stop = std::mem::replace(&mut begun, true) && !schedule.is_finished() && watch.wants_stop();
+            if stop { None } else { schedule.next() }
+        });
+        let (snapshot, totals) = self.backend.run(&from.snapshot, ties, self.conditions.colliders.len(), batches)?;
+        let refuge = match (&snapshot, &from.refuge) {
+            (Snapshot::Host(_), _) => None,
+            (_, Some((refuge, times))) if times.len() < REFUGE_FRAMES => Some((refuge.clone(), times.clone())),
+            _ => {
+                let snapshot = Snapshot::Host(from.snapshot.on_host()?);
+                Some((Arc::new(Moment { snapshot, refuge: None, ..from.clone() }), Vec::new()))
+            }
+        };
+        let refuge = refuge.map(|(refuge, times)| (refuge, [times, vec![schedule.course.time]].concat()));
+        Ok(Moment { snapshot, course: schedule.course, totals, measured_by: self.model.clone(), refuge })
+    }
+
+    /// Moves to the CPU, and repeats there the frames since the last state that the host has.
+    fn recover(&mut self, cause: &str, time: f64) -> Result<Moment, String> {
+        self.backend = Backend::Cpu(cpu::Engine::new(self.model.clone()));
+        let (mut moment, times) = match (self.now.snapshot.on_host(), &self.now.refuge) {
+            (Err(_), Some((refuge, times))) => (Moment::clone(refuge), times.clone()),
+            _ => (self.now.clone(), Vec::new()),
+        };
+        let since = moment.course.time;
+        self.device_note = Some(format!("The lattice went on on the CPU from {since:.3} s, because {cause}."));
+        for time in times.into_iter().chain([time]) {
+            moment = self.step_from(&moment, time, &())?;
+        }
+        Ok(moment)
+    }
+
+    /// Why a state is not an answer, if it is not.
+    fn blow_up(&self, Moment { totals, course, .. }: &Moment) -> Option<String> {
+        let (dt, limit) = (course.dt, self.constants.limit);
+        let finite = (totals.kinetic + totals.elastic + totals.moment.element_sum()).is_finite();
+        if dt > limit && !(finite && totals.jitter.sqrt() * dt < BLOWN_UP) {
+            return Some(format!(
+                "the lattice blew up: its step of {dt:.3e} s is too long for these springs and masses. \
+                 Set `dt` to {:.2e} or less, or leave it out",
+                0.99 * limit
+            ));
+        }
+        let cure = "the lattice's motion overflowed single precision; lower the loads, speeds or gravity, or `dt`";
+        (!finite).then(|| cure.into())
+    }
+}
+
+impl Body for SpringBody {
+    fn set_conditions(&mut self, conditions: Arc<Conditions>) {
+        self.constants = self.parameters.resolve(&self.model, &conditions);
+        self.conditions = conditions;
+        self.refresh();
+    }
+
+    fn is_dynamic(&self) -> bool {
+        true
+    }
+
+    fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure> {
+        let (interval, dt) = (time - self.now.course.time, self.constants.dt);
+        if self.conditions.colliders.len() > MAX_COLLIDERS {
+            return Err(Failure::Unheld(format!("a lattice can meet at most {MAX_COLLIDERS} colliders; remove some")));
+        }
+        if interval <= 0.0 {
+            return Ok(());
+        }
+        if !(0.0..=MAX_STEPS).contains(&(interval / dt)) {
+            return Err(Failure::Diverged(format!(
+                "{interval:.3e} s would take over {MAX_STEPS:e} steps of {dt:.3e} s; \
+                 raise `dt` or `fps`, or make the lattice softer, heavier or less damped"
+            )));
+        }
+        let stepped = self.step_from(&self.now.clone(), time, watch);
+        let next = stepped.or_else(|cause| self.recover(&cause, time)).map_err(Failure::Diverged)?;
+        if let Some(cause) = self.blow_up(&next) {
+            return Err(Failure::Diverged(cause));
+        }
+        self.now = next;
+        if self.now.course.time < time { Err(Failure::Interrupted) } else { Ok(()) }
+    }
+
+    fn frame(&self) -> BodyFrame {
+        self.report()
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { state: Arc::new(self.now.clone()), bytes: self.now.snapshot.bytes() }
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) {
+        let is_mine = |moment: &&Moment| Arc::ptr_eq(moment.measured_by.lattice.mesh(), self.model.lattice.mesh());
+        if let Some(moment) = checkpoint.state.downcast_ref::<Moment>().filter(is_mine) {
+            self.now = moment.clone();
+            self.refresh();
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Sums over a state in host memory.
+
+use super::lanes::{dot, each, load, splat, width};
+use super::springs::{Corners, Layer, Shape};
+use crate::spring::model::Model;
+use crate::spring::points::{Points, VELOCITY};
+use crate::spring::step::{GroupTotals, Totals};
+use crate::spring::ties::Ties;
+use fearless_simd::prelude::*;
+use glam::{DVec3, Vec3};
+
+/// The sums over one plane's points and the springs that it owns.
+#[inline(always)]
+pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
+    let corners = Corners::of(layer, shape);
+    let zero = splat(simd, 0.0);
+    let (mut moment, mut kinetic, mut elastic, mut jitter) = ([zero; 3], zero, zero, zero);
+    for at in (0..shape.plane).step_by(width::<S>()) {
+        let lightness = load(simd, corners.weights[0], at);
+        let mass = lightness.simd_gt(0.0).select(splat(simd, 1.0) / lightness, zero);
+        let (moved, velocity) = (corners.vector(simd, at, 0, 0), corners.vector(simd, at, 0, VELOCITY));
+        moment = each!(axis => mass.mul_add(moved[axis], moment[axis]));
+        kinetic = mass.mul_add(dot::<S>(velocity, velocity), kinetic);
+        macro_rules! springs {
+            ($(($from:literal, $to:literal)),*) => {$({
+                let class: usize = $from | $to;
+                let weight = load(simd, corners.weights[class], at);
+                let q = shape.stretch::<S>($from, $to, corners.difference(simd, at, $from, $to, 0)).1;
+                let extension = q / ((q + shape.squares[class]).sqrt() + shape.lengths[class]);
+                elastic = (weight * extension).mul_add(extension, elastic);
+                if class.is_power_of_two() {
+                    let relative = corners.difference(simd, at, $from, $to, VELOCITY);
+                    jitter = jitter.max(weight.simd_gt(0.0).select(dot::<S>(relative, relative), zero));
+                }
+            })*};
+        }
+        springs!((0, 1), (0, 4), (0, 5), (1, 4));
+        if at + shape.row < shape.plane {
+            springs!((0, 2), (0, 3), (1, 2), (0, 6), (0, 7), (1, 6), (2, 4), (2, 5), (3, 4));
+        }
+    }
+    Totals {
+        moment: Vec3::from(each!(axis => moment[axis].reduce_sum())).as_dvec3(),
+        kinetic: kinetic.reduce_sum().into(),
+        elastic: elastic.reduce_sum().into(),
+        jitter: jitter.reduce_max().into(),
+        ..Totals::default()
+    }
+}
+
+/// `reactions` has one force for each tie, or none before the first step.
+pub fn group_totals(model: &Model, points: &Points, ties: &Ties, reactions: &[DVec3]) -> Vec<GroupTotals> {
+    let grid = model.grid();
+    let mut groups = vec![GroupTotals::default(); ties.groups.len()];
+    for (index, (totals, slots)) in groups.iter_mut().zip(&ties.groups).enumerate() {
+        totals.displacement = slots.iter().map(|&slot| points.vector(slot as usize, 0)).sum();
+        if index >= ties.active.len() {
+            totals.stress = slots.iter().map(|&slot| points.probe(model, slot as usize).stress).sum();
+        }
+    }
+    for (tie, reaction) in ties.ties.iter().zip(reactions) {
+        let arm = grid.world_from_own * (grid.rest(tie.slot as usize) + points.vector(tie.slot as usize, 0));
+        for axis in 0..3 {
+            if let Some(totals) = groups.get_mut(tie.holds[axis] as usize) {
+                let force = DVec3::AXES[axis] * reaction[axis];
+                totals.force += force;
+                totals.torque += arm.cross(force);
+            }
+        }
+    }
+    groups
+}

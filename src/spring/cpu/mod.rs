@@ -1,0 +1,226 @@
+//! The CPU back end.
+//!
+//! A step is one sweep along a, in place: once the springs between a plane and the next are summed, nothing needs the
+//! plane's old state, and it moves. Each thread sweeps a band of planes and repeats the layer of springs before it,
+//! from copies of its neighbours' edge planes. Every sum is made in the same order however the bands are cut.
+
+mod lanes;
+mod measure;
+mod motion;
+mod springs;
+
+use super::model::Model;
+use super::points::{Aligned, Points, RUNS};
+use super::step::{Step, Totals};
+use super::ties::Ties;
+use fearless_simd::{Level, Simd, dispatch};
+use glam::DVec3;
+use motion::{Barrier, Mover, Record};
+use rayon::prelude::*;
+use springs::{Layer, Shape};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A thread is worth waking for this many slots and planes.
+const LEAST_BAND: (usize, usize) = (1000, 4);
+
+pub struct Engine {
+    layout: Layout,
+    bands: Vec<Band>,
+    /// The first and last plane of each band before a step, and after it.
+    edges: [Vec<[Aligned; 2]>; 2],
+    /// Earlier states, whose memory is used again once no frame shows them.
+    spares: Vec<Arc<Points>>,
+}
+
+/// The model, arranged for vectors.
+struct Layout {
+    model: Arc<Model>,
+    level: Level,
+    shape: Shape,
+    /// For each plane, the eight runs of its weights. Planes that are alike share them, and a box has three.
+    weights: Vec<Arc<Aligned>>,
+    rest: Aligned,
+}
+
+/// One thread's planes.
+struct Band {
+    planes: Range<usize>,
+    /// The forces on the plane that moves next, and on the one after it.
+    forces: [Aligned; 2],
+    record: Record,
+}
+
+/// What a band reads in one step.
+struct Sweep<'a> {
+    layout: &'a Layout,
+    step: &'a Step,
+    barriers: &'a [Barrier],
+    ties: &'a Ties,
+    recorded: bool,
+    /// The planes on either side of the band.
+    beside: [Option<&'a [f32]>; 2],
+}
+
+impl Engine {
+    pub fn new(model: Arc<Model>) -> Self {
+        Self { layout: Layout::new(model), bands: Vec::new(), edges: Default::default(), spares: Vec::new() }
+    }
+
+    /// A copy of `from` to step.
+    pub fn begin(&mut self, from: &Points) -> Points {
+        self.cut_bands();
+        let free = self.spares.iter().position(|spare| Arc::strong_count(spare) == 1);
+        let points = match free.and_then(|index| Arc::into_inner(self.spares.remove(index))) {
+            Some(mut points) => {
+                points.values.copy_from(&from.values);
+                points
+            }
+            None => from.clone(),
+        };
+        let size = RUNS * self.layout.shape.stride;
+        for (band, edges) in self.bands.iter_mut().zip(&mut self.edges[0]) {
+            copy_edges(&points.values[band.planes.start * size..band.planes.end * size], edges);
+            band.record = Record::default();
+        }
+        points
+    }
+
+    /// Takes the steps, and records the forces of the last.
+    pub fn run(&mut self, points: &mut Points, ties: &Ties, steps: &[Step]) {
+        let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
+        let mut unclaimed = &mut points.values[..];
+        let claim = |band: &Band| unclaimed.split_off_mut(..band.planes.len() * size);
+        let mut states: Vec<&mut [f32]> = self.bands.iter().filter_map(claim).collect();
+        for (number, step) in steps.iter().enumerate() {
+            let barriers: Vec<Barrier> = step.obstacles.iter().map(Barrier::of).collect();
+            let [before, after] = &mut self.edges;
+            let (before, recorded) = (&*before, number + 1 == steps.len());
+            let work = self.bands.par_iter_mut().zip(&mut states).zip(after).enumerate();
+            work.for_each(|(index, ((band, state), edges))| {
+                let edge = |band: usize, end: usize| before.get(band).map(|edges| &edges[end][..]);
+                let beside = [edge(index.wrapping_sub(1), 1), edge(index + 1, 0)];
+                let sweep = Sweep { layout, step, barriers: &barriers, ties, recorded, beside };
+                dispatch!(layout.level, simd => sweep.run(simd, band, state));
+                if before.len() > 1 {
+                    copy_edges(state, edges);
+                }
+            });
+            self.edges.swap(0, 1);
+        }
+    }
+
+    /// Freezes a state that was stepped among `colliders` colliders, and measures it.
+    pub fn finish(&mut self, points: Points, ties: &Ties, colliders: usize) -> (Arc<Points>, Totals) {
+        let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
+        let plane = |index: usize| points.values.get(index * size..(index + 1) * size);
+        let layer_totals = |index: usize| {
+            let layer = Layer { near: plane(index)?, far: plane(index + 1), weights: &layout.weights[index] };
+            Some(dispatch!(layout.level, simd => measure::layer_totals(simd, &layout.shape, layer)))
+        };
+        let layers: Vec<Totals> =
+            self.bands.par_iter().flat_map_iter(|band| band.planes.clone().filter_map(layer_totals)).collect();
+        let mut totals = Totals { pushes: vec![DVec3::ZERO; colliders], ..Totals::default() };
+        for layer in layers {
+            totals.moment += layer.moment;
+            totals.kinetic += layer.kinetic;
+            totals.elastic += layer.elastic;
+            totals.jitter = totals.jitter.max(layer.jitter);
+        }
+        let records = || self.bands.iter().map(|band| &band.record);
+        records().flat_map(|record| &record.pushes).for_each(|&(collider, push)| totals.pushes[collider] += push);
+        let reactions: Vec<DVec3> = records().flat_map(|record| record.reactions.iter().copied()).collect();
+        totals.groups = measure::group_totals(&layout.model, &points, ties, &reactions);
+
+        let points = Arc::new(points);
+        self.spares.insert(0, points.clone());
+        self.spares.truncate(3);
+        (points, totals)
+    }
+
+    /// One band for each thread of the current pool that the body can keep busy.
+    fn cut_bands(&mut self) {
+        let (grid, stride) = (self.layout.model.grid(), self.layout.shape.stride);
+        let planes = grid.counts[0];
+        let count = rayon::current_num_threads().min(grid.slot_count() / LEAST_BAND.0).min(planes / LEAST_BAND.1).max(1);
+        if count != self.bands.len() {
+            let pair = |runs: usize| [Aligned::zeros(runs * stride), Aligned::zeros(runs * stride)];
+            let start = |band: usize| (band * planes).div_ceil(count);
+            let band = |index| Band { planes: start(index)..start(index + 1), forces: pair(3), record: Record::default() };
+            self.bands = (0..count).map(band).collect();
+            self.edges = [vec![pair(6); count], vec![pair(6); count]];
+        }
+    }
+}
+
+fn copy_edges(band: &[f32], [first, last]: &mut [Aligned; 2]) {
+    let length = first.len();
+    first.copy_from_slice(&band[..length]);
+    last.copy_from_slice(&band[band.len() - length / 6 * RUNS..][..length]);
+}
+
+impl Layout {
+    fn new(model: Arc<Model>) -> Self {
+        let (grid, shape) = (model.grid(), Shape::of(model.grid()));
+        let mut weights: Vec<Arc<Aligned>> = Vec::new();
+        let mut previous: &[u32] = &[];
+        for kinds in model.kinds.chunks(shape.plane) {
+            let shared = weights.last().filter(|_| kinds == previous).cloned();
+            weights.push(shared.unwrap_or_else(|| {
+                let mut runs = Aligned::zeros(8 * shape.stride);
+                for (at, &kind) in kinds.iter().enumerate() {
+                    (0..8).for_each(|class| runs[class * shape.stride + at] = model.weights[kind as usize][class]);
+                }
+                Arc::new(runs)
+            }));
+            previous = kinds;
+        }
+        let mut rest = Aligned::zeros(2 * shape.stride);
+        for at in 0..shape.plane {
+            (rest[at], rest[shape.stride + at]) = (grid.rest(at).y as f32, grid.rest(at).z as f32);
+        }
+        Self { model, level: Level::new(), shape, weights, rest }
+    }
+}
+
+impl Sweep<'_> {
+    #[inline(always)]
+    fn run<S: Simd>(&self, simd: S, band: &mut Band, state: &mut [f32]) {
+        let Layout { model, shape, weights, rest, .. } = self.layout;
+        let (size, first) = (RUNS * shape.stride, band.planes.start);
+        let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
+        let mut ties = &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
+        band.record = Record::default();
+        for index in first.saturating_sub(1)..band.planes.end {
+            let (own, ahead) = state.split_at_mut((index + 1 - first) * size);
+            let start = own.len().saturating_sub(size);
+            let plane = &mut own[start..];
+            let layer = Layer {
+                near: self.beside[0].filter(|_| index < first).unwrap_or(plane),
+                far: if ahead.is_empty() { self.beside[1] } else { Some(ahead) },
+                weights: &weights[index],
+            };
+            springs::add_forces(simd, shape, self.step.damping as f32, layer, near, far);
+            if index < first {
+                near.fill(0.0);
+            } else {
+                let tied;
+                (tied, ties) = ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
+                let mover = Mover {
+                    grid: model.grid(),
+                    shape,
+                    step: self.step,
+                    barriers: self.barriers,
+                    level: index as f32 * shape.spacing[0],
+                    rest,
+                    lightness: &weights[index],
+                    ties: tied,
+                    pulls: &self.ties.pulls,
+                };
+                mover.advance(simd, plane, near, self.recorded.then_some(&mut band.record));
+            }
+            std::mem::swap(&mut near, &mut far);
+        }
+        near.fill(0.0);
+    }
+}

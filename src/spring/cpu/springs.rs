@@ -1,0 +1,136 @@
+//! The forces of the springs that one plane owns, each computed once.
+//!
+//! A vector of slots is a row of cells. Their 13 springs are summed in registers onto the 8 corners, the corners one
+//! slot further on are shifted by a lane, and four rows of forces are added to memory.
+
+use super::lanes::{Lanes, Vector, dot, each, load, runs, shifted_up, splat, store, three_runs_mut, width};
+use crate::spring::grid::Grid;
+use crate::spring::points::stride;
+use fearless_simd::prelude::*;
+
+/// The grid as the kernels need it.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub plane: usize,
+    pub row: usize,
+    pub stride: usize,
+    pub spacing: [f32; 3],
+    /// The rest length of each class of spring.
+    pub lengths: [f32; 8],
+    /// Their squares, raised by a few roundings so that a spring crushed to nothing keeps a length.
+    pub squares: [f32; 8],
+}
+
+impl Shape {
+    pub fn of(grid: &Grid) -> Self {
+        let lengths: [f32; 8] = std::array::from_fn(|class| grid.corner(class).length() as f32);
+        let squares = lengths.map(|length| length * length * 1.000_001);
+        let spacing = grid.spacing.as_vec3().to_array();
+        Self { plane: grid.plane(), row: grid.counts[2], stride: stride(grid), spacing, lengths, squares }
+    }
+
+    /// A spring's vector d, and |d|^2 - L^2 computed as du.(d + D), which keeps the digits of a small strain.
+    #[inline(always)]
+    pub fn stretch<S: Simd>(&self, from: usize, to: usize, du: Vector<S>) -> (Vector<S>, Lanes<S>) {
+        let d = each!(axis => self.plus_rest::<S>(from, to, axis, du[axis]));
+        (d, dot::<S>(du, each!(axis => self.plus_rest::<S>(from, to, axis, d[axis]))))
+    }
+
+    #[inline(always)]
+    fn plus_rest<S: Simd>(&self, from: usize, to: usize, axis: usize, value: Lanes<S>) -> Lanes<S> {
+        match (from & 4 >> axis != 0, to & 4 >> axis != 0) {
+            (false, true) => value + self.spacing[axis],
+            (true, false) => value - self.spacing[axis],
+            _ => value,
+        }
+    }
+}
+
+/// One plane, the next if there is one, and the weights of the first.
+#[derive(Clone, Copy)]
+pub struct Layer<'a> {
+    pub near: &'a [f32],
+    pub far: Option<&'a [f32]>,
+    pub weights: &'a [f32],
+}
+
+/// The corners of a layer's cells.
+pub struct Corners<'a> {
+    planes: [[&'a [f32]; 6]; 2],
+    pub weights: [&'a [f32]; 8],
+    row: usize,
+}
+
+impl<'a> Corners<'a> {
+    #[inline(always)]
+    pub fn of(layer: Layer<'a>, shape: &Shape) -> Self {
+        let planes = [runs(layer.near, shape.stride), runs(layer.far.unwrap_or(layer.near), shape.stride)];
+        Self { planes, weights: runs(layer.weights, shape.stride), row: shape.row }
+    }
+
+    /// The three runs from `run` on, at one corner of the cells that start at `at`.
+    #[inline(always)]
+    pub fn vector<S: Simd>(&self, simd: S, at: usize, corner: usize, run: usize) -> Vector<S> {
+        let at = at + (corner >> 1 & 1) * self.row + (corner & 1);
+        each!(axis => load(simd, self.planes[corner >> 2][run + axis], at))
+    }
+
+    #[inline(always)]
+    pub fn difference<S: Simd>(&self, simd: S, at: usize, from: usize, to: usize, run: usize) -> Vector<S> {
+        let (from, to) = (self.vector(simd, at, from, run), self.vector(simd, at, to, run));
+        each!(axis => to[axis] - from[axis])
+    }
+}
+
+/// Adds the forces of a layer's springs, over ks, to `near` and `far`, which are three runs each.
+#[inline(always)]
+pub fn add_forces<S: Simd>(simd: S, shape: &Shape, damping: f32, layer: Layer, near: &mut [f32], far: &mut [f32]) {
+    let shape = *shape;
+    let corners = Corners::of(layer, &shape);
+    let (near, far) = (three_runs_mut(near, shape.stride), three_runs_mut(far, shape.stride));
+    let zero = [splat(simd, 0.0); 3];
+    let mut carried = [zero; 4];
+    for at in (0..shape.plane).step_by(width::<S>()) {
+        let mut forces = [zero; 8];
+        // f = w ((|d| - L) + damping dv.n) n = w (q |d| + damping dv.d (|d| + L)) d / (|d|^2 (|d| + L)),
+        // with q = |d|^2 - L^2: one root and one division.
+        macro_rules! springs {
+            ($(($from:literal, $to:literal)),*) => {$({
+                let class = $from | $to;
+                let (d, q) = shape.stretch::<S>($from, $to, corners.difference(simd, at, $from, $to, 0));
+                let rate = dot::<S>(corners.difference(simd, at, $from, $to, 3), d) * damping;
+                let square = q + shape.squares[class];
+                let length = square.sqrt();
+                let sum = length + shape.lengths[class];
+                let pull = q.mul_add(length, rate * sum) * load(simd, corners.weights[class], at) / (square * sum);
+                forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
+                forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
+            })*};
+        }
+        macro_rules! deposit {
+            ($corner:literal, $runs:ident, $at:expr) => {
+                for axis in 0..3 {
+                    let next = shifted_up::<S>(carried[$corner / 2][axis], forces[$corner + 1][axis]);
+                    let sum = load(simd, $runs[axis], $at) + (forces[$corner][axis] + next);
+                    store::<S>($runs[axis], $at, sum);
+                }
+                carried[$corner / 2] = forces[$corner + 1];
+            };
+        }
+        if at + shape.row < shape.plane {
+            if layer.far.is_some() {
+                springs!((0, 6), (0, 7), (1, 6));
+                deposit!(6, far, at + shape.row);
+                springs!((2, 4), (2, 5), (3, 4));
+            }
+            springs!((0, 2), (0, 3), (1, 2));
+            deposit!(2, near, at + shape.row);
+        }
+        if layer.far.is_some() {
+            springs!((0, 4), (0, 5), (1, 4));
+            deposit!(4, far, at);
+        }
+        springs!((0, 1));
+        deposit!(0, near, at);
+    }
+}

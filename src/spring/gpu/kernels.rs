@@ -1,0 +1,235 @@
+//! One model's pipelines and fixed buffers on a device.
+
+use crate::gpu::Gpu;
+use crate::spring::grid::Grid;
+use crate::spring::model::{MAX_CONTACT_LIGHTNESS, Model};
+use crate::spring::step::MAX_COLLIDERS;
+use std::sync::{Arc, Mutex, PoisonError};
+use wgpu::BufferUsages as Usage;
+
+pub const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::COPY_DST);
+pub const STAGING: Usage = Usage::MAP_READ.union(Usage::COPY_DST);
+/// The threads in a workgroup of the kernels that measure and paint.
+pub const GROUP: usize = 256;
+/// Storage buffers that the step kernel binds.
+const STEP_BUFFERS: u32 = 12;
+
+/// How the step kernel's workgroups cover the grid. Results do not depend on it.
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    width: usize,
+    rows: usize,
+    march: usize,
+    /// Workgroups along c, b and a.
+    pub tiles: [u32; 3],
+}
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+impl Tiling {
+    fn of(grid: &Grid) -> Self {
+        let [a, b, c] = grid.counts;
+        let overlapping = |count: usize, tile: usize| (count - 1).div_ceil(tile - 1);
+        let (width, rows) = (knob("W", 32), knob("R", b.min(8)));
+        let across = [overlapping(c, width), overlapping(b, rows)];
+        let march = knob("M", (a * across[0] * across[1] * width * rows / 65536).clamp(1, 16).max(a.div_ceil(65535)));
+        Self { width, rows, march, tiles: [across[0], across[1], a.div_ceil(march)].map(|count| count as u32) }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.tiles.iter().product::<u32>() as usize * self.width * self.rows
+    }
+}
+
+pub struct Kernel {
+    pub pipeline: wgpu::ComputePipeline,
+    layout: wgpu::BindGroupLayout,
+}
+
+/// A state on the device.
+pub struct Buffers {
+    pub heads: wgpu::Buffer,
+    pub tails: wgpu::Buffer,
+    pub sides: wgpu::Buffer,
+}
+
+pub struct Kernels {
+    pub gpu: Gpu,
+    pub model: Arc<Model>,
+    pub tiling: Tiling,
+    pub step: Kernel,
+    pub measure: Kernel,
+    pub paint: Kernel,
+    /// The slot of each node.
+    pub slots: wgpu::Buffer,
+    kinds: wgpu::Buffer,
+    weights: wgpu::Buffer,
+    pub states: Pool<Buffers>,
+    pub paints: Pool<wgpu::Buffer>,
+}
+
+impl Kernels {
+    pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, String> {
+        let (grid, tiling) = (model.grid(), Tiling::of(model.grid()));
+        check_limits(&gpu, grid)?;
+        let ([a, b, c], spacing, Tiling { width, rows, march, tiles }) = (grid.counts, grid.spacing.as_vec3(), tiling);
+        let constants = format!(
+            "const COUNTS = vec3u({a}, {b}, {c}); const SPACING = vec3f({:?}, {:?}, {:?});
+             const WIDTH = {width}u; const ROWS = {rows}u; const MARCH = {march}u; const TILES = vec2u({}, {});
+             const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ROTATE = {}u;
+             const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};\n",
+            spacing.x, spacing.y, spacing.z, tiles[0], tiles[1], tiling.threads(), knob("ROT", 1)
+        );
+        let common = constants + include_str!("../../../shaders/spring_common.wgsl");
+        let (contact, probe) =
+            (include_str!("../../../shaders/spring_contact.wgsl"), include_str!("../../../shaders/spring_probe.wgsl"));
+        let over = std::env::var("SHADER").ok().map(|p| std::fs::read_to_string(p).unwrap());
+        let step = [&common, contact, over.as_deref().unwrap_or(include_str!("../../../shaders/spring_step.wgsl"))].concat();
+        let measure = [&common, probe, include_str!("../../../shaders/spring_measure.wgsl")].concat();
+        let paint = [&common, probe, include_str!("../../../shaders/spring_paint.wgsl")].concat();
+        let kernels = Self {
+            step: Kernel::new(&gpu, &step, 13, &[5, 6, 7, 12]),
+            measure: Kernel::new(&gpu, &measure, 11, &[10]),
+            paint: Kernel::new(&gpu, &paint, 8, &[6, 7]),
+            slots: filled(&gpu, &model.lattice.slots, STORAGE),
+            kinds: filled(&gpu, &model.kinds, STORAGE),
+            weights: filled(&gpu, &model.weights, STORAGE),
+            states: Pool(Mutex::default()),
+            paints: Pool(Mutex::default()),
+            gpu,
+            model,
+            tiling,
+        };
+        kernels.gpu.check().map(|()| kernels)
+    }
+
+    /// A state of zeros, or an error if the device has no memory for one. That leaves the device usable.
+    pub fn blank_state(&self) -> Result<Buffers, String> {
+        let slots = padded_slots(self.model.grid());
+        let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let [heads, tails, sides] = [16, 8, 4].map(|bytes| self.gpu.blank(bytes * slots, STORAGE));
+        match pollster::block_on(scope.pop()) {
+            None => Ok(Buffers { heads, tails, sides }),
+            Some(_) => Err(format!("{} has too little memory for this lattice; {SMALLER}", self.gpu.info.name)),
+        }
+    }
+
+    /// Binds a state and the model to the slots 0 to 3, `uniform` to 4, and `others` to the rest.
+    pub fn bind(
+        &self,
+        kernel: &Kernel,
+        state: &Buffers,
+        uniform: wgpu::BindingResource,
+        others: &[&wgpu::Buffer],
+    ) -> wgpu::BindGroup {
+        let first = [&state.heads, &state.tails, &self.kinds, &self.weights].map(wgpu::Buffer::as_entire_binding);
+        let others = others.iter().map(|buffer| buffer.as_entire_binding());
+        self.gpu.bind(&kernel.layout, &first.into_iter().chain([uniform]).chain(others).collect::<Vec<_>>())
+    }
+
+    pub fn encoder(&self) -> wgpu::CommandEncoder {
+        self.gpu.device.create_command_encoder(&Default::default())
+    }
+
+    /// Submits `encoder`, and returns what is then in `buffer`.
+    pub fn fetch<T: bytemuck::Pod>(
+        &self,
+        mut encoder: wgpu::CommandEncoder,
+        buffer: &wgpu::Buffer,
+    ) -> Result<Vec<T>, String> {
+        self.gpu.check()?;
+        let staging = self.gpu.blank(buffer.size(), STAGING);
+        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, None);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.read(&staging)
+    }
+
+    /// A buffer that holds `items`. Unlike one that is mapped at creation, it is safe to ask of a lost device.
+    pub fn filled<T: bytemuck::Pod>(&self, items: &[T], usage: Usage) -> wgpu::Buffer {
+        filled(&self.gpu, items, usage)
+    }
+}
+
+fn filled<T: bytemuck::Pod>(gpu: &Gpu, items: &[T], usage: Usage) -> wgpu::Buffer {
+    let buffer = gpu.blank(size_of_val(items).max(size_of::<T>()) as u64, usage | Usage::COPY_DST);
+    gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(items));
+    buffer
+}
+
+impl Kernel {
+    /// Slot 4 is a uniform with a dynamic offset, and the others are storage.
+    fn new(gpu: &Gpu, source: &str, slots: u32, written: &[u32]) -> Self {
+        let entry = |binding: u32| {
+            let storage = wgpu::BufferBindingType::Storage { read_only: !written.contains(&binding) };
+            let ty = if binding == 4 { wgpu::BufferBindingType::Uniform } else { storage };
+            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 4, min_binding_size: None };
+            wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+        };
+        let entries: Vec<_> = (0..slots).map(entry).collect();
+        let layout = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        let groups = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
+        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&gpu.device.create_pipeline_layout(&groups)),
+            module: &if knob("TRUST", 0) == 1 { unsafe { gpu.device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) }, wgpu::ShaderRuntimeChecks::unchecked()) } } else { gpu.shader(source) },
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions { constants: &[], zero_initialize_workgroup_memory: false },
+            cache: None,
+        });
+        Self { pipeline, layout }
+    }
+
+    pub fn dispatch(&self, encoder: &mut wgpu::CommandEncoder, bindings: &wgpu::BindGroup, [x, y]: [usize; 2]) {
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, bindings, &[0]);
+        pass.dispatch_workgroups(x as u32, y as u32, 1);
+    }
+}
+
+impl Buffers {
+    pub fn copy_to(&self, other: &Self, encoder: &mut wgpu::CommandEncoder) {
+        for (from, to) in [(&self.heads, &other.heads), (&self.tails, &other.tails), (&self.sides, &other.sides)] {
+            encoder.copy_buffer_to_buffer(from, 0, to, 0, None);
+        }
+    }
+}
+
+/// The last few buffers that were handed out, each of which is used again once nothing else holds it.
+pub struct Pool<T>(Mutex<Vec<Arc<T>>>);
+
+impl<T> Pool<T> {
+    pub fn take(&self, create: impl FnOnce() -> Result<T, String>) -> Result<Arc<T>, String> {
+        const KEPT: usize = 6;
+        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = match recent.iter().position(|buffer| Arc::strong_count(buffer) == 1) {
+            Some(index) => recent.remove(index),
+            None => Arc::new(create()?),
+        };
+        recent.insert(0, taken.clone());
+        recent.truncate(KEPT);
+        Ok(taken)
+    }
+}
+
+const SMALLER: &str = "lower `cells` or `resolution`, or use the CPU back end";
+
+/// The cells at the far end of the grid read past it, with no weight.
+fn padded_slots(grid: &Grid) -> u64 {
+    (grid.slot_count() + grid.offset(7)) as u64
+}
+
+fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), String> {
+    let (limits, name) = (gpu.device.limits(), &gpu.info.name);
+    if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS || limits.max_compute_workgroup_storage_size < 24 << 10 {
+        return Err(format!("{name} has too few storage buffers or too little workgroup memory; use the CPU back end"));
+    }
+    let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16;
+    if padded_slots(grid) > most {
+        let slots = padded_slots(grid);
+        return Err(format!("the lattice is too large for {name}: it needs {slots} grid points, of {most}; {SMALLER}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! Holds, loads and gauges on the device, and the sums that measure them and the body.
+
+use super::kernels::{Buffers, GROUP, Kernels, STORAGE};
+use super::uniforms::columns;
+use crate::spring::step::{GroupTotals, Totals};
+use crate::spring::ties::Ties;
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec4, Vec4, Vec4Swizzles};
+use std::sync::Arc;
+
+/// Mirrors `Job` in `shaders/spring_measure.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Job {
+    task: u32,
+    index: u32,
+    range: [u32; 2],
+}
+
+const WHOLE_BODY: u32 = 0;
+const COLLIDER: u32 = 1;
+const HOLD: u32 = 2;
+const GAUGE: u32 = 3;
+
+/// Mirrors `Survey` in `shaders/spring_measure.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Survey {
+    world_from_own: [[f32; 4]; 3],
+    first_reaction: [u32; 4],
+}
+
+/// The most workgroups that share one job.
+const MAX_SHARES: usize = 512;
+
+pub struct Tied {
+    pub source: Arc<Ties>,
+    pub colliders: usize,
+    pub links: wgpu::Buffer,
+    pub ties: wgpu::Buffer,
+    pub pulls: wgpu::Buffer,
+    pub record: wgpu::Buffer,
+    members: wgpu::Buffer,
+    survey: wgpu::Buffer,
+    jobs: wgpu::Buffer,
+    results: wgpu::Buffer,
+    /// The workgroups of one job, and the jobs.
+    extent: [usize; 2],
+}
+
+impl Tied {
+    pub fn new(kernels: &Kernels, source: Arc<Ties>, colliders: usize) -> Self {
+        let (grid, threads) = (kernels.model.grid(), kernels.tiling.threads());
+        let job = |task, index: usize, start: usize, count: usize| Job {
+            task,
+            index: index as u32,
+            range: [start as u32, (start + count) as u32],
+        };
+        let mut jobs = vec![job(WHOLE_BODY, 0, 0, grid.slot_count())];
+        jobs.extend((0..colliders).map(|index| job(COLLIDER, index, index * threads, threads)));
+        let mut members = Vec::new();
+        for (index, group) in source.groups.iter().enumerate() {
+            jobs.push(job(if index < source.active.len() { HOLD } else { GAUGE }, index, members.len(), group.len()));
+            members.extend_from_slice(group);
+        }
+        let mut links = vec![0u32; if members.is_empty() && source.ties.is_empty() { 0 } else { grid.slot_count() }];
+        (1..).zip(&source.ties).for_each(|(link, tie)| links[tie.slot as usize] = link);
+        let survey = Survey { world_from_own: columns(grid.world_from_own), first_reaction: [(colliders * threads) as u32; 4] };
+        let extent = [grid.slot_count().div_ceil(GROUP).min(MAX_SHARES), jobs.len()];
+        Self {
+            links: kernels.filled(&links, STORAGE),
+            ties: kernels.filled(&source.ties, STORAGE),
+            pulls: kernels.filled(&source.pulls, STORAGE),
+            record: kernels.gpu.blank(16 * (colliders * threads + source.ties.len()).max(1) as u64, STORAGE),
+            members: kernels.filled(&members, STORAGE),
+            survey: kernels.filled(&[survey], wgpu::BufferUsages::UNIFORM),
+            jobs: kernels.filled(&jobs, STORAGE),
+            results: kernels.gpu.blank((48 * extent[0] * extent[1]) as u64, STORAGE),
+            source,
+            colliders,
+            extent,
+        }
+    }
+
+    /// Submits `encoder`, and waits for the sums over `state`.
+    pub fn measure(&self, kernels: &Kernels, state: &Buffers, mut encoder: wgpu::CommandEncoder) -> Result<Totals, String> {
+        let others = [&self.jobs, &self.members, &self.links, &self.ties, &self.record, &self.results];
+        let bindings = kernels.bind(&kernels.measure, state, self.survey.as_entire_binding(), &others);
+        kernels.measure.dispatch(&mut encoder, &bindings, self.extent);
+        let results: Vec<[Vec4; 3]> = kernels.fetch(encoder, &self.results)?;
+        let sum = |job: &[[Vec4; 3]]| [0, 1, 2].map(|part| job.iter().map(|share| share[part].as_dvec4()).sum::<DVec4>());
+        let sums: Vec<_> = results.chunks(self.extent[0]).map(sum).collect();
+        let (colliders, groups) = sums[1..].split_at(self.colliders);
+        let group = |[moved, force, torque]: &[DVec4; 3]| GroupTotals {
+            displacement: moved.xyz(),
+            force: force.xyz(),
+            torque: torque.xyz(),
+            stress: moved.w,
+        };
+        Ok(Totals {
+            moment: sums[0][0].xyz(),
+            kinetic: sums[0][0].w,
+            elastic: sums[0][1].x,
+            jitter: results[..self.extent[0]].iter().map(|share| f64::from(share[1].w)).fold(0.0, f64::max),
+            pushes: colliders.iter().map(|sums| sums[0].xyz()).collect(),
+            groups: groups.iter().map(group).collect(),
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! Steps as the step kernel reads them.
+
+use crate::contact::Solid;
+use crate::spring::grid::Grid;
+use crate::spring::step::{self, MAX_COLLIDERS, Rows, rows};
+use bytemuck::{Pod, Zeroable, bytes_of};
+use glam::{DMat3, DVec3};
+
+const HAS_SOLIDS: u32 = 1;
+const HAS_TIES: u32 = 2;
+const FORGET_SIDES: u32 = 4;
+const RECORD: u32 = 8;
+
+/// The bytes of a step that the kernel sees. Those past its last obstacle belong to later steps, and are not read.
+pub const WINDOW: usize = size_of::<Step>() + MAX_COLLIDERS * size_of::<Obstacle>();
+
+/// Mirrors `Step` in `shaders/spring_step.wgsl`, up to its obstacles.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Step {
+    fall: [f32; 3],
+    dt: f32,
+    shift: [f32; 3],
+    kick: f32,
+    law: [f32; 3],
+    previous_dt: f32,
+    world_from_own: [[f32; 4]; 3],
+    stiffness: f32,
+    damping: f32,
+    obstacle_count: u32,
+    flags: u32,
+    aims: u32,
+    load_scales: u32,
+    padding: [u32; 2],
+}
+
+/// Mirrors `Obstacle` in `shaders/spring_contact.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Obstacle {
+    solid_from_grid: Rows,
+    velocity: Rows,
+    half_size: [f32; 3],
+    radius: f32,
+    shape: u32,
+    reach: f32,
+    padding: [u32; 2],
+}
+
+/// Some steps, ready to be copied to the device.
+#[derive(Default)]
+pub struct Encoded {
+    pub uniforms: Vec<u8>,
+    /// Where each step starts in `uniforms`.
+    pub offsets: Vec<u32>,
+    pub script: Vec<[f32; 4]>,
+}
+
+/// The columns of a matrix, padded as WGSL's `mat3x3f` is.
+pub fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
+    [0, 1, 2].map(|column| matrix.col(column).extend(0.0).as_vec4().to_array())
+}
+
+/// The forces of the last step are recorded.
+pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usize) -> Encoded {
+    let mut encoded = Encoded::default();
+    let Encoded { uniforms, offsets, script } = &mut encoded;
+    let single = |vector: DVec3| vector.as_vec3().to_array();
+    for (number, step) in steps.iter().enumerate() {
+        let aims = script.len() as u32;
+        for aim in &step.aims {
+            script.extend(rows(aim.target));
+            script.push([aim.keep as f32, aim.slack as f32, 0.0, 0.0]);
+        }
+        let load_scales = script.len() as u32;
+        script.extend(step.load_scales.iter().map(|&scale| [scale as f32; 4]));
+        let flags = [
+            (HAS_SOLIDS, step.obstacles.iter().any(|obstacle| obstacle.solid != Solid::Plane)),
+            (HAS_TIES, has_ties),
+            (FORGET_SIDES, step.forget_sides),
+            (RECORD, number + 1 == steps.len()),
+        ];
+        offsets.push(uniforms.len() as u32);
+        uniforms.extend(bytes_of(&Step {
+            fall: single(step.gravity * step.kick),
+            dt: step.dt as f32,
+            shift: single(step.shift),
+            kick: step.kick as f32,
+            law: single(DVec3::new(step.contact.ks * step.kick, step.contact.kd * step.kick, step.contact.mu)),
+            previous_dt: step.previous_dt as f32,
+            world_from_own: columns(grid.world_from_own),
+            stiffness: step.stiffness as f32,
+            damping: step.damping as f32,
+            obstacle_count: step.obstacles.len() as u32,
+            flags: flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum(),
+            aims,
+            load_scales,
+            padding: [0; 2],
+        }));
+        for obstacle in &step.obstacles {
+            let (half_size, radius) = obstacle.solid.rounded_box().unwrap_or_default();
+            uniforms.extend(bytes_of(&Obstacle {
+                solid_from_grid: rows(obstacle.solid_from_grid),
+                velocity: rows(obstacle.velocity),
+                half_size: single(half_size),
+                radius: radius as f32,
+                shape: match obstacle.solid {
+                    Solid::Plane => 0,
+                    Solid::Sphere { .. } | Solid::Capsule { .. } => 1,
+                    Solid::Box { .. } => 2,
+                },
+                reach: obstacle.reach as f32,
+                padding: [0; 2],
+            }));
+        }
+        uniforms.resize(uniforms.len().next_multiple_of(alignment), 0);
+    }
+    encoded
+}

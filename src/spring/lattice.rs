@@ -1,0 +1,172 @@
+//! A shape as points on a grid.
+
+use super::grid::{Grid, indices};
+use super::skin;
+use crate::frame::Skin;
+use crate::mesh::{CellKind, Mesh, Pose, Voxels};
+use glam::{DMat3, DVec3};
+use std::sync::Arc;
+
+/// The most grid points that a lattice's bounding box may hold, in use or not.
+pub const MAX_POINTS: usize = 32_000_000;
+/// A cell with less of the shape in it than this is left out.
+const LEAST_FILL: f32 = 0.1;
+/// The most that one edge of a cell may exceed another.
+const MAX_ASPECT: f64 = 1e3;
+/// The corners of a cell in VTK's order, as steps along x, y and z.
+pub(super) const HEXAHEDRON: [[usize; 3]; 8] =
+    [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]];
+
+/// The rest shape of a mass-spring body. Clones share their data.
+#[derive(Clone)]
+pub struct Lattice {
+    pub(super) grid: Grid,
+    /// For each slot, the share of the cell that starts there which lies in the body.
+    pub(super) fills: Arc<[f32]>,
+    /// The slot of each point of the mesh.
+    pub(super) slots: Arc<[u32]>,
+    mesh: Arc<Mesh>,
+    skin: Arc<Skin>,
+}
+
+impl Lattice {
+    /// A box centred on the origin with `cells + 1` points along each axis, scaled, then turned and moved.
+    pub fn from_box(size: DVec3, cells: [u32; 3], scale: DVec3, pose: Pose) -> Result<Self, String> {
+        let (size, cells) = (size * scale, cells.map(|count| count as usize));
+        if !(size.is_finite() && size.min_element() > 0.0 && pose.translate.is_finite() && pose.rotate.is_finite()) {
+            return Err(format!("a lattice needs a finite place and a positive size along every axis, not {size}"));
+        }
+        if cells.contains(&0) {
+            return Err("a lattice needs at least one cell along every axis".into());
+        }
+        let spacing = size / DVec3::from(cells.map(|count| count as f64));
+        check_grid(cells, spacing)?;
+        let grid = Grid::new(cells, spacing, pose.matrix(), pose.translate - pose.matrix() * size / 2.0);
+        let parts = Parts::new(grid, cells, std::iter::repeat(1.0));
+        let skin = skin::of_box(&parts.mesh, cells);
+        Ok(parts.dressed(skin))
+    }
+
+    /// About `resolution` points that fill a closed surface or a solid mesh, whose own surface is the skin.
+    pub fn filling(shape: &Mesh, resolution: usize) -> Result<Self, String> {
+        if !(8..=MAX_POINTS).contains(&resolution) {
+            return Err(format!("`resolution` is {resolution}; a lattice has from 8 to {MAX_POINTS} points"));
+        }
+        let voxels = voxelise(shape, resolution)?;
+        let grid = Grid::new(voxels.cells, voxels.spacing(), DMat3::IDENTITY, voxels.bounds.low);
+        let mut parts = Parts::new(grid, voxels.cells, voxels.fills.iter().copied());
+        let embed = skin::embedder(&voxels, |cell| voxels.fills[cell] >= LEAST_FILL, parts.mesh.corners.clone());
+        for (name, members) in &shape.groups {
+            let mut nodes: Vec<u32> = members.iter().map(|&k| skin::nearest(embed(shape.points[k as usize]))).collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+            parts.mesh.groups.insert(name.clone(), nodes);
+        }
+        Ok(parts.dressed(Skin::of(shape, |point| embed(shape.points[point as usize]))))
+    }
+
+    /// The points in use, with the shape's x slowest and z fastest, and the hexahedral cells between them.
+    pub fn mesh(&self) -> &Arc<Mesh> {
+        &self.mesh
+    }
+
+    pub fn skin(&self) -> &Arc<Skin> {
+        &self.skin
+    }
+
+    pub fn point_count(&self) -> usize {
+        self.slots.len()
+    }
+}
+
+/// A lattice that has no skin yet.
+struct Parts {
+    grid: Grid,
+    fills: Vec<f32>,
+    slots: Vec<u32>,
+    mesh: Mesh,
+}
+
+impl Parts {
+    fn new(grid: Grid, cells: [usize; 3], cell_fills: impl Iterator<Item = f32>) -> Self {
+        const UNUSED: u32 = u32::MAX;
+        let offsets = HEXAHEDRON.map(|corner| grid.slot(corner));
+        let (mut fills, mut nodes) = (vec![0.0; grid.slot_count()], vec![UNUSED; grid.slot_count()]);
+        let mut corners = Vec::new();
+        for (cell, fill) in indices(cells).zip(cell_fills).filter(|(_, fill)| *fill >= LEAST_FILL) {
+            let slot = grid.slot(cell);
+            // Rounding leaves a full cell a little short, which would give each its own set of weights.
+            fills[slot] = (fill * 4096.0).round() / 4096.0;
+            corners.extend(offsets.map(|offset| (slot + offset) as u32));
+        }
+        corners.iter().for_each(|&slot| nodes[slot as usize] = 0);
+        let every_slot = indices(cells.map(|count| count + 1)).map(|at| grid.slot(at));
+        let slots: Vec<u32> = every_slot.filter(|&slot| nodes[slot] != UNUSED).map(|slot| slot as u32).collect();
+        (0..).zip(&slots).for_each(|(node, &slot)| nodes[slot as usize] = node);
+        corners.iter_mut().for_each(|corner| *corner = nodes[*corner as usize]);
+        corners.shrink_to_fit();
+        let points = slots.iter().map(|&slot| grid.origin + grid.in_world(grid.rest(slot as usize))).collect();
+        Self { grid, fills, slots, mesh: Mesh::new(points, CellKind::Hexahedron, corners) }
+    }
+
+    fn dressed(self, skin: Skin) -> Lattice {
+        let Self { grid, fills, slots, mesh } = self;
+        Lattice { grid, fills: fills.into(), slots: slots.into(), mesh: Arc::new(mesh), skin: Arc::new(skin) }
+    }
+}
+
+fn check_grid(cells: [usize; 3], spacing: DVec3) -> Result<(), String> {
+    let points: f64 = cells.iter().map(|&count| count as f64 + 1.0).product();
+    if points > MAX_POINTS as f64 {
+        return Err(format!(
+            "the lattice would span {points:.0} grid points, and the most is {MAX_POINTS}; lower `cells` or `resolution`"
+        ));
+    }
+    if spacing.max_element() > MAX_ASPECT * spacing.min_element() {
+        return Err(format!(
+            "the lattice's cells would be over {MAX_ASPECT} times as long as they are thick; raise `cells` or `resolution`"
+        ));
+    }
+    Ok(())
+}
+
+/// Adjusts the size of the cells until about `resolution` points are in use. The grid spans the shape's bounds
+/// exactly, so that a flat base is a layer of points.
+fn voxelise(shape: &Mesh, resolution: usize) -> Result<Voxels, String> {
+    const NO_VOLUME: &str = "the mesh encloses no volume for a lattice to fill; it needs a closed surface or a solid";
+    const ATTEMPTS: usize = 6;
+    let (bounds, triangles) = (shape.bounds(), shape.surface());
+    if !bounds.size().is_finite() || bounds.flat_axis().is_some() {
+        return Err(NO_VOLUME.into());
+    }
+    let mut edge = (bounds.size().element_product() / resolution as f64).cbrt();
+    let mut best: Option<(f64, Voxels)> = None;
+    for _ in 0..ATTEMPTS {
+        let counts = (bounds.size() / edge).round().max(DVec3::ONE);
+        let cells = counts.to_array().map(|count| count as usize);
+        check_grid(cells, bounds.size() / counts)?;
+        let voxels = Voxels::of(&shape.points, &triangles, bounds, cells);
+        if voxels.volume() <= 1e-6 * bounds.size().element_product() {
+            return Err(NO_VOLUME.into());
+        }
+        let ratio = points_in_use(&voxels) as f64 / resolution as f64;
+        let miss = ratio.ln().abs();
+        if miss < best.as_ref().map_or(f64::INFINITY, |best| best.0) {
+            best = Some((miss, voxels));
+        }
+        if miss < 0.05 {
+            break;
+        }
+        edge *= ratio.cbrt().max(0.5);
+    }
+    best.map(|best| best.1).ok_or("the shape is too thin for a lattice of this `resolution`; raise it".into())
+}
+
+fn points_in_use(voxels: &Voxels) -> usize {
+    let [nx, ny, nz] = voxels.cells.map(|count| count + 1);
+    let mut used = vec![false; nx * ny * nz];
+    for ([x, y, z], _) in indices(voxels.cells).zip(&voxels.fills).filter(|(_, fill)| **fill >= LEAST_FILL) {
+        HEXAHEDRON.iter().for_each(|[i, j, k]| used[((x + i) * ny + y + j) * nz + z + k] = true);
+    }
+    used.into_iter().filter(|&used| used).count()
+}

@@ -1,0 +1,28 @@
+//! Mass-spring lattices: every point is tied to its 26 neighbours by damped springs, and stepped by Verlet's method.
+//!
+//! With d = xj - xi, n = d / |d| and the rest length L, the force on point i is (ks (|d| - L) + kd (vj - vi).n) n.
+//! A [`Lattice`] is the shape, [`Parameters`] say what it is made of, and a [`SpringBody`] moves it on the CPU or the
+//! GPU. Both get the same list of steps from `schedule` and give back the same sums.
+
+mod backend;
+mod body;
+mod cpu;
+mod gpu;
+mod grid;
+mod lattice;
+mod model;
+mod parameters;
+mod points;
+mod report;
+mod schedule;
+mod skin;
+mod state;
+mod step;
+mod ties;
+mod timing;
+
+pub use body::SpringBody;
+pub use lattice::{Lattice, MAX_POINTS};
+pub use parameters::{Constants, POISSON, Parameters, Substance};
+pub use step::MAX_COLLIDERS;
+pub use timing::{Rates, SLAB_DT, prefers_gpu, slab_on_ball, time_slab};

@@ -1,0 +1,168 @@
+//! What a user sets, and the constants and the step that follow from it.
+
+use super::model::{DIAGONAL_STIFFNESS, Model, Weighting};
+use crate::body::Conditions;
+use crate::contact::{Bearing, Contact, ContactSettings};
+use glam::DVec3;
+use std::f64::consts::FRAC_PI_2;
+
+/// The only Poisson's ratio that springs between points can have.
+pub const POISSON: f64 = 0.25;
+/// Young's modulus along an axis of a lattice of equal springs, over ks / h.
+const EQUAL_SPRINGS_MODULUS: f64 = 2.7;
+/// The default step, as a share of the stability limit.
+const STEP_SHARE: f64 = 0.8;
+/// The damping ratio that a material's slowest vibration gets by default.
+const SLOWEST_RATIO: f64 = 0.05;
+/// The most that default damping gives the fastest vibration, since the step shrinks in proportion.
+const FASTEST_RATIO: f64 = 10.0;
+
+/// What a lattice is made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Substance {
+    /// Every spring has `ks` in N/m and `kd` in N s/m, and the points share `mass`, in kilograms, equally.
+    Springs { ks: f64, kd: f64, mass: f64 },
+    /// The same body at any resolution. `young` is in pascals, `density` in kg/m^3, and `damping` is kd / ks in
+    /// seconds. `poisson` only decides whether the user is told that it cannot be honoured.
+    Material { young: f64, poisson: f64, density: f64, damping: Option<f64> },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Parameters {
+    pub substance: Substance,
+    pub contact: ContactSettings,
+    /// The longest step, in seconds. It is obeyed even where it is unstable.
+    pub dt: Option<f64>,
+    /// At time 0, in m/s.
+    pub velocity: DVec3,
+    /// At time 0 about the centre of mass, in rad/s.
+    pub angular_velocity: DVec3,
+}
+
+/// The constants in force, defaults included.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Constants {
+    /// N/m in every spring. For a material: what equal springs would need to be as stiff along an axis.
+    pub ks: f64,
+    /// N s/m, likewise.
+    pub kd: f64,
+    /// Pascals along an axis.
+    pub young: f64,
+    /// kd / ks, in seconds.
+    pub damping: f64,
+    /// Kilograms in all.
+    pub mass: f64,
+    pub contact: Contact,
+    /// The longest step that is taken, in seconds.
+    pub dt: f64,
+    /// The longest step that is sure to be stable.
+    pub limit: f64,
+    /// The spring constant and the mass that the model's weights are relative to.
+    pub(super) spring: f64,
+    pub(super) point_mass: f64,
+}
+
+impl Substance {
+    pub(super) fn weighting(&self) -> Weighting {
+        match self {
+            Self::Springs { .. } => Weighting::Equal,
+            Self::Material { .. } => Weighting::Material,
+        }
+    }
+}
+
+impl Parameters {
+    /// At rest, with default contact and step.
+    pub fn of(substance: Substance) -> Self {
+        let contact = ContactSettings::default();
+        Self { substance, contact, dt: None, velocity: DVec3::ZERO, angular_velocity: DVec3::ZERO }
+    }
+
+    pub(super) fn check(&self) -> Result<(), String> {
+        let (positive, (damping_key, damping)) = match self.substance {
+            Substance::Springs { ks, kd, mass } => ([("springs.ks", ks), ("mass", mass)], ("springs.kd", kd)),
+            Substance::Material { young, density, damping, .. } => {
+                ([("material.young", young), ("material.density", density)], ("damping", damping.unwrap_or(0.0)))
+            }
+        };
+        let mut positive = positive.into_iter().chain(self.dt.map(|dt| ("dt", dt)));
+        if let Some((key, value)) = positive.find(|(_, value)| !(value.is_finite() && *value > 0.0)) {
+            return Err(format!("`{key}` is {value}; it must be more than zero"));
+        }
+        if !(damping.is_finite() && damping >= 0.0) {
+            return Err(format!("`{damping_key}` is {damping}; it must be zero or more"));
+        }
+        if !(self.velocity.is_finite() && self.angular_velocity.is_finite()) {
+            return Err("`velocity` and `angular_velocity` must be finite".into());
+        }
+        self.contact.check()
+    }
+
+    pub(super) fn resolve(&self, model: &Model, conditions: &Conditions) -> Constants {
+        let grid = model.grid();
+        let edge = grid.cell_volume().cbrt();
+        let (spring, point_mass, young) = match self.substance {
+            Substance::Springs { ks, mass, .. } => (ks, mass / model.mass, EQUAL_SPRINGS_MODULUS * ks / edge),
+            Substance::Material { young, density, .. } => {
+                (DIAGONAL_STIFFNESS * shear_modulus(young) * edge, density * grid.cell_volume(), young)
+            }
+        };
+        let fastest_squared = model.top_mode * spring / point_mass;
+        let (ks, kd) = match self.substance {
+            Substance::Springs { ks, kd, .. } => (ks, kd),
+            Substance::Material { density, damping, .. } => {
+                let slowest = slowest_vibration(grid.size(), young, density);
+                let default = 2.0 * (SLOWEST_RATIO / slowest).min(FASTEST_RATIO / fastest_squared.sqrt());
+                let ks = young * edge / EQUAL_SPRINGS_MODULUS;
+                (ks, damping.unwrap_or(default) * ks)
+            }
+        };
+        let (damping, mass) = (kd / ks, point_mass * model.mass);
+
+        // The most that a contact point carries is a whole column along the longest axis.
+        let mass_per_point = mass / model.lattice.point_count() as f64 * grid.counts[0] as f64;
+        let bearing = Bearing { mass_per_point, size: grid.size().max_element(), gravity: conditions.gravity };
+        let mut contact = self.contact.resolve(bearing);
+        let lightest = point_mass / model.contact_lightness();
+        if self.contact.kd.is_none() {
+            // A soft body lands a layer at a time. More damping than stops that layer would only shorten the step.
+            let rate = (fastest_squared + contact.ks / lightest).sqrt();
+            contact.kd = contact.kd.min(lightest * rate.max(damping * fastest_squared));
+        }
+
+        // Verlet is stable while dt^2 stiffness + 2 dt drag < 4. A point in a wedge is pushed by two colliders.
+        let touching = conditions.colliders.len().min(2) as f64 / lightest;
+        let stiffness = fastest_squared + touching * contact.ks;
+        let drag = damping * fastest_squared + touching * contact.kd;
+        let limit = 4.0 / (drag + (drag * drag + 4.0 * stiffness).sqrt());
+        let dt = self.dt.unwrap_or(STEP_SHARE * limit);
+        Constants { ks, kd, young, damping, mass, contact, dt, limit, spring, point_mass }
+    }
+}
+
+impl Constants {
+    /// The kernels hold ks / m, and the square of a speed in cells a second, in single precision.
+    pub(super) fn checked(self) -> Result<Self, String> {
+        let rate = (self.spring / self.point_mass).sqrt();
+        if (1e-12..1e15).contains(&rate) && self.limit > 0.0 && self.mass.is_finite() {
+            return Ok(self);
+        }
+        Err(format!("the lattice would vibrate at {rate:.1e} rad/s; its stiffness and mass must give 1e-12 to 1e15"))
+    }
+
+    /// The body's shear modulus times its size, which a grip is measured against.
+    pub(super) fn body_stiffness(&self, model: &Model) -> f64 {
+        shear_modulus(self.young) * model.grid().size().length()
+    }
+}
+
+fn shear_modulus(young: f64) -> f64 {
+    young / (2.0 * (1.0 + POISSON))
+}
+
+/// In rad/s, for a block of this size that is held at one end: the slower of bending and shearing.
+fn slowest_vibration(size: DVec3, young: f64, density: f64) -> f64 {
+    let (length, thickness) = (size.max_element(), size.min_element());
+    let bending = 3.516 * thickness / (length * length) * (young / (12.0 * density)).sqrt();
+    bending.min(FRAC_PI_2 / length * (shear_modulus(young) / density).sqrt())
+}

@@ -1,0 +1,61 @@
+//! From a back end's sums to a frame in SI units.
+
+use super::body::SpringBody;
+use super::parameters::{POISSON, Substance};
+use super::state::LatticeState;
+use crate::body::Reaction;
+use crate::frame::{BodyFrame, Measurements, Status, Stepping};
+use glam::DVec3;
+use std::sync::Arc;
+
+impl SpringBody {
+    pub(super) fn report(&self) -> BodyFrame {
+        let (model, constants, conditions) = (&self.model, &self.constants, &self.conditions);
+        let (grid, course, totals) = (model.grid(), &self.now.course, &self.now.totals);
+        let (newtons, unit_squared) = (constants.point_mass * grid.unit, grid.unit * grid.unit);
+        let mean = |sum: DVec3, count: f64| grid.in_world(sum / count.max(f64::MIN_POSITIVE)) + course.offset;
+        let dt = if course.dt > 0.0 { course.dt } else { constants.dt };
+        let mut collider_forces: Vec<_> = totals.pushes.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
+        collider_forces.resize(conditions.colliders.len(), DVec3::ZERO);
+
+        let mut measurements = Measurements::default();
+        measurements.push_vector("center", model.center + mean(totals.moment, model.mass));
+        measurements.push("kinetic_energy", constants.point_mass * unit_squared * totals.kinetic / 2.0);
+        measurements.push("elastic_energy", constants.spring * unit_squared * totals.elastic / 2.0);
+        measurements.push("dt", dt);
+        measurements.push_vector("contact_force", collider_forces.iter().fold(DVec3::ZERO, |sum, force| sum - force));
+        let (mut groups, mut holds) = (totals.groups.iter(), Vec::new());
+        for (hold, group) in conditions.holds.iter().zip(&mut groups) {
+            let pivot = hold.motion.pivot + hold.motion.pose(course.time).translate;
+            let force = newtons * group.force;
+            let torque = newtons * grid.unit * group.torque + (grid.origin + course.offset - pivot).cross(force);
+            let reaction = Reaction { force, torque, displacement: mean(group.displacement, hold.nodes.len() as f64) };
+            holds.extend(hold.report(course.time, &model.lattice.mesh().points, reaction, &mut measurements));
+        }
+        for (gauge, group) in conditions.gauges.iter().zip(groups) {
+            let count = gauge.nodes.len().max(1) as f64;
+            let pascals = constants.spring * unit_squared / grid.cell_volume();
+            measurements.push_vector(&format!("{}.displacement", gauge.name), mean(group.displacement, count));
+            measurements.push(format!("{}.von_mises", gauge.name), pascals * group.stress / count);
+        }
+
+        let state = LatticeState { model: model.clone(), snapshot: self.now.snapshot.clone(), offset: course.offset };
+        let stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: self.is_on_gpu() });
+        let status = Status { solved: true, convergence: None, stepping, notes: self.notes() };
+        BodyFrame { name: self.name.clone(), state: Arc::new(state), measurements, holds, collider_forces, status }
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        if let Substance::Material { poisson, .. } = self.parameters.substance
+            && (poisson - POISSON).abs() > 1e-6
+        {
+            notes.push(format!("A lattice's Poisson's ratio is 1/4, not {poisson:.3}; Young's modulus is kept."));
+        }
+        if self.model.anisotropic {
+            notes.push("The lattice's cells are far from cubes, so it is too stiff along their long side.".into());
+        }
+        notes.extend(self.device_note.clone());
+        notes
+    }
+}

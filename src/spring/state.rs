@@ -1,0 +1,68 @@
+//! A lattice at one time, as drawing and export see it.
+
+use super::backend::Snapshot;
+use super::model::Model;
+use super::points::VELOCITY;
+use crate::frame::{Channel, Field, FieldInfo, Location, Paint, Skin, State};
+use crate::mesh::Mesh;
+use glam::DVec3;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// In the order that `shaders/spring_paint.wgsl` numbers them.
+const FIELDS: &[FieldInfo] = &[
+    FieldInfo::DISPLACEMENT,
+    FieldInfo { name: "velocity", label: "Velocity", unit: "m/s", location: Location::Nodes, width: 3 },
+    FieldInfo { name: "strain", label: "Largest spring strain", unit: "", location: Location::Nodes, width: 1 },
+];
+
+pub struct LatticeState {
+    pub model: Arc<Model>,
+    pub snapshot: Snapshot,
+    /// Added to every stored displacement, in metres.
+    pub offset: DVec3,
+}
+
+impl State for LatticeState {
+    fn mesh(&self) -> &Arc<Mesh> {
+        self.model.lattice.mesh()
+    }
+
+    fn skin(&self) -> &Arc<Skin> {
+        self.model.lattice.skin()
+    }
+
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String> {
+        let (grid, slots) = (self.model.grid(), nodes.iter().map(|&node| self.model.lattice.slots[node as usize]));
+        let stored = match &self.snapshot {
+            Snapshot::Host(points) => slots.map(|slot| grid.in_world(points.vector(slot as usize, 0))).collect(),
+            Snapshot::Device(stored) => stored.displacements(&slots.collect::<Vec<_>>())?,
+        };
+        Ok(stored.into_iter().map(|moved| moved + self.offset).collect())
+    }
+
+    fn fields(&self) -> &'static [FieldInfo] {
+        FIELDS
+    }
+
+    fn field(&self, index: usize) -> Result<Field, String> {
+        let (points, grid) = (self.snapshot.on_host()?, self.model.grid());
+        let slots = self.model.lattice.slots.par_iter().with_min_len(1024).map(|&slot| slot as usize);
+        let (run, offset) = match index {
+            0 => (0, self.offset),
+            1 => (VELOCITY, DVec3::ZERO),
+            _ => return Ok(slots.map(|slot| points.probe(&self.model, slot).strain).collect()),
+        };
+        let vector = |slot| (grid.in_world(points.vector(slot, run)) + offset).to_array();
+        Ok(slots.map(vector).collect::<Vec<_>>().into_flattened())
+    }
+
+    fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {
+        let Snapshot::Device(stored) = &self.snapshot else { return Paint::on_host(self, channel) };
+        let colouring = channel.and_then(|channel| {
+            let field = FIELDS.iter().position(|field| *field == channel.field)?;
+            Some((field, channel.component.map(|(_, axis)| axis)))
+        });
+        stored.paint(self.offset, colouring)
+    }
+}

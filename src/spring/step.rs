@@ -1,0 +1,105 @@
+//! What both back ends are given for a step, and what they give back. All of it is in the grid's axes and units, and
+//! forces are divided by the model's point mass.
+//!
+//! A step is Verlet's, written for the velocity v = (x - x_prev) / dt and the displacement u:
+//! v += kick a(u, v), then u += dt v. `kick` is the mean of this step and the last, and so half a step at the start.
+
+use crate::contact::{Contact, Solid};
+use glam::{DAffine3, DVec3};
+
+/// The most colliders that a lattice can meet: a point names the one that it is inside in six bits.
+pub const MAX_COLLIDERS: usize = 63;
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub dt: f64,
+    pub kick: f64,
+    /// The step before this one, or 0 if there was none.
+    pub previous_dt: f64,
+    /// ks / m.
+    pub stiffness: f64,
+    /// kd / ks.
+    pub damping: f64,
+    pub gravity: DVec3,
+    pub contact: Contact,
+    /// Taken off every displacement after the step, to keep them small.
+    pub shift: DVec3,
+    /// Whether the sides that points remember refer to colliders that are gone.
+    pub forget_sides: bool,
+    pub obstacles: Vec<Obstacle>,
+    /// One for each hold.
+    pub aims: Vec<Aim>,
+    /// What turns each load's newtons into a force in these units.
+    pub load_scales: Vec<f64>,
+}
+
+/// A collider during one step.
+#[derive(Clone, Copy, Debug)]
+pub struct Obstacle {
+    pub solid: Solid,
+    pub solid_from_grid: DAffine3,
+    /// The collider's velocity at any place.
+    pub velocity: DAffine3,
+    /// A resting point further than this from the solid's inner box was not swept in the last step.
+    pub reach: f64,
+}
+
+/// An affine map by rows, each with its constant last.
+pub type Rows = [[f32; 4]; 3];
+
+pub fn rows(map: DAffine3) -> Rows {
+    [0, 1, 2].map(|row| map.matrix3.row(row).extend(map.translation[row]).as_vec4().to_array())
+}
+
+/// Where a hold wants its points after the step: `target(rest) + keep u`, along the world's axes.
+#[derive(Clone, Copy, Debug)]
+pub struct Aim {
+    pub target: DAffine3,
+    pub keep: f64,
+    /// m / (K kick dt), and 0 for an exact hold. A point goes 1 / (1 + slack) of the way there, which is the penalty
+    /// taken at the end of the step: stable at any stiffness.
+    pub slack: f64,
+}
+
+/// Sums over a state, with relative masses and stiffnesses.
+#[derive(Clone, Debug, Default)]
+pub struct Totals {
+    /// Of m u.
+    pub moment: DVec3,
+    /// Of m v^2.
+    pub kinetic: f64,
+    /// Of k (|d| - L)^2.
+    pub elastic: f64,
+    /// The greatest squared speed of a point relative to the next along an axis.
+    pub jitter: f64,
+    /// The force from each collider in the last step.
+    pub pushes: Vec<DVec3>,
+    /// For each hold, then each gauge.
+    pub groups: Vec<GroupTotals>,
+}
+
+/// Sums over the points of a hold or gauge.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GroupTotals {
+    pub displacement: DVec3,
+    /// Of the hold in the last step, along the world's axes.
+    pub force: DVec3,
+    /// Of that force about the grid's origin, along the world's axes.
+    pub torque: DVec3,
+    /// Von Mises stress times the volume of a cell, for a gauge.
+    pub stress: f64,
+}
+
+/// The side by which a point entered a collider, as a whole number that an `f32` holds exactly; 0 is none.
+/// Mirrored by `pack_side` in `shaders/spring_contact.wgsl`.
+pub fn pack_side(collider: usize, normal: DVec3) -> f32 {
+    let digits = (normal * 31.0 + 32.0).round().as_uvec3();
+    ((collider as u32 + 1) << 18 | digits.x << 12 | digits.y << 6 | digits.z) as f32
+}
+
+/// The remembered normal, if it belongs to this collider.
+pub fn unpack_side(side: f32, collider: usize) -> Option<DVec3> {
+    let side = side as u32;
+    let digit = |shift: u32| f64::from(side >> shift & 63) - 32.0;
+    (side >> 18 == collider as u32 + 1).then(|| DVec3::new(digit(12), digit(6), digit(0)).normalize())
+}

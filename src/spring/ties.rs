@@ -1,0 +1,100 @@
+//! The few points that are held, loaded or measured, listed so that the rest pay nothing for them.
+
+use super::lattice::Lattice;
+use crate::body::Conditions;
+use bytemuck::{Pod, Zeroable};
+use std::sync::Arc;
+
+/// In place of a hold, for a direction that is free.
+pub const FREE: u32 = u32::MAX;
+
+/// A point that is held or loaded. Mirrors `Tie` in `shaders/spring_common.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Tie {
+    pub slot: u32,
+    /// The hold that each of the world's x, y and z obeys.
+    pub holds: [u32; 3],
+    /// Where its pulls start and end.
+    pub pulls: [u32; 2],
+}
+
+/// One load's force on one point. Mirrors `Pull` in `shaders/spring_step.wgsl`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Pull {
+    /// Newtons along the grid's axes, at scale 1.
+    pub force: [f32; 3],
+    pub load: u32,
+}
+
+/// It depends on which points are chosen and not on where they are taken, so a drag does not outdate it.
+pub struct Ties {
+    /// In order of slot.
+    pub ties: Vec<Tie>,
+    pub pulls: Vec<Pull>,
+    /// The slots of each hold, then of each gauge.
+    pub groups: Vec<Vec<u32>>,
+    /// Whether each hold acts.
+    pub active: Vec<bool>,
+    source: Arc<Conditions>,
+}
+
+impl Ties {
+    pub fn new(lattice: &Lattice, conditions: &Arc<Conditions>, time: f64) -> Self {
+        enum Claim {
+            Hold(u32),
+            Pull(Pull),
+        }
+        let slot = |node: &u32| lattice.slots[*node as usize];
+        let members = conditions.holds.iter().map(|hold| &hold.nodes).chain(conditions.gauges.iter().map(|g| &g.nodes));
+        let groups: Vec<Vec<u32>> = members.map(|nodes| nodes.iter().map(slot).collect()).collect();
+        let active: Vec<bool> = conditions.holds.iter().map(|hold| hold.is_active(time)).collect();
+
+        let mut claims = Vec::new();
+        for hold in (0..active.len()).filter(|&hold| active[hold]) {
+            claims.extend(groups[hold].iter().map(|&slot| (slot, Claim::Hold(hold as u32))));
+        }
+        let own_from_world = lattice.grid.world_from_own.transpose();
+        for (load, forces) in (0..).zip(conditions.loads.iter().map(|load| &load.forces)) {
+            let pull = |force| Claim::Pull(Pull { force: own_from_world.mul_vec3(force).as_vec3().to_array(), load });
+            claims.extend(forces.iter().map(|(node, force)| (slot(node), pull(*force))));
+        }
+        // A stable sort, so that the last hold on a direction wins.
+        claims.sort_by_key(|(slot, _)| *slot);
+
+        let (mut ties, mut pulls) = (Vec::new(), Vec::new());
+        for same in claims.chunk_by(|a, b| a.0 == b.0) {
+            let (mut holds, first) = ([FREE; 3], pulls.len() as u32);
+            for (_, claim) in same {
+                match *claim {
+                    Claim::Pull(pull) => pulls.push(pull),
+                    Claim::Hold(hold) => {
+                        let held = conditions.holds[hold as usize].axes.0;
+                        (0..3).filter(|&axis| held[axis]).for_each(|axis| holds[axis] = hold);
+                    }
+                }
+            }
+            ties.push(Tie { slot: same[0].0, holds, pulls: [first, pulls.len() as u32] });
+        }
+        Self { ties, pulls, groups, active, source: conditions.clone() }
+    }
+
+    /// Whether `conditions` hold, load and measure the same points.
+    pub fn has_points_of(&self, conditions: &Conditions) -> bool {
+        fn same<T: PartialEq>(a: &Arc<[T]>, b: &Arc<[T]>) -> bool {
+            Arc::ptr_eq(a, b) || a == b
+        }
+        fn pairwise<T>(a: &[T], b: &[T], alike: impl Fn(&T, &T) -> bool) -> bool {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b))
+        }
+        pairwise(&self.source.holds, &conditions.holds, |a, b| a.axes == b.axes && same(&a.nodes, &b.nodes))
+            && pairwise(&self.source.loads, &conditions.loads, |a, b| same(&a.forces, &b.forces))
+            && pairwise(&self.source.gauges, &conditions.gauges, |a, b| same(&a.nodes, &b.nodes))
+    }
+
+    /// Whether the same holds act at `time`.
+    pub fn is_current(&self, conditions: &Conditions, time: f64) -> bool {
+        conditions.holds.iter().map(|hold| hold.is_active(time)).eq(self.active.iter().copied())
+    }
+}
