@@ -1,5 +1,5 @@
 // Shared by the lattice's kernels. The host puts the grid's constants before it:
-// COUNTS (slots along a, b and c), SPACING, and the step kernel's WIDTH, ROWS and MARCH.
+// COUNTS (slots along a, b and c), SPACING, and the step kernel's tiling.
 
 const PLANE = COUNTS.y * COUNTS.z;
 const FREE = 0xffffffffu;
@@ -17,12 +17,14 @@ struct Point {
     v: vec3f,
 }
 
+// The inverse mass, then the stiffness of each class of spring.
+alias Weights = array<vec4f, 2>;
+
 // A point's six numbers lie in two buffers, so that two loads fetch them and no padding is moved.
 @group(0) @binding(0) var<storage, read> heads: array<vec4f>;
 @group(0) @binding(1) var<storage, read> tails: array<vec2f>;
 @group(0) @binding(2) var<storage, read> kinds: array<u32>;
-// For each kind: the inverse mass, then the stiffness of each class of spring.
-@group(0) @binding(3) var<storage, read> weights: array<array<vec4f, 2>>;
+@group(0) @binding(3) var<storage, read> weights: array<Weights>;
 
 fn point(slot: u32) -> Point {
     let head = heads[slot];

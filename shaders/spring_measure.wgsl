@@ -39,6 +39,28 @@ fn reaction(slot: u32, hold: u32) -> vec3f {
     return select(vec3f(0.0), force, vec3u(holds[0], holds[1], holds[2]) == vec3u(hold));
 }
 
+// The squared extension of the spring between two corners of the cell that starts at `slot`.
+fn strained(slot: u32, start: u32, end: u32) -> f32 {
+    let du = point(slot + corner_offset(end)).u - point(slot + corner_offset(start)).u;
+    let longer = extension(du, corner_place(end) - corner_place(start));
+    return longer * longer;
+}
+
+// The sum of k (|d| - L)^2 over the springs that a slot owns.
+fn elastic(slot: u32, w: Weights) -> f32 {
+    return w[0].y * strained(slot, 0u, 1u) + w[0].z * strained(slot, 0u, 2u) + w[1].x * strained(slot, 0u, 4u)
+        + w[0].w * (strained(slot, 0u, 3u) + strained(slot, 1u, 2u))
+        + w[1].y * (strained(slot, 0u, 5u) + strained(slot, 1u, 4u))
+        + w[1].z * (strained(slot, 0u, 6u) + strained(slot, 2u, 4u))
+        + w[1].w * (strained(slot, 0u, 7u) + strained(slot, 1u, 6u) + strained(slot, 2u, 5u) + strained(slot, 3u, 4u));
+}
+
+// The squared speed of a neighbour relative to the point, if a spring joins them.
+fn jitter(slot: u32, corner: u32, weight: f32) -> f32 {
+    let relative = point(slot + corner_offset(corner)).v - point(slot).v;
+    return select(0.0, dot(relative, relative), weight > 0.0);
+}
+
 @compute @workgroup_size(GROUP)
 fn main(
     @builtin(local_invocation_index) lane: u32,
@@ -53,13 +75,13 @@ fn main(
         if job.task == COLLIDER {
             first += record[item];
         } else if job.task == WHOLE_BODY {
-            let lightness = weights[kinds[item]][0].x;
-            if lightness > 0.0 {
-                let here = point(item);
-                let springs = probe(item);
-                first += vec4f(here.u, dot(here.v, here.v)) / lightness;
-                second = vec4f(second.x + springs.elastic, 0.0, 0.0, max(second.w, springs.jitter));
+            let w = weights[kinds[item]];
+            let here = point(item);
+            if w[0].x > 0.0 {
+                first += vec4f(here.u, dot(here.v, here.v)) / w[0].x;
             }
+            let fastest = max(jitter(item, 1u, w[0].y), max(jitter(item, 2u, w[0].z), jitter(item, 4u, w[1].x)));
+            second = vec4f(second.x + elastic(item, w), 0.0, 0.0, max(second.w, fastest));
         } else {
             let slot = members[item];
             let moved = point(slot).u;

@@ -7,15 +7,17 @@ struct Probe {
     strain: f32,
     // Von Mises stress times the volume of a cell.
     stress: f32,
-    // Half the sum of k (|d| - L)^2.
-    elastic: f32,
-    // The greatest squared speed relative to a neighbour along an axis.
-    jitter: f32,
+}
+
+// |d| - L for a spring whose ends have moved apart by `du`.
+fn extension(du: vec3f, rest: vec3f) -> f32 {
+    let q = dot(du, du + 2.0 * rest);
+    return q / (sqrt(length_squared(q, rest)) + length(rest));
 }
 
 // Mirrors `Points::probe` in `src/spring/points.rs`.
 fn probe(slot: u32) -> Probe {
-    let here = point(slot);
+    let here = point(slot).u;
     var found: Probe;
     var diagonal = vec3f(0.0);
     var off_diagonal = vec3f(0.0);
@@ -31,19 +33,12 @@ fn probe(slot: u32) -> Probe {
         let cell = slot - corner_offset(near);
         let weight = weights[kinds[cell]][axes >> 2u][axes & 3u];
         if weight > 0.0 {
-            let there = point(cell + corner_offset(far));
             let rest = corner_place(far) - corner_place(near);
-            let du = there.u - here.u;
+            let du = point(cell + corner_offset(far)).u - here;
             let d = du + rest;
-            let q = dot(du, d + rest);
-            let span = sqrt(length_squared(q, rest));
-            let extension = q / (span + length(rest));
-            found.strain = max(found.strain, abs(extension) / length(rest));
-            found.elastic += weight * extension * extension / 2.0;
-            if countOneBits(axes) == 1u {
-                found.jitter = max(found.jitter, dot(there.v - here.v, there.v - here.v));
-            }
-            let half_force = d * (weight * extension / (2.0 * span));
+            let longer = extension(du, rest);
+            found.strain = max(found.strain, abs(longer) / length(rest));
+            let half_force = d * (weight * longer / (2.0 * max(length(d), 1e-3)));
             diagonal += half_force * d;
             off_diagonal += half_force * d.yzx;
         }

@@ -1,10 +1,12 @@
 // One step of a lattice, with each spring computed once. Mirrors `src/spring/cpu/springs.rs` and `motion.rs`.
 //
-// A workgroup takes a tile of WIDTH x ROWS cells and marches MARCH planes along a. A thread sums the 13 springs of its
-// cell onto the 8 corners. It keeps the far four in registers for the next plane, and hands three of the near four to
-// its neighbours through workgroup memory. Tiles overlap by a row, a column and a plane, which only feed the others.
+// A thread takes four rows along b at one place along c, and marches MARCH planes along a. It sums the springs of its
+// cells in registers, carries the forces on the far plane to the next round, and hands those on the next place along c
+// to its neighbour through workgroup memory. At the edges of a thread's rows, a march or a workgroup, springs are
+// computed from both sides.
 
-const TILE = WIDTH * ROWS;
+// Whether the grid has more rows than one thread takes.
+const TALL = COUNTS.y > 4u;
 
 // Mirrors `Step` in `src/spring/gpu/uniforms.rs`.
 struct Step {
@@ -17,6 +19,9 @@ struct Step {
     law: vec3f,
     previous_dt: f32,
     world_from_own: mat3x3f,
+    // See `Clearance` in `src/spring/step.rs`.
+    planes: mat2x4f,
+    ball: vec4f,
     stiffness: f32,
     damping: f32,
     obstacle_count: u32,
@@ -27,10 +32,11 @@ struct Step {
     obstacles: array<Obstacle, MAX_COLLIDERS>,
 }
 
-const HAS_SOLIDS = 1u;
-const HAS_TIES = 2u;
-const FORGET_SIDES = 4u;
-const RECORD = 8u;
+const HAS_TIES = 1u;
+const FORGET_SIDES = 2u;
+const RECORD = 4u;
+// The entry of `sides` after the last slot's. It is set once a point has remembered a side; until then none is read.
+const ANY_SIDE = COUNTS.x * PLANE;
 
 struct Pull {
     force: vec3f,
@@ -51,16 +57,16 @@ struct Pull {
 @group(0) @binding(12) var<storage, read_write> record: array<vec4f>;
 
 // Two sets, used in turn, so that a plane needs one barrier.
-var<workgroup> handed: array<vec4f, 6u * TILE>;
+var<workgroup> handed: array<array<array<vec4f, 3>, WIDTH>, 2>;
 
 // Adds nothing where `rest` is zero, which the compiler may not assume of a sum.
 fn plus_rest(value: vec3f, rest: vec3f) -> vec3f {
     return select(value + rest, value, rest == vec3f(0.0));
 }
 
-// Adds w ((|d| - L) + damping dv.n) n to the first force and takes it from the second. |d| - L comes from
+// The force w ((|d| - L) + damping dv.n) n on `a` is d times the last component. |d| - L comes from
 // q = |d|^2 - L^2 = du.(d + D), which keeps the digits of a small strain.
-fn spring(a: Point, b: Point, steps: vec3f, weight: f32, on_a: ptr<function, vec3f>, on_b: ptr<function, vec3f>) {
+fn spring(a: Point, b: Point, steps: vec3f, weight: f32) -> vec4f {
     let rest = steps * SPACING;
     let du = b.u - a.u;
     let d = plus_rest(du, rest);
@@ -68,19 +74,24 @@ fn spring(a: Point, b: Point, steps: vec3f, weight: f32, on_a: ptr<function, vec
     let square = length_squared(q, rest);
     let inverse = inverseSqrt(square);
     let sum = fma(length(rest), inverse, 1.0);
-    let pull = fma(dot(b.v - a.v, d) * now.damping, sum, q) * weight / (square * sum);
-    *on_a = fma(vec3f(pull), d, *on_a);
-    *on_b = fma(vec3f(-pull), d, *on_b);
+    return vec4f(d, fma(dot(b.v - a.v, d) * now.damping, sum, q) * weight / (square * sum));
+}
+
+// At least the distance that a point moved in the last step.
+fn travel(velocity: vec3f) -> f32 {
+    return (abs(velocity.x) + abs(velocity.y) + abs(velocity.z)) * now.previous_dt;
+}
+
+fn is_clear(position: vec3f, velocity: vec3f) -> bool {
+    let heights = vec4f(position, 1.0) * now.planes;
+    let from_ball = position - now.ball.xyz;
+    let reach = now.ball.w + travel(velocity);
+    return (min(heights.x, heights.y) >= 0.0) & (dot(from_ball, from_ball) > reach * reach);
 }
 
 // The velocity `free` after the colliders have acted on it.
-fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: f32, free: vec3f) -> vec3f {
-    var stored = 0u;
-    if (now.flags & (HAS_SOLIDS | FORGET_SIDES)) != 0u {
-        stored = sides[slot];
-    }
+fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: f32, stored: u32, free: vec3f) -> vec3f {
     let side = select(stored, 0u, (now.flags & FORGET_SIDES) != 0u);
-    let travel = (abs(velocity.x) + abs(velocity.y) + abs(velocity.z)) * now.previous_dt;
     var kept = 0u;
     var next = free;
     for (var index = 0u; index < now.obstacle_count; index++) {
@@ -89,7 +100,7 @@ fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: 
         if obstacle.shape != SOLID_PLANE {
             let at = vec4f(position, 1.0) * obstacle.solid_from_grid;
             let beyond = max(abs(at) - obstacle.half_size, vec3f(0.0));
-            let reach = obstacle.reach + travel;
+            let reach = obstacle.reach + travel(velocity);
             if dot(beyond, beyond) > reach * reach && side == 0u {
                 continue;
             }
@@ -113,6 +124,7 @@ fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: 
     }
     if kept != stored {
         sides[slot] = kept;
+        sides[ANY_SIDE] = 1u;
     }
     return next;
 }
@@ -147,105 +159,185 @@ fn hold(tie: u32, rest: vec3f, before: vec3f, free: vec3f, lightness: f32) -> ve
     return correction * now.world_from_own;
 }
 
-fn advance(slot: u32, thread: u32, rest: vec3f, was: Point, lightness: f32, springs: vec3f) {
-    var force = springs * now.stiffness;
-    var link = 0u;
-    if (now.flags & HAS_TIES) != 0u {
-        link = links[slot];
-        if link != 0u {
-            force += load_on(link - 1u);
-        }
-    }
-    var v = collide(slot, thread, rest + was.u, was.v, lightness, was.v + fma(force, vec3f(lightness * now.kick), now.fall));
-    var u = fma(v, vec3f(now.dt), was.u - now.shift);
-    if link != 0u {
-        let correction = hold(link - 1u, rest, was.u, u + now.shift, lightness);
-        u += correction;
-        v += correction / now.dt;
-    }
+// Where all inner planes are alike, as in a box, the first stands for them and stays in the cache.
+fn weights_at(a: u32, column: u32) -> Weights {
+    return weights[kinds[select(a, min(a, 1u), ALIKE && a + 1u < COUNTS.x) * PLANE + column]];
+}
+
+// The point's remembered side, and its link.
+fn marks_at(slot: u32) -> vec2u {
+    return vec2u(sides[slot], links[select(0u, slot, (now.flags & HAS_TIES) != 0u)]);
+}
+
+fn put(slot: u32, u: vec3f, v: vec3f) {
     next_heads[slot] = vec4f(u, v.x);
     next_tails[slot] = v.yz;
 }
 
-@compute @workgroup_size(WIDTH, ROWS)
-fn main(@builtin(local_invocation_id) local: vec3u, @builtin(workgroup_id) tile: vec3u) {
-    // The last row of a thin slab has few springs. Rotating the rows spreads that row over the GPU's schedulers.
-    let row = (local.y + ROTATE * (tile.x + tile.z)) % ROWS;
-    let b = tile.y * (ROWS - 1u) + row;
-    let c = tile.x * (WIDTH - 1u) + local.x;
-    let inside = b < COUNTS.y && c < COUNTS.z;
-    let owned = inside && (row > 0u || tile.y == 0u) && (local.x > 0u || tile.x == 0u);
-    let lane = row * WIDTH + local.x;
-    let thread = ((tile.z * TILES.y + tile.y) * TILES.x + tile.x) * TILE + lane;
-    let first = tile.z * MARCH;
-    let end = min(first + MARCH, COUNTS.x);
+// A point, with the velocity that its springs and gravity give it.
+struct Moving {
+    was: Point,
+    free: vec3f,
+    lightness: f32,
+    marks: vec2u,
+}
 
-    var f4 = vec3f(0.0);
-    var f5 = vec3f(0.0);
-    var f6 = vec3f(0.0);
-    var f7 = vec3f(0.0);
-    for (var a = max(first, 1u) - 1u; a < end; a++) {
-        var f0 = f4;
-        var f1 = f5;
-        var f2 = f6;
-        var f3 = f7;
-        f4 = vec3f(0.0);
-        f5 = vec3f(0.0);
-        f6 = vec3f(0.0);
-        f7 = vec3f(0.0);
-        let slot = a * PLANE + b * COUNTS.z + c;
-        var p0: Point;
-        var lightness = 0.0;
-        if inside {
-            let kind = kinds[slot];
-            p0 = point(slot);
-            let p1 = point(slot + 1u);
-            let p4 = point(slot + PLANE);
-            let p5 = point(slot + PLANE + 1u);
-            let low = weights[kind][0];
-            let high = weights[kind][1];
-            lightness = low.x;
-            if b + 1u < COUNTS.y {
-                let p2 = point(slot + COUNTS.z);
-                let p3 = point(slot + COUNTS.z + 1u);
-                let p6 = point(slot + PLANE + COUNTS.z);
-                let p7 = point(slot + PLANE + COUNTS.z + 1u);
-                if a >= first {
-                    spring(p0, p2, vec3f(0.0, 1.0, 0.0), low.z, &f0, &f2);
-                    spring(p0, p3, vec3f(0.0, 1.0, 1.0), low.w, &f0, &f3);
-                    spring(p1, p2, vec3f(0.0, 1.0, -1.0), low.w, &f1, &f2);
-                }
-                spring(p2, p4, vec3f(1.0, -1.0, 0.0), high.z, &f2, &f4);
-                spring(p2, p5, vec3f(1.0, -1.0, 1.0), high.w, &f2, &f5);
-                spring(p3, p4, vec3f(1.0, -1.0, -1.0), high.w, &f3, &f4);
-                spring(p0, p6, vec3f(1.0, 1.0, 0.0), high.z, &f0, &f6);
-                spring(p0, p7, vec3f(1.0, 1.0, 1.0), high.w, &f0, &f7);
-                spring(p1, p6, vec3f(1.0, 1.0, -1.0), high.w, &f1, &f6);
-            }
-            spring(p0, p4, vec3f(1.0, 0.0, 0.0), high.x, &f0, &f4);
-            spring(p0, p5, vec3f(1.0, 0.0, 1.0), high.y, &f0, &f5);
-            spring(p1, p4, vec3f(1.0, 0.0, -1.0), high.y, &f1, &f4);
-            spring(p0, p1, vec3f(0.0, 0.0, 1.0), low.y, &f0, &f1);
+fn moving(was: Point, lightness: f32, marks: vec2u, springs: vec3f) -> Moving {
+    return Moving(was, was.v + fma(springs, vec3f(lightness * now.kick * now.stiffness), now.fall), lightness, marks);
+}
+
+// Steps a point freely. Returns 1 if more may act on it, and otherwise 0.
+fn advance(at: vec3u, slot: u32, p: Moving) -> u32 {
+    let present = (p.lightness > 0.0) & (at.y < COUNTS.y);
+    if present {
+        put(slot, fma(p.free, vec3f(now.dt), p.was.u - now.shift), p.free);
+    }
+    return u32(present & (!is_clear(vec3f(at) * SPACING + p.was.u, p.was.v) | ((p.marks.x | p.marks.y) != 0u)));
+}
+
+// Steps a point again, with loads, contact and holds.
+fn correct(at: vec3u, slot: u32, thread: u32, p: Moving) {
+    let rest = vec3f(at) * SPACING;
+    let link = p.marks.y;
+    var v = p.free;
+    if link != 0u {
+        v += p.lightness * now.kick * load_on(link - 1u);
+    }
+    v = collide(slot, thread, rest + p.was.u, p.was.v, p.lightness, p.marks.x, v);
+    var u = fma(v, vec3f(now.dt), p.was.u - now.shift);
+    if link != 0u {
+        let correction = hold(link - 1u, rest, p.was.u, u + now.shift, p.lightness);
+        u += correction;
+        v += correction / now.dt;
+    }
+    put(slot, u, v);
+}
+
+// Four points of one row: a slot and the next along c, in this plane and in the next.
+struct Row {
+    near: Point,
+    near_next: Point,
+    far: Point,
+    far_next: Point,
+}
+
+// The forces on a row's points, in the same order.
+alias Forces = array<vec3f, 4>;
+
+// Adds a spring's force to the first sum and takes it from the second.
+fn exert(pull: vec4f, on_a: ptr<function, Forces>, a: u32, on_b: ptr<function, Forces>, b: u32) {
+    on_a[a] = fma(pull.www, pull.xyz, on_a[a]);
+    on_b[b] = fma(-pull.www, pull.xyz, on_b[b]);
+}
+
+// The springs within a row, added to what the plane before left on its near points.
+fn strip(row: Row, w: Weights, before: Forces) -> Forces {
+    let along_c = spring(row.near, row.near_next, vec3f(0.0, 0.0, 1.0), w[0].y);
+    let along_a = spring(row.near, row.far, vec3f(1.0, 0.0, 0.0), w[1].x);
+    let rising = spring(row.near, row.far_next, vec3f(1.0, 0.0, 1.0), w[1].y);
+    let falling = spring(row.near_next, row.far, vec3f(1.0, 0.0, -1.0), w[1].y);
+    return Forces(
+        before[2] + along_c.w * along_c.xyz + along_a.w * along_a.xyz + rising.w * rising.xyz,
+        before[3] - along_c.w * along_c.xyz + falling.w * falling.xyz,
+        -along_a.w * along_a.xyz - falling.w * falling.xyz,
+        -rising.w * rising.xyz,
+    );
+}
+
+// The springs between a row and the next along b.
+fn bridge(low: Row, high: Row, w: Weights, on_low: ptr<function, Forces>, on_high: ptr<function, Forces>) {
+    exert(spring(low.near, high.near, vec3f(0.0, 1.0, 0.0), w[0].z), on_low, 0u, on_high, 0u);
+    exert(spring(low.near, high.near_next, vec3f(0.0, 1.0, 1.0), w[0].w), on_low, 0u, on_high, 1u);
+    exert(spring(low.near_next, high.near, vec3f(0.0, 1.0, -1.0), w[0].w), on_low, 1u, on_high, 0u);
+    exert(spring(low.far, high.near, vec3f(-1.0, 1.0, 0.0), w[1].z), on_low, 2u, on_high, 0u);
+    exert(spring(low.far_next, high.near, vec3f(-1.0, 1.0, -1.0), w[1].w), on_low, 3u, on_high, 0u);
+    exert(spring(low.far, high.near_next, vec3f(-1.0, 1.0, 1.0), w[1].w), on_low, 2u, on_high, 1u);
+    exert(spring(low.near, high.far, vec3f(1.0, 1.0, 0.0), w[1].z), on_low, 0u, on_high, 2u);
+    exert(spring(low.near, high.far_next, vec3f(1.0, 1.0, 1.0), w[1].w), on_low, 0u, on_high, 3u);
+    exert(spring(low.near_next, high.far, vec3f(1.0, 1.0, -1.0), w[1].w), on_low, 1u, on_high, 2u);
+}
+
+fn row_at(slot: u32) -> Row {
+    return Row(point(slot), point(slot + 1u), point(slot + PLANE), point(slot + PLANE + 1u));
+}
+
+@compute @workgroup_size(WIDTH)
+fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile: vec3u) {
+    let b = select(0u, 4u * tile.y, TALL);
+    let c = tile.x * (WIDTH - 1u) + lane;
+    let owned = c < COUNTS.z && (lane > 0u || tile.x == 0u);
+    let thread = ((tile.z * TILES.y + tile.y) * TILES.x + tile.x) * WIDTH + lane;
+    let first = tile.z * MARCH;
+    let start = max(first, 1u) - 1u;
+    let end = min(first + MARCH, COUNTS.x);
+    // The last row of the grid has no springs along b, so it stands for any row that is missing.
+    let rows = min(vec4u(b, b + 1u, b + 2u, b + 3u), vec4u(COUNTS.y - 1u));
+    let columns = rows * COUNTS.z + min(c, COUNTS.z - 1u);
+    let below = min(b - 1u, COUNTS.y - 1u) * COUNTS.z + min(c, COUNTS.z - 1u);
+    let marked = sides[ANY_SIDE] != 0u || (now.flags & HAS_TIES) != 0u;
+
+    var f0: Forces;
+    var f1: Forces;
+    var f2: Forces;
+    var f3: Forces;
+    for (var a = start; a < end; a++) {
+        let slots = a * PLANE + columns;
+        let r0 = row_at(slots.x);
+        let r1 = row_at(slots.y);
+        let r2 = row_at(slots.z);
+        let r3 = row_at(slots.w);
+        let w0 = weights_at(a, columns.x);
+        let w1 = weights_at(a, columns.y);
+        let w2 = weights_at(a, columns.z);
+        let w3 = weights_at(a, columns.w);
+        var marks = array<vec2u, 4>();
+        if marked {
+            marks = array(marks_at(slots.x), marks_at(slots.y), marks_at(slots.z), marks_at(slots.w));
+        }
+        var unused: Forces;
+        f0 = strip(r0, w0, f0);
+        if TALL {
+            bridge(row_at(a * PLANE + below), r0, weights_at(a, below), &unused, &f0);
+        }
+        f1 = strip(r1, w1, f1);
+        bridge(r0, r1, w0, &f0, &f1);
+        f2 = strip(r2, w2, f2);
+        bridge(r1, r2, w1, &f1, &f2);
+        f3 = strip(r3, w3, f3);
+        bridge(r2, r3, w2, &f2, &f3);
+        if TALL {
+            bridge(r3, row_at(slots.w + COUNTS.z), w3, &f3, &unused);
         }
         if a < first {
             continue;
         }
-        let mine = (a & 1u) * 3u * TILE + lane;
-        handed[mine] = vec4f(f1, 0.0);
-        handed[mine + TILE] = vec4f(f2, 0.0);
-        handed[mine + 2u * TILE] = vec4f(f3, 0.0);
+        handed[a & 1u][lane] = array(vec4f(f0[1], f3[1].x), vec4f(f1[1], f3[1].y), vec4f(f2[1], f3[1].z));
         workgroupBarrier();
-        if owned && lightness > 0.0 {
-            if c > 0u {
-                f0 += handed[mine - 1u].xyz;
+        if owned {
+            var got = array<vec4f, 3>();
+            if lane > 0u {
+                got = handed[a & 1u][lane - 1u];
             }
-            if b > 0u {
-                f0 += handed[mine + TILE - WIDTH].xyz;
-                if c > 0u {
-                    f0 += handed[mine + 2u * TILE - WIDTH - 1u].xyz;
+            let p0 = moving(r0.near, w0[0].x, marks[0], f0[0] + got[0].xyz);
+            let p1 = moving(r1.near, w1[0].x, marks[1], f1[0] + got[1].xyz);
+            let p2 = moving(r2.near, w2[0].x, marks[2], f2[0] + got[2].xyz);
+            let p3 = moving(r3.near, w3[0].x, marks[3], f3[0] + vec3f(got[0].w, got[1].w, got[2].w));
+            var unfinished = advance(vec3u(a, b, c), slots.x, p0)
+                | (advance(vec3u(a, b + 1u, c), slots.y, p1) << 1u)
+                | (advance(vec3u(a, b + 2u, c), slots.z, p2) << 2u)
+                | (advance(vec3u(a, b + 3u, c), slots.w, p3) << 3u);
+            for (; unfinished != 0u; unfinished &= unfinished - 1u) {
+                let row = firstTrailingBit(unfinished);
+                var p = p0;
+                if row == 1u {
+                    p = p1;
+                } else if row == 2u {
+                    p = p2;
+                } else if row == 3u {
+                    p = p3;
                 }
+                correct(vec3u(a, b + row, c), slots.x + row * COUNTS.z, thread, p);
             }
-            advance(slot, thread, vec3f(vec3u(a, b, c)) * SPACING, p0, lightness, f0);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::backend::Batch;
 use super::model::Model;
 use super::parameters::Constants;
-use super::step::{Aim, Obstacle, Step};
+use super::step::{Aim, Clearance, Obstacle, Step};
 use super::ties::Ties;
 use crate::body::{Conditions, Hold};
 use crate::contact::{Contact, Placed};
@@ -130,6 +130,7 @@ impl<'a> Schedule<'a> {
             Aim { target, keep, slack }
         };
         let (Contact { ks, kd, mu }, mass) = (constants.contact, constants.point_mass);
+        let obstacles: Vec<_> = self.course.colliders.iter().map(|places| self.obstacle(places)).collect();
         let step = Step {
             dt,
             kick,
@@ -138,7 +139,8 @@ impl<'a> Schedule<'a> {
             damping: constants.damping,
             gravity: grid.in_own(conditions.gravity),
             contact: Contact { ks: ks / mass, kd: kd / mass, mu },
-            obstacles: self.course.colliders.iter().map(|places| self.obstacle(places)).collect(),
+            clearance: Clearance::of(&obstacles),
+            obstacles,
             aims: conditions.holds.iter().zip(&poses).map(aim).collect(),
             load_scales: conditions.loads.iter().map(|load| load.scale(self.course.time) / (mass * grid.unit)).collect(),
             shift: std::mem::take(&mut self.shift),

@@ -27,6 +27,7 @@ pub struct Step {
     /// Whether the sides that points remember refer to colliders that are gone.
     pub forget_sides: bool,
     pub obstacles: Vec<Obstacle>,
+    pub clearance: Clearance,
     /// One for each hold.
     pub aims: Vec<Aim>,
     /// What turns each load's newtons into a force in these units.
@@ -42,6 +43,35 @@ pub struct Obstacle {
     pub velocity: DAffine3,
     /// A resting point further than this from the solid's inner box was not swept in the last step.
     pub reach: f64,
+}
+
+/// A test, the same however many colliders there are, that most points pass and that rules out contact.
+#[derive(Clone, Copy, Debug)]
+pub struct Clearance {
+    /// A clear point has a height of zero or more over both of these.
+    pub planes: [[f32; 4]; 2],
+    /// It is also outside this ball, a centre and a radius, by more than it moved in the last step.
+    pub ball: [f32; 4],
+}
+
+impl Clearance {
+    pub fn of(obstacles: &[Obstacle]) -> Self {
+        let (mut floors, mut ball) = (Vec::new(), None::<(DVec3, f64)>);
+        for obstacle in obstacles {
+            let Some((half_size, _)) = obstacle.solid.rounded_box() else {
+                floors.push(rows(obstacle.solid_from_grid)[1]);
+                continue;
+            };
+            let (center, radius) = (obstacle.solid_from_grid.inverse().translation, half_size.length() + obstacle.reach);
+            let (middle, most) = ball.unwrap_or((center, radius));
+            ball = Some((middle, most.max(middle.distance(center) + radius)));
+        }
+        let (always, never) = ([0.0, 0.0, 0.0, 1.0], [0.0, 0.0, 0.0, -1.0]);
+        let planes = if floors.len() > 2 { [never; 2] } else { [0, 1].map(|k| *floors.get(k).unwrap_or(&always)) };
+        // With no solids, the ball is a point far away.
+        let (center, radius) = ball.unwrap_or((DVec3::splat(1e15), 0.0));
+        Self { planes, ball: center.extend(radius).as_vec4().to_array() }
+    }
 }
 
 /// An affine map by rows, each with its constant last.

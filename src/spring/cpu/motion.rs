@@ -1,12 +1,12 @@
 //! Moves one plane of points by a step: gravity, loads, contact and holds.
 
-use super::lanes::{Lanes, Vector, Wide, apply, dot, each, load, splat, store, three_runs_mut, width};
+use super::lanes::{Lanes, Vector, Wide, apply, dot, each, load, runs, splat, store, three_runs_mut, width};
 use super::springs::Shape;
-use crate::contact::Contact;
+use crate::contact::{Contact, Solid};
 use crate::spring::grid::Grid;
 use crate::spring::model::MAX_CONTACT_LIGHTNESS;
 use crate::spring::points::{SIDE, VELOCITY, read, write};
-use crate::spring::step::{Obstacle, Rows, Step, pack_side, rows, unpack_side};
+use crate::spring::step::{Clearance, Obstacle, Rows, Step, pack_side, rows, unpack_side};
 use crate::spring::ties::{Pull, Tie};
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
@@ -24,14 +24,23 @@ pub struct Record {
 pub struct Barrier {
     solid_from_grid: Rows,
     velocity: Rows,
-    /// Half the size of its inner box, and its reach. A plane has neither.
-    near: Option<([f32; 3], f32)>,
+    is_plane: bool,
+    half_size: [f32; 3],
+    radius: f32,
+    reach: f32,
 }
 
 impl Barrier {
     pub fn of(obstacle: &Obstacle) -> Self {
-        let near = obstacle.solid.rounded_box().map(|(half_size, _)| (half_size.as_vec3().to_array(), obstacle.reach as f32));
-        Self { solid_from_grid: rows(obstacle.solid_from_grid), velocity: rows(obstacle.velocity), near }
+        let (half_size, radius) = obstacle.solid.rounded_box().unwrap_or_default();
+        Self {
+            solid_from_grid: rows(obstacle.solid_from_grid),
+            velocity: rows(obstacle.velocity),
+            is_plane: obstacle.solid == Solid::Plane,
+            half_size: half_size.as_vec3().to_array(),
+            radius: radius as f32,
+            reach: obstacle.reach as f32,
+        }
     }
 }
 
@@ -73,21 +82,25 @@ impl Mover<'_> {
         }
         let (dt, response) = (step.dt as f32, (step.kick * step.stiffness) as f32);
         let (fall, shift) = ((step.gravity * step.kick).as_vec3().to_array(), step.shift.as_vec3().to_array());
-        let has_solids = self.barriers.iter().any(|barrier| barrier.near.is_some());
-        let zero = splat(simd, 0.0);
+        let (Clearance { planes, ball }, previous_dt) = (step.clearance, step.previous_dt as f32);
+        let [rest_b, rest_c] = runs(self.rest, stride);
+        let (lightnesses, sides, level, zero) = (&self.lightness[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
         for at in (0..self.shape.plane).step_by(width::<S>()) {
-            let lightness = load(simd, &self.lightness[..stride], at);
+            let lightness = load(simd, lightnesses, at);
             let (moved, velocity) = (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
             let gain = lightness * response;
             let mut next = each!(axis => velocity[axis] + load(simd, forces[axis], at).mul_add(gain, fall[axis]));
-            if !self.barriers.is_empty() {
-                let (b, c) = (load(simd, self.rest, at), load(simd, self.rest, stride + at));
-                let position = [moved[0] + self.level, moved[1] + b, moved[2] + c];
-                let remembered = if has_solids { load(simd, sides, at) } else { zero };
+            let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
+            let from_ball = each!(axis => position[axis] - ball[axis]);
+            let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
+            let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
+            let remembered = load(simd, sides, at);
+            let near = height.simd_lt(0.0) | dot::<S>(from_ball, from_ball).simd_le(reach * reach) | remembered.simd_gt(0.0);
+            if (near & lightness.simd_gt(0.0)).any_true() {
                 let moving = Moving::<S> { position, velocity, lightness, sides: remembered };
-                if let Some(kept) = self.collide(simd, &moving, &mut next, record.as_deref_mut()) {
-                    store::<S>(sides, at, kept);
-                }
+                let kept;
+                (next, kept) = self.collide_apart(simd, &moving, next, record.as_deref_mut());
+                store::<S>(sides, at, kept);
             }
             let present = lightness.simd_gt(0.0);
             for axis in 0..3 {
@@ -99,31 +112,45 @@ impl Mover<'_> {
         self.hold(plane, record);
     }
 
-    /// Adds what the colliders do to the velocity `next`. Returns the sides to remember, if they may have changed.
+    /// Keeps the rare case out of the loop, whose registers it would crowd.
+    #[inline(never)]
+    fn collide_apart<S: Simd>(&self, simd: S, moving: &Moving<S>, free: Vector<S>, record: Option<&mut Record>) -> (Vector<S>, Lanes<S>) {
+        simd.vectorize(#[inline(always)] || self.collide(simd, moving, free, record))
+    }
+
+    /// The velocity `next` after the colliders have acted on it, and the sides to remember.
     #[inline(always)]
     fn collide<S: Simd>(
         &self,
         simd: S,
         moving: &Moving<S>,
-        next: &mut Vector<S>,
+        mut next: Vector<S>,
         mut record: Option<&mut Record>,
-    ) -> Option<Lanes<S>> {
+    ) -> (Vector<S>, Lanes<S>) {
         let Moving { position, velocity, lightness, sides } = *moving;
         let (zero, present) = (splat(simd, 0.0), lightness.simd_gt(0.0));
-        let mut kept = None;
+        let mut kept = zero;
         for (index, barrier) in self.barriers.iter().enumerate() {
             let map = &barrier.solid_from_grid;
-            let (depth, normal) = if let Some((half_size, distance)) = barrier.near {
-                let beyond = each!(axis => (apply(simd, &map[axis], position).abs() - half_size[axis]).max(0.0));
-                let speed = velocity[0].abs() + velocity[1].abs() + velocity[2].abs();
-                let reach = speed.mul_add(self.step.previous_dt as f32, distance);
-                let near = (dot::<S>(beyond, beyond).simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
+            let (depth, normal) = if barrier.is_plane {
+                (-apply(simd, &map[1], position), each!(axis => splat(simd, map[1][axis])))
+            } else {
+                let (own, half_size) = (each!(axis => apply(simd, &map[axis], position)), barrier.half_size);
+                let beyond = each!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
+                let travel = speed_bound::<S>(velocity) * self.step.previous_dt as f32;
+                let (square, reach) = (dot::<S>(beyond, beyond), travel + barrier.reach);
+                let near = (square.simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
                 if !near.any_true() {
                     continue;
                 }
-                self.touch(simd, index, near.to_bitmask(), moving, kept.get_or_insert(zero))
-            } else {
-                (-apply(simd, &map[1], position), each!(axis => splat(simd, map[1][axis])))
+                // A point that is not deep in a round solid, and cannot have crossed it, leaves by the nearest way.
+                let (distance, radius) = (square.sqrt(), barrier.radius);
+                let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_eq(0.0);
+                let outward = each!(axis => beyond[axis] / distance);
+                let normal = each!(axis => dot::<S>(outward, each!(row => splat(simd, map[row][axis]))));
+                let mut found = (plain.select(-distance + radius, zero), normal);
+                self.touch(index, (near & !plain).to_bitmask(), moving, &mut found, &mut kept);
+                found
             };
             let touching = depth.simd_gt(0.0) & present;
             if !touching.any_true() {
@@ -139,27 +166,26 @@ impl Mover<'_> {
             let relative = each!(axis => Wide(velocity[axis] - carried[axis]));
             let stick = each!(axis => Wide(carried[axis] - next[axis]));
             let change = law.force(Wide(depth), each!(axis => Wide(normal[axis])), relative, stick);
-            *next = each!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
+            next = each!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
             if let Some(record) = &mut record {
                 let impulse = each!(axis => touching.select(change[axis].0 / lightness, zero).reduce_sum());
                 record.pushes.push((index, Vec3::from(impulse).as_dvec3() / kick));
             }
         }
-        kept
+        (next, kept)
     }
 
-    /// The depths and normals of the points in the set `lanes`, one at a time. The others get no depth.
+    /// Finds the depths and normals of the points in the set `lanes`, one at a time.
     #[inline(always)]
     fn touch<S: Simd>(
         &self,
-        simd: S,
         index: usize,
         mut lanes: u64,
         moving: &Moving<S>,
+        (depths, normals): &mut (Lanes<S>, Vector<S>),
         kept: &mut Lanes<S>,
-    ) -> (Lanes<S>, Vector<S>) {
+    ) {
         let Obstacle { solid, solid_from_grid, velocity: carried, .. } = &self.step.obstacles[index];
-        let (mut depths, mut normals) = (splat(simd, 0.0), [splat(simd, 0.0); 3]);
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
@@ -179,7 +205,6 @@ impl Mover<'_> {
                 }
             }
         }
-        (depths, normals)
     }
 
     fn add_loads(&self, forces: &mut [f32]) {
@@ -214,4 +239,10 @@ impl Mover<'_> {
             }
         }
     }
+}
+
+/// At least the speed, with no root.
+#[inline(always)]
+fn speed_bound<S: Simd>(velocity: Vector<S>) -> Lanes<S> {
+    velocity[0].abs() + velocity[1].abs() + velocity[2].abs()
 }

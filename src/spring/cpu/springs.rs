@@ -95,17 +95,25 @@ pub fn add_forces<S: Simd>(simd: S, shape: &Shape, damping: f32, layer: Layer, n
         // f = w ((|d| - L) + damping dv.n) n = w (q |d| + damping dv.d (|d| + L)) d / (|d|^2 (|d| + L)),
         // with q = |d|^2 - L^2: one root and one division.
         macro_rules! springs {
-            ($(($from:literal, $to:literal)),*) => {$({
-                let class = $from | $to;
-                let (d, q) = shape.stretch::<S>($from, $to, corners.difference(simd, at, $from, $to, 0));
-                let rate = dot::<S>(corners.difference(simd, at, $from, $to, 3), d) * damping;
-                let square = q + shape.squares[class];
-                let length = square.sqrt();
-                let sum = length + shape.lengths[class];
-                let pull = q.mul_add(length, rate * sum) * load(simd, corners.weights[class], at) / (square * sum);
-                forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
-                forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
-            })*};
+            ($($name:ident($from:literal, $to:literal)),*) => {
+                $(
+                    let (d, q) = shape.stretch::<S>($from, $to, corners.difference(simd, at, $from, $to, 0));
+                    let square = q + shape.squares[$from | $to];
+                    let $name = (d, q, square, square.sqrt());
+                )*
+                $(
+                    let (d, q, square, length) = $name;
+                    let rate = dot::<S>(corners.difference(simd, at, $from, $to, 3), d) * damping;
+                    let sum = length + shape.lengths[$from | $to];
+                    let weight = load(simd, corners.weights[$from | $to], at);
+                    let $name = (d, q.mul_add(length, rate * sum) * weight / (square * sum));
+                )*
+                $(
+                    let (d, pull) = $name;
+                    forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
+                    forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
+                )*
+            };
         }
         macro_rules! deposit {
             ($corner:literal, $runs:ident, $at:expr) => {
@@ -119,18 +127,18 @@ pub fn add_forces<S: Simd>(simd: S, shape: &Shape, damping: f32, layer: Layer, n
         }
         if at + shape.row < shape.plane {
             if layer.far.is_some() {
-                springs!((0, 6), (0, 7), (1, 6));
+                springs!(a(0, 6), b(0, 7), c(1, 6));
                 deposit!(6, far, at + shape.row);
-                springs!((2, 4), (2, 5), (3, 4));
+                springs!(a(2, 4), b(2, 5), c(3, 4));
             }
-            springs!((0, 2), (0, 3), (1, 2));
+            springs!(a(0, 2), b(0, 3), c(1, 2));
             deposit!(2, near, at + shape.row);
         }
         if layer.far.is_some() {
-            springs!((0, 4), (0, 5), (1, 4));
+            springs!(a(0, 4), b(0, 5), c(1, 4));
             deposit!(4, far, at);
         }
-        springs!((0, 1));
+        springs!(a(0, 1));
         deposit!(0, near, at);
     }
 }

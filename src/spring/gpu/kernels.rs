@@ -11,14 +11,15 @@ pub const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::CO
 pub const STAGING: Usage = Usage::MAP_READ.union(Usage::COPY_DST);
 /// The threads in a workgroup of the kernels that measure and paint.
 pub const GROUP: usize = 256;
+/// The threads in a workgroup of the step kernel, and the rows that each takes.
+const WIDTH: usize = 32;
+const ROWS: usize = 4;
 /// Storage buffers that the step kernel binds.
 const STEP_BUFFERS: u32 = 12;
 
 /// How the step kernel's workgroups cover the grid. Results do not depend on it.
 #[derive(Clone, Copy)]
 pub struct Tiling {
-    width: usize,
-    rows: usize,
     march: usize,
     /// Workgroups along c, b and a.
     pub tiles: [u32; 3],
@@ -31,15 +32,14 @@ fn knob(name: &str, default: usize) -> usize {
 impl Tiling {
     fn of(grid: &Grid) -> Self {
         let [a, b, c] = grid.counts;
-        let overlapping = |count: usize, tile: usize| (count - 1).div_ceil(tile - 1);
-        let (width, rows) = (knob("W", 32), knob("R", b.min(8)));
-        let across = [overlapping(c, width), overlapping(b, rows)];
-        let march = knob("M", (a * across[0] * across[1] * width * rows / 65536).clamp(1, 16).max(a.div_ceil(65535)));
-        Self { width, rows, march, tiles: [across[0], across[1], a.div_ceil(march)].map(|count| count as u32) }
+        let across = [(c - 1).div_ceil(WIDTH - 1), b.div_ceil(ROWS)];
+        // A longer march repeats fewer springs, and a shorter one gives a large GPU enough workgroups to share out.
+        let march = knob("M", (a * across[0] * across[1] / 2500).clamp(1, 6).max(a.div_ceil(65535)));
+        Self { march, tiles: [across[0], across[1], a.div_ceil(march)].map(|count| count as u32) }
     }
 
     pub fn threads(&self) -> usize {
-        self.tiles.iter().product::<u32>() as usize * self.width * self.rows
+        self.tiles.iter().product::<u32>() as usize * WIDTH
     }
 }
 
@@ -74,13 +74,15 @@ impl Kernels {
     pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, String> {
         let (grid, tiling) = (model.grid(), Tiling::of(model.grid()));
         check_limits(&gpu, grid)?;
-        let ([a, b, c], spacing, Tiling { width, rows, march, tiles }) = (grid.counts, grid.spacing.as_vec3(), tiling);
+        let ([a, b, c], spacing, Tiling { march, tiles }) = (grid.counts, grid.spacing.as_vec3(), tiling);
+        let inner = &model.kinds[grid.plane()..grid.slot_count() - grid.plane()];
+        let alike = inner.chunks(grid.plane()).all(|plane| *plane == inner[..grid.plane()]);
         let constants = format!(
             "const COUNTS = vec3u({a}, {b}, {c}); const SPACING = vec3f({:?}, {:?}, {:?});
-             const WIDTH = {width}u; const ROWS = {rows}u; const MARCH = {march}u; const TILES = vec2u({}, {});
-             const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ROTATE = {}u;
+             const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
+             const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
              const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};\n",
-            spacing.x, spacing.y, spacing.z, tiles[0], tiles[1], tiling.threads(), knob("ROT", 1)
+            spacing.x, spacing.y, spacing.z, tiles[0], tiles[1], tiling.threads()
         );
         let common = constants + include_str!("../../../shaders/spring_common.wgsl");
         let (contact, probe) =
@@ -173,7 +175,7 @@ impl Kernel {
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: Some(&gpu.device.create_pipeline_layout(&groups)),
-            module: &if knob("TRUST", 0) == 1 { unsafe { gpu.device.create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) }, wgpu::ShaderRuntimeChecks::unchecked()) } } else { gpu.shader(source) },
+            module: &gpu.shader(source),
             entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions { constants: &[], zero_initialize_workgroup_memory: false },
             cache: None,
@@ -223,8 +225,8 @@ fn padded_slots(grid: &Grid) -> u64 {
 
 fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), String> {
     let (limits, name) = (gpu.device.limits(), &gpu.info.name);
-    if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS || limits.max_compute_workgroup_storage_size < 24 << 10 {
-        return Err(format!("{name} has too few storage buffers or too little workgroup memory; use the CPU back end"));
+    if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS {
+        return Err(format!("{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"));
     }
     let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16;
     if padded_slots(grid) > most {

@@ -111,7 +111,8 @@ pub(super) fn upload(kernels: &Kernels, points: &Points, buffers: &Buffers) {
     let velocity = |slot| points.vector(slot, VELOCITY).as_vec3();
     let heads: Vec<Vec4> = slots.clone().map(|slot| points.vector(slot, 0).as_vec3().extend(velocity(slot).x)).collect();
     let tails: Vec<[f32; 2]> = slots.clone().map(velocity).map(|velocity| [velocity.y, velocity.z]).collect();
-    let sides: Vec<u32> = slots.map(|slot| points.values[points.index(slot, SIDE)] as u32).collect();
+    let mut sides: Vec<u32> = slots.map(|slot| points.values[points.index(slot, SIDE)] as u32).collect();
+    sides.push(sides.iter().any(|&side| side != 0).into());
     let queue = &kernels.gpu.queue;
     queue.write_buffer(&buffers.heads, 0, bytemuck::cast_slice(&heads));
     queue.write_buffer(&buffers.tails, 0, bytemuck::cast_slice(&tails));

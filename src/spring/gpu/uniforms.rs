@@ -6,10 +6,9 @@ use crate::spring::step::{self, MAX_COLLIDERS, Rows, rows};
 use bytemuck::{Pod, Zeroable, bytes_of};
 use glam::{DMat3, DVec3};
 
-const HAS_SOLIDS: u32 = 1;
-const HAS_TIES: u32 = 2;
-const FORGET_SIDES: u32 = 4;
-const RECORD: u32 = 8;
+const HAS_TIES: u32 = 1;
+const FORGET_SIDES: u32 = 2;
+const RECORD: u32 = 4;
 
 /// The bytes of a step that the kernel sees. Those past its last obstacle belong to later steps, and are not read.
 pub const WINDOW: usize = size_of::<Step>() + MAX_COLLIDERS * size_of::<Obstacle>();
@@ -25,6 +24,8 @@ struct Step {
     law: [f32; 3],
     previous_dt: f32,
     world_from_own: [[f32; 4]; 3],
+    planes: [[f32; 4]; 2],
+    ball: [f32; 4],
     stiffness: f32,
     damping: f32,
     obstacle_count: u32,
@@ -75,7 +76,6 @@ pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usiz
         let load_scales = script.len() as u32;
         script.extend(step.load_scales.iter().map(|&scale| [scale as f32; 4]));
         let flags = [
-            (HAS_SOLIDS, step.obstacles.iter().any(|obstacle| obstacle.solid != Solid::Plane)),
             (HAS_TIES, has_ties),
             (FORGET_SIDES, step.forget_sides),
             (RECORD, number + 1 == steps.len()),
@@ -89,6 +89,8 @@ pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usiz
             law: single(DVec3::new(step.contact.ks * step.kick, step.contact.kd * step.kick, step.contact.mu)),
             previous_dt: step.previous_dt as f32,
             world_from_own: columns(grid.world_from_own),
+            planes: step.clearance.planes,
+            ball: step.clearance.ball,
             stiffness: step.stiffness as f32,
             damping: step.damping as f32,
             obstacle_count: step.obstacles.len() as u32,
