@@ -1,5 +1,6 @@
 //! Pliant: an interactive sandbox for deformable bodies.
 
+pub mod bem;
 pub mod body;
 pub mod contact;
 pub mod frame;

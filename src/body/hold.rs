@@ -52,6 +52,8 @@ pub struct Hold {
     /// A named hold is measured.
     pub name: Option<String>,
     pub nodes: Arc<[u32]>,
+    /// On a surface mesh, the cells that are held, ascending. `None` means those with all their corners in `nodes`.
+    pub faces: Option<Arc<[u32]>>,
     pub axes: Axes,
     pub firmness: Firmness,
     /// It acts from the first time until just before the second, in seconds.
@@ -64,7 +66,7 @@ impl Hold {
     pub fn fixed(id: HoldId, nodes: Arc<[u32]>, rest: &[DVec3]) -> Self {
         let pivot = nodes.iter().map(|&node| rest[node as usize]).sum::<DVec3>() / nodes.len() as f64;
         let (axes, firmness, motion) = (Axes::default(), Firmness::Exact, Motion { pivot, keys: Vec::new() });
-        Self { id, name: None, nodes, axes, firmness, active: [f64::NEG_INFINITY, f64::INFINITY], motion }
+        Self { id, name: None, nodes, faces: None, axes, firmness, active: [f64::NEG_INFINITY, f64::INFINITY], motion }
     }
 
     pub fn is_active(&self, time: f64) -> bool {

@@ -1,6 +1,6 @@
 //! Forces of fixed direction on the boundary.
 
-use crate::mesh::{Facet, interpolate};
+use crate::mesh::{Facet, Mesh, interpolate};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -25,6 +25,8 @@ pub struct LoadKey {
 pub struct Load {
     /// Each node's force at scale 1, in newtons.
     pub forces: Arc<[(u32, DVec3)]>,
+    /// On a surface mesh, the cells that carry it evenly, ascending.
+    pub faces: Option<Arc<[u32]>>,
     pub keys: Vec<LoadKey>,
 }
 
@@ -32,11 +34,23 @@ impl Load {
     /// Spreads a load by rest area over the facets that have all their corners among `nodes` (ascending).
     /// With no such facet, a total force is shared equally by the nodes, and a traction gives `None`.
     pub fn spread(size: LoadSize, nodes: &[u32], rest: &[DVec3], boundary: &[Facet]) -> Option<Self> {
+        Self::over(size, nodes, boundary.iter().map(|facet| (facet.corners(), facet.measure(rest))))
+    }
+
+    /// The same on a surface mesh, over those of its cells that are listed in `faces` (ascending).
+    pub fn on_surface(size: LoadSize, nodes: &[u32], faces: &[u32], mesh: &Mesh) -> Option<Self> {
+        let cells = faces.iter().map(|&face| mesh.cell(face as usize));
+        let load = Self::over(size, nodes, cells.map(|cell| (cell, mesh.measure(cell))))?;
+        Some(Self { faces: Some(faces.into()), ..load })
+    }
+
+    /// `facets` gives the corners and the area of each.
+    fn over<'a>(size: LoadSize, nodes: &[u32], facets: impl Iterator<Item = (&'a [u32], f64)>) -> Option<Self> {
         let mut shares = vec![0.0; nodes.len()];
-        for facet in boundary {
-            let corners = || facet.corners().iter().map(|corner| nodes.binary_search(corner));
+        for (facet, area) in facets {
+            let corners = || facet.iter().map(|corner| nodes.binary_search(corner));
             if corners().all(|found| found.is_ok()) {
-                let share = facet.measure(rest) / facet.corners().len() as f64;
+                let share = area / facet.len() as f64;
                 corners().flatten().for_each(|slot| shares[slot] += share);
             }
         }
@@ -50,7 +64,11 @@ impl Load {
             }
         };
         let loaded = nodes.iter().zip(shares).filter(|(_, share)| *share > 0.0);
-        Some(Self { forces: loaded.map(|(&node, share)| (node, unit * share)).collect(), keys: Vec::new() })
+        Some(Self {
+            forces: loaded.map(|(&node, share)| (node, unit * share)).collect(),
+            faces: None,
+            keys: Vec::new(),
+        })
     }
 
     pub fn scale(&self, time: f64) -> f64 {

@@ -1,8 +1,10 @@
 //! The immutable snapshot of a world. Drawing and export see only this, and know no solver.
 
+mod boundary;
 mod field;
 mod skin;
 
+pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
 pub use skin::{Embedding, Skin};
 
@@ -52,6 +54,21 @@ pub trait State: Send + Sync {
     /// The nodes as the renderer takes them, coloured by `channel` if the body has it.
     fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {
         Paint::on_host(self, channel)
+    }
+
+    /// The tractions on held and touched faces, for a solver that has them as unknowns.
+    fn tractions(&self) -> Vec<TractionArrow> {
+        Vec::new()
+    }
+
+    /// The system matrix, for a solver that has a dense one.
+    fn matrix(&self) -> Option<MatrixView> {
+        None
+    }
+
+    /// One reading for each collider, for a solver whose contact is exact.
+    fn probes(&self) -> Vec<ProbeReading> {
+        Vec::new()
     }
 }
 

@@ -53,7 +53,7 @@ impl RawMesh {
 }
 
 impl Mesh {
-    fn keep_sound_cells(&mut self) {
+    pub(super) fn keep_sound_cells(&mut self) {
         let mut kept = Vec::with_capacity(self.corners.len());
         let mut seen = HashSet::with_capacity(self.cell_count());
         let (mut flat, mut flipped) = (0, 0);
@@ -85,7 +85,7 @@ impl Mesh {
     }
 
     /// Returns the new index of each old point.
-    fn drop_unused_points(&mut self) -> Vec<Option<u32>> {
+    pub(super) fn drop_unused_points(&mut self) -> Vec<Option<u32>> {
         let mut renumbered = vec![None; self.points.len()];
         self.corners.iter().for_each(|&point| renumbered[point as usize] = Some(0));
         let mut used = Vec::new();

@@ -2,16 +2,25 @@
 
 mod bounds;
 mod clean;
+mod closed;
+mod coarsen;
+mod embed;
 mod motion;
 pub mod read;
 mod select;
 pub mod shapes;
+mod sphere_surface;
 mod topology;
+mod weld;
 
 pub use bounds::Bounds;
 pub use clean::RawMesh;
+pub use closed::ClosedSurface;
+pub use coarsen::{Coarse, triangle_quality};
+pub use embed::{OnFace, SurfaceEmbedding, blend};
 pub use motion::{Key, Motion, Pose, interpolate};
 pub use select::{Region, Selection, Side};
+pub use sphere_surface::sphere_surface;
 pub use topology::Facet;
 
 use glam::DVec3;

@@ -73,8 +73,22 @@ impl<'de> Deserialize<'de> for Selection {
 impl Selection {
     /// The selected points, in ascending order. There may be none.
     pub fn points(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
-        let mask = self.mask(mesh, mesh.bounds())?;
-        Ok((0..mask.len() as u32).filter(|&point| mask[point as usize]).collect())
+        let bounds = mesh.bounds();
+        self.mask(mesh.points.len(), &|region| region.mask(mesh, bounds)).map(marked)
+    }
+
+    /// The selected cells of a triangle mesh, in ascending order: those with all their corners selected, except that
+    /// `faces` names exactly the faces that it lists. There may be none.
+    pub fn faces(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
+        if !self.lists_faces() {
+            return Ok(mesh.cells_within(&self.points(mesh)?));
+        }
+        let bounds = mesh.bounds();
+        self.mask(mesh.cell_count(), &|region| region.face_mask(mesh, bounds)).map(marked)
+    }
+
+    fn lists_faces(&self) -> bool {
+        self.0.iter().any(|region| region.faces.is_some() || region.except.as_ref().is_some_and(Self::lists_faces))
     }
 
     /// A geometric selection of exactly the `chosen` points: one box if that will do, or else balls.
@@ -101,11 +115,16 @@ impl Selection {
         Self(balls)
     }
 
-    fn mask(&self, mesh: &Mesh, bounds: Bounds) -> Result<Vec<bool>, String> {
-        let mut union = vec![false; mesh.points.len()];
+    /// Joins what `own` marks of `count` things for each region.
+    fn mask(
+        &self,
+        count: usize,
+        own: &impl Fn(&Region) -> Result<Option<Vec<bool>>, String>,
+    ) -> Result<Vec<bool>, String> {
+        let mut union = vec![false; count];
         for region in &self.0 {
-            let removed = region.except.as_ref().map(|except| except.mask(mesh, bounds)).transpose()?;
-            match (region.mask(mesh, bounds)?, removed) {
+            let removed = region.except.as_ref().map(|except| except.mask(count, own)).transpose()?;
+            match (own(region)?, removed) {
                 (Some(own), None) => union.iter_mut().zip(own).for_each(|(is, own)| *is |= own),
                 (Some(own), Some(removed)) => (0..union.len()).for_each(|k| union[k] |= own[k] && !removed[k]),
                 (None, Some(removed)) => union.iter_mut().zip(removed).for_each(|(is, gone)| *is &= !gone),
@@ -113,6 +132,17 @@ impl Selection {
             }
         }
         Ok(union)
+    }
+}
+
+fn marked(mask: Vec<bool>) -> Vec<u32> {
+    (0..mask.len() as u32).filter(|&index| mask[index as usize]).collect()
+}
+
+impl Mesh {
+    /// The cells that have all their corners among `points` (ascending).
+    pub fn cells_within(&self, points: &[u32]) -> Vec<u32> {
+        marked(self.cells().map(|cell| cell.iter().all(|corner| points.binary_search(corner).is_ok())).collect())
     }
 }
 
@@ -158,6 +188,22 @@ impl Region {
                 mask
             })
         })
+    }
+
+    fn face_mask(&self, mesh: &Mesh, bounds: Bounds) -> Result<Option<Vec<bool>>, String> {
+        let Some(points) = self.mask(mesh, bounds)? else { return Ok(None) };
+        let Some((faces, listing)) = self.faces.as_ref().zip(mesh.listing.as_ref()) else {
+            return Ok(Some(mesh.cells().map(|cell| cell.iter().all(|&corner| points[corner as usize])).collect()));
+        };
+        let (around, mut mask) = (mesh.cells_around(), vec![false; mesh.cell_count()]);
+        for &face in faces {
+            let polygon = listing.faces[face as usize].iter().filter_map(|&vertex| listing.vertices[vertex as usize]);
+            let polygon: Vec<u32> = polygon.collect();
+            for &cell in polygon.iter().flat_map(|&corner| &around[corner as usize]) {
+                mask[cell as usize] |= mesh.cell(cell as usize).iter().all(|corner| polygon.contains(corner));
+            }
+        }
+        Ok(Some(mask))
     }
 
     fn listed(&self, mesh: &Mesh) -> Result<Option<Vec<u32>>, String> {

@@ -1,0 +1,158 @@
+//! A boundary-element body, as a world drives it.
+
+use super::contact::Obstacle;
+use super::haptic::HandleResponse;
+use super::model::{Model, Surface};
+use super::placement::Placement;
+use super::solution::Solution;
+use super::solver::{Problem, Solver};
+use super::{Parameters, picture};
+use crate::body::{Body, Checkpoint, Conditions, Failure, Watch};
+use crate::contact::Collider;
+use crate::frame::{BodyFrame, HoldId};
+use glam::DVec3;
+use std::sync::Arc;
+
+/// A static, linear elastic solid that is known by its surface alone.
+pub struct BemBody {
+    name: String,
+    model: Arc<Model>,
+    /// The diagonal of the surface, in metres.
+    size: f64,
+    parameters: Parameters,
+    conditions: Arc<Conditions>,
+    placement: Arc<Placement>,
+    /// One for each piece, once it has been needed.
+    solvers: Vec<Option<Solver>>,
+    solution: Option<Arc<Solution>>,
+}
+
+impl BemBody {
+    /// Coarsens the surface if it must. Assembly and factorisation wait for the first [`Body::advance`].
+    pub fn new(name: impl Into<String>, surface: Surface, parameters: Parameters) -> Result<Self, String> {
+        parameters.check()?;
+        let size = surface.mesh().bounds().diagonal();
+        let (model, conditions) = (Arc::new(Model::new(surface, &parameters)?), Arc::<Conditions>::default());
+        let placement = Arc::new(Placement::new(&model, conditions.clone()));
+        let solvers = model.pieces.iter().map(|_| None).collect();
+        Ok(Self { name: name.into(), model, size, parameters, conditions, placement, solvers, solution: None })
+    }
+
+    pub fn surface(&self) -> &Surface {
+        &self.model.surface
+    }
+
+    /// The state stays as it is until the next `advance`. Shear modulus and density only rescale; a change of anything
+    /// else makes that `advance` factorise again. After an error, the old parameters stand.
+    pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), String> {
+        parameters.check()?;
+        let cutting = |of: &Parameters| (of.elements, of.face_budget().min(self.surface().mesh().cell_count()));
+        if cutting(&parameters) != cutting(&self.parameters) {
+            let mut fresh = Self::new(self.name.clone(), self.surface().clone(), parameters)?;
+            fresh.set_conditions(self.conditions.clone());
+            *self = Self { solution: self.solution.take(), ..fresh };
+        }
+        self.parameters = parameters;
+        Ok(())
+    }
+
+    /// Computes some more of the Green's functions, for about 20 ms, so that later pokes need not wait for them.
+    /// Returns the share that is there, or `None` if there was nothing to do. It changes no result.
+    pub fn fill_some(&mut self) -> Option<f64> {
+        if !self.solvers.iter_mut().flatten().any(|solver| solver.reference.fill_some()) {
+            return None;
+        }
+        let references = || self.solvers.iter().flatten().map(|solver| &solver.reference);
+        let free = references().flat_map(|reference| &reference.layout.pinned).filter(|&&pinned| !pinned).count();
+        Some(1.0 - references().flat_map(|reference| reference.unfilled()).count() as f64 / free as f64)
+    }
+
+    /// The force of a hold on the body after the last `advance`, in newtons, without computing the surface.
+    pub fn hold_force(&self, id: HoldId) -> Option<DVec3> {
+        let solution = self.solution.as_ref()?;
+        Some(solution.hold_force(solution.problem.conditions.holds.iter().position(|hold| hold.id == id)?))
+    }
+
+    /// Advances to `time`, and gives the force of a hold as a function of its pose from there. Contact forces are
+    /// taken to stay as they are. `None` if there is no such hold.
+    pub fn handle_response(
+        &mut self,
+        id: HoldId,
+        time: f64,
+        watch: &dyn Watch,
+    ) -> Result<Option<HandleResponse>, Failure> {
+        let solution = self.solve(time, watch)?;
+        let mut solvers: Vec<&mut Solver> = self.solvers.iter_mut().flatten().collect();
+        let hold = self.conditions.holds.iter().position(|hold| hold.id == id);
+        hold.map(|hold| HandleResponse::new(&solution, &mut solvers, hold, watch)).transpose()
+    }
+
+    fn problem(&self, time: f64) -> Problem {
+        let colliders = &self.conditions.colliders;
+        let before = self.solution.as_ref().map(|solution| &solution.problem.obstacles);
+        let before = before.filter(|obstacles| obstacles.len() == colliders.len());
+        let obstacle = |(index, collider): (usize, &Collider)| {
+            let placed = collider.at(time);
+            Obstacle {
+                travel: before.map_or(DVec3::ZERO, |before| placed.center - before[index].placed.center),
+                placed,
+            }
+        };
+        Problem {
+            parameters: self.parameters,
+            conditions: self.conditions.clone(),
+            placement: self.placement.clone(),
+            time,
+            obstacles: colliders.iter().enumerate().map(obstacle).collect(),
+            size: self.size,
+        }
+    }
+
+    fn solve(&mut self, time: f64, watch: &dyn Watch) -> Result<Arc<Solution>, Failure> {
+        let problem = self.problem(time);
+        self.model.pieces.iter().enumerate().try_for_each(|(index, piece)| problem.check_held(index, piece))?;
+        let before = self.solution.as_ref().filter(|solution| solution.model.is_cut_like(&self.model));
+        let mut pieces = Vec::with_capacity(self.solvers.len());
+        for (index, (slot, piece)) in self.solvers.iter_mut().zip(&self.model.pieces).enumerate() {
+            let touches = before.map_or(&[][..], |solution| &solution.pieces[index].touches);
+            pieces.push(Solver::prepare(slot, &problem, index, piece, watch)?.solve(&problem, index, touches, watch)?);
+        }
+        let unchanged =
+            before.filter(|old| old.pieces.iter().zip(&pieces).all(|(a, b)| Arc::ptr_eq(&a.picture, &b.picture)));
+        let picture = unchanged.map_or_else(|| Some(picture::of_pieces(&pieces)), |old| old.picture.clone());
+        Ok(self.solution.insert(Arc::new(Solution { model: self.model.clone(), problem, pieces, picture })).clone())
+    }
+}
+
+impl Body for BemBody {
+    fn set_conditions(&mut self, conditions: Arc<Conditions>) {
+        if !self.placement.serves(&conditions) {
+            self.placement = Arc::new(Placement::new(&self.model, conditions.clone()));
+        }
+        self.conditions = conditions;
+    }
+
+    fn is_dynamic(&self) -> bool {
+        false
+    }
+
+    fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure> {
+        self.solve(time, watch).map(drop)
+    }
+
+    fn frame(&self) -> BodyFrame {
+        let at_rest =
+            || Solution { model: self.model.clone(), problem: self.problem(0.0), pieces: vec![], picture: None };
+        self.solution.clone().unwrap_or_else(|| Arc::new(at_rest())).frame(&self.name)
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        let bytes = self.solution.as_ref().map_or(0, |solution| solution.bytes());
+        Checkpoint { state: Arc::new(self.solution.clone()), bytes }
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) {
+        let solution: &Option<Arc<Solution>> = checkpoint.state.downcast_ref().expect("this body gave the checkpoint");
+        self.solution = solution.clone();
+    }
+}

@@ -1,0 +1,184 @@
+//! Holds that differ from the reference conditions, as a low-rank update.
+//!
+//! Let S be the rows whose condition differs, and y their values in v. Each has one equation,
+//! own y_i + other x_i = target_i, and x = x0 + X y with X the Green's functions. That is a small dense system, the
+//! capacitance matrix. It is always built from the reference, so nothing drifts.
+
+use super::piece::Piece;
+use super::reference::Reference;
+use super::response::{Green, Response};
+use crate::body::{Failure, Watch};
+use faer::linalg::solvers::{PartialPivLu, Solve};
+use faer::{Col, Mat};
+use glam::DVec3;
+use nalgebra::{Matrix6, Vector6};
+
+/// One direction of one site that a hold ties to a target.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tie {
+    /// 3 site + axis.
+    pub row: usize,
+    /// Displacement for a unit of force; 0 if it is exact.
+    pub compliance: f64,
+}
+
+/// A small rigid motion.
+#[derive(Clone, Copy, Debug)]
+pub struct RigidMotion {
+    shift: DVec3,
+    turn: DVec3,
+}
+
+impl RigidMotion {
+    pub fn at(self, point: DVec3) -> DVec3 {
+        self.shift + self.turn.cross(point)
+    }
+
+    /// A basis of the motions that move none of these rows.
+    pub fn left_free(piece: &Piece, rows: impl IntoIterator<Item = usize>) -> Vec<Self> {
+        let mut gram = Matrix6::zeros();
+        for row in rows {
+            let axis = DVec3::AXES[row % 3];
+            for point in piece.fixed_with(site_of(row)) {
+                let grip = Vector6::from_row_slice([axis, point.cross(axis)].map(DVec3::into).as_flattened());
+                gram += grip * grip.transpose();
+            }
+        }
+        let eigen = gram.symmetric_eigen();
+        let free = (0..6).filter(|&mode| eigen.eigenvalues[mode] <= 1e-12 * eigen.eigenvalues.max());
+        let halves =
+            |mode: usize| [0, 3].map(|first| DVec3::from_slice(&eigen.eigenvectors.as_slice()[6 * mode + first..]));
+        free.map(halves).map(|[shift, turn]| Self { shift, turn }).collect()
+    }
+}
+
+pub fn site_of(row: usize) -> u32 {
+    (row / 3) as u32
+}
+
+pub fn rows_of(site: u32) -> std::ops::Range<usize> {
+    3 * site as usize..3 * site as usize + 3
+}
+
+/// own y + other x = target
+#[derive(Clone, Copy, Debug)]
+struct Equation {
+    row: usize,
+    own: f64,
+    other: f64,
+    /// The tie that gives the target. A released row has none: its target is the force from outside.
+    tie: Option<usize>,
+}
+
+pub struct Capacitance {
+    /// In order of row.
+    pub ties: Vec<Tie>,
+    /// The rigid motions that the ties allow. The released sites are kept from making them on average.
+    pub free_motions: Vec<RigidMotion>,
+    /// The exact ties on pinned sites, which only set a known value.
+    driving: Vec<usize>,
+    equations: Vec<Equation>,
+    lu: PartialPivLu<f64>,
+}
+
+impl Capacitance {
+    pub fn new(reference: &mut Reference, ties: Vec<Tie>, watch: &dyn Watch) -> Result<Self, Failure> {
+        let layout = reference.layout.clone();
+        let (mut driving, mut equations) = (Vec::new(), Vec::new());
+        for (index, &Tie { row, compliance }) in ties.iter().enumerate() {
+            match layout.pinned[row / 3] {
+                true if compliance == 0.0 => driving.push(index),
+                true => equations.push(Equation { row, own: 1.0, other: compliance, tie: Some(index) }),
+                false => equations.push(Equation { row, own: compliance, other: 1.0, tie: Some(index) }),
+            }
+        }
+        let pinned_rows = layout.anchor.sites.iter().flat_map(|&site| rows_of(site));
+        let released = pinned_rows.filter(|row| ties.binary_search_by_key(row, |tie| tie.row).is_err());
+        equations.extend(released.map(|row| Equation { row, own: 0.0, other: 1.0, tie: None }));
+        reference.require(equations.iter().map(|equation| site_of(equation.row)), watch)?;
+
+        let free_motions = RigidMotion::left_free(&layout.piece, ties.iter().map(|tie| tie.row));
+        let count = equations.len();
+        let mut matrix = Mat::zeros(count + free_motions.len(), count + free_motions.len());
+        for (j, equation) in equations.iter().enumerate() {
+            let column = column_of(reference, equation.row);
+            for (entry, other) in matrix.col_as_slice_mut(j).iter_mut().zip(&equations) {
+                *entry = other.other * f64::from(column[other.row]);
+            }
+            matrix[(j, j)] += equation.own;
+            for (mode, motion) in (count..).zip(&free_motions).filter(|_| equation.tie.is_none()) {
+                let along = motion.at(layout.piece.sites[equation.row / 3])[equation.row % 3];
+                (matrix[(mode, j)], matrix[(j, mode)]) = (along, along);
+            }
+        }
+        Ok(Self { ties, free_motions, driving, equations, lu: matrix.partial_piv_lu() })
+    }
+
+    /// The rows whose condition differs from the reference.
+    pub fn swapped(&self) -> impl Iterator<Item = usize> {
+        self.equations.iter().map(|equation| equation.row)
+    }
+
+    /// The state with one target for each tie, under `loads`, and with forces on some sites that have no tie.
+    pub fn solve(
+        &self,
+        reference: &mut Reference,
+        targets: &[f64],
+        loads: &[(Green, DVec3)],
+        pushes: &[(u32, DVec3)],
+        watch: &dyn Watch,
+    ) -> Result<Response, Failure> {
+        let along = |row: usize, value: f64| (site_of(row), DVec3::AXES[row % 3] * value);
+        let (on_released, mut known): (Vec<_>, Vec<_>) =
+            pushes.iter().partition(|(site, _)| reference.layout.pinned[*site as usize]);
+        let driven = self.driving.iter().filter(|&&tie| targets[tie] != 0.0);
+        known.extend(driven.map(|&tie| along(self.ties[tie].row, targets[tie])));
+        reference.require(known.iter().map(|entry| entry.0), watch)?;
+        let unswapped = superpose(reference, known, loads);
+        let pushed =
+            |row: usize| on_released.iter().filter(|push| push.0 == site_of(row)).map(|push| push.1[row % 3]).sum();
+        let mut values = Col::from_fn(self.lu.U().nrows(), |index| {
+            self.equations.get(index).map_or(0.0, |equation| {
+                let target = equation.tie.map_or_else(|| pushed(equation.row), |tie| targets[tie]);
+                target - equation.other * unswapped.unknown(equation.row)
+            })
+        });
+        self.lu.solve_in_place(&mut values);
+        let mut known = unswapped.known;
+        known.extend(self.swapped().zip(values.iter()).map(|(row, &value)| along(row, value)));
+        Ok(superpose(reference, known, loads))
+    }
+
+    /// How `sites`, which have no tie, move under forces on them while the holds act. Three rows for each.
+    pub fn compliance(&self, reference: &mut Reference, sites: &[u32], watch: &dyn Watch) -> Result<Mat<f64>, Failure> {
+        reference.require(sites.iter().copied(), watch)?;
+        let rows: Vec<usize> = sites.iter().flat_map(|&site| rows_of(site)).collect();
+        let pinned = |row: usize| reference.layout.pinned[row / 3];
+        let green = |row: usize, cause: usize| f64::from(column_of(reference, cause)[row]);
+        let moved = |row: usize, cause: usize| if pinned(row) { f64::from(row == cause) } else { green(row, cause) };
+        let direct =
+            Mat::from_fn(rows.len(), rows.len(), |i, j| if pinned(rows[j]) { 0.0 } else { moved(rows[i], rows[j]) });
+        let mut values = Mat::from_fn(self.lu.U().nrows(), rows.len(), |i, j| match self.equations.get(i) {
+            Some(equation) if pinned(rows[j]) => f64::from(equation.row == rows[j]),
+            Some(equation) => -equation.other * green(equation.row, rows[j]),
+            None => 0.0,
+        });
+        self.lu.solve_in_place(&mut values);
+        let through_holds =
+            Mat::from_fn(rows.len(), self.equations.len(), |i, j| moved(rows[i], self.equations[j].row));
+        Ok(direct + through_holds * values.get(..self.equations.len(), ..))
+    }
+}
+
+fn column_of(reference: &Reference, row: usize) -> &[f32] {
+    reference.green(site_of(row)).column(row % 3)
+}
+
+/// The response to `loads` and to known values, of which several may be at one site.
+fn superpose(reference: &Reference, mut known: Vec<(u32, DVec3)>, loads: &[(Green, DVec3)]) -> Response {
+    known.sort_by_key(|entry| entry.0);
+    let by_site = known.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|entry| entry.1).sum()));
+    let known: Vec<(u32, DVec3)> = by_site.filter(|entry| entry.1 != DVec3::ZERO).collect();
+    let of_sites = known.iter().map(|&(site, value)| (reference.green(site).clone(), value));
+    Response { terms: loads.iter().cloned().chain(of_sites).collect(), known }
+}

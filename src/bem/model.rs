@@ -1,0 +1,133 @@
+//! The surface that the user sees, and the pieces that are solved for it.
+
+use super::piece::Piece;
+use super::{Elements, Parameters};
+use crate::frame::{Embedding, Skin};
+use crate::mesh::{ClosedSurface, Coarse, Mesh, SurfaceEmbedding};
+use std::sync::{Arc, OnceLock};
+
+/// A closed surface, welded and wound outwards. Cloning it is cheap.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    mesh: Arc<Mesh>,
+    skin: Arc<OnceLock<Arc<Skin>>>,
+    part_of_face: Arc<[u32]>,
+    parts: usize,
+}
+
+impl Surface {
+    /// Takes a placed triangle surface, or the boundary of tetrahedra. An error says why it encloses no solid.
+    pub fn new(mesh: &Mesh) -> Result<Self, String> {
+        let ClosedSurface { mesh, part_of_face, parts, .. } = ClosedSurface::new(mesh)?;
+        Ok(Self { mesh: Arc::new(mesh), skin: Arc::default(), part_of_face: part_of_face.into(), parts })
+    }
+
+    /// The mesh that selections and fields refer to: the input's faces in order, and its vertices in use.
+    pub fn mesh(&self) -> &Arc<Mesh> {
+        &self.mesh
+    }
+
+    pub fn skin(&self) -> &Arc<Skin> {
+        self.skin.get_or_init(|| Arc::new(Skin::of(&self.mesh, Embedding::on_node)))
+    }
+}
+
+/// A point or face of the solved mesh, as its piece numbers it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Local {
+    pub piece: usize,
+    pub index: u32,
+}
+
+/// The way between a surface and its coarser copy.
+#[derive(Debug)]
+pub struct Coarsening {
+    /// For each solved point, the surface's point that it is.
+    pub point_origins: Vec<u32>,
+    pub embedding: SurfaceEmbedding,
+}
+
+#[derive(Debug)]
+pub struct Model {
+    pub surface: Surface,
+    /// The surface's own mesh, or a coarser copy.
+    pub solved: Arc<Mesh>,
+    pub coarsening: Option<Coarsening>,
+    pub pieces: Vec<Arc<Piece>>,
+    pub points: Vec<Local>,
+    pub faces: Vec<Local>,
+    /// For each solved point, the faces around it.
+    pub around: Vec<Vec<u32>>,
+    pub elements: Elements,
+}
+
+impl Model {
+    pub fn new(surface: Surface, parameters: &Parameters) -> Result<Self, String> {
+        let (elements, budget) = (parameters.elements, parameters.face_budget());
+        let (solved, coarsening, part_of_face) = if surface.mesh.cell_count() > budget {
+            let coarse = Coarse::of(&surface.mesh, budget);
+            let embedding = coarse.embed(&surface.mesh);
+            let parts = coarse.face_origins.iter().map(|&face| surface.part_of_face[face as usize]).collect();
+            (Arc::new(coarse.mesh), Some(Coarsening { point_origins: coarse.point_origins, embedding }), parts)
+        } else {
+            (surface.mesh.clone(), None, surface.part_of_face.clone())
+        };
+        if solved.cell_count() > elements.max_faces() {
+            return Err(format!(
+                "the surface has too many parts or holes to be coarsened below {} faces, and the limit is {}; \
+                 simplify it, or use `solver = \"fem\"`",
+                solved.cell_count(),
+                elements.max_faces()
+            ));
+        }
+        let around = solved.cells_around();
+        let faces = number_within(surface.parts, part_of_face.iter().copied());
+        let points = number_within(surface.parts, around.iter().map(|faces| part_of_face[faces[0] as usize]));
+        let mut members = vec![Vec::new(); surface.parts];
+        (0..).zip(&faces).for_each(|(face, local)| members[local.piece].push(face));
+        let piece =
+            |faces: &Vec<u32>| Arc::new(Piece::new(&solved, faces, |point| points[point as usize].index, elements));
+        let pieces: Vec<Arc<Piece>> = members.iter().map(piece).collect();
+        if !pieces.iter().all(|piece| piece.volume > 0.0) {
+            return Err(format!("a part of the surface has no volume left at {budget} faces; raise `resolution`"));
+        }
+        Ok(Self { surface, solved, coarsening, pieces, points, faces, around, elements })
+    }
+
+    /// Whether another model of the same surface has the same sites.
+    pub fn is_cut_like(&self, other: &Self) -> bool {
+        (self.elements, self.faces.len()) == (other.elements, other.faces.len())
+    }
+
+    /// The solved face under a face of the surface.
+    pub fn face_under(&self, face: usize) -> usize {
+        self.coarsening.as_ref().map_or(face, |coarsening| coarsening.embedding.faces[face] as usize)
+    }
+
+    /// What the user should know, as sentences.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = vec!["Boundary elements are always linear elastic: large turns inflate the shape.".to_string()];
+        if self.elements == Elements::Constant {
+            notes.push("Constant elements are far too stiff in bending.".into());
+        }
+        if self.coarsening.is_some() {
+            notes.push(format!(
+                "Solved on a coarser copy of {} faces, and drawn with all {}; `resolution` sets this, up to {}.",
+                self.solved.cell_count(),
+                self.surface.mesh.cell_count(),
+                self.elements.max_faces()
+            ));
+        }
+        notes
+    }
+}
+
+/// Numbers things from 0 within each of the pieces that they belong to.
+fn number_within(pieces: usize, piece_of: impl Iterator<Item = u32>) -> Vec<Local> {
+    let mut counts = vec![0; pieces];
+    let next = |piece: u32| {
+        counts[piece as usize] += 1;
+        Local { piece: piece as usize, index: counts[piece as usize] - 1 }
+    };
+    piece_of.map(next).collect()
+}

@@ -1,0 +1,156 @@
+//! One connected solid, cut into boundary elements.
+
+use super::Elements;
+use crate::mesh::{Bounds, Mesh, blend};
+use glam::{DMat3, DVec3};
+
+/// A triangle that looks out of the material.
+#[derive(Clone, Debug)]
+pub struct Face {
+    pub corners: [DVec3; 3],
+    /// The site that gives each corner its value. For constant elements, all three are the face's own.
+    pub sites: [u32; 3],
+    pub centroid: DVec3,
+    pub normal: DVec3,
+    pub area: f64,
+}
+
+/// A function that is linear on one face and zero elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shape {
+    pub face: u32,
+    /// Its values at the corners.
+    pub values: DVec3,
+}
+
+/// A force spread over the surface in proportion to a sum of shapes.
+#[derive(Clone, Debug)]
+pub struct Spread {
+    pub shapes: Vec<Shape>,
+    /// The integral of the shapes.
+    pub area: f64,
+    /// Where the resultant acts.
+    pub center: DVec3,
+}
+
+/// Lengths are in diagonals, from the centre of mass.
+#[derive(Debug)]
+pub struct Piece {
+    pub elements: Elements,
+    /// The centre of mass in the world, in metres.
+    pub origin: DVec3,
+    /// The diagonal, in metres.
+    pub size: f64,
+    pub faces: Vec<Face>,
+    /// Where the equations are collocated.
+    pub sites: Vec<DVec3>,
+    /// The shapes that interpolate each site's value.
+    pub supports: Vec<Vec<Shape>>,
+    /// For each site, the integral of x n^T times its shapes.
+    pub fluxes: Vec<DMat3>,
+    pub volume: f64,
+    /// The integral of x x^T over the volume.
+    pub second_moment: DMat3,
+}
+
+impl Shape {
+    pub fn uniform(face: u32) -> Self {
+        Self { face, values: DVec3::ONE }
+    }
+}
+
+impl Face {
+    /// The integral of the product of two linear functions, given by their values at the corners.
+    pub fn integral(&self, shape: DVec3, vectors: [DVec3; 3]) -> DVec3 {
+        blend(vectors, shape + shape.element_sum()) * (self.area / 12.0)
+    }
+}
+
+pub fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}
+
+impl Piece {
+    /// The solid inside `faces` of `mesh`. `site_of_point` numbers the corners of those faces from 0.
+    pub fn new(mesh: &Mesh, faces: &[u32], site_of_point: impl Fn(u32) -> u32, elements: Elements) -> Self {
+        let bounds = Bounds::of(faces.iter().flat_map(|&face| mesh.triangle(face)));
+        let size = bounds.diagonal();
+        let about = |origin: DVec3| faces.iter().map(move |&face| mesh.triangle(face).map(|at| (at - origin) / size));
+        let (volume, first_moment, _) = moments(about(bounds.center()));
+        let origin = bounds.center() + first_moment / volume * size;
+        let second_moment = moments(about(origin)).2;
+        let faces: Vec<Face> = (0..)
+            .zip(faces.iter().zip(about(origin)))
+            .map(|(index, (&face, corners @ [a, b, c]))| {
+                let sites = match elements {
+                    Elements::Constant => [index; 3],
+                    Elements::Linear => [0, 1, 2].map(|k| site_of_point(mesh.cell(face as usize)[k])),
+                };
+                let (normal, twice_area) = (b - a).cross(c - a).normalize_and_length();
+                Face { corners, sites, centroid: (a + b + c) / 3.0, normal, area: twice_area / 2.0 }
+            })
+            .collect();
+        let count = faces.iter().flat_map(|face| face.sites).max().map_or(0, |last| last as usize + 1);
+        let (mut sites, mut supports) = (vec![DVec3::ZERO; count], vec![Vec::new(); count]);
+        let mut fluxes = vec![DMat3::ZERO; count];
+        let corner_values: &[DVec3] = if elements == Elements::Linear { &DVec3::AXES } else { &[DVec3::ONE] };
+        for (index, face) in (0..).zip(&faces) {
+            for (&site, &values) in face.sites.iter().zip(corner_values) {
+                sites[site as usize] = blend(face.corners, values / values.element_sum());
+                supports[site as usize].push(Shape { face: index, values });
+                fluxes[site as usize] += outer(face.integral(values, face.corners), face.normal);
+            }
+        }
+        Self { elements, origin, size, faces, sites, supports, fluxes, volume, second_moment }
+    }
+
+    /// The rows of the system: three for each site, then the balance equations.
+    pub fn unknowns(&self) -> usize {
+        3 * self.sites.len() + if self.elements == Elements::Linear { 6 } else { 0 }
+    }
+
+    pub fn world_from_own(&self, point: DVec3) -> DVec3 {
+        self.origin + point * self.size
+    }
+
+    /// The points that cannot move while `site` is held: a vertex, or the corners of a face.
+    pub fn fixed_with(&self, site: u32) -> &[DVec3] {
+        match self.elements {
+            Elements::Constant => &self.faces[site as usize].corners,
+            Elements::Linear => std::slice::from_ref(&self.sites[site as usize]),
+        }
+    }
+
+    pub fn spread(&self, shapes: Vec<Shape>) -> Spread {
+        let (mut area, mut moment) = (0.0, DVec3::ZERO);
+        for shape in &shapes {
+            let face = &self.faces[shape.face as usize];
+            area += face.area * shape.values.element_sum() / 3.0;
+            moment += face.integral(shape.values, face.corners);
+        }
+        Spread { shapes, area, center: moment / area }
+    }
+
+    /// The mean over `spread` of a field that has `values` at the sites.
+    pub fn mean(&self, spread: &Spread, values: &[DVec3]) -> DVec3 {
+        let integral = |shape: &Shape| {
+            let face = &self.faces[shape.face as usize];
+            face.integral(shape.values, face.sites.map(|site| values[site as usize]))
+        };
+        spread.shapes.iter().map(integral).sum::<DVec3>() / spread.area
+    }
+
+    /// The side of an equilateral triangle of the mean area.
+    pub fn mean_edge(&self) -> f64 {
+        (self.faces.iter().map(|face| face.area).sum::<f64>() / self.faces.len() as f64 * 4.0 / 3f64.sqrt()).sqrt()
+    }
+}
+
+/// The integrals of 1, x and x x^T over the inside of a closed surface, by tetrahedra from the origin.
+fn moments(triangles: impl Iterator<Item = [DVec3; 3]>) -> (f64, DVec3, DMat3) {
+    triangles.fold((0.0, DVec3::ZERO, DMat3::ZERO), |(zeroth, first, second), [a, b, c]| {
+        let (volume, sum) = (a.dot(b.cross(c)) / 6.0, a + b + c);
+        let squares = outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum);
+        (zeroth + volume, first + sum * (volume / 4.0), second + squares * (volume / 20.0))
+    })
+}

@@ -1,0 +1,101 @@
+//! Quadrature rules on triangles, and the cutting of a face that is near the source point.
+
+use glam::{DVec3, DVec4, Vec4};
+
+/// A triangle is cut until its centroid is this many longest edges from the source.
+pub const NEAR: f64 = 1.0;
+/// Beyond this many longest edges, three points do as well as seven.
+pub const FAR: f64 = 4.0;
+/// Bounds the cutting where a surface passes through its own source points.
+const MAX_CUTS: u32 = 30;
+
+/// For each point, the weights of the three corners and then its share of the area.
+pub type Rule<const POINTS: usize> = [[f32; POINTS]; 4];
+
+/// Exact to degree 2.
+pub const THREE_POINTS: Rule<3> = {
+    let (near, far) = (2.0 / 3.0, 1.0 / 6.0);
+    [[near, far, far], [far, near, far], [far, far, near], [1.0 / 3.0; 3]]
+};
+
+/// Radon's rule, exact to degree 5. An eighth point of no weight fills the vector.
+pub const SEVEN_POINTS: Rule<8> = {
+    const ROOT_15: f64 = 3.872_983_346_207_417;
+    let (a, b) = (((6.0 - ROOT_15) / 21.0) as f32, ((6.0 + ROOT_15) / 21.0) as f32);
+    let (p, q) = (((155.0 - ROOT_15) / 1200.0) as f32, ((155.0 + ROOT_15) / 1200.0) as f32);
+    let (c, d, third) = (1.0 - 2.0 * a, 1.0 - 2.0 * b, 1.0 / 3.0);
+    [
+        [third, c, a, a, d, b, b, third],
+        [third, a, c, a, b, d, b, third],
+        [third, a, a, c, b, b, d, third],
+        [9.0 / 40.0, p, p, p, q, q, q, 0.0],
+    ]
+};
+
+/// For a source at the first corner: y = (1 - s) x + s ((1 - t) b + t c), whose Jacobian 2 s cancels the pole.
+/// Gauss's two points are exact in s, and his four serve in t.
+pub const POLAR: Rule<8> = {
+    const S: [f32; 2] = [0.211_324_87, 0.788_675_13];
+    const T: [f32; 4] = [0.069_431_84, 0.330_009_48, 0.669_990_5, 0.930_568_16];
+    const T_WEIGHTS: [f32; 4] = [0.173_927_42, 0.326_072_58, 0.326_072_58, 0.173_927_42];
+    let mut rule = [[0.0; 8]; 4];
+    let mut point = 0;
+    while point < 8 {
+        let (s, t) = (S[point / 4], T[point % 4]);
+        rule[0][point] = 1.0 - s;
+        rule[1][point] = s * (1.0 - t);
+        rule[2][point] = s * t;
+        rule[3][point] = s * T_WEIGHTS[point % 4];
+        point += 1;
+    }
+    rule
+};
+
+/// A part of a face that one rule integrates well.
+#[derive(Clone, Copy, Debug)]
+pub struct Cut {
+    /// Each corner's offset from the source, and the shape's value there times the cut's area.
+    pub corners: [Vec4; 3],
+}
+
+impl Cut {
+    fn new(corners: [DVec4; 3], area: f64) -> Self {
+        Self { corners: corners.map(|corner| (corner * DVec3::ONE.extend(area)).as_vec4()) }
+    }
+}
+
+/// Halves a triangle across its longest edge until [`SEVEN_POINTS`] suits each part. The source is at the origin,
+/// and the fourth coordinate is the shape's value.
+pub fn cut_near(corners: [DVec4; 3], area: f64, cuts: &mut Vec<Cut>) {
+    fn halve([a, b, c]: [DVec4; 3], area: f64, depth: u32, cuts: &mut Vec<Cut>) {
+        let [ab, bc, ca] = [b - a, c - b, a - c].map(|edge| edge.truncate().length_squared());
+        let longest = ab.max(bc).max(ca);
+        if (a + b + c).truncate().length_squared() >= 9.0 * NEAR * NEAR * longest || depth == MAX_CUTS {
+            return cuts.push(Cut::new([a, b, c], area));
+        }
+        let [start, end, apex] = if longest == ab {
+            [a, b, c]
+        } else if longest == bc {
+            [b, c, a]
+        } else {
+            [c, a, b]
+        };
+        let middle = start.midpoint(end);
+        halve([start, middle, apex], area / 2.0, depth + 1, cuts);
+        halve([middle, end, apex], area / 2.0, depth + 1, cuts);
+    }
+    halve(corners, area, 0, cuts);
+}
+
+/// Cuts a triangle whose first corner is the source into a fan that [`POLAR`] suits.
+pub fn cut_fan(corners: [DVec4; 3], area: f64, cuts: &mut Vec<Cut>) {
+    fn halve([apex, start, end]: [DVec4; 3], area: f64, depth: u32, cuts: &mut Vec<Cut>) {
+        let middle = start.midpoint(end);
+        if (end - start).truncate().length_squared() <= middle.truncate().length_squared() || depth == MAX_CUTS {
+            return cuts.push(Cut::new([apex, start, end], area));
+        }
+        halve([apex, start, middle], area / 2.0, depth + 1, cuts);
+        halve([apex, middle, end], area / 2.0, depth + 1, cuts);
+    }
+    halve(corners, area, 0, cuts);
+}

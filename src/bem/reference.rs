@@ -1,0 +1,259 @@
+//! The reference problem A x = B v of one piece: its factorised matrix and its Green's functions.
+//!
+//! At a pinned site, v is the displacement and x the force; at a free site it is the other way round.
+
+use super::Elements;
+use super::integrals::{Integrator, Kernel};
+use super::lu::{Lu, Matrix};
+use super::picture;
+use super::piece::{Piece, Shape, Spread};
+use super::placement::Patch;
+use super::response::Green;
+use crate::body::{Failure, Watch};
+use crate::frame::MatrixPicture;
+use glam::DVec3;
+use rayon::prelude::*;
+use std::sync::Arc;
+
+/// Sites in one task of the assembly.
+const BLOCK: usize = 32;
+/// Tasks between two looks at the [`Watch`], for each thread.
+const TASKS_PER_LOOK: usize = 16;
+/// Green's functions in one solve. A short batch is padded, so that no result depends on its company.
+const BATCH: usize = 8;
+/// Floating-point operations that a thread spends in one slice of filling: some 20 ms.
+const SLICE_FLOPS: usize = 1_500_000_000;
+
+/// Which sites the reference problem pins, and how each site's force is spread.
+#[derive(Debug)]
+pub struct Layout {
+    pub piece: Arc<Piece>,
+    pub anchor: Patch,
+    pub pinned: Vec<bool>,
+    pub spreads: Vec<Spread>,
+}
+
+impl Layout {
+    /// A pinned site's traction lies on its pinned faces, if it has any. Any other site's lies on all its faces.
+    pub fn new(piece: Arc<Piece>, anchor: Patch) -> Self {
+        let mut pinned = vec![false; piece.sites.len()];
+        anchor.sites.iter().for_each(|&site| pinned[site as usize] = true);
+        let spread = |support: &Vec<Shape>| {
+            let held = support.iter().copied().filter(|shape| anchor.faces.binary_search(&shape.face).is_ok());
+            let held: Vec<Shape> = held.collect();
+            piece.spread(if held.is_empty() { support.clone() } else { held })
+        };
+        let spreads = piece.supports.iter().map(spread).collect();
+        Self { piece, anchor, pinned, spreads }
+    }
+}
+
+/// What a Green's function is the response to.
+#[derive(Clone, Copy)]
+pub enum Cause<'a> {
+    /// A unit of the known value at a site.
+    Site(u32),
+    /// A unit force.
+    Load(&'a Spread),
+    /// A unit force on each unit of volume.
+    Gravity,
+}
+
+/// The columns of H and G, with the balance equations below them.
+struct Columns {
+    layout: Arc<Layout>,
+    integrator: Integrator,
+}
+
+impl Columns {
+    /// The integrals of T, without the correction of the site's own block.
+    fn write_displacement(&self, site: usize, sign: f64, columns: &mut [f32]) {
+        let piece = &self.layout.piece;
+        self.integrator.integrate(piece, Kernel::Traction, &piece.supports[site], sign, columns);
+    }
+
+    fn write_force(&self, spread: &Spread, sign: f64, columns: &mut [f32]) {
+        self.integrator.integrate(
+            &self.layout.piece,
+            Kernel::Displacement,
+            &spread.shapes,
+            sign / spread.area,
+            columns,
+        );
+        self.write_balance(sign, spread.center, columns);
+    }
+
+    fn write_gravity(&self, columns: &mut [f32]) {
+        let piece = &self.layout.piece;
+        let everywhere: Vec<Shape> = (0..piece.faces.len() as u32).map(Shape::uniform).collect();
+        self.integrator.integrate(piece, Kernel::Weight, &everywhere, 1.0, columns);
+        self.write_balance(piece.volume, DVec3::ZERO, columns);
+    }
+
+    /// The force and moment of a force of this `size` along each axis.
+    fn write_balance(&self, size: f64, center: DVec3, columns: &mut [f32]) {
+        let piece = &self.layout.piece;
+        for (column, axis) in columns.chunks_exact_mut(columns.len() / 3).zip(DVec3::AXES) {
+            let entries = [axis, center.cross(axis)].map(|vector| (vector * size).as_vec3().to_array());
+            let rows = &mut column[3 * piece.sites.len()..piece.unknowns()];
+            rows.iter_mut().zip(entries.as_flattened()).for_each(|(row, &entry)| *row = entry);
+        }
+    }
+
+    /// Fills the columns of A from site `first` on, and returns the sum of those sites' columns of H.
+    fn write_block(&self, first: usize, stride: usize, block: &mut [f32]) -> Vec<f32> {
+        let mut sums = vec![0.0; 3 * stride];
+        for (site, columns) in (first..).zip(block.chunks_exact_mut(3 * stride)) {
+            self.write_displacement(site, 1.0, columns);
+            sums.iter_mut().zip(&*columns).for_each(|(sum, entry)| *sum += entry);
+            if self.layout.pinned[site] {
+                self.write_force(&self.layout.spreads[site], -1.0, columns);
+            }
+        }
+        sums
+    }
+
+    /// The multipliers of the balance equations act along the rigid motions.
+    fn write_rigid_motions(&self, stride: usize, columns: &mut [f32]) {
+        for (mode, column) in columns.chunks_exact_mut(stride).enumerate() {
+            let axis = DVec3::AXES[mode % 3];
+            for (rows, &site) in column.chunks_exact_mut(3).zip(&self.layout.piece.sites) {
+                (if mode < 3 { axis } else { axis.cross(site) }).as_vec3().write_to_slice(rows);
+            }
+        }
+    }
+}
+
+pub struct Reference {
+    pub layout: Arc<Layout>,
+    pub poisson: f64,
+    pub picture: Arc<MatrixPicture>,
+    columns: Columns,
+    /// Three columns. Taking them from each site's own block makes H ignore a translation, as it must.
+    row_sums: Vec<f64>,
+    lu: Lu,
+    greens: Vec<Option<Green>>,
+}
+
+impl Reference {
+    /// Builds the matrix. [`Self::factorise`] comes next.
+    pub fn assemble(layout: Arc<Layout>, poisson: f64, watch: &dyn Watch) -> Result<Self, Failure> {
+        let piece = &layout.piece;
+        let mut matrix = Matrix::zeros(piece.unknowns()).map_err(|error| {
+            Failure::Diverged(format!("there is no memory for the matrix ({error}); lower `resolution`"))
+        })?;
+        let (sites, stride) = (piece.sites.len(), matrix.stride());
+        let columns = Columns { layout: layout.clone(), integrator: Integrator::new(piece, poisson) };
+        let (of_sites, of_multipliers) = matrix.entries_mut().split_at_mut(3 * sites * stride);
+        let mut row_sums = vec![0.0; 3 * stride];
+        let round = BLOCK * TASKS_PER_LOOK * rayon::current_num_threads();
+        for (first, entries) in (0..).step_by(round).zip(of_sites.chunks_mut(3 * round * stride)) {
+            look(watch, "Assembling the boundary-element matrix", first as f64 / sites as f64)?;
+            let blocks = entries.par_chunks_mut(3 * BLOCK * stride).with_max_len(1).enumerate();
+            let sums: Vec<_> = blocks.map(|(k, block)| columns.write_block(first + k * BLOCK, stride, block)).collect();
+            for block in sums {
+                row_sums.iter_mut().zip(block).for_each(|(sum, part)| *sum += f64::from(part));
+            }
+        }
+        for (site, own) in of_sites.chunks_exact_mut(3 * stride).enumerate().filter(|(site, _)| !layout.pinned[*site]) {
+            correct_own_block(site, 1.0, &row_sums, own);
+        }
+        if piece.elements == Elements::Linear {
+            columns.write_rigid_motions(stride, of_multipliers);
+        }
+        let picture = Arc::new(picture::of_matrix(&matrix, &layout));
+        Ok(Self { layout, poisson, picture, columns, row_sums, lu: Lu::begin(matrix), greens: vec![None; sites] })
+    }
+
+    /// Finishes the factorisation. If it is interrupted, the next call goes on from there.
+    pub fn factorise(&mut self, watch: &dyn Watch) -> Result<(), Failure> {
+        while !self.lu.is_done() {
+            look(watch, "Factorising the boundary-element matrix", self.lu.progress())?;
+            self.lu.step();
+        }
+        Ok(())
+    }
+
+    /// The Green's function of a site that [`Self::require`] has been given.
+    pub fn green(&self, site: u32) -> &Green {
+        self.greens[site as usize].as_ref().expect("a Green's function is required before it is used")
+    }
+
+    /// Computes those Green's functions of `sites` that are not there yet.
+    pub fn require(&mut self, sites: impl IntoIterator<Item = u32>, watch: &dyn Watch) -> Result<(), Failure> {
+        let mut missing: Vec<u32> = sites.into_iter().filter(|&site| self.greens[site as usize].is_none()).collect();
+        missing.sort_unstable();
+        missing.dedup();
+        let round = self.slice();
+        for (done, sites) in (0..).step_by(round).zip(missing.chunks(round)) {
+            look(watch, "Computing Green's functions", done as f64 / missing.len() as f64)?;
+            self.compute(sites);
+        }
+        Ok(())
+    }
+
+    /// Computes one slice of the free sites' Green's functions. Returns whether there were any to compute.
+    pub fn fill_some(&mut self) -> bool {
+        let next: Vec<u32> = self.unfilled().take(if self.lu.is_done() { self.slice() } else { 0 }).collect();
+        self.compute(&next);
+        !next.is_empty()
+    }
+
+    /// The free sites that have no Green's function yet.
+    pub fn unfilled(&self) -> impl Iterator<Item = u32> {
+        (0..self.greens.len())
+            .filter(|&site| !self.layout.pinned[site] && self.greens[site].is_none())
+            .map(|site| site as u32)
+    }
+
+    /// How many Green's functions all threads compute in one slice.
+    fn slice(&self) -> usize {
+        let batch_flops = 2 * self.layout.piece.unknowns().pow(2) * 3 * BATCH;
+        BATCH * (SLICE_FLOPS / batch_flops).clamp(1, TASKS_PER_LOOK) * rayon::current_num_threads()
+    }
+
+    fn compute(&mut self, sites: &[u32]) {
+        let causes: Vec<Cause> = sites.iter().copied().map(Cause::Site).collect();
+        for (&site, green) in sites.iter().zip(self.responses(&causes)) {
+            self.greens[site as usize] = Some(green);
+        }
+    }
+
+    /// The Green's function of each cause.
+    pub fn responses(&self, causes: &[Cause]) -> Vec<Green> {
+        let (stride, sites) = (self.lu.stride(), self.greens.len());
+        let solve = |batch: &[Cause]| {
+            let mut sides = vec![0.0; 3 * BATCH * stride];
+            for (&cause, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {
+                self.write_right_side(cause, columns);
+            }
+            self.lu.solve(&mut sides);
+            sides.chunks_exact(3 * stride).take(batch.len()).map(|solved| Green::new(solved, sites)).collect::<Vec<_>>()
+        };
+        causes.par_chunks(BATCH).with_max_len(1).flat_map_iter(solve).collect()
+    }
+
+    fn write_right_side(&self, cause: Cause, columns: &mut [f32]) {
+        match cause {
+            Cause::Site(site) if self.layout.pinned[site as usize] => {
+                self.columns.write_displacement(site as usize, -1.0, columns);
+                correct_own_block(site as usize, -1.0, &self.row_sums, columns);
+            }
+            Cause::Site(site) => self.columns.write_force(&self.layout.spreads[site as usize], 1.0, columns),
+            Cause::Load(spread) => self.columns.write_force(spread, 1.0, columns),
+            Cause::Gravity => self.columns.write_gravity(columns),
+        }
+    }
+}
+
+fn correct_own_block(site: usize, sign: f64, row_sums: &[f64], columns: &mut [f32]) {
+    let stride = columns.len() / 3;
+    for index in (0..9).map(|entry| entry / 3 * stride + 3 * site + entry % 3) {
+        columns[index] -= (sign * row_sums[index]) as f32;
+    }
+}
+
+fn look(watch: &dyn Watch, task: &str, share: f64) -> Result<(), Failure> {
+    watch.preparing(task, share);
+    if watch.wants_stop() { Err(Failure::Interrupted) } else { Ok(()) }
+}
