@@ -1,0 +1,2 @@
+mod bem;
+mod surface;
