@@ -114,7 +114,7 @@ impl BemBody {
         let before = self.solution.as_ref().filter(|solution| solution.model.is_cut_like(&self.model));
         let mut pieces = Vec::with_capacity(self.solvers.len());
         for (index, (slot, piece)) in self.solvers.iter_mut().zip(&self.model.pieces).enumerate() {
-            let touches = before.map_or(&[][..], |solution| &solution.pieces[index].touches);
+            let touches = before.map_or(&[][..], |solution| &solution.pieces[index].touching.near);
             pieces.push(Solver::prepare(slot, &problem, index, piece, watch)?.solve(&problem, index, touches, watch)?);
         }
         let unchanged =

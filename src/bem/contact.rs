@@ -1,30 +1,32 @@
 //! Frictionless contact with colliders, which push and never pull.
 //!
-//! Each collider is replaced, for each site near it, by its tangent plane. The forces then solve a linear
-//! complementarity problem: force >= 0, gap >= 0, and one of them zero. The planes are laid again where the sites
-//! have gone, until nothing moves. The result is a stable equilibrium on the collider's true shape.
+//! Sites are kept out of a collider's true shape. That alone would let a ball shoulder them aside and sink between
+//! them, so the triangles between the sites are also kept out of a smaller ball at the collider's centre, its *core*.
+//!
+//! Each of these conditions is replaced by its tangent plane, and the planes are laid again where the sites have
+//! gone, until nothing moves.
 
 use super::capacitance::Capacitance;
+use super::complementarity::{Plane, ROUNDING, press};
 use super::piece::Piece;
 use super::reference::Reference;
 use super::response::Response;
 use crate::body::{Failure, Watch};
 use crate::contact::Placed;
-use crate::mesh::blend;
-use faer::linalg::solvers::Solve;
-use faer::{Col, Mat};
+use crate::mesh::{Bounds, blend, nearest_on_triangle, winding_number};
 use glam::DVec3;
 
-/// Contact has settled when no site moves by more than this share of the largest displacement.
+/// Contact has settled when no site moves by more than this share of the deepest dent.
 const TOLERANCE: f64 = 1e-6;
-const MAX_ROUNDS: usize = 5000;
+const MAX_ROUNDS: usize = 2000;
 /// On the way to a collider's new place, contact need only stay on the right side of it.
-const ROUNDS_ON_THE_WAY: usize = 4;
-/// A collider moves by at most this share of its thickness at a time, so that it does not jump over the surface.
-const STRIDE: f64 = 0.5;
-const MAX_STRIDES: f64 = 64.0;
-/// Lengths below this share of the diagonal are rounding.
-const ROUNDING: f64 = 1e-12;
+const ROUNDS_ON_THE_WAY: usize = 8;
+/// As shares of a collider's thickness: the radius of its core, how near a triangle must be to be watched, and how far
+/// it moves at a time, so that it does not jump over the surface.
+const CORE: f64 = 0.7;
+const WATCHED: f64 = 1.0;
+const STRIDE: f64 = 0.3;
+const MAX_STRIDES: f64 = 100.0;
 
 /// A site that a collider pushes, or may push.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +40,26 @@ pub struct Touch {
     pub untouched: DVec3,
 }
 
+/// How the colliders meet a piece.
+#[derive(Clone, Debug, Default)]
+pub struct Touching {
+    /// The sites that are pushed, and their neighbours at the collider.
+    pub near: Vec<Touch>,
+    /// Whether a collider is left out because its centre is in the material, from where it could only pull.
+    pub is_buried: bool,
+}
+
+impl Touching {
+    pub fn pushed(&self) -> impl Iterator<Item = &Touch> + Clone {
+        self.near.iter().filter(|touch| touch.force != DVec3::ZERO)
+    }
+
+    /// Each pushed site with the force on it.
+    pub fn pushes(&self) -> Vec<(u32, DVec3)> {
+        self.pushed().map(|touch| (touch.site, touch.force)).collect()
+    }
+}
+
 /// A collider where it is now.
 pub struct Obstacle {
     pub placed: Placed,
@@ -45,16 +67,42 @@ pub struct Obstacle {
     pub travel: DVec3,
 }
 
-impl Obstacle {
-    /// The distance from its centre to its surface, in metres; infinite for a half-space.
-    pub fn thickness(&self) -> f64 {
-        Some(-self.placed.distance(self.placed.center).0).filter(|&depth| depth > 0.0).unwrap_or(f64::INFINITY)
+/// A collider somewhere on its way, in the units of a piece.
+struct Passing<'a> {
+    placed: &'a Placed,
+    piece: &'a Piece,
+    /// The travel that is still to go, in metres.
+    to_go: DVec3,
+    center: DVec3,
+    /// From its centre to its surface. A half-space has none, and needs no core.
+    thickness: Option<f64>,
+}
+
+impl<'a> Passing<'a> {
+    fn new(obstacle: &'a Obstacle, piece: &'a Piece, share_to_go: f64) -> Self {
+        let (placed, to_go) = (&obstacle.placed, obstacle.travel * share_to_go);
+        let thickness = Some(-placed.distance(placed.center).0 / piece.size).filter(|&depth| depth > 0.0);
+        Self { placed, piece, to_go, center: (placed.center - to_go - piece.origin) / piece.size, thickness }
     }
 
-    /// The gap and the normal at a point of `piece`, with this share of the travel still to go.
-    fn gap(&self, piece: &Piece, point: DVec3, to_go: f64) -> (f64, DVec3) {
-        let (distance, normal) = self.placed.distance(piece.world_from_own(point) + self.travel * to_go);
-        (distance / piece.size, normal)
+    /// The gap and the normal at a point.
+    fn gap(&self, point: DVec3) -> (f64, DVec3) {
+        let (distance, normal) = self.placed.distance(self.piece.world_from_own(point) + self.to_go);
+        (distance / self.piece.size, normal)
+    }
+
+    /// The same between the core and a triangle, with the weights of the triangle's nearest point.
+    fn core_gap(&self, corners: [DVec3; 3]) -> (f64, DVec3, DVec3) {
+        let weights = nearest_on_triangle(corners, self.center);
+        let (normal, distance) = (blend(corners, weights) - self.center).normalize_and_length();
+        (distance - CORE * self.thickness.unwrap_or_default(), normal, weights)
+    }
+
+    fn watches(&self, corners: [DVec3; 3]) -> bool {
+        self.thickness.is_some_and(|thickness| {
+            Bounds::of(corners).grown(WATCHED * thickness).contains(self.center)
+                && self.core_gap(corners).0 < (WATCHED - CORE) * thickness
+        })
     }
 }
 
@@ -68,151 +116,164 @@ pub struct Contact<'a> {
 }
 
 impl Contact<'_> {
-    /// The sites that are pushed, found by starting from those of the last solution. Held sites are left out.
-    pub fn resolve(mut self, before: &[Touch]) -> Result<Vec<Touch>, Failure> {
+    /// Follows the colliders from where the last solution had them. Held sites are left out.
+    pub fn resolve(mut self, before: &[Touch]) -> Result<Touching, Failure> {
         let layout = self.reference.layout.clone();
         let untouched = self.untouched.whole(&layout.pinned).0;
         let mut held = vec![false; untouched.len()];
         self.capacitance.ties.iter().for_each(|tie| held[tie.row / 3] = true);
         let kept = before.iter().filter(|touch| !held[touch.site as usize] && touch.collider < self.obstacles.len());
-        let mut touches: Vec<Touch> =
-            kept.map(|&touch| Touch { untouched: untouched[touch.site as usize], ..touch }).collect();
-        let strides = self.obstacles.iter().map(|obstacle| obstacle.travel.length() / (STRIDE * obstacle.thickness()));
-        let strides = strides.fold(1.0, f64::max).min(MAX_STRIDES).ceil();
-        for to_go in (0..strides as usize).rev().map(|left| left as f64 / strides) {
+        let near = kept.map(|&touch| Touch { untouched: untouched[touch.site as usize], ..touch }).collect();
+        let mut touching = Touching { near, is_buried: false };
+        let passing =
+            |share: f64| self.obstacles.iter().map(|obstacle| Passing::new(obstacle, &layout.piece, share)).collect();
+        let strides = |start: Passing| Some(start.to_go.length() / (STRIDE * start.thickness? * layout.piece.size));
+        let strides = Vec::into_iter(passing(1.0)).filter_map(strides).fold(1.0, f64::max).min(MAX_STRIDES).ceil();
+        for left in (0..strides as usize).rev() {
+            let colliders: Vec<Passing> = passing(left as f64 / strides);
             loop {
-                self.settle(&mut touches, to_go)?;
-                let entered = self.entered(&touches, &untouched, &held, to_go)?;
-                if entered.is_empty() {
+                self.settle(&mut touching.near, &colliders, left == 0)?;
+                let moves = self.displacements(&touching, &untouched)?;
+                let wanted = survey(&colliders, &moves, &held, &mut touching);
+                let mut missing = wanted.clone();
+                touching.near.iter().for_each(|touch| missing[touch.collider][touch.site as usize] = false);
+                let count = touching.near.len();
+                for (collider, sites) in missing.iter().enumerate() {
+                    touching.near.extend((0..sites.len()).filter(|&site| sites[site]).map(|site| {
+                        let (displacement, untouched) = (moves[site], untouched[site]);
+                        Touch { site: site as u32, collider, force: DVec3::ZERO, displacement, untouched }
+                    }));
+                }
+                if touching.near.len() == count {
+                    touching
+                        .near
+                        .retain(|touch| touch.force != DVec3::ZERO || wanted[touch.collider][touch.site as usize]);
                     break;
                 }
-                touches.extend(entered);
             }
-            touches.retain(|touch| touch.force != DVec3::ZERO);
         }
-        Ok(touches)
+        Ok(touching)
     }
 
-    /// The sites that lie in a collider and are not among `touches`.
-    fn entered(
-        &mut self,
-        touches: &[Touch],
-        untouched: &[DVec3],
-        held: &[bool],
-        to_go: f64,
-    ) -> Result<Vec<Touch>, Failure> {
+    /// The displacement of every site.
+    fn displacements(&mut self, touching: &Touching, untouched: &[DVec3]) -> Result<Vec<DVec3>, Failure> {
         let at_rest = vec![0.0; self.capacitance.ties.len()];
-        let response = self.capacitance.solve(self.reference, &at_rest, &[], &pushes(touches), self.watch)?;
-        let layout = &self.reference.layout;
-        let dent = response.whole(&layout.pinned).0;
-        let mut entered = Vec::new();
-        for (collider, obstacle) in self.obstacles.iter().enumerate() {
-            let mut skipped = held.to_vec();
-            touches
-                .iter()
-                .filter(|touch| touch.collider == collider)
-                .for_each(|touch| skipped[touch.site as usize] = true);
-            for site in (0..held.len()).filter(|&site| !skipped[site]) {
-                let (untouched, displacement) = (untouched[site], untouched[site] + dent[site]);
-                if obstacle.gap(&layout.piece, layout.piece.sites[site] + displacement, to_go).0 < -ROUNDING {
-                    entered.push(Touch { site: site as u32, collider, force: DVec3::ZERO, displacement, untouched });
-                }
-            }
-        }
-        Ok(entered)
+        let dent = self.capacitance.solve(self.reference, &at_rest, &[], &touching.pushes(), self.watch)?;
+        Ok(dent
+            .whole(&self.reference.layout.pinned)
+            .0
+            .iter()
+            .zip(untouched)
+            .map(|(dent, moved)| dent + moved)
+            .collect())
     }
 
-    /// Finds the forces on `touches` that keep them out of their colliders.
-    fn settle(&mut self, touches: &mut [Touch], to_go: f64) -> Result<(), Failure> {
+    /// Finds the forces on `touches` that keep them, and the triangles between them, out of their colliders.
+    fn settle(&mut self, touches: &mut [Touch], colliders: &[Passing], has_arrived: bool) -> Result<(), Failure> {
         if touches.is_empty() {
             return Ok(());
         }
         let sites: Vec<u32> = touches.iter().map(|touch| touch.site).collect();
         let compliance = self.capacitance.compliance(self.reference, &sites, self.watch)?;
-        let piece = &self.reference.layout.piece;
-        let mut pressing = vec![true; touches.len()];
+        let triangles = triangles_between(touches, colliders);
+        let mut pressing: Vec<bool> = touches.iter().map(|touch| touch.force != DVec3::ZERO).collect();
+        pressing.resize(touches.len() + triangles.len(), false);
+        let mut relaxation = Relaxation { share: 1.0, last: Vec::new() };
         for round in 1..=MAX_ROUNDS {
             if self.watch.wants_stop() {
                 return Err(Failure::Interrupted);
             }
-            let plane = |touch: &Touch| {
-                let point = piece.sites[touch.site as usize] + touch.displacement;
-                let (gap, normal) = self.obstacles[touch.collider].gap(piece, point, to_go);
-                (gap + normal.dot(touch.untouched - touch.displacement), normal)
-            };
-            let (gaps, normals): (Vec<f64>, Vec<DVec3>) = touches.iter().map(plane).unzip();
-            let Some(change) = press(touches, &compliance, &gaps, &normals, &mut pressing) else { break };
-            let reach = touches.iter().map(|touch| touch.displacement.distance(touch.untouched)).fold(0.0, f64::max);
-            if change <= TOLERANCE * reach + ROUNDING || (to_go > 0.0 && round == ROUNDS_ON_THE_WAY) {
+            let planes = lay_planes(touches, &triangles, colliders);
+            let Some((forces, dents)) = press(&planes, &compliance, &mut pressing) else { break };
+            let steps: Vec<DVec3> =
+                touches.iter().zip(&dents).map(|(touch, dent)| touch.untouched + dent - touch.displacement).collect();
+            let longest = |vectors: &[DVec3]| vectors.iter().map(|vector| vector.length()).fold(0.0, f64::max);
+            let is_done = longest(&steps) <= TOLERANCE * longest(&dents) + ROUNDING
+                || (!has_arrived && round == ROUNDS_ON_THE_WAY);
+            let share = if is_done { 1.0 } else { relaxation.share_of(&steps) };
+            for ((touch, force), step) in touches.iter_mut().zip(forces).zip(steps) {
+                (touch.force, touch.displacement) = (force, touch.displacement + step * share);
+            }
+            if is_done {
                 return Ok(());
             }
         }
-        Err(Failure::Diverged(
-            "contact with a collider does not settle; press less deep, use a larger probe, or part colliders that overlap"
-                .into(),
-        ))
+        let cure = "press less deep, use a larger probe, or part colliders that squeeze the body flat";
+        Err(Failure::Diverged(format!("contact with a collider does not settle; {cure}")))
     }
 }
 
-/// Each touched site with the force on it.
-pub fn pushes(touches: &[Touch]) -> Vec<(u32, DVec3)> {
-    touches.iter().filter(|touch| touch.force != DVec3::ZERO).map(|touch| (touch.site, touch.force)).collect()
-}
-
-/// Presses `touches` with planes whose `gaps` are those without contact. Returns how far any site moved.
-fn press(
-    touches: &mut [Touch],
-    compliance: &Mat<f64>,
-    gaps: &[f64],
-    normals: &[DVec3],
-    pressing: &mut [bool],
-) -> Option<f64> {
-    let count = touches.len();
-    // Entry j * count + i is how site i moves under a unit force along normal j.
-    let mut moves = Vec::with_capacity(count * count);
-    for (j, normal) in normals.iter().enumerate() {
-        let [x, y, z] = [0, 1, 2].map(|axis| compliance.col_as_slice(3 * j + axis).as_chunks::<3>().0);
-        let columns = x.iter().zip(y).zip(z);
-        moves.extend(columns.map(|((&x, &y), &z)| blend([x.into(), y.into(), z.into()], *normal)));
-    }
-    // The slightly heavier diagonal shares the force between two colliders that press a site alike.
-    let opening =
-        Mat::from_fn(count, count, |i, j| normals[i].dot(moves[j * count + i]) * if i == j { 1.0 + 1e-9 } else { 1.0 });
-    let forces = complementary(&opening, gaps, pressing)?;
-    let mut change: f64 = 0.0;
-    for (i, touch) in touches.iter_mut().enumerate() {
-        let displacement = touch.untouched + (0..count).map(|j| moves[j * count + i] * forces[j]).sum::<DVec3>();
-        change = change.max(displacement.distance(touch.displacement));
-        (touch.displacement, touch.force) = (displacement, normals[i] * forces[i]);
-    }
-    Some(change)
-}
-
-/// Solves f >= 0, gaps + opening f >= 0, one of each pair zero, starting from a guess at where f > 0.
-///
-/// Judice and Pires's block pivoting: every wrong guess is flipped while that lessens their number, and otherwise only
-/// the last, which is Murty's rule and cannot cycle.
-fn complementary(opening: &Mat<f64>, gaps: &[f64], pressing: &mut [bool]) -> Option<Vec<f64>> {
-    const PATIENCE: usize = 3;
-    let (mut fewest, mut patience) = (usize::MAX, PATIENCE);
-    for _ in 0..100 + 10 * gaps.len() {
-        let active: Vec<usize> = (0..gaps.len()).filter(|&i| pressing[i]).collect();
-        let matrix = Mat::from_fn(active.len(), active.len(), |i, j| opening[(active[i], active[j])]);
-        let solved = matrix.partial_piv_lu().solve(Col::from_fn(active.len(), |i| -gaps[active[i]]));
-        if !solved.is_all_finite() {
-            return None;
+/// For each collider, the sites that are in it or on a triangle that it watches. Also finds buried colliders.
+fn survey(colliders: &[Passing], displacements: &[DVec3], held: &[bool], touching: &mut Touching) -> Vec<Vec<bool>> {
+    touching.is_buried = false;
+    let mut wanted = vec![vec![false; held.len()]; colliders.len()];
+    for (index, (collider, wanted)) in colliders.iter().zip(&mut wanted).enumerate() {
+        let places: Vec<DVec3> =
+            collider.piece.sites.iter().zip(displacements).map(|(rest, moved)| rest + moved).collect();
+        let corners = |triangle: &[u32; 3]| triangle.map(|site| places[site as usize]);
+        if collider.thickness.is_some()
+            && touching.near.iter().all(|touch| touch.collider != index)
+            && Bounds::of(places.iter().copied()).contains(collider.center)
+            && winding_number(collider.piece.net.iter().map(corners), collider.center) > 0.5
+        {
+            touching.is_buried = true;
+            continue;
         }
-        let mut forces = vec![0.0; gaps.len()];
-        active.iter().zip(solved.iter()).for_each(|(&i, &force)| forces[i] = force);
-        let gap = |i: usize| gaps[i] + active.iter().map(|&j| opening[(i, j)] * forces[j]).sum::<f64>();
-        let is_wrong = |&i: &usize| if pressing[i] { forces[i] < 0.0 } else { gap(i) < -ROUNDING };
-        let wrong: Vec<usize> = (0..gaps.len()).filter(is_wrong).collect();
-        if wrong.is_empty() {
-            return Some(forces);
+        let watched = collider.piece.net.iter().filter(|triangle| collider.watches(corners(triangle)));
+        watched.flatten().for_each(|&site| wanted[site as usize] = true);
+        for ((wanted, &place), &held) in wanted.iter_mut().zip(&places).zip(held) {
+            *wanted = !held && (*wanted || collider.gap(place).0 < -ROUNDING);
         }
-        (fewest, patience) =
-            if wrong.len() < fewest { (wrong.len(), PATIENCE) } else { (fewest, patience.saturating_sub(1)) };
-        wrong.iter().rev().take(if patience > 0 { wrong.len() } else { 1 }).for_each(|&i| pressing[i] ^= true);
     }
-    None
+    wanted
+}
+
+/// The triangles whose corners all touch one collider that has a core, as indices of `touches`.
+fn triangles_between(touches: &[Touch], colliders: &[Passing]) -> Vec<[usize; 3]> {
+    let mut triangles = Vec::new();
+    for (index, collider) in colliders.iter().enumerate().filter(|(_, collider)| collider.thickness.is_some()) {
+        let mut slots = vec![None; collider.piece.sites.len()];
+        let own = touches.iter().enumerate().filter(|(_, touch)| touch.collider == index);
+        own.for_each(|(slot, touch)| slots[touch.site as usize] = Some(slot));
+        let among = |&[a, b, c]: &[u32; 3]| Some([slots[a as usize]?, slots[b as usize]?, slots[c as usize]?]);
+        triangles.extend(collider.piece.net.iter().filter_map(among));
+    }
+    triangles
+}
+
+/// One tangent plane for each touch, and then one for each triangle.
+fn lay_planes(touches: &[Touch], triangles: &[[usize; 3]], colliders: &[Passing]) -> Vec<Plane> {
+    let collider = |slot: usize| &colliders[touches[slot].collider];
+    let place = |slot: usize| collider(slot).piece.sites[touches[slot].site as usize] + touches[slot].displacement;
+    let plane = |slots: [usize; 3], (gap, normal, weights): (f64, DVec3, DVec3)| {
+        let dent = blend(slots.map(|slot| touches[slot].displacement - touches[slot].untouched), weights);
+        Plane { slots, weights, normal, gap: gap - normal.dot(dent) }
+    };
+    let of_sites = (0..touches.len()).map(|slot| {
+        let (gap, normal) = collider(slot).gap(place(slot));
+        plane([slot; 3], (gap, normal, DVec3::X))
+    });
+    of_sites.chain(triangles.iter().map(|&slots| plane(slots, collider(slots[0]).core_gap(slots.map(place))))).collect()
+}
+
+/// Aitken's relaxation. It damps a triangle that rocks on the core, and hurries sites that creep.
+struct Relaxation {
+    share: f64,
+    last: Vec<DVec3>,
+}
+
+impl Relaxation {
+    /// How much of `steps` to take.
+    fn share_of(&mut self, steps: &[DVec3]) -> f64 {
+        let changes = || self.last.iter().zip(steps).map(|(last, step)| (last, last - step));
+        let (along, square): (f64, f64) = (
+            changes().map(|(last, change)| last.dot(change)).sum(),
+            changes().map(|(_, change)| change.length_squared()).sum(),
+        );
+        // Steps that grow are leaving an unstable state. The secant would lead back to it.
+        self.share =
+            if along > 0.0 { (self.share * along / square).clamp(0.02, 2.0) } else { (2.0 * self.share).min(1.0) };
+        self.last = steps.to_vec();
+        self.share
+    }
 }

@@ -9,6 +9,7 @@
 
 mod body;
 mod capacitance;
+mod complementarity;
 mod contact;
 mod fields;
 mod haptic;

@@ -54,6 +54,6 @@ pub fn of_pieces(pieces: &[Equilibrium]) -> Arc<MatrixPicture> {
 pub fn view(picture: Arc<MatrixPicture>, pieces: &[Equilibrium]) -> MatrixView {
     let kinds: Vec<ColumnKind> = pieces.iter().flat_map(Equilibrium::site_kinds).collect();
     let column = |pixel| kinds[span(pixel, picture.size, kinds.len())].iter().copied().fold(ColumnKind::Free, Ord::max);
-    let swapped = pieces.iter().map(|solved| solved.grips.swapped.len() + solved.touches.len()).sum();
+    let swapped = pieces.iter().map(|solved| solved.grips.swapped.len() + solved.touching.pushed().count()).sum();
     MatrixView { columns: (0..picture.size).map(column).collect(), picture, swapped }
 }

@@ -3,6 +3,7 @@
 use super::Elements;
 use crate::mesh::{Bounds, Mesh, blend};
 use glam::{DMat3, DVec3};
+use std::collections::BTreeMap;
 
 /// A triangle that looks out of the material.
 #[derive(Clone, Debug)]
@@ -31,6 +32,8 @@ pub struct Spread {
     pub area: f64,
     /// Where the resultant acts.
     pub center: DVec3,
+    /// The mean of x x^T, weighted by the shapes.
+    pub second_moment: DMat3,
 }
 
 /// Lengths are in diagonals, from the centre of mass.
@@ -46,6 +49,8 @@ pub struct Piece {
     pub sites: Vec<DVec3>,
     /// The shapes that interpolate each site's value.
     pub supports: Vec<Vec<Shape>>,
+    /// A closed surface of triangles whose corners are the sites.
+    pub net: Vec<[u32; 3]>,
     /// For each site, the integral of x n^T times its shapes.
     pub fluxes: Vec<DMat3>,
     pub volume: f64,
@@ -64,6 +69,13 @@ impl Face {
     pub fn integral(&self, shape: DVec3, vectors: [DVec3; 3]) -> DVec3 {
         blend(vectors, shape + shape.element_sum()) * (self.area / 12.0)
     }
+
+    /// The integral of x x^T times a linear function.
+    fn second_moment(&self, shape: DVec3) -> DMat3 {
+        let (total, sum, weighted) = (shape.element_sum(), blend(self.corners, DVec3::ONE), blend(self.corners, shape));
+        let squares: DMat3 = (0..3).map(|k| outer(self.corners[k], self.corners[k]) * (total + 2.0 * shape[k])).sum();
+        (squares + outer(sum * total + weighted, sum) + outer(sum, weighted)) * (self.area / 60.0)
+    }
 }
 
 pub fn outer(a: DVec3, b: DVec3) -> DMat3 {
@@ -79,13 +91,12 @@ impl Piece {
         let (volume, first_moment, _) = moments(about(bounds.center()));
         let origin = bounds.center() + first_moment / volume * size;
         let second_moment = moments(about(origin)).2;
+        let cells = faces.iter().map(|&face| [0, 1, 2].map(|k| site_of_point(mesh.cell(face as usize)[k])));
+        let cells: Vec<[u32; 3]> = cells.collect();
         let faces: Vec<Face> = (0..)
-            .zip(faces.iter().zip(about(origin)))
-            .map(|(index, (&face, corners @ [a, b, c]))| {
-                let sites = match elements {
-                    Elements::Constant => [index; 3],
-                    Elements::Linear => [0, 1, 2].map(|k| site_of_point(mesh.cell(face as usize)[k])),
-                };
+            .zip(cells.iter().zip(about(origin)))
+            .map(|(index, (&cell, corners @ [a, b, c]))| {
+                let sites = if elements == Elements::Linear { cell } else { [index; 3] };
                 let (normal, twice_area) = (b - a).cross(c - a).normalize_and_length();
                 Face { corners, sites, centroid: (a + b + c) / 3.0, normal, area: twice_area / 2.0 }
             })
@@ -101,7 +112,8 @@ impl Piece {
                 fluxes[site as usize] += outer(face.integral(values, face.corners), face.normal);
             }
         }
-        Self { elements, origin, size, faces, sites, supports, fluxes, volume, second_moment }
+        let net = if elements == Elements::Linear { cells } else { dual(&cells) };
+        Self { elements, origin, size, faces, sites, supports, net, fluxes, volume, second_moment }
     }
 
     /// The rows of the system: three for each site, then the balance equations.
@@ -122,13 +134,14 @@ impl Piece {
     }
 
     pub fn spread(&self, shapes: Vec<Shape>) -> Spread {
-        let (mut area, mut moment) = (0.0, DVec3::ZERO);
+        let (mut area, mut moment, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
         for shape in &shapes {
             let face = &self.faces[shape.face as usize];
             area += face.area * shape.values.element_sum() / 3.0;
             moment += face.integral(shape.values, face.corners);
+            second += face.second_moment(shape.values);
         }
-        Spread { shapes, area, center: moment / area }
+        Spread { shapes, area, center: moment / area, second_moment: second / area }
     }
 
     /// The mean over `spread` of a field that has `values` at the sites.
@@ -139,11 +152,21 @@ impl Piece {
         };
         spread.shapes.iter().map(integral).sum::<DVec3>() / spread.area
     }
+}
 
-    /// The side of an equilateral triangle of the mean area.
-    pub fn mean_edge(&self) -> f64 {
-        (self.faces.iter().map(|face| face.area).sum::<f64>() / self.faces.len() as f64 * 4.0 / 3f64.sqrt()).sqrt()
+/// The faces around each vertex of a closed surface, as a fan of triangles of face indices.
+fn dual(cells: &[[u32; 3]]) -> Vec<[u32; 3]> {
+    let wedges = |(face, &[a, b, c]): (u32, &[u32; 3])| [((a, b), (face, c)), ((b, c), (face, a)), ((c, a), (face, b))];
+    let mut wedges: BTreeMap<(u32, u32), (u32, u32)> = (0..).zip(cells).flat_map(wedges).collect();
+    let mut triangles = Vec::new();
+    while let Some(((vertex, _), (first, mut spoke))) = wedges.pop_first() {
+        let mut previous = None;
+        while let Some((face, next)) = wedges.remove(&(vertex, spoke)) {
+            triangles.extend(previous.map(|previous| [first, previous, face]));
+            (previous, spoke) = (Some(face), next);
+        }
     }
+    triangles
 }
 
 /// The integrals of 1, x and x x^T over the inside of a closed surface, by tetrahedra from the origin.

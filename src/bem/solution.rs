@@ -8,7 +8,7 @@ use super::response::Response;
 use super::solver::{Equilibrium, Problem};
 use crate::body::Reaction;
 use crate::frame::{BodyFrame, ColumnKind, MatrixPicture, Measurements, ProbeReading, Status};
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use std::sync::Arc;
 
 /// It never changes, so frames and checkpoints share it.
@@ -38,7 +38,9 @@ impl Solution {
     /// The memory that it keeps alive of its own. The Green's functions belong to the solver.
     pub fn bytes(&self) -> usize {
         let own = |piece: &Equilibrium| {
-            size_of_val(&*piece.response.known) + size_of_val(&*piece.response.terms) + size_of_val(&*piece.touches)
+            size_of_val(&*piece.response.known)
+                + size_of_val(&*piece.response.terms)
+                + size_of_val(&*piece.touching.near)
         };
         size_of::<Self>() + self.pieces.iter().map(own).sum::<usize>()
     }
@@ -79,12 +81,8 @@ impl Solution {
 
     fn notes(&self) -> Vec<String> {
         let mut notes = self.model.notes();
-        let thinnest = self.problem.obstacles.iter().map(|obstacle| obstacle.thickness()).fold(f64::INFINITY, f64::min);
-        if thinnest.is_finite() && self.model.pieces.iter().any(|piece| thinnest < piece.mean_edge() * piece.size) {
-            notes.push(
-                "A collider is small beside the faces and may slip between them; enlarge it, or use a finer mesh."
-                    .into(),
-            );
+        if self.pieces.iter().any(|solved| solved.touching.is_buried) {
+            notes.push("A collider is inside the body and is ignored; bring it out and press from outside.".into());
         }
         notes
     }
@@ -128,7 +126,7 @@ impl Solution {
     pub fn probes(&self) -> Vec<ProbeReading> {
         let read = |collider: usize| {
             let touches = self.pieces.iter().flat_map(|solved| {
-                let own = solved.touches.iter().filter(move |touch| touch.collider == collider);
+                let own = solved.touching.pushed().filter(move |touch| touch.collider == collider);
                 own.map(|touch| (&*solved.layout.piece, touch))
             });
             let (mut reading, mut pressure) = (ProbeReading::default(), 0.0);
@@ -171,7 +169,7 @@ impl Equilibrium {
         let kind = |&pinned: &bool| if pinned { ColumnKind::Pinned } else { ColumnKind::Free };
         let mut kinds: Vec<ColumnKind> = self.layout.pinned.iter().map(kind).collect();
         let swapped =
-            self.grips.swapped.iter().map(|&row| site_of(row)).chain(self.touches.iter().map(|touch| touch.site));
+            self.grips.swapped.iter().map(|&row| site_of(row)).chain(self.touching.pushed().map(|touch| touch.site));
         swapped.for_each(|site| kinds[site as usize] = ColumnKind::Swapped);
         kinds
     }
@@ -180,7 +178,7 @@ impl Equilibrium {
     pub fn face_kinds(&self) -> Vec<ColumnKind> {
         let (of_sites, mut kinds) = (self.site_kinds(), vec![ColumnKind::Free; self.layout.piece.faces.len()]);
         for site in
-            self.grips.rows.iter().map(|tied| site_of(tied.0)).chain(self.touches.iter().map(|touch| touch.site))
+            self.grips.rows.iter().map(|tied| site_of(tied.0)).chain(self.touching.pushed().map(|touch| touch.site))
         {
             for shape in &self.layout.spreads[site as usize].shapes {
                 kinds[shape.face as usize] = kinds[shape.face as usize].max(of_sites[site as usize]);
@@ -195,11 +193,10 @@ impl Equilibrium {
     /// work of the forces on w = x_k x - |x|^2 e_k / 2, whose strain is x_k I.
     fn shift_and_work(&self, values: &SiteValues, poisson: f64) -> (DVec3, f64) {
         let piece = &self.layout.piece;
-        let moment = piece.second_moment;
-        let trace = moment.diagonal().element_sum();
-        let (mut stress_moment, mut work) = (moment * self.gravity - self.gravity * trace / 2.0, 0.0);
+        let work_on_w = |moment: DMat3, force: DVec3| moment * force - force * moment.diagonal().element_sum() / 2.0;
+        let (mut stress_moment, mut work) = (work_on_w(piece.second_moment, self.gravity), 0.0);
         for (spread, force) in self.surface_forces(values) {
-            stress_moment += spread.center * spread.center.dot(force) - force * spread.center.length_squared() / 2.0;
+            stress_moment += work_on_w(spread.second_moment, force);
             work += force.dot(piece.mean(spread, &values.displacements));
         }
         let flux: DVec3 = piece.fluxes.iter().zip(&values.displacements).map(|(flux, &moved)| *flux * moved).sum();

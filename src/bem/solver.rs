@@ -2,7 +2,7 @@
 
 use super::Parameters;
 use super::capacitance::{Capacitance, Tie, site_of};
-use super::contact::{Contact, Obstacle, Touch, pushes};
+use super::contact::{Contact, Obstacle, Touch, Touching};
 use super::piece::{Piece, Spread};
 use super::placement::{OnPiece, Placement};
 use super::reference::{Cause, Layout, Reference};
@@ -42,7 +42,7 @@ pub struct Equilibrium {
     pub picture: Arc<MatrixPicture>,
     pub grips: Arc<Grips>,
     pub response: Response,
-    pub touches: Vec<Touch>,
+    pub touching: Touching,
     /// Each load with its total force.
     pub loads: Vec<(Arc<Spread>, DVec3)>,
     /// Force on a unit of volume.
@@ -147,18 +147,18 @@ impl Solver {
             Update::refresh(&mut self.update, &mut self.reference, problem, on, watch)?;
         let targets = targets(problem, piece, grips);
         let mut response = capacitance.solve(&mut self.reference, &targets, &terms, &[], watch)?;
-        let mut touches = Vec::new();
+        let mut touching = Touching::default();
         if !problem.obstacles.is_empty() {
             let (reference, obstacles) = (&mut self.reference, &problem.obstacles[..]);
-            touches = Contact { reference, capacitance, obstacles, untouched: &response, watch }.resolve(before)?;
-            response = capacitance.solve(&mut self.reference, &targets, &terms, &pushes(&touches), watch)?;
+            touching = Contact { reference, capacitance, obstacles, untouched: &response, watch }.resolve(before)?;
+            response = capacitance.solve(&mut self.reference, &targets, &terms, &touching.pushes(), watch)?;
         }
         if !response.terms.iter().all(|(green, size)| size.is_finite() && green.column(0)[0].is_finite()) {
             let cure = "check that the surface does not cross itself, and that loads and moves are finite";
             return Err(Failure::Diverged(format!("the boundary-element equations have no finite solution; {cure}")));
         }
         let (picture, grips) = (self.reference.picture.clone(), grips.clone());
-        let equilibrium = Equilibrium { layout: layout.clone(), picture, grips, response, touches, loads, gravity };
+        let equilibrium = Equilibrium { layout: layout.clone(), picture, grips, response, touching, loads, gravity };
         for motion in &capacitance.free_motions {
             let (net, all) = equilibrium.applied_forces().fold((0.0, 0.0), |(net, all), (place, force)| {
                 (net + motion.at(place).dot(force), all + force.length())
@@ -226,7 +226,8 @@ impl Equilibrium {
     /// Gravity, the loads and the contact forces, each with the place where it acts.
     fn applied_forces(&self) -> impl Iterator<Item = (DVec3, DVec3)> {
         let loads = self.loads.iter().map(|(spread, force)| (spread.center, *force));
-        let touches = self.touches.iter().map(|touch| (self.layout.spreads[touch.site as usize].center, touch.force));
+        let touches =
+            self.touching.pushed().map(|touch| (self.layout.spreads[touch.site as usize].center, touch.force));
         loads.chain(touches).chain([(DVec3::ZERO, self.gravity * self.layout.piece.volume)])
     }
 }

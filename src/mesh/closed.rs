@@ -199,15 +199,16 @@ impl Shell {
         let mut samples = other.triangles.iter().step_by(other.triangles.len().div_ceil(NESTING_SAMPLES));
         self.bounds.low.cmplt(other.bounds.low).all()
             && other.bounds.high.cmplt(self.bounds.high).all()
-            && samples.all(|corners| self.winding_number(corners[0]).abs() > 0.5)
+            && samples.all(|corners| winding_number(self.triangles.iter().copied(), corners[0]).abs() > 0.5)
     }
+}
 
-    /// The solid angle of the shell as seen from `point`, in whole spheres (van Oosterom and Strackee's formula).
-    fn winding_number(&self, point: DVec3) -> f64 {
-        let half_angle = |corners: &[DVec3; 3]| {
-            let [a, b, c] = corners.map(|corner| (corner - point).normalize_or_zero());
-            a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
-        };
-        self.triangles.iter().map(half_angle).sum::<f64>() / (2.0 * PI)
-    }
+/// The solid angle of `triangles` as seen from `point`, in whole spheres: 1 inside a closed surface and 0 outside.
+pub fn winding_number(triangles: impl IntoIterator<Item = [DVec3; 3]>, point: DVec3) -> f64 {
+    // Van Oosterom and Strackee's formula.
+    let half_angle = |corners: [DVec3; 3]| {
+        let [a, b, c] = corners.map(|corner| (corner - point).normalize_or_zero());
+        a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
+    };
+    triangles.into_iter().map(half_angle).sum::<f64>() / (2.0 * PI)
 }

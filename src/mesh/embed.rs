@@ -56,7 +56,7 @@ pub fn blend([a, b, c]: [DVec3; 3], weights: DVec3) -> DVec3 {
 }
 
 /// The corner weights of the place on a triangle that is nearest to `point`.
-fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
+pub fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
     let arms = corners.map(|corner| corner - point);
     let normal = (arms[1] - arms[0]).cross(arms[2] - arms[0]);
     let areas = DVec3::from([0, 1, 2].map(|k| arms[(k + 1) % 3].cross(arms[(k + 2) % 3]).dot(normal)));

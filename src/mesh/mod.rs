@@ -15,9 +15,9 @@ mod weld;
 
 pub use bounds::Bounds;
 pub use clean::RawMesh;
-pub use closed::ClosedSurface;
+pub use closed::{ClosedSurface, winding_number};
 pub use coarsen::{Coarse, triangle_quality};
-pub use embed::{OnFace, SurfaceEmbedding, blend};
+pub use embed::{OnFace, SurfaceEmbedding, blend, nearest_on_triangle};
 pub use motion::{Key, Motion, Pose, interpolate};
 pub use select::{Region, Selection, Side};
 pub use sphere_surface::sphere_surface;

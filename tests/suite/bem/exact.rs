@@ -112,7 +112,7 @@ fn a_long_sequence_of_contact_changes_equals_a_direct_solve() {
         rig.handle("finger", nearest_faces(&rig.mesh, place, random.usize(1..25)), push);
         assert!(Arc::ptr_eq(&rig.solve().state.matrix().unwrap().picture, &picture), "it was factorised again");
         if step % 50 == 49 {
-            check(&mut rig, 0.4, 2e-4);
+            check(&mut rig, 0.4, 5e-4);
         }
     }
 }

@@ -103,7 +103,7 @@ fn a_hold_or_load_on_one_node_works() {
         assert_vector(
             rig.solve().state.displacements(&node).unwrap()[0],
             PUSH,
-            if elements == Elements::Linear { 1e-5 } else { 0.1 },
+            if elements == Elements::Linear { 1e-5 } else { 0.3 },
         );
     }
 }

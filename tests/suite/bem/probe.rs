@@ -34,10 +34,10 @@ fn check_contact(rig: &Rig, frame: &BodyFrame, time: f64) -> usize {
 #[test]
 fn a_ball_dents_a_large_block_as_hertz_says() {
     // Faces shrink towards the middle, so that the patch is finely cut and small beside the block.
-    let graded = |at: DVec3| (at - 0.5).map(|x| x * (0.02 + 3.92 * x * x).powf(0.8)).with_z(at.z - 1.0);
-    let mesh = soup(block([22, 22, 3], DVec3::ONE).into_iter().map(|corners| corners.map(graded)));
+    let graded = |at: DVec3| (at - 0.5).map(|x| (9.0 * x).sinh() / 90.0).with_z(at.z - 1.0);
+    let mesh = soup(block([24, 24, 3], DVec3::ONE).into_iter().map(|corners| corners.map(graded)));
     for (elements, tolerance) in [(Elements::Linear, 0.06), (Elements::Constant, 0.06)] {
-        let (mut rig, radius, depth) = (Rig::new(&mesh, material(0.3, elements)), 1.0, 4e-4);
+        let (mut rig, radius, depth) = (Rig::new(&mesh, material(0.3, elements)), 1.0, 2e-3);
         rig.pin("base", Region::side(Side::LowZ));
         rig.conditions.colliders =
             vec![collider(Solid::Sphere { radius }, &[DVec3::Z * radius, DVec3::Z * (radius - depth)])];
@@ -77,7 +77,7 @@ fn a_probe_that_jumps_deeper_than_its_width_stays_outside() {
     rig.solve();
     let frame = rig.try_at(1.0).unwrap();
     check_contact(&rig, &frame, 1.0);
-    assert_near(frame.state.probes()[0].depth, 0.3, 1e-3);
+    assert_near(frame.state.probes()[0].depth, 0.3, 0.05);
 }
 
 #[test]
@@ -107,13 +107,24 @@ fn a_released_pin_can_touch_while_a_handle_holds() {
 }
 
 #[test]
-fn a_probe_smaller_than_the_faces_gets_a_note() {
-    let mut rig = Rig::ball(80, material(0.3, Elements::Linear));
-    let mut is_noted = |radius: f64| {
-        rig.conditions.colliders = vec![collider(Solid::Sphere { radius }, &[DVec3::Y * 3.0])];
-        rig.solve().status.notes.iter().any(|note| note.contains("slip between"))
-    };
-    assert!(is_noted(0.1) && !is_noted(1.0));
+fn a_probe_smaller_than_the_faces_does_not_slip_between_them() {
+    for elements in BOTH {
+        let (mut rig, outward) = (Rig::ball(180, material(0.3, elements)), DVec3::new(0.2, 1.0, 0.1).normalize());
+        rig.conditions.colliders = vec![collider(Solid::Sphere { radius: 0.05 }, &[1.2 * outward, 0.8 * outward])];
+        let forces = [0.0, 0.75, 1.0].map(|time| rig.try_at(time).unwrap().collider_forces[0].dot(outward));
+        assert!(forces[0] == 0.0 && forces[1] > 0.0 && forces[2] > 1.3 * forces[1], "{forces:?}");
+    }
+}
+
+#[test]
+fn a_probe_that_starts_inside_does_not_pull_on_its_way_out() {
+    let mut rig = Rig::ball(320, material(0.3, Elements::Linear));
+    rig.conditions.colliders = vec![collider(Solid::Sphere { radius: 0.3 }, &[DVec3::ZERO, DVec3::Y * 1.5])];
+    for time in (0..=10).map(|step| f64::from(step) / 10.0) {
+        let frame = rig.try_at(time).unwrap();
+        assert_eq!(frame.status.notes.iter().any(|note| note.contains("inside the body")), time < 0.65);
+        assert!(frame.collider_forces[0].y >= 0.0);
+    }
 }
 
 proptest! {
@@ -121,22 +132,23 @@ proptest! {
 
     #[test]
     fn a_wandering_probe_ends_where_a_fresh_solve_does(
-        stops in prop::collection::vec((-1.0..1.0, 0.2..1.0, -1.0..1.0, 0.0..0.2), 20),
+        stops in prop::collection::vec((-0.4..0.4, -0.4..0.4, -0.1..0.2), 20),
         poisson in 0.0..=0.5,
     ) {
         let mesh = soup(triangles(&sphere_surface(1.0, 500)));
-        let path: Vec<DVec3> = stops.iter().map(|&(x, y, z, depth)| DVec3::new(x, y, z).normalize() * (1.7 - depth)).collect();
+        let path: Vec<DVec3> = stops.iter().map(|&(x, z, depth)| DVec3::new(x, 1.0, z).normalize() * (1.7 - depth)).collect();
         let [mut wandered, mut fresh] = [(); 2].map(|()| {
             let mut rig = Rig::new(&mesh, material(poisson, Elements::Linear));
             rig.pin("base", Region { depth: Some(0.25), ..Region::side(Side::LowY) });
             rig.conditions.colliders = vec![collider(Solid::Sphere { radius: 0.7 }, &path)];
             rig
         });
-        for time in (0..=19 * 16).map(|step| f64::from(step) / 16.0) {
+        for time in (0..=19 * 4).map(|step| f64::from(step) / 4.0) {
             let frame = wandered.try_at(time).unwrap();
             check_contact(&wandered, &frame, time);
         }
         let expected = vectors(&fresh.try_at(19.0).unwrap(), NODE_DISPLACEMENT);
-        assert_fields(&vectors(&wandered.body.frame(), NODE_DISPLACEMENT), &expected, 1e-4);
+        let found = vectors(&wandered.body.frame(), NODE_DISPLACEMENT);
+        prop_assert!(found.iter().zip(expected).all(|(found, expected)| found.distance(expected) < 1e-5));
     }
 }

@@ -1,0 +1,89 @@
+//! The forces with which planes push on elastic points: force >= 0, gap >= 0, and one of each pair zero.
+
+use crate::mesh::blend;
+use faer::linalg::solvers::Solve;
+use faer::{Col, Mat};
+use glam::DVec3;
+
+/// Lengths below this share of the diagonal are rounding.
+pub const ROUNDING: f64 = 1e-12;
+/// Each plane yields by this share of the dent that it makes, so that planes that coincide share their force.
+const YIELD: f64 = 1e-7;
+/// Rounds of flipping every wrong guess that may pass without lessening their number.
+const PATIENCE: usize = 3;
+
+/// A plane that a weighted mean of three points may not pass.
+#[derive(Clone, Copy, Debug)]
+pub struct Plane {
+    pub slots: [usize; 3],
+    pub weights: DVec3,
+    pub normal: DVec3,
+    /// The gap if no force acts.
+    pub gap: f64,
+}
+
+impl Plane {
+    /// How much the gap grows when the points move.
+    fn opening(&self, moves: &[DVec3]) -> f64 {
+        self.normal.dot(blend(self.slots.map(|slot| moves[slot]), self.weights))
+    }
+
+    /// The force on each of its points, for a unit force in all.
+    fn shares(&self) -> impl Iterator<Item = (usize, DVec3)> {
+        let weighted = self.slots.into_iter().zip(self.weights.to_array());
+        weighted.filter(|share| share.1 > 0.0).map(|(slot, weight)| (slot, self.normal * weight))
+    }
+
+    /// How all points move under its unit force.
+    fn moves(&self, compliance: &Mat<f64>) -> Vec<DVec3> {
+        let mut moves = vec![DVec3::ZERO; compliance.nrows() / 3];
+        for (slot, force) in self.shares() {
+            let [x, y, z] = [0, 1, 2].map(|axis| compliance.col_as_slice(3 * slot + axis).as_chunks::<3>().0);
+            for (((moved, &x), &y), &z) in moves.iter_mut().zip(x).zip(y).zip(z) {
+                *moved += blend([x.into(), y.into(), z.into()], force);
+            }
+        }
+        moves
+    }
+}
+
+/// The force on each point and how far it moves. `pressing` is a guess at which planes push, and is corrected.
+///
+/// This is Judice and Pires's block pivoting: every wrong guess is flipped while that lessens their number, and
+/// otherwise only the last, which is Murty's rule and cannot cycle.
+pub fn press(planes: &[Plane], compliance: &Mat<f64>, pressing: &mut [bool]) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
+    let mut unit_moves = vec![Vec::new(); planes.len()];
+    let (mut fewest, mut patience) = (usize::MAX, PATIENCE);
+    for _ in 0..100 + 10 * planes.len() {
+        let active: Vec<usize> = (0..planes.len()).filter(|&i| pressing[i]).collect();
+        for &i in &active {
+            if unit_moves[i].is_empty() {
+                unit_moves[i] = planes[i].moves(compliance);
+            }
+        }
+        let entry =
+            |i: usize, j: usize| planes[active[i]].opening(&unit_moves[active[j]]) * (1.0 + YIELD * f64::from(i == j));
+        let matrix = Mat::from_fn(active.len(), active.len(), entry);
+        let sizes = matrix.partial_piv_lu().solve(Col::from_fn(active.len(), |i| -planes[active[i]].gap));
+        if !sizes.is_all_finite() {
+            return None;
+        }
+        let mut forces = vec![DVec3::ZERO; compliance.nrows() / 3];
+        let (mut moves, mut pulls) = (forces.clone(), vec![false; planes.len()]);
+        for (&i, &size) in active.iter().zip(sizes.iter()) {
+            planes[i].shares().for_each(|(slot, share)| forces[slot] += share * size);
+            moves.iter_mut().zip(&unit_moves[i]).for_each(|(moved, unit)| *moved += unit * size);
+            pulls[i] = size < 0.0;
+        }
+        let is_wrong =
+            |&i: &usize| if pressing[i] { pulls[i] } else { planes[i].gap + planes[i].opening(&moves) < -ROUNDING };
+        let wrong: Vec<usize> = (0..planes.len()).filter(is_wrong).collect();
+        if wrong.is_empty() {
+            return Some((forces, moves));
+        }
+        (fewest, patience) =
+            if wrong.len() < fewest { (wrong.len(), PATIENCE) } else { (fewest, patience.saturating_sub(1)) };
+        wrong.iter().rev().take(if patience > 0 { wrong.len() } else { 1 }).for_each(|&i| pressing[i] ^= true);
+    }
+    None
+}
