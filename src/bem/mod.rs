@@ -19,6 +19,7 @@ mod model;
 mod picture;
 mod piece;
 mod placement;
+mod product;
 mod quadrature;
 mod reference;
 mod response;

@@ -21,8 +21,7 @@ pub fn of_matrix(matrix: &Matrix, layout: &Layout) -> MatrixPicture {
     let size = sites.min(SIZE);
     let pixel = |index: usize| {
         let (rows, site) = (span(index / size, size, sites), span(index % size, size, sites).start);
-        let column =
-            |axis: usize| &matrix.entries()[(3 * site + axis) * matrix.stride()..][3 * rows.start..3 * rows.end];
+        let column = |axis: usize| &matrix.entries()[(3 * site + axis) * matrix.stride..][3 * rows.start..3 * rows.end];
         let largest = (0..3).flat_map(column).fold(0f32, |largest, entry| largest.max(entry.abs()));
         // A column for a unit of force grows as its face shrinks. This scale makes it comparable with the others.
         let scale = if layout.pinned[site] { layout.spreads[site].area.sqrt() as f32 } else { 1.0 };

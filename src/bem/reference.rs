@@ -8,6 +8,7 @@ use super::lu::{Lu, Matrix};
 use super::picture;
 use super::piece::{Piece, Shape, Spread};
 use super::placement::Patch;
+use super::product::GROUP;
 use super::response::Green;
 use crate::body::{Failure, Watch};
 use crate::frame::MatrixPicture;
@@ -19,10 +20,10 @@ use std::sync::Arc;
 const BLOCK: usize = 32;
 /// Tasks between two looks at the [`Watch`], for each thread.
 const TASKS_PER_LOOK: usize = 16;
-/// Green's functions in one solve. A short batch is padded, so that no result depends on its company.
-const BATCH: usize = 8;
+/// The most Green's functions in one solve.
+const BATCH: usize = 32;
 /// Floating-point operations that a thread spends in one slice of filling: some 20 ms.
-const SLICE_FLOPS: usize = 1_500_000_000;
+const SLICE_FLOPS: usize = 2_000_000_000;
 
 /// Which sites the reference problem pins, and how each site's force is spread.
 #[derive(Debug)]
@@ -60,12 +61,12 @@ pub enum Cause<'a> {
 }
 
 /// The columns of H and G, with the balance equations below them.
-struct Columns {
+struct Equations {
     layout: Arc<Layout>,
     integrator: Integrator,
 }
 
-impl Columns {
+impl Equations {
     /// The integrals of T, without the correction of the site's own block.
     fn write_displacement(&self, site: usize, sign: f64, columns: &mut [f32]) {
         let piece = &self.layout.piece;
@@ -115,7 +116,7 @@ impl Columns {
 
     /// The multipliers of the balance equations act along the rigid motions.
     fn write_rigid_motions(&self, stride: usize, columns: &mut [f32]) {
-        for (mode, column) in columns.chunks_exact_mut(stride).enumerate() {
+        for (mode, column) in columns.chunks_exact_mut(stride).take(6).enumerate() {
             let axis = DVec3::AXES[mode % 3];
             for (rows, &site) in column.chunks_exact_mut(3).zip(&self.layout.piece.sites) {
                 (if mode < 3 { axis } else { axis.cross(site) }).as_vec3().write_to_slice(rows);
@@ -128,7 +129,7 @@ pub struct Reference {
     pub layout: Arc<Layout>,
     pub poisson: f64,
     pub picture: Arc<MatrixPicture>,
-    columns: Columns,
+    equations: Equations,
     /// Three columns. Taking them from each site's own block makes H ignore a translation, as it must.
     row_sums: Vec<f64>,
     lu: Lu,
@@ -142,15 +143,16 @@ impl Reference {
         let mut matrix = Matrix::zeros(piece.unknowns()).map_err(|error| {
             Failure::Diverged(format!("there is no memory for the matrix ({error}); lower `resolution`"))
         })?;
-        let (sites, stride) = (piece.sites.len(), matrix.stride());
-        let columns = Columns { layout: layout.clone(), integrator: Integrator::new(piece, poisson) };
+        let (sites, stride) = (piece.sites.len(), matrix.stride);
+        let equations = Equations { layout: layout.clone(), integrator: Integrator::new(piece, poisson) };
         let (of_sites, of_multipliers) = matrix.entries_mut().split_at_mut(3 * sites * stride);
         let mut row_sums = vec![0.0; 3 * stride];
         let round = BLOCK * TASKS_PER_LOOK * rayon::current_num_threads();
         for (first, entries) in (0..).step_by(round).zip(of_sites.chunks_mut(3 * round * stride)) {
             look(watch, "Assembling the boundary-element matrix", first as f64 / sites as f64)?;
             let blocks = entries.par_chunks_mut(3 * BLOCK * stride).with_max_len(1).enumerate();
-            let sums: Vec<_> = blocks.map(|(k, block)| columns.write_block(first + k * BLOCK, stride, block)).collect();
+            let sums: Vec<_> =
+                blocks.map(|(k, block)| equations.write_block(first + k * BLOCK, stride, block)).collect();
             for block in sums {
                 row_sums.iter_mut().zip(block).for_each(|(sum, part)| *sum += f64::from(part));
             }
@@ -159,10 +161,10 @@ impl Reference {
             correct_own_block(site, 1.0, &row_sums, own);
         }
         if piece.elements == Elements::Linear {
-            columns.write_rigid_motions(stride, of_multipliers);
+            equations.write_rigid_motions(stride, of_multipliers);
         }
         let picture = Arc::new(picture::of_matrix(&matrix, &layout));
-        Ok(Self { layout, poisson, picture, columns, row_sums, lu: Lu::begin(matrix), greens: vec![None; sites] })
+        Ok(Self { layout, poisson, picture, equations, row_sums, lu: Lu::begin(matrix), greens: vec![None; sites] })
     }
 
     /// Finishes the factorisation. If it is interrupted, the next call goes on from there.
@@ -208,8 +210,8 @@ impl Reference {
 
     /// How many Green's functions all threads compute in one slice.
     fn slice(&self) -> usize {
-        let batch_flops = 2 * self.layout.piece.unknowns().pow(2) * 3 * BATCH;
-        BATCH * (SLICE_FLOPS / batch_flops).clamp(1, TASKS_PER_LOOK) * rayon::current_num_threads()
+        let group_flops = 2 * self.layout.piece.unknowns().pow(2) * GROUP;
+        ((SLICE_FLOPS / group_flops).max(1) * GROUP / 3).min(BATCH * TASKS_PER_LOOK) * rayon::current_num_threads()
     }
 
     fn compute(&mut self, sites: &[u32]) {
@@ -223,25 +225,26 @@ impl Reference {
     pub fn responses(&self, causes: &[Cause]) -> Vec<Green> {
         let (stride, sites) = (self.lu.stride(), self.greens.len());
         let solve = |batch: &[Cause]| {
-            let mut sides = vec![0.0; 3 * BATCH * stride];
+            let mut sides = vec![0.0; (3 * batch.len()).next_multiple_of(GROUP) * stride];
             for (&cause, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {
                 self.write_right_side(cause, columns);
             }
             self.lu.solve(&mut sides);
             sides.chunks_exact(3 * stride).take(batch.len()).map(|solved| Green::new(solved, sites)).collect::<Vec<_>>()
         };
-        causes.par_chunks(BATCH).with_max_len(1).flat_map_iter(solve).collect()
+        let batches = causes.len().div_ceil(BATCH).max(1).next_multiple_of(rayon::current_num_threads());
+        causes.par_chunks(causes.len().div_ceil(batches).max(1)).with_max_len(1).flat_map_iter(solve).collect()
     }
 
     fn write_right_side(&self, cause: Cause, columns: &mut [f32]) {
         match cause {
             Cause::Site(site) if self.layout.pinned[site as usize] => {
-                self.columns.write_displacement(site as usize, -1.0, columns);
+                self.equations.write_displacement(site as usize, -1.0, columns);
                 correct_own_block(site as usize, -1.0, &self.row_sums, columns);
             }
-            Cause::Site(site) => self.columns.write_force(&self.layout.spreads[site as usize], 1.0, columns),
-            Cause::Load(spread) => self.columns.write_force(spread, 1.0, columns),
-            Cause::Gravity => self.columns.write_gravity(columns),
+            Cause::Site(site) => self.equations.write_force(&self.layout.spreads[site as usize], 1.0, columns),
+            Cause::Load(spread) => self.equations.write_force(spread, 1.0, columns),
+            Cause::Gravity => self.equations.write_gravity(columns),
         }
     }
 }
