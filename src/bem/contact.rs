@@ -125,12 +125,13 @@ impl Contact<'_> {
         let kept = before.iter().filter(|touch| !held[touch.site as usize] && touch.collider < self.obstacles.len());
         let near = kept.map(|&touch| Touch { untouched: untouched[touch.site as usize], ..touch }).collect();
         let mut touching = Touching { near, is_buried: false };
-        let passing =
-            |share: f64| self.obstacles.iter().map(|obstacle| Passing::new(obstacle, &layout.piece, share)).collect();
+        let passing = |share: f64| {
+            self.obstacles.iter().map(|obstacle| Passing::new(obstacle, &layout.piece, share)).collect::<Vec<_>>()
+        };
         let strides = |start: Passing| Some(start.to_go.length() / (STRIDE * start.thickness? * layout.piece.size));
-        let strides = Vec::into_iter(passing(1.0)).filter_map(strides).fold(1.0, f64::max).min(MAX_STRIDES).ceil();
+        let strides = passing(1.0).into_iter().filter_map(strides).fold(1.0, f64::max).min(MAX_STRIDES).ceil();
         for left in (0..strides as usize).rev() {
-            let colliders: Vec<Passing> = passing(left as f64 / strides);
+            let colliders = passing(left as f64 / strides);
             loop {
                 self.settle(&mut touching.near, &colliders, left == 0)?;
                 let moves = self.displacements(&touching, &untouched)?;

@@ -6,6 +6,9 @@ use crate::frame::{Embedding, Skin};
 use crate::mesh::{ClosedSurface, Coarse, Mesh, SurfaceEmbedding};
 use std::sync::{Arc, OnceLock};
 
+/// With fewer faces than this, even a cube is sheared 9% too little or worse.
+const FEW_FACES: usize = 100;
+
 /// A closed surface, welded and wound outwards. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub struct Surface {
@@ -109,6 +112,12 @@ impl Model {
         let mut notes = vec!["Boundary elements are always linear elastic: large turns inflate the shape.".to_string()];
         if self.elements == Elements::Constant {
             notes.push("Constant elements are far too stiff in bending.".into());
+        }
+        if self.solved.cell_count() < FEW_FACES {
+            notes.push(format!(
+                "With only {} faces the result is rough; use a finer surface.",
+                self.solved.cell_count()
+            ));
         }
         if self.coarsening.is_some() {
             notes.push(format!(

@@ -48,7 +48,7 @@ impl Columns<'_> {
             } else {
                 for (products, factors) in products.chunks_exact_mut(4).zip(factors.as_chunks::<4>().0) {
                     for vector in 0..STRIP / LANES {
-                        for (product, [sum]) in products.iter_mut().zip(tile(simd, strip, vector, *factors)) {
+                        for (product, [sum]) in products.iter_mut().zip(narrow_tile(simd, strip, vector, *factors)) {
                             product[vector] = sum;
                         }
                     }
@@ -62,6 +62,15 @@ impl Columns<'_> {
             }
         }
     }
+}
+
+/// Not inlined, or the compiler keeps the finished tiles in registers and spills the sums of this one.
+#[inline(never)]
+fn narrow_tile<S: Simd>(simd: S, strip: &Strip, first: usize, factors: [&[f32]; 4]) -> [[f32x16<S>; 1]; 4] {
+    simd.vectorize(
+        #[inline(always)]
+        || tile(simd, strip, first, factors),
+    )
 }
 
 /// `HEIGHT` vectors of `strip`, from the `first` on, times each of `factors`.

@@ -35,8 +35,8 @@ pub const SEVEN_POINTS: Rule<8> = {
 /// For a source at the first corner: y = (1 - s) x + s ((1 - t) b + t c), whose Jacobian 2 s cancels the pole.
 /// Gauss's two points are exact in s, and his four serve in t.
 pub const POLAR: Rule<8> = {
-    const S: [f32; 2] = [0.211_324_87, 0.788_675_13];
-    const T: [f32; 4] = [0.069_431_84, 0.330_009_48, 0.669_990_5, 0.930_568_16];
+    const S: [f32; 2] = [0.211_324_87, 0.788_675_1];
+    const T: [f32; 4] = [0.069_431_84, 0.330_009_5, 0.669_990_5, 0.930_568_16];
     const T_WEIGHTS: [f32; 4] = [0.173_927_42, 0.326_072_58, 0.326_072_58, 0.173_927_42];
     let mut rule = [[0.0; 8]; 4];
     let mut point = 0;

@@ -59,7 +59,7 @@ fn the_boundary_of_a_solid_cube_is_sheared_as_finite_elements_are() {
 
 #[test]
 fn gravity_shortens_a_column() {
-    for (elements, tolerance) in [(Elements::Linear, 0.01), (Elements::Constant, 0.06)] {
+    for (elements, tolerance) in [(Elements::Linear, 0.005), (Elements::Constant, 0.02)] {
         let mut rig = Rig::column(5, 3, Parameters { shear: 5e5, ..material(0.0, elements) });
         rig.conditions.gravity = DVec3::NEG_Z * 10.0;
         let (frame, weight, young) = (rig.solve(), 1e4, 1e6);
@@ -101,7 +101,7 @@ fn a_block_on_rollers_is_in_uniform_tension() {
 
 #[test]
 fn a_core_turns_in_a_hollow_ball_with_the_torque_of_the_closed_form() {
-    for (elements, tolerance) in [(Elements::Linear, 0.04), (Elements::Constant, 0.04)] {
+    for (elements, tolerance) in [(Elements::Linear, 0.015), (Elements::Constant, 0.04)] {
         let mesh = soup([ball(DVec3::ZERO, 2.0, 500), ball(DVec3::ZERO, 1.0, 500)].concat());
         let (mut rig, core) = (Rig::new(&mesh, material(0.3, elements)), Region::ball(DVec3::ZERO, 1.5));
         rig.pin("rind", Region { except: Some(core.clone().into()), ..Region::ball(DVec3::ZERO, 3.0) });
@@ -160,4 +160,32 @@ fn a_fine_surface_is_solved_on_a_coarse_copy_and_shown_in_full() {
         rig.handle("grab", Region { nearest: Some(rig.mesh.points[node]), ..Region::default() }, DVec3::Y);
         assert_vector(measured(&rig.solve(), "grab.displacement"), DVec3::Y, 1e-6);
     }
+}
+
+#[test]
+fn a_face_of_almost_no_height_does_no_harm() {
+    let motion = |height: f64| {
+        // This vertex moves up to the diagonal that joins its neighbours (1, 1/2, 1/4) and (1, 3/4, 1/2).
+        let (vertex, middle) = (DVec3::new(1.0, 0.5, 0.5), DVec3::new(1.0, 0.625, 0.375));
+        let squeeze = |at: DVec3| if at == vertex { middle.lerp(vertex, height) } else { at };
+        let solid = Surface::new(&shapes::cuboid(DVec3::ONE, [4; 3])).unwrap();
+        let mesh = soup(triangles(solid.mesh()).into_iter().map(|corners| corners.map(|at| squeeze(at + 0.5))));
+        let mut rig = Rig::new(&mesh, material(0.3, Elements::Linear));
+        rig.pin("base", Region::side(Side::LowZ));
+        rig.load(top(), LoadSize::Traction(DVec3::X));
+        side_motion(&rig.solve(), Side::HighZ)
+    };
+    assert_vector(motion(1e-8), motion(1.0), 2e-3);
+}
+
+#[test]
+fn slender_bodies_near_beam_theory_as_their_faces_shrink() {
+    let share = |cells: u32| {
+        let mut rig = Rig::column(cells, 10, material(0.3, Elements::Linear));
+        rig.load(top(), LoadSize::Force(DVec3::X));
+        // Timoshenko: 4 L^3 / E in bending and 1.2 L / mu in shear.
+        side_motion(&rig.solve(), Side::HighZ).x / (4e3 / 2.6 + 12.0)
+    };
+    let [coarse, fine] = [2, 4].map(share);
+    assert!(0.8 < coarse && 1.0 - fine < (1.0 - coarse) / 2.0 && fine < 1.0, "{coarse}, {fine}");
 }

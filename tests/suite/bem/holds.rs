@@ -56,11 +56,8 @@ fn each_direction_obeys_the_last_hold() {
         rig.handle("later", cap(), DVec3::splat(0.05)).axes = Axes([true, false, false]);
         let frame = rig.solve();
         assert_vector(measured(&frame, "finger.displacement").with_z(0.0), DVec3::new(0.05, PUSH.y, 0.0), 1e-5);
-        assert_eq!(
-            measured(&frame, "finger.force").signum() * measured(&frame, "finger.force").abs().ceil(),
-            -DVec3::Y
-        );
-        assert_eq!(measured(&frame, "later.force").abs().ceil(), DVec3::X);
+        assert_vector(measured(&frame, "finger.force").normalize(), DVec3::NEG_Y, 1e-12);
+        assert_vector(measured(&frame, "later.force").normalize(), DVec3::X, 1e-12);
     }
 }
 

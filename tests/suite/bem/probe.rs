@@ -36,7 +36,7 @@ fn a_ball_dents_a_large_block_as_hertz_says() {
     // Faces shrink towards the middle, so that the patch is finely cut and small beside the block.
     let graded = |at: DVec3| (at - 0.5).map(|x| (9.0 * x).sinh() / 90.0).with_z(at.z - 1.0);
     let mesh = soup(block([24, 24, 3], DVec3::ONE).into_iter().map(|corners| corners.map(graded)));
-    for (elements, tolerance) in [(Elements::Linear, 0.06), (Elements::Constant, 0.06)] {
+    for elements in BOTH {
         let (mut rig, radius, depth) = (Rig::new(&mesh, material(0.3, elements)), 1.0, 2e-3);
         rig.pin("base", Region::side(Side::LowZ));
         rig.conditions.colliders =
@@ -44,7 +44,7 @@ fn a_ball_dents_a_large_block_as_hertz_says() {
         for time in [0.5, 1.0] {
             let frame = rig.try_at(time).unwrap();
             let hertz = 4.0 / 3.0 * 2.0 / (1.0 - 0.3) * radius.sqrt() * (depth * time).powf(1.5);
-            assert_near(frame.collider_forces[0].z, hertz, tolerance);
+            assert_near(frame.collider_forces[0].z, hertz, 0.06);
             assert_near(frame.measurements.get("probe.depth").unwrap(), depth * time, 0.02);
         }
     }
