@@ -54,6 +54,19 @@ impl Touching {
         self.near.iter().filter(|touch| touch.force != DVec3::ZERO)
     }
 
+    /// Adds the sites that each collider wants and does not have yet. Returns whether there were any.
+    fn admit(&mut self, mut wanted: Vec<Vec<bool>>, displacements: &[DVec3], untouched: &[DVec3]) -> bool {
+        self.near.iter().for_each(|touch| wanted[touch.collider][touch.site as usize] = false);
+        let count = self.near.len();
+        for (collider, sites) in wanted.iter().enumerate() {
+            for site in (0..sites.len()).filter(|&site| sites[site]) {
+                let (displacement, untouched) = (displacements[site], untouched[site]);
+                self.near.push(Touch { site: site as u32, collider, force: DVec3::ZERO, displacement, untouched });
+            }
+        }
+        self.near.len() > count
+    }
+
     /// Each pushed site with the force on it.
     pub fn pushes(&self) -> Vec<(u32, DVec3)> {
         self.pushed().map(|touch| (touch.site, touch.force)).collect()
@@ -132,26 +145,15 @@ impl Contact<'_> {
         let strides = passing(1.0).into_iter().filter_map(strides).fold(1.0, f64::max).min(MAX_STRIDES).ceil();
         for left in (0..strides as usize).rev() {
             let colliders = passing(left as f64 / strides);
-            loop {
+            let wanted = loop {
                 self.settle(&mut touching.near, &colliders, left == 0)?;
-                let moves = self.displacements(&touching, &untouched)?;
-                let wanted = survey(&colliders, &moves, &held, &mut touching);
-                let mut missing = wanted.clone();
-                touching.near.iter().for_each(|touch| missing[touch.collider][touch.site as usize] = false);
-                let count = touching.near.len();
-                for (collider, sites) in missing.iter().enumerate() {
-                    touching.near.extend((0..sites.len()).filter(|&site| sites[site]).map(|site| {
-                        let (displacement, untouched) = (moves[site], untouched[site]);
-                        Touch { site: site as u32, collider, force: DVec3::ZERO, displacement, untouched }
-                    }));
+                let displacements = self.displacements(&touching, &untouched)?;
+                let wanted = survey(&colliders, &displacements, &held, &mut touching);
+                if !touching.admit(wanted.clone(), &displacements, &untouched) {
+                    break wanted;
                 }
-                if touching.near.len() == count {
-                    touching
-                        .near
-                        .retain(|touch| touch.force != DVec3::ZERO || wanted[touch.collider][touch.site as usize]);
-                    break;
-                }
-            }
+            };
+            touching.near.retain(|touch| touch.force != DVec3::ZERO || wanted[touch.collider][touch.site as usize]);
         }
         Ok(touching)
     }
@@ -160,13 +162,8 @@ impl Contact<'_> {
     fn displacements(&mut self, touching: &Touching, untouched: &[DVec3]) -> Result<Vec<DVec3>, Failure> {
         let at_rest = vec![0.0; self.capacitance.ties.len()];
         let dent = self.capacitance.solve(self.reference, &at_rest, &[], &touching.pushes(), self.watch)?;
-        Ok(dent
-            .whole(&self.reference.layout.pinned)
-            .0
-            .iter()
-            .zip(untouched)
-            .map(|(dent, moved)| dent + moved)
-            .collect())
+        let (dents, _) = dent.whole(&self.reference.layout.pinned);
+        Ok(dents.iter().zip(untouched).map(|(dent, moved)| dent + moved).collect())
     }
 
     /// Finds the forces on `touches` that keep them, and the triangles between them, out of their colliders.
