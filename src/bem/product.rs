@@ -34,43 +34,46 @@ impl Columns<'_> {
         dispatch!(Level::new(), simd => self.multiply::<_, false>(simd, top, square, top..top + STRIP));
     }
 
+    /// The sums of one tile must fit in the registers.
     #[inline(always)]
     fn multiply<S: Simd, const SUBTRACT: bool>(&mut self, simd: S, to: usize, strip: &Strip, from: Range<usize>) {
-        for group in self.entries.chunks_exact_mut(GROUP * self.stride) {
-            let mut factors: [&[f32]; GROUP] = [&[]; GROUP];
-            for (factor, column) in factors.iter_mut().zip(group.chunks_exact(self.stride)) {
-                *factor = &column[from.clone()];
-            }
-            let mut products = [[f32x16::splat(simd, 0.0); STRIP / LANES]; GROUP];
-            // The sums of one tile must fit in the registers.
-            if size_of::<S::f32s>() == size_of::<f32x16<S>>() {
-                products = tile(simd, strip, 0, factors);
-            } else {
-                for (products, factors) in products.chunks_exact_mut(4).zip(factors.as_chunks::<4>().0) {
-                    for vector in 0..STRIP / LANES {
-                        for (product, [sum]) in products.iter_mut().zip(narrow_tile(simd, strip, vector, *factors)) {
-                            product[vector] = sum;
-                        }
-                    }
+        if size_of::<S::f32s>() == size_of::<f32x16<S>>() {
+            self.by_tiles::<S, SUBTRACT, 3, GROUP>(simd, to, strip, from);
+        } else {
+            self.by_tiles::<S, SUBTRACT, 1, 4>(simd, to, strip, from);
+        }
+    }
+
+    #[inline(always)]
+    fn by_tiles<S: Simd, const SUBTRACT: bool, const HEIGHT: usize, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        to: usize,
+        strip: &Strip,
+        from: Range<usize>,
+    ) {
+        for group in self.entries.chunks_exact_mut(WIDTH * self.stride) {
+            // A transform overwrites the rows that it reads.
+            let mut saved = [[0.0; STRIP]; WIDTH];
+            if !SUBTRACT {
+                for (column, saved) in saved.iter_mut().enumerate() {
+                    saved.copy_from_slice(&group[column * self.stride..][from.clone()]);
                 }
             }
-            for (column, product) in products.iter().enumerate() {
-                let rows = group[column * self.stride + to..][..STRIP].as_chunks_mut::<LANES>().0;
-                for (rows, &product) in rows.iter_mut().zip(product) {
-                    (if SUBTRACT { f32x16::load_array_ref(simd, rows) - product } else { product }).store_array(rows);
+            for first in (0..STRIP / LANES).step_by(HEIGHT) {
+                let mut factors: [&[f32]; WIDTH] = [&[]; WIDTH];
+                for (column, factor) in factors.iter_mut().enumerate() {
+                    *factor = if SUBTRACT { &group[column * self.stride..][from.clone()] } else { &saved[column] };
+                }
+                for (column, sums) in tile::<S, HEIGHT, WIDTH>(simd, strip, first, factors).into_iter().enumerate() {
+                    let rows = group[column * self.stride + to + first * LANES..][..HEIGHT * LANES].as_chunks_mut().0;
+                    for (rows, sum) in rows.iter_mut().zip(sums) {
+                        (if SUBTRACT { f32x16::load_array_ref(simd, rows) - sum } else { sum }).store_array(rows);
+                    }
                 }
             }
         }
     }
-}
-
-/// Not inlined, or the compiler keeps the finished tiles in registers and spills the sums of this one.
-#[inline(never)]
-fn narrow_tile<S: Simd>(simd: S, strip: &Strip, first: usize, factors: [&[f32]; 4]) -> [[f32x16<S>; 1]; 4] {
-    simd.vectorize(
-        #[inline(always)]
-        || tile(simd, strip, first, factors),
-    )
 }
 
 /// `HEIGHT` vectors of `strip`, from the `first` on, times each of `factors`.
