@@ -1,3 +1,5 @@
 mod contact;
 mod spring;
 mod voxel;
+mod bem;
+mod surface;
