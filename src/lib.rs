@@ -4,6 +4,7 @@
 //! [`frame::Frame`] of it is drawn by [`render`] or written by [`export`]. The solvers also work alone.
 
 pub mod app;
+pub mod bem;
 pub mod body;
 pub mod cli;
 pub mod contact;
@@ -17,3 +18,4 @@ pub mod render;
 pub mod scene;
 pub mod study;
 pub mod world;
+pub mod spring;

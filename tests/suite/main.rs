@@ -9,3 +9,8 @@ mod statics;
 mod support;
 mod survival;
 mod window;
+mod contact;
+mod spring;
+mod voxel;
+mod bem;
+mod surface;

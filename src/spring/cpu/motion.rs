@@ -1,0 +1,248 @@
+//! Moves one plane of points by a step: gravity, loads, contact and holds.
+
+use super::lanes::{Lanes, Vector, Wide, apply, dot, each, load, runs, splat, store, three_runs_mut, width};
+use super::springs::Shape;
+use crate::contact::{Contact, Solid};
+use crate::spring::grid::Grid;
+use crate::spring::model::MAX_CONTACT_LIGHTNESS;
+use crate::spring::points::{SIDE, VELOCITY, read, write};
+use crate::spring::step::{Clearance, Obstacle, Rows, Step, pack_side, rows, unpack_side};
+use crate::spring::ties::{Pull, Tie};
+use fearless_simd::prelude::*;
+use glam::{DVec3, Vec3};
+
+/// The forces of one step that are measured, in order of slot.
+#[derive(Default)]
+pub struct Record {
+    /// A collider, and its force on some points.
+    pub pushes: Vec<(usize, DVec3)>,
+    /// For each tie, the force of its holds along the world's axes.
+    pub reactions: Vec<DVec3>,
+}
+
+/// An obstacle in single precision.
+pub struct Barrier {
+    solid_from_grid: Rows,
+    velocity: Rows,
+    is_plane: bool,
+    half_size: [f32; 3],
+    radius: f32,
+    reach: f32,
+}
+
+impl Barrier {
+    pub fn of(obstacle: &Obstacle) -> Self {
+        let (half_size, radius) = obstacle.solid.rounded_box().unwrap_or_default();
+        Self {
+            solid_from_grid: rows(obstacle.solid_from_grid),
+            velocity: rows(obstacle.velocity),
+            is_plane: obstacle.solid == Solid::Plane,
+            half_size: half_size.as_vec3().to_array(),
+            radius: radius as f32,
+            reach: obstacle.reach as f32,
+        }
+    }
+}
+
+/// All that moving one plane needs besides its state and its springs' forces.
+pub struct Mover<'a> {
+    pub grid: &'a Grid,
+    pub shape: &'a Shape,
+    pub step: &'a Step,
+    pub barriers: &'a [Barrier],
+    /// Where the plane rests along a.
+    pub level: f32,
+    /// Two runs: where each slot rests along b and c.
+    pub rest: &'a [f32],
+    /// The inverse relative mass of each slot.
+    pub lightness: &'a [f32],
+    pub ties: &'a [Tie],
+    pub pulls: &'a [Pull],
+}
+
+/// A vector of points that may be touching colliders.
+struct Moving<S: Simd> {
+    position: Vector<S>,
+    velocity: Vector<S>,
+    lightness: Lanes<S>,
+    sides: Lanes<S>,
+}
+
+impl Mover<'_> {
+    /// Steps `plane` in place, and leaves `forces` zero.
+    #[inline(always)]
+    pub fn advance<S: Simd>(&self, simd: S, plane: &mut [f32], forces: &mut [f32], mut record: Option<&mut Record>) {
+        let (step, stride) = (self.step, self.shape.stride);
+        self.add_loads(forces);
+        let (u, rest) = plane.split_at_mut(VELOCITY * stride);
+        let (v, sides) = rest.split_at_mut((SIDE - VELOCITY) * stride);
+        let (u, v, forces) = (three_runs_mut(u, stride), three_runs_mut(v, stride), three_runs_mut(forces, stride));
+        if step.forget_sides {
+            sides.fill(0.0);
+        }
+        let (dt, response) = (step.dt as f32, (step.kick * step.stiffness) as f32);
+        let (fall, shift) = ((step.gravity * step.kick).as_vec3().to_array(), step.shift.as_vec3().to_array());
+        let (Clearance { planes, ball }, previous_dt) = (step.clearance, step.previous_dt as f32);
+        let [rest_b, rest_c] = runs(self.rest, stride);
+        let (lightnesses, sides, level, zero) = (&self.lightness[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
+        for at in (0..self.shape.plane).step_by(width::<S>()) {
+            let lightness = load(simd, lightnesses, at);
+            let (moved, velocity) = (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
+            let gain = lightness * response;
+            let mut next = each!(axis => velocity[axis] + load(simd, forces[axis], at).mul_add(gain, fall[axis]));
+            let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
+            let from_ball = each!(axis => position[axis] - ball[axis]);
+            let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
+            let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
+            let remembered = load(simd, sides, at);
+            let near = height.simd_lt(0.0) | dot::<S>(from_ball, from_ball).simd_le(reach * reach) | remembered.simd_gt(0.0);
+            if (near & lightness.simd_gt(0.0)).any_true() {
+                let moving = Moving::<S> { position, velocity, lightness, sides: remembered };
+                let kept;
+                (next, kept) = self.collide_apart(simd, &moving, next, record.as_deref_mut());
+                store::<S>(sides, at, kept);
+            }
+            let present = lightness.simd_gt(0.0);
+            for axis in 0..3 {
+                store::<S>(v[axis], at, present.select(next[axis], zero));
+                store::<S>(u[axis], at, present.select(next[axis].mul_add(dt, moved[axis] - shift[axis]), zero));
+                store::<S>(forces[axis], at, zero);
+            }
+        }
+        self.hold(plane, record);
+    }
+
+    /// Keeps the rare case out of the loop, whose registers it would crowd.
+    #[inline(never)]
+    fn collide_apart<S: Simd>(&self, simd: S, moving: &Moving<S>, free: Vector<S>, record: Option<&mut Record>) -> (Vector<S>, Lanes<S>) {
+        simd.vectorize(#[inline(always)] || self.collide(simd, moving, free, record))
+    }
+
+    /// The velocity `next` after the colliders have acted on it, and the sides to remember.
+    #[inline(always)]
+    fn collide<S: Simd>(
+        &self,
+        simd: S,
+        moving: &Moving<S>,
+        mut next: Vector<S>,
+        mut record: Option<&mut Record>,
+    ) -> (Vector<S>, Lanes<S>) {
+        let Moving { position, velocity, lightness, sides } = *moving;
+        let (zero, present) = (splat(simd, 0.0), lightness.simd_gt(0.0));
+        let mut kept = zero;
+        for (index, barrier) in self.barriers.iter().enumerate() {
+            let map = &barrier.solid_from_grid;
+            let (depth, normal) = if barrier.is_plane {
+                (-apply(simd, &map[1], position), each!(axis => splat(simd, map[1][axis])))
+            } else {
+                let (own, half_size) = (each!(axis => apply(simd, &map[axis], position)), barrier.half_size);
+                let beyond = each!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
+                let travel = speed_bound::<S>(velocity) * self.step.previous_dt as f32;
+                let (square, reach) = (dot::<S>(beyond, beyond), travel + barrier.reach);
+                let near = (square.simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
+                if !near.any_true() {
+                    continue;
+                }
+                // A point that is not deep in a round solid, and cannot have crossed it, leaves by the nearest way.
+                let (distance, radius) = (square.sqrt(), barrier.radius);
+                let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_eq(0.0);
+                let outward = each!(axis => beyond[axis] / distance);
+                let normal = each!(axis => dot::<S>(outward, each!(row => splat(simd, map[row][axis]))));
+                let mut found = (plain.select(-distance + radius, zero), normal);
+                self.touch(index, (near & !plain).to_bitmask(), moving, &mut found, &mut kept);
+                found
+            };
+            let touching = depth.simd_gt(0.0) & present;
+            if !touching.any_true() {
+                continue;
+            }
+            let (Contact { ks, kd, mu }, kick) = (self.step.contact, self.step.kick);
+            // With constants times kick / m, the law gives changes of velocity. Friction cancels the sliding that the
+            // step would otherwise end with, so a point that can stick does not creep.
+            let scale = lightness.min(MAX_CONTACT_LIGHTNESS as f32);
+            let (ks, kd) = (scale * (ks * kick) as f32, scale * (kd * kick) as f32);
+            let law = Contact { ks: Wide::<S>(ks), kd: Wide(kd), mu: Wide(splat(simd, mu as f32)) };
+            let carried = each!(axis => apply(simd, &barrier.velocity[axis], position));
+            let relative = each!(axis => Wide(velocity[axis] - carried[axis]));
+            let stick = each!(axis => Wide(carried[axis] - next[axis]));
+            let change = law.force(Wide(depth), each!(axis => Wide(normal[axis])), relative, stick);
+            next = each!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
+            if let Some(record) = &mut record {
+                let impulse = each!(axis => touching.select(change[axis].0 / lightness, zero).reduce_sum());
+                record.pushes.push((index, Vec3::from(impulse).as_dvec3() / kick));
+            }
+        }
+        (next, kept)
+    }
+
+    /// Finds the depths and normals of the points in the set `lanes`, one at a time.
+    #[inline(always)]
+    fn touch<S: Simd>(
+        &self,
+        index: usize,
+        mut lanes: u64,
+        moving: &Moving<S>,
+        (depths, normals): &mut (Lanes<S>, Vector<S>),
+        kept: &mut Lanes<S>,
+    ) {
+        let Obstacle { solid, solid_from_grid, velocity: carried, .. } = &self.step.obstacles[index];
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            lanes &= lanes - 1;
+            let position = Vec3::from(each!(axis => moving.position[axis].as_slice()[lane])).as_dvec3();
+            let velocity = Vec3::from(each!(axis => moving.velocity[axis].as_slice()[lane])).as_dvec3();
+            let previous = position - (velocity - carried.transform_point3(position)) * self.step.previous_dt;
+            let side = unpack_side(moving.sides.as_slice()[lane], index);
+            let (point, previous) = (solid_from_grid.transform_point3(position), solid_from_grid.transform_point3(previous));
+            if let Some(touch) = solid.touch(point, previous, side) {
+                let normal = solid_from_grid.matrix3.transpose() * touch.normal;
+                depths.as_mut_slice()[lane] = touch.depth as f32;
+                for axis in 0..3 {
+                    normals[axis].as_mut_slice()[lane] = normal[axis] as f32;
+                }
+                if touch.remember && (side.is_some() || kept.as_slice()[lane] == 0.0) {
+                    kept.as_mut_slice()[lane] = pack_side(index, touch.normal);
+                }
+            }
+        }
+    }
+
+    fn add_loads(&self, forces: &mut [f32]) {
+        for tie in self.ties {
+            for pull in &self.pulls[tie.pulls[0] as usize..tie.pulls[1] as usize] {
+                let scale = (self.step.load_scales[pull.load as usize] / self.step.stiffness) as f32;
+                let at = tie.slot as usize % self.shape.plane;
+                (0..3).for_each(|axis| forces[axis * self.shape.stride + at] += scale * pull.force[axis]);
+            }
+        }
+    }
+
+    /// Corrects the step that held points have just taken freely. Mirrored by `hold` in `shaders/spring_step.wgsl`.
+    fn hold(&self, plane: &mut [f32], mut record: Option<&mut Record>) {
+        let (step, stride, world_from_own) = (self.step, self.shape.stride, self.grid.world_from_own);
+        for tie in self.ties {
+            let at = tie.slot as usize % self.shape.plane;
+            let rest = Vec3::new(self.level, self.rest[at], self.rest[stride + at]).as_dvec3();
+            let (moved, velocity) = (read(plane, at, stride), read(plane, VELOCITY * stride + at, stride));
+            let free = world_from_own * (moved + step.shift);
+            let before = free - world_from_own * velocity * step.dt;
+            let mass = 1.0 / f64::from(self.lightness[at]);
+            let correction = DVec3::from(each!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
+                let target = aim.target.transform_point3(rest)[axis] + aim.keep * before[axis];
+                (target - free[axis]) / (1.0 + aim.slack * mass)
+            })));
+            let own = world_from_own.transpose() * correction;
+            write(plane, at, stride, moved + own);
+            write(plane, VELOCITY * stride + at, stride, velocity + own / step.dt);
+            if let Some(record) = &mut record {
+                record.reactions.push(correction * mass / (step.dt * step.kick));
+            }
+        }
+    }
+}
+
+/// At least the speed, with no root.
+#[inline(always)]
+fn speed_bound<S: Simd>(velocity: Vector<S>) -> Lanes<S> {
+    velocity[0].abs() + velocity[1].abs() + velocity[2].abs()
+}
