@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 fn main() -> Result<(), String> {
     let mesh = Arc::new(shapes::cuboid(DVec3::new(1.0, 0.2, 0.2), [30, 6, 6]));
-    let hold = |id, side| Ok::<_, String>(Hold::fixed(id, Selection::from(Region::side(side)).points(&mesh)?.into(), &mesh.points));
+    let hold = |id, side| {
+        Ok::<_, String>(Hold::fixed(id, Selection::from(Region::side(side)).points(&mesh)?.into(), &mesh.points))
+    };
     let (wall, mut tip) = (hold(HoldId::Pin(0), Side::LowX)?, hold(HoldId::Handle(0), Side::HighX)?);
     tip.motion.keys = vec![Key::default(), Key { time: 1.0, translate: DVec3::Y * 0.5, rotate: DVec3::ZERO }];
 

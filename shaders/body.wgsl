@@ -7,7 +7,7 @@ struct Body {
     color: vec4f,
     // x: the wireframe's strength. y: 1 for a 2D body. z: a node's radius in the world. w: corners to a cell.
     style: vec4f,
-    // x: the body's number from 1. y: a mark's radius in the world.
+    // x: the body's number from 1. y: a mark's radius in the world. z: 1 where springs show their own strain.
     marks: vec4f,
 }
 
@@ -149,7 +149,7 @@ fn dot_fragment(in: Dot) -> @location(0) vec4f {
 
 struct Spring {
     @builtin(position) clip: vec4f,
-    @location(0) @interpolate(flat) strain: f32,
+    @location(0) value: f32,
 }
 
 // A line between each two corners of a cell.
@@ -164,10 +164,11 @@ fn spring_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cel
     let change = (nodes[a].xyz - nodes[b].xyz) * rest_nodes[a].w;
     // (|rest + change| - |rest|) / |rest|, without the cancellation.
     let strain = dot(change, 2.0 * rest + change) / (length(rest) * (length(rest + change) + length(rest)));
-    return Spring(to_clip(node_position(select(a, b, index % 2u == 1u))), strain);
+    let node = select(a, b, index % 2u == 1u);
+    return Spring(to_clip(node_position(node)), mix(nodes[node].w, abs(strain), body.marks.z));
 }
 
 @fragment
 fn spring_fragment(in: Spring) -> @location(0) vec4f {
-    return vec4f(to_display(albedo(in.strain)), 1.0);
+    return vec4f(to_display(albedo(in.value)), 1.0);
 }

@@ -16,6 +16,6 @@ pub mod material;
 pub mod mesh;
 pub mod render;
 pub mod scene;
+pub mod spring;
 pub mod study;
 pub mod world;
-pub mod spring;

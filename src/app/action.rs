@@ -4,7 +4,9 @@ use super::dialogs::{Dialog, FilePicker};
 use super::session::{Change, Opened};
 use super::worker::Job;
 use super::{App, Focus, Tool};
+use crate::scene::HoldSpec;
 use crate::study::Source;
+use crate::world::Backend;
 use eframe::egui::ViewportCommand;
 use std::path::PathBuf;
 
@@ -12,8 +14,9 @@ use std::path::PathBuf;
 pub enum Action {
     /// Changes the scene, as seen from the pane in focus.
     Edit(Vec<Change>),
-    /// Takes back the edits of the press that is under way.
-    AbandonEdit,
+    /// Holds the body of this name by a handle that is no part of the scene, or lets it go.
+    Grab(String, Option<Box<HoldSpec>>),
+    ComputeOn(Backend),
     Undo,
     Redo,
     Play(bool),
@@ -61,7 +64,8 @@ impl App {
                 self.refusal = self.session.edit(self.focus.pane, changes).err();
                 self.worker.edit(&self.session);
             }
-            Action::AbandonEdit => self.revise(super::Session::abandon_step),
+            Action::Grab(name, handle) => self.worker.send(Job::Grab(name, handle)),
+            Action::ComputeOn(backend) => self.worker.send(Job::ComputeOn(backend)),
             Action::Undo => self.revise(super::Session::undo),
             Action::Redo => self.revise(super::Session::redo),
             Action::Play(is_playing) => self.worker.send(Job::Play(is_playing)),
@@ -95,7 +99,7 @@ impl App {
     fn revise(&mut self, change: fn(&mut super::Session)) {
         change(&mut self.session);
         self.refusal = None;
-        self.viewport.let_go();
+        self.viewport.let_go().into_iter().for_each(|release| self.apply(release));
         self.worker.edit(&self.session);
     }
 

@@ -1,7 +1,7 @@
 //! The keyboard, and files dropped on the window.
 
 use super::session::Change;
-use super::{Action, Focus, Seen, Tool};
+use super::{Action, Seen, Tool};
 use crate::scene::KeyPath;
 use crate::study::Source;
 use eframe::egui::{self, Key, Modifiers};
@@ -10,7 +10,8 @@ use eframe::egui::{self, Key, Modifiers};
 pub const GUIDE: &[(&str, &str)] = &[
     ("Drag a body", "Grab it. A static body keeps the handle"),
     ("Drag a handle, or one of its rings", "Move it, or turn it"),
-    ("Delete", "Remove the selected pin or handle"),
+    ("Drag a collider", "Move it. A plane has a knob once it is selected"),
+    ("Delete", "Remove the selected pin, handle or collider"),
     ("P, then click, brush or box", "Pin. With Alt, or after U, unpin"),
     ("G or Escape", "Go back to grabbing"),
     ("Drag the background, or with the middle button", "Orbit"),
@@ -59,9 +60,10 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     for (key, tool) in [(Key::P, Tool::Pin), (Key::U, Tool::Unpin)] {
         bind(none, key, Action::UseTool(if seen.tool == tool { Tool::Grab } else { tool }));
     }
-    let removal = seen.focus.hold.map(|id| KeyPath::hold(seen.focus.body, id));
+    let removal =
+        seen.focus.hold.map(|id| KeyPath::hold(seen.focus.body, id)).or(seen.focus.collider.map(KeyPath::collider));
     let pressed = |key| context.input(|input| input.key_pressed(key) && !input.pointer.any_down());
-    let unfocus = Action::Focus(Focus { hold: None, ..seen.focus });
+    let unfocus = Action::Focus(seen.focus.on_body(seen.focus.body, None));
     if let Some(path) = removal.filter(|_| pressed(Key::Delete) || pressed(Key::Backspace)) {
         actions.extend([Change::Remove(path).into(), unfocus]);
     } else if pressed(Key::Escape) {

@@ -2,6 +2,7 @@
 
 use super::{App, Opened};
 use crate::gpu::{Gpu, NO_DRIVER};
+use crate::world::Backend;
 use eframe::egui;
 use eframe::egui_wgpu::{WgpuConfiguration, WgpuSetup, WgpuSetupCreateNew};
 use std::sync::Arc;
@@ -17,7 +18,7 @@ pub fn wgpu_setup() -> WgpuSetup {
 }
 
 /// Shows the scene until the window is closed.
-pub fn launch(opened: Opened) -> Result<(), String> {
+pub fn launch(opened: Opened, backend: Backend) -> Result<(), String> {
     let options = eframe::NativeOptions {
         viewport: egui::ViewportBuilder::default()
             .with_app_id("pliant")
@@ -33,7 +34,7 @@ pub fn launch(opened: Opened) -> Result<(), String> {
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         let create: eframe::AppCreator = Box::new(|creation| {
             std::panic::set_hook(Box::new(move |info| usual_hook(info)));
-            let app = App::new(creation, opened)?;
+            let app = App::new(creation, opened, backend)?;
             gpu = Some(app.gpu.clone());
             Ok(Box::new(app))
         });

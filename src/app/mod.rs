@@ -21,6 +21,7 @@ pub use worker::Report;
 
 use crate::frame::HoldId;
 use crate::gpu::Gpu;
+use crate::world::Backend;
 use dialogs::Dialog;
 use eframe::egui;
 use glam::DVec3;
@@ -36,6 +37,7 @@ pub struct App {
     /// What the worker last said.
     report: Report,
     viewport: Viewport,
+    charts: panels::Charts,
     focus: Focus,
     tool: Tool,
     /// A scene that is being opened, by name. The open one runs on until it is ready.
@@ -55,6 +57,14 @@ pub struct Focus {
     pub pane: usize,
     pub body: usize,
     pub hold: Option<HoldId>,
+    /// If set, it takes the body's place.
+    pub collider: Option<usize>,
+}
+
+impl Focus {
+    fn on_body(self, body: usize, hold: Option<HoldId>) -> Self {
+        Self { pane: self.pane, body, hold, collider: None }
+    }
 }
 
 /// What the left button does on a body.
@@ -76,16 +86,16 @@ struct Seen<'a> {
 }
 
 impl App {
-    pub fn new(creation: &eframe::CreationContext, opened: Opened) -> Result<Self, String> {
+    pub fn new(creation: &eframe::CreationContext, opened: Opened, backend: Backend) -> Result<Self, String> {
         let state = creation.wgpu_render_state.clone().ok_or(crate::gpu::NO_DRIVER)?;
         let gpu = Gpu::adopt(&state.adapter, state.device.clone(), state.queue.clone())?;
         let context = creation.egui_ctx.clone();
         theme::install(&context);
-        let Opened { session, worlds, workshop } = opened;
-        let worker = Worker::start(worlds, workshop, &session, context.clone())?;
+        let (session, worker) = Worker::start(opened, &gpu, backend, context.clone())?;
         Ok(Self {
             report: worker.report(),
             viewport: Viewport::new(gpu.clone(), state),
+            charts: Default::default(),
             focus: Focus::default(),
             tool: Tool::Grab,
             loading: None,
@@ -138,9 +148,9 @@ impl App {
         self.focus = self.session.keep_in_range(self.focus);
     }
 
-    fn adopt(&mut self, Opened { session, worlds, workshop }: Opened) -> Result<(), String> {
-        self.worker = Worker::start(worlds, workshop, &session, self.context.clone())?;
-        (self.session, self.focus, self.tool) = (session, Focus::default(), Tool::Grab);
+    fn adopt(&mut self, opened: Opened) -> Result<(), String> {
+        (self.session, self.worker) = Worker::start(opened, &self.gpu, self.report.backend, self.context.clone())?;
+        (self.focus, self.tool, self.charts) = (Focus::default(), Tool::Grab, Default::default());
         self.viewport.start_over();
         Ok(())
     }
@@ -167,8 +177,9 @@ impl eframe::App for App {
         if self.dialog.is_none() {
             keys::read(ui.ctx(), seen, &mut actions);
         }
+        self.charts.record(seen);
         if self.shows_panels {
-            panels::show(ui, seen, &mut actions);
+            panels::show(ui, seen, &mut self.charts, &mut actions);
         }
         egui::CentralPanel::no_frame().show(ui, |ui| {
             self.viewport.ui(ui, seen, &mut actions);

@@ -4,7 +4,7 @@ use super::Focus;
 use crate::frame::HoldId;
 use crate::scene::{Document, KeyPath, Scene, Setup, value_of};
 use crate::study::{self, Error, Source};
-use crate::world::{Workshop, World};
+use crate::world::{Backend, Workshop, World};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -54,7 +54,8 @@ pub struct Opened {
 
 impl Opened {
     pub fn new(source: Source, assignments: &[String]) -> Result<Self, Error> {
-        let workshop = Arc::default();
+        // The window has the device to compute on, and hands it over when it takes the scene.
+        let workshop = Arc::new(Workshop::new(Backend::Cpu));
         let now = Revision::of(study::open(&source, assignments, &workshop)?).map_err(Error::BadInput)?;
         let worlds = study::worlds(&now.setups, &workshop)?;
         let session = Session {
@@ -122,15 +123,6 @@ impl Session {
         }
     }
 
-    /// Takes back the step that is under way, leaving no trace.
-    pub fn abandon_step(&mut self) {
-        if std::mem::take(&mut self.is_in_step)
-            && let Some(before) = self.undo.pop_back()
-        {
-            self.now = before;
-        }
-    }
-
     /// Returns to the last revision that the worlds could take.
     pub fn fall_back(&mut self, accepted: Revision) {
         self.is_in_step &= self.undo.pop_back_if(|before| before.text == accepted.text).is_none();
@@ -178,6 +170,11 @@ impl Session {
         let pane = focus.pane.min(self.now.setups.len() - 1);
         let body = focus.body.min(self.scene(pane).bodies.len() - 1);
         let exists = |id: &HoldId| body == focus.body && self.scene(pane).bodies[body].hold(*id).is_some();
-        Focus { pane, body, hold: focus.hold.filter(exists) }
+        Focus {
+            pane,
+            body,
+            hold: focus.hold.filter(exists),
+            collider: focus.collider.filter(|&index| index < self.scene(pane).colliders.len()),
+        }
     }
 }

@@ -71,6 +71,7 @@ fn typed<'a>(value: &'a mut f64, unit: &str, speed: f64) -> egui::DragValue<'a> 
 #[derive(Clone, Copy)]
 pub enum Span {
     Linear(f64, f64),
+    Logarithmic(f64, f64),
     /// Logarithmic, this many decades either side of the value that it started from.
     Decades(f64),
 }
@@ -88,6 +89,7 @@ impl Quantity<'_> {
     pub fn ui(&self, ui: &mut Ui, old: f64) -> Option<f64> {
         let (range, is_logarithmic) = match self.span {
             Span::Linear(low, high) => (low..=high, false),
+            Span::Logarithmic(low, high) => (low..=high, true),
             Span::Decades(decades) => {
                 let reach = 10f64.powf(decades);
                 let around = |middle: f64| middle / reach..=middle * reach;
@@ -170,4 +172,29 @@ pub fn choice<T: Copy + PartialEq>(
         }
     });
     chosen.filter(|&chosen| chosen != present)
+}
+
+/// A small plot of named lines, each with a dot at its end. `axes` names x and y.
+pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) {
+    const COLORS: [[u8; 4]; 4] = [[0, 114, 178, 255], [213, 94, 0, 255], [0, 158, 115, 255], [204, 121, 167, 255]];
+    let tick = |mark: egui_plot::GridMark, _: &std::ops::RangeInclusive<f64>| figure(mark.value);
+    let plot = egui_plot::Plot::new(axes).height(140.0).include_y(0.0).x_axis_formatter(tick).y_axis_formatter(tick);
+    let plot =
+        plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false).y_axis_min_width(30.0);
+    let plot = if lines.len() > 1 {
+        plot.legend(egui_plot::Legend::default().position(egui_plot::Corner::LeftTop).background_alpha(0.5))
+    } else {
+        plot
+    };
+    ui.scope(|ui| {
+        ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(11.5));
+        plot.x_axis_label(axes[0]).y_axis_label(axes[1]).show(ui, |plot| {
+            for ((name, points), color) in lines.into_iter().zip(COLORS.into_iter().cycle().map(theme::rgba)) {
+                plot.points(
+                    egui_plot::Points::new(&name, Vec::from_iter(points.last().copied())).radius(3.5).color(color),
+                );
+                plot.line(egui_plot::Line::new(name, points).color(color).width(1.6));
+            }
+        });
+    });
 }

@@ -1,11 +1,13 @@
 //! The thread that owns the worlds, so that the window never waits for a solver.
 
-use super::session::{Revision, Session};
+use super::session::{Opened, Revision, Session};
 use crate::body::Watch;
 use crate::frame::{BodyFrame, Convergence};
+use crate::gpu::Gpu;
 use crate::render::Pane;
+use crate::scene::HoldSpec;
 use crate::study;
-use crate::world::{self, Command, Workshop, World};
+use crate::world::{self, Backend, Command, Workshop, World};
 use eframe::egui;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -18,6 +20,8 @@ const PATIENCE: Duration = Duration::from_millis(120);
 
 pub enum Job {
     Edit(Box<Revision>),
+    Grab(String, Option<Box<HoldSpec>>),
+    ComputeOn(Backend),
     Play(bool),
     Step,
     Back,
@@ -40,6 +44,11 @@ pub struct Report {
     pub failure: Option<String>,
     /// Computing time for a frame, smoothed.
     pub seconds_per_frame: f64,
+    /// Simulated time over the time that passes, while playing.
+    pub share_of_real_time: f64,
+    pub backend: Backend,
+    /// The share that is done of work that goes on while nothing else does.
+    pub worked_ahead: Option<f64>,
 }
 
 struct Shared {
@@ -67,12 +76,15 @@ pub struct Worker {
 }
 
 impl Worker {
+    /// Takes the worlds of a scene, and gives back its session.
     pub fn start(
-        worlds: Vec<World>,
-        workshop: Arc<Workshop>,
-        session: &Session,
+        opened: Opened,
+        gpu: &Gpu,
+        backend: Backend,
         context: egui::Context,
-    ) -> Result<Self, String> {
+    ) -> Result<(Session, Self), String> {
+        let Opened { session, worlds, workshop } = opened;
+        workshop.share(gpu.clone());
         let revision = session.revision().clone();
         let shared = Arc::new(Shared {
             report: Mutex::default(),
@@ -96,8 +108,9 @@ impl Worker {
             .spawn(move || engine.run(&inbox))
             .map_err(|cause| cause.to_string())?;
         let worker = Self { jobs, shared };
+        worker.send(Job::ComputeOn(backend));
         worker.send(Job::Play(true));
-        Ok(worker)
+        Ok((session, worker))
     }
 
     pub fn send(&self, job: Job) {
@@ -147,8 +160,9 @@ struct Engine {
 impl Engine {
     fn run(mut self, inbox: &Receiver<Job>) {
         self.show();
-        let mut due = Instant::now();
+        let (mut due, mut stepped) = (Instant::now(), Instant::now());
         loop {
+            self.work_ahead(self.is_playing.then_some(due));
             let first = match self.is_playing {
                 true => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
                 false => inbox.recv().map_err(RecvTimeoutError::from),
@@ -160,7 +174,10 @@ impl Engine {
             while let Some(job) = jobs.next() {
                 self.jobs_taken += 1;
                 // The newest pointer position wins.
-                if !matches!((&job, jobs.peek()), (Job::Edit(_), Some(Job::Edit(_)))) {
+                if !matches!(
+                    (&job, jobs.peek()),
+                    (Job::Edit(_), Some(Job::Edit(_))) | (Job::Grab(_, Some(_)), Some(Job::Grab(_, Some(_))))
+                ) {
                     self.take(job);
                 }
             }
@@ -169,6 +186,10 @@ impl Engine {
                 let period = Duration::from_secs_f64(self.worlds[0].scene().world.fps.recip().min(60.0));
                 due = (due + period).max(Instant::now() + period / 2);
                 self.play_on();
+                let share = (period.as_secs_f64()
+                    / std::mem::replace(&mut stepped, Instant::now()).elapsed().as_secs_f64())
+                .min(2.0);
+                self.shared.publish(|report| report.share_of_real_time += 0.1 * (share - report.share_of_real_time));
             } else if self.is_unsolved {
                 self.command(Command::Settle);
             }
@@ -177,6 +198,19 @@ impl Engine {
             self.shared.publish(|report| {
                 (report.jobs_done, report.is_playing, report.can_play) = (self.jobs_taken, self.is_playing, can_play)
             });
+        }
+    }
+
+    /// Uses the time until `due`, or until the next job. It goes on for a moment even if a frame is due.
+    fn work_ahead(&mut self, due: Option<Instant>) {
+        while self.shared.jobs_sent.load(Relaxed) == self.jobs_taken {
+            let share = rayon::scope(|_| self.worlds.iter_mut().find_map(World::work_ahead));
+            if std::mem::replace(&mut lock(&self.shared.report).worked_ahead, share) != share {
+                self.shared.context.request_repaint();
+            }
+            if share.is_none() || due.is_some_and(|due| Instant::now() >= due) {
+                break;
+            }
         }
     }
 
@@ -200,6 +234,14 @@ impl Engine {
     fn take(&mut self, job: Job) {
         match job {
             Job::Edit(revision) => self.edit(*revision),
+            Job::Grab(name, handle) => {
+                // A variant of another shape may have nothing there to hold.
+                self.worlds
+                    .iter_mut()
+                    .for_each(|world| drop(world.apply(Command::Grab(name.clone(), handle.clone()), &())));
+                self.is_unsolved = true;
+            }
+            Job::ComputeOn(backend) => self.compute_on(backend),
             Job::Play(is_playing) => self.is_playing = is_playing,
             Job::Step | Job::Back => {
                 self.is_playing = false;
@@ -212,6 +254,16 @@ impl Engine {
                 self.command(Command::Reset);
             }
         }
+    }
+
+    fn compute_on(&mut self, backend: Backend) {
+        let revision = self.revision.clone();
+        self.workshop.set_backend(backend);
+        if let Err(error) = self.give(&revision) {
+            self.workshop.set_backend(Backend::Auto);
+            *lock(&self.shared.rejection) = Some((error.to_string(), revision));
+        }
+        self.shared.publish(|report| report.backend = self.workshop.backend());
     }
 
     fn edit(&mut self, revision: Revision) {

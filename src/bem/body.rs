@@ -140,6 +140,10 @@ impl Body for BemBody {
         self.solve(time, watch).map(drop)
     }
 
+    fn work_ahead(&mut self) -> Option<f64> {
+        self.fill_some()
+    }
+
     fn frame(&self) -> BodyFrame {
         let at_rest =
             || Solution { model: self.model.clone(), problem: self.problem(0.0), pieces: vec![], picture: None };

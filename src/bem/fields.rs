@@ -13,11 +13,11 @@ use crate::mesh::{Mesh, blend};
 use glam::{DMat3, DVec3};
 use std::sync::{Arc, OnceLock};
 
-const FIELDS: [FieldInfo; 4] = [
+pub const FIELDS: [FieldInfo; 4] = [
     FieldInfo::DISPLACEMENT,
     FieldInfo { label: "Displacement of faces", location: Location::Cells, ..FieldInfo::DISPLACEMENT },
-    FieldInfo { name: "traction", label: "Traction", unit: "Pa", location: Location::Cells, width: 3 },
-    FieldInfo { name: "von_mises", label: "Von Mises stress", unit: "Pa", location: Location::Cells, width: 1 },
+    FieldInfo::new("traction", "Traction", "Pa", Location::Cells, 3),
+    FieldInfo::new("von_mises", "Von Mises stress", "Pa", Location::Cells, 1),
 ];
 
 pub struct Snapshot {

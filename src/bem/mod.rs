@@ -27,6 +27,7 @@ mod solution;
 mod solver;
 
 pub use body::BemBody;
+pub use fields::FIELDS;
 pub use haptic::HandleResponse;
 pub use model::Surface;
 

@@ -24,6 +24,12 @@ pub trait Body: Any + Send {
     /// After a failure other than [`Failure::Interrupted`], the body is as it was before the call.
     fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure>;
 
+    /// Does a short piece of work that will make later solves quicker, and changes no result.
+    /// Returns the share of such work that is done, or `None` if there is none left.
+    fn work_ahead(&mut self) -> Option<f64> {
+        None
+    }
+
     fn frame(&self) -> BodyFrame;
 
     fn checkpoint(&self) -> Checkpoint;

@@ -1,13 +1,14 @@
 //! The command line: one file for each subcommand.
 
+mod bench;
 mod render;
 mod run;
 mod scenes;
 mod window;
 
 use crate::scene::{MAX_FRAMES, Setup};
-use crate::study::{self, Backend, Error, Source};
-use crate::world::Workshop;
+use crate::study::{self, Error, Source};
+use crate::world::{Backend, Workshop};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand};
 use std::io::Write;
@@ -35,6 +36,8 @@ enum Command {
     Render(render::Arguments),
     /// List the gallery
     Scenes,
+    /// Time the mass-spring lattice on this machine: on one thread, on all, and on the GPU
+    Bench(bench::Arguments),
 }
 
 /// What every command that takes a scene also takes.
@@ -46,7 +49,7 @@ struct Common {
     /// How many threads to compute on [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Where solvers that have a choice compute; finite elements always use the CPU
+    /// Where lattices are computed; the other solvers always use the CPU
     #[arg(long, value_enum, default_value = "auto")]
     backend: Backend,
 }
@@ -66,7 +69,7 @@ impl Common {
     ) -> Result<(), Error> {
         self.start_threads()?;
         rayon::scope(|_| {
-            let (source, workshop) = (Source::named(scene)?, Arc::default());
+            let (source, workshop) = (Source::named(scene)?, Arc::new(Workshop::new(self.backend)));
             let setups = study::open(&source, &self.assignments, &workshop)?.setups().map_err(Error::BadInput)?;
             job(&source, &setups, &workshop)
         })
@@ -95,6 +98,7 @@ pub fn main() -> ExitCode {
         None => window::main(arguments.scene.as_deref(), &arguments.common),
         Some(Command::Run(arguments)) => run::main(arguments),
         Some(Command::Render(arguments)) => render::main(arguments),
+        Some(Command::Bench(arguments)) => bench::main(arguments),
         Some(Command::Scenes) => scenes::main(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -2,7 +2,6 @@
 
 use super::{Common, frame_number, progress_bar, say};
 use crate::export::write_png;
-use crate::gpu::Gpu;
 use crate::study::{self, Error};
 use glam::UVec2;
 use std::path::PathBuf;
@@ -35,10 +34,9 @@ pub fn main(Arguments { scene, out, frames, size, common }: Arguments) -> Result
         return Err(Error::BadInput(format!("error: --out {}: the name must end in .png", out.display())));
     }
     common.with_scene(&scene, |_, setups, workshop| {
-        let gpu = Gpu::headless().map_err(|cause| Error::Failed(format!("error: {cause}")))?;
         let frame = frames.unwrap_or(setups[0].scene.last_frame());
         let bar = progress_bar(setups.len() * (frame + 1));
-        let pixels = study::picture(&gpu, setups, workshop, frame, size, &|| bar.inc(1));
+        let pixels = study::picture(setups, workshop, frame, size, &|| bar.inc(1));
         drop(bar);
         write_png(&out, size.into(), &pixels?).map_err(Error::BadInput)?;
         say(format!("frame {frame} is in {}", out.display()));

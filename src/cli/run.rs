@@ -1,7 +1,7 @@
 //! `pliant run`
 
 use super::{Common, frame_number, progress_bar, say};
-use crate::frame::figure;
+use crate::frame::{Stepping, figure};
 use crate::study::{self, Error, RunOptions, Summary};
 use std::path::PathBuf;
 
@@ -47,8 +47,18 @@ fn print(summary: &Summary) {
                 "    {iterations} iterations, last residual {residual}; inverted elements: {at_end}, and {inverted} at most"
             ));
         }
+        if let Some(Stepping { dt, limit, on_gpu }) = body.status.stepping {
+            let place = if on_gpu { "GPU" } else { "CPU" };
+            say(format!(
+                "    {} points on the {place}; steps of {} s, stable up to {} s",
+                mesh.points.len(),
+                figure(dt),
+                figure(limit)
+            ));
+        }
         mesh.notes.iter().chain(&body.status.notes).for_each(|note| say(format!("    {note}")));
     }
+    last.notes.iter().for_each(|note| say(format!("  {note}")));
     if let Some(file) = &summary.scene_file {
         say(format!("  results are beside {}, which repeats the run", file.display()));
     }

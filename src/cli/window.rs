@@ -10,5 +10,5 @@ pub fn main(scene: Option<&Path>, common: &Common) -> Result<(), Error> {
     common.start_threads()?;
     let source = scene.map_or(Ok(Source::Gallery(&gallery::ALL[0])), Source::named)?;
     let opened = Opened::new(source, &common.assignments)?;
-    app::launch(opened).map_err(|cause| Error::Failed(format!("error: {cause}")))
+    app::launch(opened, common.backend).map_err(|cause| Error::Failed(format!("error: {cause}")))
 }

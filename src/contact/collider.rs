@@ -1,6 +1,6 @@
 //! Obstacles that move as they are told and are never pushed back.
 
-use crate::mesh::Motion;
+use crate::mesh::{Bounds, Motion};
 use glam::{DQuat, DVec3};
 
 /// A shape in its own frame, centred on the origin. Lengths are in metres.
@@ -59,6 +59,17 @@ impl Collider {
 }
 
 impl Placed {
+    /// A box around it. That of a plane is its centre.
+    pub fn bounds(&self) -> Bounds {
+        let half = match self.solid {
+            Solid::Plane => DVec3::ZERO,
+            Solid::Sphere { radius } => DVec3::splat(radius),
+            Solid::Box { half_size } => half_size,
+            Solid::Capsule { radius, half_length } => radius + DVec3::Y * half_length,
+        };
+        Bounds::of(Bounds { low: -half, high: half }.corners().map(|corner| self.center + self.world_from_own * corner))
+    }
+
     /// The distance from the surface, negative inside, and the outward normal at the nearest place on it.
     pub fn distance(&self, point: DVec3) -> (f64, DVec3) {
         let own = self.world_from_own.inverse() * (point - self.center);

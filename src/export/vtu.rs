@@ -44,6 +44,7 @@ pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), String> {
         let code: u8 = match mesh.kind {
             CellKind::Triangle => 5,
             CellKind::Tetrahedron => 10,
+            CellKind::Hexahedron => 12,
         };
         let offsets: Vec<u32> = (1..=cells).map(|cell| (cell * mesh.kind.corners()) as u32).collect();
         array(&mut file, "Int32", "connectivity", 1, &mesh.corners)?;

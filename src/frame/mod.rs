@@ -21,6 +21,8 @@ pub struct Frame {
     pub time: f64,
     pub bodies: Vec<BodyFrame>,
     pub colliders: Vec<ColliderFrame>,
+    /// What the world as a whole cannot honour, as sentences.
+    pub notes: Vec<&'static str>,
 }
 
 /// A collider at one time.
@@ -99,11 +101,13 @@ pub struct HoldFrame {
     pub torque: DVec3,
 }
 
-/// Where a hold comes from: an entry of the body's `pin` or `handle` list.
+/// Where a hold comes from: an entry of the body's `pin` or `handle` list, or the pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HoldId {
     Pin(usize),
     Handle(usize),
+    /// The pointer, for as long as it holds a body. It is no part of the scene.
+    Pointer,
 }
 
 /// How the last solve or step went.
@@ -115,6 +119,8 @@ pub struct Status {
     pub convergence: Option<Convergence>,
     /// For a solver that steps in time.
     pub stepping: Option<Stepping>,
+    /// The constants in force, defaults included, under their keys in the scene.
+    pub constants: Measurements,
     /// What the solver cannot honour, and what else the user should know, as sentences.
     pub notes: Vec<String>,
 }
@@ -176,6 +182,9 @@ impl Frame {
         row.push("time", self.time);
         for body in &self.bodies {
             body.measurements.0.iter().for_each(|(name, value)| row.push(format!("{}.{name}", body.name), *value));
+        }
+        for collider in &self.colliders {
+            collider.name.iter().for_each(|name| row.push_vector(&format!("collider.{name}.force"), collider.force));
         }
         row
     }

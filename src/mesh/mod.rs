@@ -17,10 +17,10 @@ mod weld;
 
 pub use bounds::Bounds;
 pub use clean::RawMesh;
-pub use motion::{Key, Motion, Pose, interpolate, tidy};
 pub use closed::{ClosedSurface, winding_number};
 pub use coarsen::{Coarse, triangle_quality};
 pub use embed::{OnFace, SurfaceEmbedding, blend, nearest_on_triangle};
+pub use motion::{Key, Motion, Pose, interpolate, tidy};
 pub use select::{Region, Selection, Side};
 pub use sphere_surface::sphere_surface;
 pub use topology::Facet;

@@ -1,5 +1,6 @@
 //! Rigid poses, and motions keyed in time.
 
+use super::Bounds;
 use glam::{DMat3, DQuat, DVec3};
 use nalgebra::Matrix3;
 use serde::{Deserialize, Serialize};
@@ -103,6 +104,15 @@ pub struct Motion {
 }
 
 impl Motion {
+    /// The box around `bounds` in the pose of every key.
+    pub fn sweep(&self, bounds: Bounds) -> Bounds {
+        let at_key = |key: &Key| {
+            let moved = key.pose().displacement(self.pivot);
+            Bounds::of(bounds.corners().map(|corner| corner + moved(corner)))
+        };
+        self.keys.iter().map(at_key).reduce(Bounds::union).unwrap_or(bounds)
+    }
+
     pub fn pose(&self, time: f64) -> Pose {
         interpolate(&self.keys, time, |key| (key.time, key.pose()), Pose::lerp).unwrap_or_default()
     }

@@ -91,6 +91,20 @@ impl Selection {
         self.0.iter().any(|region| region.faces.is_some() || region.except.as_ref().is_some_and(Self::lists_faces))
     }
 
+    /// With the vertex nearest to `place` too, so that it is not empty on a mesh of another solver or resolution.
+    pub fn or_nearest(mut self, place: DVec3) -> Self {
+        self.0.push(Region { nearest: Some(place), ..Region::default() });
+        self
+    }
+
+    /// Moves the places that it names.
+    pub fn shift(&mut self, by: DVec3) {
+        for Region { corners, center, nearest, except, .. } in &mut self.0 {
+            corners.iter_mut().flatten().chain(center).chain(nearest).for_each(|place| *place += by);
+            except.iter_mut().for_each(|except| except.shift(by));
+        }
+    }
+
     /// A geometric selection of exactly the `chosen` points: one box if that will do, or else balls.
     pub fn covering(points: &[DVec3], chosen: &[bool]) -> Self {
         let with = |wanted: bool| points.iter().zip(chosen).filter(move |(_, is)| **is == wanted).map(|(at, _)| *at);

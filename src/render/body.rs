@@ -173,7 +173,12 @@ impl Figure {
                 ((0.22 * shape.spacing).clamp(0.8 * point, 6.0 * point) / camera.radius) as f32,
                 shape.mesh.kind.corners() as f32,
             ],
-            [index as f32 + 1.0, (mark / camera.radius) as f32, 0.0, 0.0],
+            [
+                index as f32 + 1.0,
+                (mark / camera.radius) as f32,
+                flag(look.scales.color.is_some_and(|scale| scale.channel.field.name == "strain")),
+                0.0,
+            ],
         ];
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::cast_slice(&uniform));
 

@@ -14,7 +14,7 @@ pub use camera::{Camera, Ray, Tile};
 pub use renderer::{Hit, Renderer};
 pub use scale::{ColorScale, Scales};
 
-use crate::frame::{BodyFrame, Channel, Frame, Paint};
+use crate::frame::{BodyFrame, Channel, Frame, Paint, TractionArrow};
 use crate::mesh::Bounds;
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
@@ -60,12 +60,14 @@ pub struct Pane {
     pub channel: Option<Channel>,
     /// For each body.
     pub paints: Vec<Paint>,
+    pub tractions: Vec<TractionArrow>,
 }
 
 impl Pane {
     pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
         let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
-        Ok(Self { label, frame, reach, channel, paints })
+        let tractions = frame.bodies.iter().flat_map(|body| body.state.tractions()).collect();
+        Ok(Self { label, frame, reach, channel, paints, tractions })
     }
 
     /// With a newer state of one of its bodies.
@@ -76,8 +78,14 @@ impl Pane {
         Some(self)
     }
 
+    /// Whether it holds nothing but 2D bodies.
+    pub fn is_flat(&self) -> bool {
+        self.frame.bodies.iter().all(|body| body.state.skin().planar)
+    }
+
     fn notes(&self) -> Vec<String> {
         let mut notes: Vec<String> = self.frame.bodies.iter().flat_map(|body| body.status.notes.clone()).collect();
+        notes.extend(self.frame.notes.iter().map(|note| note.to_string()));
         notes.sort();
         notes.dedup();
         if self.frame.bodies.iter().any(|body| !body.status.solved) {
@@ -89,8 +97,16 @@ impl Pane {
 
 /// A camera that shows all that these panes reach, and their bodies where they are now.
 pub fn frame_all(panes: &[Pane], degrees: DVec2, size: DVec2) -> Camera {
-    let each = panes.iter().flat_map(|pane| pane.paints.iter().map(|paint| paint.bounds).chain([pane.reach]));
-    let is_flat = panes.iter().flat_map(|pane| &pane.frame.bodies).all(|body| body.state.skin().planar);
+    let each = panes.iter().flat_map(|pane| {
+        // A body that has fallen far away would shrink the rest to nothing.
+        let near = pane.reach.grown(4.0 * pane.reach.diagonal());
+        pane.paints
+            .iter()
+            .map(|paint| paint.bounds)
+            .filter(move |bounds| near.contains(bounds.center()))
+            .chain([pane.reach])
+    });
+    let is_flat = panes.iter().all(Pane::is_flat);
     Camera::framing(
         each.fold(Bounds::EMPTY, Bounds::union),
         degrees,

@@ -2,7 +2,7 @@
 
 use super::{Camera, HANDLE_COLOR, Look, PIN_COLOR, Pane};
 use crate::contact::{Placed, Solid};
-use crate::frame::HoldId;
+use crate::frame::{ColumnKind, HoldId};
 use crate::gpu::Gpu;
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec3, Vec4};
 use std::f32::consts::{PI, TAU};
@@ -10,6 +10,9 @@ use std::ops::Range;
 
 const COLLIDER_COLOR: [u8; 4] = [196, 202, 212, 255];
 const CONTACT_COLOR: [u8; 4] = [214, 48, 72, 255];
+
+/// Beyond this many, only some of a pane's tractions are drawn.
+const MAX_TRACTIONS: usize = 400;
 
 /// Solids of unit radius. The cylinder and the cone stand on y = 0 and are 1 high.
 #[derive(Clone, Copy)]
@@ -152,6 +155,17 @@ impl Collection<'_> {
                 let color = if matches!(hold.id, HoldId::Pin(_)) { PIN_COLOR } else { HANDLE_COLOR };
                 self.arrow(hold.center, hold.force / strongest, paint.bounds.center(), 0.009, color);
             }
+        }
+        // Tractions have a scale of their own. They stand out from the surface, where they can be seen.
+        let greatest = pane.tractions.iter().map(|arrow| arrow.traction.length()).fold(f64::MIN_POSITIVE, f64::max);
+        for arrow in pane.tractions.iter().step_by(pane.tractions.len().div_ceil(MAX_TRACTIONS).max(1)) {
+            let color = if arrow.kind == ColumnKind::Pinned { PIN_COLOR } else { HANDLE_COLOR };
+            let inside = pane
+                .paints
+                .iter()
+                .map(|paint| paint.bounds.center())
+                .min_by(|a, b| a.distance(arrow.position).total_cmp(&b.distance(arrow.position)));
+            self.arrow(arrow.position, 0.8 * arrow.traction / greatest, inside.unwrap_or_default(), 0.003, color);
         }
         for collider in &pane.frame.colliders {
             if let Solid::Sphere { radius } = collider.placed.solid {

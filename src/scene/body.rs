@@ -1,9 +1,11 @@
 //! A body as a scene describes it.
 
 use super::{MaterialSpec, MeshSource, Placement, Scale};
+use crate::bem::Elements;
 use crate::body::{Axes, LoadKey};
+use crate::contact::ContactSettings;
 use crate::fem::Method;
-use crate::frame::HoldId;
+use crate::frame::{HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -14,6 +16,8 @@ use std::path::Path;
 pub enum Solver {
     #[default]
     Fem,
+    Spring,
+    Bem,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +35,7 @@ pub struct BodySpec {
     #[serde(default)]
     pub solver: Solver,
     pub mesh: MeshSource,
-    /// About how many elements a generated ball gets.
+    /// About how many elements, lattice points or faces it gets, unless its mesh decides that.
     pub resolution: Option<u32>,
     #[serde(default)]
     pub scale: Scale,
@@ -46,6 +50,21 @@ pub struct BodySpec {
     pub mode: Mode,
     #[serde(default)]
     pub method: Method,
+    pub elements: Option<Elements>,
+    /// In place of a material, for a lattice.
+    pub springs: Option<Springs>,
+    /// Kilograms in all, in place of density times volume.
+    pub mass: Option<f64>,
+    /// Seconds: viscosity over stiffness.
+    pub damping: Option<f64>,
+    /// At time 0, in m/s and rad/s.
+    pub velocity: Option<DVec3>,
+    pub angular_velocity: Option<DVec3>,
+    /// The longest step, in seconds.
+    pub dt: Option<f64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub contact: ContactSettings,
+    pub repeat: Option<Repeat>,
     #[serde(default, rename = "pin", skip_serializing_if = "Vec::is_empty")]
     pub pins: Vec<HoldSpec>,
     #[serde(default, rename = "handle", skip_serializing_if = "Vec::is_empty")]
@@ -54,6 +73,27 @@ pub struct BodySpec {
     pub loads: Vec<LoadSpec>,
     #[serde(default, rename = "gauge", skip_serializing_if = "Vec::is_empty")]
     pub gauges: Vec<GaugeSpec>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// The constants of every spring, in N/m and N s/m.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Springs {
+    pub ks: f64,
+    #[serde(default)]
+    pub kd: f64,
+}
+
+/// A grid of copies.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Repeat {
+    pub count: [u32; 3],
+    pub spacing: DVec3,
 }
 
 /// The `grip` of a handle made with the mouse.
@@ -119,6 +159,7 @@ impl BodySpec {
         match id {
             HoldId::Pin(index) => self.pins.get(index),
             HoldId::Handle(index) => self.handles.get(index),
+            HoldId::Pointer => None,
         }
     }
 
@@ -129,7 +170,61 @@ impl BodySpec {
             table => table.clone(),
         };
         let pose = Pose { translate: self.position, rotate: self.rotation };
-        Placement { source, resolution: self.resolution, scale: self.scale.0, pose }
+        Placement { solver: self.solver, source, resolution: self.resolution, scale: self.scale.0, pose }
+    }
+
+    /// How many bodies it stands for.
+    pub fn copy_count(&self) -> usize {
+        self.repeat
+            .map_or(1, |repeat| repeat.count.iter().fold(1usize, |count, &along| count.saturating_mul(along as usize)))
+    }
+
+    /// The bodies that it stands for: itself, or its copies, each with its selections moved along. x runs fastest.
+    pub fn copies(&self) -> impl Iterator<Item = Self> {
+        (0..self.copy_count() as u32).map(|number| {
+            let mut copy = Self { repeat: None, ..self.clone() };
+            if let Some(Repeat { count: [across, high, _], spacing }) = self.repeat {
+                let shift = glam::UVec3::new(number % across, number / across % high, number / across / high)
+                    .as_dvec3()
+                    * spacing;
+                (copy.name, copy.position) = (format!("{}-{number}", self.name), self.position + shift);
+                for hold in copy.pins.iter_mut().chain(&mut copy.handles) {
+                    hold.except.iter_mut().chain([&mut hold.select]).for_each(|selection| selection.shift(shift));
+                    hold.pivot = hold.pivot.map(|pivot| pivot + shift);
+                }
+                copy.loads.iter_mut().for_each(|load| load.select.shift(shift));
+                copy.gauges.iter_mut().for_each(|gauge| gauge.select.shift(shift));
+            }
+            copy
+        })
+    }
+
+    /// Whether the body of this name in a frame is this one or one of its copies.
+    pub fn stands_for(&self, name: &str) -> bool {
+        let number = || name.strip_prefix(&self.name)?.strip_prefix('-')?.parse::<usize>().ok();
+        if self.repeat.is_some() {
+            number().is_some_and(|number| number < self.copy_count())
+        } else {
+            name == self.name
+        }
+    }
+
+    /// Whether it moves by inertia.
+    pub fn is_dynamic(&self) -> bool {
+        self.solver == Solver::Spring
+    }
+
+    /// Writes out the defaults that its solver has chosen, which `constants` has under their keys.
+    pub fn complete(&mut self, constants: &Measurements, frame_time: f64) {
+        let fill = |value: &mut Option<f64>, key: &str| *value = value.or(constants.get(key));
+        fill(&mut self.contact.ks, "contact.ks");
+        fill(&mut self.contact.kd, "contact.kd");
+        fill(&mut self.contact.mu, "contact.mu");
+        match self.springs {
+            Some(_) => fill(&mut self.mass, "mass"),
+            None => fill(&mut self.damping, "damping"),
+        }
+        self.dt = self.dt.or(constants.get("dt").map(|dt| dt.min(frame_time)));
     }
 
     /// The names of its pins, handles, loads and gauges.

@@ -15,7 +15,17 @@ macro_rules! gallery {
 }
 
 /// In the order of the menu. The window opens on the first.
-pub const ALL: &[Entry] = gallery!["twist-bar", "triangle-figure-eight", "three-energies", "cantilever-swing"];
+pub const ALL: &[Entry] = gallery![
+    "twist-bar",
+    "triangle-figure-eight",
+    "three-energies",
+    "cantilever-swing",
+    "wobbling-jelly",
+    "slab-drop",
+    "slab-million",
+    "artdefo-poke",
+    "constant-and-linear"
+];
 
 impl Entry {
     pub fn document(&self) -> Document {

@@ -1,16 +1,14 @@
 //! Where a body's rest shape comes from.
 
+use super::Solver;
 use super::path::{Fault, KeyPath};
 use crate::fem::MAX_ELEMENTS;
-use crate::mesh::{Mesh, Pose, RawMesh, read, shapes};
+use crate::mesh::{Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
 use glam::{DVec2, DVec3};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::path::PathBuf;
-
-/// About how many elements a shape gets when neither `cells` nor `resolution` is given.
-const RESOLUTION: u32 = 6000;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -25,6 +23,8 @@ pub enum Shape {
     Box,
     Sphere,
     Grid,
+    /// A fluted pudding with a flat base.
+    Jelly,
 }
 
 /// A generated shape, or a mesh written out.
@@ -52,6 +52,7 @@ impl Default for Scale {
 /// All that decides a rest shape. Equal placements give equal meshes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
+    pub solver: Solver,
     pub source: MeshSource,
     pub resolution: Option<u32>,
     pub scale: DVec3,
@@ -59,12 +60,31 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// As given, or else what suits the solver: elements, lattice points or faces.
+    pub fn resolution(&self) -> u32 {
+        self.resolution.unwrap_or(match self.solver {
+            Solver::Fem => 10_000,
+            Solver::Spring => 5000,
+            Solver::Bem => 1280,
+        })
+    }
+
+    /// The size and cells of a box, whose lattice is its own points.
+    pub fn lattice_box(&self) -> Option<(DVec3, [u32; 3])> {
+        let MeshSource::Table(table @ MeshTable { shape: Some(Shape::Box), size: Some(size), .. }) = &self.source
+        else {
+            return None;
+        };
+        let points = |cells: &[f64]| cells.iter().map(|cells| cells + 1.0).product();
+        Some((DVec3::from_slice(size), table.cells_or_about(self.resolution().into(), points).try_into().ok()?))
+    }
+
     /// Reads or generates the mesh, and puts it in place. `body` is where the body's table is.
     pub fn mesh(&self, body: &KeyPath) -> Result<Mesh, Fault> {
         let at = body.key("mesh");
         let mut mesh = match &self.source {
             MeshSource::File(path) => read::read(path).map_err(|cause| at.fault(cause))?,
-            MeshSource::Table(table) => table.mesh(self.resolution.unwrap_or(RESOLUTION), &at)?,
+            MeshSource::Table(table) => table.mesh(self.solver, self.resolution().into(), &at)?,
         };
         mesh.place(self.scale, self.pose);
         let bounds = mesh.bounds();
@@ -76,42 +96,51 @@ impl Placement {
 }
 
 impl MeshTable {
-    /// `cells`, or else nearly cubic cells that number about `count`.
-    pub fn cells_or_about(&self, count: f64) -> Vec<u32> {
+    /// `cells`, or else the fewest nearly cubic cells that `count` makes at least `wanted` things of.
+    fn cells_or_about(&self, wanted: f64, count: impl Fn(&[f64]) -> f64) -> Vec<u32> {
         self.cells.clone().unwrap_or_else(|| {
             let size = self.size.as_deref().unwrap_or_default();
-            let mut spacing = (size.iter().product::<f64>() / count).powf(1.0 / size.len() as f64);
-            let cells = |spacing: f64| size.iter().map(move |side| (side / spacing).round().max(1.0));
-            // A side thinner than a cell still takes one, which the others must make up for.
-            while cells(spacing).product::<f64>() > (2.0 * count).max(1.0) {
-                spacing *= 1.1;
+            let longest = size.iter().copied().fold(0.0, f64::max);
+            let cells =
+                |along: f64| size.iter().map(|side| (along * side / longest).round().max(1.0)).collect::<Vec<_>>();
+            let mut along = 1.0;
+            while count(&cells(along)) < 0.95 * wanted {
+                along = (1.01 * along).ceil();
             }
-            cells(spacing).map(|count| count as u32).collect()
+            cells(along).into_iter().map(|count| count as u32).collect()
         })
     }
 
-    fn mesh(&self, resolution: u32, at: &KeyPath) -> Result<Mesh, Fault> {
-        let size = self.size.as_deref().unwrap_or_default();
-        let cells = |elements_each: f64| {
-            let cells = self.cells_or_about(f64::from(resolution) / elements_each);
-            let count = cells.iter().map(|&count| f64::from(count)).product::<f64>() * elements_each;
-            if count > MAX_ELEMENTS as f64 {
-                return Err(at
-                    .key("cells")
-                    .fault(format!("that makes {count} elements, and the limit is {MAX_ELEMENTS}")));
-            }
-            Ok(cells)
+    fn mesh(&self, solver: Solver, resolution: f64, at: &KeyPath) -> Result<Mesh, Fault> {
+        let (size, radius) = (self.size.as_deref().unwrap_or_default(), self.radius.unwrap_or_default());
+        let within_limit = |count: f64, at: KeyPath| match count > MAX_ELEMENTS as f64 {
+            true => Err(at.fault(format!("that makes {count} elements, and the limit is {MAX_ELEMENTS}"))),
+            false => Ok(()),
         };
-        Ok(match self.shape {
-            Some(Shape::Box) => {
+        let cells = |each: f64| {
+            let count = |cells: &[f64]| match (solver, cells) {
+                (Solver::Bem, &[x, y, z]) => 4.0 * (x * y + y * z + z * x),
+                _ => each * cells.iter().product::<f64>(),
+            };
+            let cells = self.cells_or_about(resolution, count);
+            let blamed = if self.cells.is_some() { at.key("cells") } else { at.parent().key("resolution") };
+            within_limit(each * cells.iter().map(|&count| f64::from(count)).product::<f64>(), blamed).map(|()| cells)
+        };
+        Ok(match (self.shape, solver) {
+            (Some(Shape::Box), _) => {
                 cells(6.0).map(|cells| shapes::cuboid(DVec3::from_slice(size), [cells[0], cells[1], cells[2]]))?
             }
-            Some(Shape::Grid) => cells(2.0).map(|cells| shapes::grid(DVec2::from_slice(size), [cells[0], cells[1]]))?,
-            Some(Shape::Sphere) => {
-                let rings = (f64::from(resolution) / 48.0).cbrt().round().max(1.0);
-                shapes::ball(self.radius.unwrap_or_default(), rings as u32)
+            (Some(Shape::Grid), _) => {
+                cells(2.0).map(|cells| shapes::grid(DVec2::from_slice(size), [cells[0], cells[1]]))?
             }
-            None => self.written_out().clean().map_err(|cause| at.key("elements").fault(cause))?,
+            (Some(Shape::Sphere), Solver::Fem) => {
+                within_limit(resolution, at.parent().key("resolution"))?;
+                shapes::ball(radius, (resolution / 48.0).cbrt().round().max(1.0) as u32)
+            }
+            (Some(Shape::Sphere), Solver::Bem) => sphere_surface(radius, resolution.min(1e5) as usize),
+            (Some(Shape::Sphere), _) => sphere_surface(radius, 5120),
+            (Some(Shape::Jelly), _) => moulds::jelly(radius, 1.3 * radius),
+            (None, _) => self.written_out().clean().map_err(|cause| at.key("elements").fault(cause))?,
         })
     }
 
@@ -132,7 +161,7 @@ impl MeshTable {
         let (kind, needed, optional, dimension): (_, &[&str], &[&str], _) = match self.shape {
             Some(Shape::Box) => ("a box", &["size"], &["cells"], 3),
             Some(Shape::Grid) => ("a grid", &["size"], &["cells"], 2),
-            Some(Shape::Sphere) => ("a sphere", &["radius"], &[], 3),
+            Some(Shape::Sphere | Shape::Jelly) => ("this shape", &["radius"], &[], 3),
             None => ("a mesh with no `shape`", &["points", "elements"], &[], 3),
         };
         let given = [

@@ -52,13 +52,22 @@ impl MaterialSpec {
         Material { model: self.model, lame: self.lame().expect("validation found a pair"), density: self.density }
     }
 
+    /// For a spec that has a pair. It may be 0.5, where lambda is infinite.
+    pub fn poisson(self) -> f64 {
+        self.completed().poisson.unwrap_or_else(|| self.material().lame.poisson())
+    }
+
+    pub fn young(self) -> f64 {
+        self.young.unwrap_or_else(|| 2.0 * self.material().lame.mu * (1.0 + self.poisson()))
+    }
+
     /// One of `CONSTANTS`, as given or else as it follows from the pair.
     pub fn constant(self, name: &str) -> Option<f64> {
         let lame = self.lame()?;
         Some(match name {
-            "young" => self.young.unwrap_or(lame.young()),
+            "young" => self.young(),
             "shear" => lame.mu,
-            "poisson" => self.completed().poisson.unwrap_or(lame.poisson()),
+            "poisson" => self.poisson(),
             _ => lame.lambda,
         })
     }
@@ -73,17 +82,22 @@ impl MaterialSpec {
         }
     }
 
-    pub(super) fn validate(self, at: &KeyPath) -> Result<(), Fault> {
+    pub(super) fn validate(self, at: &KeyPath, may_be_incompressible: bool) -> Result<(), Fault> {
         for (key, value) in [("young", self.young), ("shear", self.shear), ("density", Some(self.density))] {
             at.key(key).require_positive(value)?;
         }
-        let limits = "above -1 and below 0.5; nearly incompressible rubber has 0.499";
-        if self.poisson.is_some_and(|poisson| poisson <= -1.0 || poisson >= 0.5) {
+        let limits = if may_be_incompressible {
+            "above -1 and at most 0.5"
+        } else {
+            "above -1 and below 0.5; nearly incompressible rubber has 0.499"
+        };
+        let is_too_high = |poisson: f64| poisson > 0.5 || (poisson == 0.5 && !may_be_incompressible);
+        if self.poisson.is_some_and(|poisson| poisson <= -1.0 || is_too_high(poisson)) {
             return Err(at.key("poisson").fault(format!("Poisson's ratio must be {limits}")));
         }
         let pairs = "give exactly one pair: `young` and `poisson`, `shear` and `poisson`, or `shear` and `lambda`";
         let lame = self.lame().ok_or_else(|| at.fault(pairs))?;
-        if 3.0 * lame.lambda + 2.0 * lame.mu <= 0.0 || lame.poisson() >= 0.5 {
+        if 3.0 * lame.lambda + 2.0 * lame.mu <= 0.0 || is_too_high(self.poisson()) {
             return Err(at.key("lambda").fault(format!("this gives a Poisson's ratio that is not {limits}")));
         }
         Ok(())

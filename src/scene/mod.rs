@@ -4,6 +4,7 @@
 //! Each [`Setup`] is one variant of it, read into a [`Scene`].
 
 mod body;
+mod collider;
 mod document;
 pub mod gallery;
 mod geometry;
@@ -14,7 +15,8 @@ mod report;
 mod tree;
 mod validate;
 
-pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Solver};
+pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs};
+pub use collider::{ColliderShape, ColliderSpec};
 pub use document::{Document, Setup};
 pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
@@ -45,6 +47,8 @@ pub struct Scene {
     pub world: WorldSpec,
     #[serde(default)]
     pub view: ViewSpec,
+    #[serde(default, rename = "collider", skip_serializing_if = "Vec::is_empty")]
+    pub colliders: Vec<ColliderSpec>,
     #[serde(default, rename = "body")]
     pub bodies: Vec<BodySpec>,
     #[serde(default, rename = "variant", skip_serializing)]
@@ -92,6 +96,9 @@ pub struct ViewSpec {
     pub forces: bool,
     /// The first direction of the camera, in degrees: around the y axis from +z, and above the horizon.
     pub camera: [f64; 2],
+    /// Two corners of what the camera takes in at first, where the bodies and colliders do not tell.
+    #[serde(rename = "box")]
+    pub corners: Option<[DVec3; 2]>,
 }
 
 impl Default for ViewSpec {
@@ -103,6 +110,7 @@ impl Default for ViewSpec {
             ghost: false,
             forces: true,
             camera: [30.0, 20.0],
+            corners: None,
         }
     }
 }
@@ -110,7 +118,9 @@ impl Default for ViewSpec {
 impl ViewSpec {
     /// Everything that any solver can be coloured by.
     pub fn channels() -> Vec<Channel> {
-        crate::fem::FIELDS.iter().flat_map(|field| field.channels()).collect()
+        let fields = crate::fem::FIELDS.iter().chain(crate::spring::FIELDS).chain(&crate::bem::FIELDS);
+        let mut seen = std::collections::HashSet::new();
+        fields.filter(|field| seen.insert(field.name)).flat_map(|field| field.channels()).collect()
     }
 
     pub fn style(&self) -> Style {
@@ -135,7 +145,18 @@ pub struct VariantSpec {
 impl Scene {
     /// The time after which no key or `active` span changes anything.
     pub fn last_key_time(&self) -> f64 {
-        self.bodies.iter().flat_map(BodySpec::key_times).filter(|time| time.is_finite()).fold(0.0, f64::max)
+        let of_colliders = self.colliders.iter().flat_map(|collider| &collider.keys).map(|key| key.time);
+        self.bodies
+            .iter()
+            .flat_map(BodySpec::key_times)
+            .chain(of_colliders)
+            .filter(|time| time.is_finite())
+            .fold(0.0, f64::max)
+    }
+
+    /// The index of the body that a frame's body of this name comes from.
+    pub fn source_of(&self, name: &str) -> Option<usize> {
+        self.bodies.iter().position(|body| body.stands_for(name))
     }
 
     /// Seconds: as given, or else up to the last key, or else 4.

@@ -30,10 +30,15 @@ impl KeyPath {
         Self::top("body").index(index)
     }
 
+    pub fn collider(index: usize) -> Self {
+        Self::top("collider").index(index)
+    }
+
     pub fn hold(body: usize, id: HoldId) -> Self {
         match id {
             HoldId::Pin(index) => Self::body(body).key("pin").index(index),
             HoldId::Handle(index) => Self::body(body).key("handle").index(index),
+            HoldId::Pointer => Self::body(body).key("handle"),
         }
     }
 

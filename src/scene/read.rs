@@ -16,6 +16,12 @@ const LENGTHS: [(usize, &[&str]); 2] = [
         3,
         &[
             "gravity",
+            "velocity",
+            "angular_velocity",
+            "point",
+            "normal",
+            "count",
+            "spacing",
             "position",
             "rotation",
             "scale",
@@ -58,7 +64,9 @@ fn check_numbers(item: &Item, at: &mut KeyPath) -> Result<(), Fault> {
         }
         Some(Value::Array(list)) => {
             let of_key = at.last_key().and_then(|key| LENGTHS.iter().find(|(_, keys)| keys.contains(&key)));
-            let wanted = of_key.map(|entry| entry.0).or((at.parent().last_key() == Some("box")).then_some(3));
+            let is_vector = at.parent().last_key() == Some("box")
+                || (at.starts_with(&KeyPath::top("collider")) && at.last_key() == Some("size"));
+            let wanted = of_key.map(|entry| entry.0).or(is_vector.then_some(3));
             if let Some(wanted) = wanted.filter(|&wanted| wanted != list.len()) {
                 let hint = if list.len() > wanted { "; decimals take a point, not a comma" } else { "" };
                 return Err(at.fault(format!("it takes {wanted} entries, not {}{hint}", list.len())));

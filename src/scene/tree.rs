@@ -5,13 +5,13 @@ use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value};
 
 /// The keys at the top of a document.
-const TOP_KEYS: [&str; 6] = ["world", "view", "title", "about", "body", "variant"];
+const TOP_KEYS: [&str; 7] = ["world", "view", "collider", "title", "about", "body", "variant"];
 
 /// Keys whose values are written under a [header].
-const SECTIONS: [&str; 8] = ["world", "view", "body", "pin", "handle", "load", "gauge", "variant"];
+const SECTIONS: [&str; 9] = ["world", "view", "collider", "body", "pin", "handle", "load", "gauge", "variant"];
 
 /// Keys whose values are one of a few words.
-const CHOICES: [&str; 8] = ["draw", "solver", "model", "shape", "side", "mode", "method", "color"];
+const CHOICES: [&str; 9] = ["elements", "draw", "solver", "model", "shape", "side", "mode", "method", "color"];
 
 /// Plain data as a TOML value.
 pub fn value_of(data: &impl Serialize) -> Value {
@@ -46,9 +46,10 @@ pub fn resolve(root: &Item, text: &str) -> Result<KeyPath, String> {
         Some(index) => KeyPath::body(index),
         None if TOP_KEYS.contains(&first) => KeyPath::top(first),
         None => {
-            let known: Vec<&str> = entries(root.get("body")).filter_map(name_of).chain(["world", "view"]).collect();
+            let known: Vec<&str> =
+                entries(root.get("body")).filter_map(name_of).chain(["world", "view", "collider"]).collect();
             return Err(format!(
-                "a path starts with `world`, `view` or a body's name, not `{first}`; {}",
+                "a path starts with `world`, `view`, `collider` or a body's name, not `{first}`; {}",
                 suggestion(first, &known)
             ));
         }

@@ -1,8 +1,9 @@
 //! The rules that a scene must keep, as far as they can be checked without its meshes.
 
 use super::path::{Fault, KeyPath, suggestion};
-use super::{BodySpec, HoldSpec, MAX_FRAMES, MeshSource, Scene, ViewSpec};
-use crate::fem::MAX_ELEMENTS;
+use super::{BodySpec, HoldSpec, MAX_FRAMES, MeshSource, Scene, Solver, ViewSpec};
+use crate::mesh::Key;
+use crate::spring::MAX_COLLIDERS;
 use std::collections::HashSet;
 
 const MAX_BODIES: usize = 1000;
@@ -72,11 +73,27 @@ impl Scene {
         if self.bodies.is_empty() {
             return Err(KeyPath::default().fault("the scene has no body; add a [[body]] with a `name` and a `mesh`"));
         }
-        at_most(self.bodies.len(), MAX_BODIES, &KeyPath::top("body"), "bodies")?;
+        let count = self.bodies.iter().fold(0usize, |count, body| count.saturating_add(body.copy_count()));
+        at_most(count, MAX_BODIES, &KeyPath::top("body"), "bodies")?;
+        at_most(self.colliders.len(), MAX_COLLIDERS, &KeyPath::top("collider"), "colliders")?;
+        let mut names = Names::default();
+        for (index, collider) in self.colliders.iter().enumerate() {
+            let at = KeyPath::collider(index);
+            names.add(collider.name.as_ref(), &at)?;
+            collider.validate(&at)?;
+            validate_keys(&collider.keys, &at)?;
+        }
+        if self.view.corners.is_some_and(|[a, b]| a == b) {
+            return Err(KeyPath::top("view").key("box").fault("its two corners must differ"));
+        }
         let mut names = Names(["world", "view", "collider"].map(String::from).into());
         for (index, body) in self.bodies.iter().enumerate() {
-            names.add(Some(&body.name), &KeyPath::body(index))?;
-            body.validate(&KeyPath::body(index))?;
+            let at = KeyPath::body(index);
+            names.add(Some(&body.name), &at)?;
+            body.validate(&at, self.world.fps)?;
+            for number in 0..body.repeat.map_or(0, |_| body.copy_count()) {
+                names.add(Some(&format!("{}-{number}", body.name)), &at)?;
+            }
         }
         let (variants, mut names) = (KeyPath::top("variant"), Names::default());
         at_most(self.variants.len(), MAX_VARIANTS, &variants, "variants")?;
@@ -88,23 +105,29 @@ impl Scene {
 }
 
 impl BodySpec {
-    fn validate(&self, at: &KeyPath) -> Result<(), Fault> {
-        let is_generated = match &self.mesh {
-            MeshSource::Table(table) => {
-                table.validate(&at.key("mesh"))?;
-                table.shape.is_some() && table.cells.is_none()
-            }
-            MeshSource::File(_) => false,
-        };
-        if let Some(resolution) = self.resolution {
-            if !is_generated {
-                return Err(at.key("resolution").fault("it applies to a shape that has no `cells`; take it out"));
-            }
-            at.key("resolution").require_positive(Some(resolution.into()))?;
-            at_most(resolution as usize, MAX_ELEMENTS, &at.key("resolution"), "elements")?;
+    fn validate(&self, at: &KeyPath, fps: f64) -> Result<(), Fault> {
+        if let MeshSource::Table(table) = &self.mesh {
+            table.validate(&at.key("mesh"))?;
+        }
+        at.key("resolution").require_positive(self.resolution.map(f64::from))?;
+        at.key("repeat").key("count").require_positive(Some(self.copy_count() as f64))?;
+        at.key("springs").key("ks").require_positive(self.springs.map(|springs| springs.ks))?;
+        at.key("mass").require_positive(self.mass)?;
+        at.key("dt").require_positive(self.dt)?;
+        let contact = [("ks", self.contact.ks), ("kd", self.contact.kd), ("mu", self.contact.mu)];
+        let others =
+            [(at.key("springs").key("kd"), self.springs.map(|springs| springs.kd)), (at.key("damping"), self.damping)];
+        let mut amounts = contact.into_iter().map(|(key, value)| (at.key("contact").key(key), value)).chain(others);
+        if let Some((at, _)) = amounts.find(|(_, value)| value.is_some_and(|value| value < 0.0)) {
+            return Err(at.fault("it must be zero or more"));
+        }
+        if let Some(dt) = self.dt.filter(|dt| self.is_dynamic() && dt * fps > 1.0 + 1e-9) {
+            return Err(at
+                .key("dt")
+                .fault(format!("it is longer than a frame; shorten it, or set `fps` in [world] to {}", 1.0 / dt)));
         }
         at.key("scale").require_positive(Some(self.scale.0.min_element()))?;
-        self.material.validate(&at.key("material"))?;
+        self.material.validate(&at.key("material"), self.solver != Solver::Fem)?;
         let parts = self.pins.len() + self.handles.len() + self.loads.len() + self.gauges.len();
         at_most(parts, MAX_PARTS, at, "pins, handles, loads and gauges")?;
 
@@ -141,13 +164,17 @@ impl HoldSpec {
         if self.active.is_some_and(|[from, until]| until <= from) {
             return Err(at.key("active").fault("it is [from, until], and `until` must be the later"));
         }
-        if let Some(index) = self.keys.iter().position(|key| key.rotate.length() > MAX_TURN) {
-            return Err(at
-                .key("keys")
-                .index(index)
-                .key("rotate")
-                .fault(format!("a turn is at most {MAX_TURN} degrees")));
-        }
-        in_order(self.keys.iter().map(|key| key.time), at)
+        validate_keys(&self.keys, at)
     }
+}
+
+fn validate_keys(keys: &[Key], owner: &KeyPath) -> Result<(), Fault> {
+    if let Some(index) = keys.iter().position(|key| key.rotate.length() > MAX_TURN) {
+        return Err(owner
+            .key("keys")
+            .index(index)
+            .key("rotate")
+            .fault(format!("a turn is at most {MAX_TURN} degrees")));
+    }
+    in_order(keys.iter().map(|key| key.time), owner)
 }

@@ -62,6 +62,14 @@ impl Lattice {
             nodes.dedup();
             parts.mesh.groups.insert(name.clone(), nodes);
         }
+        parts.mesh.listing = shape.listing.clone().map(|mut listing| {
+            listing
+                .vertices
+                .iter_mut()
+                .flatten()
+                .for_each(|point| *point = skin::nearest(embed(shape.points[*point as usize])));
+            listing
+        });
         Ok(parts.dressed(Skin::of(shape, |point| embed(shape.points[point as usize]))))
     }
 
@@ -72,6 +80,11 @@ impl Lattice {
 
     pub fn skin(&self) -> &Arc<Skin> {
         &self.skin
+    }
+
+    /// Of the shape that it fills, in cubic metres.
+    pub fn volume(&self) -> f64 {
+        self.fills.iter().map(|&fill| f64::from(fill)).sum::<f64>() * self.grid.cell_volume()
     }
 
     pub fn point_count(&self) -> usize {

@@ -24,5 +24,6 @@ mod timing;
 pub use body::SpringBody;
 pub use lattice::{Lattice, MAX_POINTS};
 pub use parameters::{Constants, POISSON, Parameters, Substance};
+pub use state::FIELDS;
 pub use step::MAX_COLLIDERS;
-pub use timing::{Rates, SLAB_DT, prefers_gpu, slab_on_ball, time_slab};
+pub use timing::{Rates, SLAB_DT, is_worth_a_gpu, slab_on_ball, time_slab};

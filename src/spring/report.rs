@@ -15,7 +15,8 @@ impl SpringBody {
         let (newtons, unit_squared) = (constants.point_mass * grid.unit, grid.unit * grid.unit);
         let mean = |sum: DVec3, count: f64| grid.in_world(sum / count.max(f64::MIN_POSITIVE)) + course.offset;
         let dt = if course.dt > 0.0 { course.dt } else { constants.dt };
-        let mut collider_forces: Vec<_> = totals.pushes.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
+        let mut collider_forces: Vec<_> =
+            totals.pushes.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
         collider_forces.resize(conditions.colliders.len(), DVec3::ZERO);
 
         let mut measurements = Measurements::default();
@@ -41,7 +42,7 @@ impl SpringBody {
 
         let state = LatticeState { model: model.clone(), snapshot: self.now.snapshot.clone(), offset: course.offset };
         let stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: self.is_on_gpu() });
-        let status = Status { solved: true, convergence: None, stepping, notes: self.notes() };
+        let status = Status { solved: true, stepping, notes: self.notes(), ..Status::default() };
         BodyFrame { name: self.name.clone(), state: Arc::new(state), measurements, holds, collider_forces, status }
     }
 

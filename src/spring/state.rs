@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 /// In the order that `shaders/spring_paint.wgsl` numbers them.
-const FIELDS: &[FieldInfo] = &[
+pub const FIELDS: &[FieldInfo] = &[
     FieldInfo::DISPLACEMENT,
-    FieldInfo { name: "velocity", label: "Velocity", unit: "m/s", location: Location::Nodes, width: 3 },
-    FieldInfo { name: "strain", label: "Largest spring strain", unit: "", location: Location::Nodes, width: 1 },
+    FieldInfo::new("velocity", "Velocity", "m/s", Location::Nodes, 3),
+    FieldInfo::new("strain", "Largest spring strain", "", Location::Nodes, 1),
 ];
 
 pub struct LatticeState {

@@ -1,9 +1,11 @@
 //! Jobs made of whole runs, for the command line and the window alike.
 
+mod bench;
 mod open;
 mod picture;
 mod run;
 
+pub use bench::{largest_real_time_slab, lattice_rates};
 pub use open::{Source, open};
 pub use picture::{pane, picture};
 pub use run::{RunOptions, Summary, run};
@@ -11,15 +13,6 @@ pub use run::{RunOptions, Summary, run};
 use crate::scene::Setup;
 use crate::world::{self, Workshop, World};
 use std::sync::Arc;
-
-/// Where solvers that have a choice compute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Backend {
-    #[default]
-    Auto,
-    Cpu,
-    Gpu,
-}
 
 /// Why a job was not done. The text is the whole message for the user.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,6 @@
 //! A picture of one frame, made by the window's renderer with no window.
 
 use super::Error;
-use crate::gpu::Gpu;
 use crate::render::{Look, Pane, Renderer, Scales, frame_all};
 use crate::scene::Setup;
 use crate::world::{Command, Workshop, World};
@@ -16,7 +15,6 @@ pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
 
 /// Simulates up to `frame` and draws it. Returns rows of RGBA. `on_frame` is called after each frame of each setup.
 pub fn picture(
-    gpu: &Gpu,
     setups: &[Setup],
     workshop: &Arc<Workshop>,
     frame: usize,
@@ -24,6 +22,7 @@ pub fn picture(
     on_frame: &(dyn Fn() + Sync),
 ) -> Result<Vec<u8>, Error> {
     let failed = |cause: String| Error::Failed(format!("error: {cause}"));
+    let gpu = workshop.gpu().map_err(failed)?;
     let most = gpu.device.limits().max_texture_dimension_2d;
     if size.max_element() > most {
         return Err(Error::BadInput(format!("error: --size: this GPU draws at most {most} pixels each way")));
@@ -41,7 +40,7 @@ pub fn picture(
     scales.follow(&panes);
     let camera = frame_all(&panes, view.camera.into(), size.as_dvec2());
     let pixels_per_point = (f64::from(size.x) / 1100.0).min(f64::from(size.y) / 620.0).max(0.7);
-    let mut renderer = Renderer::new(gpu.clone());
+    let mut renderer = Renderer::new(gpu);
     renderer.draw(&panes, &Look { camera, style: view.style(), scales, pixels_per_point }, size);
     renderer.read().map_err(failed)
 }

@@ -66,7 +66,7 @@ fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn
     // Earlier results are replaced only once the scene has proved sound.
     let mut frame = advance(Command::Settle)?;
     let folder = options.out.as_ref().map(|out| setup.name.iter().fold(out.clone(), |out, variant| out.join(variant)));
-    let results = folder.map(|folder| Results::create(folder, &setup.scene, last, options.given.as_deref()));
+    let results = folder.map(|folder| Results::create(folder, &setup.scene, &frame, last, options.given.as_deref()));
     let mut results = results.transpose().map_err(Error::BadInput)?;
     let outcome = loop {
         if let Some(results) = &mut results {
@@ -96,7 +96,13 @@ struct Results {
 }
 
 impl Results {
-    fn create(folder: PathBuf, scene: &Scene, last: usize, given: Option<&Path>) -> Result<Self, String> {
+    fn create(
+        folder: PathBuf,
+        scene: &Scene,
+        first: &Frame,
+        last: usize,
+        given: Option<&Path>,
+    ) -> Result<Self, String> {
         std::fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, cause))?;
         let meshes = scene.bodies.iter().filter_map(|body| match &body.mesh {
             MeshSource::File(file) => Some(scene.folder.join(file)),
@@ -110,6 +116,11 @@ impl Results {
         let scene_file = scene_file.ok_or_else(|| cannot_write(&folder, "that would overwrite the run's own input"))?;
         let mut repeat = scene.clone();
         repeat.world.duration = Some(last as f64 / scene.world.fps);
+        for body in &mut repeat.bodies {
+            let constants =
+                first.bodies.iter().find(|frame| body.stands_for(&frame.name)).map(|frame| &frame.status.constants);
+            constants.into_iter().for_each(|constants| body.complete(constants, 1.0 / scene.world.fps));
+        }
         Document::of(&repeat).save(&scene_file)?;
         let history = History::create(&folder.join("history.csv"))?;
         Ok(Self { folder, scene_file, history, meshes: Vec::new(), listed_at: Instant::now() })

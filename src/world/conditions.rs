@@ -2,8 +2,8 @@
 
 use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize};
 use crate::frame::HoldId;
-use crate::mesh::{Facet, Mesh, Selection};
-use crate::scene::{Fault, HoldSpec, KeyPath, LoadSpec, Scene};
+use crate::mesh::{Bounds, CellKind, Facet, Mesh, Selection};
+use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath, LoadSpec};
 use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -13,18 +13,19 @@ const REMEMBERED: usize = 256;
 /// A rest shape, with what has been looked up on it.
 pub struct Places {
     pub mesh: Arc<Mesh>,
+    pub bounds: Bounds,
     boundary: OnceLock<Vec<Facet>>,
     selections: Mutex<Vec<(Selection, Arc<[u32]>)>>,
 }
 
 impl Places {
     pub fn new(mesh: Arc<Mesh>) -> Self {
-        Self { mesh, boundary: OnceLock::new(), selections: Mutex::default() }
+        Self { bounds: mesh.bounds(), mesh, boundary: OnceLock::new(), selections: Mutex::default() }
     }
 
-    pub fn conditions(&self, scene: &Scene, index: usize) -> Result<Conditions, Fault> {
-        let (body, at) = (&scene.bodies[index], KeyPath::body(index));
-        let mut conditions = Conditions { gravity: scene.world.gravity, ..Conditions::default() };
+    /// `surroundings` with the body's own pins, handles, loads and gauges.
+    pub fn conditions(&self, body: &BodySpec, at: &KeyPath, surroundings: &Conditions) -> Result<Conditions, Fault> {
+        let mut conditions = surroundings.clone();
         for (index, pin) in body.pins.iter().enumerate() {
             conditions.holds.push(self.hold(pin, HoldId::Pin(index), &at.key("pin").index(index))?);
         }
@@ -49,8 +50,7 @@ impl Places {
         let at = owner.key("select");
         let nodes: Arc<[u32]> = selection.points(&self.mesh).map_err(|cause| at.fault(cause))?.into();
         if nodes.is_empty() {
-            let bounds = self.mesh.bounds();
-            let [low, high] = [bounds.low, bounds.high].map(|corner| corner.as_vec3());
+            let [low, high] = [self.bounds.low, self.bounds.high].map(|corner| corner.as_vec3());
             return Err(at.fault(format!("this selects no vertex; in its place, the body spans {low} to {high}")));
         }
         if known.len() == REMEMBERED {
@@ -58,6 +58,12 @@ impl Places {
         }
         known.push((selection.clone(), nodes.clone()));
         Ok(nodes)
+    }
+
+    /// The selected faces, if the body is known by its surface.
+    fn faces(&self, selection: &Selection, owner: &KeyPath) -> Result<Option<Vec<u32>>, Fault> {
+        let is_surface = self.mesh.kind == CellKind::Triangle && !self.mesh.is_planar();
+        is_surface.then(|| selection.faces(&self.mesh).map_err(|cause| owner.key("select").fault(cause))).transpose()
     }
 
     /// Refuses a vector, given as it acts in and out of the plane, that a 2D body could not follow.
@@ -68,11 +74,12 @@ impl Places {
         Ok(())
     }
 
-    fn hold(&self, spec: &HoldSpec, id: HoldId, at: &KeyPath) -> Result<Hold, Fault> {
+    pub fn hold(&self, spec: &HoldSpec, id: HoldId, at: &KeyPath) -> Result<Hold, Fault> {
         let mut hold = Hold::fixed(id, self.nodes(&spec.selection(), at)?, &self.mesh.points);
         for (index, key) in spec.keys.iter().enumerate() {
             self.keep_in_plane(key.translate.z.abs() + key.rotate.with_z(0.0).length(), at.key("keys").index(index))?;
         }
+        hold.faces = self.faces(&spec.selection(), at)?.map(Arc::from);
         hold.name = spec.name.clone();
         hold.axes = spec.axes;
         hold.firmness = spec.stiffness.map(Firmness::Stiffness).or(spec.grip.map(Firmness::Grip)).unwrap_or_default();
@@ -86,8 +93,11 @@ impl Places {
         let vector = spec.traction.or(spec.force).unwrap_or(DVec3::ZERO);
         self.keep_in_plane(vector.z, at.clone())?;
         let size = if spec.traction.is_some() { LoadSize::Traction(vector) } else { LoadSize::Force(vector) };
-        let boundary = self.boundary.get_or_init(|| self.mesh.boundary());
-        let load = Load::spread(size, &self.nodes(&spec.select, at)?, &self.mesh.points, boundary);
+        let nodes = self.nodes(&spec.select, at)?;
+        let load = match self.faces(&spec.select, at)? {
+            Some(faces) => Load::on_surface(size, &nodes, &faces, &self.mesh),
+            None => Load::spread(size, &nodes, &self.mesh.points, self.boundary.get_or_init(|| self.mesh.boundary())),
+        };
         let no_face =
             "a `traction` needs a whole face of the boundary, and this selects none; select more, or give a `force`";
         Ok(Load { keys: spec.keys.clone(), ..load.ok_or_else(|| at.key("select").fault(no_face))? })

@@ -1,72 +1,96 @@
-//! Building and updating bodies. This is the one place that knows which solvers there are.
+//! One deformable body of a world: built from its spec, and kept up to date with it.
 
-use super::conditions::Places;
-use crate::body::{Body, Conditions};
-use crate::fem::{self, FemBody};
+use super::workshop::{Basis, Prepared, Workshop};
+use crate::bem::{self, BemBody};
+use crate::body::{Body, Checkpoint, Conditions};
+use crate::fem::FemBody;
+use crate::frame::{BodyFrame, Measurements};
 use crate::mesh::Bounds;
-use crate::scene::{BodySpec, Fault, KeyPath, Placement, Scene, Solver};
+use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath};
+use crate::spring::{self, SpringBody, Substance};
 use std::any::Any;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
-
-/// Prepares rest shapes, once for all the worlds and edits that share one.
-#[derive(Default)]
-pub struct Workshop {
-    shelf: Mutex<Vec<Weak<Prepared>>>,
-}
-
-/// A rest shape, analysed for one solver.
-struct Prepared {
-    recipe: (Solver, Placement),
-    places: Places,
-    model: Arc<fem::Model>,
-}
+use std::sync::Arc;
 
 /// All that a body is built from, already checked.
-pub struct Plan {
+pub(super) struct Plan {
+    /// Where its table is in the document.
+    pub at: KeyPath,
     spec: BodySpec,
     prepared: Arc<Prepared>,
     conditions: Arc<Conditions>,
 }
 
-pub struct Member {
+pub(super) struct Member {
     pub body: Box<dyn Body>,
-    plan: Plan,
-}
-
-impl Workshop {
-    pub(super) fn plan(&self, scene: &Scene, index: usize) -> Result<Plan, Fault> {
-        let spec = scene.bodies[index].clone();
-        let prepared = self.prepare((spec.solver, spec.placement(&scene.folder)), &KeyPath::body(index))?;
-        let conditions = Arc::new(prepared.places.conditions(scene, index)?);
-        Ok(Plan { spec, prepared, conditions })
-    }
-
-    fn prepare(&self, recipe: (Solver, Placement), at: &KeyPath) -> Result<Arc<Prepared>, Fault> {
-        let shelf = || self.shelf.lock().unwrap_or_else(PoisonError::into_inner);
-        shelf().retain(|prepared| prepared.strong_count() > 0);
-        if let Some(prepared) = shelf().iter().filter_map(Weak::upgrade).find(|prepared| prepared.recipe == recipe) {
-            return Ok(prepared);
-        }
-        let mesh = Arc::new(recipe.1.mesh(at)?);
-        let model = Arc::new(fem::Model::new(mesh.clone()).map_err(|cause| at.key("mesh").fault(cause))?);
-        let prepared = Arc::new(Prepared { recipe, places: Places::new(mesh), model });
-        shelf().push(Arc::downgrade(&prepared));
-        Ok(prepared)
-    }
+    pub plan: Plan,
+    start: Checkpoint,
 }
 
 impl Plan {
-    fn build(&self) -> Box<dyn Body> {
-        let Self { spec, prepared, conditions } = self;
-        let mut body = FemBody::new(&spec.name, prepared.model.clone(), spec.material.material(), spec.method);
-        body.set_conditions(conditions.clone());
-        Box::new(body)
+    /// `surroundings` has the gravity and the colliders.
+    pub fn new(
+        workshop: &Workshop,
+        spec: BodySpec,
+        at: KeyPath,
+        folder: &std::path::Path,
+        surroundings: &Conditions,
+    ) -> Result<Self, Fault> {
+        let prepared = workshop.prepare(spec.placement(folder), &at)?;
+        let conditions = Arc::new(prepared.places.conditions(&spec, &at, surroundings)?);
+        Ok(Self { at, spec, prepared, conditions })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.spec.name
+    }
+
+    fn lattice_parameters(&self, lattice: &spring::Lattice) -> spring::Parameters {
+        let BodySpec { material, springs, mass, damping, contact, dt, velocity, angular_velocity, .. } = self.spec;
+        let volume = || lattice.volume();
+        let substance = match springs {
+            Some(springs) => Substance::Springs {
+                ks: springs.ks,
+                kd: springs.kd,
+                mass: mass.unwrap_or_else(|| material.density * volume()),
+            },
+            None => {
+                let density = mass.map_or(material.density, |mass| mass / volume());
+                Substance::Material { young: material.young(), poisson: material.poisson(), density, damping }
+            }
+        };
+        spring::Parameters {
+            substance,
+            contact,
+            dt,
+            velocity: velocity.unwrap_or_default(),
+            angular_velocity: angular_velocity.unwrap_or_default(),
+        }
+    }
+
+    fn boundary_parameters(&self) -> bem::Parameters {
+        let (material, resolution) = (self.spec.material, self.spec.resolution.map(|faces| faces as usize));
+        let (shear, elements) = (material.material().lame.mu, self.spec.elements.unwrap_or_default());
+        bem::Parameters { shear, poisson: material.poisson(), density: material.density, elements, resolution }
     }
 }
 
 impl Member {
-    pub fn new(plan: Plan) -> Self {
-        Self { body: plan.build(), plan }
+    pub fn new(plan: Plan, workshop: &Workshop) -> Result<Self, Fault> {
+        let (name, refuse) = (&plan.spec.name, |cause: String| plan.at.fault(cause));
+        let body: Box<dyn Body> = match &plan.prepared.basis {
+            Basis::Elements(model) => {
+                Box::new(FemBody::new(name, model.clone(), plan.spec.material.material(), plan.spec.method))
+            }
+            Basis::Lattice(lattice) => Box::new(
+                SpringBody::new(name, lattice.clone(), plan.lattice_parameters(lattice), None).map_err(refuse)?,
+            ),
+            Basis::Surface(surface) => {
+                Box::new(BemBody::new(name, surface.clone(), plan.boundary_parameters()).map_err(refuse)?)
+            }
+        };
+        let mut member = Self { start: body.checkpoint(), body, plan };
+        member.configure(workshop)?;
+        Ok(member)
     }
 
     /// Whether this body can take the plan and keep its motion.
@@ -74,27 +98,62 @@ impl Member {
         self.plan.spec.name == plan.spec.name && Arc::ptr_eq(&self.plan.prepared, &plan.prepared)
     }
 
-    pub fn updated(mut self, plan: Plan) -> Self {
-        if let Some(body) = (&mut *self.body as &mut dyn Any).downcast_mut::<FemBody>() {
-            body.set_parameters(plan.spec.material.material(), plan.spec.method);
-        }
+    /// Hands the body all that its plan says.
+    pub fn configure(&mut self, workshop: &Workshop) -> Result<(), Fault> {
+        let (plan, body): (_, &mut dyn Any) = (&self.plan, &mut *self.body);
+        let outcome = if let Some(body) = body.downcast_mut::<SpringBody>() {
+            body.set_parameters(plan.lattice_parameters(body.lattice())).and_then(|()| workshop.seat(body))
+        } else if let Some(body) = body.downcast_mut::<BemBody>() {
+            body.set_parameters(plan.boundary_parameters())
+        } else {
+            body.downcast_mut::<FemBody>()
+                .into_iter()
+                .for_each(|body| body.set_parameters(plan.spec.material.material(), plan.spec.method));
+            Ok(())
+        };
         self.body.set_conditions(plan.conditions.clone());
-        Self { plan, ..self }
+        outcome.map_err(|cause| plan.at.fault(cause))
+    }
+
+    /// Adds the pointer's handle to the plan's holds, or with `None` takes it away.
+    pub fn grab(&mut self, handle: Option<&HoldSpec>) -> Result<(), Fault> {
+        let mut conditions = Conditions::clone(&self.plan.conditions);
+        let id = crate::frame::HoldId::Pointer;
+        conditions
+            .holds
+            .extend(handle.map(|handle| self.plan.prepared.places.hold(handle, id, &self.plan.at)).transpose()?);
+        self.body.set_conditions(Arc::new(conditions));
+        Ok(())
     }
 
     pub fn restart(&mut self) {
-        self.body = self.plan.build();
+        self.body.restore(&self.start);
+    }
+
+    pub fn frame(&self) -> BodyFrame {
+        let mut frame = self.body.frame();
+        if let Some(lattice) = (&*self.body as &dyn Any).downcast_ref::<SpringBody>() {
+            let spring::Constants { ks, kd, young, damping, mass, contact, dt, .. } = *lattice.constants();
+            let own = [
+                ("springs.ks", ks),
+                ("springs.kd", kd),
+                ("material.young", young),
+                ("damping", damping),
+                ("mass", mass),
+                ("dt", dt),
+            ];
+            let of_contact = [("contact.ks", contact.ks), ("contact.kd", contact.kd), ("contact.mu", contact.mu)];
+            frame.status.constants =
+                Measurements(own.into_iter().chain(of_contact).map(|(key, value)| (key.into(), value)).collect());
+        }
+        frame
     }
 
     pub fn reach(&self) -> Bounds {
-        let mesh = &self.plan.prepared.places.mesh;
-        let mut reach = mesh.bounds();
-        for hold in &self.plan.conditions.holds {
-            let corners = Bounds::of(hold.nodes.iter().map(|&node| mesh.points[node as usize])).corners();
-            for key in &hold.motion.keys {
-                let moved = key.pose().displacement(hold.motion.pivot);
-                reach = reach.union(Bounds::of(corners.map(|corner| corner + moved(corner))));
-            }
+        let (mesh, mut reach) = (&self.plan.prepared.places.mesh, self.plan.prepared.places.bounds);
+        for hold in self.plan.conditions.holds.iter().filter(|hold| !hold.motion.keys.is_empty()) {
+            reach =
+                reach.union(hold.motion.sweep(Bounds::of(hold.nodes.iter().map(|&node| mesh.points[node as usize]))));
         }
         reach
     }

@@ -1,16 +1,16 @@
 //! All integration tests, in one binary so that they are linked once.
 
+mod bem;
 mod commands;
+mod contact;
 mod materials;
 mod meshes;
 mod rendering;
 mod scenes;
+mod spring;
 mod statics;
 mod support;
-mod survival;
-mod window;
-mod contact;
-mod spring;
-mod voxel;
-mod bem;
 mod surface;
+mod survival;
+mod voxel;
+mod window;

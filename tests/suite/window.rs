@@ -30,7 +30,8 @@ impl Window {
         gpu()?;
         let opened = Opened::new(Source::named(scene.as_ref()).unwrap(), &[]).unwrap();
         let builder = Harness::builder().with_size([1100.0, 760.0]).with_step_dt(1.0 / 60.0).wgpu_setup(wgpu_setup());
-        let mut window = Self { harness: builder.build_eframe(|creation| App::new(creation, opened).unwrap()) };
+        let mut window =
+            Self { harness: builder.build_eframe(|creation| App::new(creation, opened, Default::default()).unwrap()) };
         window.settle();
         Some(window)
     }

@@ -30,7 +30,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             .and_then(|body| body.holds.iter().find(|hold| hold.id == id).filter(|_| body.status.solved));
         let (icon, color, unnamed) = match id {
             HoldId::Pin(index) => (Icon::Pin, PIN_COLOR, format!("pin {index}")),
-            HoldId::Handle(index) => (Icon::Hand, HANDLE_COLOR, format!("handle {index}")),
+            _ => (Icon::Hand, HANDLE_COLOR, format!("handle {}", number - body.pins.len())),
         };
         let (title, mut is_clicked) = (spec.label.as_ref().or(spec.name.as_ref()).unwrap_or(&unnamed), false);
         let name = |ui: &mut Ui| {

@@ -1,48 +1,78 @@
-//! The right panel: the body in focus.
+//! The right panel: the body or collider in focus.
 
-use super::{holds, material};
-use crate::app::session::Change;
+use super::{Form, boundary, collider, dynamics, holds, material};
 use crate::app::widgets::{Quantity, Span, choice, reading, section};
 use crate::app::{Action, Focus, Seen};
 use crate::fem::Method;
 use crate::frame::BodyFrame;
-use crate::scene::KeyPath;
+use crate::scene::{KeyPath, MeshSource, Solver};
 use eframe::egui::Ui;
 use glam::DVec3;
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+const SOLVERS: [(Solver, &str, &str); 3] = [
+    (Solver::Fem, "FEM", "Finite elements: the exact equilibrium, at any strain"),
+    (Solver::Spring, "Springs", "A lattice of masses and springs, moving in time"),
+    (Solver::Bem, "BEM", "Boundary elements: linear elasticity from the surface alone"),
+];
+
+pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut Vec<Action>) {
     ui.add_space(6.0);
+    if let Some(index) = seen.focus.collider {
+        ui.push_id((seen.session.source.short_name(), index), |ui| {
+            collider::ui(ui, seen, index, &mut Form { at: KeyPath::collider(index), actions })
+        });
+        return charts.ui(ui, seen);
+    }
+    heading_ui(ui, seen, actions);
+    let (body, form) = (seen.body(), &mut Form { at: seen.body_path(), actions });
+    ui.push_id((seen.session.source.short_name(), seen.focus.body), |ui| {
+        form.choice(ui, "solver", body.solver, SOLVERS);
+        if body.solver == Solver::Bem {
+            charts.ui(ui, seen);
+        }
+        material::ui(ui, seen, form);
+        if body.is_dynamic() {
+            dynamics::ui(ui, seen, form);
+        }
+        holds::ui(ui, seen, form.actions);
+        if let Some(frame) = seen.body_frame().filter(|frame| frame.status.solved) {
+            measurements_ui(ui, seen, frame);
+        }
+        section(ui, "Setting");
+        gravity_ui(ui, seen, form.actions);
+        resolution_ui(ui, seen, form);
+        if body.solver == Solver::Fem {
+            let methods = [
+                (Method::Lagged, "Reused factor", "L-BFGS on a Cholesky factor that serves many iterations and frames"),
+                (Method::Newton, "Plain Newton", "A new factor at every iteration: fewer iterations, each far slower"),
+            ];
+            form.choice(ui, "method", body.method, methods);
+        }
+    });
+}
+
+fn heading_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     ui.heading(seen.body().title());
     if let Some(body) = seen.body_frame() {
-        let mesh = body.state.mesh();
-        let kind = if body.state.skin().planar { "2D, plane strain" } else { "3D" };
-        let plural = if mesh.cell_count() == 1 { "" } else { "s" };
-        ui.weak(format!("{} element{plural}, {} vertices, {kind}", mesh.cell_count(), mesh.points.len()));
-        mesh.notes.iter().for_each(|note| drop(ui.small(note)));
+        let (cells, points) = (body.state.mesh().cell_count(), body.state.mesh().points.len());
+        ui.weak(match seen.body().solver {
+            Solver::Spring => format!("{points} points"),
+            Solver::Bem => format!("{cells} faces, {points} vertices"),
+            _ if body.state.skin().planar => {
+                format!("{cells} triangle{}, in plane strain", if cells == 1 { "" } else { "s" })
+            }
+            _ => format!("{cells} tetrahedra, {points} vertices"),
+        });
+        body.state.mesh().notes.iter().for_each(|note| drop(ui.small(note)));
     }
     let setups = &seen.session.revision().setups;
     if setups.len() > 1 {
-        section(ui, "Pane");
         let tip = "What this variant sets for itself changes in its pane alone; all else changes in every pane";
+        section(ui, "Pane");
         let panes = setups.iter().enumerate().map(|(pane, setup)| (pane, setup.label.clone().unwrap_or_default(), tip));
         actions.extend(choice(ui, seen.focus.pane, panes).map(|pane| Action::Focus(Focus { pane, ..seen.focus })));
+        section(ui, "Solver");
     }
-    ui.push_id((seen.session.source.short_name(), seen.focus.body), |ui| {
-        material::ui(ui, seen, actions);
-        gravity_ui(ui, seen, actions);
-        holds::ui(ui, seen, actions);
-    });
-    if let Some(body) = seen.body_frame().filter(|body| body.status.solved) {
-        measurements_ui(ui, seen, body);
-    }
-    section(ui, "Method");
-    let methods = [
-        (Method::Lagged, "Reused factor", "L-BFGS on a Cholesky factor that serves many iterations and frames"),
-        (Method::Newton, "Plain Newton", "A new factor at every iteration: fewer iterations, each far slower"),
-    ];
-    actions.extend(
-        choice(ui, seen.body().method, methods).map(|new| Change::set(seen.body_path().key("method"), &new).into()),
-    );
 }
 
 fn gravity_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
@@ -50,21 +80,44 @@ fn gravity_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let quantity =
         Quantity { name: "Gravity", unit: "m/s²", tip: "Its strength, on every body", span: Span::Linear(0.0, 30.0) };
     if let Some(strength) = quantity.ui(ui, gravity.length()) {
-        let new = gravity.normalize_or(DVec3::NEG_Y) * strength + 0.0;
-        actions.push(Change::set(KeyPath::top("world").key("gravity"), &new).into());
+        Form { at: KeyPath::top("world"), actions }
+            .set("gravity", &(gravity.normalize_or(DVec3::NEG_Y) * strength + 0.0));
+    }
+}
+
+fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let (body, Some(frame)) = (seen.body(), seen.body_frame()) else { return };
+    let table = if let MeshSource::Table(table) = &body.mesh { Some(table) } else { None };
+    let (mesh, is_generated) = (frame.state.mesh(), table.is_some_and(|table| table.shape.is_some()));
+    let (unit, count, span) = match body.solver {
+        Solver::Spring => ("points", mesh.points.len(), Span::Logarithmic(30.0, 1e6)),
+        Solver::Bem => ("faces", mesh.cell_count(), Span::Logarithmic(80.0, 6000.0)),
+        _ if is_generated => ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5)),
+        _ => return,
+    };
+    let has_cells = table.is_some_and(|table| table.cells.is_some());
+    let present = body.resolution.filter(|_| !has_cells).map_or(count as f64, f64::from);
+    if let Some(new) =
+        (Quantity { name: "Resolution", unit, tip: "About how finely the shape is divided", span }).ui(ui, present)
+    {
+        form.remove("mesh.cells");
+        form.set("resolution", &(new.round() as i64));
     }
 }
 
 fn measurements_ui(ui: &mut Ui, seen: Seen, body: &BodyFrame) {
     section(ui, "Measured");
     let size = if body.state.skin().planar { ("Area", "m²") } else { ("Volume", "m³") };
+    let moving = body.is_dynamic().then_some(("kinetic_energy", ("Kinetic energy", "J")));
+    let scalars =
+        [("elastic_energy", ("Elastic energy", "J")), ("volume", size), ("min_j", ("Least volume ratio J", ""))];
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        for (key, (name, unit)) in
-            [("elastic_energy", ("Elastic energy", "J")), ("volume", size), ("min_j", ("Least volume ratio J", ""))]
-        {
+        for (key, (name, unit)) in moving.into_iter().chain(scalars) {
             body.measurements.get(key).into_iter().for_each(|value| reading(ui, name, value, unit));
         }
+        let contact = body.measurements.vector("contact_force");
+        contact.into_iter().for_each(|force| reading(ui, "Contact force", force.length(), "N"));
         for name in seen.body().gauges.iter().map(|gauge| &gauge.name) {
             let moved = body.measurements.vector(&format!("{name}.displacement"));
             moved.into_iter().for_each(|moved| reading(ui, &format!("{name}: moved"), moved.length(), "m"));

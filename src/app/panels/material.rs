@@ -1,46 +1,118 @@
-//! The energy of the body in focus, and its constants.
+//! What the body in focus is made of.
 
-use crate::app::session::Change;
+use super::Form;
+use crate::app::Seen;
 use crate::app::widgets::{Quantity, Span, choice, section};
-use crate::app::{Action, Seen};
+use crate::bem::Elements;
 use crate::material::Model;
+use crate::scene::{Solver, Springs};
 use eframe::egui::{self, Ui};
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let (material, at) = (seen.body().material, seen.body_path().key("material"));
-    section(ui, "Energy");
-    let models = Model::ALL.iter().map(|&model| (model, model.label(), model.formula()));
-    actions.extend(choice(ui, material.model, models).map(|model| Change::set(at.key("model"), &model).into()));
-    ui.small(format!("Ψ = {}", material.model.formula()));
+const STIFFNESS: Span = Span::Decades(3.0);
+const YOUNG: Quantity = Quantity {
+    name: "Young's modulus",
+    unit: "Pa",
+    tip: "Stress over strain in a bar that is pulled a little",
+    span: STIFFNESS,
+};
+const SHEAR: Quantity =
+    Quantity { name: "Shear modulus μ", unit: "Pa", tip: "Resistance to a change of shape", span: STIFFNESS };
+const LAMBDA: Quantity = Quantity {
+    name: "Lamé's λ",
+    unit: "Pa",
+    tip: "Resistance to a change of volume, beyond that of μ",
+    span: STIFFNESS,
+};
+const POISSON: Quantity = Quantity {
+    name: "Poisson's ratio",
+    unit: "",
+    tip: "How much a pulled bar thins: 0 for cork, nearly 0.5 for rubber",
+    span: Span::Linear(0.0, 0.495),
+};
+const DENSITY: Quantity =
+    Quantity { name: "Density", unit: "kg/m³", tip: "Mass for each volume at rest", span: Span::Decades(2.0) };
+const MASS: Quantity = Quantity { name: "Mass", unit: "kg", tip: "Of the whole body", span: Span::Decades(2.0) };
 
-    let stiffness = Span::Decades(3.0);
-    let young = Quantity {
-        name: "Young's modulus",
-        unit: "Pa",
-        tip: "Stress over strain in a bar that is pulled a little",
-        span: stiffness,
+pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let material = seen.body().material;
+    let constant = |ui: &mut Ui, form: &mut Form, key, quantity| {
+        form.number(ui, &format!("material.{key}"), material.constant(key), quantity)
     };
-    let shear =
-        Quantity { name: "Shear modulus μ", unit: "Pa", tip: "Resistance to a change of shape", span: stiffness };
-    let tip = "How much a pulled bar thins: 0 for cork, nearly 0.5 for rubber";
-    let poisson = Quantity { name: "Poisson's ratio", unit: "", tip, span: Span::Linear(0.0, 0.495) };
-    let lambda = Quantity {
-        name: "Lamé's λ",
-        unit: "Pa",
-        tip: "Resistance to a change of volume, beyond that of μ",
-        span: stiffness,
-    };
-    let density =
-        Quantity { name: "Density", unit: "kg/m³", tip: "Mass for each volume at rest", span: Span::Decades(2.0) };
-    let mut constant = |ui: &mut Ui, key: &str, quantity: &Quantity| {
-        let old = if key == "density" { Some(material.density) } else { material.constant(key) };
-        actions.extend(old.and_then(|old| quantity.ui(ui, old)).map(|new| Change::set(at.key(key), &new).into()));
-    };
-    constant(ui, "young", &young);
-    constant(ui, "poisson", &poisson);
-    egui::CollapsingHeader::new(egui::RichText::new("The same as μ and λ").weak()).show_unindented(ui, |ui| {
-        constant(ui, "shear", &shear);
-        constant(ui, "lambda", &lambda);
-    });
-    constant(ui, "density", &density);
+    match seen.body().solver {
+        Solver::Fem => {
+            section(ui, "Energy");
+            form.choice(
+                ui,
+                "material.model",
+                material.model,
+                Model::ALL.iter().map(|&model| (model, model.label(), model.formula())),
+            );
+            ui.small(format!("Ψ = {}", material.model.formula()));
+            constant(ui, form, "young", YOUNG);
+            constant(ui, form, "poisson", POISSON);
+            egui::CollapsingHeader::new(egui::RichText::new("The same as μ and λ").weak()).show_unindented(ui, |ui| {
+                constant(ui, form, "shear", SHEAR);
+                constant(ui, form, "lambda", LAMBDA);
+            });
+        }
+        Solver::Bem => {
+            section(ui, "Elements and material");
+            let kinds = [
+                (Elements::Linear, "Linear", "A value at each vertex, with force and moment in balance"),
+                (Elements::Constant, "Constant", "A value on each face, as ArtDefo was published"),
+            ];
+            form.choice(ui, "elements", seen.body().elements.unwrap_or_default(), kinds);
+            constant(ui, form, "shear", SHEAR);
+            constant(ui, form, "poisson", Quantity { span: Span::Linear(0.0, 0.5), ..POISSON });
+        }
+        Solver::Spring => return lattice_ui(ui, seen, form),
+    }
+    form.number(ui, "material.density", Some(material.density), DENSITY);
+}
+
+fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let (body, in_force) = (seen.body(), |key| seen.in_force(key));
+    section(ui, "Made of");
+    let kinds = [
+        (false, "A material", "Springs that give the same body at any resolution"),
+        (true, "Equal springs", "One ks and kd for every spring, and the mass shared equally"),
+    ];
+    // The other description starts from what is in force, so that the body stays much the same.
+    match (
+        choice(ui, body.springs.is_some(), kinds),
+        in_force("springs.ks").zip(in_force("springs.kd")),
+        in_force("material.young"),
+    ) {
+        (Some(true), Some((ks, kd)), _) => form.set("springs", &Springs { ks, kd }),
+        (Some(false), _, Some(young)) => {
+            form.remove("springs");
+            form.set("material.young", &young);
+        }
+        _ => {}
+    }
+    if let Some(springs) = body.springs {
+        form.number(
+            ui,
+            "springs.ks",
+            Some(springs.ks),
+            Quantity { name: "Spring ks", unit: "N/m", tip: "The stiffness of each spring", span: Span::Decades(2.0) },
+        );
+        form.number(
+            ui,
+            "springs.kd",
+            Some(springs.kd),
+            Quantity { name: "Spring kd", unit: "N s/m", tip: "The damping of each spring", span: Span::Decades(2.0) },
+        );
+    } else {
+        form.number(ui, "material.young", Some(body.material.young()), Quantity { span: Span::Decades(2.0), ..YOUNG });
+        let tip =
+            "Each spring's kd over its ks. A vibration of angular frequency w gets the damping ratio w/2 times this";
+        form.number(
+            ui,
+            "damping",
+            body.damping.or(in_force("damping")),
+            Quantity { name: "Damping", unit: "s", tip, span: Span::Decades(2.0) },
+        );
+    }
+    form.number(ui, "mass", body.mass.or(in_force("mass")), MASS);
 }

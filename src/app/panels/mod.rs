@@ -1,5 +1,10 @@
 //! The panels around the view, and the notices over it.
 
+mod additions;
+mod boundary;
+mod collider;
+mod dynamics;
+mod form;
 mod holds;
 mod inspector;
 mod library;
@@ -7,11 +12,15 @@ mod material;
 mod toolbar;
 mod transport;
 
+pub use boundary::Charts;
+
 use super::widgets::{icon_button, row};
 use super::{Action, Seen, theme};
-use crate::frame::BodyFrame;
+use crate::frame::{BodyFrame, Stepping};
+use crate::mesh::Bounds;
 use crate::scene::{BodySpec, KeyPath, Scene};
 use eframe::egui::{self, Margin, Panel, RichText, Ui};
+use form::Form;
 use lucide_icons::Icon;
 
 impl<'a> Seen<'a> {
@@ -29,11 +38,25 @@ impl<'a> Seen<'a> {
 
     /// The latest frame of the body in focus, once the worker has made one.
     fn body_frame(self) -> Option<&'a BodyFrame> {
-        self.report.panes.get(self.focus.pane)?.frame.bodies.iter().find(|body| body.name == self.body().name)
+        self.report.panes.get(self.focus.pane)?.frame.bodies.iter().find(|body| self.body().stands_for(&body.name))
+    }
+
+    /// A constant of the body in focus as its solver has it, which may be a default.
+    fn in_force(self, key: &str) -> Option<f64> {
+        self.body_frame()?.status.constants.get(key)
+    }
+
+    fn stepping(self) -> Option<Stepping> {
+        self.body_frame()?.status.stepping
+    }
+
+    /// The room that the scene in focus takes.
+    fn room(self) -> Bounds {
+        self.report.panes.get(self.focus.pane).map_or(Bounds::EMPTY, |pane| pane.reach)
     }
 }
 
-pub fn show(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, actions: &mut Vec<Action>) {
     let frame = |x, y| egui::Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
     let scrolled = |ui: &mut Ui, contents: &mut dyn FnMut(&mut Ui)| {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| frame(14, 6).show(ui, contents));
@@ -42,7 +65,8 @@ pub fn show(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     Panel::bottom("transport").frame(frame(10, 6)).show(ui, |ui| transport::ui(ui, seen, actions));
     let side = |panel: Panel, width: f32| panel.frame(frame(0, 0)).resizable(false).exact_size(width);
     side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
-    side(Panel::right("inspector"), 290.0).show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, actions)));
+    side(Panel::right("inspector"), 290.0)
+        .show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, charts, actions)));
 }
 
 /// What is being opened, what was refused, and why the simulation stopped, across the top of the view.

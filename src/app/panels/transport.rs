@@ -2,7 +2,7 @@
 
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, Seen, theme};
-use crate::frame::{BodyFrame, figure};
+use crate::frame::{BodyFrame, Stepping, figure};
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
 
@@ -52,11 +52,15 @@ fn cell(ui: &mut Ui, width: f32, text: impl Into<egui::WidgetText>, tip: &str) {
 fn status_ui(ui: &mut Ui, seen: Seen, bodies: &[BodyFrame]) {
     let report = seen.report;
     let solves: Vec<_> = bodies.iter().filter_map(|body| body.status.convergence).collect();
+    let steps: Vec<_> = bodies.iter().filter_map(|body| body.status.stepping).collect();
     let (color, icon, text) = match (&report.failure, &report.activity) {
         (_, Some((task, Some(share)))) => (theme::BUSY, Icon::Loader, format!("{task} {:.0}%", 100.0 * share)),
         (Some(_), None) => (theme::BAD, Icon::TriangleAlert, "Stopped".into()),
         _ if bodies.is_empty() || bodies.iter().any(|body| !body.status.solved) => {
             (theme::BUSY, Icon::Loader, "Solving".into())
+        }
+        _ if !steps.is_empty() => {
+            (theme::GOOD, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" }.into())
         }
         _ => (theme::GOOD, Icon::CircleCheck, "Converged".into()),
     };
@@ -64,6 +68,26 @@ fn status_ui(ui: &mut Ui, seen: Seen, bodies: &[BodyFrame]) {
     cell(ui, width, egui::RichText::new(with_icon(icon, &text)).color(color), "Whether what is shown is the answer");
     let milliseconds = format!("{} ms a frame", figure(1e3 * report.seconds_per_frame));
     cell(ui, 125.0, milliseconds, "Computing time for all panes, without the drawing");
+    if let Some(share) = report.worked_ahead {
+        cell(
+            ui,
+            170.0,
+            format!("Green's functions {:.0}%", 100.0 * share),
+            "They are filled in while you poke, to make new contacts instant",
+        );
+    }
+    if let Some(Stepping { dt, limit, on_gpu }) = steps.iter().copied().min_by(|a, b| a.dt.total_cmp(&b.dt)) {
+        let share = format!("{:.0}% of real time", 100.0 * report.share_of_real_time.min(1.0));
+        cell(ui, 128.0, share, "Simulated time, as a share of the time that passes");
+        cell(ui, 42.0, if on_gpu { "GPU" } else { "CPU" }, "Where it is computed");
+        let text = egui::RichText::new(format!("step {} ms, limit {} ms", figure(1e3 * dt), figure(1e3 * limit)));
+        cell(
+            ui,
+            215.0,
+            text.color(if dt > limit { theme::BAD } else { theme::INK }),
+            "The step in use, and the longest that is sure to be stable",
+        );
+    }
     if !solves.is_empty() {
         let inverted: usize = solves.iter().map(|solve| solve.inverted).sum();
         let count = egui::RichText::new(format!("{inverted} inverted")).color(if inverted > 0 {

@@ -1,8 +1,9 @@
 //! The knob of each handle, and the rings that turn the one in focus.
 
 use super::{Sight, to_egui};
-use crate::app::{Seen, theme};
-use crate::frame::{HoldFrame, HoldId};
+use crate::app::{Focus, Seen, theme};
+use crate::contact::Solid;
+use crate::frame::{BodyFrame, HoldFrame, HoldId};
 use crate::render::HANDLE_COLOR;
 use eframe::egui::{self, Color32, Stroke, Ui};
 use glam::{DQuat, DVec2, DVec3};
@@ -15,36 +16,61 @@ const REACH: f64 = 7.0;
 const RING_COLORS: [Color32; 3] =
     [Color32::from_rgb(213, 94, 0), Color32::from_rgb(0, 158, 115), Color32::from_rgb(0, 114, 178)];
 
-/// A part of a hold's gizmo.
+/// What a gizmo moves.
+#[derive(Clone, Copy)]
+pub enum Owner<'a> {
+    /// With the body's index in the scene.
+    Hold(usize, &'a BodyFrame, &'a HoldFrame),
+    Collider(usize),
+}
+
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
-    pub body: usize,
-    pub hold: &'a HoldFrame,
+    pub owner: Owner<'a>,
     /// The axis of a ring, or `None` for the knob.
     pub ring: Option<usize>,
+}
+
+impl Owner<'_> {
+    pub fn focus(self, before: Focus) -> Focus {
+        match self {
+            Self::Hold(source, _, hold) => before.on_body(source, Some(hold.id)),
+            Self::Collider(index) => Focus { collider: Some(index), hold: None, ..before },
+        }
+    }
 }
 
 /// Each part, with the line that it makes on the screen. Knobs come last, since they are on top.
 fn parts<'a>(sight: &Sight<'a>, seen: Seen) -> Vec<(Part<'a>, Vec<DVec2>)> {
     let (mut rings, mut knobs) = (Vec::new(), Vec::new());
-    for (body, frame) in sight.pane.frame.bodies.iter().enumerate() {
-        for hold in &frame.holds {
-            let is_in_focus = (seen.focus.body, seen.focus.hold) == (body, Some(hold.id));
+    let mut knob = |owner, place| knobs.extend(sight.project(place).map(|at| (Part { owner, ring: None }, vec![at])));
+    for body in sight.pane.frame.bodies.iter().filter(|body| !body.holds.is_empty()) {
+        let Some(source) = seen.scene().source_of(&body.name) else { continue };
+        for hold in &body.holds {
+            let owner = Owner::Hold(source, body, hold);
+            let is_in_focus = owner.focus(seen.focus) == seen.focus;
             if is_in_focus || matches!(hold.id, HoldId::Handle(_)) {
-                knobs.extend(sight.project(hold.center).map(|at| (Part { body, hold, ring: None }, vec![at])));
+                knob(owner, hold.center);
             }
             // One vertex has no orientation.
-            if is_in_focus && hold.nodes.len() > 1 && !frame.is_dynamic() {
+            if is_in_focus && hold.nodes.len() > 1 {
                 let radius = RING_RADIUS * sight.look.camera.pixel_size(hold.center, &sight.tile);
-                for axis in if frame.state.skin().planar { 2..3 } else { 0..3 } {
+                for axis in if body.state.skin().planar { 2..3 } else { 0..3 } {
                     let turn = |step: i32| DQuat::from_axis_angle(DVec3::AXES[axis], f64::from(step * 5).to_radians());
                     let around = (0..=72).filter_map(|step| {
                         sight.project(hold.center + turn(step) * DVec3::AXES[(axis + 1) % 3] * radius)
                     });
-                    rings.push((Part { body, hold, ring: Some(axis) }, around.collect()));
+                    rings.push((Part { owner, ring: Some(axis) }, around.collect()));
                 }
             }
         }
+    }
+    // A plane is the background, so it is dragged by a knob.
+    if let Some((index, collider)) =
+        seen.focus.collider.and_then(|index| Some((index, sight.pane.frame.colliders.get(index)?)))
+        && collider.placed.solid == Solid::Plane
+    {
+        knob(Owner::Collider(index), collider.placed.center);
     }
     rings.into_iter().chain(knobs).collect()
 }
@@ -68,7 +94,9 @@ pub fn paint(ui: &Ui, sight: &Sight, seen: Seen, pointer: Option<DVec2>) {
         ui.ctx().set_cursor_icon(egui::CursorIcon::Grab);
     }
     for (part, line) in parts(sight, seen) {
-        let is_hovered = hovered.is_some_and(|other| std::ptr::eq(other.hold, part.hold) && other.ring == part.ring);
+        let is_hovered = hovered.is_some_and(|other| {
+            (other.owner.focus(seen.focus), other.ring) == (part.owner.focus(seen.focus), part.ring)
+        });
         let (line, swell): (Vec<_>, _) = (line.into_iter().map(to_egui).collect(), if is_hovered { 1.5 } else { 0.0 });
         if let Some(axis) = part.ring {
             painter.line(line.clone(), Stroke::new(4.0 + swell, Color32::from_white_alpha(150)));

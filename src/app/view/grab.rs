@@ -1,13 +1,14 @@
-//! Grabbing a body, and moving and turning handles.
+//! Grabbing a body, moving and turning handles, and dragging colliders.
 
 use super::Sight;
-use super::gizmo::{self, RING_RADIUS};
+use super::gizmo::{self, Owner, RING_RADIUS};
 use crate::app::session::Change;
-use crate::app::{Action, Focus, Seen};
+use crate::app::{Action, Seen};
+use crate::contact::Solid;
 use crate::frame::{BodyFrame, HoldFrame, HoldId};
 use crate::mesh::{Key, Pose, Region, Selection, tidy};
 use crate::render::Hit;
-use crate::scene::{GRAB_GRIP, HoldSpec, KeyPath, unused_name, value_of};
+use crate::scene::{BodySpec, GRAB_GRIP, HoldSpec, KeyPath, unused_name, value_of};
 use glam::{DQuat, DVec2, DVec3};
 
 /// The radius of a grabbed patch, as a share of the body's diagonal.
@@ -17,12 +18,9 @@ const PATCH: f64 = 0.06;
 const SLACK: f64 = 3.0;
 
 pub struct Grab {
-    /// Where the hold is in the document.
-    at: KeyPath,
-    /// What makes the handle and puts it in focus, held back until the press proves to be a drag.
-    making: Vec<Action>,
-    /// Whether it goes when the button does.
-    is_passing: bool,
+    held: Held,
+    /// What must be done first, held back until the press proves to be a drag.
+    opening: Vec<Action>,
     pose: Pose,
     pivot: DVec3,
     /// The point that follows the pointer, or that a ring turns about.
@@ -34,88 +32,116 @@ pub struct Grab {
     size: f64,
 }
 
+/// What the pose is written to.
+enum Held {
+    /// The keys of a pin or handle of the scene.
+    Hold(KeyPath),
+    /// The key that places a collider.
+    Collider(KeyPath),
+    /// A handle on the body of this name, which goes when the button is let go.
+    Passing(String, Box<HoldSpec>),
+}
+
 impl Grab {
-    /// Takes the gizmo or the body under the pointer, if there is one.
+    /// Takes the gizmo, body or collider under the pointer, if there is one.
     pub fn start(sight: &Sight, seen: Seen, pointer: DVec2, actions: &mut Vec<Action>) -> Option<Self> {
-        let bodies = &sight.pane.frame.bodies;
-        let mut focus_on = |body, hold| actions.push(Action::Focus(Focus { body, hold, ..seen.focus }));
-        if let Some(part) = gizmo::under(sight, seen, pointer) {
-            focus_on(part.body, Some(part.hold.id));
-            return Some(Self { ring: part.ring, ..Self::of_hold(part.body, &bodies[part.body], part.hold, pointer) });
-        }
-        let hit = sight.pick(pointer)?;
-        let (body, points) = (&bodies[hit.body], &bodies[hit.body].state.mesh().points);
-        let distance = |node: &u32| points[*node as usize].distance(hit.rest);
-        let nearest = (0..points.len() as u32).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
-        if let Some(hold) =
-            body.holds.iter().rev().find(|hold| matches!(hold.id, HoldId::Handle(_)) && hold.nodes.contains(&nearest))
-        {
-            focus_on(hit.body, Some(hold.id));
-            return Some(Self::of_hold(hit.body, body, hold, pointer));
-        }
-        focus_on(hit.body, None);
-        Self::of_patch(seen, body, hit, pointer)
+        let part = gizmo::under(sight, seen, pointer);
+        let hit = part.is_none().then(|| sight.pick(pointer)).flatten();
+        let owner = match (part, hit, collider_under(sight, pointer, hit)) {
+            (Some(part), ..) => part.owner,
+            (_, _, Some(index)) => Owner::Collider(index),
+            (_, hit, _) => {
+                let (hit, body) = (hit?, &sight.pane.frame.bodies[hit?.body]);
+                let source = seen.scene().source_of(&body.name)?;
+                let Some(hold) = handle_at(body, hit.rest).filter(|_| body.name == seen.scene().bodies[source].name)
+                else {
+                    actions.push(Action::Focus(seen.focus.on_body(source, None)));
+                    return Self::of_patch(seen, source, body, hit, pointer);
+                };
+                Owner::Hold(source, body, hold)
+            }
+        };
+        actions.push(Action::Focus(owner.focus(seen.focus)));
+        let grab = match owner {
+            Owner::Hold(source, body, hold) => Self::of_body(
+                Held::Hold(KeyPath::hold(source, hold.id)),
+                body,
+                hold.pose,
+                hold.pivot,
+                hold.center,
+                pointer,
+            ),
+            Owner::Collider(index) => Self::of_collider(sight, seen, index, pointer)?,
+        };
+        Some(Self { ring: part.and_then(|part| part.ring), ..grab })
     }
 
-    fn of_hold(index: usize, body: &BodyFrame, hold: &HoldFrame, pointer: DVec2) -> Self {
-        Self::new(KeyPath::hold(index, hold.id), body, hold.pose, hold.pivot, hold.center, pointer)
-    }
-
-    fn new(at: KeyPath, body: &BodyFrame, pose: Pose, pivot: DVec3, anchor: DVec3, pointer: DVec2) -> Self {
+    fn of_body(held: Held, body: &BodyFrame, pose: Pose, pivot: DVec3, anchor: DVec3, pointer: DVec2) -> Self {
         let (planar, size) = (body.state.skin().planar, body.state.skin().bounds.diagonal());
-        Self {
-            at,
-            making: Vec::new(),
-            is_passing: false,
+        // A body with inertia answers only while time passes.
+        let opening = body.is_dynamic().then_some(Action::Play(true)).into_iter().collect();
+        Self { held, opening, pose, pivot, anchor, ring: None, pointer, is_moving: false, planar, size }
+    }
+
+    /// A collider on keys stops where it is, and follows the pointer from there.
+    fn of_collider(sight: &Sight, seen: Seen, index: usize, pointer: DVec2) -> Option<Self> {
+        let (spec, at) = (seen.scene().colliders.get(index)?, KeyPath::collider(index));
+        let (placed, size) = (sight.pane.frame.colliders[index].placed, sight.look.camera.radius);
+        let mut changes =
+            vec![Change::Remove(at.key("keys")), Change::set(at.key(spec.place_key()), &tidy(placed.center, size))];
+        if spec.keys.iter().any(|key| key.rotate != DVec3::ZERO) {
+            let turn = placed.world_from_own;
+            changes.extend(match placed.solid {
+                Solid::Plane => Some(Change::set(at.key("normal"), &(turn * DVec3::Y))),
+                Solid::Sphere { .. } => None,
+                _ => Some(Change::set(at.key("rotation"), &Pose::default().turned(turn).rotate)),
+            });
+        }
+        let (held, pose) =
+            (Held::Collider(at.key(spec.place_key())), Pose { translate: placed.center, ..Pose::default() });
+        let (opening, anchor) = (vec![Action::Edit(changes)], placed.center);
+        Some(Self {
+            held,
+            opening,
             pose,
-            pivot,
+            pivot: anchor,
             anchor,
             ring: None,
             pointer,
             is_moving: false,
-            planar,
+            planar: false,
             size,
-        }
+        })
     }
 
     /// A new handle on the free vertices around the hit, posed as they are now so that nothing jumps.
-    fn of_patch(seen: Seen, body: &BodyFrame, hit: Hit, pointer: DVec2) -> Option<Self> {
-        let (mesh, size) = (body.state.mesh(), body.state.skin().bounds.diagonal());
-        let spec = seen.scene().bodies.get(hit.body)?;
-        // A handle would take a vertex away from its pin. Rollers may be pulled along.
-        let is_firm = |hold: &&HoldFrame| spec.hold(hold.id).is_some_and(|spec| spec.axes == Default::default());
-        let mut is_free = vec![true; mesh.points.len()];
-        body.holds
-            .iter()
-            .filter(is_firm)
-            .flat_map(|hold| hold.nodes.iter())
-            .for_each(|&node| is_free[node as usize] = false);
-        let nearest = |to: DVec3, free: bool| {
-            let points =
-                mesh.points.iter().zip(&is_free).filter(|(_, is_free)| **is_free == free).map(|(point, _)| *point);
-            points.min_by(|a, b| a.distance_squared(to).total_cmp(&b.distance_squared(to)))
-        };
-        let center = tidy(nearest(hit.rest, true)?, size);
-        let radius =
-            nearest(center, false).map_or(f64::INFINITY, |held| 0.98 * held.distance(center)).min(PATCH * size);
-        let ball = Region::ball(center, tidy(DVec3::splat(radius), size).x);
-        // `nearest` keeps the selection from being empty in a pane of another resolution.
-        let select = Selection(vec![ball, Region { nearest: Some(center), ..Region::default() }]);
+    fn of_patch(seen: Seen, source: usize, body: &BodyFrame, hit: Hit, pointer: DVec2) -> Option<Self> {
+        let (mesh, spec) = (body.state.mesh(), &seen.scene().bodies[source]);
+        let select = free_patch(body, spec, hit.rest)?;
         let nodes = select.points(mesh).ok()?;
         let rest: Vec<DVec3> = nodes.iter().map(|&node| mesh.points[node as usize]).collect();
         let pose = Pose::fit(&rest, &body.state.displacements(&nodes).ok()?);
-
+        let handle = HoldSpec { select, grip: Some(GRAB_GRIP), ..HoldSpec::default() };
+        // A handle in the scene would hold every copy of a repeated body.
+        if body.is_dynamic() || spec.repeat.is_some() {
+            return Some(Self::of_body(
+                Held::Passing(body.name.clone(), handle.into()),
+                body,
+                pose,
+                DVec3::ZERO,
+                hit.position,
+                pointer,
+            ));
+        }
         let id = HoldId::Handle(spec.handles.len());
-        let mut grab = Self::new(KeyPath::hold(hit.body, id), body, pose, DVec3::ZERO, hit.position, pointer);
-        let name = Some(unused_name("handle", spec.part_names()));
-        let handle = HoldSpec { name, select, grip: Some(GRAB_GRIP), keys: vec![grab.key()], ..HoldSpec::default() };
-        grab.making.push(Change::Push(KeyPath::body(hit.body).key("handle"), value_of(&handle)).into());
-        grab.is_passing = body.is_dynamic();
-        grab.making.extend((!grab.is_passing).then_some(Action::Focus(Focus {
-            body: hit.body,
-            hold: Some(id),
-            ..seen.focus
-        })));
+        let mut grab =
+            Self::of_body(Held::Hold(KeyPath::hold(source, id)), body, pose, DVec3::ZERO, hit.position, pointer);
+        let handle =
+            HoldSpec { name: Some(unused_name("handle", spec.part_names())), keys: vec![grab.key()], ..handle };
+        grab.opening = vec![
+            Change::Push(KeyPath::body(source).key("handle"), value_of(&handle)).into(),
+            Action::Focus(seen.focus.on_body(source, Some(id))),
+        ];
         Some(grab)
     }
 
@@ -124,8 +150,10 @@ impl Grab {
     }
 
     pub fn follow(&mut self, sight: &Sight, pointer: DVec2, is_released: bool, actions: &mut Vec<Action>) {
-        self.is_moving |= pointer.distance(self.pointer) > SLACK;
-        if self.is_moving && pointer != self.pointer {
+        // What moves by itself must be caught at once.
+        let is_caught = matches!(self.held, Held::Passing(..)) && !self.is_moving && !is_released;
+        self.is_moving |= is_caught || pointer.distance(self.pointer) > SLACK;
+        if is_caught || (self.is_moving && pointer != self.pointer) {
             match self.ring {
                 Some(axis) => self.turn(sight, DVec3::AXES[axis], pointer),
                 None => {
@@ -134,12 +162,21 @@ impl Grab {
                 }
             }
             self.pointer = pointer;
-            actions.append(&mut self.making);
-            actions.push(Change::set(self.at.key("keys"), &[self.key()]).into());
+            actions.append(&mut self.opening);
+            actions.push(match &self.held {
+                Held::Hold(at) => Change::set(at.key("keys"), &[self.key()]).into(),
+                Held::Collider(at) => Change::set(at.clone(), &self.key().translate).into(),
+                Held::Passing(name, handle) => {
+                    Action::Grab(name.clone(), Some(HoldSpec { keys: vec![self.key()], ..*handle.clone() }.into()))
+                }
+            });
         }
-        if is_released && self.is_passing && self.is_moving {
-            actions.push(Action::AbandonEdit);
-        }
+        actions.extend(self.release().filter(|_| is_released));
+    }
+
+    /// What must be done when the drag ends, however it does.
+    pub fn release(&self) -> Option<Action> {
+        if let Held::Passing(name, _) = &self.held { Some(Action::Grab(name.clone(), None)) } else { None }
     }
 
     /// A ring that faces the eye follows the pointer around. One seen from its edge follows it along.
@@ -156,4 +193,49 @@ impl Grab {
         self.pose = self.pose.turned(turn);
         self.pose.translate = self.anchor + turn * (self.pivot + self.pose.translate - self.anchor) - self.pivot;
     }
+}
+
+/// The handle that has the vertex nearest to a place on the rest shape.
+fn handle_at(body: &BodyFrame, rest: DVec3) -> Option<&HoldFrame> {
+    let mut handles = body.holds.iter().rev().filter(|hold| matches!(hold.id, HoldId::Handle(_))).peekable();
+    handles.peek()?;
+    let points = &body.state.mesh().points;
+    let distance = |node: &u32| points[*node as usize].distance_squared(rest);
+    let nearest = (0..points.len() as u32).min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+    handles.find(|hold| hold.nodes.contains(&nearest))
+}
+
+/// A ball of vertices near `rest` that nothing holds: a handle would take them from their pins. Rollers may come along.
+fn free_patch(body: &BodyFrame, spec: &BodySpec, rest: DVec3) -> Option<Selection> {
+    let (mesh, size) = (body.state.mesh(), body.state.skin().bounds.diagonal());
+    let is_firm = |hold: &&HoldFrame| spec.hold(hold.id).is_some_and(|spec| spec.axes == Default::default());
+    let mut is_free = vec![true; mesh.points.len()];
+    body.holds
+        .iter()
+        .filter(is_firm)
+        .flat_map(|hold| hold.nodes.iter())
+        .for_each(|&node| is_free[node as usize] = false);
+    let nearest = |to: DVec3, free: bool| {
+        let points = mesh.points.iter().zip(&is_free).filter(|(_, is_free)| **is_free == free).map(|(point, _)| *point);
+        points.min_by(|a, b| a.distance_squared(to).total_cmp(&b.distance_squared(to)))
+    };
+    let center = tidy(nearest(rest, true)?, size);
+    let radius = nearest(center, false).map_or(f64::INFINITY, |held| 0.98 * held.distance(center)).min(PATCH * size);
+    Some(Selection::from(Region::ball(center, tidy(DVec3::splat(radius), size).x)).or_nearest(center))
+}
+
+/// The nearest collider along the pointer's ray, if it is in front of the body that was hit. Planes are the background.
+fn collider_under(sight: &Sight, pointer: DVec2, hit: Option<Hit>) -> Option<usize> {
+    let ray = sight.look.camera.ray(pointer, &sight.tile);
+    let near = sight.look.camera.pixel_size(sight.look.camera.target, &sight.tile);
+    let solids =
+        sight.pane.frame.colliders.iter().enumerate().filter(|(_, collider)| collider.placed.solid != Solid::Plane);
+    let reached = solids.filter_map(|(index, collider)| {
+        // Sphere tracing: a step of the distance to the surface never passes through it.
+        let gap = |along: f64| collider.placed.distance(ray.origin + ray.direction * along).0;
+        let mut steps = std::iter::successors(Some(0.0), |&along| Some(along + gap(along))).take(80);
+        Some((index, steps.find(|&along| gap(along) < near)?))
+    });
+    let in_front = reached.filter(|(_, along)| hit.is_none_or(|hit| *along < hit.position.distance(ray.origin)));
+    in_front.min_by(|a, b| a.1.total_cmp(&b.1)).map(|found| found.0)
 }

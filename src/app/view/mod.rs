@@ -7,6 +7,7 @@ mod pin;
 use super::{Action, Focus, Seen, Tool, theme};
 use crate::gpu::Gpu;
 use crate::render::{Camera, Hit, Look, Pane, Renderer, Scales, Tile, frame_all};
+use crate::scene::ColliderShape;
 use eframe::egui::{self, PointerButton, Pos2, Rect, Ui};
 use eframe::egui_wgpu::RenderState;
 use glam::{DVec2, DVec3, UVec2};
@@ -100,8 +101,8 @@ impl Viewport {
     }
 
     /// Ends a drag whose handle may be gone.
-    pub fn let_go(&mut self) {
-        self.gesture = None;
+    pub fn let_go(&mut self) -> Option<Action> {
+        if let (_, Gesture::Grab(grab)) = self.gesture.take()? { grab.release() } else { None }
     }
 
     pub fn on_screen(&self, pane: usize, point: DVec3) -> Option<Pos2> {
@@ -214,7 +215,7 @@ impl Viewport {
                 Gesture::Pin(stroke) if is_released => actions.extend(stroke.finish(sight, seen, pointer, unpins)),
                 Gesture::Pin(stroke) => stroke.follow(ui, sight, pointer, unpins),
                 Gesture::Orbit if response.clicked() => {
-                    actions.push(Action::Focus(Focus { pane: *pane, hold: None, ..seen.focus }))
+                    actions.push(Action::Focus(Focus { pane: *pane, ..seen.focus.on_body(seen.focus.body, None) }))
                 }
                 Gesture::Orbit | Gesture::Pan => {}
             }
@@ -242,6 +243,9 @@ impl Viewport {
 fn hint_ui(ui: &Ui, view: Rect, seen: Seen, look: &Look) {
     let text = match seen.tool {
         Tool::Grab if seen.focus.hold.is_some() => "Drag the knob to move it, or a ring to turn it. Delete removes it.",
+        Tool::Grab if !seen.scene().colliders.iter().all(|collider| collider.shape == ColliderShape::Plane) => {
+            "Drag the body or a collider, or the background to orbit."
+        }
         Tool::Grab if look.camera.flat => "Drag the body to pull it, or the background to pan.",
         Tool::Grab => "Drag the body to pull it, or the background to orbit.",
         Tool::Pin => "Click a vertex, brush over the body, or drag a box from outside it. Alt unpins.",

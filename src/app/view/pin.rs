@@ -4,7 +4,7 @@ use super::{Sight, to_egui};
 use crate::app::session::Change;
 use crate::app::{Action, Seen, theme};
 use crate::frame::{BodyFrame, HoldId};
-use crate::mesh::{Bounds, Key, Mesh, Pose, Selection};
+use crate::mesh::{Bounds, Key, Mesh, Pose, Selection, tidy};
 use crate::render::{Hit, PIN_COLOR};
 use crate::scene::{BodySpec, HoldSpec, KeyPath, unused_name, value_of};
 use eframe::egui::{self, Color32, Ui};
@@ -71,7 +71,15 @@ impl Stroke {
         self.brush_to(sight, pointer);
         let is_click = pointer.distance(self.start) <= SLACK && self.dabs.is_empty();
         let (mut changes, mut closest) = (Vec::new(), BRUSH_RADIUS);
-        for (index, (body, spec)) in sight.pane.frame.bodies.iter().zip(&seen.scene().bodies).enumerate() {
+        for (index, body) in sight.pane.frame.bodies.iter().enumerate() {
+            // Copies take their pins from the first.
+            let is_original = |spec: &BodySpec| {
+                body.name == spec.name || (spec.repeat.is_some() && body.name == format!("{}-0", spec.name))
+            };
+            let Some((source, spec)) = seen.scene().bodies.iter().enumerate().find(|(_, spec)| is_original(spec))
+            else {
+                continue;
+            };
             let points = &body.state.mesh().points;
             let chosen = match self.first {
                 Some(hit) if is_click && hit.body == index => {
@@ -117,9 +125,9 @@ impl Stroke {
             };
             if !chosen.is_empty() {
                 changes.extend(if unpins {
-                    unpin(index, body, spec, &chosen)
+                    unpin(source, body, spec, &chosen)
                 } else {
-                    pin(index, body, spec, &chosen)?
+                    pin(source, body, spec, &chosen)?
                 });
             }
         }
@@ -171,7 +179,7 @@ fn pin(index: usize, body: &BodyFrame, spec: &BodySpec, nodes: &[u32]) -> Option
         let pose = pose.tidied(size, skin.planar);
         names.push(unused_name("pin", names.iter()));
         let keys = if pose == Pose::default() { Vec::new() } else { vec![Key::still(pose)] };
-        let select = covering(mesh, part.iter().map(|entry| entry.0));
+        let select = covering(mesh, part.iter().map(|entry| entry.0)).or_nearest(tidy(rest[0], size));
         let pin = HoldSpec { name: names.last().cloned(), select, keys, ..HoldSpec::default() };
         changes.push(Change::Push(KeyPath::body(index).key("pin"), value_of(&pin)));
     }

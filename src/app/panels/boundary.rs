@@ -1,0 +1,104 @@
+//! For a boundary-element body: force against depth, and the system matrix.
+
+use crate::app::widgets::{chart, row, section};
+use crate::app::{Seen, theme};
+use crate::frame::{BodyFrame, ColumnKind, HoldId, MatrixPicture, MatrixView, figure};
+use crate::render::{HANDLE_COLOR, PIN_COLOR};
+use eframe::egui::{self, Color32, Rect, Ui, vec2};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// How many readings a trace keeps.
+const READINGS: usize = 600;
+
+#[derive(Default)]
+pub struct Charts {
+    /// Depth and force, for each pane.
+    traces: Vec<VecDeque<[f64; 2]>>,
+    picture: Option<(Arc<MatrixPicture>, egui::TextureHandle)>,
+}
+
+/// The first body in a pane that has a matrix, or the one in focus if that has.
+fn subject<'a>(seen: Seen<'a>, pane: usize) -> Option<(&'a BodyFrame, MatrixView)> {
+    let bodies = || seen.report.panes.get(pane).into_iter().flat_map(|pane| &pane.frame.bodies);
+    let in_focus = bodies().filter(|body| seen.body().stands_for(&body.name));
+    in_focus.chain(bodies()).find_map(|body| Some((body, body.state.matrix()?)))
+}
+
+/// That of the probe that presses hardest, or else of the last handle.
+fn reading(body: &BodyFrame) -> Option<[f64; 2]> {
+    let probes = body.state.probes().into_iter().map(|probe| [probe.depth, probe.force.length()]);
+    let handle = body.holds.iter().rfind(|hold| !matches!(hold.id, HoldId::Pin(_))).map(|hold| {
+        let rest = hold.nodes.iter().map(|&node| body.state.mesh().points[node as usize]).sum::<glam::DVec3>()
+            / hold.nodes.len() as f64;
+        [hold.center.distance(rest), hold.force.length()]
+    });
+    handle.into_iter().chain(probes).max_by(|a, b| a[1].total_cmp(&b[1]))
+}
+
+impl Charts {
+    /// Adds what the panes show now to the traces.
+    pub fn record(&mut self, seen: Seen) {
+        self.traces.resize_with(seen.report.panes.len(), VecDeque::new);
+        for (pane, trace) in self.traces.iter_mut().enumerate() {
+            let point = subject(seen, pane).filter(|(body, _)| body.status.solved).and_then(|(body, _)| reading(body));
+            if point.is_some() && point.as_ref() != trace.back() {
+                trace.drain(..trace.len().saturating_sub(READINGS));
+                trace.extend(point);
+            }
+        }
+    }
+
+    pub fn ui(&mut self, ui: &mut Ui, seen: Seen) {
+        let Some((_, matrix)) = subject(seen, seen.focus.pane) else { return };
+        section(ui, "Force against depth");
+        let now = self.traces.get(seen.focus.pane).and_then(VecDeque::back);
+        let text = now.map_or("Press it, or pull it.".into(), |&[depth, force]| {
+            format!("{} N at {} m", figure(force), figure(depth))
+        });
+        if row(ui, |ui| drop(ui.label(text)), |ui| ui.small_button("Clear").clicked()) {
+            self.traces.clear();
+        }
+        let name = |pane: usize| seen.report.panes[pane].label.clone().unwrap_or_default();
+        let lines: Vec<_> =
+            self.traces.iter().enumerate().map(|(pane, trace)| (name(pane), trace.iter().copied().collect())).collect();
+        chart(ui, ["depth (m)", "force (N)"], lines);
+        egui::CollapsingHeader::new("System matrix").show_unindented(ui, |ui| self.matrix_ui(ui, &matrix));
+    }
+
+    fn matrix_ui(&mut self, ui: &mut Ui, matrix: &MatrixView) {
+        self.picture.take_if(|(shown, _)| !Arc::ptr_eq(shown, &matrix.picture));
+        let (_, texture) = self.picture.get_or_insert_with(|| {
+            let shade = |magnitude: &f32| (255.0 * (magnitude / MatrixPicture::FLOOR).clamp(0.0, 1.0)) as u8;
+            let image = egui::ColorImage::from_gray_iter(
+                [matrix.picture.size; 2],
+                matrix.picture.log_magnitudes.iter().map(shade),
+            );
+            (matrix.picture.clone(), ui.ctx().load_texture("matrix", image, egui::TextureOptions::NEAREST))
+        });
+        let side = ui.available_width();
+        let tip =
+            "The factorised matrix, darker where its entries are larger. A contact swaps a few columns, and no more";
+        let square = ui
+            .add(egui::Image::new((texture.id(), vec2(side, side))).alt_text("The system matrix"))
+            .on_hover_text(tip)
+            .rect;
+        let width = side / matrix.columns.len() as f32;
+        for (column, kind) in matrix.columns.iter().enumerate() {
+            let tint = match kind {
+                ColumnKind::Free => Color32::TRANSPARENT,
+                ColumnKind::Pinned => theme::rgba(PIN_COLOR).gamma_multiply(0.25),
+                ColumnKind::Swapped => theme::rgba(HANDLE_COLOR).gamma_multiply(0.75),
+            };
+            ui.painter().rect_filled(
+                Rect::from_min_size(square.min + vec2(column as f32 * width, 0.0), vec2(width, side)),
+                0.0,
+                tint,
+            );
+        }
+        ui.small(format!(
+            "Orange: the {} of {} columns that contact has swapped. Pink: pinned.",
+            matrix.swapped, matrix.picture.unknowns
+        ));
+    }
+}

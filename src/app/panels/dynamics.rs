@@ -1,0 +1,130 @@
+//! What a body with inertia has: contact, a time step and a start.
+
+use super::Form;
+use crate::app::session::Change;
+use crate::app::widgets::{Quantity, Span, choice, section};
+use crate::app::{Action, Seen};
+use crate::render::Drawn;
+use crate::scene::{KeyPath, Solver};
+use crate::world::Backend;
+use eframe::egui::{self, Ui};
+
+pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    contact_ui(ui, seen, form);
+    step_ui(ui, seen, form);
+    if seen.body().solver == Solver::Spring {
+        lattice_ui(ui, seen, form);
+    }
+    egui::CollapsingHeader::new("At the start").show_unindented(ui, |ui| start_ui(ui, seen, form));
+}
+
+fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let contact = seen.body().contact;
+    section(ui, "Contact");
+    for (key, given, name, unit, tip, span) in [
+        (
+            "contact.ks",
+            contact.ks,
+            "Contact ks",
+            "N/m",
+            "The push for each depth, at each contact point",
+            Span::Decades(3.0),
+        ),
+        (
+            "contact.kd",
+            contact.kd,
+            "Contact kd",
+            "N s/m",
+            "The push for each speed of approach, at each contact point",
+            Span::Decades(3.0),
+        ),
+        (
+            "contact.mu",
+            contact.mu,
+            "Friction μ",
+            "",
+            "The most that friction can be, as a share of the push",
+            Span::Linear(0.0, 1.5),
+        ),
+    ] {
+        form.number(ui, key, given.or(seen.in_force(key)), Quantity { name, unit, tip, span });
+    }
+    if contact != Default::default()
+        && ui
+            .small_button("Suit the body")
+            .on_hover_text("Go back to constants that follow its mass and size")
+            .clicked()
+    {
+        form.remove("contact");
+    }
+}
+
+fn step_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let (given, stepping) = (seen.body().dt, seen.stepping());
+    section(ui, "Time step");
+    let mut is_automatic = given.is_none();
+    let toggled = ui
+        .checkbox(&mut is_automatic, "Choose a stable one")
+        .on_hover_text("A step that you set is obeyed, even if it blows up");
+    let quantity = Quantity {
+        name: "Step dt",
+        unit: "s",
+        tip: "The frame rate is adjusted so that it is exact",
+        span: Span::Decades(2.0),
+    };
+    let present = given.or(stepping.map(|stepping| stepping.dt));
+    let slid = present.and_then(|present| quantity.ui(ui, present));
+    if toggled.changed() && is_automatic {
+        form.remove("dt");
+    } else if let Some(dt) = slid.or(present.filter(|_| toggled.changed())) {
+        form.set("dt", &dt);
+        form.change(Change::set(
+            KeyPath::top("world").key("fps"),
+            &(1.0 / (dt * (1.0 / (60.0 * dt)).round().max(1.0))),
+        ));
+    }
+}
+
+fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    section(ui, "Compute on, and draw");
+    let places = [
+        (Backend::Auto, "Auto", "The GPU for a large lattice, if there is a real one"),
+        (Backend::Cpu, "CPU", "All cores, with SIMD"),
+        (Backend::Gpu, "GPU", "Compute shaders"),
+    ];
+    form.actions.extend(choice(ui, seen.report.backend, places).map(Action::ComputeOn));
+    let ways = [
+        (Drawn::Surface, "Surface", "The shape, carried by the lattice"),
+        (Drawn::Points, "Points", "The masses"),
+        (Drawn::Springs, "All springs", "Each spring, coloured by its strain"),
+    ];
+    if let Some(drawn) = choice(ui, seen.scene().view.draw, ways) {
+        let view = KeyPath::top("view");
+        form.change(Change::set(view.key("draw"), &drawn));
+        if drawn == Drawn::Springs {
+            form.change(Change::set(view.key("color"), &"strain"));
+        }
+    }
+}
+
+fn start_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let (body, before) = (seen.body(), form.actions.len());
+    let speed = seen.room().diagonal() / 500.0;
+    form.vector(ui, "position", body.position, ["Position (m)", "Where its mesh's origin is"], speed);
+    form.vector(ui, "rotation", body.rotation, ["Rotation (°)", "Axis times angle"], 0.5);
+    form.vector(
+        ui,
+        "velocity",
+        body.velocity.unwrap_or_default(),
+        ["Velocity (m/s)", "Of its centre of mass"],
+        2.0 * speed,
+    );
+    form.vector(
+        ui,
+        "angular_velocity",
+        body.angular_velocity.unwrap_or_default(),
+        ["Spin (rad/s)", "About its centre of mass"],
+        0.05,
+    );
+    form.actions.extend((form.actions.len() > before).then_some(Action::Reset));
+}

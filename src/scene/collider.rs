@@ -1,0 +1,104 @@
+//! A collider as a scene describes it.
+
+use super::path::{Fault, KeyPath};
+use crate::contact::{Collider, Placed, Solid};
+use crate::mesh::{Key, Motion, Pose};
+use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ColliderShape {
+    #[default]
+    Plane,
+    Sphere,
+    Box,
+    Capsule,
+}
+
+/// Lengths are in metres.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ColliderSpec {
+    pub name: Option<String>,
+    pub label: Option<String>,
+    pub shape: ColliderShape,
+    pub point: Option<DVec3>,
+    pub normal: Option<DVec3>,
+    pub center: Option<DVec3>,
+    pub radius: Option<f64>,
+    pub size: Option<DVec3>,
+    /// Between the centres of a capsule's ends, along its own y axis.
+    pub length: Option<f64>,
+    pub rotation: Option<DVec3>,
+    pub pivot: Option<DVec3>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<Key>,
+}
+
+impl ColliderShape {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plane => "plane",
+            Self::Sphere => "sphere",
+            Self::Box => "box",
+            Self::Capsule => "capsule",
+        }
+    }
+}
+
+impl ColliderSpec {
+    pub fn title(&self) -> &str {
+        self.label.as_deref().or(self.name.as_deref()).unwrap_or(self.shape.name())
+    }
+
+    /// The key that says where it is.
+    pub fn place_key(&self) -> &'static str {
+        if self.shape == ColliderShape::Plane { "point" } else { "center" }
+    }
+
+    pub fn place(&self) -> DVec3 {
+        self.point.or(self.center).unwrap_or_default()
+    }
+
+    /// For a spec that has been validated.
+    pub fn collider(&self) -> Collider {
+        let radius = self.radius.unwrap_or_default();
+        let solid = match self.shape {
+            ColliderShape::Plane => Solid::Plane,
+            ColliderShape::Sphere => Solid::Sphere { radius },
+            ColliderShape::Box => Solid::Box { half_size: self.size.unwrap_or_default() / 2.0 },
+            ColliderShape::Capsule => Solid::Capsule { radius, half_length: self.length.unwrap_or_default() / 2.0 },
+        };
+        let world_from_own = match self.normal {
+            Some(normal) => DQuat::from_rotation_arc(DVec3::Y, normal.normalize()),
+            None => Pose { rotate: self.rotation.unwrap_or_default(), ..Pose::default() }.rotation(),
+        };
+        let motion = Motion { pivot: self.pivot.unwrap_or(self.place()), keys: self.keys.clone() };
+        Collider { name: self.name.clone(), rest: Placed { solid, center: self.place(), world_from_own }, motion }
+    }
+
+    pub(super) fn validate(&self, at: &KeyPath) -> Result<(), Fault> {
+        let (needed, optional): (&[&str], &[&str]) = match self.shape {
+            ColliderShape::Plane => (&[], &["point", "normal"]),
+            ColliderShape::Sphere => (&["radius"], &["center"]),
+            ColliderShape::Box => (&["size"], &["center", "rotation"]),
+            ColliderShape::Capsule => (&["radius", "length"], &["center", "rotation"]),
+        };
+        let given = [
+            ("point", self.point.is_some()),
+            ("normal", self.normal.is_some()),
+            ("center", self.center.is_some()),
+            ("radius", self.radius.is_some()),
+            ("size", self.size.is_some()),
+            ("length", self.length.is_some()),
+            ("rotation", self.rotation.is_some()),
+        ];
+        at.require_keys(&format!("a {}", self.shape.name()), &given, needed, optional)?;
+        if self.normal.is_some_and(|normal| normal.try_normalize().is_none()) {
+            return Err(at.key("normal").fault("it must have a direction, such as [0, 1, 0]"));
+        }
+        let sizes = [("radius", self.radius), ("length", self.length), ("size", self.size.map(DVec3::min_element))];
+        sizes.into_iter().try_for_each(|(key, value)| at.key(key).require_positive(value))
+    }
+}
