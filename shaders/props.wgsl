@@ -79,3 +79,11 @@ fn solid_shadow(prop: Prop, @location(5) own: vec3f) -> @builtin(position) vec4f
 fn solid_fragment(in: Solid) -> @location(0) vec4f {
     return vec4f(to_display(shaded(to_linear(in.color), in.position, normalize(in.normal))), 1.0);
 }
+
+// A probe, through which the tractions under it can be seen.
+@fragment
+fn glass_fragment(in: Solid) -> @location(0) vec4f {
+    let normal = normalize(in.normal);
+    let facing = dot(normal, to_eye(in.position));
+    return vec4f(to_display(lit(to_linear(in.color), in.position, normal, 1.0)), 1.0) * select(0.0, 0.9 - 0.5 * facing, facing > 0.0);
+}

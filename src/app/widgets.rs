@@ -49,14 +49,11 @@ fn typed<'a>(value: &'a mut f64, unit: &str, speed: f64) -> egui::DragValue<'a> 
             .ok()
             .filter(|value: &f64| value.is_finite() && !is_ambiguous)
     };
-    // Six digits, so that what was typed shows as it was typed.
-    let format = |value: f64, _| {
-        let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
-        if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
-            format!("{rounded}")
-        } else {
-            format!("{rounded:e}")
-        }
+    // What was typed shows as it was typed, and what was computed shows three digits.
+    let format = |value: f64, _| match format!("{value:.5e}").parse() == Ok(value) {
+        true if value == 0.0 || (1e-3..1e5).contains(&value.abs()) => format!("{value}"),
+        true => format!("{value:e}"),
+        false => figure(value),
     };
     let suffix = if unit.is_empty() { String::new() } else { format!(" {unit}") };
     egui::DragValue::new(value)

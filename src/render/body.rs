@@ -1,8 +1,8 @@
 //! A body on the GPU: its surface follows its nodes there, so drawing never reads them back.
 
 use super::pipelines::Pipelines;
-use super::{Drawn, HANDLE_COLOR, Look, PIN_COLOR, Tile};
-use crate::frame::{BodyFrame, HoldId, Nodes, Paint, Skin};
+use super::{Drawn, HANDLE_COLOR, Look, PIN_COLOR, Pane, Tile};
+use crate::frame::{BodyFrame, HoldId, Nodes, Skin};
 use crate::gpu::Gpu;
 use crate::mesh::Mesh;
 use glam::DVec3;
@@ -155,12 +155,14 @@ impl Figure {
     }
 
     /// Sets how body number `index` looks in this tile.
-    pub fn dress(&mut self, gpu: &Gpu, index: usize, body: &BodyFrame, paint: &Paint, look: &Look, tile: &Tile) {
-        let (shape, camera) = (&self.shape, &look.camera);
+    pub fn dress(&mut self, gpu: &Gpu, pane: &Pane, index: usize, look: &Look, tile: &Tile) {
+        let (shape, camera, body, paint) = (&self.shape, &look.camera, &pane.frame.bodies[index], &pane.paints[index]);
         let bounds = shape.skin.bounds;
         let point = camera.pixel_size(camera.target, tile) * look.pixels_per_point;
         let flag = |is_set: bool| f32::from(u8::from(is_set));
-        let [red, green, blue] = PALETTE[index % PALETTE.len()];
+        let own =
+            pane.colors.get(index).copied().flatten().map(|color| color.0.map(|channel| f32::from(channel) / 255.0));
+        let [red, green, blue] = own.unwrap_or(PALETTE[index % PALETTE.len()]);
         let wire = flag(look.style.wireframe) * if shape.skin.planar { 0.55 } else { 0.3 };
         let mark = (0.26 * shape.spacing).clamp(1.5 * point, 6.5 * point);
         // Mirrors `Body` in shaders/body.wgsl.

@@ -22,6 +22,29 @@ use serde::{Deserialize, Serialize};
 pub const PIN_COLOR: [u8; 4] = [232, 72, 104, 255];
 pub const HANDLE_COLOR: [u8; 4] = [255, 146, 28, 255];
 
+/// Red, green and blue, written as `#rrggbb`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Color(pub [u8; 3]);
+
+impl TryFrom<String> for Color {
+    type Error = &'static str;
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let digits = text.strip_prefix('#').filter(|digits| digits.len() == 6);
+        let [_, red, green, blue] = digits
+            .and_then(|digits| u32::from_str_radix(digits, 16).ok())
+            .ok_or(r##"write a colour as "#rrggbb""##)?
+            .to_be_bytes();
+        Ok(Self([red, green, blue]))
+    }
+}
+
+impl From<Color> for String {
+    fn from(Color([red, green, blue]): Color) -> Self {
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+}
+
 /// What of a body is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -60,6 +83,8 @@ pub struct Pane {
     pub channel: Option<Channel>,
     /// For each body.
     pub paints: Vec<Paint>,
+    /// The bodies' own colours, for as many as have been given any.
+    pub colors: Vec<Option<Color>>,
     pub tractions: Vec<TractionArrow>,
 }
 
@@ -67,7 +92,7 @@ impl Pane {
     pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
         let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
         let tractions = frame.bodies.iter().flat_map(|body| body.state.tractions()).collect();
-        Ok(Self { label, frame, reach, channel, paints, tractions })
+        Ok(Self { label, frame, reach, channel, paints, colors: Vec::new(), tractions })
     }
 
     /// With a newer state of one of its bodies.

@@ -32,14 +32,20 @@ pub struct Forms {
 /// Mirrors `Prop` in shaders/props.wgsl.
 type Prop = [Vec4; 5];
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Colliders,
+    Arrows,
+}
+
 /// The props of one pane.
 pub struct Props {
     buffer: wgpu::Buffer,
     ground: Range<u32>,
     planes: Range<u32>,
     solids: [Range<u32>; 4],
-    /// How many of each form are colliders. They come first, and they alone cast shadows.
-    casting: [u32; 4],
+    /// How many of each form are colliders. They come first.
+    colliders: [u32; 4],
 }
 
 impl Forms {
@@ -156,16 +162,23 @@ impl Collection<'_> {
                 self.arrow(hold.center, hold.force / strongest, paint.bounds.center(), 0.009, color);
             }
         }
-        // Tractions have a scale of their own. They stand out from the surface, where they can be seen.
-        let greatest = pane.tractions.iter().map(|arrow| arrow.traction.length()).fold(f64::MIN_POSITIVE, f64::max);
+        // The tractions of pins and of contacts each have a scale of their own.
+        let greatest = [ColumnKind::Pinned, ColumnKind::Swapped].map(|kind| {
+            let of_kind = pane.tractions.iter().filter(|arrow| arrow.kind == kind);
+            of_kind.map(|arrow| arrow.traction.length()).fold(f64::MIN_POSITIVE, f64::max)
+        });
         for arrow in pane.tractions.iter().step_by(pane.tractions.len().div_ceil(MAX_TRACTIONS).max(1)) {
-            let color = if arrow.kind == ColumnKind::Pinned { PIN_COLOR } else { HANDLE_COLOR };
+            let (color, longest) = if arrow.kind == ColumnKind::Pinned {
+                (PIN_COLOR, 0.4 / greatest[0])
+            } else {
+                (HANDLE_COLOR, 0.7 / greatest[1])
+            };
             let inside = pane
                 .paints
                 .iter()
                 .map(|paint| paint.bounds.center())
                 .min_by(|a, b| a.distance(arrow.position).total_cmp(&b.distance(arrow.position)));
-            self.arrow(arrow.position, 0.8 * arrow.traction / greatest, inside.unwrap_or_default(), 0.003, color);
+            self.arrow(arrow.position, arrow.traction * longest, inside.unwrap_or_default(), 0.003, color);
         }
         for collider in &pane.frame.colliders {
             if let Solid::Sphere { radius } = collider.placed.solid {
@@ -195,7 +208,7 @@ impl Props {
         }
         let ground = 0..all.planes.len() as u32;
         pane.frame.colliders.iter().for_each(|collider| all.collider(collider.placed));
-        let casting = all.solids.each_ref().map(|solids| solids.len() as u32);
+        let colliders = all.solids.each_ref().map(|solids| solids.len() as u32);
         if look.style.forces && look.scales.force > 0.0 {
             all.forces(pane, look.scales.force);
         }
@@ -204,7 +217,7 @@ impl Props {
             props.extend(&solids);
             (props.len() - solids.len()) as u32..props.len() as u32
         });
-        Self { buffer: gpu.buffer(&props, wgpu::BufferUsages::VERTEX), ground, planes, solids, casting }
+        Self { buffer: gpu.buffer(&props, wgpu::BufferUsages::VERTEX), ground, planes, solids, colliders }
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
@@ -222,17 +235,12 @@ impl Props {
         pass.draw(0..4, self.planes.clone());
     }
 
-    pub fn draw_solids(
-        &self,
-        pass: &mut wgpu::RenderPass,
-        pipeline: &wgpu::RenderPipeline,
-        forms: &Forms,
-        casting_only: bool,
-    ) {
+    pub fn draw_solids(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline, forms: &Forms, kind: Kind) {
         self.bind(pass, pipeline);
         pass.set_vertex_buffer(1, forms.corners.slice(..));
-        for ((corners, solids), casting) in forms.ranges.iter().zip(&self.solids).zip(self.casting) {
-            pass.draw(corners.clone(), solids.start..if casting_only { solids.start + casting } else { solids.end });
+        for ((corners, solids), colliders) in forms.ranges.iter().zip(&self.solids).zip(self.colliders) {
+            let split = solids.start + colliders;
+            pass.draw(corners.clone(), if kind == Kind::Colliders { solids.start..split } else { split..solids.end });
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::body::{Figure, Shape};
 use super::overlay::Overlay;
 use super::pipelines::{DEPTH, PICKED, Pipelines};
-use super::props::{Forms, Props};
+use super::props::{Forms, Kind, Props};
 use super::stage::{self, Maps};
 use super::target::{self, Target};
 use super::{Look, Pane, Tile};
@@ -70,7 +70,7 @@ impl Renderer {
             let mut pass = target::begin(&mut encoder, &[], &maps.shadows[index], 1.0);
             pass.set_bind_group(0, &stage, &[]);
             figures[index].iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.surface_shadow));
-            props.draw_solids(&mut pass, &pipelines.solid_shadow, forms, true);
+            props.draw_solids(&mut pass, &pipelines.solid_shadow, forms, Kind::Colliders);
             sets.push((stage, props));
         }
 
@@ -85,8 +85,10 @@ impl Renderer {
             confine(&mut pass, &tiles[index], size);
             props.draw_ground(&mut pass, &pipelines.ground);
             figures.iter().for_each(|figure| figure.draw(&mut pass, pipelines, look.style.drawn));
-            props.draw_solids(&mut pass, &pipelines.solid, forms, false);
+            props.draw_solids(&mut pass, &pipelines.solid, forms, Kind::Arrows);
             figures.iter().for_each(|figure| figure.draw_marks(&mut pass, pipelines));
+            let colliders = if panes[index].tractions.is_empty() { &pipelines.solid } else { &pipelines.glass };
+            props.draw_solids(&mut pass, colliders, forms, Kind::Colliders);
             props.draw_planes(&mut pass, &pipelines.plane);
             if look.style.ghost {
                 figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.ghost));
@@ -156,7 +158,7 @@ impl Renderer {
                     Figure::new(&self.gpu, shape)
                 });
                 figure.place(&self.gpu, &self.pipelines, &paint.nodes, encoder);
-                figure.dress(&self.gpu, index, body, paint, look, tile);
+                figure.dress(&self.gpu, pane, index, look, tile);
                 figures.push(figure);
             }
         }

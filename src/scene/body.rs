@@ -7,6 +7,7 @@ use crate::contact::ContactSettings;
 use crate::fem::Method;
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
+use crate::render::Color;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -32,6 +33,8 @@ pub enum Mode {
 pub struct BodySpec {
     pub name: String,
     pub label: Option<String>,
+    /// Shown where no field colours it.
+    pub color: Option<Color>,
     #[serde(default)]
     pub solver: Solver,
     pub mesh: MeshSource,

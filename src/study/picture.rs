@@ -10,7 +10,9 @@ use std::sync::Arc;
 
 /// The world's present frame, ready to draw as its setup says.
 pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
-    Pane::new(setup.label.clone(), world.frame(), world.reach(), setup.scene.view.channel())
+    let (scene, frame) = (&setup.scene, world.frame());
+    let colors = frame.bodies.iter().map(|body| scene.bodies[scene.source_of(&body.name)?].color).collect();
+    Ok(Pane { colors, ..Pane::new(setup.label.clone(), frame, world.reach(), scene.view.channel())? })
 }
 
 /// Simulates up to `frame` and draws it. Returns rows of RGBA. `on_frame` is called after each frame of each setup.

@@ -14,3 +14,5 @@ mod surface;
 mod survival;
 mod voxel;
 mod window;
+mod window_solvers;
+mod worlds;

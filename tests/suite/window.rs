@@ -114,7 +114,7 @@ impl Window {
         self.enter(text);
     }
 
-    fn pinned(&self) -> usize {
+    pub fn pinned(&self) -> usize {
         let pins = self.frame(0).bodies[0]
             .holds
             .clone()

@@ -15,6 +15,7 @@ mod transport;
 pub use boundary::Charts;
 
 use super::widgets::{icon_button, row};
+use super::worker::PATIENCE;
 use super::{Action, Seen, theme};
 use crate::frame::{BodyFrame, Stepping};
 use crate::mesh::Bounds;
@@ -88,6 +89,19 @@ pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Optio
                 let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(format!("Opening {name}"))));
                 actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
             });
+        }
+        if let Some(activity) = seen.report.activity.as_ref().filter(|activity| activity.since.elapsed() > 2 * PATIENCE)
+        {
+            card(ui, theme::PANEL, &mut |ui| {
+                let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(&activity.task)));
+                let is_cancelled = row(ui, waiting, |ui| activity.share.is_some() && ui.button("Cancel").clicked());
+                actions.extend(is_cancelled.then_some(Action::CancelWork));
+                activity
+                    .share
+                    .map(|share| ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::ACCENT)));
+            });
+        } else if !seen.is_caught_up {
+            ui.ctx().request_repaint_after(2 * PATIENCE);
         }
         if let Some(message) = refusal {
             card(ui, alarm, &mut |ui| {

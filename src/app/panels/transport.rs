@@ -54,18 +54,17 @@ fn status_ui(ui: &mut Ui, seen: Seen, bodies: &[BodyFrame]) {
     let solves: Vec<_> = bodies.iter().filter_map(|body| body.status.convergence).collect();
     let steps: Vec<_> = bodies.iter().filter_map(|body| body.status.stepping).collect();
     let (color, icon, text) = match (&report.failure, &report.activity) {
-        (_, Some((task, Some(share)))) => (theme::BUSY, Icon::Loader, format!("{task} {:.0}%", 100.0 * share)),
-        (Some(_), None) => (theme::BAD, Icon::TriangleAlert, "Stopped".into()),
+        (_, Some(activity)) if activity.share.is_some() => (theme::BUSY, Icon::Loader, "Preparing"),
+        (Some(_), _) => (theme::BAD, Icon::TriangleAlert, "Stopped"),
         _ if bodies.is_empty() || bodies.iter().any(|body| !body.status.solved) => {
-            (theme::BUSY, Icon::Loader, "Solving".into())
+            (theme::BUSY, Icon::Loader, "Solving")
         }
         _ if !steps.is_empty() => {
-            (theme::GOOD, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" }.into())
+            (theme::GOOD, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" })
         }
-        _ => (theme::GOOD, Icon::CircleCheck, "Converged".into()),
+        _ => (theme::GOOD, Icon::CircleCheck, "Converged"),
     };
-    let width = if text.len() > 10 { 230.0 } else { 105.0 };
-    cell(ui, width, egui::RichText::new(with_icon(icon, &text)).color(color), "Whether what is shown is the answer");
+    cell(ui, 105.0, egui::RichText::new(with_icon(icon, text)).color(color), "Whether what is shown is the answer");
     let milliseconds = format!("{} ms a frame", figure(1e3 * report.seconds_per_frame));
     cell(ui, 125.0, milliseconds, "Computing time for all panes, without the drawing");
     if let Some(share) = report.worked_ahead {

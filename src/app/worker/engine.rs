@@ -1,152 +1,18 @@
-//! The thread that owns the worlds, so that the window never waits for a solver.
+//! The worker's loop: takes jobs, steps the worlds in time with the clock, and publishes their frames.
 
-use super::session::{Opened, Revision, Session};
+use super::{Activity, Job, PATIENCE, Shared, lock};
+use crate::app::session::Revision;
 use crate::body::Watch;
 use crate::frame::{BodyFrame, Convergence};
-use crate::gpu::Gpu;
-use crate::render::Pane;
-use crate::scene::HoldSpec;
 use crate::study;
 use crate::world::{self, Backend, Command, Workshop, World};
-use eframe::egui;
 use rayon::prelude::*;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// A solve that takes longer than this shows its iterates, and gives way to newer input.
-const PATIENCE: Duration = Duration::from_millis(120);
-
-pub enum Job {
-    Edit(Box<Revision>),
-    Grab(String, Option<Box<HoldSpec>>),
-    ComputeOn(Backend),
-    Play(bool),
-    Step,
-    Back,
-    Reset,
-}
-
-/// All that the window knows of the simulation.
-#[derive(Clone, Default)]
-pub struct Report {
-    pub panes: Arc<Vec<Pane>>,
-    pub jobs_done: u64,
-    pub is_playing: bool,
-    /// Whether time changes anything.
-    pub can_play: bool,
-    /// Whether any frame has been solved yet.
-    pub has_started: bool,
-    /// What a long computation is doing, and the share that is done if that is known.
-    pub activity: Option<(String, Option<f64>)>,
-    /// Why the simulation stopped.
-    pub failure: Option<String>,
-    /// Computing time for a frame, smoothed.
-    pub seconds_per_frame: f64,
-    /// Simulated time over the time that passes, while playing.
-    pub share_of_real_time: f64,
-    pub backend: Backend,
-    /// The share that is done of work that goes on while nothing else does.
-    pub worked_ahead: Option<f64>,
-}
-
-struct Shared {
-    report: Mutex<Report>,
-    rejection: Mutex<Option<(String, Revision)>>,
-    jobs_sent: AtomicU64,
-    context: egui::Context,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Shared {
-    fn publish(&self, change: impl FnOnce(&mut Report)) {
-        change(&mut lock(&self.report));
-        self.context.request_repaint();
-    }
-}
-
-/// The window's end of the thread, which stops when this is dropped.
-pub struct Worker {
-    jobs: Sender<Job>,
-    shared: Arc<Shared>,
-}
-
-impl Worker {
-    /// Takes the worlds of a scene, and gives back its session.
-    pub fn start(
-        opened: Opened,
-        gpu: &Gpu,
-        backend: Backend,
-        context: egui::Context,
-    ) -> Result<(Session, Self), String> {
-        let Opened { session, worlds, workshop } = opened;
-        workshop.share(gpu.clone());
-        let revision = session.revision().clone();
-        let shared = Arc::new(Shared {
-            report: Mutex::default(),
-            rejection: Mutex::default(),
-            jobs_sent: AtomicU64::new(0),
-            context,
-        });
-        let worlds = worlds.into_iter().map(World::with_timeline).collect();
-        let engine = Engine {
-            worlds,
-            workshop,
-            revision,
-            shared: shared.clone(),
-            is_playing: false,
-            is_unsolved: true,
-            jobs_taken: 0,
-        };
-        let (jobs, inbox) = channel();
-        std::thread::Builder::new()
-            .name("worker".into())
-            .spawn(move || engine.run(&inbox))
-            .map_err(|cause| cause.to_string())?;
-        let worker = Self { jobs, shared };
-        worker.send(Job::ComputeOn(backend));
-        worker.send(Job::Play(true));
-        Ok((session, worker))
-    }
-
-    pub fn send(&self, job: Job) {
-        self.shared.jobs_sent.fetch_add(1, Relaxed);
-        if self.jobs.send(job).is_err() {
-            let message = "The simulation has stopped after an internal error. Save the scene and open it again.";
-            self.shared.publish(|report| report.failure = Some(message.into()));
-        }
-    }
-
-    pub fn edit(&self, session: &Session) {
-        self.send(Job::Edit(session.revision().clone().into()));
-    }
-
-    pub fn jobs_sent(&self) -> u64 {
-        self.shared.jobs_sent.load(Relaxed)
-    }
-
-    pub fn report(&self) -> Report {
-        lock(&self.shared.report).clone()
-    }
-
-    /// Why an edit could not be taken, and the revision that the worlds still have.
-    pub fn rejection(&self) -> Option<(String, Revision)> {
-        lock(&self.shared.rejection).take()
-    }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        // A long solve takes this for newer input, and stops.
-        self.shared.jobs_sent.fetch_add(1, Relaxed);
-    }
-}
-
-struct Engine {
+pub struct Engine {
     worlds: Vec<World>,
     workshop: Arc<Workshop>,
     revision: Revision,
@@ -158,7 +24,12 @@ struct Engine {
 }
 
 impl Engine {
-    fn run(mut self, inbox: &Receiver<Job>) {
+    pub(super) fn new(worlds: Vec<World>, workshop: Arc<Workshop>, revision: Revision, shared: Arc<Shared>) -> Self {
+        let worlds = worlds.into_iter().map(World::with_timeline).collect();
+        Self { worlds, workshop, revision, shared, is_playing: false, is_unsolved: true, jobs_taken: 0 }
+    }
+
+    pub fn run(mut self, inbox: &Receiver<Job>) {
         self.show();
         let (mut due, mut stepped) = (Instant::now(), Instant::now());
         loop {
@@ -248,6 +119,7 @@ impl Engine {
                 let back = Command::Rewind(self.worlds[0].index().saturating_sub(1));
                 self.command(if matches!(job, Job::Step) { Command::Step } else { back });
             }
+            Job::Cancel => (self.is_playing, self.is_unsolved) = (false, false),
             Job::Reset => {
                 // After a failure, starting again is what the user is after.
                 self.is_playing |= lock(&self.shared.report).failure.is_some();
@@ -268,7 +140,11 @@ impl Engine {
 
     fn edit(&mut self, revision: Revision) {
         self.is_unsolved = true;
-        match self.give(&revision) {
+        lock(&self.shared.report).activity =
+            Some(Activity { task: "Preparing the mesh".into(), share: None, since: Instant::now() });
+        let outcome = self.give(&revision);
+        lock(&self.shared.report).activity = None;
+        match outcome {
             Ok(()) => self.revision = revision,
             Err(error) => {
                 // Some of the variants may have taken it already.
@@ -351,15 +227,14 @@ impl Watch for Onlooker<'_> {
         }
         let (body, pane) = (iterate(), lock(&self.shared.report).panes.get(self.pane).cloned());
         let Some(pane) = pane.and_then(|pane| pane.with_body(body)) else { return };
-        self.shared.publish(|report| {
-            Arc::make_mut(&mut report.panes)[self.pane] = pane;
-            report.activity = Some(("Solving".into(), None));
-        });
+        self.shared.publish(|report| Arc::make_mut(&mut report.panes)[self.pane] = pane);
     }
 
     fn preparing(&self, task: &str, share: f64) {
         if self.is_due() {
-            self.shared.publish(|report| report.activity = Some((task.into(), Some(share))));
+            self.shared.publish(|report| {
+                report.activity = Some(Activity { task: task.into(), share: Some(share), since: self.start })
+            });
         }
     }
 

@@ -1,0 +1,83 @@
+//! The window with lattices, boundary elements and colliders.
+
+use crate::commands::folder_with;
+use crate::support::{assert_near, value, vector};
+use crate::window::Window;
+use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
+use glam::DVec3;
+use pliant::app::App;
+use pliant::scene::Solver;
+
+const CUBE: &str = "[world]\ngravity = [0, 0, 0]\n[[body]]\nname = 'b'\nsolver = 'spring'\n\
+                    mesh = { shape = 'box', size = [1, 1, 1], cells = [4, 4, 4] }\nmaterial = { young = 1e5, poisson = 0.25 }\n";
+const BASE: &str = "pin = [{ name = 'base', select = { side = '-y' } }]\n";
+
+fn index(app: &App) -> usize {
+    app.report().panes[0].frame.index
+}
+
+#[test]
+fn a_lattice_is_pulled_and_let_go_on_either_back_end_without_changing_the_scene() {
+    let folder = folder_with("s.toml", &format!("{CUBE}{BASE}"));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    for (backend, on_gpu) in [("GPU", true), ("CPU", false)] {
+        window.key(Key::R);
+        window.click(backend);
+        let from = window.at(DVec3::new(0.0, 0.25, 0.5));
+        window.button(from, PointerButton::Primary, true);
+        window.harness.event(Event::PointerMoved(from + vec2(80.0, 0.0)));
+        window.wait_until(|app| vector(&app.report().panes[0].frame, "b.center").x > 0.02);
+        let held = &window.frame(0).bodies[0];
+        assert_eq!((held.holds.len(), held.status.stepping.unwrap().on_gpu), (2, on_gpu));
+        window.button(from + vec2(80.0, 0.0), PointerButton::Primary, false);
+        window.wait_until(|app| vector(&app.report().panes[0].frame, "b.center").x < 0.0);
+        assert_eq!(window.frame(0).bodies[0].holds.len(), 1);
+    }
+    assert!(!window.app().session().is_changed());
+}
+
+#[test]
+fn a_step_that_is_set_too_long_stops_on_the_last_good_frame() {
+    let folder =
+        folder_with("s.toml", &format!("{}velocity = [1, 0, 0]\ndamping = 0\n{BASE}", CUBE.replace("1e5", "1e8")));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.type_number("Step dt", "0.007");
+    assert_near(window.app().session().scene(0).world.fps, 1.0 / 0.014, 1e-12);
+    window.wait_until(|app| app.report().failure.is_some());
+    assert!(window.app().report().failure.as_ref().unwrap().contains("`dt`") && !window.app().report().is_playing);
+    assert!(value(&window.frame(0), "b.kinetic_energy") < 1e4);
+    window.press(Modifiers::COMMAND, Key::Z);
+    window.key(Key::R);
+    window.wait_until(|app| index(app) > 3);
+    assert!(window.app().report().failure.is_none());
+}
+
+#[test]
+fn a_probe_is_added_dragged_into_the_body_and_removed() {
+    let folder = folder_with("s.toml", &format!("{}{BASE}", CUBE.replace("'spring'", "'bem'")));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.click("Add");
+    window.click("Sphere");
+    let center = window.frame(0).colliders[0].placed.center;
+    window.drag(window.at(center), window.at(center.with_x(0.5)));
+    let force = vector(&window.frame(0), "collider.sphere-1.force");
+    assert!(force.x > 100.0 && force.distance(vector(&window.frame(0), "b.base.force")) < 1e-3 * force.x);
+    window.click("System matrix");
+    assert!(window.frame(0).bodies[0].state.matrix().unwrap().swapped > 0);
+    window.key(Key::Delete);
+    assert!(window.frame(0).colliders.is_empty() && value(&window.frame(0), "b.elastic_energy") == 0.0);
+}
+
+#[test]
+fn the_panel_switches_the_solver_and_keeps_pins_and_handles() {
+    let folder = folder_with("s.toml", &format!("{}{BASE}", CUBE.replace("'spring'", "'fem'")));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    let from = window.at(DVec3::new(0.0, 0.5, 0.25));
+    window.drag(from, from + vec2(30.0, 0.0));
+    for (label, solver) in [("BEM", Solver::Bem), ("Springs", Solver::Spring), ("FEM", Solver::Fem)] {
+        window.click(label);
+        assert_eq!((window.body().solver, window.pinned(), window.app().refusal()), (solver, 25, None));
+        window.key(Key::ArrowRight);
+        assert!(value(&window.frame(0), "b.handle-1.displacement.x") > 0.01, "{label}");
+    }
+}
