@@ -1,12 +1,9 @@
-// One step of a lattice, with each spring computed once. Mirrors `src/spring/cpu/springs.rs` and `motion.rs`.
+// One step of a lattice. Mirrors `src/spring/cpu/motion.rs`.
 //
 // A thread takes four rows along b at one place along c, and marches MARCH planes along a. It sums the springs of its
 // cells in registers, carries the forces on the far plane to the next round, and hands those on the next place along c
 // to its neighbour through workgroup memory. At the edges of a thread's rows, a march or a workgroup, springs are
 // computed from both sides.
-
-// Whether the grid has more rows than one thread takes.
-const TALL = COUNTS.y > 4u;
 
 // Mirrors `Step` in `src/spring/gpu/uniforms.rs`.
 struct Step {
@@ -58,24 +55,6 @@ struct Pull {
 
 // Two sets, used in turn, so that a plane needs one barrier.
 var<workgroup> handed: array<array<array<vec4f, 3>, WIDTH>, 2>;
-
-// Adds nothing where `rest` is zero, which the compiler may not assume of a sum.
-fn plus_rest(value: vec3f, rest: vec3f) -> vec3f {
-    return select(value + rest, value, rest == vec3f(0.0));
-}
-
-// The force w ((|d| - L) + damping dv.n) n on `a` is d times the last component. |d| - L comes from
-// q = |d|^2 - L^2 = du.(d + D), which keeps the digits of a small strain.
-fn spring(a: Point, b: Point, steps: vec3f, weight: f32) -> vec4f {
-    let rest = steps * SPACING;
-    let du = b.u - a.u;
-    let d = plus_rest(du, rest);
-    let q = dot(du, plus_rest(d, rest));
-    let square = length_squared(q, rest);
-    let inverse = inverseSqrt(square);
-    let sum = fma(length(rest), inverse, 1.0);
-    return vec4f(d, fma(dot(b.v - a.v, d) * now.damping, sum, q) * weight / (square * sum));
-}
 
 // At least the distance that a point moved in the last step.
 fn travel(velocity: vec3f) -> f32 {
@@ -159,11 +138,6 @@ fn hold(tie: u32, rest: vec3f, before: vec3f, free: vec3f, lightness: f32) -> ve
     return correction * now.world_from_own;
 }
 
-// Where all inner planes are alike, as in a box, the first stands for them and stays in the cache.
-fn weights_at(a: u32, column: u32) -> Weights {
-    return weights[kinds[select(a, min(a, 1u), ALIKE && a + 1u < COUNTS.x) * PLANE + column]];
-}
-
 // The point's remembered side, and its link.
 fn marks_at(slot: u32) -> vec2u {
     return vec2u(sides[slot], links[select(0u, slot, (now.flags & HAS_TIES) != 0u)]);
@@ -213,54 +187,6 @@ fn correct(at: vec3u, slot: u32, thread: u32, p: Moving) {
     put(slot, u, v);
 }
 
-// Four points of one row: a slot and the next along c, in this plane and in the next.
-struct Row {
-    near: Point,
-    near_next: Point,
-    far: Point,
-    far_next: Point,
-}
-
-// The forces on a row's points, in the same order.
-alias Forces = array<vec3f, 4>;
-
-// Adds a spring's force to the first sum and takes it from the second.
-fn exert(pull: vec4f, on_a: ptr<function, Forces>, a: u32, on_b: ptr<function, Forces>, b: u32) {
-    on_a[a] = fma(pull.www, pull.xyz, on_a[a]);
-    on_b[b] = fma(-pull.www, pull.xyz, on_b[b]);
-}
-
-// The springs within a row, added to what the plane before left on its near points.
-fn strip(row: Row, w: Weights, before: Forces) -> Forces {
-    let along_c = spring(row.near, row.near_next, vec3f(0.0, 0.0, 1.0), w[0].y);
-    let along_a = spring(row.near, row.far, vec3f(1.0, 0.0, 0.0), w[1].x);
-    let rising = spring(row.near, row.far_next, vec3f(1.0, 0.0, 1.0), w[1].y);
-    let falling = spring(row.near_next, row.far, vec3f(1.0, 0.0, -1.0), w[1].y);
-    return Forces(
-        before[2] + along_c.w * along_c.xyz + along_a.w * along_a.xyz + rising.w * rising.xyz,
-        before[3] - along_c.w * along_c.xyz + falling.w * falling.xyz,
-        -along_a.w * along_a.xyz - falling.w * falling.xyz,
-        -rising.w * rising.xyz,
-    );
-}
-
-// The springs between a row and the next along b.
-fn bridge(low: Row, high: Row, w: Weights, on_low: ptr<function, Forces>, on_high: ptr<function, Forces>) {
-    exert(spring(low.near, high.near, vec3f(0.0, 1.0, 0.0), w[0].z), on_low, 0u, on_high, 0u);
-    exert(spring(low.near, high.near_next, vec3f(0.0, 1.0, 1.0), w[0].w), on_low, 0u, on_high, 1u);
-    exert(spring(low.near_next, high.near, vec3f(0.0, 1.0, -1.0), w[0].w), on_low, 1u, on_high, 0u);
-    exert(spring(low.far, high.near, vec3f(-1.0, 1.0, 0.0), w[1].z), on_low, 2u, on_high, 0u);
-    exert(spring(low.far_next, high.near, vec3f(-1.0, 1.0, -1.0), w[1].w), on_low, 3u, on_high, 0u);
-    exert(spring(low.far, high.near_next, vec3f(-1.0, 1.0, 1.0), w[1].w), on_low, 2u, on_high, 1u);
-    exert(spring(low.near, high.far, vec3f(1.0, 1.0, 0.0), w[1].z), on_low, 0u, on_high, 2u);
-    exert(spring(low.near, high.far_next, vec3f(1.0, 1.0, 1.0), w[1].w), on_low, 0u, on_high, 3u);
-    exert(spring(low.near_next, high.far, vec3f(1.0, 1.0, -1.0), w[1].w), on_low, 1u, on_high, 2u);
-}
-
-fn row_at(slot: u32) -> Row {
-    return Row(point(slot), point(slot + 1u), point(slot + PLANE), point(slot + PLANE + 1u));
-}
-
 @compute @workgroup_size(WIDTH)
 fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile: vec3u) {
     let b = select(0u, 4u * tile.y, TALL);
@@ -268,7 +194,6 @@ fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile:
     let owned = c < COUNTS.z && (lane > 0u || tile.x == 0u);
     let thread = ((tile.z * TILES.y + tile.y) * TILES.x + tile.x) * WIDTH + lane;
     let first = tile.z * MARCH;
-    let start = max(first, 1u) - 1u;
     let end = min(first + MARCH, COUNTS.x);
     // The last row of the grid has no springs along b, so it stands for any row that is missing.
     let rows = min(vec4u(b, b + 1u, b + 2u, b + 3u), vec4u(COUNTS.y - 1u));
@@ -276,52 +201,34 @@ fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile:
     let below = min(b - 1u, COUNTS.y - 1u) * COUNTS.z + min(c, COUNTS.z - 1u);
     let marked = sides[ANY_SIDE] != 0u || (now.flags & HAS_TIES) != 0u;
 
-    var f0: Forces;
-    var f1: Forces;
-    var f2: Forces;
-    var f3: Forces;
-    for (var a = start; a < end; a++) {
+    var f = array<Forces, 4>();
+    if first > 0u {
+        f = layer(first - 1u, columns, below, kinds_at(first - 1u, columns), f).forces;
+    }
+    // Fetched a round ahead, so that the weights arrive with the points.
+    var row_kinds = kinds_at(first, columns);
+    for (var a = first; a < end; a++) {
         let slots = a * PLANE + columns;
-        let r0 = row_at(slots.x);
-        let r1 = row_at(slots.y);
-        let r2 = row_at(slots.z);
-        let r3 = row_at(slots.w);
-        let w0 = weights_at(a, columns.x);
-        let w1 = weights_at(a, columns.y);
-        let w2 = weights_at(a, columns.z);
-        let w3 = weights_at(a, columns.w);
         var marks = array<vec2u, 4>();
         if marked {
             marks = array(marks_at(slots.x), marks_at(slots.y), marks_at(slots.z), marks_at(slots.w));
         }
-        var unused: Forces;
-        f0 = strip(r0, w0, f0);
-        if TALL {
-            bridge(row_at(a * PLANE + below), r0, weights_at(a, below), &unused, &f0);
-        }
-        f1 = strip(r1, w1, f1);
-        bridge(r0, r1, w0, &f0, &f1);
-        f2 = strip(r2, w2, f2);
-        bridge(r1, r2, w1, &f1, &f2);
-        f3 = strip(r3, w3, f3);
-        bridge(r2, r3, w2, &f2, &f3);
-        if TALL {
-            bridge(r3, row_at(slots.w + COUNTS.z), w3, &f3, &unused);
-        }
-        if a < first {
-            continue;
-        }
-        handed[a & 1u][lane] = array(vec4f(f0[1], f3[1].x), vec4f(f1[1], f3[1].y), vec4f(f2[1], f3[1].z));
+        let next_kinds = kinds_at(min(a + 1u, end - 1u), columns);
+        let here = layer(a, columns, below, row_kinds, f);
+        row_kinds = next_kinds;
+        f = here.forces;
+        handed[a & 1u][lane] = array(vec4f(f[0][1], f[3][1].x), vec4f(f[1][1], f[3][1].y), vec4f(f[2][1], f[3][1].z));
         workgroupBarrier();
         if owned {
             var got = array<vec4f, 3>();
             if lane > 0u {
                 got = handed[a & 1u][lane - 1u];
             }
-            let p0 = moving(r0.near, w0[0].x, marks[0], f0[0] + got[0].xyz);
-            let p1 = moving(r1.near, w1[0].x, marks[1], f1[0] + got[1].xyz);
-            let p2 = moving(r2.near, w2[0].x, marks[2], f2[0] + got[2].xyz);
-            let p3 = moving(r3.near, w3[0].x, marks[3], f3[0] + vec3f(got[0].w, got[1].w, got[2].w));
+            let last = vec3f(got[0].w, got[1].w, got[2].w);
+            let p0 = moving(here.points[0], here.lightness[0], marks[0], f[0][0] + got[0].xyz);
+            let p1 = moving(here.points[1], here.lightness[1], marks[1], f[1][0] + got[1].xyz);
+            let p2 = moving(here.points[2], here.lightness[2], marks[2], f[2][0] + got[2].xyz);
+            let p3 = moving(here.points[3], here.lightness[3], marks[3], f[3][0] + last);
             var unfinished = advance(vec3u(a, b, c), slots.x, p0)
                 | (advance(vec3u(a, b + 1u, c), slots.y, p1) << 1u)
                 | (advance(vec3u(a, b + 2u, c), slots.z, p2) << 2u)

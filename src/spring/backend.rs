@@ -38,15 +38,15 @@ pub struct Batch {
 }
 
 pub enum Backend {
-    Cpu(cpu::Engine),
-    Gpu(gpu::Engine),
+    Cpu(Box<cpu::Engine>),
+    Gpu(Box<gpu::Engine>),
 }
 
 impl Backend {
     pub fn new(model: Arc<Model>, gpu: Option<Gpu>) -> Result<Self, String> {
         Ok(match gpu {
-            Some(gpu) => Self::Gpu(gpu::Engine::new(gpu, model)?),
-            None => Self::Cpu(cpu::Engine::new(model)),
+            Some(gpu) => Self::Gpu(Box::new(gpu::Engine::new(gpu, model)?)),
+            None => Self::Cpu(Box::new(cpu::Engine::new(model))),
         })
     }
 

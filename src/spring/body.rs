@@ -1,7 +1,6 @@
 //! The lattice as a [`Body`].
 
 use super::backend::{Backend, Snapshot};
-use super::cpu;
 use super::lattice::Lattice;
 use super::model::Model;
 use super::parameters::{Constants, Parameters};
@@ -48,7 +47,12 @@ pub(super) struct Moment {
 
 impl SpringBody {
     /// A body at time 0, with no conditions. It computes on `gpu` if one is given.
-    pub fn new(name: impl Into<String>, lattice: Lattice, parameters: Parameters, gpu: Option<Gpu>) -> Result<Self, String> {
+    pub fn new(
+        name: impl Into<String>,
+        lattice: Lattice,
+        parameters: Parameters,
+        gpu: Option<Gpu>,
+    ) -> Result<Self, String> {
         parameters.check()?;
         let model = Arc::new(Model::new(lattice, parameters.substance.weighting()));
         let conditions = Arc::<Conditions>::default();
@@ -61,7 +65,8 @@ impl SpringBody {
             measured_by: model.clone(),
             refuge: None,
         };
-        let mut body = Self { name: name.into(), model, parameters, constants, conditions, now, device_note: None, backend };
+        let mut body =
+            Self { name: name.into(), model, parameters, constants, conditions, now, device_note: None, backend };
         body.launch();
         Ok(body)
     }
@@ -95,7 +100,7 @@ impl SpringBody {
             self.backend = Backend::new(model.clone(), self.backend.gpu().cloned())?;
         }
         (self.model, self.parameters, self.constants) = (model, parameters, constants);
-        self.refresh();
+        self.refresh(true);
         Ok(())
     }
 
@@ -107,16 +112,18 @@ impl SpringBody {
         Ok(())
     }
 
-    /// Brings the ties and the sums up to date with an edit or a restored state.
-    fn refresh(&mut self) {
-        let course = &mut self.now.course;
-        let same_points = course.ties.has_points_of(&self.conditions);
-        if !same_points {
-            course.ties = Arc::new(Ties::new(&self.model.lattice, &self.conditions, course.time));
+    /// Brings the ties and the sums up to date with an edit or a restored state. `relaunch` is whether the initial
+    /// velocities may have changed.
+    fn refresh(&mut self, relaunch: bool) {
+        let (course, conditions) = (&mut self.now.course, &self.conditions);
+        let unstarted = course.dt == 0.0;
+        let retie = !course.ties.has_points_of(conditions) || (unstarted && !course.ties.is_current(conditions, 0.0));
+        if retie {
+            course.ties = Arc::new(Ties::new(&self.model.lattice, conditions, course.time));
         }
-        if course.dt == 0.0 {
+        if unstarted && (retie || relaunch) {
             self.launch();
-        } else if !same_points || !Arc::ptr_eq(&self.now.measured_by, &self.model) {
+        } else if retie || !Arc::ptr_eq(&self.now.measured_by, &self.model) {
             self.measure();
         }
     }
@@ -182,7 +189,7 @@ impl SpringBody {
 
     /// Moves to the CPU, and repeats there the frames since the last state that the host has.
     fn recover(&mut self, cause: &str, time: f64) -> Result<Moment, String> {
-        self.backend = Backend::Cpu(cpu::Engine::new(self.model.clone()));
+        self.backend = Backend::new(self.model.clone(), None)?;
         let (mut moment, times) = match (self.now.snapshot.on_host(), &self.now.refuge) {
             (Err(_), Some((refuge, times))) => (Moment::clone(refuge), times.clone()),
             _ => (self.now.clone(), Vec::new()),
@@ -215,7 +222,7 @@ impl Body for SpringBody {
     fn set_conditions(&mut self, conditions: Arc<Conditions>) {
         self.constants = self.parameters.resolve(&self.model, &conditions);
         self.conditions = conditions;
-        self.refresh();
+        self.refresh(false);
     }
 
     fn is_dynamic(&self) -> bool {
@@ -257,7 +264,7 @@ impl Body for SpringBody {
         let is_mine = |moment: &&Moment| Arc::ptr_eq(moment.measured_by.lattice.mesh(), self.model.lattice.mesh());
         if let Some(moment) = checkpoint.state.downcast_ref::<Moment>().filter(is_mine) {
             self.now = moment.clone();
-            self.refresh();
+            self.refresh(true);
         }
     }
 }

@@ -119,11 +119,19 @@ impl Parameters {
         };
         let (damping, mass) = (kd / ks, point_mass * model.mass);
 
-        // The most that a contact point carries is a whole column along the longest axis.
-        let mass_per_point = mass / model.lattice.point_count() as f64 * grid.counts[0] as f64;
-        let bearing = Bearing { mass_per_point, size: grid.size().max_element(), gravity: conditions.gravity };
-        let mut contact = self.contact.resolve(bearing);
-        let lightest = point_mass / model.contact_lightness();
+        // Lying on a face, a contact point carries at most a column along the longest axis. Landing on a corner it
+        // carries all, which the default stiffness allows for as far as that barely shortens the step.
+        let (size, gravity, lightest) =
+            (grid.size().max_element(), conditions.gravity, point_mass / model.contact_lightness());
+        let column = Bearing {
+            mass_per_point: mass / model.lattice.point_count() as f64 * grid.counts[0] as f64,
+            size,
+            gravity,
+        };
+        let [on_face, on_corner] =
+            [column, Bearing { mass_per_point: mass, ..column }].map(|b| self.contact.resolve(b).ks);
+        let contact_ks = (lightest * fastest_squared / 4.0).min(on_corner).max(on_face);
+        let mut contact = ContactSettings { ks: Some(contact_ks), ..self.contact }.resolve(column);
         if self.contact.kd.is_none() {
             // A soft body lands a layer at a time. More damping than stops that layer would only shorten the step.
             let rate = (fastest_squared + contact.ks / lightest).sqrt();

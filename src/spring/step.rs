@@ -20,6 +20,9 @@ pub struct Step {
     pub stiffness: f64,
     /// kd / ks.
     pub damping: f64,
+    /// Whether extensions come from |d|^2 - L^2 = du.(d + D), which keeps every digit of the smallest strain. The
+    /// plain |d| - L takes fewer operations, and is good to a strain of about 1e-7.
+    pub fine: bool,
     pub gravity: DVec3,
     pub contact: Contact,
     /// Taken off every displacement after the step, to keep them small.
@@ -62,7 +65,8 @@ impl Clearance {
                 floors.push(rows(obstacle.solid_from_grid)[1]);
                 continue;
             };
-            let (center, radius) = (obstacle.solid_from_grid.inverse().translation, half_size.length() + obstacle.reach);
+            let (center, radius) =
+                (obstacle.solid_from_grid.inverse().translation, half_size.length() + obstacle.reach);
             let (middle, most) = ball.unwrap_or((center, radius));
             ball = Some((middle, most.max(middle.distance(center) + radius)));
         }

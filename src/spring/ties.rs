@@ -1,7 +1,7 @@
 //! The few points that are held, loaded or measured, listed so that the rest pay nothing for them.
 
 use super::lattice::Lattice;
-use crate::body::Conditions;
+use crate::body::{Conditions, Firmness, Hold};
 use bytemuck::{Pod, Zeroable};
 use std::sync::Arc;
 
@@ -80,7 +80,7 @@ impl Ties {
         Self { ties, pulls, groups, active, source: conditions.clone() }
     }
 
-    /// Whether `conditions` hold, load and measure the same points.
+    /// Whether `conditions` hold, load and measure the same points in the same way.
     pub fn has_points_of(&self, conditions: &Conditions) -> bool {
         fn same<T: PartialEq>(a: &Arc<[T]>, b: &Arc<[T]>) -> bool {
             Arc::ptr_eq(a, b) || a == b
@@ -88,7 +88,8 @@ impl Ties {
         fn pairwise<T>(a: &[T], b: &[T], alike: impl Fn(&T, &T) -> bool) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b))
         }
-        pairwise(&self.source.holds, &conditions.holds, |a, b| a.axes == b.axes && same(&a.nodes, &b.nodes))
+        let grasp = |hold: &Hold| (hold.axes, hold.firmness == Firmness::Exact);
+        pairwise(&self.source.holds, &conditions.holds, |a, b| grasp(a) == grasp(b) && same(&a.nodes, &b.nodes))
             && pairwise(&self.source.loads, &conditions.loads, |a, b| same(&a.forces, &b.forces))
             && pairwise(&self.source.gauges, &conditions.gauges, |a, b| same(&a.nodes, &b.nodes))
     }

@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 pub const SLAB_DT: f64 = 2e-4;
 /// The slab's steps between two measurements, as in a scene of 50 frames a second.
 const FRAME_STEPS: usize = 100;
-/// From this many points on, `auto` prefers the GPU.
-const GPU_POINTS: usize = 30_000;
+/// From this many points on, `auto` prefers the GPU. An H100 passes 16 cores at under half of it; the margin is for
+/// lesser cards, and for the time that compiling the shaders takes.
+const GPU_POINTS: usize = 20_000;
 
 /// Whether the back end `auto` should compute a lattice of this many points on `gpu`.
 pub fn prefers_gpu(points: usize, gpu: &Gpu) -> bool {
@@ -60,7 +61,8 @@ pub fn slab_on_ball(points: usize, gpu: Option<Gpu>) -> Result<SpringBody, Strin
 /// Times [`slab_on_ball`] on one thread, on all, and on `gpu`, each for about `budget` and at least three frames.
 pub fn time_slab(points: usize, gpu: Option<&Gpu>, budget: Duration) -> Result<Rates, String> {
     let mut body = slab_on_ball(points, None)?;
-    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| error.to_string());
+    let pool =
+        |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| error.to_string());
     let serial_ns = pool(1)?.install(|| rate(&mut body, budget))?;
     let parallel_ns = rayon::scope(|_| rate(&mut body, budget))?;
     let gpu_ns = gpu.map(|gpu| body.set_gpu(Some(gpu.clone())).and_then(|()| rate(&mut body, budget))).transpose()?;

@@ -5,12 +5,13 @@
 //! from copies of its neighbours' edge planes. Every sum is made in the same order however the bands are cut.
 
 mod lanes;
+mod lockstep;
 mod measure;
 mod motion;
 mod springs;
 
 use super::model::Model;
-use super::points::{Aligned, Points, RUNS};
+use super::points::{Aligned, Points, RUNS, SIDE};
 use super::step::{Step, Totals};
 use super::ties::Ties;
 use fearless_simd::{Level, Simd, dispatch};
@@ -19,7 +20,7 @@ use motion::{Barrier, Mover, Record};
 use rayon::prelude::*;
 use springs::{Layer, Shape};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 /// A thread is worth waking for this many slots and planes.
 const LEAST_BAND: (usize, usize) = (1000, 4);
@@ -28,7 +29,7 @@ pub struct Engine {
     layout: Layout,
     bands: Vec<Band>,
     /// The first and last plane of each band before a step, and after it.
-    edges: [Vec<[Aligned; 2]>; 2],
+    edges: [Vec<RwLock<[Aligned; 2]>>; 2],
     /// Earlier states, whose memory is used again once no frame shows them.
     spares: Vec<Arc<Points>>,
 }
@@ -43,7 +44,8 @@ struct Layout {
     rest: Aligned,
 }
 
-/// One thread's planes.
+/// One thread's planes, on cache lines of their own.
+#[repr(align(128))]
 struct Band {
     planes: Range<usize>,
     /// The forces on the plane that moves next, and on the one after it.
@@ -79,7 +81,7 @@ impl Engine {
             None => from.clone(),
         };
         let size = RUNS * self.layout.shape.stride;
-        for (band, edges) in self.bands.iter_mut().zip(&mut self.edges[0]) {
+        for (band, edges) in self.bands.iter_mut().zip(&self.edges[0]) {
             copy_edges(&points.values[band.planes.start * size..band.planes.end * size], edges);
             band.record = Record::default();
         }
@@ -90,24 +92,27 @@ impl Engine {
     pub fn run(&mut self, points: &mut Points, ties: &Ties, steps: &[Step]) {
         let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
         let mut unclaimed = &mut points.values[..];
-        let claim = |band: &Band| unclaimed.split_off_mut(..band.planes.len() * size);
-        let mut states: Vec<&mut [f32]> = self.bands.iter().filter_map(claim).collect();
-        for (number, step) in steps.iter().enumerate() {
-            let barriers: Vec<Barrier> = step.obstacles.iter().map(Barrier::of).collect();
-            let [before, after] = &mut self.edges;
-            let (before, recorded) = (&*before, number + 1 == steps.len());
-            let work = self.bands.par_iter_mut().zip(&mut states).zip(after).enumerate();
-            work.for_each(|(index, ((band, state), edges))| {
-                let edge = |band: usize, end: usize| before.get(band).map(|edges| &edges[end][..]);
-                let beside = [edge(index.wrapping_sub(1), 1), edge(index + 1, 0)];
-                let sweep = Sweep { layout, step, barriers: &barriers, ties, recorded, beside };
-                dispatch!(layout.level, simd => sweep.run(simd, band, state));
-                if before.len() > 1 {
-                    copy_edges(state, edges);
-                }
-            });
-            self.edges.swap(0, 1);
-        }
+        let parts: Vec<_> = (self.bands.iter_mut())
+            .filter_map(|band| {
+                unclaimed.split_off_mut(..band.planes.len() * size).map(|state| Mutex::new((band, state)))
+            })
+            .collect();
+        let barriers: Vec<Vec<_>> = steps.iter().map(|step| step.obstacles.iter().map(Barrier::of).collect()).collect();
+        // No lock is ever waited for: a round's parts write to different places, and read what the last one wrote.
+        lockstep::run(steps.len(), parts.len(), |round, index| {
+            let (band, state) = &mut *parts[index].lock().unwrap_or_else(PoisonError::into_inner);
+            let edges =
+                |band: usize| Some(self.edges[round % 2].get(band)?.read().unwrap_or_else(PoisonError::into_inner));
+            let (below, above) = (edges(index.wrapping_sub(1)), edges(index + 1));
+            let beside = [below.as_ref().map(|edges| &edges[1][..]), above.as_ref().map(|edges| &edges[0][..])];
+            let (step, barriers, recorded) = (&steps[round], &barriers[round][..], round + 1 == steps.len());
+            let sweep = Sweep { layout, step, barriers, ties, recorded, beside };
+            dispatch!(layout.level, simd => sweep.run(simd, band, state));
+            if parts.len() > 1 {
+                copy_edges(state, &self.edges[1 - round % 2][index]);
+            }
+        });
+        self.edges.rotate_left(steps.len() % 2);
     }
 
     /// Freezes a state that was stepped among `colliders` colliders, and measures it.
@@ -142,21 +147,24 @@ impl Engine {
     fn cut_bands(&mut self) {
         let (grid, stride) = (self.layout.model.grid(), self.layout.shape.stride);
         let planes = grid.counts[0];
-        let count = rayon::current_num_threads().min(grid.slot_count() / LEAST_BAND.0).min(planes / LEAST_BAND.1).max(1);
+        let count =
+            rayon::current_num_threads().min(grid.slot_count() / LEAST_BAND.0).min(planes / LEAST_BAND.1).max(1);
         if count != self.bands.len() {
             let pair = |runs: usize| [Aligned::zeros(runs * stride), Aligned::zeros(runs * stride)];
             let start = |band: usize| (band * planes).div_ceil(count);
-            let band = |index| Band { planes: start(index)..start(index + 1), forces: pair(3), record: Record::default() };
+            let band =
+                |index| Band { planes: start(index)..start(index + 1), forces: pair(3), record: Record::default() };
             self.bands = (0..count).map(band).collect();
-            self.edges = [vec![pair(6); count], vec![pair(6); count]];
+            self.edges = [0, 1].map(|_| (0..count).map(|_| RwLock::new(pair(SIDE))).collect());
         }
     }
 }
 
-fn copy_edges(band: &[f32], [first, last]: &mut [Aligned; 2]) {
+fn copy_edges(band: &[f32], edges: &RwLock<[Aligned; 2]>) {
+    let [first, last] = &mut *edges.write().unwrap_or_else(PoisonError::into_inner);
     let length = first.len();
     first.copy_from_slice(&band[..length]);
-    last.copy_from_slice(&band[band.len() - length / 6 * RUNS..][..length]);
+    last.copy_from_slice(&band[band.len() - length / SIDE * RUNS..][..length]);
 }
 
 impl Layout {
@@ -189,23 +197,29 @@ impl Sweep<'_> {
         let Layout { model, shape, weights, rest, .. } = self.layout;
         let (size, first) = (RUNS * shape.stride, band.planes.start);
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
-        let mut ties = &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
+        let mut ties =
+            &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
         band.record = Record::default();
-        for index in first.saturating_sub(1)..band.planes.end {
+        for (index, weights) in weights[..band.planes.end].iter().enumerate().skip(first.saturating_sub(1)) {
             let (own, ahead) = state.split_at_mut((index + 1 - first) * size);
             let start = own.len().saturating_sub(size);
             let plane = &mut own[start..];
             let layer = Layer {
                 near: self.beside[0].filter(|_| index < first).unwrap_or(plane),
                 far: if ahead.is_empty() { self.beside[1] } else { Some(ahead) },
-                weights: &weights[index],
+                weights,
             };
-            springs::add_forces(simd, shape, self.step.damping as f32, layer, near, far);
+            if self.step.fine {
+                springs::add_forces::<S, true>(simd, shape, self.step.damping as f32, layer, near, far);
+            } else {
+                springs::add_forces::<S, false>(simd, shape, self.step.damping as f32, layer, near, far);
+            }
             if index < first {
                 near.fill(0.0);
             } else {
                 let tied;
-                (tied, ties) = ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
+                (tied, ties) =
+                    ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
                 let mover = Mover {
                     grid: model.grid(),
                     shape,
@@ -213,7 +227,7 @@ impl Sweep<'_> {
                     barriers: self.barriers,
                     level: index as f32 * shape.spacing[0],
                     rest,
-                    lightness: &weights[index],
+                    lightness: weights,
                     ties: tied,
                     pulls: &self.ties.pulls,
                 };

@@ -5,8 +5,11 @@
 
 use super::lanes::{Lanes, Vector, dot, each, load, runs, shifted_up, splat, store, three_runs_mut, width};
 use crate::spring::grid::Grid;
-use crate::spring::points::stride;
+use crate::spring::points::{VELOCITY, stride};
 use fearless_simd::prelude::*;
+
+/// Added to a squared length, so that a spring crushed to nothing keeps one.
+const CRUSHED: f32 = 1e-12;
 
 /// The grid as the kernels need it.
 #[derive(Clone, Copy)]
@@ -80,11 +83,47 @@ impl<'a> Corners<'a> {
         let (from, to) = (self.vector(simd, at, from, run), self.vector(simd, at, to, run));
         each!(axis => to[axis] - from[axis])
     }
+
+    /// A spring's vector d, and the factor that makes it the force w ((|d| - L) + damping dv.n) n on `from`.
+    /// See [`Step::fine`](crate::spring::step::Step::fine). Either way it takes one root and one division.
+    #[inline(always)]
+    fn spring<S: Simd, const FINE: bool>(
+        &self,
+        simd: S,
+        shape: &Shape,
+        damping: f32,
+        at: usize,
+        from: usize,
+        to: usize,
+    ) -> (Vector<S>, Lanes<S>) {
+        let class = from | to;
+        let (weight, dv) = (load(simd, self.weights[class], at), self.difference(simd, at, from, to, VELOCITY));
+        if FINE {
+            // |d| - L = q / (|d| + L)
+            let (d, q) = shape.stretch::<S>(from, to, self.difference(simd, at, from, to, 0));
+            let square = q + shape.squares[class];
+            let length = square.sqrt();
+            let sum = length + shape.lengths[class];
+            return (d, q.mul_add(length, dot::<S>(dv, d) * damping * sum) * weight / (square * sum));
+        }
+        let (start, end) = (self.vector(simd, at, from, 0), self.vector(simd, at, to, 0));
+        let d = each!(axis => shape.plus_rest::<S>(0, to, axis, end[axis]) - shape.plus_rest::<S>(0, from, axis, start[axis]));
+        let square = d[0].mul_add(d[0], d[1].mul_add(d[1], d[2].mul_add(d[2], CRUSHED)));
+        let elastic = square.sqrt().mul_add(-shape.lengths[class], square);
+        (d, dot::<S>(dv, d).mul_add(damping, elastic) * (weight / square))
+    }
 }
 
 /// Adds the forces of a layer's springs, over ks, to `near` and `far`, which are three runs each.
 #[inline(always)]
-pub fn add_forces<S: Simd>(simd: S, shape: &Shape, damping: f32, layer: Layer, near: &mut [f32], far: &mut [f32]) {
+pub fn add_forces<S: Simd, const FINE: bool>(
+    simd: S,
+    shape: &Shape,
+    damping: f32,
+    layer: Layer,
+    near: &mut [f32],
+    far: &mut [f32],
+) {
     let shape = *shape;
     let corners = Corners::of(layer, &shape);
     let (near, far) = (three_runs_mut(near, shape.stride), three_runs_mut(far, shape.stride));
@@ -92,28 +131,12 @@ pub fn add_forces<S: Simd>(simd: S, shape: &Shape, damping: f32, layer: Layer, n
     let mut carried = [zero; 4];
     for at in (0..shape.plane).step_by(width::<S>()) {
         let mut forces = [zero; 8];
-        // f = w ((|d| - L) + damping dv.n) n = w (q |d| + damping dv.d (|d| + L)) d / (|d|^2 (|d| + L)),
-        // with q = |d|^2 - L^2: one root and one division.
         macro_rules! springs {
-            ($($name:ident($from:literal, $to:literal)),*) => {
-                $(
-                    let (d, q) = shape.stretch::<S>($from, $to, corners.difference(simd, at, $from, $to, 0));
-                    let square = q + shape.squares[$from | $to];
-                    let $name = (d, q, square, square.sqrt());
-                )*
-                $(
-                    let (d, q, square, length) = $name;
-                    let rate = dot::<S>(corners.difference(simd, at, $from, $to, 3), d) * damping;
-                    let sum = length + shape.lengths[$from | $to];
-                    let weight = load(simd, corners.weights[$from | $to], at);
-                    let $name = (d, q.mul_add(length, rate * sum) * weight / (square * sum));
-                )*
-                $(
-                    let (d, pull) = $name;
-                    forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
-                    forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
-                )*
-            };
+            ($(($from:literal, $to:literal)),*) => {$({
+                let (d, pull) = corners.spring::<S, FINE>(simd, &shape, damping, at, $from, $to);
+                forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
+                forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
+            })*};
         }
         macro_rules! deposit {
             ($corner:literal, $runs:ident, $at:expr) => {
@@ -127,18 +150,18 @@ pub fn add_forces<S: Simd>(simd: S, shape: &Shape, damping: f32, layer: Layer, n
         }
         if at + shape.row < shape.plane {
             if layer.far.is_some() {
-                springs!(a(0, 6), b(0, 7), c(1, 6));
+                springs!((0, 6), (0, 7), (1, 6));
                 deposit!(6, far, at + shape.row);
-                springs!(a(2, 4), b(2, 5), c(3, 4));
+                springs!((2, 4), (2, 5), (3, 4));
             }
-            springs!(a(0, 2), b(0, 3), c(1, 2));
+            springs!((0, 2), (0, 3), (1, 2));
             deposit!(2, near, at + shape.row);
         }
         if layer.far.is_some() {
-            springs!(a(0, 4), b(0, 5), c(1, 4));
+            springs!((0, 4), (0, 5), (1, 4));
             deposit!(4, far, at);
         }
-        springs!(a(0, 1));
+        springs!((0, 1));
         deposit!(0, near, at);
     }
 }

@@ -4,7 +4,7 @@ use crate::gpu::Gpu;
 use crate::spring::grid::Grid;
 use crate::spring::model::{MAX_CONTACT_LIGHTNESS, Model};
 use crate::spring::step::MAX_COLLIDERS;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use wgpu::BufferUsages as Usage;
 
 pub const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::COPY_DST);
@@ -14,6 +14,9 @@ pub const GROUP: usize = 256;
 /// The threads in a workgroup of the step kernel, and the rows that each takes.
 const WIDTH: usize = 32;
 const ROWS: usize = 4;
+/// A march is as long as leaves this many workgroups, up to this many planes.
+const WORKGROUPS: usize = 2500;
+const MAX_MARCH: usize = 6;
 /// Storage buffers that the step kernel binds.
 const STEP_BUFFERS: u32 = 12;
 
@@ -25,16 +28,12 @@ pub struct Tiling {
     pub tiles: [u32; 3],
 }
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 impl Tiling {
     fn of(grid: &Grid) -> Self {
         let [a, b, c] = grid.counts;
         let across = [(c - 1).div_ceil(WIDTH - 1), b.div_ceil(ROWS)];
         // A longer march repeats fewer springs, and a shorter one gives a large GPU enough workgroups to share out.
-        let march = knob("M", (a * across[0] * across[1] / 2500).clamp(1, 6).max(a.div_ceil(65535)));
+        let march = (a * across[0] * across[1] / WORKGROUPS).clamp(1, MAX_MARCH).max(a.div_ceil(65535));
         Self { march, tiles: [across[0], across[1], a.div_ceil(march)].map(|count| count as u32) }
     }
 
@@ -59,7 +58,9 @@ pub struct Kernels {
     pub gpu: Gpu,
     pub model: Arc<Model>,
     pub tiling: Tiling,
-    pub step: Kernel,
+    /// The plain and the fine step kernel, each compiled when it is first needed.
+    steps: [OnceLock<Kernel>; 2],
+    common: String,
     pub measure: Kernel,
     pub paint: Kernel,
     /// The slot of each node.
@@ -82,17 +83,20 @@ impl Kernels {
              const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
              const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
              const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};\n",
-            spacing.x, spacing.y, spacing.z, tiles[0], tiles[1], tiling.threads()
+            spacing.x,
+            spacing.y,
+            spacing.z,
+            tiles[0],
+            tiles[1],
+            tiling.threads()
         );
         let common = constants + include_str!("../../../shaders/spring_common.wgsl");
-        let (contact, probe) =
-            (include_str!("../../../shaders/spring_contact.wgsl"), include_str!("../../../shaders/spring_probe.wgsl"));
-        let over = std::env::var("SHADER").ok().map(|p| std::fs::read_to_string(p).unwrap());
-        let step = [&common, contact, over.as_deref().unwrap_or(include_str!("../../../shaders/spring_step.wgsl"))].concat();
+        let probe = include_str!("../../../shaders/spring_probe.wgsl");
         let measure = [&common, probe, include_str!("../../../shaders/spring_measure.wgsl")].concat();
         let paint = [&common, probe, include_str!("../../../shaders/spring_paint.wgsl")].concat();
         let kernels = Self {
-            step: Kernel::new(&gpu, &step, 13, &[5, 6, 7, 12]),
+            steps: Default::default(),
+            common,
             measure: Kernel::new(&gpu, &measure, 11, &[10]),
             paint: Kernel::new(&gpu, &paint, 8, &[6, 7]),
             slots: filled(&gpu, &model.lattice.slots, STORAGE),
@@ -105,6 +109,17 @@ impl Kernels {
             tiling,
         };
         kernels.gpu.check().map(|()| kernels)
+    }
+
+    pub fn step(&self, fine: bool) -> &Kernel {
+        self.steps[usize::from(fine)].get_or_init(|| {
+            let step = concat!(
+                include_str!("../../../shaders/spring_contact.wgsl"),
+                include_str!("../../../shaders/spring_forces.wgsl"),
+                include_str!("../../../shaders/spring_step.wgsl"),
+            );
+            Kernel::new(&self.gpu, &format!("{}const FINE = {fine};\n{step}", self.common), 13, &[5, 6, 7, 12])
+        })
     }
 
     /// A state of zeros, or an error if the device has no memory for one. That leaves the device usable.
@@ -170,14 +185,18 @@ impl Kernel {
             wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
         };
         let entries: Vec<_> = (0..slots).map(entry).collect();
-        let layout = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        let layout =
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let groups = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: Some(&gpu.device.create_pipeline_layout(&groups)),
             module: &gpu.shader(source),
             entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions { constants: &[], zero_initialize_workgroup_memory: false },
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                zero_initialize_workgroup_memory: false,
+            },
             cache: None,
         });
         Self { pipeline, layout }
@@ -226,7 +245,9 @@ fn padded_slots(grid: &Grid) -> u64 {
 fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), String> {
     let (limits, name) = (gpu.device.limits(), &gpu.info.name);
     if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS {
-        return Err(format!("{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"));
+        return Err(format!(
+            "{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"
+        ));
     }
     let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16;
     if padded_slots(grid) > most {

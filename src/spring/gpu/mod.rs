@@ -77,17 +77,19 @@ impl Engine {
     /// Queues the steps, and records the forces of the last.
     pub fn run(&mut self, ties: &Arc<Ties>, steps: &[Step]) -> Result<(), String> {
         let (kernels, gpu) = (&*self.kernels, &self.kernels.gpu);
-        let tied = refresh(&mut self.tied, kernels, ties, steps.first().map_or(0, |step| step.obstacles.len()));
+        let Some(first) = steps.first() else { return Ok(()) };
+        let (kernel, tied) = (kernels.step(first.fine), refresh(&mut self.tied, kernels, ties, first.obstacles.len()));
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
         let mut encoded = uniforms::encode(steps, kernels.model.grid(), !ties.ties.is_empty(), alignment);
         encoded.uniforms.resize(encoded.uniforms.len() + uniforms::WINDOW, 0);
         let uniform = kernels.filled(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
         let script = kernels.filled(&encoded.script, STORAGE);
         let bindings = [0, 1].map(|from| {
-            let window = wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
+            let window =
+                wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
             let (to, sides) = (&self.work[1 - from], &self.work[0].sides);
             let others = [&to.heads, &to.tails, sides, &tied.links, &tied.ties, &tied.pulls, &script, &tied.record];
-            kernels.bind(&kernels.step, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
+            kernels.bind(kernel, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
         });
         let ([x, y, z], mut offsets) = (kernels.tiling.tiles, &encoded.offsets[..]);
         while !offsets.is_empty() {
@@ -98,7 +100,7 @@ impl Engine {
                 encoder.clear_buffer(&tied.record, 0, None);
             }
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&kernels.step.pipeline);
+            pass.set_pipeline(&kernel.pipeline);
             for &offset in now {
                 pass.set_bind_group(0, &bindings[self.current], &[offset]);
                 pass.dispatch_workgroups(x, y, z);
@@ -117,7 +119,8 @@ impl Engine {
         let buffers = kernels.states.take(|| kernels.blank_state())?;
         let mut encoder = kernels.encoder();
         let Buffers { heads, tails, .. } = &self.work[self.current];
-        Buffers { heads: heads.clone(), tails: tails.clone(), sides: self.work[0].sides.clone() }.copy_to(&buffers, &mut encoder);
+        Buffers { heads: heads.clone(), tails: tails.clone(), sides: self.work[0].sides.clone() }
+            .copy_to(&buffers, &mut encoder);
         if self.pace.steps_taken == 0 {
             encoder.clear_buffer(&tied.record, 0, None);
         }

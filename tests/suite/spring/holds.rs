@@ -44,7 +44,7 @@ fn a_pin_balances_weight_and_loads() {
     let conditions = Conditions { holds: vec![wall], loads: vec![load], gauges, ..falling([]) };
     for gpu in back_ends() {
         let mut body = body(&lattice, springs(2e4, 100.0, 2.0), &conditions, gpu);
-        play(&mut body, 1..=4);
+        play(&mut body, 1..=12);
         let lever = vector(&body, "center") - DVec3::new(0.85, 2.0, 3.0);
         let torque = lever.cross(2.0 * GRAVITY) + (DVec3::X * 0.3 + vector(&body, "tip.displacement")).cross(pull);
         assert!(vector(&body, "wall.force").distance(-2.0 * GRAVITY - pull) < 0.05);

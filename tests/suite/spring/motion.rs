@@ -23,7 +23,8 @@ fn reference(rest: &[DVec3], spacing: f64, parameters: Parameters, pinned: &[u32
         all().map(|i| a[i] * free[i]).collect::<Vec<_>>()
     };
     let center = rest.iter().sum::<DVec3>() / rest.len() as f64;
-    let v: Vec<_> = all().map(|i| (parameters.velocity + parameters.angular_velocity.cross(rest[i] - center)) * free[i]).collect();
+    let v: Vec<_> =
+        all().map(|i| (parameters.velocity + parameters.angular_velocity.cross(rest[i] - center)) * free[i]).collect();
     let (mut x, a) = (rest.to_vec(), acceleration(rest, &v));
     let mut previous: Vec<_> = all().map(|i| x[i] - v[i] * dt + a[i] * dt * dt / 2.0).collect();
     for _ in 0..steps {
@@ -49,7 +50,9 @@ fn check_against_reference(lattice: &Lattice, pinned: Arc<[u32]>, ks: f64, spin:
 
 #[test]
 fn a_swinging_block_matches_the_reference() {
-    for (cells, gpu) in [[12, 3, 18], [1, 1, 1], [2, 37, 4], [6, 5, 7]].into_iter().flat_map(|c| back_ends().map(move |g| (c, g))) {
+    for (cells, gpu) in
+        [[12, 3, 18], [1, 1, 1], [2, 37, 4], [6, 5, 7]].into_iter().flat_map(|c| back_ends().map(move |g| (c, g)))
+    {
         let lattice = centred(cells, 0.02);
         check_against_reference(&lattice, side(&lattice, Side::LowX), 600.0, DVec3::ZERO, gpu);
     }
@@ -67,6 +70,21 @@ proptest! {
     ) {
         let lattice = block(cells, 0.02, DVec3::Y, rotate.into());
         check_against_reference(&lattice, (0..=cells[2]).collect(), ks, spin.into(), None);
+    }
+}
+
+#[test]
+fn a_stiff_block_sags_in_inverse_proportion_however_little() {
+    let lattice = centred([3, 5, 4], 0.1);
+    let conditions = Conditions { holds: vec![hold(&lattice, 0, "pin", side(&lattice, Side::LowY))], ..falling([]) };
+    let sag = |young: f64, gpu| {
+        let pace = (1e7 / young).sqrt();
+        let mut body = body(&lattice, material(young, Some(3e-3 * pace)), &conditions, gpu);
+        body.advance(0.05 * pace, &()).unwrap();
+        young * body.frame().state.displacements(&[119]).unwrap()[0].y
+    };
+    for gpu in back_ends() {
+        assert_near(sag(1e13, gpu), sag(1e7, None), 3e-3);
     }
 }
 
