@@ -69,7 +69,8 @@ fn is_clear(position: vec3f, velocity: vec3f) -> bool {
 }
 
 // The velocity `free` after the colliders have acted on it.
-fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: f32, stored: u32, free: vec3f) -> vec3f {
+fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: f32, stored: u32, free: vec3f)
+    -> vec3f {
     let side = select(stored, 0u, (now.flags & FORGET_SIDES) != 0u);
     var kept = 0u;
     var next = free;

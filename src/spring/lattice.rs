@@ -119,12 +119,14 @@ fn check_grid(cells: [usize; 3], spacing: DVec3) -> Result<(), String> {
     let points: f64 = cells.iter().map(|&count| count as f64 + 1.0).product();
     if points > MAX_POINTS as f64 {
         return Err(format!(
-            "the lattice would span {points:.0} grid points, and the most is {MAX_POINTS}; lower `cells` or `resolution`"
+            "the lattice would span {points:.0} grid points, and the most is {MAX_POINTS}; \
+             lower `cells` or `resolution`"
         ));
     }
     if spacing.max_element() > MAX_ASPECT * spacing.min_element() {
         return Err(format!(
-            "the lattice's cells would be over {MAX_ASPECT} times as long as they are thick; raise `cells` or `resolution`"
+            "the lattice's cells would be over {MAX_ASPECT} times as long as they are thick; \
+             raise `cells` or `resolution`"
         ));
     }
     Ok(())

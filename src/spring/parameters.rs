@@ -12,6 +12,8 @@ pub const POISSON: f64 = 0.25;
 const EQUAL_SPRINGS_MODULUS: f64 = 2.7;
 /// The default step, as a share of the stability limit.
 const STEP_SHARE: f64 = 0.8;
+/// The most radians of an undamped contact's vibration in one default step.
+const IMPACT_ANGLE: f64 = 0.3;
 /// The damping ratio that a material's slowest vibration gets by default.
 const SLOWEST_RATIO: f64 = 0.05;
 /// The most that default damping gives the fastest vibration, since the step shrinks in proportion.
@@ -120,7 +122,8 @@ impl Parameters {
         let (damping, mass) = (kd / ks, point_mass * model.mass);
 
         // Lying on a face, a contact point carries at most a column along the longest axis. Landing on a corner it
-        // carries all, which the default stiffness allows for as far as that barely shortens the step.
+        // carries all, which the default stiffness allows for while contact stays softer than the column:
+        // otherwise the springs would store the impact and give it back.
         let (size, gravity, lightest) =
             (grid.size().max_element(), conditions.gravity, point_mass / model.contact_lightness());
         let column = Bearing {
@@ -130,7 +133,7 @@ impl Parameters {
         };
         let [on_face, on_corner] =
             [column, Bearing { mass_per_point: mass, ..column }].map(|b| self.contact.resolve(b).ks);
-        let contact_ks = (lightest * fastest_squared / 4.0).min(on_corner).max(on_face);
+        let contact_ks = (young * edge / grid.counts[0] as f64 / 8.0).min(on_corner).max(on_face);
         let mut contact = ContactSettings { ks: Some(contact_ks), ..self.contact }.resolve(column);
         if self.contact.kd.is_none() {
             // A soft body lands a layer at a time. More damping than stops that layer would only shorten the step.
@@ -143,7 +146,10 @@ impl Parameters {
         let stiffness = fastest_squared + touching * contact.ks;
         let drag = damping * fastest_squared + touching * contact.kd;
         let limit = 4.0 / (drag + (drag * drag + 4.0 * stiffness).sqrt());
-        let dt = self.dt.unwrap_or(STEP_SHARE * limit);
+        // An impact that lasts only a few steps can gain energy, unless its damping takes more away.
+        let (rate, drag) = ((touching * contact.ks).sqrt(), touching * contact.kd);
+        let impact = if rate > 0.0 { (IMPACT_ANGLE + 2.0 * drag / rate) / rate } else { f64::INFINITY };
+        let dt = self.dt.unwrap_or(impact.min(STEP_SHARE * limit));
         Constants { ks, kd, young, damping, mass, contact, dt, limit, spring, point_mass }
     }
 }

@@ -72,14 +72,18 @@ pub fn time_slab(points: usize, gpu: Option<&Gpu>, budget: Duration) -> Result<R
     Ok(Rates { points: body.lattice().point_count(), serial_ns, parallel_ns, gpu_ns })
 }
 
-/// The median over frames from the start, after which the body is put back.
+/// The median over frames from the start, after which the body is put back. A first step, which compiles the
+/// shaders, is not timed.
 fn rate(body: &mut SpringBody, budget: Duration) -> Result<f64, String> {
     const MOST_FRAMES: usize = 100;
-    let (start, began) = (body.checkpoint(), Instant::now());
+    let failed = |failure| format!("the slab failed: {failure:?}");
+    let start = body.checkpoint();
+    body.advance(SLAB_DT, &()).map_err(failed)?;
+    let began = Instant::now();
     let mut seconds = Vec::new();
     while seconds.len() < 3 || (began.elapsed() < budget && seconds.len() < MOST_FRAMES) {
-        let (time, clock) = (((seconds.len() + 1) * FRAME_STEPS) as f64 * SLAB_DT, Instant::now());
-        body.advance(time, &()).map_err(|failure| format!("the slab failed: {failure:?}"))?;
+        let (time, clock) = (((seconds.len() + 1) * FRAME_STEPS + 1) as f64 * SLAB_DT, Instant::now());
+        body.advance(time, &()).map_err(failed)?;
         std::hint::black_box(body.frame());
         seconds.push(clock.elapsed().as_secs_f64());
     }

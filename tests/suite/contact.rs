@@ -65,10 +65,15 @@ fn a_point_goes_back_the_way_it_came_however_thin_the_solid() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
 
     #[test]
-    fn a_resting_point_is_as_deep_as_the_nearest_surface_is_far(at in prop::array::uniform3(-1.2..1.2f64), shape in 0..4usize) {
+    fn a_resting_point_is_as_deep_as_the_nearest_surface_is_far(
+        at in prop::array::uniform3(-1.2..1.2f64),
+        shape in 0..4usize,
+    ) {
         let solid = [
             Solid::Plane,
             Solid::Sphere { radius: 1.0 },
@@ -78,7 +83,7 @@ proptest! {
         let placed = pliant::contact::Placed { solid, center: DVec3::ZERO, world_from_own: Default::default() };
         let (distance, normal) = placed.distance(at.into());
         match solid.touch(at.into(), at.into(), None) {
-            Some(touch) => prop_assert!((touch.depth + distance).abs() < 1e-12 && touch.normal.distance(normal) < 1e-12),
+            Some(touch) => prop_assert!((touch.depth + distance).abs() + touch.normal.distance(normal) < 1e-12),
             None => prop_assert!(distance >= 0.0),
         }
     }

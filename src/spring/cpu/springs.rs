@@ -107,7 +107,8 @@ impl<'a> Corners<'a> {
             return (d, q.mul_add(length, dot::<S>(dv, d) * damping * sum) * weight / (square * sum));
         }
         let (start, end) = (self.vector(simd, at, from, 0), self.vector(simd, at, to, 0));
-        let d = each!(axis => shape.plus_rest::<S>(0, to, axis, end[axis]) - shape.plus_rest::<S>(0, from, axis, start[axis]));
+        let start = each!(axis => shape.plus_rest::<S>(0, from, axis, start[axis]));
+        let d = each!(axis => shape.plus_rest::<S>(0, to, axis, end[axis]) - start[axis]);
         let square = d[0].mul_add(d[0], d[1].mul_add(d[1], d[2].mul_add(d[2], CRUSHED)));
         let elastic = square.sqrt().mul_add(-shape.lengths[class], square);
         (d, dot::<S>(dv, d).mul_add(damping, elastic) * (weight / square))

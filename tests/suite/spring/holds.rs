@@ -36,17 +36,17 @@ fn a_material_sets_the_stiffness_at_any_resolution_and_strain() {
 
 #[test]
 fn a_pin_balances_weight_and_loads() {
-    let lattice = block([6, 3, 2], 0.05, DVec3::new(1.0, 2.0, 3.0), DVec3::ZERO);
+    let lattice = block([3, 4, 3], 0.05, DVec3::new(1.0, 2.0, 3.0), DVec3::ZERO);
     let (mesh, tip, pull) = (lattice.mesh(), side(&lattice, Side::HighX), DVec3::new(30.0, 0.0, -2.0));
-    let load = Load::spread(LoadSize::Traction(pull / 0.015), &tip, &mesh.points, &mesh.boundary()).unwrap();
+    let load = Load::spread(LoadSize::Traction(pull / 0.03), &tip, &mesh.points, &mesh.boundary()).unwrap();
     let wall = hold(&lattice, 0, "wall", side(&lattice, Side::LowX));
     let gauges = vec![Gauge { name: "tip".into(), nodes: tip }];
     let conditions = Conditions { holds: vec![wall], loads: vec![load], gauges, ..falling([]) };
     for gpu in back_ends() {
         let mut body = body(&lattice, springs(2e4, 100.0, 2.0), &conditions, gpu);
-        play(&mut body, 1..=12);
-        let lever = vector(&body, "center") - DVec3::new(0.85, 2.0, 3.0);
-        let torque = lever.cross(2.0 * GRAVITY) + (DVec3::X * 0.3 + vector(&body, "tip.displacement")).cross(pull);
+        play(&mut body, 1..=5);
+        let lever = vector(&body, "center") - DVec3::new(0.925, 2.0, 3.0);
+        let torque = lever.cross(2.0 * GRAVITY) + (DVec3::X * 0.15 + vector(&body, "tip.displacement")).cross(pull);
         assert!(vector(&body, "wall.force").distance(-2.0 * GRAVITY - pull) < 0.05);
         assert!(vector(&body, "wall.torque").distance(-torque) < 0.01);
     }
