@@ -1,6 +1,6 @@
 //! Where the points and faces of a fine surface lie on its coarse copy.
 
-use super::{Coarse, Mesh};
+use super::{Coarse, Mesh, blend, nearest_on_triangle};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -48,26 +48,4 @@ impl Coarse {
             faces: (0..fine.cell_count() as u32).into_par_iter().map(under_face).collect(),
         }
     }
-}
-
-/// The weighted sum of three vectors.
-pub fn blend([a, b, c]: [DVec3; 3], weights: DVec3) -> DVec3 {
-    a * weights.x + b * weights.y + c * weights.z
-}
-
-/// The corner weights of the place on a triangle that is nearest to `point`.
-pub fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
-    let arms = corners.map(|corner| corner - point);
-    let normal = (arms[1] - arms[0]).cross(arms[2] - arms[0]);
-    let areas = DVec3::from([0, 1, 2].map(|k| arms[(k + 1) % 3].cross(arms[(k + 2) % 3]).dot(normal)));
-    if areas.min_element() >= 0.0 && areas.max_element() > 0.0 {
-        return areas / areas.element_sum();
-    }
-    let on_edge = |k: usize| {
-        let edge = arms[(k + 1) % 3] - arms[k];
-        let share = (-arms[k].dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
-        DVec3::AXES[k].lerp(DVec3::AXES[(k + 1) % 3], share)
-    };
-    let gap = |weights: DVec3| blend(arms, weights).length_squared();
-    [1, 2].map(on_edge).into_iter().fold(on_edge(0), |best, other| if gap(other) < gap(best) { other } else { best })
 }

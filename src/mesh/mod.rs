@@ -1,10 +1,15 @@
 //! Geometry: meshes, generated shapes, file readers, selections and rigid motions.
 
 mod bounds;
+mod bvh;
 mod clean;
 mod closed;
 mod coarsen;
+mod distance;
 mod embed;
+mod figures;
+mod fill;
+mod lattice;
 mod motion;
 pub mod moulds;
 pub mod read;
@@ -12,18 +17,23 @@ mod select;
 pub mod shapes;
 mod sphere_surface;
 mod topology;
+mod triangle;
 mod voxel;
-mod weld;
 
 pub use bounds::Bounds;
-pub use clean::RawMesh;
-pub use closed::{ClosedSurface, winding_number};
+pub use bvh::{Bvh, Crossing, Nearest};
+pub use clean::{Element, RawMesh};
+pub use closed::ClosedSurface;
 pub use coarsen::{Coarse, triangle_quality};
-pub use embed::{OnFace, SurfaceEmbedding, blend, nearest_on_triangle};
+pub use distance::DistanceField;
+pub use embed::{OnFace, SurfaceEmbedding};
+pub use figures::Figure;
+pub use fill::{FILL_BUDGETS, Filled, InTetrahedron, fill};
 pub use motion::{Key, Motion, Pose, interpolate};
 pub use select::{Region, Selection, Side};
 pub use sphere_surface::sphere_surface;
 pub use topology::Facet;
+pub use triangle::{blend, nearest_on_triangle, signed_volume, winding_number};
 pub use voxel::Voxels;
 
 use glam::DVec3;
@@ -133,13 +143,16 @@ impl Mesh {
         }
     }
 
-    /// Winds flat triangles counter-clockwise, seen from +z.
-    fn face_forward(&mut self) {
+    /// Winds flat triangles counter-clockwise, seen from +z, and counts those that were not.
+    fn face_forward(&mut self) -> usize {
+        let mut turned = 0;
         for cell in self.corners.chunks_exact_mut(3) {
             let [a, b, c] = [0, 1, 2].map(|k| self.points[cell[k] as usize]);
             if (b - a).cross(c - a).z < 0.0 {
                 cell.swap(1, 2);
+                turned += 1;
             }
         }
+        turned
     }
 }

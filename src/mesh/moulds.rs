@@ -2,7 +2,7 @@
 
 use super::{CellKind, Mesh};
 use glam::DVec3;
-use std::f64::consts::{FRAC_PI_2, PI, TAU};
+use std::f64::consts::{FRAC_PI_2, TAU};
 
 /// A jelly out of a fluted mould: three rounded tiers on a flat base, with a dimple on top.
 pub fn jelly(radius: f64, height: f64) -> Mesh {
@@ -30,15 +30,6 @@ pub fn jelly(radius: f64, height: f64) -> Mesh {
         let (reach, level, fluting) = rings[ring];
         let lobe = ((FLUTES as f64 * angle / 2.0).cos().powi(2) + 0.02).sqrt() / 1.02f64.sqrt();
         (radius * reach * (1.0 - 0.17 * fluting * (1.0 - lobe)), (level - 0.5) * height)
-    })
-}
-
-/// A sphere of `bands` bands of latitude, at least 2, and twice as many of longitude.
-pub fn globe(radius: f64, bands: usize) -> Mesh {
-    let bands = bands.max(2);
-    lathe(bands - 1, 2 * bands, [-radius, radius], |ring, _| {
-        let (sine, cosine) = (PI * (ring + 1) as f64 / bands as f64).sin_cos();
-        (radius * sine, -radius * cosine)
     })
 }
 

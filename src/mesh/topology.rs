@@ -73,27 +73,62 @@ impl Mesh {
         }
     }
 
+    /// The corners of each triangle of `surface`.
+    pub fn triangles(&self) -> Vec<[DVec3; 3]> {
+        self.surface().into_iter().map(|triangle| triangle.map(|point| self.points[point as usize])).collect()
+    }
+
+    /// The corners of a cell of a triangle mesh.
+    pub fn triangle(&self, face: u32) -> [DVec3; 3] {
+        self.corners.as_chunks::<3>().0[face as usize].map(|point| self.points[point as usize])
+    }
+
+    /// For each point, the cells that it is a corner of, in ascending order.
+    pub fn cells_around(&self) -> Vec<Vec<u32>> {
+        let mut around = vec![Vec::new(); self.points.len()];
+        for (index, cell) in (0..).zip(self.cells()) {
+            cell.iter().for_each(|&point| around[point as usize].push(index));
+        }
+        around
+    }
+
     /// The points of each connected piece, in ascending order.
     pub fn pieces(&self) -> Vec<Vec<u32>> {
-        fn root(parents: &mut [u32], mut point: u32) -> u32 {
-            while parents[point as usize] != point {
-                parents[point as usize] = parents[parents[point as usize] as usize];
-                point = parents[point as usize];
-            }
-            point
+        let mut partition = Partition::new(self.points.len());
+        self.cells().for_each(|cell| cell[1..].iter().for_each(|&point| partition.join(cell[0], point)));
+        partition.classes()
+    }
+}
+
+/// Numbers from 0, in classes that can be joined.
+pub(super) struct Partition {
+    parents: Vec<u32>,
+}
+
+impl Partition {
+    pub fn new(count: usize) -> Self {
+        Self { parents: (0..count as u32).collect() }
+    }
+
+    /// The least member of its class.
+    pub fn root(&mut self, mut member: u32) -> u32 {
+        while self.parents[member as usize] != member {
+            self.parents[member as usize] = self.parents[self.parents[member as usize] as usize];
+            member = self.parents[member as usize];
         }
-        let mut parents: Vec<u32> = (0..self.points.len() as u32).collect();
-        for cell in self.cells() {
-            for &point in &cell[1..] {
-                let (a, b) = (root(&mut parents, cell[0]), root(&mut parents, point));
-                parents[a.max(b) as usize] = a.min(b);
-            }
-        }
-        let mut pieces = vec![Vec::new(); parents.len()];
-        for point in 0..parents.len() as u32 {
-            pieces[root(&mut parents, point) as usize].push(point);
-        }
-        pieces.retain(|piece| !piece.is_empty());
-        pieces
+        member
+    }
+
+    pub fn join(&mut self, a: u32, b: u32) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.parents[a.max(b) as usize] = a.min(b);
+    }
+
+    /// Each in ascending order.
+    pub fn classes(mut self) -> Vec<Vec<u32>> {
+        let mut classes = vec![Vec::new(); self.parents.len()];
+        (0..classes.len() as u32).for_each(|member| classes[self.root(member) as usize].push(member));
+        classes.retain(|class| !class.is_empty());
+        classes
     }
 }

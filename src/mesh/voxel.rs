@@ -4,8 +4,8 @@
 //! triangles behind it, is not zero, so overlapping and inside-out parts are solid. A ray whose crossings do not add
 //! up to zero went through a hole and is ignored. Each cell takes the median of what the three axes say.
 
-use super::Bounds;
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use super::{Bounds, Bvh, Crossing};
+use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
 /// Each cell is crossed by this number squared of rays along each axis.
@@ -25,12 +25,13 @@ pub struct Voxels {
 impl Voxels {
     /// Measures the solid inside `triangles`. `bounds` must enclose them and have some size along every axis.
     pub fn of(points: &[DVec3], triangles: &[[u32; 3]], bounds: Bounds, cells: [usize; 3]) -> Self {
-        let cells_per_metre = DVec3::from(cells.map(|count| count as f64)) / bounds.size();
-        let votes = [0, 1, 2].map(|axis| {
-            let order = [(axis + 1) % 3, (axis + 2) % 3, axis];
-            let in_cells = |point: &DVec3| DVec3::from(order.map(|k| (point[k] - bounds.low[k]) * cells_per_metre[k]));
-            cast(&points.iter().map(in_cells).collect::<Vec<_>>(), triangles, order.map(|k| cells[k]))
-        });
+        let corners = |triangle: &[u32; 3]| triangle.map(|corner| points[corner as usize]);
+        Self::inside(&Bvh::new(&triangles.iter().map(corners).collect::<Vec<_>>()), bounds, cells)
+    }
+
+    /// The same for triangles that are in a tree already.
+    pub fn inside(tree: &Bvh, bounds: Bounds, cells: [usize; 3]) -> Self {
+        let votes = [0, 1, 2].map(|axis| cast(tree, bounds, cells, axis));
         let [nx, ny, nz] = cells;
         let fill = |cell: usize| {
             let (x, y, z) = (cell / (ny * nz), cell / nz % ny, cell % nz);
@@ -50,55 +51,36 @@ impl Voxels {
     }
 }
 
-/// The fills that rays along z find, for points given in cells. They are NaN where no ray could be trusted.
-fn cast(points: &[DVec3], triangles: &[[u32; 3]], [nx, ny, nz]: [usize; 3]) -> Vec<f32> {
-    let corners = |triangle: &[u32; 3]| triangle.map(|corner| points[corner as usize]);
-    let mut slices = vec![Vec::new(); nx];
-    for triangle in triangles {
-        let span = Bounds::of(corners(triangle));
-        (span.low.x as usize..=(span.high.x as usize).min(nx - 1)).for_each(|x| slices[x].push(triangle));
-    }
-    let mut fills = vec![0.0; nx * ny * nz];
-    fills.par_chunks_mut(ny * nz).zip(slices).enumerate().for_each(|(x, (fills, slice))| {
-        let mut rays = vec![Vec::new(); ny * RAYS * RAYS];
-        slice.into_iter().for_each(|triangle| pierce(corners(triangle), x, &mut rays));
-        for (column, rays) in fills.chunks_mut(nz).zip(rays.chunks_mut(RAYS * RAYS)) {
-            let mut trusted = 0.0;
-            for crossings in rays.iter_mut().filter(|ray| ray.iter().map(|(_, sign)| sign).sum::<i32>() == 0) {
-                add_inside(crossings, column);
+/// The fills that rays along `axis` find, column by column. They are NaN where no ray could be trusted.
+fn cast(tree: &Bvh, bounds: Bounds, cells: [usize; 3], axis: usize) -> Vec<f32> {
+    let (across, spacing) = ([(axis + 1) % 3, (axis + 2) % 3], |k: usize| bounds.size()[k] / cells[k] as f64);
+    let mut fills = vec![0.0; cells.iter().product()];
+    fills.par_chunks_mut(cells[axis]).enumerate().for_each(|(index, column)| {
+        let corner = DVec2::new((index / cells[across[1]]) as f64, (index % cells[across[1]]) as f64);
+        let mut trusted = 0.0;
+        for ray in 0..RAYS * RAYS {
+            let place = corner + (DVec2::new((ray / RAYS) as f64, (ray % RAYS) as f64) + RAY_PLACE) / RAYS as f64;
+            let mut start = bounds.low;
+            (0..2).for_each(|k| start[across[k]] += place[k] * spacing(across[k]));
+            // From one cell before the box to one beyond it, so that faces in its walls are met.
+            let step = DVec3::AXES[axis] * spacing(axis);
+            let crossings = tree.crossings(start - step, start + step * (column.len() + 1) as f64);
+            if 2 * crossings.iter().filter(|crossing| crossing.is_exit).count() == crossings.len() {
+                add_inside(&crossings, column);
                 trusted += 1.0;
             }
-            column.iter_mut().for_each(|fill| *fill /= trusted);
         }
+        column.iter_mut().for_each(|fill| *fill /= trusted);
     });
     fills
 }
 
-/// Adds the triangle's height and facing to each ray of the slice `x` that goes through it.
-fn pierce([a, b, c]: [DVec3; 3], x: usize, rays: &mut [Vec<(f64, i32)>]) {
-    let span = Bounds::of([a, b, c]);
-    let ray_row = |y: f64| (y * RAYS as f64) as usize;
-    for row in ray_row(span.low.y)..=ray_row(span.high.y).min(rays.len() / RAYS - 1) {
-        for column in 0..RAYS {
-            let ray = (DVec2::new((x * RAYS + column) as f64, row as f64) + RAY_PLACE) / RAYS as f64;
-            // Two triangles get exactly opposite areas for the edge between them, so no ray crosses both.
-            let area = |from: DVec3, to: DVec3| (from.xy() - ray).perp_dot(to.xy() - ray);
-            let areas = DVec3::new(area(b, c), area(c, a), area(a, b));
-            if areas.min_element() > 0.0 || areas.max_element() < 0.0 {
-                let height = areas.dot(DVec3::new(a.z, b.z, c.z)) / areas.element_sum();
-                rays[row * RAYS + column].push((height, areas.x.signum() as i32));
-            }
-        }
-    }
-}
-
 /// Adds to each cell of a column the length of one ray that is inside the solid there.
-fn add_inside(crossings: &mut [(f64, i32)], column: &mut [f32]) {
-    crossings.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+fn add_inside(crossings: &[Crossing], column: &mut [f32]) {
     let mut winding = 0;
     for pair in crossings.windows(2) {
-        let (from, to) = (pair[0].0, pair[1].0);
-        winding += pair[0].1;
+        let [from, to] = [pair[0], pair[1]].map(|crossing| crossing.share * (column.len() + 2) as f64 - 1.0);
+        winding += if pair[0].is_exit { -1 } else { 1 };
         if winding != 0 {
             for (z, fill) in column.iter_mut().enumerate().take(to.ceil() as usize).skip(from as usize) {
                 *fill += (to.min(z as f64 + 1.0) - from.max(z as f64)) as f32;

@@ -48,7 +48,12 @@ pub(super) struct Moment {
 
 impl SpringBody {
     /// A body at time 0, with no conditions. It computes on `gpu` if one is given.
-    pub fn new(name: impl Into<String>, lattice: Lattice, parameters: Parameters, gpu: Option<Gpu>) -> Result<Self, String> {
+    pub fn new(
+        name: impl Into<String>,
+        lattice: Lattice,
+        parameters: Parameters,
+        gpu: Option<Gpu>,
+    ) -> Result<Self, String> {
         parameters.check()?;
         let model = Arc::new(Model::new(lattice, parameters.substance.weighting()));
         let conditions = Arc::<Conditions>::default();
@@ -61,7 +66,8 @@ impl SpringBody {
             measured_by: model.clone(),
             refuge: None,
         };
-        let mut body = Self { name: name.into(), model, parameters, constants, conditions, now, device_note: None, backend };
+        let mut body =
+            Self { name: name.into(), model, parameters, constants, conditions, now, device_note: None, backend };
         body.launch();
         Ok(body)
     }

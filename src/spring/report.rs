@@ -15,7 +15,8 @@ impl SpringBody {
         let (newtons, unit_squared) = (constants.point_mass * grid.unit, grid.unit * grid.unit);
         let mean = |sum: DVec3, count: f64| grid.in_world(sum / count.max(f64::MIN_POSITIVE)) + course.offset;
         let dt = if course.dt > 0.0 { course.dt } else { constants.dt };
-        let mut collider_forces: Vec<_> = totals.pushes.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
+        let mut collider_forces: Vec<_> =
+            totals.pushes.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
         collider_forces.resize(conditions.colliders.len(), DVec3::ZERO);
 
         let mut measurements = Measurements::default();

@@ -116,17 +116,25 @@ impl<'a> Schedule<'a> {
         let (time, lag_share) = (self.span[1] - left * dt, left / self.count as f64);
         let pose = |(hold, lag): (&Hold, &Pose)| {
             let Pose { translate, rotate } = hold.motion.pose(time);
-            let pose = Pose { translate: translate + lag_share * lag.translate, rotate: rotate + lag_share * lag.rotate };
+            let pose =
+                Pose { translate: translate + lag_share * lag.translate, rotate: rotate + lag_share * lag.rotate };
             (hold.id, hold.motion.pivot, pose)
         };
         let poses: Vec<_> = conditions.holds.iter().zip(&self.hold_lags).map(pose).collect();
         let aim = |(hold, &(id, pivot, pose)): (&Hold, &(HoldId, DVec3, Pose))| {
-            let slack = (constants.point_mass / (hold.stiffness(constants.body_stiffness(self.model)) * kick * dt)).min(1e30);
+            let slack =
+                (constants.point_mass / (hold.stiffness(constants.body_stiffness(self.model)) * kick * dt)).min(1e30);
             // A point that is away from its exact target closes an equal part of the gap in each step that is left.
             let keep = if self.closing && slack == 0.0 { left / (left + 1.0) } else { 0.0 };
             let was = self.course.poses.iter().find(|was| (was.0, was.1) == (id, pivot));
-            let (then, now) = (self.target(pivot, was.map_or(hold.motion.pose(self.course.time), |was| was.2)), self.target(pivot, pose));
-            let target = DAffine3 { matrix3: now.matrix3 - then.matrix3 * keep, translation: now.translation - then.translation * keep };
+            let (then, now) = (
+                self.target(pivot, was.map_or(hold.motion.pose(self.course.time), |was| was.2)),
+                self.target(pivot, pose),
+            );
+            let target = DAffine3 {
+                matrix3: now.matrix3 - then.matrix3 * keep,
+                translation: now.translation - then.translation * keep,
+            };
             Aim { target, keep, slack }
         };
         let (Contact { ks, kd, mu }, mass) = (constants.contact, constants.point_mass);
@@ -142,12 +150,18 @@ impl<'a> Schedule<'a> {
             clearance: Clearance::of(&obstacles),
             obstacles,
             aims: conditions.holds.iter().zip(&poses).map(aim).collect(),
-            load_scales: conditions.loads.iter().map(|load| load.scale(self.course.time) / (mass * grid.unit)).collect(),
+            load_scales: conditions
+                .loads
+                .iter()
+                .map(|load| load.scale(self.course.time) / (mass * grid.unit))
+                .collect(),
             shift: std::mem::take(&mut self.shift),
             forget_sides: std::mem::take(&mut self.forget_sides),
         };
         let course = &mut self.course;
-        for ((places, collider), was) in course.colliders.iter_mut().zip(&conditions.colliders).zip(&self.collider_starts) {
+        for ((places, collider), was) in
+            course.colliders.iter_mut().zip(&conditions.colliders).zip(&self.collider_starts)
+        {
             *places = [places[1], collider.easing(was, self.span[0], time, lag_share)];
         }
         (course.time, course.dt, course.poses) = (time, dt, poses);

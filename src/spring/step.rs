@@ -62,7 +62,8 @@ impl Clearance {
                 floors.push(rows(obstacle.solid_from_grid)[1]);
                 continue;
             };
-            let (center, radius) = (obstacle.solid_from_grid.inverse().translation, half_size.length() + obstacle.reach);
+            let (center, radius) =
+                (obstacle.solid_from_grid.inverse().translation, half_size.length() + obstacle.reach);
             let (middle, most) = ball.unwrap_or((center, radius));
             ball = Some((middle, most.max(middle.distance(center) + radius)));
         }

@@ -60,7 +60,8 @@ pub fn slab_on_ball(points: usize, gpu: Option<Gpu>) -> Result<SpringBody, Strin
 /// Times [`slab_on_ball`] on one thread, on all, and on `gpu`, each for about `budget` and at least three frames.
 pub fn time_slab(points: usize, gpu: Option<&Gpu>, budget: Duration) -> Result<Rates, String> {
     let mut body = slab_on_ball(points, None)?;
-    let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| error.to_string());
+    let pool =
+        |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| error.to_string());
     let serial_ns = pool(1)?.install(|| rate(&mut body, budget))?;
     let parallel_ns = rayon::scope(|_| rate(&mut body, budget))?;
     let gpu_ns = gpu.map(|gpu| body.set_gpu(Some(gpu.clone())).and_then(|()| rate(&mut body, budget))).transpose()?;

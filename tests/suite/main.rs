@@ -1,5 +1,5 @@
+mod bem;
 mod contact;
 mod spring;
-mod voxel;
-mod bem;
 mod surface;
+mod voxel;

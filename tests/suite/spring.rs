@@ -87,7 +87,13 @@ fn play(body: &mut SpringBody, frames: std::ops::RangeInclusive<usize>) {
 
 fn positions(body: &SpringBody) -> Vec<DVec3> {
     let moves = body.frame().state.field(0).unwrap();
-    body.lattice().mesh().points.iter().zip(moves.chunks(3)).map(|(&rest, moved)| rest + DVec3::from_slice(moved)).collect()
+    body.lattice()
+        .mesh()
+        .points
+        .iter()
+        .zip(moves.chunks(3))
+        .map(|(&rest, moved)| rest + DVec3::from_slice(moved))
+        .collect()
 }
 
 fn gap(a: &[DVec3], b: &[DVec3]) -> f64 {

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use pliant::mesh::{
-    CellKind, ClosedSurface, Coarse, Mesh, RawMesh, Region, Selection, Side, blend, shapes, sphere_surface,
+    CellKind, ClosedSurface, Coarse, Listing, Mesh, Region, Selection, Side, blend, shapes, sphere_surface,
     triangle_quality,
 };
 use proptest::prelude::*;
@@ -18,7 +18,9 @@ pub fn quick(cases: u32) -> ProptestConfig {
 pub fn soup(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Mesh {
     let points: Vec<DVec3> = triangles.into_iter().flatten().collect();
     let faces = (0..points.len() as u32 / 3).map(|face| vec![3 * face, 3 * face + 1, 3 * face + 2]).collect();
-    RawMesh { points, faces, ..RawMesh::default() }.clean().unwrap()
+    let corners: Vec<u32> = (0..points.len() as u32).collect();
+    let listing = Some(Listing { vertices: corners.iter().copied().map(Some).collect(), faces });
+    Mesh { listing, ..Mesh::new(points, CellKind::Triangle, corners) }
 }
 
 pub fn triangles(mesh: &Mesh) -> Vec<[DVec3; 3]> {

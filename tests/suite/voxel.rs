@@ -1,7 +1,7 @@
 //! Voxels, hexahedral meshes, and lattices that fill a shape.
 
 use glam::DVec3;
-use pliant::mesh::{CellKind, Mesh, Pose, Voxels, moulds, shapes};
+use pliant::mesh::{CellKind, Mesh, Pose, Voxels, moulds, shapes, sphere_surface};
 use pliant::spring::Lattice;
 
 fn enclosed(points: &[DVec3], triangles: &[[u32; 3]]) -> f64 {
@@ -14,7 +14,7 @@ fn voxel_volume(mesh: &Mesh, triangles: &[[u32; 3]]) -> f64 {
 
 #[test]
 fn generated_surfaces_are_closed_and_face_out() {
-    for mesh in [moulds::globe(2.0, 48), moulds::jelly(1.0, 1.2)] {
+    for mesh in [sphere_surface(2.0, 9000), moulds::jelly(1.0, 1.2)] {
         assert!(mesh.boundary().is_empty() && mesh.cells().all(|cell| mesh.measure(cell) > 0.0));
         assert!(enclosed(&mesh.points, &mesh.surface()) > 1.0);
     }
@@ -24,7 +24,7 @@ fn generated_surfaces_are_closed_and_face_out() {
 fn fills_add_up_to_the_volume() {
     let mut turned = shapes::cuboid(DVec3::new(3.0, 1.0, 2.0), [2, 2, 2]);
     turned.place(DVec3::splat(1e-4), Pose { translate: DVec3::X, rotate: DVec3::new(20.0, 30.0, 40.0) });
-    for mesh in [moulds::globe(2.0, 24), moulds::jelly(1.0, 1.2), turned] {
+    for mesh in [sphere_surface(2.0, 2200), moulds::jelly(1.0, 1.2), turned] {
         let triangles = mesh.surface();
         let centred: Vec<_> = mesh.points.iter().map(|&point| point - mesh.bounds().center()).collect();
         assert!((voxel_volume(&mesh, &triangles) / enclosed(&centred, &triangles) - 1.0).abs() < 5e-3);
@@ -33,7 +33,7 @@ fn fills_add_up_to_the_volume() {
 
 #[test]
 fn holes_doubled_shells_and_inside_out_surfaces_change_nothing() {
-    let mesh = moulds::globe(1.0, 24);
+    let mesh = sphere_surface(1.0, 2200);
     let whole = mesh.surface();
     let holed: Vec<_> = whole.iter().enumerate().filter(|(k, _)| k % 17 != 0).map(|(_, corners)| *corners).collect();
     let inverted: Vec<_> = whole.iter().map(|&[a, b, c]| [a, c, b]).collect();
@@ -85,7 +85,7 @@ fn shapes_that_cannot_be_lattices_are_explained() {
     let error = |lattice: Result<Lattice, String>| lattice.err().unwrap();
     let boxed = |size: DVec3, cells| Lattice::from_box(size, cells, DVec3::ONE, Pose::default());
     assert!(error(Lattice::filling(&shapes::grid(glam::DVec2::ONE, [2, 2]), 1000)).contains("no volume"));
-    assert!(error(Lattice::filling(&moulds::globe(1.0, 8), 1)).contains("resolution"));
+    assert!(error(Lattice::filling(&sphere_surface(1.0, 200), 1)).contains("resolution"));
     assert!(error(boxed(DVec3::ONE, [u32::MAX; 3])).contains("the most is"));
     assert!(error(boxed(DVec3::ONE, [1, 0, 1])).contains("one cell"));
     assert!(error(boxed(DVec3::new(1.0, f64::NAN, 1.0), [1; 3])).contains("positive size"));

@@ -1,14 +1,16 @@
 //! Gmsh 2.2 and 4.1, text and binary. Physical groups become groups of points.
 
-use super::{coordinate, quoted};
-use crate::mesh::RawMesh;
-use glam::DVec3;
+use super::input::{Input, Number, name, quoted};
+use super::source::Source;
+use super::tags::Tags;
+use crate::mesh::{Element, RawMesh};
 use std::collections::{BTreeMap, HashMap};
 
-pub fn read(bytes: &[u8]) -> Result<RawMesh, String> {
-    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    let mut file = File { input: Input { bytes, ..Input::default() }, ..File::default() };
-    file.sections().map_err(|cause| format!("{}: {cause}", file.input.place()))?;
+const REAL: Number = Number::Real(8);
+
+pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
+    let mut file = File { input: Input::new(bytes), ..File::default() };
+    file.sections(source).map_err(|cause| format!("{}: {cause}", file.input.place()))?;
     for (group, points) in file.physical {
         let name = file.names.remove(&group).unwrap_or_else(|| group.1.to_string());
         file.mesh.groups.entry(name).or_default().extend(points);
@@ -22,8 +24,11 @@ struct File<'a> {
     mesh: RawMesh,
     /// The major version; 0 until the header is read.
     version: u8,
-    /// Node tag to index.
-    nodes: HashMap<u64, u32>,
+    /// The length of a binary count or tag.
+    size_bytes: usize,
+    nodes: Tags,
+    /// The nodes of the element that is being read.
+    element: Vec<u32>,
     /// These three are keyed by (dimension, tag).
     names: HashMap<(i64, i64), String>,
     entity_groups: HashMap<(i64, i64), Vec<i64>>,
@@ -31,7 +36,7 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    fn sections(&mut self) -> Result<(), String> {
+    fn sections(&mut self, source: &Source) -> Result<(), String> {
         while let Ok(word) = self.input.word() {
             // Gmsh itself passes over whatever stands between sections.
             let Some(name) = word.strip_prefix(b"$") else { continue };
@@ -40,13 +45,18 @@ impl File<'_> {
             match (name.to_ascii_lowercase().as_slice(), self.version) {
                 (b"meshformat", _) => self.header()?,
                 (b"physicalnames", _) => self.physical_names()?,
-                (b"entities", 4) => self.entities()?,
-                (b"nodes", 2) => self.nodes_2()?,
+                (b"entities", 4) => self.entities(false)?,
+                (b"partitionedentities", 4) => self.partitioned_entities()?,
+                (b"nodes", 2) => self.nodes_2(false)?,
+                (b"parametricnodes", 2) => self.nodes_2(true)?,
                 (b"nodes", 4) => self.nodes_4()?,
                 (b"elements", 2) => self.elements_2()?,
-                (b"elements", 4) => self.elements_4()?,
+                (b"elements", 4) => self.elements_4(source)?,
+                (b"nod", 0) => return Err("Gmsh format 1 is not read; save it as 2.2 or 4.1".into()),
                 _ => {
-                    while !self.input.word()?.eq_ignore_ascii_case(&end) {}
+                    // Binary data may run straight into the closing word.
+                    let ends = |word: &[u8]| word[word.len().saturating_sub(end.len())..].eq_ignore_ascii_case(&end);
+                    while !ends(self.input.word()?) {}
                     continue;
                 }
             }
@@ -65,7 +75,7 @@ impl File<'_> {
             other => return Err(format!("Gmsh format {} is not read; save it as 2.2 or 4.1", quoted(other))),
         };
         self.input.binary = self.input.text_integer()? == 1;
-        self.input.size_bytes = if self.input.text_integer()? == 4 || self.version == 2 { 4 } else { 8 };
+        self.size_bytes = if self.input.text_integer()? == 4 || self.version == 2 { 4 } else { 8 };
         if self.input.binary {
             self.input.rest_of_line();
             self.input.big_endian = self.input.raw(4)? != 1;
@@ -74,49 +84,66 @@ impl File<'_> {
     }
 
     fn physical_names(&mut self) -> Result<(), String> {
-        for _ in 0..self.input.text_integer()? {
+        for _ in 0..self.input.count()? {
             let group = (self.input.text_integer()?, self.input.text_integer()?);
-            let name = String::from_utf8_lossy(self.input.rest_of_line());
-            self.names.insert(group, name.trim().trim_matches('"').into());
+            self.names.insert(group, name(self.input.rest_of_line()));
         }
         Ok(())
     }
 
-    fn entities(&mut self) -> Result<(), String> {
-        let input = &mut self.input;
-        for (dimension, count) in (0..).zip([input.size()?, input.size()?, input.size()?, input.size()?]) {
+    fn partitioned_entities(&mut self) -> Result<(), String> {
+        let (_partitions, ghosts) = (self.size()?, self.size()?);
+        self.input.skip((ghosts as usize).saturating_mul(2), Number::Signed(4))?;
+        self.entities(true)
+    }
+
+    fn entities(&mut self, are_partitioned: bool) -> Result<(), String> {
+        for (dimension, count) in (0..).zip(self.four_sizes()?) {
             for _ in 0..count {
-                let tag = input.integer()?;
-                input.skip_reals(if dimension == 0 { 3 } else { 6 })?;
-                self.entity_groups.insert((dimension, tag), input.list()?);
+                let tag = self.integer()?;
+                let mut parent_dimension = dimension;
+                if are_partitioned {
+                    (parent_dimension, _, _) = (self.integer()?, self.integer()?, self.list()?);
+                }
+                self.input.skip(if dimension == 0 { 3 } else { 6 }, REAL)?;
+                let groups = self.list()?;
+                // The wall between two partitions repeats the groups of the volume that it lies in.
+                if parent_dimension == dimension {
+                    self.entity_groups.insert((dimension, tag), groups);
+                }
                 if dimension > 0 {
-                    input.list()?;
+                    self.list()?;
                 }
             }
         }
         Ok(())
     }
 
-    fn node(&mut self, tag: u64) -> Result<(), String> {
-        if self.nodes.insert(tag, self.mesh.points.len() as u32).is_some() {
-            return Err(format!("node {tag} is listed twice"));
-        }
-        self.mesh.points.push(DVec3::new(self.input.real()?, self.input.real()?, self.input.real()?));
+    fn node(&mut self, tag: i64) -> Result<(), String> {
+        self.nodes.push("node", tag)?;
+        self.mesh.points.push(self.input.point(REAL)?);
         Ok(())
     }
 
-    fn nodes_2(&mut self) -> Result<(), String> {
-        let count = self.input.text_integer()?;
+    fn nodes_2(&mut self, are_parametric: bool) -> Result<(), String> {
+        let count = self.input.count()?;
         self.input.rest_of_line();
-        (0..count).try_for_each(|_| self.input.size().and_then(|tag| self.node(tag)))
+        for _ in 0..count {
+            self.size().and_then(|tag| self.node(tag))?;
+            if are_parametric {
+                let (dimension, _) = (self.integer()?, self.integer()?);
+                self.input.skip(dimension as usize % 3, REAL)?;
+            }
+        }
+        Ok(())
     }
 
     fn nodes_4(&mut self) -> Result<(), String> {
-        for _ in 0..self.input.block_count()? {
-            let (dimension, _, parametric, count) = self.input.block()?;
-            for tag in (0..count).map(|_| self.input.size()).collect::<Result<Vec<_>, _>>()? {
+        for _ in 0..self.four_sizes()?[0] {
+            let [dimension, _, parametric, count] = self.block()?;
+            for tag in (0..count).map(|_| self.size()).collect::<Result<Vec<_>, _>>()? {
                 self.node(tag)?;
-                self.input.skip_reals(if parametric == 1 { dimension } else { 0 })?;
+                self.input.skip(if parametric == 1 { dimension as usize } else { 0 }, REAL)?;
             }
         }
         Ok(())
@@ -127,157 +154,95 @@ impl File<'_> {
         self.input.rest_of_line();
         while left > 0 {
             // Text: id, kind, tag count. Binary: kind, element count, tag count, and then each element's id.
-            let (first, second, tags) = (self.input.integer()?, self.input.integer()?, self.input.integer()?);
+            let (first, second, tags) = (self.integer()?, self.integer()?, self.integer()?);
             let (kind, count) = if self.input.binary { (first, second.max(1)) } else { (second, 1) };
+            let layout = layout(kind)?;
             for _ in 0..count {
                 if self.input.binary {
-                    self.input.integer()?;
+                    self.integer()?;
                 }
-                let group = if tags > 0 { self.input.integer()? } else { 0 };
-                (1..tags).try_for_each(|_| self.input.integer().map(drop))?;
-                self.element(kind, &[group])?;
+                let group = if tags > 0 { self.integer()? } else { 0 };
+                (1..tags).try_for_each(|_| self.integer().map(drop))?;
+                self.element(layout, &[group])?;
             }
             left -= count;
         }
         Ok(())
     }
 
-    fn elements_4(&mut self) -> Result<(), String> {
-        for _ in 0..self.input.block_count()? {
-            let (dimension, entity, kind, count) = self.input.block()?;
+    fn elements_4(&mut self, source: &Source) -> Result<(), String> {
+        for _ in 0..self.four_sizes()?[0] {
+            let [dimension, entity, kind, count] = self.block()?;
+            let layout = layout(kind)?;
             let groups = self.entity_groups.get(&(dimension, entity)).cloned().unwrap_or_default();
-            (0..count).try_for_each(|_| self.input.size().and_then(|_| self.element(kind, &groups)))?;
-        }
-        Ok(())
-    }
-
-    fn element(&mut self, kind: i64, groups: &[i64]) -> Result<(), String> {
-        let (dimension, corner_count, node_count) = layout(kind)?;
-        let mut corners = [0; 4];
-        for k in 0..node_count {
-            let tag = self.input.size()?;
-            let node =
-                self.nodes.get(&tag).ok_or_else(|| format!("an element uses node {tag}, which is not listed"))?;
-            if let Some(corner) = corners[..corner_count].get_mut(k) {
-                *corner = *node;
+            source.unfold(groups.len(), size_of::<i64>())?;
+            for _ in 0..count {
+                source.unfold(groups.len(), size_of::<u32>() * layout.0.corners())?;
+                self.size()?;
+                self.element(layout, &groups)?;
             }
         }
-        for &group in groups.iter().filter(|&&group| group != 0) {
-            self.physical.entry((dimension, group.saturating_abs())).or_default().extend(&corners[..corner_count]);
-        }
-        match dimension {
-            3 => self.mesh.tetrahedra.push(corners),
-            2 => self.mesh.faces.push(corners[..corner_count].to_vec()),
-            _ => {}
-        }
         Ok(())
     }
-}
 
-/// The dimension, corner count and node count of an element type.
-fn layout(kind: i64) -> Result<(i64, usize, usize), String> {
-    /// Dimension, corners, and (type, nodes) for each order.
-    type Family = (i64, usize, &'static [(i64, usize)]);
-    const FAMILIES: [Family; 5] = [
-        (3, 4, &[(4, 4), (11, 10), (29, 20), (30, 35), (31, 56)]),
-        (2, 3, &[(2, 3), (9, 6), (20, 9), (21, 10), (22, 12), (23, 15), (24, 15), (25, 21)]),
-        (2, 4, &[(3, 4), (10, 9), (16, 8), (36, 16), (37, 25), (38, 36)]),
-        (1, 2, &[(1, 2), (8, 3), (26, 4), (27, 5), (28, 6)]),
-        (0, 1, &[(15, 1)]),
-    ];
-    let find = |&(dimension, corners, orders): &Family| {
-        orders.iter().find(|order| order.0 == kind).map(|order| (dimension, corners, order.1))
-    };
-    FAMILIES.iter().find_map(find).ok_or_else(|| {
-        format!("element type {kind} (a hexahedron, prism or other) is not read; mesh the body with tetrahedra")
-    })
-}
-
-/// Numbers from text or binary alike.
-#[derive(Default)]
-struct Input<'a> {
-    bytes: &'a [u8],
-    at: usize,
-    binary: bool,
-    big_endian: bool,
-    size_bytes: usize,
-}
-
-const CUT_SHORT: &str = "the file ends too early; it may have been cut short";
-
-impl<'a> Input<'a> {
-    fn place(&self) -> String {
-        let line = 1 + self.bytes[..self.at].iter().filter(|&&byte| byte == b'\n').count();
-        if self.binary { format!("byte {}", self.at) } else { format!("line {line}") }
-    }
-
-    fn take_while(&mut self, wanted: impl Fn(&u8) -> bool) -> &'a [u8] {
-        let rest = &self.bytes[self.at..];
-        let length = rest.iter().position(|byte| !wanted(byte)).unwrap_or(rest.len());
-        self.at += length;
-        &rest[..length]
-    }
-
-    fn word(&mut self) -> Result<&'a [u8], String> {
-        self.take_while(u8::is_ascii_whitespace);
-        Some(self.take_while(|byte| !byte.is_ascii_whitespace()))
-            .filter(|word| !word.is_empty())
-            .ok_or_else(|| CUT_SHORT.into())
-    }
-
-    fn rest_of_line(&mut self) -> &'a [u8] {
-        let line = self.take_while(|byte| !b"\r\n".contains(byte));
-        for ending in b"\r\n" {
-            self.at += usize::from(self.bytes.get(self.at) == Some(ending));
+    fn element(&mut self, (element, node_count): (Element, usize), groups: &[i64]) -> Result<(), String> {
+        self.element.clear();
+        for _ in 0..node_count {
+            let tag = self.size()?;
+            self.element.push(self.nodes.node(tag)?);
         }
-        line
+        for &group in groups.iter().filter(|&&group| group != 0) {
+            let members = self.physical.entry((element.dimension().into(), group.saturating_abs())).or_default();
+            members.extend(&self.element[..element.corners()]);
+        }
+        self.mesh.add(element, &self.element)
     }
 
-    fn text_integer(&mut self) -> Result<i64, String> {
-        let word = self.word()?;
-        let value = str::from_utf8(word).ok().and_then(|digits| digits.parse().ok());
-        value.ok_or_else(|| format!("found {} where a whole number belongs", quoted(word)))
-    }
-
-    fn raw(&mut self, length: usize) -> Result<u64, String> {
-        let bytes = self.bytes.get(self.at..self.at + length).ok_or(CUT_SHORT)?;
-        self.at += length;
-        let shift_in = |value: u64, byte: &u8| value << 8 | u64::from(*byte);
-        Ok(if self.big_endian { bytes.iter().fold(0, shift_in) } else { bytes.iter().rev().fold(0, shift_in) })
-    }
-
+    #[inline]
     fn integer(&mut self) -> Result<i64, String> {
-        if self.binary { Ok(i64::from(self.raw(4)? as i32)) } else { self.text_integer() }
+        if self.input.binary { Ok(i64::from(self.input.raw(4)? as i32)) } else { self.input.text_integer() }
     }
 
-    fn size(&mut self) -> Result<u64, String> {
-        if self.binary {
-            return self.raw(self.size_bytes);
-        }
-        self.text_integer()?.try_into().map_err(|_| "a count or tag is negative".into())
-    }
-
-    fn real(&mut self) -> Result<f64, String> {
-        if !self.binary {
-            return coordinate(self.word()?);
-        }
-        Some(f64::from_bits(self.raw(8)?)).filter(|x| x.is_finite()).ok_or_else(|| "a coordinate is not finite".into())
-    }
-
-    fn skip_reals(&mut self, count: i64) -> Result<(), String> {
-        (0..count).try_for_each(|_| if self.binary { self.raw(8).map(drop) } else { self.word().map(drop) })
+    #[inline]
+    fn size(&mut self) -> Result<i64, String> {
+        let size =
+            if self.input.binary { self.input.raw(self.size_bytes)? as i64 } else { self.input.text_integer()? };
+        if size < 0 { Err("a count or tag is negative".into()) } else { Ok(size) }
     }
 
     fn list(&mut self) -> Result<Vec<i64>, String> {
         (0..self.size()?).map(|_| self.integer()).collect()
     }
 
-    /// The first of the four numbers that open `$Nodes` and `$Elements`.
-    fn block_count(&mut self) -> Result<u64, String> {
-        Ok([self.size()?, self.size()?, self.size()?, self.size()?][0])
+    fn four_sizes(&mut self) -> Result<[i64; 4], String> {
+        Ok([self.size()?, self.size()?, self.size()?, self.size()?])
     }
 
-    fn block(&mut self) -> Result<(i64, i64, i64, u64), String> {
-        Ok((self.integer()?, self.integer()?, self.integer()?, self.size()?))
+    fn block(&mut self) -> Result<[i64; 4], String> {
+        Ok([self.integer()?, self.integer()?, self.integer()?, self.size()?])
     }
+}
+
+/// The shape and node count of an element type.
+fn layout(kind: i64) -> Result<(Element, usize), String> {
+    /// (type, nodes) for each order.
+    type Orders = &'static [(i64, usize)];
+    #[rustfmt::skip]
+    const FAMILIES: [(Element, Orders); 8] = [
+        (Element::Tetrahedron, &[(4, 4), (11, 10), (29, 20), (30, 35), (31, 56), (71, 84), (72, 120), (73, 165),
+            (74, 220), (75, 286), (137, 16), (32, 22), (33, 28)]),
+        (Element::Triangle, &[(2, 3), (9, 6), (20, 9), (21, 10), (22, 12), (23, 15), (24, 15), (25, 21), (42, 28),
+            (43, 36), (44, 45), (45, 55), (46, 66)]),
+        (Element::Hexahedron, &[(5, 8), (12, 27), (17, 20), (92, 64), (93, 125), (94, 216), (99, 32), (100, 44)]),
+        (Element::Prism, &[(6, 6), (13, 18), (18, 15), (90, 40), (91, 75), (106, 126), (111, 24), (112, 33)]),
+        (Element::Pyramid, &[(7, 5), (14, 14), (19, 13), (118, 30), (119, 55), (120, 91), (125, 21), (126, 29)]),
+        (Element::Quadrilateral, &[(3, 4), (10, 9), (16, 8), (36, 16), (37, 25), (38, 36), (39, 12), (40, 16),
+            (41, 20), (47, 49), (48, 64), (49, 81), (50, 100), (51, 121)]),
+        (Element::Line, &[(1, 2), (8, 3), (26, 4), (27, 5), (28, 6), (62, 7), (63, 8), (64, 9), (65, 10), (66, 11)]),
+        (Element::Point, &[(15, 1)]),
+    ];
+    let find = |&(element, orders): &(Element, Orders)| {
+        orders.iter().find(|order| order.0 == kind).map(|order| (element, order.1))
+    };
+    FAMILIES.iter().find_map(find).ok_or_else(|| format!("element type {kind} is not read; mesh at a lower order"))
 }

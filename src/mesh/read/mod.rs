@@ -1,18 +1,48 @@
 //! Mesh files. A format is one file here and one row of `FORMATS`.
 
+mod abaqus;
+mod facts;
 mod gmsh;
+mod input;
+mod medit;
 mod obj;
+mod off;
+mod ply;
+mod source;
+mod stl;
+mod tags;
+mod tetgen;
+mod vega;
+mod vtk;
 
+pub use facts::{Facts, Kind, describe};
+
+use super::clean::Census;
 use super::{Mesh, RawMesh};
+use source::Source;
 use std::path::Path;
 
 /// The largest file that is read.
 pub const MAX_BYTES: u64 = 1 << 30;
 
-type Reader = fn(&[u8]) -> Result<RawMesh, String>;
+type Reader = fn(&[u8], &Source) -> Result<RawMesh, String>;
 
 /// Each extension, with its reader.
-const FORMATS: [(&str, Reader); 2] = [("msh", gmsh::read), ("obj", obj::read)];
+const FORMATS: [(&str, Reader); 13] = [
+    ("msh", gmsh::read),
+    ("vtk", vtk::legacy::read),
+    ("vtu", vtk::xml::read),
+    ("vtp", vtk::xml::read),
+    ("mesh", medit::read),
+    ("node", tetgen::read_from_nodes),
+    ("ele", tetgen::read_from_elements),
+    ("inp", abaqus::read),
+    ("veg", vega::read),
+    ("obj", obj::read),
+    ("stl", stl::read),
+    ("ply", ply::read),
+    ("off", off::read),
+];
 
 pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().map(|format| format.0)
@@ -28,16 +58,18 @@ pub fn is_mesh(path: &Path) -> bool {
     reader(path).is_some()
 }
 
-/// Reads and cleans a mesh. An error names the file, the place and the cause.
+/// Reads and cleans a mesh of triangles or tetrahedra. An error names the file, the place and the cause.
 pub fn read(path: &Path) -> Result<Mesh, String> {
+    read_with_census(path).map(|(mesh, _)| mesh)
+}
+
+fn read_with_census(path: &Path) -> Result<(Mesh, Census), String> {
     let load = || {
         let formats = || extensions().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(", ");
         let reader = reader(path).ok_or_else(|| format!("unknown kind of mesh file; Pliant reads {}", formats()))?;
-        let bytes = read_bytes(path, MAX_BYTES)?;
-        if bytes.starts_with(b"version https://git-lfs") {
-            return Err("this is a Git LFS pointer, not the mesh; run `git lfs pull`".into());
-        }
-        reader(&bytes)?.clean()
+        let source = Source::new(path);
+        let raw = reader(&source.load(path)?, &source)?;
+        raw.clean_with_census()
     };
     load().map_err(|cause: String| format!("{}: {cause}", path.display()))
 }
@@ -56,18 +88,4 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
         return Err(format!("the file has {} MB, and the limit is {} MB", facts.len() >> 20, limit >> 20));
     }
     std::fs::read(path).map_err(describe)
-}
-
-/// A finite number, or why the word is not one.
-fn coordinate(word: &[u8]) -> Result<f64, String> {
-    match fast_float2::parse::<f64, _>(word) {
-        Ok(value) if value.is_finite() => Ok(value),
-        _ if word.contains(&b',') => Err(format!("{} is not a number; write decimals with a point", quoted(word))),
-        _ => Err(format!("{} is not a finite number", quoted(word))),
-    }
-}
-
-/// The start of a word, safe to print.
-fn quoted(word: &[u8]) -> String {
-    format!("`{}`", word[..word.len().min(32)].escape_ascii())
 }

@@ -1,10 +1,11 @@
 //! Wavefront OBJ: vertices in the file's order, polygons, and `g` and `o` names as groups.
 
-use super::{coordinate, quoted};
+use super::input::{coordinate, quoted};
+use super::source::Source;
 use crate::mesh::RawMesh;
 use glam::DVec3;
 
-pub fn read(bytes: &[u8]) -> Result<RawMesh, String> {
+pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
     let mut file = File::default();
     let mut statement = String::new();
@@ -13,7 +14,7 @@ pub fn read(bytes: &[u8]) -> Result<RawMesh, String> {
         statement.push_str(line.trim_end_matches('\\'));
         statement.push(' ');
         if !line.ends_with('\\') {
-            file.take(&statement, number + 1).map_err(|cause| format!("line {}: {cause}", number + 1))?;
+            file.take(&statement, number + 1, source).map_err(|cause| format!("line {}: {cause}", number + 1))?;
             statement.clear();
         }
     }
@@ -34,7 +35,7 @@ struct File {
 }
 
 impl File {
-    fn take(&mut self, statement: &str, line: usize) -> Result<(), String> {
+    fn take(&mut self, statement: &str, line: usize, source: &Source) -> Result<(), String> {
         let mut words = statement.split_whitespace();
         match words.next().unwrap_or_default() {
             "v" | "V" => {
@@ -47,11 +48,12 @@ impl File {
                     return Err("a face needs at least three vertices".into());
                 }
                 for name in self.object.iter().chain(&self.groups) {
+                    source.unfold(1, size_of_val(&face[..]) + name.len())?;
                     self.mesh.groups.entry(name.clone()).or_default().extend(&face);
                 }
                 self.mesh.faces.push(face);
             }
-            "o" | "O" => self.object = Some(words.collect::<Vec<_>>().join(" ")),
+            "o" | "O" => self.object = Some(words.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty()),
             "g" | "G" => self.groups = words.map(String::from).collect(),
             _ => {}
         }

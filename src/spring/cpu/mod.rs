@@ -142,11 +142,13 @@ impl Engine {
     fn cut_bands(&mut self) {
         let (grid, stride) = (self.layout.model.grid(), self.layout.shape.stride);
         let planes = grid.counts[0];
-        let count = rayon::current_num_threads().min(grid.slot_count() / LEAST_BAND.0).min(planes / LEAST_BAND.1).max(1);
+        let count =
+            rayon::current_num_threads().min(grid.slot_count() / LEAST_BAND.0).min(planes / LEAST_BAND.1).max(1);
         if count != self.bands.len() {
             let pair = |runs: usize| [Aligned::zeros(runs * stride), Aligned::zeros(runs * stride)];
             let start = |band: usize| (band * planes).div_ceil(count);
-            let band = |index| Band { planes: start(index)..start(index + 1), forces: pair(3), record: Record::default() };
+            let band =
+                |index| Band { planes: start(index)..start(index + 1), forces: pair(3), record: Record::default() };
             self.bands = (0..count).map(band).collect();
             self.edges = [vec![pair(6); count], vec![pair(6); count]];
         }
@@ -189,7 +191,8 @@ impl Sweep<'_> {
         let Layout { model, shape, weights, rest, .. } = self.layout;
         let (size, first) = (RUNS * shape.stride, band.planes.start);
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
-        let mut ties = &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
+        let mut ties =
+            &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
         band.record = Record::default();
         for index in first.saturating_sub(1)..band.planes.end {
             let (own, ahead) = state.split_at_mut((index + 1 - first) * size);
@@ -205,7 +208,8 @@ impl Sweep<'_> {
                 near.fill(0.0);
             } else {
                 let tied;
-                (tied, ties) = ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
+                (tied, ties) =
+                    ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
                 let mover = Mover {
                     grid: model.grid(),
                     shape,

@@ -84,7 +84,8 @@ impl Mover<'_> {
         let (fall, shift) = ((step.gravity * step.kick).as_vec3().to_array(), step.shift.as_vec3().to_array());
         let (Clearance { planes, ball }, previous_dt) = (step.clearance, step.previous_dt as f32);
         let [rest_b, rest_c] = runs(self.rest, stride);
-        let (lightnesses, sides, level, zero) = (&self.lightness[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
+        let (lightnesses, sides, level, zero) =
+            (&self.lightness[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
         for at in (0..self.shape.plane).step_by(width::<S>()) {
             let lightness = load(simd, lightnesses, at);
             let (moved, velocity) = (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
@@ -95,7 +96,8 @@ impl Mover<'_> {
             let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
             let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
             let remembered = load(simd, sides, at);
-            let near = height.simd_lt(0.0) | dot::<S>(from_ball, from_ball).simd_le(reach * reach) | remembered.simd_gt(0.0);
+            let near =
+                height.simd_lt(0.0) | dot::<S>(from_ball, from_ball).simd_le(reach * reach) | remembered.simd_gt(0.0);
             if (near & lightness.simd_gt(0.0)).any_true() {
                 let moving = Moving::<S> { position, velocity, lightness, sides: remembered };
                 let kept;
@@ -114,8 +116,17 @@ impl Mover<'_> {
 
     /// Keeps the rare case out of the loop, whose registers it would crowd.
     #[inline(never)]
-    fn collide_apart<S: Simd>(&self, simd: S, moving: &Moving<S>, free: Vector<S>, record: Option<&mut Record>) -> (Vector<S>, Lanes<S>) {
-        simd.vectorize(#[inline(always)] || self.collide(simd, moving, free, record))
+    fn collide_apart<S: Simd>(
+        &self,
+        simd: S,
+        moving: &Moving<S>,
+        free: Vector<S>,
+        record: Option<&mut Record>,
+    ) -> (Vector<S>, Lanes<S>) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.collide(simd, moving, free, record),
+        )
     }
 
     /// The velocity `next` after the colliders have acted on it, and the sides to remember.
@@ -193,7 +204,8 @@ impl Mover<'_> {
             let velocity = Vec3::from(each!(axis => moving.velocity[axis].as_slice()[lane])).as_dvec3();
             let previous = position - (velocity - carried.transform_point3(position)) * self.step.previous_dt;
             let side = unpack_side(moving.sides.as_slice()[lane], index);
-            let (point, previous) = (solid_from_grid.transform_point3(position), solid_from_grid.transform_point3(previous));
+            let (point, previous) =
+                (solid_from_grid.transform_point3(position), solid_from_grid.transform_point3(previous));
             if let Some(touch) = solid.touch(point, previous, side) {
                 let normal = solid_from_grid.matrix3.transpose() * touch.normal;
                 depths.as_mut_slice()[lane] = touch.depth as f32;

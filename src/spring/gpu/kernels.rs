@@ -82,13 +82,19 @@ impl Kernels {
              const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
              const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
              const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};\n",
-            spacing.x, spacing.y, spacing.z, tiles[0], tiles[1], tiling.threads()
+            spacing.x,
+            spacing.y,
+            spacing.z,
+            tiles[0],
+            tiles[1],
+            tiling.threads()
         );
         let common = constants + include_str!("../../../shaders/spring_common.wgsl");
         let (contact, probe) =
             (include_str!("../../../shaders/spring_contact.wgsl"), include_str!("../../../shaders/spring_probe.wgsl"));
         let over = std::env::var("SHADER").ok().map(|p| std::fs::read_to_string(p).unwrap());
-        let step = [&common, contact, over.as_deref().unwrap_or(include_str!("../../../shaders/spring_step.wgsl"))].concat();
+        let step =
+            [&common, contact, over.as_deref().unwrap_or(include_str!("../../../shaders/spring_step.wgsl"))].concat();
         let measure = [&common, probe, include_str!("../../../shaders/spring_measure.wgsl")].concat();
         let paint = [&common, probe, include_str!("../../../shaders/spring_paint.wgsl")].concat();
         let kernels = Self {
@@ -170,14 +176,18 @@ impl Kernel {
             wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
         };
         let entries: Vec<_> = (0..slots).map(entry).collect();
-        let layout = gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
+        let layout =
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let groups = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
         let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout: Some(&gpu.device.create_pipeline_layout(&groups)),
             module: &gpu.shader(source),
             entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions { constants: &[], zero_initialize_workgroup_memory: false },
+            compilation_options: wgpu::PipelineCompilationOptions {
+                constants: &[],
+                zero_initialize_workgroup_memory: false,
+            },
             cache: None,
         });
         Self { pipeline, layout }
@@ -226,7 +236,9 @@ fn padded_slots(grid: &Grid) -> u64 {
 fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), String> {
     let (limits, name) = (gpu.device.limits(), &gpu.info.name);
     if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS {
-        return Err(format!("{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"));
+        return Err(format!(
+            "{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"
+        ));
     }
     let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16;
     if padded_slots(grid) > most {

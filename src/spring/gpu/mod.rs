@@ -84,7 +84,8 @@ impl Engine {
         let uniform = kernels.filled(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
         let script = kernels.filled(&encoded.script, STORAGE);
         let bindings = [0, 1].map(|from| {
-            let window = wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
+            let window =
+                wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
             let (to, sides) = (&self.work[1 - from], &self.work[0].sides);
             let others = [&to.heads, &to.tails, sides, &tied.links, &tied.ties, &tied.pulls, &script, &tied.record];
             kernels.bind(&kernels.step, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
@@ -117,7 +118,8 @@ impl Engine {
         let buffers = kernels.states.take(|| kernels.blank_state())?;
         let mut encoder = kernels.encoder();
         let Buffers { heads, tails, .. } = &self.work[self.current];
-        Buffers { heads: heads.clone(), tails: tails.clone(), sides: self.work[0].sides.clone() }.copy_to(&buffers, &mut encoder);
+        Buffers { heads: heads.clone(), tails: tails.clone(), sides: self.work[0].sides.clone() }
+            .copy_to(&buffers, &mut encoder);
         if self.pace.steps_taken == 0 {
             encoder.clear_buffer(&tied.record, 0, None);
         }

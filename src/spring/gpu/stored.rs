@@ -98,7 +98,8 @@ impl Stored {
         };
         let palette = kernels.filled(&[palette], wgpu::BufferUsages::UNIFORM);
         let extremes = kernels.gpu.blank(32 * groups as u64, STORAGE);
-        let bindings = kernels.bind(&kernels.paint, &self.buffers, palette.as_entire_binding(), &[slots, nodes, &extremes]);
+        let bindings =
+            kernels.bind(&kernels.paint, &self.buffers, palette.as_entire_binding(), &[slots, nodes, &extremes]);
         let mut encoder = kernels.encoder();
         kernels.paint.dispatch(&mut encoder, &bindings, [groups, 1]);
         (encoder, extremes)
@@ -109,7 +110,8 @@ impl Stored {
 pub(super) fn upload(kernels: &Kernels, points: &Points, buffers: &Buffers) {
     let slots = 0..kernels.model.grid().slot_count();
     let velocity = |slot| points.vector(slot, VELOCITY).as_vec3();
-    let heads: Vec<Vec4> = slots.clone().map(|slot| points.vector(slot, 0).as_vec3().extend(velocity(slot).x)).collect();
+    let heads: Vec<Vec4> =
+        slots.clone().map(|slot| points.vector(slot, 0).as_vec3().extend(velocity(slot).x)).collect();
     let tails: Vec<[f32; 2]> = slots.clone().map(velocity).map(|velocity| [velocity.y, velocity.z]).collect();
     let mut sides: Vec<u32> = slots.map(|slot| points.values[points.index(slot, SIDE)] as u32).collect();
     sides.push(sides.iter().any(|&side| side != 0).into());

@@ -65,7 +65,8 @@ impl Tied {
         }
         let mut links = vec![0u32; if members.is_empty() && source.ties.is_empty() { 0 } else { grid.slot_count() }];
         (1..).zip(&source.ties).for_each(|(link, tie)| links[tie.slot as usize] = link);
-        let survey = Survey { world_from_own: columns(grid.world_from_own), first_reaction: [(colliders * threads) as u32; 4] };
+        let survey =
+            Survey { world_from_own: columns(grid.world_from_own), first_reaction: [(colliders * threads) as u32; 4] };
         let extent = [grid.slot_count().div_ceil(GROUP).min(MAX_SHARES), jobs.len()];
         Self {
             links: kernels.filled(&links, STORAGE),
@@ -83,12 +84,18 @@ impl Tied {
     }
 
     /// Submits `encoder`, and waits for the sums over `state`.
-    pub fn measure(&self, kernels: &Kernels, state: &Buffers, mut encoder: wgpu::CommandEncoder) -> Result<Totals, String> {
+    pub fn measure(
+        &self,
+        kernels: &Kernels,
+        state: &Buffers,
+        mut encoder: wgpu::CommandEncoder,
+    ) -> Result<Totals, String> {
         let others = [&self.jobs, &self.members, &self.links, &self.ties, &self.record, &self.results];
         let bindings = kernels.bind(&kernels.measure, state, self.survey.as_entire_binding(), &others);
         kernels.measure.dispatch(&mut encoder, &bindings, self.extent);
         let results: Vec<[Vec4; 3]> = kernels.fetch(encoder, &self.results)?;
-        let sum = |job: &[[Vec4; 3]]| [0, 1, 2].map(|part| job.iter().map(|share| share[part].as_dvec4()).sum::<DVec4>());
+        let sum =
+            |job: &[[Vec4; 3]]| [0, 1, 2].map(|part| job.iter().map(|share| share[part].as_dvec4()).sum::<DVec4>());
         let sums: Vec<_> = results.chunks(self.extent[0]).map(sum).collect();
         let (colliders, groups) = sums[1..].split_at(self.colliders);
         let group = |[moved, force, torque]: &[DVec4; 3]| GroupTotals {

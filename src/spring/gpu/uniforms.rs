@@ -75,11 +75,7 @@ pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usiz
         }
         let load_scales = script.len() as u32;
         script.extend(step.load_scales.iter().map(|&scale| [scale as f32; 4]));
-        let flags = [
-            (HAS_TIES, has_ties),
-            (FORGET_SIDES, step.forget_sides),
-            (RECORD, number + 1 == steps.len()),
-        ];
+        let flags = [(HAS_TIES, has_ties), (FORGET_SIDES, step.forget_sides), (RECORD, number + 1 == steps.len())];
         offsets.push(uniforms.len() as u32);
         uniforms.extend(bytes_of(&Step {
             fall: single(step.gravity * step.kick),

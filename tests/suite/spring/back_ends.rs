@@ -19,7 +19,9 @@ fn busy(resolution: usize, gpu: Option<Gpu>) -> SpringBody {
     ];
     let conditions = Conditions {
         holds: vec![handle],
-        loads: Load::spread(LoadSize::Force(DVec3::X * 0.3), &left, &mesh.points, &mesh.boundary()).into_iter().collect(),
+        loads: Load::spread(LoadSize::Force(DVec3::X * 0.3), &left, &mesh.points, &mesh.boundary())
+            .into_iter()
+            .collect(),
         gauges: vec![Gauge { name: "left".into(), nodes: left }],
         ..falling(colliders)
     };
@@ -48,7 +50,9 @@ fn the_gpu_gives_what_the_cpu_does() {
         let [host, device] = [&expected, &found].map(|frame| frame.state.paint(Some(&channel)).unwrap());
         let ([low, high], range) = (host.range.unwrap(), device.range.unwrap());
         assert!((range[0] - low).abs() + (range[1] - high).abs() < 1e-2 * (high - low), "{}", channel.name());
-        assert!(matches!(device.nodes, Nodes::Device(_)) && gap(&host.bounds.corners(), &device.bounds.corners()) < 3e-6);
+        assert!(
+            matches!(device.nodes, Nodes::Device(_)) && gap(&host.bounds.corners(), &device.bounds.corners()) < 3e-6
+        );
     }
 }
 
@@ -56,8 +60,12 @@ fn the_gpu_gives_what_the_cpu_does() {
 fn the_gpu_gives_what_the_cpu_does_across_many_tiles() {
     let Some(gpu) = gpu() else { return };
     let lattice = block([170, 9, 300], 0.01, DVec3::Y * 0.045, DVec3::Y * 30.0);
-    let parameters = Parameters { dt: Some(2e-4), angular_velocity: DVec3::new(0.3, 0.5, 0.2), ..material(1e4, Some(1e-4)) };
-    let parameters = Parameters { contact: pliant::contact::ContactSettings { ks: Some(100.0), kd: Some(0.0), mu: None }, ..parameters };
+    let parameters =
+        Parameters { dt: Some(2e-4), angular_velocity: DVec3::new(0.3, 0.5, 0.2), ..material(1e4, Some(1e-4)) };
+    let parameters = Parameters {
+        contact: pliant::contact::ContactSettings { ks: Some(100.0), kd: Some(0.0), mu: None },
+        ..parameters
+    };
     let [on_cpu, on_gpu] = [None, Some(gpu)].map(|gpu| {
         let mut body = body(&lattice, parameters, &on_ground(), gpu);
         body.advance(2e-3, &()).unwrap();

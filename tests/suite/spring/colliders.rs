@@ -46,7 +46,9 @@ fn a_slab_lands_on_a_ball_and_slips_off() {
 fn the_default_step_is_stable() {
     let lattice = block([6; 3], 0.05, DVec3::Y * 0.25, DVec3::new(10.0, 0.0, 20.0));
     let others = [material(1e4, Some(0.0)), with_contact(springs(1e3, 0.0, 3.0), 1e6, 0.0, 1.0)];
-    for parameters in [springs(1e2, 0.0, 3.0), springs(1e6, 0.01, 3.0), springs(1e3, 50.0, 3.0)].into_iter().chain(others) {
+    for parameters in
+        [springs(1e2, 0.0, 3.0), springs(1e6, 0.01, 3.0), springs(1e3, 50.0, 3.0)].into_iter().chain(others)
+    {
         let mut body = body(&lattice, parameters, &on_ground(), None);
         for frame in 1..=120 {
             play(&mut body, frame..=frame);
@@ -88,7 +90,8 @@ fn friction_holds_on_a_gentle_slope_and_slides_on_a_steep_one() {
 fn a_plate_thinner_than_a_step_stops_a_body() {
     let lattice = block([3; 3], 0.05, DVec3::Y * 0.1, DVec3::ZERO);
     let plate = falling([collider(Solid::Box { half_size: DVec3::new(1.0, 1e-5, 1.0) }, DVec3::ZERO)]);
-    let parameters = Parameters { velocity: DVec3::NEG_Y * 2.0, ..with_contact(springs(5e3, 1.0, 1.0), 500.0, 8.0, 0.5) };
+    let parameters =
+        Parameters { velocity: DVec3::NEG_Y * 2.0, ..with_contact(springs(5e3, 1.0, 1.0), 500.0, 8.0, 0.5) };
     for gpu in back_ends() {
         let mut body = body(&lattice, parameters, &plate, gpu);
         play(&mut body, 1..=30);
@@ -112,7 +115,10 @@ fn a_dragged_collider_acts_as_a_keyed_one_and_carries_a_body() {
         assert_near(number(&carried, "kinetic_energy"), 0.05, 0.01);
         carried.restore(&start);
         for frame in 2..=20 {
-            carried.set_conditions(Arc::new(falling([collider(tray.rest.solid, tray.rest.center + place(frame as f64 / 60.0))])));
+            carried.set_conditions(Arc::new(falling([collider(
+                tray.rest.solid,
+                tray.rest.center + place(frame as f64 / 60.0),
+            )])));
             play(&mut carried, frame..=frame);
         }
         assert!(gap(&positions(&carried), &expected) < 1e-5);

@@ -23,7 +23,8 @@ fn reference(rest: &[DVec3], spacing: f64, parameters: Parameters, pinned: &[u32
         all().map(|i| a[i] * free[i]).collect::<Vec<_>>()
     };
     let center = rest.iter().sum::<DVec3>() / rest.len() as f64;
-    let v: Vec<_> = all().map(|i| (parameters.velocity + parameters.angular_velocity.cross(rest[i] - center)) * free[i]).collect();
+    let v: Vec<_> =
+        all().map(|i| (parameters.velocity + parameters.angular_velocity.cross(rest[i] - center)) * free[i]).collect();
     let (mut x, a) = (rest.to_vec(), acceleration(rest, &v));
     let mut previous: Vec<_> = all().map(|i| x[i] - v[i] * dt + a[i] * dt * dt / 2.0).collect();
     for _ in 0..steps {
@@ -49,7 +50,9 @@ fn check_against_reference(lattice: &Lattice, pinned: Arc<[u32]>, ks: f64, spin:
 
 #[test]
 fn a_swinging_block_matches_the_reference() {
-    for (cells, gpu) in [[12, 3, 18], [1, 1, 1], [2, 37, 4], [6, 5, 7]].into_iter().flat_map(|c| back_ends().map(move |g| (c, g))) {
+    for (cells, gpu) in
+        [[12, 3, 18], [1, 1, 1], [2, 37, 4], [6, 5, 7]].into_iter().flat_map(|c| back_ends().map(move |g| (c, g)))
+    {
         let lattice = centred(cells, 0.02);
         check_against_reference(&lattice, side(&lattice, Side::LowX), 600.0, DVec3::ZERO, gpu);
     }

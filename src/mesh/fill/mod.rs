@@ -1,0 +1,111 @@
+//! Tetrahedra for any surface, by isosurface stuffing (Labelle and Shewchuk 2007).
+//!
+//! The generalised winding number says which nodes of a lattice are inside, so holes and crossings do no harm.
+//! Parts too thin for the lattice are thickened, and the surface itself rides on the result.
+
+mod carry;
+mod faces;
+mod part;
+mod polish;
+mod stuff;
+mod thin;
+
+pub use carry::InTetrahedron;
+
+use super::{CellKind, Mesh};
+use faces::Neighbours;
+use part::Part;
+use rayon::prelude::*;
+use std::ops::RangeInclusive;
+use stuff::Stuffing;
+
+/// How many tetrahedra may be asked for.
+pub const FILL_BUDGETS: RangeInclusive<usize> = 24..=5_000_000;
+/// The search for a spacing ends when the count is within this share of the budget, or after this many tries.
+const COUNT_TOLERANCE: f64 = 0.07;
+const MAX_TRIES: usize = 6;
+
+/// A surface's inside, as tetrahedra.
+#[derive(Clone, Debug)]
+pub struct Filled {
+    /// It has the surface's groups and notes, and notes of its own.
+    pub mesh: Mesh,
+    /// One for each point of the surface.
+    pub embeddings: Vec<InTetrahedron>,
+    /// The volume of the tetrahedra over that inside the surface, less 1. A bare sheet has no inside to compare with.
+    pub volume_error: Option<f64>,
+}
+
+/// Fills a surface, or the boundary of a solid, with about `budget` tetrahedra.
+pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, String> {
+    if !FILL_BUDGETS.contains(&budget) {
+        let (least, most) = FILL_BUDGETS.into_inner();
+        return Err(format!("{budget} tetrahedra are asked for; a surface is filled with {least} to {most}"));
+    }
+    let mut skin = Mesh::new(surface.points.clone(), CellKind::Triangle, surface.surface().into_flattened());
+    if skin.corners.is_empty() || !skin.bounds().diagonal().is_normal() || skin.bounds().flat_axis().is_some() {
+        return Err("the surface is flat, so there is nothing to fill; use a 3D surface".into());
+    }
+    skin.orient();
+    let parts = Part::all(&skin, surface.pieces());
+    let stuffings = stuff_to_budget(&parts, budget);
+    let thickened = stuffings.iter().map(|stuffing| stuffing.thickened).sum();
+    let mut mesh = Mesh::new(Vec::new(), CellKind::Tetrahedron, Vec::new());
+    mesh.notes.clone_from(&surface.notes);
+    mesh.groups = surface.groups.keys().map(|name| (name.clone(), Vec::new())).collect();
+    let mut embeddings = vec![InTetrahedron::default(); surface.points.len()];
+    for (part, Stuffing { mesh: mut solid, .. }) in parts.iter().zip(stuffings) {
+        let neighbours = Neighbours::part_at_hinges(&mut solid);
+        polish::polish(&mut solid, &neighbours, &part.tree);
+        let first = mesh.points.len() as u32;
+        let places =
+            carry::embed(part.points.par_iter().map(|&point| surface.points[point as usize]), &solid, &neighbours);
+        let carried = carry::groups(surface, part, &places, &solid, &neighbours);
+        mesh.groups
+            .values_mut()
+            .zip(carried)
+            .for_each(|(group, nodes)| group.extend(nodes.iter().map(|node| first + node)));
+        for (&point, place) in part.points.iter().zip(places) {
+            embeddings[point as usize] = InTetrahedron { nodes: place.nodes.map(|node| first + node), ..place };
+        }
+        mesh.corners.extend(solid.corners.iter().map(|node| first + node));
+        mesh.points.extend(solid.points);
+    }
+    let inside = Part::volume_of_all(&parts, skin.volume());
+    let volume_error = mesh.volume().zip(inside).map(|(filled, inside)| filled / inside - 1.0);
+    mesh.notes.push(match volume_error {
+        Some(error) => {
+            format!("Filled with {} tetrahedra; their volume is off by {:+.2}%.", mesh.cell_count(), 100.0 * error)
+        }
+        None => format!("The surface encloses nothing, so it became a layer of {} tetrahedra.", mesh.cell_count()),
+    });
+    mesh.note("Nodes added to thicken parts that are thinner than a tetrahedron", thickened);
+    Ok(Filled { mesh, embeddings, volume_error })
+}
+
+/// All parts get one spacing, so that their tetrahedra are of one size.
+fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
+    let (volume, area) = parts.iter().fold((0.0, 0.0), |(volume, area), part| (volume + part.volume, area + part.area));
+    // A cell holds 12 tetrahedra, and the boundary adds about 5 for each square of the spacing.
+    let expected = |spacing: f64| 12.0 * volume / spacing.powi(3) + 5.0 * area / spacing.powi(2);
+    let spacing_for = |count: f64| {
+        let first = (5.0 * area / count).sqrt();
+        (0..20).fold(first, |spacing, _| spacing * (expected(spacing) / count).cbrt())
+    };
+    let (mut aim, mut best) = (budget as f64, (f64::INFINITY, Vec::new()));
+    for attempt in 0..MAX_TRIES {
+        let spacing = spacing_for(aim);
+        // Cells that fit the box give only certain counts, so the later tries do without.
+        let stuffings: Vec<_> =
+            parts.par_iter().map(|part| Stuffing::of(part, spacing, attempt < MAX_TRIES / 2)).collect();
+        let ratio = stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum::<usize>() as f64 / budget as f64;
+        if ratio.ln().abs() < best.0 {
+            best = (ratio.ln().abs(), stuffings);
+        }
+        if best.0 < COUNT_TOLERANCE {
+            break;
+        }
+        aim /= ratio.clamp(0.125, 8.0);
+    }
+    best.1
+}

@@ -1,0 +1,115 @@
+//! The nodes to pin inside, so that thin parts neither vanish nor come loose.
+//!
+//! The nodes nearest to a path are joined by edges of the lattice, and the tetrahedra around nodes that are joined
+//! share faces. So pinning the nodes nearest to a part gives it a solid, connected body, however thin it is.
+
+use super::part::Part;
+use super::stuff::Side;
+use crate::mesh::lattice::Lattice;
+use crate::mesh::topology::Partition;
+use foldhash::fast::FixedState;
+use glam::DVec3;
+use rayon::prelude::*;
+use std::collections::HashMap;
+
+/// Places nearer than this many spacings have the same nearest node, or two that share an edge.
+const SAMPLE_GAP: f64 = 0.33;
+/// A wall or rod of fewer spacings than this is thin.
+const THIN: f64 = 0.9;
+/// The cosine between the normals of two faces, below which they are the sides of a wall and not of a corner.
+const OPPOSED: f64 = -0.5;
+
+/// The surface, as the lattice sees it.
+pub struct Shell<'a> {
+    part: &'a Part,
+    lattice: &'a Lattice,
+    /// Places spread over the surface, each with its face.
+    samples: Vec<(DVec3, u32)>,
+    /// The nodes nearest to two places that are next to each other on the surface. They may be the same.
+    links: Vec<[u32; 2]>,
+}
+
+impl<'a> Shell<'a> {
+    pub fn of(part: &'a Part, lattice: &'a Lattice) -> Self {
+        let (gap, low) = (SAMPLE_GAP * lattice.spacing.min_element(), part.tree.bounds().low);
+        let (mut samples, mut links) = (HashMap::with_hasher(FixedState::default()), Vec::new());
+        for (face, &triangle) in (0..).zip(&part.triangles) {
+            let mut left = vec![triangle];
+            while let Some(corners) = left.pop() {
+                let lengths = DVec3::from([0, 1, 2].map(|k| corners[k].distance_squared(corners[(k + 1) % 3])));
+                let [a, b, c] = [0, 1, 2].map(|k| corners[(lengths.max_position() + k) % 3]);
+                if lengths.max_element() > gap * gap {
+                    left.extend([[a, a.midpoint(b), c], [a.midpoint(b), b, c]]);
+                    continue;
+                }
+                let [a, b, c] = corners.map(|corner| node_near(part, lattice, corner));
+                links.extend([[a.min(b), a.max(b)], [b.min(c), b.max(c)]]);
+                let center = corners.into_iter().sum::<DVec3>() / 3.0;
+                samples.entry(((center - low) / gap).as_ivec3().to_array()).or_insert((center, face));
+            }
+        }
+        links.par_sort_unstable();
+        links.dedup();
+        Self { part, lattice, samples: samples.into_values().collect(), links }
+    }
+
+    /// The nodes nearest to the middle of each thin wall or rod, and to each bare sheet.
+    pub fn thin_nodes(&self, sides: &[Side]) -> Vec<u32> {
+        let (tree, depth) = (&self.part.tree, THIN * self.lattice.spacing.max_element());
+        let normal = |face: u32| {
+            let [a, b, c] = self.part.triangles[face as usize];
+            (b - a).cross(c - a).normalize_or_zero()
+        };
+        let middle = |&(place, face): &(DVec3, u32)| {
+            let step = -depth * normal(face);
+            let crossings = tree.crossings(place + 1e-6 * step, place + step);
+            let Some(exit) = crossings.iter().find(|crossing| crossing.is_exit) else {
+                let is_backed = sides[self.lattice.nearest(place + step) as usize].is_in()
+                    || tree.winding_number(place + step / 2.0).abs() > 0.5;
+                return (!is_backed).then_some(place);
+            };
+            let is_wall =
+                normal(exit.face).dot(normal(face)) < OPPOSED && !tree.contains(place + (exit.share + 1e-3) * step);
+            is_wall.then_some(place + exit.share / 2.0 * step)
+        };
+        self.samples.par_iter().filter_map(middle).map(|place| node_near(self.part, self.lattice, place)).collect()
+    }
+
+    /// The nodes that bring the solid near all of the surface, and join what the surface joins.
+    pub fn missing_links(&self, sides: &[Side]) -> Vec<u32> {
+        let is_in = |node: u32| sides[node as usize].is_in();
+        let mut bodies = Partition::new(sides.len());
+        for node in (0..sides.len() as u32).filter(|&node| is_in(node)) {
+            self.lattice
+                .neighbours(node)
+                .into_iter()
+                .filter(|&other| is_in(other))
+                .for_each(|other| bodies.join(node, other));
+        }
+        // A way of at most two edges into the solid, with its end repeated. A node with none must be pinned itself.
+        let way_in = |node: u32| {
+            let step_in = |from: u32| self.lattice.neighbours(from).into_iter().rev().find(|&to| is_in(to));
+            let stones = self.lattice.neighbours(node).into_iter().rev().filter(|&stone| self.may_pin(stone));
+            let mut ways = std::iter::once(node).chain(stones).filter_map(|stone| Some([node, stone, step_in(stone)?]));
+            if is_in(node) { [node; 3] } else { ways.next().unwrap_or([node; 3]) }
+        };
+        let mut pins = Vec::new();
+        for ways in self.links.par_iter().map(|link| link.map(way_in)).collect::<Vec<_>>() {
+            let ends = ways.map(|way| way[2]);
+            if bodies.root(ends[0]) != bodies.root(ends[1]) || !ends.into_iter().all(is_in) {
+                pins.extend(ways.as_flattened());
+                bodies.join(ends[0], ends[1]);
+            }
+        }
+        pins
+    }
+
+    fn may_pin(&self, node: u32) -> bool {
+        self.lattice.is_inner(node) && self.lattice.position(node).y > self.part.tree.bounds().low.y
+    }
+}
+
+/// The nearest node that is above the base, since a node pinned at its level would bulge below it.
+fn node_near(part: &Part, lattice: &Lattice, place: DVec3) -> u32 {
+    lattice.nearest(place.with_y(place.y.max(part.tree.bounds().low.y + 0.5 * lattice.spacing.y)))
+}

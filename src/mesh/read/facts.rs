@@ -1,0 +1,56 @@
+//! What a mesh file holds, after the clean-up.
+
+use super::read_with_census;
+use crate::mesh::CellKind;
+use serde::Serialize;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Tets,
+    /// At least half of the file's solid cells are hexahedra.
+    Hexes,
+    Triangles2d,
+    Surface,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Facts {
+    pub kind: Kind,
+    /// Solid cells before they are split into tetrahedra, or else triangles.
+    pub elements: usize,
+    /// The file's corners that are in use.
+    pub vertices: usize,
+    /// The area in 2D. An open surface has none.
+    pub volume: Option<f64>,
+    /// The low corner and the high one.
+    pub bounds: [[f64; 3]; 2],
+    /// False only for a surface with holes.
+    pub closed: bool,
+    pub groups: Vec<String>,
+    /// What the clean-up changed, as sentences.
+    pub notes: Vec<String>,
+}
+
+/// Reads a mesh file and sums it up.
+pub fn describe(path: &Path) -> Result<Facts, String> {
+    let (mesh, census) = read_with_census(path)?;
+    let (kind, elements) = match mesh.kind {
+        CellKind::Triangle if mesh.is_planar() => (Kind::Triangles2d, mesh.cell_count()),
+        CellKind::Triangle => (Kind::Surface, mesh.cell_count()),
+        _ if 2 * census.hexahedra >= census.solids => (Kind::Hexes, census.solids),
+        _ => (Kind::Tets, census.solids),
+    };
+    let (volume, bounds) = (mesh.volume(), mesh.bounds());
+    Ok(Facts {
+        kind,
+        elements,
+        vertices: mesh.points.len() - census.added_points,
+        volume,
+        bounds: [bounds.low.to_array(), bounds.high.to_array()],
+        closed: volume.is_some(),
+        groups: mesh.groups.into_keys().collect(),
+        notes: mesh.notes,
+    })
+}

@@ -1,0 +1,83 @@
+//! A file that is being read, the other files that it names, and the memory that all of them may unfold into.
+
+use super::input::Input;
+use super::{MAX_BYTES, read_bytes};
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+
+/// Compression, ranges, nested sets and copies may unfold into this many times the size of the files.
+const MAX_GROWTH: usize = 256;
+/// What even the smallest file may unfold into, and what not even the largest may pass, in bytes.
+const UNFOLDED: [usize; 2] = [16 << 20, 2 << 30];
+const MAX_INCLUDE_DEPTH: usize = 8;
+const MAX_FILES: usize = 256;
+
+pub struct Source<'a> {
+    pub path: &'a Path,
+    files: Cell<usize>,
+    loaded: Cell<usize>,
+    unfolded: Cell<usize>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(path: &'a Path) -> Self {
+        Self { path, files: Cell::new(0), loaded: Cell::new(0), unfolded: Cell::new(0) }
+    }
+
+    /// The bytes of a file. Text that has a byte-order mark comes as UTF-8 without one.
+    pub fn load(&self, path: &Path) -> Result<Vec<u8>, String> {
+        if self.files.replace(self.files.get() + 1) == MAX_FILES {
+            return Err(format!("a mesh may be spread over {MAX_FILES} files at most"));
+        }
+        let mut bytes = read_bytes(path, MAX_BYTES.saturating_sub(self.loaded.get() as u64))?;
+        self.loaded.set(self.loaded.get() + bytes.len());
+        // Most formats may hold binary, which never starts with a mark and must not be decoded.
+        if encoding_rs::Encoding::for_bom(&bytes).is_some() {
+            bytes = encoding_rs::UTF_8.decode(&bytes).0.into_owned().into_bytes();
+        }
+        if bytes.starts_with(b"version https://git-lfs") {
+            return Err("this is a Git LFS pointer, not the mesh; run `git lfs pull`".into());
+        }
+        if bytes.trim_ascii().is_empty() { Err("the file is empty".into()) } else { Ok(bytes) }
+    }
+
+    /// Asks for room for `count` things of `bytes` each, which the file only implies.
+    pub fn unfold(&self, count: usize, bytes: usize) -> Result<(), String> {
+        let limit = self.loaded.get().saturating_mul(MAX_GROWTH).clamp(UNFOLDED[0], UNFOLDED[1]);
+        self.unfolded.set(self.unfolded.get().saturating_add(count.saturating_mul(bytes)));
+        if self.unfolded.get() > limit {
+            return Err(format!("the contents unfold into more than {} MB, the limit for its size", limit >> 20));
+        }
+        Ok(())
+    }
+
+    /// Gives `take` each row of `bytes`. Where it returns the name of a file, that file's rows come next.
+    pub fn rows(&self, bytes: &[u8], take: &mut dyn FnMut(&[u8]) -> Included) -> Result<(), String> {
+        self.rows_of(self.path, bytes, 0, take)
+    }
+
+    fn rows_of(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        depth: usize,
+        take: &mut dyn FnMut(&[u8]) -> Included,
+    ) -> Result<(), String> {
+        Input::new(bytes).placed(|input| {
+            while let Ok(row) = input.row() {
+                let Some(name) = take(row)? else { continue };
+                if depth == MAX_INCLUDE_DEPTH {
+                    return Err(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"));
+                }
+                let name = PathBuf::from(name.replace('\\', "/"));
+                let included = path.parent().unwrap_or(path).join(&name);
+                let rows = self.load(&included).and_then(|bytes| self.rows_of(&included, &bytes, depth + 1, take));
+                rows.map_err(|cause| format!("{}: {cause}", name.display()))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// The name of the file that a row includes, if it does.
+pub type Included = Result<Option<String>, String>;
