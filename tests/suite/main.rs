@@ -3,3 +3,5 @@ mod contact;
 mod spring;
 mod surface;
 mod voxel;
+mod filling;
+mod readers;

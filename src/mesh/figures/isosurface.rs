@@ -18,8 +18,8 @@ pub fn isosurface(distance: impl Fn(DVec3) -> f64 + Sync, bounds: Bounds, spacin
     let is_in = |node: u32| values[node as usize] < 0.0 && lattice.is_inner(node);
     let mut mesh = Mesh::new(Vec::new(), CellKind::Triangle, Vec::new());
     let mut numbers = HashMap::with_hasher(FixedState::default());
-    let shallow = (0..lattice.node_count()).filter(|&node| is_in(node));
-    for mut nodes in shallow.flat_map(|node| lattice.tetrahedra_of(node, is_in)) {
+    let inside = (0..lattice.node_count()).filter(|&node| is_in(node));
+    for mut nodes in inside.flat_map(|node| lattice.tetrahedra_of(node, is_in)) {
         nodes.sort_unstable_by_key(|&node| !is_in(node));
         let [a, b, c, d] = nodes;
         let edges: &[[u32; 2]] = match nodes.iter().filter(|&&node| is_in(node)).count() {

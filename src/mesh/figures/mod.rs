@@ -148,10 +148,10 @@ fn cactus(at: DVec3) -> f64 {
 }
 
 fn knot() -> impl Fn(DVec3) -> f64 {
-    let rope = path(96, |along| {
+    let rope = path(150, |along| {
         let turn = along * TAU;
         let flat = dvec3(turn.sin() + 2.0 * (2.0 * turn).sin(), 2.0 * (2.0 * turn).cos() - turn.cos(), 0.0);
-        (flat * 0.145 + dvec3(0.0, 0.345, 0.15 * (3.0 * turn).sin()), 0.09)
+        (flat * 0.145 + dvec3(0.0, 0.335, 0.2 * (3.0 * turn).sin()), 0.075)
     });
     move |at| tube(at, &rope)
 }

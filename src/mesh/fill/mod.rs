@@ -23,7 +23,9 @@ use stuff::Stuffing;
 pub const FILL_BUDGETS: RangeInclusive<usize> = 24..=5_000_000;
 /// The search for a spacing ends when the count is within this share of the budget, or after this many tries.
 const COUNT_TOLERANCE: f64 = 0.07;
-const MAX_TRIES: usize = 6;
+const MAX_TRIES: usize = 4;
+/// Beyond this share, the search starts again with cells that need not fit the surface's box.
+const FITTED_TOLERANCE: f64 = 0.17;
 
 /// A surface's inside, as tetrahedra.
 #[derive(Clone, Debug)]
@@ -92,20 +94,27 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
         let first = (5.0 * area / count).sqrt();
         (0..20).fold(first, |spacing, _| spacing * (expected(spacing) / count).cbrt())
     };
-    let (mut aim, mut best) = (budget as f64, (f64::INFINITY, Vec::new()));
-    for attempt in 0..MAX_TRIES {
-        let spacing = spacing_for(aim);
-        // Cells that fit the box give only certain counts, so the later tries do without.
-        let stuffings: Vec<_> =
-            parts.par_iter().map(|part| Stuffing::of(part, spacing, attempt < MAX_TRIES / 2)).collect();
-        let ratio = stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum::<usize>() as f64 / budget as f64;
-        if ratio.ln().abs() < best.0 {
-            best = (ratio.ln().abs(), stuffings);
+    let mut best = (f64::INFINITY, Vec::new());
+    // Cells that fit the box keep its edges sharp but give only certain counts, so they may miss by more.
+    for (fits_box, handicap) in [(true, 0.0), (false, FITTED_TOLERANCE - COUNT_TOLERANCE)] {
+        let (mut aim, mut too_few, mut too_many) = (budget as f64, 0.0, f64::INFINITY);
+        for _ in 0..MAX_TRIES {
+            let stuffings: Vec<_> = parts.par_iter().map(|part| Stuffing::of(part, spacing_for(aim), fits_box)).collect();
+            let ratio = stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum::<usize>() as f64 / budget as f64;
+            if ratio.ln().abs() + handicap < best.0 {
+                best = (ratio.ln().abs() + handicap, stuffings);
+            }
+            if ratio.ln().abs() < COUNT_TOLERANCE {
+                return best.1;
+            }
+            *(if ratio < 1.0 { &mut too_few } else { &mut too_many }) = aim;
+            // The count jumps where a wall gains a layer, so a proportional step may overshoot.
+            let bracket = too_few * too_many;
+            aim = if bracket.is_normal() { bracket.sqrt() } else { aim / ratio.clamp(0.125, 8.0) };
         }
-        if best.0 < COUNT_TOLERANCE {
+        if best.0 < FITTED_TOLERANCE {
             break;
         }
-        aim /= ratio.clamp(0.125, 8.0);
     }
     best.1
 }

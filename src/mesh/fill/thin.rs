@@ -109,7 +109,9 @@ impl<'a> Shell<'a> {
     }
 }
 
-/// The nearest node that is above the base, since a node pinned at its level would bulge below it.
+/// The nearest node that is clear of the walls of the box, since one pinned in a wall would bulge through it.
 fn node_near(part: &Part, lattice: &Lattice, place: DVec3) -> u32 {
-    lattice.nearest(place.with_y(place.y.max(part.tree.bounds().low.y + 0.5 * lattice.spacing.y)))
+    let (bounds, clearance) = (part.tree.bounds(), 0.5 * lattice.spacing);
+    let lowest = (bounds.low + clearance).min(bounds.center()).with_y(bounds.low.y + clearance.y);
+    lattice.nearest(place.min((bounds.high - clearance).max(bounds.center())).max(lowest))
 }

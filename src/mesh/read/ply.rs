@@ -1,6 +1,6 @@
 //! PLY, in text and in binary of either byte order: vertices, polygons and triangle strips.
 
-use super::input::{Input, Number, count, index, quoted, words};
+use super::input::{CUT_SHORT, Input, Number, count, index, quoted, words};
 use super::source::Source;
 use crate::mesh::RawMesh;
 use glam::DVec3;
@@ -36,7 +36,15 @@ pub fn read(bytes: &[u8], _: &Source) -> Result<RawMesh, String> {
         }
         let mut mesh = RawMesh::default();
         for table in tables.iter().filter(|table| !table.columns.is_empty()) {
-            (0..table.rows).try_for_each(|_| row(input, table, vertices.rows, &mut mesh))?;
+            for _ in 0..table.rows {
+                if input.binary {
+                    row(input, table, vertices.rows, &mut mesh)?;
+                    continue;
+                }
+                // A line may hold more than the header declares.
+                let taken = row(&mut Input::new(input.row()?), table, vertices.rows, &mut mesh);
+                taken.map_err(|cause| cause.replace(CUT_SHORT, "the line has too few numbers; it may be cut short"))?;
+            }
         }
         if mesh.faces.is_empty() {
             Err("there are points but no faces; mesh the point cloud first".into())
