@@ -60,9 +60,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     surface.points.iter_mut().for_each(|at| *at *= 1.0 + 0.25 * (5.0 * *at).map(f64::sin).element_product());
     for budget in [20_000, 50_000, 100_000, 200_000] {
         let (seconds, filled) = best(|| fill(&surface, budget));
-        let (count, error) = filled.map(|filled| (filled.mesh.cell_count(), filled.volume_error.unwrap_or(f64::NAN)))?;
+        let (count, error) =
+            filled.map(|filled| (filled.mesh.cell_count(), filled.volume_error.unwrap_or(f64::NAN)))?;
         let (faces, each) = (surface.cell_count(), 1e6 * seconds / count as f64);
-        println!("fill {faces} triangles: {count} tetrahedra in {seconds:.3} s, {each:.1} us each, volume {:+.2}%", 100.0 * error);
+        println!(
+            "fill {faces} triangles: {count} tetrahedra in {seconds:.3} s, {each:.1} us each, volume {:+.2}%",
+            100.0 * error
+        );
     }
 
     for figure in Figure::ALL {
@@ -70,7 +74,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (filling, filled) = best(|| fill(&surface, 12_000));
         let (sampling, _) = best(|| DistanceField::new(&surface));
         let (name, faces, count) = (figure.name(), surface.cell_count(), filled?.mesh.cell_count());
-        println!("{name}: {faces} triangles in {making:.3} s, {count} tetrahedra in {filling:.3} s, distance field in {sampling:.3} s");
+        println!(
+            "{name}: {faces} triangles in {making:.3} s, {count} tetrahedra in {filling:.3} s, distance field in {sampling:.3} s"
+        );
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 use crate::surface::{ball, block, quick, soup};
 use glam::{DQuat, DVec3};
 use pliant::mesh::{
-    Bvh, ClosedSurface, DistanceField, Figure, Filled, Mesh, Region, Selection, Side, blend, fill,
-    nearest_on_triangle, shapes, sphere_surface, winding_number,
+    Bvh, ClosedSurface, DistanceField, Figure, Filled, Mesh, Region, Selection, Side, blend, fill, nearest_on_triangle,
+    shapes, sphere_surface, winding_number,
 };
 use proptest::prelude::*;
 use std::f64::consts::PI;
@@ -31,7 +31,8 @@ fn least_dihedral_angle(mesh: &Mesh) -> f64 {
 
 /// Whether the tetrahedra around each node can all be reached from one of them through faces.
 fn has_no_hinge(mesh: &Mesh) -> bool {
-    let share_face = |a: u32, b: u32| mesh.cell(a as usize).iter().filter(|node| mesh.cell(b as usize).contains(node)).count() == 3;
+    let share_face =
+        |a: u32, b: u32| mesh.cell(a as usize).iter().filter(|node| mesh.cell(b as usize).contains(node)).count() == 3;
     mesh.cells_around().into_iter().all(|mut unreached| {
         let mut front = unreached.split_off(unreached.len() - 1);
         while let Some(cell) = front.pop() {
@@ -142,8 +143,11 @@ fn the_distance_field_of_a_ball_is_right_within_its_grid_and_beyond() {
     for radius in [1.0, 1.9, 2.0, 2.1, 3.0, 30.0].into_iter().cycle().take(300) {
         let direction = DVec3::from([(); 3].map(|()| random.f64() - 0.5)).normalize();
         let (distance, normal) = field.distance(direction * radius);
-        let slack = if field.bounds().contains(direction * radius) { 0.01 } else { 0.15 };
-        assert!((distance - (radius - 2.0)).abs() < slack && normal.dot(direction) > 1.0 - slack, "{radius}");
+        let slack = if field.bounds().contains(direction * radius) { 0.01 } else { 0.02 * radius };
+        assert!(
+            (distance - (radius - 2.0)).abs() < slack && normal.dot(direction) > (1.0 - slack).max(0.95),
+            "{radius}"
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 mod bem;
 mod contact;
+mod filling;
+mod readers;
 mod spring;
 mod surface;
 mod voxel;
-mod filling;
-mod readers;

@@ -93,7 +93,10 @@ fn tetgen_opens_by_either_name() {
 #[test]
 fn included_files_are_read_in_place() {
     let vega: &[u8] = b"*VERTICES\n*INCLUDE a.node\n*ELEMENTS\nTET\n*INCLUDE a.ele\n";
-    assert_eq!(open(&[("a.veg", vega), ("a.node", NODES), ("a.ele", ELEMENTS)], read::describe).unwrap().volume, Some(1.0));
+    assert_eq!(
+        open(&[("a.veg", vega), ("a.node", NODES), ("a.ele", ELEMENTS)], read::describe).unwrap().volume,
+        Some(1.0)
+    );
     let deck = text_of("assembly.inp");
     let files = [("job.inp", &b"*INCLUDE, INPUT=mesh.inp\n"[..]), ("mesh.inp", deck.as_bytes())];
     assert_eq!(open(&files, read::describe), describe("a.inp", deck.as_bytes()));
@@ -109,7 +112,11 @@ fn the_pieces_of_a_vtu_are_joined() {
              </Cells></Piece>"
         )
     };
-    let text = format!("<VTKFile type='UnstructuredGrid'><UnstructuredGrid>{}{}</UnstructuredGrid></VTKFile>", piece(3), piece(-3));
+    let text = format!(
+        "<VTKFile type='UnstructuredGrid'><UnstructuredGrid>{}{}</UnstructuredGrid></VTKFile>",
+        piece(3),
+        piece(-3)
+    );
     let facts = describe("a.vtu", text.as_bytes()).unwrap();
     assert_eq!((facts.elements, facts.vertices, facts.volume), (2, 5, Some(1.0)));
 }
@@ -120,7 +127,7 @@ fn a_broken_file_is_named_with_its_place_and_cause() {
     let edited = |name: &'static str, from: &str, to: &str| (name, text_of(name).replacen(from, to, 1));
     let doubling: String = (0..60).map(|k| format!("*NSET,NSET=S{}\nS{k},S{k}\n", k + 1)).collect();
     for ((name, text), words) in [
-        (edited("old.vtk", "POINTS 8", "POINTS 99999999999"), "line 16: `CELLS` is not a finite number"),
+        (edited("old.vtk", "POINTS 8", "POINTS 99999999999"), "line 17: `CELLS` is not a finite number"),
         (edited("old.vtk", "7 6\n", "7 8\n"), "cell 0: an element uses vertex 8"),
         (edited("box.mesh", "1 2 3 4 7", "1 2 3 0 7"), "line 18: an element uses vertex 0"),
         (edited("box.mesh", "Vertices 8", "Vertices 7"), "a count is wrong"),

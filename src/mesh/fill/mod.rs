@@ -99,8 +99,10 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
     for (fits_box, handicap) in [(true, 0.0), (false, FITTED_TOLERANCE - COUNT_TOLERANCE)] {
         let (mut aim, mut too_few, mut too_many) = (budget as f64, 0.0, f64::INFINITY);
         for _ in 0..MAX_TRIES {
-            let stuffings: Vec<_> = parts.par_iter().map(|part| Stuffing::of(part, spacing_for(aim), fits_box)).collect();
-            let ratio = stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum::<usize>() as f64 / budget as f64;
+            let stuffings: Vec<_> =
+                parts.par_iter().map(|part| Stuffing::of(part, spacing_for(aim), fits_box)).collect();
+            let ratio =
+                stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum::<usize>() as f64 / budget as f64;
             if ratio.ln().abs() + handicap < best.0 {
                 best = (ratio.ln().abs() + handicap, stuffings);
             }

@@ -18,6 +18,8 @@ const SAMPLE_GAP: f64 = 0.33;
 const THIN: f64 = 0.9;
 /// The cosine between the normals of two faces, below which they are the sides of a wall and not of a corner.
 const OPPOSED: f64 = -0.5;
+/// A node has this many neighbours in the next layer of the lattice.
+const LAYER: usize = 4;
 
 /// The surface, as the lattice sees it.
 pub struct Shell<'a> {
@@ -72,7 +74,14 @@ impl<'a> Shell<'a> {
                 normal(exit.face).dot(normal(face)) < OPPOSED && !tree.contains(place + (exit.share + 1e-3) * step);
             is_wall.then_some(place + exit.share / 2.0 * step)
         };
-        self.samples.par_iter().filter_map(middle).map(|place| node_near(self.part, self.lattice, place)).collect()
+        // Where the wall has a layer of nodes inside it already, those will do, and it stays as thin as it can.
+        let to_pin = |place: DVec3| {
+            let node = node_near(self.part, self.lattice, place);
+            let layer: Vec<u32> =
+                self.lattice.neighbours(node).into_iter().filter(|&other| sides[other as usize].is_in()).collect();
+            if layer.len() >= LAYER && !sides[node as usize].is_in() { layer } else { vec![node] }
+        };
+        self.samples.par_iter().filter_map(middle).flat_map_iter(to_pin).collect()
     }
 
     /// The nodes that bring the solid near all of the surface, and join what the surface joins.

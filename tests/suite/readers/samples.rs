@@ -79,7 +79,9 @@ pub fn text() -> Vec<Sample> {
         ),
         sample(
             "polygons.vtk",
-            format!("# vtk DataFile Version 3.0\nbox\nASCII\nDATASET POLYDATA\nPOINTS 8 float\n{plain}POLYGONS 6 30\n{quads}"),
+            format!(
+                "# vtk DataFile Version 3.0\nbox\nASCII\nDATASET POLYDATA\nPOINTS 8 float\n{plain}POLYGONS 6 30\n{quads}"
+            ),
             SURFACE,
             &[],
         ),
@@ -122,7 +124,12 @@ pub fn text() -> Vec<Sample> {
             HEXAHEDRON,
             &[("soft", 8)],
         ),
-        sample("box.stl", format!("solid lid\n{}endsolid lid\n", triangles().map(facet).collect::<String>()), SURFACE, &[("lid", 8)]),
+        sample(
+            "box.stl",
+            format!("solid lid\n{}endsolid lid\n", triangles().map(facet).collect::<String>()),
+            SURFACE,
+            &[("lid", 8)],
+        ),
         sample("box.ply", format!("{}{plain}{quads}", ply_header("ascii")), SURFACE, &[]),
         sample("box.off", format!("OFF\n# a box\n8 6 12\n{plain}{}", quads.replace('\n', " 255 0 0\n")), SURFACE, &[]),
         sample(
@@ -149,8 +156,13 @@ pub fn binary() -> Vec<Sample> {
     let facet = |face: [[f32; 3]; 3]| {
         [vec![0; 12], face.as_flattened().iter().flat_map(|x| x.to_le_bytes()).collect(), vec![0; 2]].concat()
     };
-    let stl = [format!("{:80}", "solid by its header").into(), vec![12, 0, 0, 0], triangles().flat_map(facet).collect()];
-    let ply = [ply_header("binary_big_endian").into(), points.clone(), SIDES.map(|side| [vec![4], big(&side)].concat()).concat()];
+    let stl =
+        [format!("{:80}", "solid by its header").into(), vec![12, 0, 0, 0], triangles().flat_map(facet).collect()];
+    let ply = [
+        ply_header("binary_big_endian").into(),
+        points.clone(),
+        SIDES.map(|side| [vec![4], big(&side)].concat()).concat(),
+    ];
     let vtk: [&[u8]; 6] = [
         b"# vtk DataFile Version 4.2\nbox\nBINARY\nDATASET UNSTRUCTURED_GRID\nPOINTS 8 float\n",
         &points,

@@ -96,7 +96,7 @@ impl Deck {
     fn open_block(&mut self, source: &Source) -> Included {
         let row = std::mem::take(&mut self.keyword);
         let fields = fields(&row[1..]);
-        let squeezed = |word: &[u8]| name(word).to_uppercase().replace(' ', "");
+        let squeezed = |word: &[u8]| name(word).to_uppercase().replace(char::is_whitespace, "");
         let value = |key: &str| {
             fields[1..].iter().find_map(|field| {
                 let mut pair = field.splitn(2, |&byte| byte == b'=');
