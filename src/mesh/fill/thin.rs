@@ -11,6 +11,7 @@ use foldhash::fast::FixedState;
 use glam::DVec3;
 use rayon::prelude::*;
 use std::collections::HashMap;
+use std::iter::once;
 
 /// Places nearer than this many spacings have the same nearest node, or two that share an edge.
 const SAMPLE_GAP: f64 = 0.33;
@@ -35,19 +36,28 @@ impl<'a> Shell<'a> {
     pub fn of(part: &'a Part, lattice: &'a Lattice) -> Self {
         let (gap, low) = (SAMPLE_GAP * lattice.spacing.min_element(), part.tree.bounds().low);
         let (mut samples, mut links) = (HashMap::with_hasher(FixedState::default()), Vec::new());
-        for (face, &triangle) in (0..).zip(&part.triangles) {
-            let mut left = vec![triangle];
-            while let Some(corners) = left.pop() {
-                let lengths = DVec3::from([0, 1, 2].map(|k| corners[k].distance_squared(corners[(k + 1) % 3])));
-                let [a, b, c] = [0, 1, 2].map(|k| corners[(lengths.max_position() + k) % 3]);
-                if lengths.max_element() > gap * gap {
-                    left.extend([[a, a.midpoint(b), c], [a.midpoint(b), b, c]]);
-                    continue;
+        let mut link_up = |path: &mut dyn Iterator<Item = DVec3>| {
+            path.map(|place| node_near(part, lattice, place)).reduce(|last, node| {
+                let link = [last.min(node), last.max(node)];
+                links.extend((links.last() != Some(&link)).then_some(link));
+                node
+            });
+        };
+        // A comb covers a triangle, however slender, with few places: teeth rise from its longest edge.
+        for (face, &corners) in (0..).zip(&part.triangles) {
+            let lengths = DVec3::from([0, 1, 2].map(|k| corners[k].distance_squared(corners[(k + 1) % 3])));
+            let [a, b, c] = [0, 1, 2].map(|k| corners[(lengths.max_position() + k) % 3]);
+            for end in [b, c] {
+                link_up(&mut once(a).chain(spread(a, end, gap)).chain([end]));
+            }
+            let below_apex = a + (c - a).project_onto(b - a);
+            for foot in spread(a, b, gap) {
+                let rise = [a, b].map(|end| foot.distance(end) / below_apex.distance(end));
+                let tip = foot + (c - below_apex) * rise[0].min(rise[1]);
+                link_up(&mut once(foot).chain(spread(foot, tip, gap)));
+                for place in spread(foot, tip, gap) {
+                    samples.entry(((place - low) / gap).as_ivec3().to_array()).or_insert((place, face));
                 }
-                let [a, b, c] = corners.map(|corner| node_near(part, lattice, corner));
-                links.extend([[a.min(b), a.max(b)], [b.min(c), b.max(c)]]);
-                let center = corners.into_iter().sum::<DVec3>() / 3.0;
-                samples.entry(((center - low) / gap).as_ivec3().to_array()).or_insert((center, face));
             }
         }
         links.par_sort_unstable();
@@ -99,7 +109,7 @@ impl<'a> Shell<'a> {
         let way_in = |node: u32| {
             let step_in = |from: u32| self.lattice.neighbours(from).into_iter().rev().find(|&to| is_in(to));
             let stones = self.lattice.neighbours(node).into_iter().rev().filter(|&stone| self.may_pin(stone));
-            let mut ways = std::iter::once(node).chain(stones).filter_map(|stone| Some([node, stone, step_in(stone)?]));
+            let mut ways = once(node).chain(stones).filter_map(|stone| Some([node, stone, step_in(stone)?]));
             if is_in(node) { [node; 3] } else { ways.next().unwrap_or([node; 3]) }
         };
         let mut pins = Vec::new();
@@ -123,4 +133,10 @@ fn node_near(part: &Part, lattice: &Lattice, place: DVec3) -> u32 {
     let (bounds, clearance) = (part.tree.bounds(), 0.5 * lattice.spacing);
     let lowest = (bounds.low + clearance).min(bounds.center()).with_y(bounds.low.y + clearance.y);
     lattice.nearest(place.min((bounds.high - clearance).max(bounds.center())).max(lowest))
+}
+
+/// The middles of the fewest equal stretches, none longer than `gap`, from `start` to `end`.
+fn spread(start: DVec3, end: DVec3, gap: f64) -> impl Iterator<Item = DVec3> {
+    let count = (start.distance(end) / gap).ceil();
+    (0..count as u32).map(move |stretch| start.lerp(end, (f64::from(stretch) + 0.5) / count))
 }
