@@ -16,6 +16,9 @@ use std::sync::Arc;
 /// The most steps that are prepared at once, and so between two looks at whether to stop.
 const BATCH: usize = 256;
 
+/// Where one point's weight strains a spring by this much, the rounding of a plain extension is a thousandth of that.
+const PLAIN_STRAIN: f64 = 1e-4;
+
 /// All of a body's state but its points.
 #[derive(Clone)]
 pub struct Course {
@@ -145,6 +148,7 @@ impl<'a> Schedule<'a> {
             previous_dt: self.course.dt,
             stiffness: constants.spring / mass,
             damping: constants.damping,
+            fine: mass * conditions.gravity.length() < PLAIN_STRAIN * constants.spring * grid.unit,
             gravity: grid.in_own(conditions.gravity),
             contact: Contact { ks: ks / mass, kd: kd / mass, mu },
             clearance: Clearance::of(&obstacles),

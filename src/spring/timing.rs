@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 pub const SLAB_DT: f64 = 2e-4;
 /// The slab's steps between two measurements, as in a scene of 50 frames a second.
 const FRAME_STEPS: usize = 100;
-/// From this many points on, `auto` prefers the GPU.
-const GPU_POINTS: usize = 30_000;
+/// From this many points on, `auto` prefers the GPU. An H100 passes 16 cores at under half of it; the margin is for
+/// lesser cards, and for the time that compiling the shaders takes.
+const GPU_POINTS: usize = 20_000;
 
 /// Whether the back end `auto` should compute a lattice of this many points on `gpu`.
 pub fn prefers_gpu(points: usize, gpu: &Gpu) -> bool {
@@ -71,14 +72,18 @@ pub fn time_slab(points: usize, gpu: Option<&Gpu>, budget: Duration) -> Result<R
     Ok(Rates { points: body.lattice().point_count(), serial_ns, parallel_ns, gpu_ns })
 }
 
-/// The median over frames from the start, after which the body is put back.
+/// The median over frames from the start, after which the body is put back. A first step, which compiles the
+/// shaders, is not timed.
 fn rate(body: &mut SpringBody, budget: Duration) -> Result<f64, String> {
     const MOST_FRAMES: usize = 100;
-    let (start, began) = (body.checkpoint(), Instant::now());
+    let failed = |failure| format!("the slab failed: {failure:?}");
+    let start = body.checkpoint();
+    body.advance(SLAB_DT, &()).map_err(failed)?;
+    let began = Instant::now();
     let mut seconds = Vec::new();
     while seconds.len() < 3 || (began.elapsed() < budget && seconds.len() < MOST_FRAMES) {
-        let (time, clock) = (((seconds.len() + 1) * FRAME_STEPS) as f64 * SLAB_DT, Instant::now());
-        body.advance(time, &()).map_err(|failure| format!("the slab failed: {failure:?}"))?;
+        let (time, clock) = (((seconds.len() + 1) * FRAME_STEPS + 1) as f64 * SLAB_DT, Instant::now());
+        body.advance(time, &()).map_err(failed)?;
         std::hint::black_box(body.frame());
         seconds.push(clock.elapsed().as_secs_f64());
     }

@@ -59,7 +59,9 @@ fn a_swinging_block_matches_the_reference() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+    })]
 
     #[test]
     fn any_turned_and_spinning_block_matches_the_reference(
@@ -70,6 +72,21 @@ proptest! {
     ) {
         let lattice = block(cells, 0.02, DVec3::Y, rotate.into());
         check_against_reference(&lattice, (0..=cells[2]).collect(), ks, spin.into(), None);
+    }
+}
+
+#[test]
+fn a_stiff_block_sags_in_inverse_proportion_however_little() {
+    let lattice = centred([3, 5, 4], 0.1);
+    let conditions = Conditions { holds: vec![hold(&lattice, 0, "pin", side(&lattice, Side::LowY))], ..falling([]) };
+    let sag = |young: f64, gpu| {
+        let pace = (1e7 / young).sqrt();
+        let mut body = body(&lattice, material(young, Some(3e-3 * pace)), &conditions, gpu);
+        body.advance(0.05 * pace, &()).unwrap();
+        young * body.frame().state.displacements(&[119]).unwrap()[0].y
+    };
+    for gpu in back_ends() {
+        assert_near(sag(1e13, gpu), sag(1e7, None), 3e-3);
     }
 }
 
