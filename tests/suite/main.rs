@@ -3,8 +3,10 @@
 mod bem;
 mod commands;
 mod contact;
+mod filling;
 mod materials;
 mod meshes;
+mod readers;
 mod rendering;
 mod scenes;
 mod spring;
