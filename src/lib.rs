@@ -6,4 +6,5 @@ pub mod frame;
 pub mod gpu;
 pub mod material;
 pub mod mesh;
+pub mod rigid;
 pub mod spring;

@@ -1,9 +1,11 @@
 //! The immutable snapshot of a world. Drawing and export see only this, and know no solver.
 
 mod field;
+mod rigid;
 mod skin;
 
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
+pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin};
 pub use skin::{Embedding, Skin};
 
 use crate::mesh::{Bounds, Mesh, Pose};
@@ -149,5 +151,15 @@ impl Frame {
     /// The box around the bodies at rest.
     pub fn rest_bounds(&self) -> Bounds {
         self.bodies.iter().fold(Bounds::EMPTY, |bounds, body| bounds.union(body.state.skin().bounds))
+    }
+}
+
+/// A number for people to read: three significant digits, with an exponent only if it is very large or small.
+pub fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
+        format!("{}", rounded + 0.0)
+    } else {
+        format!("{rounded:e}")
     }
 }

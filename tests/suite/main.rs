@@ -1,3 +1,4 @@
 mod contact;
+mod rigid;
 mod spring;
 mod voxel;

@@ -1,0 +1,170 @@
+//! Finds an island's contacts for one block, redoing only what its motion has outdated.
+
+use super::{Island, other_slot};
+use crate::contact::Contact;
+use crate::rigid::broad::{Ball, overlaps};
+use crate::rigid::collide::{Outline, Search, collide};
+use crate::rigid::pair::{COLLIDER, Pair};
+use crate::rigid::stability::Crowding;
+use crate::rigid::steps::Link;
+use glam::DVec3;
+
+// These are shares of the radius of the smaller body of a pair.
+/// Points are found again after this much travel.
+const SLACK: f64 = 0.008;
+/// A point this near is stepped even if it is not approaching.
+const NEAR: f64 = 0.002;
+/// Points closer together than this are one.
+const GRAIN: f64 = 0.003;
+/// A point that is found again keeps an anchor from this far away.
+const ANCHOR_REACH: f64 = 0.25;
+/// A body that is at rest may move this far before its neighbours are listed again.
+const LEASH: f64 = 0.2;
+
+/// The list of neighbours allows for this many blocks at the present speeds.
+const LEASH_BLOCKS: f64 = 4.0;
+
+impl Island<'_> {
+    /// Lists the points that touch or may within `span`, and how they crowd each body.
+    pub(super) fn find_links(&mut self, span: f64) {
+        let mut is_listed = true;
+        for ((member, mover), travel) in self.members.iter_mut().zip(&self.movers).zip(&mut self.travels) {
+            travel.foreseen = travel.done + member.foresee(mover, span);
+            is_listed &= (member.center + span * mover.velocity).distance(member.post) < member.leash;
+        }
+        if !is_listed {
+            self.list_pairs(span);
+        }
+        let count = self.members.len();
+        for (obstacle, travel) in self.stage.obstacles.iter().zip(&mut self.travels[count..]) {
+            travel.foreseen = if obstacle.moves { f64::INFINITY } else { 0.0 };
+        }
+        self.links.clear();
+        self.sources.clear();
+        self.crowdings.clear();
+        self.crowdings.resize(count, Crowding::NONE);
+        for index in 0..self.pairs.len() {
+            let pair = &mut self.pairs[index];
+            let slots = [pair.body as usize, other_slot(pair, count)];
+            if self.travels[slots[0]].foreseen + self.travels[slots[1]].foreseen >= pair.due {
+                self.search(index, slots, span);
+            } else {
+                pair.points.iter_mut().for_each(|point| point.follow(slots.map(|slot| &self.places[slot])));
+            }
+            if !self.pairs[index].points.is_empty() {
+                self.link(index, slots, span);
+            }
+        }
+    }
+
+    /// Lists what each body can reach while it stays on its leash. Pairs that were listed before keep their points.
+    fn list_pairs(&mut self, span: f64) {
+        let is_alone = self.members.len() == 1;
+        let mut keys = Vec::new();
+        for (slot, (member, mover)) in (0..).zip(self.members.iter_mut().zip(&self.movers)) {
+            let leash = LEASH * member.radius + LEASH_BLOCKS * span * mover.velocity.length();
+            (member.post, member.leash) = (member.center, if is_alone { f64::INFINITY } else { leash });
+            let near = (COLLIDER..)
+                .zip(&self.stage.obstacles)
+                .filter(|(_, obstacle)| is_alone || obstacle.may_reach(member.center, member.radius + leash));
+            keys.extend(near.map(|(collider, _)| (slot, collider)));
+        }
+        if !is_alone {
+            let balls =
+                self.members.iter().map(|member| Ball { center: member.post, radius: member.radius + member.leash });
+            overlaps(&balls.collect::<Vec<_>>(), |a, b| keys.push((a, b)));
+            keys.sort_unstable_by_key(|&(body, other)| u64::from(body) << 32 | u64::from(other));
+        }
+        let mut old = std::mem::take(&mut self.pairs).into_iter().peekable();
+        self.pairs.extend(keys.into_iter().map(|key| {
+            while old.next_if(|pair| pair.key() < key).is_some() {}
+            old.next_if(|pair| pair.key() == key).unwrap_or_else(|| Pair::new(key.0, key.1))
+        }));
+    }
+
+    /// Finds the points of one pair again.
+    fn search(&mut self, index: usize, [a, b]: [usize; 2], span: f64) {
+        let (pair, member, other) = (&mut self.pairs[index], &self.members[a], self.members.get(b));
+        let (places, movers) = ([&self.places[a], &self.places[b]], [&self.movers[a], &self.movers[b]]);
+        let offset = places[0].center - places[1].center;
+        let radius = other.map_or(member.radius, |other| other.radius.min(member.radius));
+        let (passing, other_sweep) = match other {
+            Some(other) => (movers[1].velocity, other.sweep),
+            None => (movers[1].velocity_at(offset), member.radius),
+        };
+        let turning = member.sweep * movers[0].spin.length() + other_sweep * movers[1].spin.length();
+        let closing = span * (movers[0].velocity.distance(passing) + turning);
+        let margin = closing + (SLACK + NEAR) * radius;
+        let travelled = self.travels[a].done + self.travels[b].done;
+
+        let side = pair.deepest().map(|point| (places[1].axes * point.normal, point.depth));
+        if let Some(gap) = other.map(|other| offset.length() - member.radius - other.radius)
+            && gap > margin
+            && side.is_none()
+        {
+            pair.due = travelled + gap;
+            return;
+        }
+        let outline = match pair.collider() {
+            Some(collider) => self.stage.obstacles[collider].outline(&self.colliders[collider]),
+            None => self.members[b].outline,
+        };
+        let deepest = side.map_or(0.0, |(_, depth)| depth.max(0.0)) + margin + closing;
+        let search = Search { margin, side: side.map(|(normal, _)| normal), deepest, grain: GRAIN * radius };
+        let gap = collide((member.outline, places[0]), (outline, places[1]), search, &mut self.meetings);
+        pair.renew(&self.meetings, places, ANCHOR_REACH * radius);
+
+        // The point at which a round shape touches is not fixed in it.
+        let rolls = [member.outline, outline].iter().any(|outline| matches!(outline, Outline::Round { .. }));
+        pair.due = match (pair.points.is_empty(), rolls || self.fixed_step.is_some()) {
+            (true, _) => travelled + gap - NEAR * radius,
+            (false, true) => f64::NEG_INFINITY,
+            (false, false) => travelled + SLACK * radius,
+        };
+    }
+
+    /// Makes links of the points of one pair that may touch within `span`.
+    fn link(&mut self, index: usize, [a, b]: [usize; 2], span: f64) {
+        let (member, other) = (&self.members[a], self.members.get(b));
+        let own = &member.model.constants.contact;
+        let (contact, weights, radius) = match other {
+            Some(other) => {
+                let others = &other.model.constants.contact;
+                let mixed = own.mixed(others);
+                (mixed, [own, others].map(|own| weight(&mixed, own)), member.radius.min(other.radius))
+            }
+            None => (*own, [1.0, 0.0], member.radius),
+        };
+        // A fixed step is a block of its own, in which only what touches now matters.
+        let (near, span) = if self.fixed_step.is_some() { (0.0, 0.0) } else { (NEAR * radius, span) };
+        let offset = self.places[a].center - self.places[b].center;
+        for (number, point) in (0..).zip(&mut self.pairs[index].points) {
+            let (arms, normal) = ([point.arm, point.arm + offset], self.places[b].axes * point.normal);
+            let velocity = self.movers[a].velocity_at(arms[0]) - self.movers[b].velocity_at(arms[1]);
+            if point.depth + near + span * (-velocity.dot(normal)).max(0.0) <= 0.0 {
+                (point.pull, point.force) = (DVec3::ZERO, DVec3::ZERO);
+                continue;
+            }
+            let (movers, depth, pull) = ([a as u32, b as u32], point.depth, point.pull);
+            self.links.push(Link { movers, arms, normal, depth, contact, pull, force: DVec3::ZERO });
+            self.sources.push((index as u32, number));
+            self.crowdings[a].add(arms[0], normal, weights[0]);
+            if other.is_some() {
+                self.crowdings[b].add(arms[1], normal, weights[1]);
+            }
+        }
+    }
+
+    pub(super) fn keep_anchors(&mut self) {
+        for (link, &(pair, point)) in self.links.iter().zip(&self.sources) {
+            let point = &mut self.pairs[pair as usize].points[point as usize];
+            (point.pull, point.force) = (link.pull, link.force);
+        }
+    }
+}
+
+/// How many contacts with a collider one contact with a body counts for. Both sides may swing against each other,
+/// which doubles it.
+fn weight(mixed: &Contact, own: &Contact) -> f64 {
+    2.0 * (mixed.ks / own.ks).max(mixed.kd / own.kd).max(0.0)
+}

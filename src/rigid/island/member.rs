@@ -1,0 +1,157 @@
+//! One body while its island runs.
+
+use super::Outcome;
+use crate::frame::RigidForm;
+use crate::rigid::collide::{Outline, Place};
+use crate::rigid::hold::Tether;
+use crate::rigid::model::Model;
+use crate::rigid::pair::Pair;
+use crate::rigid::state::{BodyState, Kinematics};
+use crate::rigid::steps::Mover;
+use glam::{DMat3, DQuat, DVec3};
+use std::sync::Arc;
+
+/// In one block a body turns by at most this many radians, and moves past others by this share of its radius.
+const BLOCK_MOTION: f64 = 0.15;
+/// The same for the turn of a body whose inertia depends on its orientation.
+const TUMBLING_TURN: f64 = 0.03;
+/// A block ends when a body has moved this share of its radius farther than was foreseen.
+const STRAY: f64 = 0.03;
+
+pub struct Member<'a> {
+    pub index: u32,
+    pub model: &'a Model,
+    pub outline: Outline<'a>,
+    pub radius: f64,
+    pub sweep: f64,
+    pub center: DVec3,
+    orientation: DQuat,
+    pub tethers: Vec<Tether>,
+    /// The list of pairs holds while its centre is within `leash` of `post`.
+    pub post: DVec3,
+    pub leash: f64,
+    /// The square of how far it may move in this block.
+    allowance: f64,
+    origin: DVec3,
+    excursion: f64,
+    quiet_for: f64,
+    pub dt: f64,
+    /// The stable step in this block, and the least in this advance.
+    pub limit: f64,
+    pub least_limit: f64,
+}
+
+impl<'a> Member<'a> {
+    pub fn new(index: u32, model: &'a Model, state: &BodyState) -> (Self, Mover, Place) {
+        let (body, Kinematics { center, orientation, velocity, angular_velocity }) =
+            (&model.parameters, state.kinematics);
+        let shape = &*body.shape;
+        let outline = match (shape.skin().form, &shape.polyhedron) {
+            (RigidForm::Box { half_size }, Some(polyhedron)) => Outline::Box { half_size, polyhedron },
+            (_, Some(polyhedron)) => Outline::Mesh { polyhedron, every_vertex: body.contact.ks.is_some() },
+            (_, None) => Outline::Round { radius: shape.radius, half_length: 0.0 },
+        };
+        let member = Self {
+            index,
+            model,
+            outline,
+            radius: shape.radius,
+            sweep: shape.sweep(),
+            center,
+            orientation,
+            tethers: state.tethers.clone(),
+            post: center,
+            leash: f64::NEG_INFINITY,
+            allowance: 0.0,
+            origin: center,
+            excursion: 0.0,
+            quiet_for: state.quiet_for,
+            dt: state.dt,
+            limit: state.limit,
+            least_limit: f64::INFINITY,
+        };
+        let place = Place::new(center, orientation);
+        let mover = Mover {
+            velocity,
+            spin: angular_velocity,
+            momentum: place.axes * (shape.gyration * place.own_direction(angular_velocity)) * body.mass,
+            inverse_mass: 1.0 / body.mass,
+            inverse_inertia: member.inverse_inertia(&place.axes),
+            ..Mover::STILL
+        };
+        (member, mover, place)
+    }
+
+    /// R I^-1 R^T.
+    fn inverse_inertia(&self, axes: &DMat3) -> DMat3 {
+        let body = &self.model.parameters;
+        let own = body.shape.inverse_gyration * (1.0 / body.mass);
+        if body.shape.isotropic { own } else { *axes * own * axes.transpose() }
+    }
+
+    pub fn is_driven(&self) -> bool {
+        let body = &self.model.parameters;
+        !(body.holds.is_empty() && body.loads.is_empty() && self.tethers.is_empty())
+    }
+
+    /// The longest block for a body that passes its neighbours at the root of `speed_squared`.
+    pub fn steady_span(&self, mover: &Mover, speed_squared: f64) -> f64 {
+        let turn = if self.model.parameters.shape.isotropic { BLOCK_MOTION } else { TUMBLING_TURN };
+        let turning = if self.sweep > 0.0 { mover.spin.length_squared() / (turn * turn) } else { 0.0 };
+        1.0 / turning.max(speed_squared / (BLOCK_MOTION * self.radius).powi(2)).sqrt()
+    }
+
+    /// How far any of its points is expected to move in a block of `span`.
+    pub fn foresee(&mut self, mover: &Mover, span: f64) -> f64 {
+        let travel = span * (mover.velocity.length() + self.sweep * mover.spin.length());
+        self.allowance = (travel + STRAY * self.radius).powi(2);
+        travel
+    }
+
+    #[inline(always)]
+    pub fn has_strayed(&self, mover: &Mover) -> bool {
+        mover.shift.length_squared() + self.sweep * self.sweep * mover.turn.length_squared() > self.allowance
+    }
+
+    /// Moves the body by what the block's steps added up to. Returns how far any of its points has moved, at most.
+    pub fn finish_block(&mut self, mover: &mut Mover, place: &mut Place, span: f64) -> f64 {
+        let (shift, mut turn) = (std::mem::take(&mut mover.shift), std::mem::take(&mut mover.turn));
+        let is_isotropic = self.model.parameters.shape.isotropic;
+        if !is_isotropic {
+            // The momentum turns the body through the inertia that it has half way: the gyroscopic effect, to
+            // second order, so that a tumbling body keeps its energy.
+            let steps_turn = turn;
+            for _ in 0..2 {
+                let halfway = DMat3::from_quat(DQuat::from_scaled_axis(turn / 2.0) * self.orientation);
+                turn = steps_turn + span * (self.inverse_inertia(&halfway) * mover.momentum - mover.spin);
+            }
+        }
+        self.center += shift;
+        self.orientation = (DQuat::from_scaled_axis(turn) * self.orientation).normalize();
+        *place = Place::new(self.center, self.orientation);
+        if !is_isotropic {
+            mover.inverse_inertia = self.inverse_inertia(&place.axes);
+            mover.spin = mover.inverse_inertia * mover.momentum;
+        }
+        self.excursion = self.excursion.max(self.center.distance_squared(self.origin));
+        let speed_squared = mover.velocity.length_squared() + self.radius * self.radius * mover.spin.length_squared();
+        self.quiet_for = if speed_squared <= self.model.quiet_speed.powi(2) { self.quiet_for + span } else { 0.0 };
+        shift.length() + self.sweep * turn.length()
+    }
+
+    pub fn kinematics(&self, mover: &Mover) -> Kinematics {
+        let (center, orientation) = (self.center, self.orientation);
+        Kinematics { center, orientation, velocity: mover.velocity, angular_velocity: mover.spin }
+    }
+
+    pub fn may_sleep(&self, time: f64) -> bool {
+        self.quiet_for >= self.model.quiet_time && time >= self.model.driven_until + self.model.quiet_time
+    }
+
+    pub fn outcome(self, mover: &Mover, pairs: Option<Arc<[Pair]>>, asleep: bool) -> Outcome {
+        let kinematics = self.kinematics(if asleep { &Mover::STILL } else { mover });
+        let Self { index, tethers, dt, limit, quiet_for, .. } = self;
+        let state = BodyState { kinematics, pairs, tethers, contact_force: mover.force, dt, limit, quiet_for, asleep };
+        Outcome { index, state, excursion: self.excursion.sqrt() }
+    }
+}

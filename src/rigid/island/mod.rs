@@ -1,0 +1,336 @@
+//! Takes a group of bodies that may touch each other through one advance.
+
+mod contacts;
+mod member;
+
+use super::collide::{Meeting, Place};
+use super::hold::Holding;
+use super::model::{LEAST_GRAVITY, Model, STABLE_SHARE};
+use super::pair::{COLLIDER, Pair};
+use super::stability::Crowding;
+use super::stage::{Stage, step_count};
+use super::state::BodyState;
+use super::steps::{Link, Mover, press};
+use crate::body::{Failure, Watch};
+use crate::contact::{Placed, Solid};
+use crate::frame::figure;
+use glam::DVec3;
+use member::Member;
+use std::sync::Arc;
+
+/// A block lasts at most this many default steps.
+const BLOCK_STEPS: f64 = 12.0;
+/// An advance takes at most this many steps.
+const MOST_STEPS: f64 = 1e7;
+/// Blocks between two looks at whether to stop.
+const WATCH_BLOCKS: usize = 64;
+
+/// A body after an advance.
+pub struct Outcome {
+    pub index: u32,
+    pub state: BodyState,
+    /// The farthest that its centre was from where it began.
+    pub excursion: f64,
+}
+
+/// Working memory, which serves one island after another.
+pub struct Island<'a> {
+    stage: &'a Stage<'a>,
+    models: &'a [Arc<Model>],
+    time: f64,
+    /// The step, if a member sets `dt`.
+    fixed_step: Option<f64>,
+    members: Vec<Member<'a>>,
+    /// These three list the members, then the colliders. `travels` is how far any point has moved, at most.
+    movers: Vec<Mover>,
+    places: Vec<Place>,
+    travels: Vec<Travel>,
+    colliders: Vec<Placed>,
+    /// In order of their keys, which here count the members.
+    pairs: Vec<Pair>,
+    links: Vec<Link>,
+    /// The pair and point of each link.
+    sources: Vec<(u32, u32)>,
+    crowdings: Vec<Crowding>,
+    meetings: Vec<Meeting>,
+}
+
+/// Since the advance began: until now, and until the end of the block as foreseen.
+#[derive(Clone, Copy, Default)]
+struct Travel {
+    done: f64,
+    foreseen: f64,
+}
+
+/// The index of the body at fault, and why.
+pub type Fault = (usize, Failure);
+
+impl<'a> Island<'a> {
+    pub fn new(stage: &'a Stage<'a>, models: &'a [Arc<Model>]) -> Self {
+        Self {
+            stage,
+            models,
+            time: stage.start,
+            fixed_step: None,
+            members: Vec::new(),
+            movers: Vec::new(),
+            places: Vec::new(),
+            travels: Vec::new(),
+            colliders: Vec::new(),
+            pairs: Vec::new(),
+            links: Vec::new(),
+            sources: Vec::new(),
+            crowdings: Vec::new(),
+            meetings: Vec::new(),
+        }
+    }
+
+    /// Advances the bodies `indices`, in ascending order, from `states`, and appends them to `outcomes`.
+    pub fn run(
+        &mut self,
+        indices: &[u32],
+        states: &[BodyState],
+        watch: &dyn Watch,
+        outcomes: &mut Vec<Outcome>,
+    ) -> Result<(), Fault> {
+        self.load(indices, states);
+        for block in 1.. {
+            if block % WATCH_BLOCKS == 0 && watch.wants_stop() {
+                return Err((indices[0] as usize, Failure::Interrupted));
+            }
+            if self.block()? {
+                break;
+            }
+        }
+        self.check_energy(states)?;
+        self.unload(outcomes);
+        Ok(())
+    }
+
+    fn load(&mut self, indices: &[u32], states: &[BodyState]) {
+        let stage = self.stage;
+        self.time = stage.start;
+        self.members.clear();
+        self.movers.clear();
+        self.places.clear();
+        self.pairs.clear();
+        for (slot, &index) in (0..).zip(indices) {
+            let state = &states[index as usize];
+            let (member, mover, place) = Member::new(index, &self.models[index as usize], state);
+            self.members.push(member);
+            self.movers.push(mover);
+            self.places.push(place);
+            self.pairs.extend(state.pairs().iter().filter_map(|pair| {
+                let is_body = pair.collider().is_none();
+                let other = if is_body { indices.binary_search(&pair.other).ok()? as u32 } else { pair.other };
+                Some(Pair { body: slot, other, ..pair.clone() })
+            }));
+        }
+        self.colliders.clear();
+        self.colliders.extend(stage.obstacles.iter().map(|obstacle| obstacle.first).cloned());
+        self.places.extend(self.colliders.iter().map(|placed| Place::new(placed.center, placed.world_from_own)));
+        self.movers.resize(self.places.len(), Mover::STILL);
+        self.travels.clear();
+        self.travels.resize(self.places.len(), Travel::default());
+        let sets_dt = self.members.iter().any(|member| member.model.parameters.dt.is_some());
+        let duration = stage.end - stage.start;
+        self.fixed_step = stage.dt.filter(|_| sets_dt).map(|dt| duration / step_count(duration, dt));
+    }
+
+    /// Finds the contacts, and steps for as long as they hold good. Returns whether the advance is complete.
+    fn block(&mut self) -> Result<bool, Fault> {
+        let left = self.stage.end - self.time;
+        let default_step = self.members.iter().map(|member| member.model.constants.default_step);
+        let longest_step = default_step.fold(self.stage.dt.unwrap_or(f64::INFINITY), f64::min);
+        let is_driven = self.members.iter().any(|member| member.is_driven());
+        let span = match self.fixed_step {
+            Some(dt) => dt,
+            None if is_driven => longest_step.min(left),
+            None => (BLOCK_STEPS * longest_step).min(left),
+        };
+        self.move_colliders(span);
+        let span = self.fixed_step.unwrap_or_else(|| span.min(self.steady_span()));
+        let span = left / step_count(left, span);
+        self.find_links(span);
+
+        let (limit, tightest) = self.stable_step();
+        let mut count =
+            self.fixed_step.map_or_else(|| step_count(span, longest_step.min(STABLE_SHARE * limit)), |_| 1.0);
+        let dt = span / count;
+        if (self.stage.end - self.stage.start) / dt > MOST_STEPS || dt.is_nan() {
+            return Err(self.too_many_steps(tightest, dt));
+        }
+        if is_driven {
+            count = 1.0;
+            self.driven_step(dt);
+        } else if self.links.is_empty() {
+            self.movers[..self.members.len()].iter_mut().for_each(|mover| mover.fly(self.stage.gravity, dt, count));
+        } else {
+            count = self.contact_steps(dt, count as usize) as f64;
+        }
+        self.keep_anchors();
+        self.finish_block(dt, count * dt)?;
+        Ok(count * dt > left - dt / 2.0)
+    }
+
+    fn move_colliders(&mut self, span: f64) {
+        let moving = self.stage.obstacles.iter().enumerate().filter(|(_, obstacle)| obstacle.moves);
+        for (index, obstacle) in moving {
+            let (slot, placed) = (self.members.len() + index, obstacle.at(self.time));
+            (self.movers[slot].velocity, self.movers[slot].spin) = obstacle.velocities(&placed, self.time, span);
+            self.places[slot] = Place::new(placed.center, placed.world_from_own);
+            self.colliders[index] = placed;
+        }
+    }
+
+    /// For how long normals and arms may be taken as fixed. Sliding over a plane changes neither.
+    fn steady_span(&self) -> f64 {
+        let count = self.members.len();
+        let obstacles = || self.colliders.iter().zip(&self.places[count..]).zip(&self.movers[count..]);
+        let spans = self.members.iter().zip(&self.movers).map(|(member, mover)| {
+            let mut speed = if count > 1 { mover.velocity.length_squared() } else { 0.0 };
+            for ((placed, place), obstacle) in obstacles() {
+                if !matches!(placed.solid, Solid::Plane) || obstacle.spin != DVec3::ZERO {
+                    speed =
+                        speed.max(mover.velocity.distance_squared(obstacle.velocity_at(member.center - place.center)));
+                }
+            }
+            member.steady_span(mover, speed)
+        });
+        spans.fold(f64::INFINITY, f64::min)
+    }
+
+    /// The longest step that is sure to be stable, and the member that sets it.
+    fn stable_step(&mut self) -> (f64, usize) {
+        let mut tightest = (f64::INFINITY, 0);
+        for (slot, (member, crowding)) in self.members.iter_mut().zip(&self.crowdings).enumerate() {
+            let (mover, constants) = (&self.movers[slot], &member.model.constants);
+            let limit = crowding.stable_step(&constants.contact, mover.inverse_mass, &mover.inverse_inertia);
+            member.limit = if limit.is_finite() { limit } else { constants.stable_step };
+            member.least_limit = member.least_limit.min(limit);
+            if limit < tightest.0 {
+                tightest = (limit, slot);
+            }
+        }
+        tightest
+    }
+
+    /// Takes up to `count` steps, and returns how many: a body that is knocked off its course ends the block.
+    fn contact_steps(&mut self, dt: f64, count: usize) -> usize {
+        for step in 0..count {
+            press(&mut self.links, &mut self.movers, if step == 0 { 0.0 } else { dt }, dt);
+            let mut has_strayed = false;
+            for (mover, member) in self.movers.iter_mut().zip(&self.members) {
+                mover.accelerate(self.stage.gravity, dt);
+                mover.drift(dt);
+                has_strayed |= member.has_strayed(mover);
+            }
+            if has_strayed {
+                return step + 1;
+            }
+        }
+        count
+    }
+
+    /// One step, with holds and loads.
+    fn driven_step(&mut self, dt: f64) {
+        press(&mut self.links, &mut self.movers, 0.0, dt);
+        for ((member, mover), place) in self.members.iter_mut().zip(&mut self.movers).zip(&self.places) {
+            let body = &member.model.parameters;
+            mover.accelerate(self.stage.gravity, dt);
+            for load in &body.loads {
+                let impulse = load.force_at(self.time) * dt;
+                mover.kick(impulse, (place.axes * body.own(load.point)).cross(impulse));
+            }
+            let times = [self.time, dt, self.stage.end];
+            let holding = Holding::new(member.model, (place, mover), &mut member.tethers, times, self.stage.gravity);
+            holding.apply(mover, &mut member.tethers, dt);
+            mover.drift(dt);
+        }
+    }
+
+    fn finish_block(&mut self, dt: f64, span: f64) -> Result<(), Fault> {
+        self.time += span;
+        for (slot, member) in self.members.iter_mut().enumerate() {
+            member.dt = dt;
+            self.travels[slot].done += member.finish_block(&mut self.movers[slot], &mut self.places[slot], span);
+        }
+        match self.travels.iter().position(|travel| !travel.done.is_finite()) {
+            Some(slot) => Err(self.blow_up(slot, "its motion is no longer finite")),
+            None => Ok(()),
+        }
+    }
+
+    /// A step that is too long is obeyed for as long as the motion stays plausible. It is not once the contacts have
+    /// added three times the kinetic energy that there was, and enough besides to lift the body by its own size.
+    fn check_energy(&self, before: &[BodyState]) -> Result<(), Fault> {
+        let Some(dt) = self.fixed_step else { return Ok(()) };
+        let gravity = self.stage.gravity;
+        let (mut gain, mut allowed, mut culprit) = (0.0, 0.0, None);
+        for (slot, (member, mover)) in self.members.iter().zip(&self.movers).enumerate() {
+            let (body, was, is) =
+                (&member.model.parameters, before[member.index as usize].kinematics, member.kinematics(mover));
+            gain +=
+                is.kinetic_energy(body) - was.kinetic_energy(body) - body.mass * gravity.dot(is.center - was.center);
+            allowed += 3.0 * was.kinetic_energy(body);
+            if dt > member.least_limit {
+                allowed += body.mass * gravity.length().max(LEAST_GRAVITY) * member.model.size;
+                culprit.get_or_insert(slot);
+            }
+        }
+        match culprit {
+            Some(slot) if gain > allowed => {
+                Err(self.blow_up(slot, "a contact threw it off with energy that it never had"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn blow_up(&self, slot: usize, symptom: &str) -> Fault {
+        let member = &self.members[slot];
+        let (dt, limit) = (figure(member.dt), figure(member.least_limit));
+        let text = if member.dt > member.least_limit {
+            format!(
+                "{symptom}: the step of {dt} s is too long for its contact, which is stable up to {limit} s; \
+                 lower `dt` or leave it out, lower `contact.ks` and `contact.kd`, or raise `mass`"
+            )
+        } else {
+            format!("{symptom}; lower its speed, its loads or gravity, or move its handles more gently")
+        };
+        (member.index as usize, Failure::Diverged(text))
+    }
+
+    fn too_many_steps(&self, slot: usize, dt: f64) -> Fault {
+        let cure = match self.fixed_step {
+            Some(_) => "raise `dt`",
+            None => "lower `contact.ks`, `contact.kd` or the speed, or raise `mass`",
+        };
+        let text = format!("it needs steps of {} s, more than {MOST_STEPS:e} in a frame; {cure}", figure(dt));
+        (self.members[slot].index as usize, Failure::Diverged(text))
+    }
+
+    fn unload(&mut self, outcomes: &mut Vec<Outcome>) {
+        let asleep = self.members.iter().all(|member| member.may_sleep(self.stage.start));
+        let count = self.members.len();
+        self.pairs.retain(|pair| !pair.points.is_empty());
+        for pair in &mut self.pairs {
+            pair.due -= self.travels[pair.body as usize].done + self.travels[other_slot(pair, count)].done;
+            if pair.other < COLLIDER {
+                pair.other = self.members[pair.other as usize].index;
+            }
+        }
+        let mut pairs = self.pairs.drain(..);
+        for (slot, (member, mover)) in (0..).zip(self.members.drain(..).zip(&self.movers)) {
+            let owned = pairs.as_slice().iter().take_while(|pair| pair.body == slot).count();
+            let owned = (owned > 0)
+                .then(|| pairs.by_ref().take(owned).map(|pair| Pair { body: member.index, ..pair }).collect());
+            outcomes.push(member.outcome(mover, owned, asleep));
+        }
+    }
+}
+
+/// Where the other side of a pair is among `members` bodies followed by the colliders.
+#[inline(always)]
+fn other_slot(pair: &Pair, members: usize) -> usize {
+    pair.collider().map_or(pair.other as usize, |collider| members + collider)
+}

@@ -1,0 +1,122 @@
+//! A body's parameters with the defaults filled in, and what they imply.
+
+use super::BodyParameters;
+use super::stability::Crowding;
+use crate::contact::{Bearing, Contact, ContactSettings};
+use crate::frame::RigidForm;
+use glam::DVec3;
+
+/// Default constants are those of a polyhedron that lands on this many points.
+const LANDING_POINTS: f64 = 3.0;
+/// The default step takes at most this many radians of a bounce.
+const BOUNCE_PHASE: f64 = 0.4;
+/// The default step is at most this share of the longest stable one.
+pub const STABLE_SHARE: f64 = 0.9;
+/// Scales of force and time assume at least this gravity, in m/s^2.
+pub const LEAST_GRAVITY: f64 = 9.81;
+
+/// The contact constants in force for one body, and what they mean for it on level ground.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Constants {
+    pub contact: Contact,
+    /// The points that it is taken to rest on: one for a sphere, four for a box, three for a mesh.
+    pub resting_points: usize,
+    /// m g / (points ks), in metres.
+    pub rest_depth: f64,
+    /// Of a bounce on all those points at once.
+    pub damping_ratio: f64,
+    pub restitution: f64,
+    /// Resting is sure to be stable at any shorter step, in seconds.
+    pub stable_step: f64,
+    /// The step without a `dt`. A body that touches at more points gets a shorter one.
+    pub default_step: f64,
+}
+
+impl BodyParameters {
+    pub fn constants(&self, gravity: DVec3) -> Constants {
+        self.constants_with(self.contact, gravity)
+    }
+
+    pub(super) fn constants_with(&self, settings: ContactSettings, gravity: DVec3) -> Constants {
+        let (shape, mass) = (&self.shape, self.mass);
+        let (resting_points, landing_points) = match shape.skin().form {
+            RigidForm::Sphere { .. } => (1, 1.0),
+            RigidForm::Box { .. } => (4, LANDING_POINTS),
+            RigidForm::Mesh => (3, LANDING_POINTS),
+        };
+        let bearing = Bearing { mass_per_point: mass / landing_points, size: shape.size(), gravity };
+        let (contact, points) = (settings.resolve(bearing), resting_points as f64);
+        let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
+        let stable_step = self.stable_step_at_rest(&contact);
+        let stiffest = contact.ks.max(ContactSettings::default().resolve(bearing).ks);
+        Constants {
+            contact,
+            resting_points,
+            rest_depth: mass * gravity.length() / (points * contact.ks).max(f64::MIN_POSITIVE),
+            damping_ratio,
+            restitution: restitution(damping_ratio),
+            stable_step,
+            default_step: (BOUNCE_PHASE * (mass / (landing_points * stiffest)).sqrt()).min(STABLE_SHARE * stable_step),
+        }
+    }
+
+    /// On the worst side of the box around the shape.
+    fn stable_step_at_rest(&self, contact: &Contact) -> f64 {
+        let skin = self.shape.skin();
+        let on_side = |axis: usize| {
+            let (mut crowding, normal) = (Crowding::NONE, DVec3::AXES[axis]);
+            if let RigidForm::Sphere { radius } = skin.form {
+                crowding.add(-radius * normal, normal, 1.0);
+            } else {
+                let lowest = skin.bounds.corners().into_iter().filter(|corner| corner[axis] == skin.bounds.low[axis]);
+                lowest.for_each(|corner| crowding.add(corner - skin.center_of_mass, normal, 1.0));
+            }
+            crowding.stable_step(contact, 1.0 / self.mass, &(self.shape.inverse_gyration / self.mass))
+        };
+        (0..3).map(on_side).fold(f64::INFINITY, f64::min)
+    }
+}
+
+/// Of a spring and damper that let go when their force reaches zero.
+fn restitution(zeta: f64) -> f64 {
+    let root = (1.0 - zeta * zeta).abs().sqrt();
+    match zeta {
+        ..1.0 => (-2.0 * zeta * zeta.acos() / root).exp(),
+        1.0 => (-2.0f64).exp(),
+        ..1e8 => (-2.0 * zeta * zeta.acosh() / root).exp(),
+        _ => 0.0,
+    }
+}
+
+/// What stays the same about a body from step to step.
+#[derive(Debug)]
+pub struct Model {
+    pub parameters: BodyParameters,
+    pub constants: Constants,
+    pub size: f64,
+    /// It may sleep once no point of it has been faster than `quiet_speed` for `quiet_time`.
+    pub quiet_speed: f64,
+    pub quiet_time: f64,
+    /// The last time at which a key or an `active` span changes what acts on it.
+    pub driven_until: f64,
+}
+
+impl Model {
+    pub fn new(parameters: BodyParameters, gravity: DVec3) -> Result<Self, String> {
+        parameters.check()?;
+        let (size, gravity_size) = (parameters.shape.size(), gravity.length());
+        let hold_times = parameters
+            .holds
+            .iter()
+            .flat_map(|hold| hold.motion.keys.last().map(|key| key.time).into_iter().chain(hold.active));
+        let load_times = parameters.loads.iter().filter_map(|load| load.keys.last().map(|key| key.time));
+        Ok(Self {
+            constants: parameters.constants(gravity),
+            size,
+            quiet_speed: 1e-4 * (gravity_size * size).sqrt(),
+            quiet_time: 0.5 * (size / if gravity_size > 0.0 { gravity_size } else { LEAST_GRAVITY }).sqrt(),
+            driven_until: hold_times.chain(load_times).filter(|time| time.is_finite()).fold(f64::MIN, f64::max),
+            parameters,
+        })
+    }
+}

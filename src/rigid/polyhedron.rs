@@ -1,0 +1,102 @@
+//! A closed surface as contact sees it: its corners, ridges and faces, each in a tree of boxes.
+
+use crate::mesh::Bounds;
+use glam::DVec3;
+use rapier3d_f64::parry::bounding_volume::Aabb;
+use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
+use std::collections::BTreeMap;
+
+/// Faces that meet at less than this angle, in radians, are one plane to the precision of a file of `f32`.
+const FLAT: f64 = 1e-5;
+
+#[derive(Debug)]
+pub struct Polyhedron {
+    pub points: Vec<DVec3>,
+    pub bounds: Bounds,
+    pub corners: Features<Corner>,
+    pub ridges: Features<Ridge>,
+    pub faces: Features<Face>,
+}
+
+/// A vertex that is neither inside a flat face nor along a straight edge.
+#[derive(Debug)]
+pub struct Corner {
+    pub point: DVec3,
+    /// The unit vectors along its edges.
+    pub spokes: Vec<DVec3>,
+}
+
+/// A convex edge.
+#[derive(Debug)]
+pub struct Ridge {
+    pub ends: [DVec3; 2],
+    /// The unit vectors that lead square from it into its two faces.
+    pub wings: [DVec3; 2],
+}
+
+#[derive(Debug)]
+pub struct Face {
+    pub points: [DVec3; 3],
+    pub normal: DVec3,
+}
+
+#[derive(Debug)]
+pub struct Features<T> {
+    pub all: Vec<T>,
+    tree: Bvh,
+}
+
+impl<T> Features<T> {
+    fn new(all: Vec<T>, points: impl Fn(&T) -> &[DVec3]) -> Self {
+        let boxes: Vec<Aabb> = all.iter().map(|feature| around(points(feature), 0.0)).collect();
+        Self { tree: Bvh::from_leaves(BvhBuildStrategy::Binned, &boxes), all }
+    }
+
+    /// Those whose boxes meet `region`.
+    pub fn within<'a>(&'a self, region: &'a Aabb) -> impl Iterator<Item = &'a T> {
+        self.tree.intersect_aabb(region).map(|index| &self.all[index as usize])
+    }
+}
+
+/// The box that holds all within `margin` of `points`.
+pub fn around(points: &[DVec3], margin: f64) -> Aabb {
+    let bounds = Bounds::of(points.iter().copied()).grown(margin);
+    Aabb::new(bounds.low, bounds.high)
+}
+
+impl Polyhedron {
+    pub fn new(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Self {
+        let at = |index: u32| points[index as usize];
+        let mut faces = Vec::new();
+        let mut normal_left_of = BTreeMap::new();
+        for &[a, b, c] in &triangles {
+            let Some(normal) = (at(b) - at(a)).cross(at(c) - at(a)).try_normalize() else { continue };
+            faces.push(Face { points: [a, b, c].map(at), normal });
+            normal_left_of.extend([(a, b), (b, c), (c, a)].map(|edge| (edge, normal)));
+        }
+        let mut ridges = Vec::new();
+        let mut spokes = vec![Vec::new(); points.len()];
+        for (&(from, to), &left) in &normal_left_of {
+            let along = (at(to) - at(from)).normalize();
+            // Beside a triangle of no area, the edge is taken for a knife's.
+            let right = normal_left_of.get(&(to, from)).copied().unwrap_or(-left);
+            if left.distance(right) < FLAT {
+                continue;
+            }
+            spokes[from as usize].push(along);
+            if from < to && left.cross(right).dot(along) >= 0.0 {
+                ridges.push(Ridge { ends: [at(from), at(to)], wings: [left.cross(along), along.cross(right)] });
+            }
+        }
+        let is_corner = |spokes: &[DVec3]| spokes.iter().any(|spoke| spoke.cross(spokes[0]).length() > FLAT);
+        let corners = points.iter().zip(spokes).filter(|(_, spokes)| is_corner(spokes));
+        let corners = corners.map(|(&point, spokes)| Corner { point, spokes }).collect();
+        Self {
+            corners: Features::new(corners, |corner| std::slice::from_ref(&corner.point)),
+            ridges: Features::new(ridges, |ridge| &ridge.ends),
+            faces: Features::new(faces, |face| &face.points),
+            bounds: Bounds::of(points.iter().copied()),
+            points,
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The frame of a rigid system.
+
+use super::hold::Tether;
+use super::model::Model;
+use super::state::Kinematics;
+use super::{Constants, RigidSystem};
+use crate::frame::{ContactFrame, RigidBodyFrame, RigidFrame, RigidHoldFrame, Stepping};
+use glam::DVec3;
+
+impl RigidSystem {
+    /// The constants in force for the body `index`.
+    pub fn constants(&self, index: usize) -> Option<Constants> {
+        self.models.get(index).map(|model| model.constants)
+    }
+
+    /// The bodies, twins and holds, without the contact points.
+    pub fn frame(&self) -> RigidFrame {
+        let mut frame = RigidFrame {
+            bodies: Vec::with_capacity(self.states.len() + self.twins.len()),
+            collider_forces: vec![DVec3::ZERO; self.scenery.surroundings.colliders.len()],
+            ..RigidFrame::default()
+        };
+        let (mut dt, mut limit) = (f64::INFINITY, f64::INFINITY);
+        for (index, (model, state)) in self.models.iter().zip(&self.states).enumerate() {
+            frame.bodies.push(self.body_frame(model, state.kinematics, state.dt, state.contact_force, state.asleep));
+            (dt, limit) = (dt.min(state.dt), limit.min(state.limit));
+            for pair in state.pairs() {
+                if let Some(collider) = pair.collider() {
+                    frame.collider_forces[collider] -= pair.points.iter().map(|point| point.force).sum::<DVec3>();
+                }
+            }
+            frame.holds.extend(self.hold_frames(index));
+        }
+        frame.stepping = (!self.states.is_empty()).then_some(Stepping { dt, limit, on_gpu: false });
+        frame.bodies.extend(self.twins.iter().map(|twin| RigidBodyFrame {
+            name: twin.name.clone(),
+            twin_of: Some(twin.body),
+            ..self.body_frame(&self.models[twin.body], twin.kinematics(), twin.dt, twin.contact_force, twin.is_asleep())
+        }));
+        frame
+    }
+
+    /// The frame, with every point that carried a force in the last step.
+    pub fn frame_with_contacts(&self) -> RigidFrame {
+        let mut frame = self.frame();
+        for (body, state) in self.states.iter().enumerate() {
+            for pair in state.pairs() {
+                let (other, turn) = match pair.collider() {
+                    Some(collider) => (None, self.placed[collider].world_from_own),
+                    None => (Some(pair.other as usize), self.states[pair.other as usize].kinematics.orientation),
+                };
+                frame.contacts.extend(pair.points.iter().filter(|point| point.force != DVec3::ZERO).map(|point| {
+                    let normal_force = point.force.project_onto_normalized(turn * point.normal);
+                    let (point, friction_force) = (state.kinematics.center + point.arm, point.force - normal_force);
+                    ContactFrame { body, other, point, normal_force, friction_force }
+                }));
+            }
+        }
+        frame
+    }
+
+    fn body_frame(&self, model: &Model, motion: Kinematics, dt: f64, force: DVec3, asleep: bool) -> RigidBodyFrame {
+        let body = &model.parameters;
+        RigidBodyFrame {
+            name: body.name.clone(),
+            skin: body.shape.skin().clone(),
+            twin_of: None,
+            center: motion.center,
+            orientation: motion.orientation,
+            velocity: motion.velocity,
+            angular_velocity: motion.angular_velocity,
+            kinetic_energy: motion.kinetic_energy(body),
+            potential_energy: motion.potential_energy(body, self.scenery.surroundings.gravity),
+            dt,
+            contact_force: force,
+            asleep,
+        }
+    }
+
+    fn hold_frames(&self, index: usize) -> impl Iterator<Item = RigidHoldFrame> {
+        let (body, state) = (&self.models[index].parameters, &self.states[index]);
+        body.holds.iter().map(move |hold| {
+            let point = state.kinematics.center + state.kinematics.orientation * body.own(hold.point);
+            let force = Tether::find(&state.tethers, hold).map_or(DVec3::ZERO, |tether| tether.force);
+            let pivot = hold.motion.pivot + hold.motion.pose(self.time).translate;
+            RigidHoldFrame {
+                body: index,
+                id: hold.id,
+                name: hold.name.clone(),
+                active: hold.is_active(self.time),
+                point,
+                target: hold.target(self.time),
+                displacement: point - hold.point,
+                force,
+                torque: (point - pivot).cross(force),
+            }
+        })
+    }
+}

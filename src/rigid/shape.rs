@@ -1,0 +1,149 @@
+//! The shapes of rigid bodies, with exact mass properties.
+
+use super::polyhedron::Polyhedron;
+use crate::frame::{Embedding, RigidForm, RigidSkin, Skin};
+use crate::mesh::{Bounds, Mesh, moulds, shapes};
+use glam::{DMat3, DVec3};
+use nalgebra::Matrix3;
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+/// Bands of latitude on a drawn sphere.
+const SPHERE_BANDS: usize = 24;
+/// Lengths in metres whose fifth powers, which inertia needs, stay far inside the range of `f64`.
+const LENGTHS: std::ops::RangeInclusive<f64> = 1e-12..=1e12;
+
+/// A solid of even density. Share one between all its copies.
+#[derive(Debug)]
+pub struct Shape {
+    skin: Arc<RigidSkin>,
+    volume: f64,
+    /// The inertia of one kilogram about the centre of mass, and its inverse.
+    pub(super) gyration: DMat3,
+    pub(super) inverse_gyration: DMat3,
+    /// Whether the inertia is the same about every axis.
+    pub(super) isotropic: bool,
+    /// Of the sphere about the centre of mass that holds it.
+    pub(super) radius: f64,
+    /// About the centre of mass. A sphere has none.
+    pub(super) polyhedron: Option<Polyhedron>,
+}
+
+impl Shape {
+    /// A box with these sides, centred on the origin.
+    pub fn cuboid(size: DVec3) -> Result<Arc<Self>, String> {
+        size.to_array().into_iter().try_for_each(|side| check_length("a side of the box", side))?;
+        let (mesh, squares) = (shapes::cuboid(size, [1; 3]), size * size);
+        let gyration = DMat3::from_diagonal((squares.element_sum() - squares) / 12.0);
+        let form = RigidForm::Box { half_size: size / 2.0 };
+        Ok(Self::assemble(skin(form, &mesh), size.element_product(), gyration))
+    }
+
+    /// A sphere centred on the origin.
+    pub fn sphere(radius: f64) -> Result<Arc<Self>, String> {
+        check_length("the radius", radius)?;
+        let mut skin = skin(RigidForm::Sphere { radius }, &moulds::globe(radius, SPHERE_BANDS));
+        skin.bounds = Bounds::of([DVec3::ZERO]).grown(radius);
+        Ok(Self::assemble(skin, 4.0 / 3.0 * PI * radius.powi(3), DMat3::IDENTITY * (0.4 * radius * radius)))
+    }
+
+    /// What a closed, welded surface that is wound outward encloses, or the cells of a volume mesh fill.
+    pub fn from_mesh(mesh: &Mesh) -> Result<Arc<Self>, String> {
+        let mut skin = skin(RigidForm::Mesh, mesh);
+        if !skin.points.iter().all(|point| point.is_finite()) {
+            return Err("the mesh has a point that is not finite".into());
+        }
+        check_length("the size of the mesh", skin.bounds.diagonal())?;
+        if !is_closed(&skin.triangles) {
+            return Err("a rigid body needs a closed surface, and this mesh has holes or is flat".into());
+        }
+        // Sums over the tetrahedra between each triangle and one point.
+        let apex = skin.bounds.center();
+        let (mut volume, mut first, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
+        for triangle in &skin.triangles {
+            let [a, b, c] = triangle.map(|corner| skin.points[corner as usize] - apex);
+            let (part, sum) = (a.cross(b).dot(c) / 6.0, a + b + c);
+            volume += part;
+            first += sum * (part / 4.0);
+            second += (outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum)) * (part / 20.0);
+        }
+        let center = first / volume;
+        let spread = second / volume - outer(center, center);
+        let is_solid = volume > 1e-12 * skin.bounds.diagonal().powi(3)
+            && Matrix3::from_column_slice(&spread.to_cols_array()).cholesky().is_some();
+        if !is_solid {
+            return Err("the mesh encloses no volume, or is wound inward".into());
+        }
+        skin.center_of_mass = apex + center;
+        Ok(Self::assemble(skin, volume, DMat3::IDENTITY * trace(&spread) - spread))
+    }
+
+    fn assemble(skin: RigidSkin, volume: f64, gyration: DMat3) -> Arc<Self> {
+        let points: Vec<DVec3> = skin.points.iter().map(|&point| point - skin.center_of_mass).collect();
+        let radius = points.iter().map(|point| point.length()).fold(0.0, f64::max);
+        let is_round = matches!(skin.form, RigidForm::Sphere { .. });
+        let polyhedron = (!is_round).then(|| Polyhedron::new(points, skin.triangles.clone()));
+        let mean = trace(&gyration) / 3.0;
+        let isotropic = gyration.abs_diff_eq(DMat3::IDENTITY * mean, 1e-12 * mean);
+        let (skin, inverse_gyration) = (Arc::new(skin), gyration.inverse());
+        Arc::new(Self { skin, volume, gyration, inverse_gyration, isotropic, radius, polyhedron })
+    }
+
+    /// What is drawn.
+    pub fn skin(&self) -> &Arc<RigidSkin> {
+        &self.skin
+    }
+
+    /// Cubic metres.
+    pub fn volume(&self) -> f64 {
+        self.volume
+    }
+
+    /// The inertia tensor about the centre of mass, in the shape's own axes.
+    pub fn inertia(&self, mass: f64) -> DMat3 {
+        self.gyration * mass
+    }
+
+    /// Its longest side, in metres.
+    pub fn size(&self) -> f64 {
+        self.skin.bounds.size().max_element()
+    }
+
+    /// How far a turn of one radian can move its surface towards something else.
+    pub(super) fn sweep(&self) -> f64 {
+        if self.polyhedron.is_some() { self.radius } else { 0.0 }
+    }
+}
+
+/// The surface of `mesh`, with only the points that it uses.
+fn skin(form: RigidForm, mesh: &Mesh) -> RigidSkin {
+    let Skin { points, triangles, bounds, .. } = Skin::of(mesh, Embedding::on_node);
+    RigidSkin { form, points, triangles, bounds, center_of_mass: DVec3::ZERO }
+}
+
+/// Whether every edge is run along as often one way as the other.
+fn is_closed(triangles: &[[u32; 3]]) -> bool {
+    let mut forward: Vec<_> = triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+    let mut backward: Vec<_> = forward.iter().map(|&(from, to)| (to, from)).collect();
+    forward.sort_unstable();
+    backward.sort_unstable();
+    forward == backward
+}
+
+fn check_length(what: &str, length: f64) -> Result<(), String> {
+    if LENGTHS.contains(&length) {
+        return Ok(());
+    }
+    Err(format!("{what} is {length}; it must be from {:e} to {:e} metres", LENGTHS.start(), LENGTHS.end()))
+}
+
+/// a b^T.
+#[inline(always)]
+pub(super) fn outer(a: DVec3, b: DVec3) -> DMat3 {
+    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
+}
+
+#[inline(always)]
+pub(super) fn trace(matrix: &DMat3) -> f64 {
+    matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
+}

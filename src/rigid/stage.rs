@@ -1,0 +1,109 @@
+//! What all islands share during one advance: its span, gravity, and where the colliders are.
+
+use super::collide::Outline;
+use super::{Shape, Surroundings};
+use crate::contact::{Collider, Placed, Solid};
+use glam::DVec3;
+use std::sync::Arc;
+
+/// The surroundings, prepared for contact.
+#[derive(Debug)]
+pub struct Scenery {
+    pub surroundings: Surroundings,
+    /// For each collider that is a box.
+    boxes: Vec<Option<Arc<Shape>>>,
+}
+
+impl Scenery {
+    pub fn new(surroundings: Surroundings) -> Self {
+        let shape = |collider: &Collider| match collider.rest.solid {
+            Solid::Box { half_size } => Shape::cuboid(2.0 * half_size).ok(),
+            _ => None,
+        };
+        Self { boxes: surroundings.colliders.iter().map(shape).collect(), surroundings }
+    }
+
+    pub fn placed(&self, time: f64) -> Vec<Placed> {
+        self.surroundings.colliders.iter().map(|collider| collider.at(time)).collect()
+    }
+}
+
+pub struct Stage<'a> {
+    pub start: f64,
+    pub end: f64,
+    /// The shortest `dt` that any body sets.
+    pub dt: Option<f64>,
+    pub gravity: DVec3,
+    pub obstacles: Vec<Obstacle<'a>>,
+}
+
+/// A collider during one advance. An edit that has moved it is spread evenly over that time.
+pub struct Obstacle<'a> {
+    collider: &'a Collider,
+    shape: Option<&'a Shape>,
+    /// Where it is at the start.
+    pub first: &'a Placed,
+    span: [f64; 2],
+    pub moves: bool,
+}
+
+impl<'a> Stage<'a> {
+    /// `placed` is where the last advance left each collider.
+    pub fn new(scenery: &'a Scenery, placed: &'a [Placed], span @ [start, end]: [f64; 2], dt: Option<f64>) -> Self {
+        let Surroundings { gravity, colliders } = &scenery.surroundings;
+        let obstacles = colliders.iter().zip(&scenery.boxes).zip(placed).map(|((collider, shape), first)| {
+            let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));
+            let pose = collider.motion.pose(start);
+            let moves =
+                collider.at(start) != *first || keys.chain([end]).any(|time| collider.motion.pose(time) != pose);
+            Obstacle { collider, shape: shape.as_deref(), first, span, moves }
+        });
+        Self { start, end, dt, gravity: *gravity, obstacles: obstacles.collect() }
+    }
+}
+
+impl Obstacle<'_> {
+    pub fn at(&self, time: f64) -> Placed {
+        let [start, end] = self.span;
+        self.collider.easing(self.first, start, time, ((end - time) / (end - start)).max(0.0))
+    }
+
+    /// Its mean velocity and angular velocity over the `duration` after it is at `now` at `time`.
+    pub fn velocities(&self, now: &Placed, time: f64, duration: f64) -> (DVec3, DVec3) {
+        let then = self.at(time + duration);
+        let turn = then.world_from_own * now.world_from_own.inverse();
+        let turn = if turn.w < 0.0 { -turn } else { turn };
+        ((then.center - now.center) / duration, turn.to_scaled_axis() / duration)
+    }
+
+    pub fn outline<'b>(&'b self, placed: &'b Placed) -> Outline<'b> {
+        match (&placed.solid, self.shape.and_then(|shape| shape.polyhedron.as_ref())) {
+            (&Solid::Sphere { radius }, _) => Outline::Round { radius, half_length: 0.0 },
+            (&Solid::Capsule { radius, half_length }, _) => Outline::Round { radius, half_length },
+            (&Solid::Box { half_size }, Some(polyhedron)) => Outline::Box { half_size, polyhedron },
+            _ => Outline::Field(placed),
+        }
+    }
+
+    /// Whether it can come within `distance` of `point` during the advance.
+    pub fn may_reach(&self, point: DVec3, distance: f64) -> bool {
+        let [start, end] = self.span;
+        let mut last = self.first.distance(point).0;
+        if !self.moves {
+            return last <= distance;
+        }
+        // Seen from the collider, the point moves; its distance changes no faster than that.
+        let own = |placed: &Placed| placed.world_from_own.inverse() * (point - placed.center);
+        let mut seen = own(self.first);
+        (1..=4).any(|quarter| {
+            let placed = self.at(start + (end - start) * f64::from(quarter) / 4.0);
+            let travel = std::mem::replace(&mut seen, own(&placed)).distance(own(&placed));
+            std::mem::replace(&mut last, placed.distance(point).0) <= distance + 2.0 * travel
+        })
+    }
+}
+
+/// The fewest equal steps no longer than `dt`, to within rounding.
+pub fn step_count(duration: f64, dt: f64) -> f64 {
+    (duration / dt * (1.0 - 1e-9)).ceil().max(1.0)
+}

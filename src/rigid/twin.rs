@@ -1,0 +1,161 @@
+//! A body's reference twin, in a Rapier world that holds only it and the colliders.
+
+use super::model::Model;
+use super::stage::{Scenery, Stage, step_count};
+use super::state::Kinematics;
+use super::{Reference, Shape};
+use crate::contact::{ContactSettings, Placed, Solid};
+use crate::frame::RigidForm;
+use glam::DVec3;
+use rapier3d_f64::prelude::{
+    ColliderBuilder, MassProperties, PhysicsWorld, Pose, RigidBodyBuilder, RigidBodyHandle, SharedShape,
+};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Twin {
+    /// The index of the body that it follows.
+    pub body: usize,
+    pub name: Arc<str>,
+    /// The last step, and the mean force of the colliders over it.
+    pub dt: f64,
+    pub contact_force: DVec3,
+    model: Arc<Model>,
+    scenery: Arc<Scenery>,
+    /// The step if no body sets one. The twin ignores `contact`, so it is that of the default constants.
+    default_step: f64,
+    world: World,
+    handle: RigidBodyHandle,
+    obstacles: Vec<RigidBodyHandle>,
+}
+
+/// Rapier's world, with a copy that leaves out only its working memory.
+struct World(PhysicsWorld);
+
+impl Clone for World {
+    fn clone(&self) -> Self {
+        let world = &self.0;
+        Self(PhysicsWorld {
+            gravity: world.gravity,
+            integration_parameters: world.integration_parameters,
+            islands: world.islands.clone(),
+            broad_phase: world.broad_phase.clone(),
+            narrow_phase: world.narrow_phase.clone(),
+            bodies: world.bodies.clone(),
+            colliders: world.colliders.clone(),
+            ccd_solver: world.ccd_solver.clone(),
+            ..PhysicsWorld::new()
+        })
+    }
+}
+
+impl Twin {
+    /// A rough size of one in memory.
+    pub const BYTES: usize = 16 << 10;
+
+    /// The twin of `model`, if it has one. It goes on from `old`, or else begins where the body did.
+    pub fn follow(
+        body: usize,
+        model: &Arc<Model>,
+        scenery: &Arc<Scenery>,
+        placed: &[Placed],
+        old: Option<Self>,
+    ) -> Option<Self> {
+        let parameters = &model.parameters;
+        let Reference { friction, restitution } = parameters.reference?;
+        let motion = match old {
+            Some(old) if old.model.parameters.has_same_twin(parameters) && Arc::ptr_eq(&old.scenery, scenery) => {
+                return Some(Self { body, ..old });
+            }
+            Some(old) => old.kinematics(),
+            None => Kinematics::start(parameters),
+        };
+        let mut world = PhysicsWorld::new();
+        world.gravity = scenery.surroundings.gravity;
+        // Rapier's tolerances suit bodies of about one length unit.
+        world.integration_parameters.length_unit = model.size;
+        world.integration_parameters.normalized_max_linear_velocity = f64::MAX;
+        let surface = |shape| ColliderBuilder::new(shape).friction(friction).restitution(restitution);
+        let obstacles = placed.iter().map(|placed| {
+            world.insert(RigidBodyBuilder::kinematic_position_based().pose(pose(placed)), surface(solid(placed))).0
+        });
+        let obstacles = obstacles.collect();
+        let inertia = parameters.shape.inertia(parameters.mass);
+        let mass = MassProperties::with_inertia_matrix(DVec3::ZERO, parameters.mass, inertia);
+        let builder = RigidBodyBuilder::dynamic()
+            .pose(Pose::from_parts(motion.center, motion.orientation))
+            .linvel(motion.velocity)
+            .angvel(motion.angular_velocity)
+            .gyroscopic_forces_enabled(true);
+        let (handle, _) = world.insert(builder, surface(shape(&parameters.shape)?).mass_properties(mass));
+        let default_step = parameters.constants_with(ContactSettings::default(), world.gravity).default_step;
+        Some(Self {
+            body,
+            name: format!("{}-reference", parameters.name).into(),
+            dt: parameters.dt.unwrap_or(default_step),
+            contact_force: DVec3::ZERO,
+            model: model.clone(),
+            scenery: scenery.clone(),
+            default_step,
+            world: World(world),
+            handle,
+            obstacles,
+        })
+    }
+
+    pub fn advance(&mut self, stage: &Stage) {
+        let duration = stage.end - stage.start;
+        let count = step_count(duration, stage.dt.unwrap_or(self.default_step));
+        self.dt = duration / count;
+        let moving = || stage.obstacles.iter().zip(&self.obstacles).filter(|(obstacle, _)| obstacle.moves);
+        if self.is_asleep() && moving().next().is_none() {
+            return;
+        }
+        let world = &mut self.world.0;
+        world.integration_parameters.dt = self.dt;
+        for step in 1..=count as usize {
+            for (obstacle, &handle) in moving() {
+                world.bodies[handle]
+                    .set_next_kinematic_position(pose(&obstacle.at(stage.start + step as f64 * self.dt)));
+            }
+            let before = world.bodies[self.handle].linvel();
+            world.step();
+            let acceleration = (world.bodies[self.handle].linvel() - before) / self.dt;
+            self.contact_force = self.model.parameters.mass * (acceleration - stage.gravity);
+        }
+    }
+
+    pub fn kinematics(&self) -> Kinematics {
+        let body = &self.world.0.bodies[self.handle];
+        let (center, orientation) = (body.position().translation, body.position().rotation);
+        Kinematics { center, orientation, velocity: body.linvel(), angular_velocity: body.angvel() }
+    }
+
+    pub fn is_asleep(&self) -> bool {
+        self.world.0.bodies[self.handle].is_sleeping()
+    }
+}
+
+fn pose(placed: &Placed) -> Pose {
+    Pose::from_parts(placed.center, placed.world_from_own)
+}
+
+fn solid(placed: &Placed) -> SharedShape {
+    match placed.solid {
+        Solid::Plane => SharedShape::halfspace(DVec3::Y),
+        Solid::Sphere { radius } => SharedShape::ball(radius),
+        Solid::Box { half_size } => SharedShape::cuboid(half_size.x, half_size.y, half_size.z),
+        Solid::Capsule { radius, half_length } => SharedShape::capsule_y(half_length, radius),
+    }
+}
+
+/// About its centre of mass.
+fn shape(shape: &Shape) -> Option<SharedShape> {
+    match shape.skin().form {
+        RigidForm::Sphere { radius } => Some(SharedShape::ball(radius)),
+        RigidForm::Box { half_size } => Some(SharedShape::cuboid(half_size.x, half_size.y, half_size.z)),
+        RigidForm::Mesh => {
+            SharedShape::trimesh(shape.polyhedron.as_ref()?.points.clone(), shape.skin().triangles.clone()).ok()
+        }
+    }
+}
