@@ -2,8 +2,8 @@
 
 use super::collide::Place;
 use super::model::{LEAST_GRAVITY, Model};
+use super::mover::Mover;
 use super::stability::cross_matrix;
-use super::steps::Mover;
 use crate::body::{Axes, Firmness};
 use crate::frame::HoldId;
 use crate::mesh::Motion;

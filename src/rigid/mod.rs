@@ -11,7 +11,9 @@ pub mod dice;
 mod fit;
 mod hold;
 mod island;
+mod links;
 mod model;
+mod mover;
 mod pair;
 mod parameters;
 mod polyhedron;
@@ -21,7 +23,6 @@ mod shape;
 mod stability;
 mod stage;
 mod state;
-mod steps;
 mod system;
 mod twin;
 

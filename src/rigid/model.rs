@@ -8,8 +8,10 @@ use glam::DVec3;
 
 /// Default constants are those of a polyhedron that lands on this many points.
 const LANDING_POINTS: f64 = 3.0;
+/// It is also taken for this much smaller, and so stiffer, since it may land on one corner.
+const CORNER_SIZE: f64 = 0.72;
 /// The default step takes at most this many radians of a bounce.
-const BOUNCE_PHASE: f64 = 0.4;
+const BOUNCE_PHASE: f64 = 0.5;
 /// The default step is at most this share of the longest stable one.
 pub const STABLE_SHARE: f64 = 0.9;
 /// Scales of force and time assume at least this gravity, in m/s^2.
@@ -39,12 +41,12 @@ impl BodyParameters {
 
     pub(super) fn constants_with(&self, settings: ContactSettings, gravity: DVec3) -> Constants {
         let (shape, mass) = (&self.shape, self.mass);
-        let (resting_points, landing_points) = match shape.skin().form {
-            RigidForm::Sphere { .. } => (1, 1.0),
-            RigidForm::Box { .. } => (4, LANDING_POINTS),
-            RigidForm::Mesh => (3, LANDING_POINTS),
+        let (resting_points, landing_points, size) = match shape.skin().form {
+            RigidForm::Sphere { .. } => (1, 1.0, shape.size()),
+            RigidForm::Box { .. } => (4, LANDING_POINTS, CORNER_SIZE * shape.size()),
+            RigidForm::Mesh => (3, LANDING_POINTS, CORNER_SIZE * shape.size()),
         };
-        let bearing = Bearing { mass_per_point: mass / landing_points, size: shape.size(), gravity };
+        let bearing = Bearing { mass_per_point: mass / landing_points, size, gravity };
         let (contact, points) = (settings.resolve(bearing), resting_points as f64);
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
         let stable_step = self.stable_step_at_rest(&contact);

@@ -49,12 +49,14 @@ impl Pair {
     }
 
     /// Replaces the points. Each new one takes over the anchor of the nearest old one within `reach`.
-    pub fn renew(&mut self, meetings: &[Meeting], [place, other]: [&Place; 2], reach: f64) {
-        let old = self.points.len();
+    /// `old` is working memory.
+    pub fn renew(&mut self, meetings: &[Meeting], [place, other]: [&Place; 2], reach: f64, old: &mut Vec<Point>) {
+        std::mem::swap(&mut self.points, old);
+        self.points.clear();
         for &Meeting { point, normal, depth } in meetings {
             let arm = point - place.center;
             let (mut pull, mut nearest) = (DVec3::ZERO, reach * reach);
-            for before in &self.points[..old] {
+            for before in old.iter() {
                 let distance = before.arm.distance_squared(arm);
                 if distance < nearest {
                     (pull, nearest) = (before.pull, distance);
@@ -63,7 +65,6 @@ impl Pair {
             let own = [place.own_direction(arm), other.own(point + depth * normal)];
             self.points.push(Point { own, normal: other.own_direction(normal), arm, depth, pull, force: DVec3::ZERO });
         }
-        self.points.drain(..old);
     }
 }
 

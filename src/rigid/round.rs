@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// Any body may move this share of its radius, besides what its speed explains.
 const LEAST_REACH: f64 = 0.1;
 /// Islands that share one piece of working memory, and so one thread.
-const BATCH: usize = 16;
+const BATCH: usize = 32;
 
 /// The new states of the bodies that were awake.
 ///

@@ -12,6 +12,7 @@ use glam::{DMat3, DVec3};
 /// The sums over a body's contact points from which G follows.
 #[derive(Clone, Copy)]
 pub struct Crowding {
+    pub points: f64,
     weight: f64,
     arms: DVec3,
     arm_squares: DMat3,
@@ -23,6 +24,7 @@ pub struct Crowding {
 
 impl Crowding {
     pub const NONE: Self = Self {
+        points: 0.0,
         weight: 0.0,
         arms: DVec3::ZERO,
         arm_squares: DMat3::ZERO,
@@ -35,6 +37,7 @@ impl Crowding {
     #[inline]
     pub fn add(&mut self, arm: DVec3, normal: DVec3, weight: f64) {
         let lever = arm.cross(normal);
+        self.points += 1.0;
         self.weight += weight;
         self.arms += weight * arm;
         self.arm_squares += outer(weight * arm, arm);

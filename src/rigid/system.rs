@@ -1,5 +1,6 @@
 //! All the rigid bodies of a world.
 
+use super::island::MOST_STEPS;
 use super::model::Model;
 use super::pair::{Pair, Point};
 use super::stage::{Scenery, Stage};
@@ -135,6 +136,14 @@ impl RigidSystem {
     pub fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), (usize, Failure)> {
         if !time.is_finite() || time <= self.time * (1.0 + 4.0 * f64::EPSILON) {
             return Ok(());
+        }
+        let is_too_short =
+            |model: &Arc<Model>| model.parameters.dt.is_some_and(|dt| (time - self.time) / dt > MOST_STEPS);
+        if let Some(index) = self.models.iter().position(is_too_short) {
+            return Err((
+                index,
+                Failure::Diverged(format!("a frame takes more than {MOST_STEPS:e} steps; raise `dt`")),
+            ));
         }
         let stage = Stage::new(&self.scenery, &self.placed, [self.time, time], self.dt());
         for outcome in round::run(&stage, &self.models, &self.states, watch)?.into_iter().flatten() {

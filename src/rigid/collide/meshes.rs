@@ -11,13 +11,21 @@ use rapier3d_f64::parry::bounding_volume::Aabb;
 
 /// The sine of the angle by which a surface may lean the wrong way, so that nearly parallel faces meet all round.
 const LEAN: f64 = 0.2;
+/// A body that is this many grains deep may show on the far side of a thin one, and is not pushed on that way.
+const SUNK_GRAINS: f64 = 30.0;
 
 type Solid<'a> = (&'a Polyhedron, &'a Place);
 
 pub fn collide(a: Solid, b: Solid, search: Search, found: &mut Vec<Meeting>) {
-    corners_and_faces(b, a, search, |meeting| keep_distinct(meeting.reversed(), 2.0 * search.grain, found));
-    corners_and_faces(a, b, search, |meeting| keep_distinct(meeting, 2.0 * search.grain, found));
-    ridges_and_ridges(a, b, search, |meeting| keep_distinct(meeting, 2.0 * search.grain, found));
+    let sunk_side = search.side.filter(|_| search.sunk > SUNK_GRAINS * search.grain).unwrap_or(DVec3::ZERO);
+    let mut keep = |meeting: Meeting| {
+        if meeting.normal.dot(sunk_side) > -LEAN {
+            keep_distinct(meeting, 2.0 * search.grain, found);
+        }
+    };
+    corners_and_faces(b, a, search, |meeting| keep(meeting.reversed()));
+    corners_and_faces(a, b, search, &mut keep);
+    ridges_and_ridges(a, b, search, keep);
 }
 
 fn reach(search: Search) -> f64 {

@@ -82,7 +82,8 @@ pub struct Search {
     pub margin: f64,
     /// The first shape's way out at the last search, if they were near then.
     pub side: Option<DVec3>,
-    /// No point can have gone in deeper than this since then.
+    /// How deep the deepest point was then, and how deep any can be now.
+    pub sunk: f64,
     pub deepest: f64,
     /// Points closer together than this are one.
     pub grain: f64,

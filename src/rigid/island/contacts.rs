@@ -4,9 +4,9 @@ use super::{Island, other_slot};
 use crate::contact::Contact;
 use crate::rigid::broad::{Ball, overlaps};
 use crate::rigid::collide::{Outline, Search, collide};
+use crate::rigid::links::Link;
 use crate::rigid::pair::{COLLIDER, Pair};
 use crate::rigid::stability::Crowding;
-use crate::rigid::steps::Link;
 use glam::DVec3;
 
 // These are shares of the radius of the smaller body of a pair.
@@ -28,7 +28,7 @@ impl Island<'_> {
     /// Lists the points that touch or may within `span`, and how they crowd each body.
     pub(super) fn find_links(&mut self, span: f64) {
         let mut is_listed = true;
-        for ((member, mover), travel) in self.members.iter_mut().zip(&self.movers).zip(&mut self.travels) {
+        for ((member, mover), travel) in self.members.iter().zip(&mut self.movers).zip(&mut self.travels) {
             travel.foreseen = travel.done + member.foresee(mover, span);
             is_listed &= (member.center + span * mover.velocity).distance(member.post) < member.leash;
         }
@@ -60,7 +60,7 @@ impl Island<'_> {
     /// Lists what each body can reach while it stays on its leash. Pairs that were listed before keep their points.
     fn list_pairs(&mut self, span: f64) {
         let is_alone = self.members.len() == 1;
-        let mut keys = Vec::new();
+        let keys = &mut self.keys;
         for (slot, (member, mover)) in (0..).zip(self.members.iter_mut().zip(&self.movers)) {
             let leash = LEASH * member.radius + LEASH_BLOCKS * span * mover.velocity.length();
             (member.post, member.leash) = (member.center, if is_alone { f64::INFINITY } else { leash });
@@ -75,8 +75,9 @@ impl Island<'_> {
             overlaps(&balls.collect::<Vec<_>>(), |a, b| keys.push((a, b)));
             keys.sort_unstable_by_key(|&(body, other)| u64::from(body) << 32 | u64::from(other));
         }
-        let mut old = std::mem::take(&mut self.pairs).into_iter().peekable();
-        self.pairs.extend(keys.into_iter().map(|key| {
+        std::mem::swap(&mut self.pairs, &mut self.spare_pairs);
+        let mut old = self.spare_pairs.drain(..).peekable();
+        self.pairs.extend(keys.drain(..).map(|key| {
             while old.next_if(|pair| pair.key() < key).is_some() {}
             old.next_if(|pair| pair.key() == key).unwrap_or_else(|| Pair::new(key.0, key.1))
         }));
@@ -109,10 +110,11 @@ impl Island<'_> {
             Some(collider) => self.stage.obstacles[collider].outline(&self.colliders[collider]),
             None => self.members[b].outline,
         };
-        let deepest = side.map_or(0.0, |(_, depth)| depth.max(0.0)) + margin + closing;
-        let search = Search { margin, side: side.map(|(normal, _)| normal), deepest, grain: GRAIN * radius };
+
+        let (side, sunk) = (side.map(|(normal, _)| normal), side.map_or(0.0, |(_, depth)| depth.max(0.0)));
+        let search = Search { margin, side, sunk, deepest: sunk + margin + closing, grain: GRAIN * radius };
         let gap = collide((member.outline, places[0]), (outline, places[1]), search, &mut self.meetings);
-        pair.renew(&self.meetings, places, ANCHOR_REACH * radius);
+        pair.renew(&self.meetings, places, ANCHOR_REACH * radius, &mut self.spare_points);
 
         // The point at which a round shape touches is not fixed in it.
         let rolls = [member.outline, outline].iter().any(|outline| matches!(outline, Outline::Round { .. }));
@@ -131,7 +133,9 @@ impl Island<'_> {
             Some(other) => {
                 let others = &other.model.constants.contact;
                 let mixed = own.mixed(others);
-                (mixed, [own, others].map(|own| weight(&mixed, own)), member.radius.min(other.radius))
+                let lean = (other.links + 1.0) / (member.links + 1.0);
+                let weights = [weight(&mixed, own, lean), weight(&mixed, others, 1.0 / lean)];
+                (mixed, weights, member.radius.min(other.radius))
             }
             None => (*own, [1.0, 0.0], member.radius),
         };
@@ -145,8 +149,10 @@ impl Island<'_> {
                 (point.pull, point.force) = (DVec3::ZERO, DVec3::ZERO);
                 continue;
             }
-            let (movers, depth, pull) = ([a as u32, b as u32], point.depth, point.pull);
-            self.links.push(Link { movers, arms, normal, depth, contact, pull, force: DVec3::ZERO });
+            let (depth, pull) = (point.depth, point.pull.into());
+            let link =
+                Link { arms: arms.map(Into::into), normal: normal.into(), depth, contact, pull, force: [0.0; 3] };
+            self.links.push(link, [a as u32, b as u32]);
             self.sources.push((index as u32, number));
             self.crowdings[a].add(arms[0], normal, weights[0]);
             if other.is_some() {
@@ -156,15 +162,15 @@ impl Island<'_> {
     }
 
     pub(super) fn keep_anchors(&mut self) {
-        for (link, &(pair, point)) in self.links.iter().zip(&self.sources) {
+        for (index, &(pair, point)) in self.sources.iter().enumerate() {
             let point = &mut self.pairs[pair as usize].points[point as usize];
-            (point.pull, point.force) = (link.pull, link.force);
+            (point.pull, point.force) = self.links.outcome(index);
         }
     }
 }
 
-/// How many contacts with a collider one contact with a body counts for. Both sides may swing against each other,
-/// which doubles it.
-fn weight(mixed: &Contact, own: &Contact) -> f64 {
-    2.0 * (mixed.ks / own.ks).max(mixed.kd / own.kd).max(0.0)
+/// How many contacts with a collider one contact with a body counts for. Both sides may swing against each other, but
+/// (a - b)^2 <= (1 + lean) a^2 + (1 + 1 / lean) b^2 for any `lean`, which lets the less crowded side bear more of that.
+fn weight(mixed: &Contact, own: &Contact, lean: f64) -> f64 {
+    (1.0 + lean) * (mixed.ks / own.ks).max(mixed.kd / own.kd).max(0.0)
 }

@@ -5,9 +5,9 @@ use crate::frame::RigidForm;
 use crate::rigid::collide::{Outline, Place};
 use crate::rigid::hold::Tether;
 use crate::rigid::model::Model;
+use crate::rigid::mover::Mover;
 use crate::rigid::pair::Pair;
 use crate::rigid::state::{BodyState, Kinematics};
-use crate::rigid::steps::Mover;
 use glam::{DMat3, DQuat, DVec3};
 use std::sync::Arc;
 
@@ -30,8 +30,8 @@ pub struct Member<'a> {
     /// The list of pairs holds while its centre is within `leash` of `post`.
     pub post: DVec3,
     pub leash: f64,
-    /// The square of how far it may move in this block.
-    allowance: f64,
+    /// Its links in the last block.
+    pub links: f64,
     origin: DVec3,
     excursion: f64,
     quiet_for: f64,
@@ -62,7 +62,7 @@ impl<'a> Member<'a> {
             tethers: state.tethers.clone(),
             post: center,
             leash: f64::NEG_INFINITY,
-            allowance: 0.0,
+            links: 0.0,
             origin: center,
             excursion: 0.0,
             quiet_for: state.quiet_for,
@@ -74,7 +74,7 @@ impl<'a> Member<'a> {
         let mover = Mover {
             velocity,
             spin: angular_velocity,
-            momentum: place.axes * (shape.gyration * place.own_direction(angular_velocity)) * body.mass,
+            sweep_squared: shape.sweep().powi(2),
             inverse_mass: 1.0 / body.mass,
             inverse_inertia: member.inverse_inertia(&place.axes),
             ..Mover::STILL
@@ -102,41 +102,42 @@ impl<'a> Member<'a> {
     }
 
     /// How far any of its points is expected to move in a block of `span`.
-    pub fn foresee(&mut self, mover: &Mover, span: f64) -> f64 {
+    pub fn foresee(&self, mover: &mut Mover, span: f64) -> f64 {
         let travel = span * (mover.velocity.length() + self.sweep * mover.spin.length());
-        self.allowance = (travel + STRAY * self.radius).powi(2);
+        mover.allowance = (travel + STRAY * self.radius).powi(2);
         travel
-    }
-
-    #[inline(always)]
-    pub fn has_strayed(&self, mover: &Mover) -> bool {
-        mover.shift.length_squared() + self.sweep * self.sweep * mover.turn.length_squared() > self.allowance
     }
 
     /// Moves the body by what the block's steps added up to. Returns how far any of its points has moved, at most.
     pub fn finish_block(&mut self, mover: &mut Mover, place: &mut Place, span: f64) -> f64 {
         let (shift, mut turn) = (std::mem::take(&mut mover.shift), std::mem::take(&mut mover.turn));
-        let is_isotropic = self.model.parameters.shape.isotropic;
-        if !is_isotropic {
-            // The momentum turns the body through the inertia that it has half way: the gyroscopic effect, to
-            // second order, so that a tumbling body keeps its energy.
-            let steps_turn = turn;
-            for _ in 0..2 {
-                let halfway = DMat3::from_quat(DQuat::from_scaled_axis(turn / 2.0) * self.orientation);
-                turn = steps_turn + span * (self.inverse_inertia(&halfway) * mover.momentum - mover.spin);
-            }
+        if self.model.parameters.shape.isotropic {
+            self.orientation = turned(self.orientation, turn);
+        } else {
+            turn = self.tumble(mover, place, turn, span);
         }
         self.center += shift;
-        self.orientation = (DQuat::from_scaled_axis(turn) * self.orientation).normalize();
         *place = Place::new(self.center, self.orientation);
-        if !is_isotropic {
-            mover.inverse_inertia = self.inverse_inertia(&place.axes);
-            mover.spin = mover.inverse_inertia * mover.momentum;
-        }
         self.excursion = self.excursion.max(self.center.distance_squared(self.origin));
         let speed_squared = mover.velocity.length_squared() + self.radius * self.radius * mover.spin.length_squared();
         self.quiet_for = if speed_squared <= self.model.quiet_speed.powi(2) { self.quiet_for + span } else { 0.0 };
         shift.length() + self.sweep * turn.length()
+    }
+
+    /// Turns the body through the inertia that it has half way, and keeps its angular momentum: the gyroscopic effect,
+    /// to second order, so that a tumbling body keeps its energy. Returns the turn.
+    fn tumble(&mut self, mover: &mut Mover, place: &Place, steps_turn: DVec3, span: f64) -> DVec3 {
+        let body = &self.model.parameters;
+        let momentum = place.axes * (body.shape.inertia(body.mass) * place.own_direction(mover.spin));
+        let mut turn = steps_turn;
+        for _ in 0..2 {
+            let halfway = DMat3::from_quat(turned(self.orientation, turn / 2.0));
+            turn = steps_turn + span * (self.inverse_inertia(&halfway) * momentum - mover.spin);
+        }
+        self.orientation = turned(self.orientation, turn);
+        mover.inverse_inertia = self.inverse_inertia(&DMat3::from_quat(self.orientation));
+        mover.spin = mover.inverse_inertia * momentum;
+        turn
     }
 
     pub fn kinematics(&self, mover: &Mover) -> Kinematics {
@@ -154,4 +155,8 @@ impl<'a> Member<'a> {
         let state = BodyState { kinematics, pairs, tethers, contact_force: mover.force, dt, limit, quiet_for, asleep };
         Outcome { index, state, excursion: self.excursion.sqrt() }
     }
+}
+
+fn turned(orientation: DQuat, turn: DVec3) -> DQuat {
+    (DQuat::from_scaled_axis(turn) * orientation).normalize()
 }

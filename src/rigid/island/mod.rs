@@ -5,12 +5,13 @@ mod member;
 
 use super::collide::{Meeting, Place};
 use super::hold::Holding;
+use super::links::Links;
 use super::model::{LEAST_GRAVITY, Model, STABLE_SHARE};
-use super::pair::{COLLIDER, Pair};
+use super::mover::Mover;
+use super::pair::{COLLIDER, Pair, Point};
 use super::stability::Crowding;
 use super::stage::{Stage, step_count};
 use super::state::BodyState;
-use super::steps::{Link, Mover, press};
 use crate::body::{Failure, Watch};
 use crate::contact::{Placed, Solid};
 use crate::frame::figure;
@@ -19,9 +20,9 @@ use member::Member;
 use std::sync::Arc;
 
 /// A block lasts at most this many default steps.
-const BLOCK_STEPS: f64 = 12.0;
+const BLOCK_STEPS: f64 = 16.0;
 /// An advance takes at most this many steps.
-const MOST_STEPS: f64 = 1e7;
+pub const MOST_STEPS: f64 = 1e7;
 /// Blocks between two looks at whether to stop.
 const WATCH_BLOCKS: usize = 64;
 
@@ -48,11 +49,14 @@ pub struct Island<'a> {
     colliders: Vec<Placed>,
     /// In order of their keys, which here count the members.
     pairs: Vec<Pair>,
-    links: Vec<Link>,
+    links: Links,
     /// The pair and point of each link.
     sources: Vec<(u32, u32)>,
     crowdings: Vec<Crowding>,
     meetings: Vec<Meeting>,
+    keys: Vec<(u32, u32)>,
+    spare_pairs: Vec<Pair>,
+    spare_points: Vec<Point>,
 }
 
 /// Since the advance began: until now, and until the end of the block as foreseen.
@@ -78,10 +82,13 @@ impl<'a> Island<'a> {
             travels: Vec::new(),
             colliders: Vec::new(),
             pairs: Vec::new(),
-            links: Vec::new(),
+            links: Links::default(),
             sources: Vec::new(),
             crowdings: Vec::new(),
             meetings: Vec::new(),
+            keys: Vec::new(),
+            spare_pairs: Vec::new(),
+            spare_points: Vec::new(),
         }
     }
 
@@ -207,7 +214,7 @@ impl<'a> Island<'a> {
             let (mover, constants) = (&self.movers[slot], &member.model.constants);
             let limit = crowding.stable_step(&constants.contact, mover.inverse_mass, &mover.inverse_inertia);
             member.limit = if limit.is_finite() { limit } else { constants.stable_step };
-            member.least_limit = member.least_limit.min(limit);
+            (member.least_limit, member.links) = (member.least_limit.min(limit), crowding.points);
             if limit < tightest.0 {
                 tightest = (limit, slot);
             }
@@ -217,13 +224,14 @@ impl<'a> Island<'a> {
 
     /// Takes up to `count` steps, and returns how many: a body that is knocked off its course ends the block.
     fn contact_steps(&mut self, dt: f64, count: usize) -> usize {
+        self.links.prepare(count);
         for step in 0..count {
-            press(&mut self.links, &mut self.movers, if step == 0 { 0.0 } else { dt }, dt);
+            self.links.press(&mut self.movers, if step == 0 { 0.0 } else { dt }, dt);
             let mut has_strayed = false;
-            for (mover, member) in self.movers.iter_mut().zip(&self.members) {
+            for mover in &mut self.movers[..self.members.len()] {
                 mover.accelerate(self.stage.gravity, dt);
                 mover.drift(dt);
-                has_strayed |= member.has_strayed(mover);
+                has_strayed |= mover.has_strayed();
             }
             if has_strayed {
                 return step + 1;
@@ -234,7 +242,7 @@ impl<'a> Island<'a> {
 
     /// One step, with holds and loads.
     fn driven_step(&mut self, dt: f64) {
-        press(&mut self.links, &mut self.movers, 0.0, dt);
+        self.links.press(&mut self.movers, 0.0, dt);
         for ((member, mover), place) in self.members.iter_mut().zip(&mut self.movers).zip(&self.places) {
             let body = &member.model.parameters;
             mover.accelerate(self.stage.gravity, dt);
@@ -301,11 +309,11 @@ impl<'a> Island<'a> {
     }
 
     fn too_many_steps(&self, slot: usize, dt: f64) -> Fault {
-        let cure = match self.fixed_step {
-            Some(_) => "raise `dt`",
-            None => "lower `contact.ks`, `contact.kd` or the speed, or raise `mass`",
-        };
-        let text = format!("it needs steps of {} s, more than {MOST_STEPS:e} in a frame; {cure}", figure(dt));
+        let text = format!(
+            "it needs steps of {} s, more than {MOST_STEPS:e} in a frame; \
+             lower `contact.ks`, `contact.kd` or its speed, or raise `mass`",
+            figure(dt)
+        );
         (self.members[slot].index as usize, Failure::Diverged(text))
     }
 
