@@ -106,7 +106,7 @@ impl Holding {
         let weight = body.mass * gravity.length().max(LEAST_GRAVITY);
         let pulls = body.holds.iter().filter(|hold| hold.is_active(time + dt / 2.0)).map(|hold| {
             let arm = place.axes * body.own(hold.point);
-            let (point, keyed) = (place.center + arm, hold.target(time));
+            let (point, keyed) = (place.center + mover.shift + arm + mover.turn.cross(arm), hold.target(time));
             let fresh = if hold.firmness == Firmness::Exact { point } else { keyed };
             let last_aim = Tether::find(&before, hold).map_or(fresh, |tether| tether.aim);
             let aim = hold.target(time + dt) + (last_aim - keyed) * (1.0 - dt / (end - time)).max(0.0);

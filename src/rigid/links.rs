@@ -107,6 +107,13 @@ impl Links {
         self.links.push((link, movers));
     }
 
+    /// Multiplies each `kd` by the lesser share of the link's two movers.
+    pub fn scale_damping(&mut self, share: impl Fn(usize) -> f64) {
+        for (link, [a, b]) in &mut self.links {
+            link.contact.kd *= share(*a as usize).min(share(*b as usize));
+        }
+    }
+
     /// Readies the links for about this many steps.
     pub fn prepare(&mut self, steps: usize) {
         if self.links.len() < LEAST_WIDE_LINKS || steps < LEAST_WIDE_STEPS {

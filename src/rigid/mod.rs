@@ -3,7 +3,7 @@
 //! A [`RigidSystem`] holds all the rigid bodies of a world. Each advance sorts them into *islands* that cannot reach
 //! each other before it ends. Islands run in parallel, each with a step of its own, and one that is at rest sleeps.
 //! An island runs in *blocks*: it finds its contact points, then takes a few steps in which their normals and lever
-//! arms stay fixed. With a `dt` from the user, or a hold, every block is a single step.
+//! arms stay fixed. With a `dt` from the user, every block is a single step.
 
 mod broad;
 mod collide;

@@ -1,7 +1,7 @@
 //! A body's parameters with the defaults filled in, and what they imply.
 
 use super::BodyParameters;
-use super::stability::Crowding;
+use super::stability::{Crowding, stable_step};
 use crate::contact::{Bearing, Contact, ContactSettings};
 use crate::frame::RigidForm;
 use glam::DVec3;
@@ -49,7 +49,7 @@ impl BodyParameters {
         let bearing = Bearing { mass_per_point: mass / landing_points, size, gravity };
         let (contact, points) = (settings.resolve(bearing), resting_points as f64);
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
-        let stable_step = self.stable_step_at_rest(&contact);
+        let stable_step = stable_step(self.mobility_at_rest(), contact.ks, contact.kd);
         let stiffest = contact.ks.max(ContactSettings::default().resolve(bearing).ks);
         Constants {
             contact,
@@ -63,7 +63,7 @@ impl BodyParameters {
     }
 
     /// On the worst side of the box around the shape.
-    fn stable_step_at_rest(&self, contact: &Contact) -> f64 {
+    fn mobility_at_rest(&self) -> f64 {
         let skin = self.shape.skin();
         let on_side = |axis: usize| {
             let (mut crowding, normal) = (Crowding::NONE, DVec3::AXES[axis]);
@@ -73,9 +73,9 @@ impl BodyParameters {
                 let lowest = skin.bounds.corners().into_iter().filter(|corner| corner[axis] == skin.bounds.low[axis]);
                 lowest.for_each(|corner| crowding.add(corner - skin.center_of_mass, normal, 1.0));
             }
-            crowding.stable_step(contact, 1.0 / self.mass, &(self.shape.inverse_gyration / self.mass))
+            crowding.mobility(1.0 / self.mass, &(self.shape.inverse_gyration / self.mass))
         };
-        (0..3).map(on_side).fold(f64::INFINITY, f64::min)
+        (0..3).map(on_side).fold(0.0, f64::max)
     }
 }
 
@@ -96,6 +96,7 @@ pub struct Model {
     pub parameters: BodyParameters,
     pub constants: Constants,
     pub size: f64,
+    resting_mobility: f64,
     /// It may sleep once no point of it has been faster than `quiet_speed` for `quiet_time`.
     pub quiet_speed: f64,
     pub quiet_time: f64,
@@ -106,6 +107,9 @@ pub struct Model {
 impl Model {
     pub fn new(parameters: BodyParameters, gravity: DVec3) -> Result<Self, String> {
         parameters.check()?;
+        if !gravity.length().is_finite() {
+            return Err("`gravity` must be finite".into());
+        }
         let (size, gravity_size) = (parameters.shape.size(), gravity.length());
         let hold_times = parameters
             .holds
@@ -115,10 +119,18 @@ impl Model {
         Ok(Self {
             constants: parameters.constants(gravity),
             size,
+            resting_mobility: parameters.mobility_at_rest(),
             quiet_speed: 1e-4 * (gravity_size * size).sqrt(),
             quiet_time: 0.5 * (size / if gravity_size > 0.0 { gravity_size } else { LEAST_GRAVITY }).sqrt(),
             driven_until: hold_times.chain(load_times).filter(|time| time.is_finite()).fold(f64::MIN, f64::max),
             parameters,
         })
+    }
+
+    /// The share of its `kd` that acts. More contact points raise the damping ratio, which only shortens the stable
+    /// step, so a default `kd` is lowered to keep the ratio that the body has on level ground.
+    pub fn damping_share(&self, mobility: f64) -> f64 {
+        let is_crowded = self.parameters.contact.kd.is_none() && mobility > self.resting_mobility;
+        if is_crowded { (self.resting_mobility / mobility).sqrt() } else { 1.0 }
     }
 }

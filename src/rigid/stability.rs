@@ -6,7 +6,7 @@
 //! deviations, and both follow from two traces.
 
 use super::shape::{outer, trace};
-use crate::contact::{ANCHOR_SHARE, Contact};
+use crate::contact::ANCHOR_SHARE;
 use glam::{DMat3, DVec3};
 
 /// The sums over a body's contact points from which G follows.
@@ -46,9 +46,10 @@ impl Crowding {
         self.angular += outer(weight * lever, lever);
     }
 
-    pub fn stable_step(&self, contact: &Contact, inverse_mass: f64, inverse_inertia: &DMat3) -> f64 {
+    /// A bound on the largest eigenvalue of M^-1 G, in 1/kg.
+    pub fn mobility(&self, inverse_mass: f64, inverse_inertia: &DMat3) -> f64 {
         if self.weight == 0.0 {
-            return f64::INFINITY;
+            return 0.0;
         }
         let blend = |normal: DMat3, every_way: DMat3| normal * (1.0 - ANCHOR_SHARE) + every_way * ANCHOR_SHARE;
         let linear = blend(self.linear, DMat3::IDENTITY * self.weight) * inverse_mass;
@@ -59,10 +60,14 @@ impl Crowding {
             + 2.0 * inverse_mass * inner(&coupling, &(*inverse_inertia * coupling))
             + inner(&angular, &angular.transpose());
         let mean = (trace(&linear) + trace(&angular)) / 6.0;
-        let largest = mean + (5.0 * (squares / 6.0 - mean * mean).max(0.0)).sqrt();
-        let (stiffness, damping) = (largest * contact.ks, largest * contact.kd);
-        4.0 / (damping + (damping * damping + 4.0 * stiffness).sqrt())
+        mean + (5.0 * (squares / 6.0 - mean * mean).max(0.0)).sqrt()
     }
+}
+
+/// The positive root of (dt^2 ks + 2 dt kd) `mobility` = 4.
+pub fn stable_step(mobility: f64, ks: f64, kd: f64) -> f64 {
+    let (stiffness, damping) = (mobility * ks, mobility * kd);
+    4.0 / (damping + (damping * damping + 4.0 * stiffness).sqrt())
 }
 
 /// The matrix of v -> `vector` x v.

@@ -1,24 +1,15 @@
-//! Finds an island's contacts for one block, redoing only what its motion has outdated.
+//! Lists an island's pairs of neighbours, and the links between them for one block.
 
+use super::search::NEAR;
 use super::{Island, other_slot};
 use crate::contact::Contact;
 use crate::rigid::broad::{Ball, overlaps};
-use crate::rigid::collide::{Outline, Search, collide};
 use crate::rigid::links::Link;
 use crate::rigid::pair::{COLLIDER, Pair};
 use crate::rigid::stability::Crowding;
 use glam::DVec3;
 
-// These are shares of the radius of the smaller body of a pair.
-/// Points are found again after this much travel.
-const SLACK: f64 = 0.008;
-/// A point this near is stepped even if it is not approaching.
-const NEAR: f64 = 0.002;
-/// Points closer together than this are one.
-const GRAIN: f64 = 0.003;
-/// A point that is found again keeps an anchor from this far away.
-const ANCHOR_REACH: f64 = 0.25;
-/// A body that is at rest may move this far before its neighbours are listed again.
+/// A body that is at rest may move this share of its radius before its neighbours are listed again.
 const LEASH: f64 = 0.2;
 
 /// The list of neighbours allows for this many blocks at the present speeds.
@@ -43,16 +34,11 @@ impl Island<'_> {
         self.sources.clear();
         self.crowdings.clear();
         self.crowdings.resize(count, Crowding::NONE);
+        self.update_points(span);
         for index in 0..self.pairs.len() {
-            let pair = &mut self.pairs[index];
-            let slots = [pair.body as usize, other_slot(pair, count)];
-            if self.travels[slots[0]].foreseen + self.travels[slots[1]].foreseen >= pair.due {
-                self.search(index, slots, span);
-            } else {
-                pair.points.iter_mut().for_each(|point| point.follow(slots.map(|slot| &self.places[slot])));
-            }
-            if !self.pairs[index].points.is_empty() {
-                self.link(index, slots, span);
+            let pair = &self.pairs[index];
+            if !pair.points.is_empty() {
+                self.link(index, [pair.body as usize, other_slot(pair, count)], span);
             }
         }
     }
@@ -81,48 +67,6 @@ impl Island<'_> {
             while old.next_if(|pair| pair.key() < key).is_some() {}
             old.next_if(|pair| pair.key() == key).unwrap_or_else(|| Pair::new(key.0, key.1))
         }));
-    }
-
-    /// Finds the points of one pair again.
-    fn search(&mut self, index: usize, [a, b]: [usize; 2], span: f64) {
-        let (pair, member, other) = (&mut self.pairs[index], &self.members[a], self.members.get(b));
-        let (places, movers) = ([&self.places[a], &self.places[b]], [&self.movers[a], &self.movers[b]]);
-        let offset = places[0].center - places[1].center;
-        let radius = other.map_or(member.radius, |other| other.radius.min(member.radius));
-        let (passing, other_sweep) = match other {
-            Some(other) => (movers[1].velocity, other.sweep),
-            None => (movers[1].velocity_at(offset), member.radius),
-        };
-        let turning = member.sweep * movers[0].spin.length() + other_sweep * movers[1].spin.length();
-        let closing = span * (movers[0].velocity.distance(passing) + turning);
-        let margin = closing + (SLACK + NEAR) * radius;
-        let travelled = self.travels[a].done + self.travels[b].done;
-
-        let side = pair.deepest().map(|point| (places[1].axes * point.normal, point.depth));
-        if let Some(gap) = other.map(|other| offset.length() - member.radius - other.radius)
-            && gap > margin
-            && side.is_none()
-        {
-            pair.due = travelled + gap;
-            return;
-        }
-        let outline = match pair.collider() {
-            Some(collider) => self.stage.obstacles[collider].outline(&self.colliders[collider]),
-            None => self.members[b].outline,
-        };
-
-        let (side, sunk) = (side.map(|(normal, _)| normal), side.map_or(0.0, |(_, depth)| depth.max(0.0)));
-        let search = Search { margin, side, sunk, deepest: sunk + margin + closing, grain: GRAIN * radius };
-        let gap = collide((member.outline, places[0]), (outline, places[1]), search, &mut self.meetings);
-        pair.renew(&self.meetings, places, ANCHOR_REACH * radius, &mut self.spare_points);
-
-        // The point at which a round shape touches is not fixed in it.
-        let rolls = [member.outline, outline].iter().any(|outline| matches!(outline, Outline::Round { .. }));
-        pair.due = match (pair.points.is_empty(), rolls || self.fixed_step.is_some()) {
-            (true, _) => travelled + gap - NEAR * radius,
-            (false, true) => f64::NEG_INFINITY,
-            (false, false) => travelled + SLACK * radius,
-        };
     }
 
     /// Makes links of the points of one pair that may touch within `span`.

@@ -1,9 +1,10 @@
 //! One body while its island runs.
 
 use super::Outcome;
+use crate::body::Firmness;
 use crate::frame::RigidForm;
 use crate::rigid::collide::{Outline, Place};
-use crate::rigid::hold::Tether;
+use crate::rigid::hold::{Holding, Tether};
 use crate::rigid::model::Model;
 use crate::rigid::mover::Mover;
 use crate::rigid::pair::Pair;
@@ -32,6 +33,7 @@ pub struct Member<'a> {
     pub leash: f64,
     /// Its links in the last block.
     pub links: f64,
+    pub damping_share: f64,
     origin: DVec3,
     excursion: f64,
     quiet_for: f64,
@@ -63,6 +65,7 @@ impl<'a> Member<'a> {
             post: center,
             leash: f64::NEG_INFINITY,
             links: 0.0,
+            damping_share: 1.0,
             origin: center,
             excursion: 0.0,
             quiet_for: state.quiet_for,
@@ -92,6 +95,21 @@ impl<'a> Member<'a> {
     pub fn is_driven(&self) -> bool {
         let body = &self.model.parameters;
         !(body.holds.is_empty() && body.loads.is_empty() && self.tethers.is_empty())
+    }
+
+    /// Whether a hold is so firm that it would show the error of a fixed arm.
+    pub fn is_pinned(&self) -> bool {
+        self.model.parameters.holds.iter().any(|hold| !matches!(hold.firmness, Firmness::Grip(_)))
+    }
+
+    /// Applies its loads and holds for one step. `times` are the step's start and length, and the end of the advance.
+    pub fn drive(&mut self, mover: &mut Mover, place: &Place, times @ [time, dt, _]: [f64; 3], gravity: DVec3) {
+        let body = &self.model.parameters;
+        for load in &body.loads {
+            let impulse = load.force_at(time) * dt;
+            mover.kick(impulse, (place.axes * body.own(load.point)).cross(impulse));
+        }
+        Holding::new(self.model, (place, mover), &mut self.tethers, times, gravity).apply(mover, &mut self.tethers, dt);
     }
 
     /// The longest block for a body that passes its neighbours at the root of `speed_squared`.

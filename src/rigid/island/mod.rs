@@ -1,20 +1,21 @@
 //! Takes a group of bodies that may touch each other through one advance.
 
 mod contacts;
+mod failure;
 mod member;
+mod search;
 
-use super::collide::{Meeting, Place};
-use super::hold::Holding;
+use super::collide::Place;
+
 use super::links::Links;
-use super::model::{LEAST_GRAVITY, Model, STABLE_SHARE};
+use super::model::{Model, STABLE_SHARE};
 use super::mover::Mover;
-use super::pair::{COLLIDER, Pair, Point};
-use super::stability::Crowding;
+use super::pair::{COLLIDER, Pair};
+use super::stability::{Crowding, stable_step};
 use super::stage::{Stage, step_count};
 use super::state::BodyState;
 use crate::body::{Failure, Watch};
 use crate::contact::{Placed, Solid};
-use crate::frame::figure;
 use glam::DVec3;
 use member::Member;
 use std::sync::Arc;
@@ -53,10 +54,9 @@ pub struct Island<'a> {
     /// The pair and point of each link.
     sources: Vec<(u32, u32)>,
     crowdings: Vec<Crowding>,
-    meetings: Vec<Meeting>,
+    scratch: search::Scratch,
     keys: Vec<(u32, u32)>,
     spare_pairs: Vec<Pair>,
-    spare_points: Vec<Point>,
 }
 
 /// Since the advance began: until now, and until the end of the block as foreseen.
@@ -85,10 +85,9 @@ impl<'a> Island<'a> {
             links: Links::default(),
             sources: Vec::new(),
             crowdings: Vec::new(),
-            meetings: Vec::new(),
+            scratch: search::Scratch::default(),
             keys: Vec::new(),
             spare_pairs: Vec::new(),
-            spare_points: Vec::new(),
         }
     }
 
@@ -150,11 +149,9 @@ impl<'a> Island<'a> {
         let default_step = self.members.iter().map(|member| member.model.constants.default_step);
         let longest_step = default_step.fold(self.stage.dt.unwrap_or(f64::INFINITY), f64::min);
         let is_driven = self.members.iter().any(|member| member.is_driven());
-        let span = match self.fixed_step {
-            Some(dt) => dt,
-            None if is_driven => longest_step.min(left),
-            None => (BLOCK_STEPS * longest_step).min(left),
-        };
+        let is_pinned = is_driven && self.members.iter().any(|member| member.is_pinned());
+        let steps = if is_pinned { 1.0 } else { BLOCK_STEPS };
+        let span = self.fixed_step.unwrap_or((steps * longest_step).min(left));
         self.move_colliders(span);
         let span = self.fixed_step.unwrap_or_else(|| span.min(self.steady_span()));
         let span = left / step_count(left, span);
@@ -167,13 +164,10 @@ impl<'a> Island<'a> {
         if (self.stage.end - self.stage.start) / dt > MOST_STEPS || dt.is_nan() {
             return Err(self.too_many_steps(tightest, dt));
         }
-        if is_driven {
-            count = 1.0;
-            self.driven_step(dt);
-        } else if self.links.is_empty() {
+        if self.links.is_empty() && !is_driven {
             self.movers[..self.members.len()].iter_mut().for_each(|mover| mover.fly(self.stage.gravity, dt, count));
         } else {
-            count = self.contact_steps(dt, count as usize) as f64;
+            count = self.take_steps(dt, count as usize, is_driven) as f64;
         }
         self.keep_anchors();
         self.finish_block(dt, count * dt)?;
@@ -207,29 +201,37 @@ impl<'a> Island<'a> {
         spans.fold(f64::INFINITY, f64::min)
     }
 
-    /// The longest step that is sure to be stable, and the member that sets it.
+    /// Settles the damping. Returns the longest step that is then sure to be stable, and the member that sets it.
     fn stable_step(&mut self) -> (f64, usize) {
         let mut tightest = (f64::INFINITY, 0);
         for (slot, (member, crowding)) in self.members.iter_mut().zip(&self.crowdings).enumerate() {
             let (mover, constants) = (&self.movers[slot], &member.model.constants);
-            let limit = crowding.stable_step(&constants.contact, mover.inverse_mass, &mover.inverse_inertia);
+            let mobility = crowding.mobility(mover.inverse_mass, &mover.inverse_inertia);
+            member.damping_share = member.model.damping_share(mobility);
+            let limit = stable_step(mobility, constants.contact.ks, member.damping_share * constants.contact.kd);
             member.limit = if limit.is_finite() { limit } else { constants.stable_step };
             (member.least_limit, member.links) = (member.least_limit.min(limit), crowding.points);
             if limit < tightest.0 {
                 tightest = (limit, slot);
             }
         }
+        self.links.scale_damping(|slot| self.members.get(slot).map_or(1.0, |member| member.damping_share));
         tightest
     }
 
     /// Takes up to `count` steps, and returns how many: a body that is knocked off its course ends the block.
-    fn contact_steps(&mut self, dt: f64, count: usize) -> usize {
+    fn take_steps(&mut self, dt: f64, count: usize, is_driven: bool) -> usize {
         self.links.prepare(count);
+        let Stage { gravity, end, .. } = *self.stage;
         for step in 0..count {
             self.links.press(&mut self.movers, if step == 0 { 0.0 } else { dt }, dt);
             let mut has_strayed = false;
-            for mover in &mut self.movers[..self.members.len()] {
-                mover.accelerate(self.stage.gravity, dt);
+            for (slot, mover) in self.movers[..self.members.len()].iter_mut().enumerate() {
+                mover.accelerate(gravity, dt);
+                if is_driven && self.members[slot].is_driven() {
+                    let times = [self.time + step as f64 * dt, dt, end];
+                    self.members[slot].drive(mover, &self.places[slot], times, gravity);
+                }
                 mover.drift(dt);
                 has_strayed |= mover.has_strayed();
             }
@@ -238,23 +240,6 @@ impl<'a> Island<'a> {
             }
         }
         count
-    }
-
-    /// One step, with holds and loads.
-    fn driven_step(&mut self, dt: f64) {
-        self.links.press(&mut self.movers, 0.0, dt);
-        for ((member, mover), place) in self.members.iter_mut().zip(&mut self.movers).zip(&self.places) {
-            let body = &member.model.parameters;
-            mover.accelerate(self.stage.gravity, dt);
-            for load in &body.loads {
-                let impulse = load.force_at(self.time) * dt;
-                mover.kick(impulse, (place.axes * body.own(load.point)).cross(impulse));
-            }
-            let times = [self.time, dt, self.stage.end];
-            let holding = Holding::new(member.model, (place, mover), &mut member.tethers, times, self.stage.gravity);
-            holding.apply(mover, &mut member.tethers, dt);
-            mover.drift(dt);
-        }
     }
 
     fn finish_block(&mut self, dt: f64, span: f64) -> Result<(), Fault> {
@@ -267,54 +252,6 @@ impl<'a> Island<'a> {
             Some(slot) => Err(self.blow_up(slot, "its motion is no longer finite")),
             None => Ok(()),
         }
-    }
-
-    /// A step that is too long is obeyed for as long as the motion stays plausible. It is not once the contacts have
-    /// added three times the kinetic energy that there was, and enough besides to lift the body by its own size.
-    fn check_energy(&self, before: &[BodyState]) -> Result<(), Fault> {
-        let Some(dt) = self.fixed_step else { return Ok(()) };
-        let gravity = self.stage.gravity;
-        let (mut gain, mut allowed, mut culprit) = (0.0, 0.0, None);
-        for (slot, (member, mover)) in self.members.iter().zip(&self.movers).enumerate() {
-            let (body, was, is) =
-                (&member.model.parameters, before[member.index as usize].kinematics, member.kinematics(mover));
-            gain +=
-                is.kinetic_energy(body) - was.kinetic_energy(body) - body.mass * gravity.dot(is.center - was.center);
-            allowed += 3.0 * was.kinetic_energy(body);
-            if dt > member.least_limit {
-                allowed += body.mass * gravity.length().max(LEAST_GRAVITY) * member.model.size;
-                culprit.get_or_insert(slot);
-            }
-        }
-        match culprit {
-            Some(slot) if gain > allowed => {
-                Err(self.blow_up(slot, "a contact threw it off with energy that it never had"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn blow_up(&self, slot: usize, symptom: &str) -> Fault {
-        let member = &self.members[slot];
-        let (dt, limit) = (figure(member.dt), figure(member.least_limit));
-        let text = if member.dt > member.least_limit {
-            format!(
-                "{symptom}: the step of {dt} s is too long for its contact, which is stable up to {limit} s; \
-                 lower `dt` or leave it out, lower `contact.ks` and `contact.kd`, or raise `mass`"
-            )
-        } else {
-            format!("{symptom}; lower its speed, its loads or gravity, or move its handles more gently")
-        };
-        (member.index as usize, Failure::Diverged(text))
-    }
-
-    fn too_many_steps(&self, slot: usize, dt: f64) -> Fault {
-        let text = format!(
-            "it needs steps of {} s, more than {MOST_STEPS:e} in a frame; \
-             lower `contact.ks`, `contact.kd` or its speed, or raise `mass`",
-            figure(dt)
-        );
-        (self.members[slot].index as usize, Failure::Diverged(text))
     }
 
     fn unload(&mut self, outcomes: &mut Vec<Outcome>) {
