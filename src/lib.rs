@@ -16,6 +16,7 @@ pub mod material;
 pub mod mesh;
 pub mod render;
 pub mod scene;
+pub mod rigid;
 pub mod spring;
 pub mod study;
 pub mod world;

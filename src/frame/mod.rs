@@ -2,10 +2,12 @@
 
 mod boundary;
 mod field;
+mod rigid;
 mod skin;
 
 pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
+pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin};
 pub use skin::{Embedding, Skin};
 
 use crate::contact::Placed;
@@ -187,6 +189,16 @@ impl Frame {
             collider.name.iter().for_each(|name| row.push_vector(&format!("collider.{name}.force"), collider.force));
         }
         row
+    }
+}
+
+/// A number for people to read: three significant digits, with an exponent only if it is very large or small.
+pub fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
+        format!("{}", rounded + 0.0)
+    } else {
+        format!("{rounded:e}")
     }
 }
 

@@ -8,6 +8,7 @@ mod materials;
 mod meshes;
 mod readers;
 mod rendering;
+mod rigid;
 mod scenes;
 mod spring;
 mod statics;
