@@ -17,6 +17,7 @@ fn backdrop_fragment(in: Backdrop) -> @location(0) vec4f {
 }
 
 // An instance: the columns of its transform, and its colour. A plane's w entries place and space its grid.
+// A solid's x.w is its marking: 1 for pips, 2 for a band.
 struct Prop {
     @location(0) x: vec4f,
     @location(1) y: vec4f,
@@ -59,15 +60,54 @@ struct Solid {
     @builtin(position) clip: vec4f,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
-    @location(2) color: vec3f,
+    @location(2) own: vec3f,
+    @location(3) @interpolate(flat) color: vec4f,
+    // The first two columns of its rotation, and its marking.
+    @location(4) @interpolate(flat) x: vec4f,
+    @location(5) @interpolate(flat) y: vec3f,
 }
 
 @vertex
 fn solid_vertex(prop: Prop, @location(5) own: vec3f, @location(6) normal: vec3f) -> Solid {
     // The columns are at right angles, so this is the inverse transpose.
     let squares = vec3f(dot(prop.x.xyz, prop.x.xyz), dot(prop.y.xyz, prop.y.xyz), dot(prop.z.xyz, prop.z.xyz));
-    let turned = mat3x3f(prop.x.xyz, prop.y.xyz, prop.z.xyz) * (normal / squares);
-    return Solid(to_clip(place(prop, own)), place(prop, own), normalize(turned), prop.color.rgb);
+    let turned = normalize(mat3x3f(prop.x.xyz, prop.y.xyz, prop.z.xyz) * (normal / squares));
+    let position = place(prop, own);
+    return Solid(to_clip(position), position, turned, own, prop.color, vec4f(normalize(prop.x.xyz), prop.x.w), normalize(prop.y.xyz));
+}
+
+// How far a point of the cube is from the edge of the nearest pip. Opposite faces add up to seven.
+fn from_pip(own: vec3f) -> f32 {
+    let size = abs(own);
+    var across = own.xy;
+    var count = select(4u, 3u, own.z > 0.0);
+    if size.x >= max(size.y, size.z) {
+        across = own.yz;
+        count = select(5u, 2u, own.x > 0.0);
+    } else if size.y >= size.z {
+        across = own.zx;
+        count = select(6u, 1u, own.y > 0.0);
+    }
+    // A bit for each place of a 3 x 3 grid.
+    var patterns = array(0x010u, 0x101u, 0x111u, 0x145u, 0x155u, 0x16du);
+    let cell = clamp(round(across / 0.5), vec2f(-1.0), vec2f(1.0));
+    let has_pip = ((patterns[count - 1u] >> u32(3.0 * cell.y + cell.x + 4.0)) & 1u) != 0u;
+    return select(1.0, length(across - 0.5 * cell) - 0.18, has_pip);
+}
+
+fn solid_color(in: Solid) -> vec3f {
+    let blur = length(fwidth(in.own)) * 0.6;
+    var normal = normalize(in.normal);
+    var from_ink = 1.0;
+    if in.x.w > 1.5 {
+        from_ink = abs(in.own.x) - 0.09;
+    } else if in.x.w > 0.5 {
+        from_ink = from_pip(in.own);
+        // Shaded as if its edges were rounded.
+        normal = mat3x3f(in.x.xyz, in.y, cross(in.x.xyz, in.y)) * normalize(in.own - clamp(in.own, vec3f(-0.85), vec3f(0.85)));
+    }
+    let albedo = mix(vec3f(0.015, 0.02, 0.04), to_linear(in.color.rgb), saturate(from_ink / max(blur, 1e-4) + 0.5));
+    return to_display(shaded(albedo, in.position, normal));
 }
 
 @vertex
@@ -77,13 +117,12 @@ fn solid_shadow(prop: Prop, @location(5) own: vec3f) -> @builtin(position) vec4f
 
 @fragment
 fn solid_fragment(in: Solid) -> @location(0) vec4f {
-    return vec4f(to_display(shaded(to_linear(in.color), in.position, normalize(in.normal))), 1.0);
+    return vec4f(solid_color(in), 1.0);
 }
 
-// A probe, through which the tractions under it can be seen.
+// The near side only, and denser towards its outline.
 @fragment
 fn glass_fragment(in: Solid) -> @location(0) vec4f {
-    let normal = normalize(in.normal);
-    let facing = dot(normal, to_eye(in.position));
-    return vec4f(to_display(lit(to_linear(in.color), in.position, normal, 1.0)), 1.0) * select(0.0, 0.9 - 0.5 * facing, facing > 0.0);
+    let facing = dot(normalize(in.normal), to_eye(in.position));
+    return vec4f(solid_color(in), 1.0) * select(0.0, mix(0.95, in.color.a, facing), facing > 0.0);
 }

@@ -1,21 +1,23 @@
 //! Everything that a user can ask of the window, and the one place where it is done.
 
-use super::dialogs::{Dialog, FilePicker};
+use super::dialogs::Dialog;
+use super::files::FilePicker;
+use super::fitting::Fitting;
 use super::session::{Change, Opened};
 use super::worker::Job;
 use super::{App, Focus, Tool};
-use crate::scene::HoldSpec;
+use crate::export::{write_obj, write_vtu};
 use crate::study::Source;
-use crate::world::Backend;
+use crate::world::{Backend, Pointer};
 use eframe::egui::ViewportCommand;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone)]
 pub enum Action {
     /// Changes the scene, as seen from the pane in focus.
     Edit(Vec<Change>),
     /// Holds the body of this name by a handle that is no part of the scene, or lets it go.
-    Grab(String, Option<Box<HoldSpec>>),
+    Grab(String, Option<Pointer>),
     ComputeOn(Backend),
     Undo,
     Redo,
@@ -49,6 +51,11 @@ pub enum Action {
         path: PathBuf,
         then: Option<Box<Action>>,
     },
+    AskExport,
+    /// Writes the pane in focus as OBJ, or its body in focus as VTU.
+    Export(PathBuf),
+    /// Starts fitting the body in focus to its twin, or with `false` gives that up.
+    Fit(bool),
     CloseDialog,
 }
 
@@ -82,6 +89,13 @@ impl App {
             Action::Refuse(message) => self.refusal = Some(message),
             Action::DismissRefusal => self.refusal = None,
             Action::Browse => self.dialog = Some(Dialog::Files(FilePicker::to_open(&self.session))),
+            Action::AskExport => self.dialog = Some(Dialog::Files(FilePicker::to_export(&self.session))),
+            Action::Export(path) => (self.dialog, self.refusal) = (None, self.export(&path).err()),
+            Action::Fit(is_wanted) => {
+                let (setup, body) = (&self.session.revision().setups[self.focus.pane], self.focus.body);
+                self.fitting =
+                    is_wanted.then(|| Fitting::start(setup.clone(), self.focus.pane, body, self.context.clone()));
+            }
             Action::CancelOpening => self.loading = None,
             Action::CloseDialog => self.dialog = None,
             Action::Open(_) | Action::Close if self.session.is_changed() => self.dialog = Some(Dialog::Unsaved(action)),
@@ -96,6 +110,19 @@ impl App {
                 then.filter(|_| self.refusal.is_none()).into_iter().for_each(|then| self.apply(*then));
             }
         }
+    }
+
+    fn export(&self, path: &Path) -> Result<(), String> {
+        let frame = &self.report.panes.get(self.focus.pane).ok_or("Nothing has been simulated yet.")?.frame;
+        if frame.bodies.iter().any(|body| !body.status.solved) {
+            return Err("This state is not an equilibrium, so it is not exported.".into());
+        }
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
+            return write_obj(path, frame);
+        }
+        let spec = &self.session.scene(self.focus.pane).bodies[self.focus.body];
+        let body = frame.bodies.iter().find(|body| spec.stands_for(&body.name));
+        write_vtu(path, &*body.ok_or("A .vtu file holds one deformable body. Select one, or export as .obj.")?.state)
     }
 
     fn revise(&mut self, change: fn(&mut super::Session)) {

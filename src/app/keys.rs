@@ -19,7 +19,7 @@ pub const GUIDE: &[(&str, &str)] = &[
     ("Wheel or pinch", "Zoom"),
     ("F", "Bring everything into view"),
     ("Space", "Play or pause"),
-    ("Right, Left", "One frame on, or back"),
+    ("Right, Left", "One frame on (for rigid bodies, one time step), or back"),
     ("R", "Start again"),
     ("Ctrl+Z, Ctrl+Shift+Z", "Undo, redo"),
     ("Ctrl+O, or drop a file", "Open a scene or a mesh"),

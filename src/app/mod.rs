@@ -5,6 +5,8 @@
 
 mod action;
 mod dialogs;
+mod files;
+mod fitting;
 mod keys;
 mod launch;
 mod panels;
@@ -24,6 +26,7 @@ use crate::gpu::Gpu;
 use crate::world::Backend;
 use dialogs::Dialog;
 use eframe::egui;
+use fitting::Fitting;
 use glam::DVec3;
 use std::sync::mpsc::Receiver;
 use view::Viewport;
@@ -45,6 +48,8 @@ pub struct App {
     /// Why the last thing asked for was refused.
     refusal: Option<String>,
     dialog: Option<Dialog>,
+    /// The fit that is running, or ran last.
+    fitting: Option<Fitting>,
     shows_panels: bool,
     /// Set once the user has agreed to close.
     is_closing: bool,
@@ -82,6 +87,7 @@ struct Seen<'a> {
     report: &'a Report,
     focus: Focus,
     tool: Tool,
+    fitting: Option<&'a Fitting>,
     is_caught_up: bool,
 }
 
@@ -101,6 +107,7 @@ impl App {
             loading: None,
             refusal: None,
             dialog: None,
+            fitting: None,
             shows_panels: true,
             is_closing: false,
             title: String::new(),
@@ -144,6 +151,13 @@ impl App {
             self.worker.edit(&self.session);
             self.refusal = Some(message);
         }
+        let names = self.session.scene(0).bodies.iter().map(|body| &body.name);
+        if let Some((change, pane)) =
+            self.fitting.as_mut().and_then(|fitting| Some((fitting.take_change(names)?, fitting.pane)))
+        {
+            self.focus = self.session.keep_in_range(Focus { pane, ..self.focus });
+            [change.into(), Action::Reset, Action::Play(true)].into_iter().for_each(|action| self.apply(action));
+        }
         self.report = self.worker.report();
         self.focus = self.session.keep_in_range(self.focus);
     }
@@ -151,6 +165,7 @@ impl App {
     fn adopt(&mut self, opened: Opened) -> Result<(), String> {
         (self.session, self.worker) = Worker::start(opened, &self.gpu, self.report.backend, self.context.clone())?;
         (self.focus, self.tool, self.charts) = (Focus::default(), Tool::Grab, Default::default());
+        self.fitting = None;
         self.viewport.start_over();
         Ok(())
     }
@@ -172,6 +187,7 @@ impl eframe::App for App {
             report: &self.report,
             focus: self.focus,
             tool: self.tool,
+            fitting: self.fitting.as_ref(),
             is_caught_up: self.is_caught_up(),
         };
         if self.dialog.is_none() {

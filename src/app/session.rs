@@ -91,6 +91,11 @@ impl Session {
         self.scene(0).title.clone().or_else(file_name).unwrap_or_else(|| "Untitled".into())
     }
 
+    /// What to call a file that is made from it.
+    pub fn stem(&self) -> String {
+        Path::new(&self.source.short_name()).file_stem().unwrap_or_default().to_string_lossy().into()
+    }
+
     /// Whether there is work that is not in a file.
     pub fn is_changed(&self) -> bool {
         self.now.text != self.saved

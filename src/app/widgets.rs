@@ -19,6 +19,11 @@ pub fn icon_button(ui: &mut Ui, icon: Icon, name: &str, is_enabled: bool) -> boo
     response.clicked()
 }
 
+/// The button that Enter would press.
+pub fn primary(text: &str) -> egui::Button<'_> {
+    egui::Button::new(RichText::new(text).color(egui::Color32::WHITE)).fill(theme::ACCENT)
+}
+
 pub fn with_icon(icon: Icon, text: &str) -> String {
     format!("{}  {text}", icon.unicode())
 }

@@ -1,13 +1,16 @@
 //! The command line: one file for each subcommand.
 
 mod bench;
+mod fit;
+mod info;
+mod mesh;
 mod render;
 mod run;
 mod scenes;
 mod window;
 
 use crate::scene::{MAX_FRAMES, Setup};
-use crate::study::{self, Error, Source};
+use crate::study::{self, Error, Import, Source};
 use crate::world::{Backend, Workshop};
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand};
@@ -36,6 +39,12 @@ enum Command {
     Render(render::Arguments),
     /// List the gallery
     Scenes,
+    /// Say what a mesh file holds
+    Info(info::Arguments),
+    /// Fill a surface with tetrahedra
+    Mesh(mesh::Arguments),
+    /// Find the contact constants with which a rigid body follows its reference twin best
+    Fit(fit::Arguments),
     /// Time the mass-spring lattice on this machine: on one thread, on all, and on the GPU
     Bench(bench::Arguments),
 }
@@ -52,6 +61,8 @@ struct Common {
     /// Where lattices are computed; the other solvers always use the CPU
     #[arg(long, value_enum, default_value = "auto")]
     backend: Backend,
+    #[command(flatten)]
+    import: Import,
 }
 
 impl Common {
@@ -59,6 +70,16 @@ impl Common {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
         pool.build_global()
             .map_err(|cause| Error::Failed(format!("error: cannot start threads: {cause}; try fewer --threads")))
+    }
+
+    fn source(&self, scene: &Path) -> Result<Source, Error> {
+        match Source::named(scene)? {
+            Source::MeshFile(path, _) => Ok(Source::MeshFile(path, self.import)),
+            source if self.import == Import::default() => Ok(source),
+            _ => Err(Error::BadInput(
+                "error: --units and --up are for a mesh file; in a scene, set a body's `scale` and `rotation`".into(),
+            )),
+        }
     }
 
     /// Opens a scene and does `job` with it, on the pool's threads, where handing out work is cheapest.
@@ -69,10 +90,17 @@ impl Common {
     ) -> Result<(), Error> {
         self.start_threads()?;
         rayon::scope(|_| {
-            let (source, workshop) = (Source::named(scene)?, Arc::new(Workshop::new(self.backend)));
+            let (source, workshop) = (self.source(scene)?, Arc::new(Workshop::new(self.backend)));
             let setups = study::open(&source, &self.assignments, &workshop)?.setups().map_err(Error::BadInput)?;
             job(&source, &setups, &workshop)
         })
+    }
+}
+
+fn require_extension(out: &Path, wanted: &str) -> Result<(), Error> {
+    match out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted)) {
+        true => Ok(()),
+        false => Err(Error::BadInput(format!("error: --out {}: the name must end in .{wanted}", out.display()))),
     }
 }
 
@@ -82,8 +110,8 @@ fn frame_number() -> RangedU64ValueParser<usize> {
 
 /// A bar that shows on a terminal only, and clears itself.
 fn progress_bar(frames: usize) -> indicatif::ProgressBar {
-    let style = indicatif::ProgressStyle::with_template("{wide_bar} frame {pos}/{len}, {eta} left")
-        .expect("the template is valid");
+    let style =
+        indicatif::ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
     indicatif::ProgressBar::new(frames as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
@@ -99,6 +127,9 @@ pub fn main() -> ExitCode {
         Some(Command::Run(arguments)) => run::main(arguments),
         Some(Command::Render(arguments)) => render::main(arguments),
         Some(Command::Bench(arguments)) => bench::main(arguments),
+        Some(Command::Info(arguments)) => info::main(arguments),
+        Some(Command::Mesh(arguments)) => mesh::main(arguments),
+        Some(Command::Fit(arguments)) => fit::main(arguments),
         Some(Command::Scenes) => scenes::main(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -1,6 +1,6 @@
 //! `pliant render`
 
-use super::{Common, frame_number, progress_bar, say};
+use super::{Common, frame_number, progress_bar, require_extension, say};
 use crate::export::write_png;
 use crate::study::{self, Error};
 use glam::UVec2;
@@ -30,9 +30,7 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
 }
 
 pub fn main(Arguments { scene, out, frames, size, common }: Arguments) -> Result<(), Error> {
-    if !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-        return Err(Error::BadInput(format!("error: --out {}: the name must end in .png", out.display())));
-    }
+    require_extension(&out, "png")?;
     common.with_scene(&scene, |_, setups, workshop| {
         let frame = frames.unwrap_or(setups[0].scene.last_frame());
         let bar = progress_bar(setups.len() * (frame + 1));

@@ -58,6 +58,11 @@ fn print(summary: &Summary) {
         }
         mesh.notes.iter().chain(&body.status.notes).for_each(|note| say(format!("    {note}")));
     }
+    if let Some(Stepping { dt, .. }) = last.rigid.stepping {
+        let bodies = || last.rigid.bodies.iter().filter(|body| body.twin_of.is_none());
+        let (count, resting) = (bodies().count(), bodies().filter(|body| body.asleep).count());
+        say(format!("  rigid bodies: {count}, of which {resting} at rest; shortest step {} s", figure(dt)));
+    }
     last.notes.iter().for_each(|note| say(format!("  {note}")));
     if let Some(file) = &summary.scene_file {
         say(format!("  results are beside {}, which repeats the run", file.display()));

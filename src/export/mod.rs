@@ -1,10 +1,12 @@
 //! Frames to files.
 
 mod history;
+mod obj;
 mod vtu;
 
 pub use history::History;
-pub use vtu::{write_pvd, write_vtu};
+pub use obj::write_obj;
+pub use vtu::{write_mesh, write_pvd, write_vtu};
 
 use std::io::Write;
 use std::path::Path;

@@ -2,7 +2,7 @@
 
 use super::cannot_write;
 use crate::frame::{Location, State};
-use crate::mesh::CellKind;
+use crate::mesh::{CellKind, Mesh};
 use base64::prelude::BASE64_STANDARD;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -26,8 +26,16 @@ fn array<T: bytemuck::Pod>(
 
 /// The body where it is now, with all its fields.
 pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), String> {
-    let mesh = state.mesh();
-    let field = |index: usize| state.field(index).map_err(io::Error::other);
+    write_grid(path, state.mesh(), Some(state))
+}
+
+pub fn write_mesh(path: &Path, mesh: &Mesh) -> Result<(), String> {
+    write_grid(path, mesh, None)
+}
+
+fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(), String> {
+    let at_rest = || Ok(vec![0.0; 3 * mesh.points.len()]);
+    let field = |index: usize| state.map_or_else(at_rest, |state| state.field(index)).map_err(io::Error::other);
     let write = || -> io::Result<()> {
         let mut file = BufWriter::with_capacity(1 << 18, std::fs::File::create(path)?);
         writeln!(file, r#"<?xml version="1.0"?>"#)?;
@@ -53,7 +61,9 @@ pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), String> {
         writeln!(file, "</Cells>")?;
         for (tag, location) in [("PointData", Location::Nodes), ("CellData", Location::Cells)] {
             writeln!(file, "<{tag}>")?;
-            for (index, info) in state.fields().iter().enumerate().filter(|(_, info)| info.location == location) {
+            for (index, info) in
+                state.map_or(&[][..], State::fields).iter().enumerate().filter(|(_, info)| info.location == location)
+            {
                 array(&mut file, "Float64", info.name, info.width, &field(index)?)?;
             }
             writeln!(file, "</{tag}>")?;

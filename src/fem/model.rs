@@ -70,12 +70,7 @@ impl Model {
         let dimension = match mesh.kind {
             CellKind::Tetrahedron => 3,
             CellKind::Triangle if mesh.is_planar() => 2,
-            _ => {
-                return Err("finite elements need tetrahedra, or triangles in a plane z = constant, and this is a \
-                            surface in space; fill it with tetrahedra first (Gmsh does), or turn it with `rotation` \
-                            if it is flat"
-                    .into());
-            }
+            _ => return Err("finite elements need tetrahedra, or triangles in a plane z = constant".into()),
         };
         if mesh.cell_count() > MAX_ELEMENTS {
             return Err(format!("the mesh has {} elements, and the limit is {MAX_ELEMENTS}", mesh.cell_count()));
@@ -128,6 +123,11 @@ impl Model {
         let lengths = model.edges().map(|(a, b)| model.rest[a].distance_squared(model.rest[b]));
         model.shortest_edge = lengths.fold(f64::INFINITY, f64::min).sqrt();
         Ok(model)
+    }
+
+    /// Drawn with this surface in place of its own.
+    pub fn wearing(self, skin: Skin) -> Self {
+        Self { skin: Arc::new(skin).into(), ..self }
     }
 
     pub fn dimension(&self) -> usize {

@@ -7,7 +7,7 @@ mod skin;
 
 pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
-pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin};
+pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};
 pub use skin::{Embedding, Skin};
 
 use crate::contact::Placed;
@@ -21,7 +21,11 @@ pub struct Frame {
     pub index: usize,
     /// Seconds.
     pub time: f64,
+    /// The deformable bodies.
     pub bodies: Vec<BodyFrame>,
+    pub rigid: RigidFrame,
+    /// The recent past of the rigid bodies, oldest first, where that was asked for.
+    pub trace: Vec<Sample>,
     pub colliders: Vec<ColliderFrame>,
     /// What the world as a whole cannot honour, as sentences.
     pub notes: Vec<&'static str>,
@@ -121,8 +125,6 @@ pub struct Status {
     pub convergence: Option<Convergence>,
     /// For a solver that steps in time.
     pub stepping: Option<Stepping>,
-    /// The constants in force, defaults included, under their keys in the scene.
-    pub constants: Measurements,
     /// What the solver cannot honour, and what else the user should know, as sentences.
     pub notes: Vec<String>,
 }
@@ -185,20 +187,11 @@ impl Frame {
         for body in &self.bodies {
             body.measurements.0.iter().for_each(|(name, value)| row.push(format!("{}.{name}", body.name), *value));
         }
+        self.rigid.measure(&mut row);
         for collider in &self.colliders {
             collider.name.iter().for_each(|name| row.push_vector(&format!("collider.{name}.force"), collider.force));
         }
         row
-    }
-}
-
-/// A number for people to read: three significant digits, with an exponent only if it is very large or small.
-pub fn figure(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
-        format!("{}", rounded + 0.0)
-    } else {
-        format!("{rounded:e}")
     }
 }
 

@@ -93,7 +93,21 @@ pub struct ContactFrame {
     pub friction_force: DVec3,
 }
 
+/// All bodies and twins at one time in the past.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    pub time: f64,
+    pub centers: Arc<[DVec3]>,
+    /// Kinetic and potential, in joules.
+    pub energies: Arc<[f64]>,
+}
+
 impl RigidBodyFrame {
+    /// The box around it.
+    pub fn bounds(&self) -> Bounds {
+        Bounds::of(self.skin.bounds.corners().map(|corner| self.world_from_own().transform_point3(corner)))
+    }
+
     /// Places the points of `skin`.
     pub fn world_from_own(&self) -> DAffine3 {
         let origin = self.center - self.orientation * self.skin.center_of_mass;

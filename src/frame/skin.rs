@@ -26,7 +26,18 @@ pub struct Embedding {
 
 impl Embedding {
     pub fn on_node(node: u32) -> Self {
-        Self { nodes: [node; 8], weights: [1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0] }
+        Self::among(&[node], &[1.0])
+    }
+
+    /// At most eight nodes, each with its weight.
+    pub fn among(nodes: &[u32], weights: &[f64]) -> Self {
+        let weights = std::array::from_fn(|k| weights.get(k).map_or(0.0, |&weight| weight as f32));
+        Self { nodes: std::array::from_fn(|k| nodes[k.min(nodes.len() - 1)]), weights }
+    }
+
+    /// The node of the greatest weight.
+    pub fn nearest(&self) -> u32 {
+        self.nodes[(0..8).max_by(|&a, &b| self.weights[a].total_cmp(&self.weights[b])).unwrap_or(0)]
     }
 }
 

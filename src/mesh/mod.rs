@@ -25,11 +25,11 @@ pub use bvh::{Bvh, Crossing, Nearest};
 pub use clean::{Element, RawMesh};
 pub use closed::ClosedSurface;
 pub use coarsen::{Coarse, triangle_quality};
-pub use motion::{Key, Motion, Pose, interpolate, tidy};
 pub use distance::DistanceField;
 pub use embed::{OnFace, SurfaceEmbedding};
 pub use figures::Figure;
 pub use fill::{FILL_BUDGETS, Filled, InTetrahedron, fill};
+pub use motion::{Key, Motion, Pose, interpolate, tidy};
 pub use select::{Region, Selection, Side};
 pub use sphere_surface::sphere_surface;
 pub use topology::Facet;
@@ -80,6 +80,13 @@ pub struct Listing {
     pub vertices: Vec<Option<u32>>,
     /// Each listed face, as listed vertices.
     pub faces: Vec<Vec<u32>>,
+}
+
+impl Listing {
+    /// The same listing on another mesh, to whose points `carry` takes this one's.
+    pub fn carried(&self, carry: impl Fn(u32) -> u32) -> Self {
+        Self { vertices: self.vertices.iter().map(|point| point.map(&carry)).collect(), faces: self.faces.clone() }
+    }
 }
 
 impl Mesh {

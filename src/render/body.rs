@@ -53,7 +53,7 @@ impl Shape {
             let own: Vec<_> = points.iter().map(|&point| ((point - center).extend(1.0) / size).as_vec4()).collect();
             gpu.buffer(&own, Usage::STORAGE)
         };
-        let (corners, starts, fans) = smoothing_fans(&skin);
+        let (corners, starts, fans) = smoothing_fans(&skin.points, &skin.triangles);
         let lengths = mesh.cells().map(|cell| mesh.points[cell[0] as usize].distance(mesh.points[cell[1] as usize]));
         Self {
             rest_points: upload(&skin.points),
@@ -72,13 +72,13 @@ impl Shape {
 }
 
 /// For each corner its point and normal; and for each normal, the triangles that it is the mean of.
-fn smoothing_fans(skin: &Skin) -> (Vec<[u32; 2]>, Vec<u32>, Vec<u32>) {
+pub fn smoothing_fans(points: &[DVec3], triangles: &[[u32; 3]]) -> (Vec<[u32; 2]>, Vec<u32>, Vec<u32>) {
     let normal = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|point| skin.points[point as usize]);
+        let [a, b, c] = triangle.map(|point| points[point as usize]);
         (b - a).cross(c - a).normalize_or_zero()
     };
-    let normals: Vec<DVec3> = skin.triangles.iter().map(normal).collect();
-    let mut corners: Vec<[u32; 2]> = skin.triangles.as_flattened().iter().map(|&point| [point, 0]).collect();
+    let normals: Vec<DVec3> = triangles.iter().map(normal).collect();
+    let mut corners: Vec<[u32; 2]> = triangles.as_flattened().iter().map(|&point| [point, 0]).collect();
     let mut by_point: Vec<(u32, u32)> = (0..).zip(&corners).map(|(corner, [point, _])| (*point, corner)).collect();
     by_point.sort_unstable();
     let (mut starts, mut fans) = (vec![0u32], Vec::new());

@@ -1,7 +1,9 @@
 //! Frames to pixels, for the window and for files alike.
 
+mod annotations;
 mod body;
 mod camera;
+mod forms;
 mod overlay;
 mod pipelines;
 mod props;
@@ -62,6 +64,7 @@ pub struct Style {
     pub wireframe: bool,
     pub ghost: bool,
     pub forces: bool,
+    pub trails: bool,
 }
 
 /// How all panes are seen.
@@ -83,7 +86,7 @@ pub struct Pane {
     pub channel: Option<Channel>,
     /// For each body.
     pub paints: Vec<Paint>,
-    /// The bodies' own colours, for as many as have been given any.
+    /// The bodies' own colours: the deformable ones', then the rigid ones'.
     pub colors: Vec<Option<Color>>,
     pub tractions: Vec<TractionArrow>,
 }
@@ -105,7 +108,12 @@ impl Pane {
 
     /// Whether it holds nothing but 2D bodies.
     pub fn is_flat(&self) -> bool {
-        self.frame.bodies.iter().all(|body| body.state.skin().planar)
+        self.frame.rigid.bodies.is_empty() && self.frame.bodies.iter().all(|body| body.state.skin().planar)
+    }
+
+    /// The box around each body where it is now.
+    fn boxes(&self) -> impl Iterator<Item = Bounds> {
+        self.paints.iter().map(|paint| paint.bounds).chain(self.frame.rigid.bodies.iter().map(|body| body.bounds()))
     }
 
     fn notes(&self) -> Vec<String> {
@@ -125,11 +133,7 @@ pub fn frame_all(panes: &[Pane], degrees: DVec2, size: DVec2) -> Camera {
     let each = panes.iter().flat_map(|pane| {
         // A body that has fallen far away would shrink the rest to nothing.
         let near = pane.reach.grown(4.0 * pane.reach.diagonal());
-        pane.paints
-            .iter()
-            .map(|paint| paint.bounds)
-            .filter(move |bounds| near.contains(bounds.center()))
-            .chain([pane.reach])
+        pane.boxes().filter(move |bounds| near.contains(bounds.center())).chain([pane.reach])
     });
     let is_flat = panes.iter().all(Pane::is_flat);
     Camera::framing(

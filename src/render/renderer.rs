@@ -1,9 +1,10 @@
 //! The passes of one picture, and picking.
 
 use super::body::{Figure, Shape};
+use super::forms::Forms;
 use super::overlay::Overlay;
 use super::pipelines::{DEPTH, PICKED, Pipelines};
-use super::props::{Forms, Kind, Props};
+use super::props::{Kind, Props};
 use super::stage::{self, Maps};
 use super::target::{self, Target};
 use super::{Look, Pane, Tile};
@@ -60,23 +61,24 @@ impl Renderer {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.place_figures(panes, look, &tiles, &mut encoder);
         let overlays = self.lay_out_overlays(panes, look, &tiles);
-        let Self { gpu, pipelines, forms, target, maps, figures, .. } = &*self;
+        let Self { gpu, pipelines, forms, target, maps, figures, .. } = self;
+        forms.sweep();
 
         let mut sets = Vec::new();
         for (index, pane) in panes.iter().enumerate() {
             let stage =
                 stage::bind(gpu, pipelines, look, pane, index, look.camera.clip_from_staged(tiles[index].aspect()));
-            let props = Props::new(gpu, pane, look);
+            let props = Props::new(gpu, forms, pane, look);
             let mut pass = target::begin(&mut encoder, &[], &maps.shadows[index], 1.0);
             pass.set_bind_group(0, &stage, &[]);
             figures[index].iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.surface_shadow));
-            props.draw_solids(&mut pass, &pipelines.solid_shadow, forms, Kind::Colliders);
+            props.draw_solids(&mut pass, &pipelines.solid_shadow, &[Kind::Opaque, Kind::Glass]);
             sets.push((stage, props));
         }
 
         let mut pass = target::begin(&mut encoder, &[(&target.samples, Some(&target.resolved))], &target.depth, 0.0);
         pass.set_bind_group(1, &maps.group, &[]);
-        for (index, ((stage, props), figures)) in sets.iter().zip(figures).enumerate() {
+        for (index, ((stage, props), figures)) in sets.iter().zip(&*figures).enumerate() {
             pass.set_bind_group(0, stage, &[]);
             if index == 0 {
                 pass.set_pipeline(&pipelines.backdrop);
@@ -85,11 +87,10 @@ impl Renderer {
             confine(&mut pass, &tiles[index], size);
             props.draw_ground(&mut pass, &pipelines.ground);
             figures.iter().for_each(|figure| figure.draw(&mut pass, pipelines, look.style.drawn));
-            props.draw_solids(&mut pass, &pipelines.solid, forms, Kind::Arrows);
+            props.draw_solids(&mut pass, &pipelines.solid, &[Kind::Opaque, Kind::Annotation]);
             figures.iter().for_each(|figure| figure.draw_marks(&mut pass, pipelines));
-            let colliders = if panes[index].tractions.is_empty() { &pipelines.solid } else { &pipelines.glass };
-            props.draw_solids(&mut pass, colliders, forms, Kind::Colliders);
             props.draw_planes(&mut pass, &pipelines.plane);
+            props.draw_solids(&mut pass, &pipelines.glass, &[Kind::Glass]);
             if look.style.ghost {
                 figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.ghost));
             }

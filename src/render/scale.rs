@@ -35,8 +35,13 @@ impl Scales {
     pub fn follow(&mut self, panes: &[Pane]) {
         let holds = panes.iter().flat_map(|pane| &pane.frame.bodies).flat_map(|body| &body.holds);
         let on_colliders = panes.iter().flat_map(|pane| &pane.frame.colliders).map(|collider| collider.force);
-        let strongest =
-            holds.map(|hold| hold.force).chain(on_colliders).map(|force| force.length()).fold(0.0, f64::max);
+        let at_contacts = panes.iter().flat_map(|pane| &pane.frame.rigid.contacts).map(|contact| contact.normal_force);
+        let strongest = holds
+            .map(|hold| hold.force)
+            .chain(on_colliders)
+            .chain(at_contacts)
+            .map(|force| force.length())
+            .fold(0.0, f64::max);
         self.force = steady(self.force, strongest);
 
         let ranges = panes.iter().flat_map(|pane| &pane.paints).filter_map(|paint| paint.range);

@@ -28,7 +28,7 @@ pub fn bind(
     let light = light.normalize();
     // Shadows cover what is near the camera's subject; a body that has fallen far away casts none.
     let near = pane.reach.grown(camera.radius);
-    let bounds = pane.paints.iter().fold(pane.reach, |bounds, paint| bounds.union(paint.bounds));
+    let bounds = pane.boxes().fold(pane.reach, crate::mesh::Bounds::union);
     let (low, high) = (bounds.low.max(near.low), bounds.high.min(near.high));
     let (middle, radius) = (camera.staged((low + high) / 2.0), 0.54 * low.distance(high) / camera.radius);
     let shadow_from_staged = directx::orthographic(-radius, radius, -radius, radius, -radius, 2.0 * radius)

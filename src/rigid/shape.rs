@@ -2,14 +2,14 @@
 
 use super::polyhedron::Polyhedron;
 use crate::frame::{Embedding, RigidForm, RigidSkin, Skin};
-use crate::mesh::{Bounds, Mesh, moulds, shapes};
+use crate::mesh::{Bounds, Mesh, shapes, sphere_surface};
 use glam::{DMat3, DVec3};
 use nalgebra::Matrix3;
 use std::f64::consts::PI;
 use std::sync::Arc;
 
 /// Bands of latitude on a drawn sphere.
-const SPHERE_BANDS: usize = 24;
+const SPHERE_FACES: usize = 1280;
 /// Lengths in metres whose fifth powers, which inertia needs, stay far inside the range of `f64`.
 const LENGTHS: std::ops::RangeInclusive<f64> = 1e-12..=1e12;
 
@@ -42,7 +42,7 @@ impl Shape {
     /// A sphere centred on the origin.
     pub fn sphere(radius: f64) -> Result<Arc<Self>, String> {
         check_length("the radius", radius)?;
-        let mut skin = skin(RigidForm::Sphere { radius }, &moulds::globe(radius, SPHERE_BANDS));
+        let mut skin = skin(RigidForm::Sphere { radius }, &sphere_surface(radius, SPHERE_FACES));
         skin.bounds = Bounds::of([DVec3::ZERO]).grown(radius);
         Ok(Self::assemble(skin, 4.0 / 3.0 * PI * radius.powi(3), DMat3::IDENTITY * (0.4 * radius * radius)))
     }

@@ -8,8 +8,11 @@ use crate::fem::Method;
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
 use crate::render::Color;
+use crate::rigid::Reference;
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +22,7 @@ pub enum Solver {
     Fem,
     Spring,
     Bem,
+    Rigid,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +71,8 @@ pub struct BodySpec {
     pub dt: Option<f64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub contact: ContactSettings,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reference: Twin,
     pub repeat: Option<Repeat>,
     #[serde(default, rename = "pin", skip_serializing_if = "Vec::is_empty")]
     pub pins: Vec<HoldSpec>,
@@ -97,6 +103,32 @@ pub struct Springs {
 pub struct Repeat {
     pub count: [u32; 3],
     pub spacing: DVec3,
+    /// Each copy is turned by up to this many degrees about each axis, at random but the same at every run.
+    pub tumble: Option<f64>,
+}
+
+/// The reference twin of a rigid body: `true`, `false`, or its constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Twin(pub Option<Reference>);
+
+impl<'de> Deserialize<'de> for Twin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct FlagOrTable;
+        impl<'de> Visitor<'de> for FlagOrTable {
+            type Value = Twin;
+            fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.write_str("true, false, or { friction, restitution }")
+            }
+            fn visit_bool<E: serde::de::Error>(self, is_wanted: bool) -> Result<Twin, E> {
+                Ok(Twin(is_wanted.then(Reference::default)))
+            }
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Twin, A::Error> {
+                Reference::deserialize(MapAccessDeserializer::new(map)).map(|reference| Twin(Some(reference)))
+            }
+        }
+        deserializer.deserialize_any(FlagOrTable)
+    }
 }
 
 /// The `grip` of a handle made with the mouse.
@@ -186,7 +218,9 @@ impl BodySpec {
     pub fn copies(&self) -> impl Iterator<Item = Self> {
         (0..self.copy_count() as u32).map(|number| {
             let mut copy = Self { repeat: None, ..self.clone() };
-            if let Some(Repeat { count: [across, high, _], spacing }) = self.repeat {
+            if let Some(Repeat { count: [across, high, _], spacing, tumble }) = self.repeat {
+                let mut random = fastrand::Rng::with_seed(number.into());
+                copy.rotation += DVec3::from_array([(); 3].map(|()| 2.0 * random.f64() - 1.0)) * tumble.unwrap_or(0.0);
                 let shift = glam::UVec3::new(number % across, number / across % high, number / across / high)
                     .as_dvec3()
                     * spacing;
@@ -202,8 +236,9 @@ impl BodySpec {
         })
     }
 
-    /// Whether the body of this name in a frame is this one or one of its copies.
+    /// Whether the body of this name in a frame is this one, one of its copies, or a twin of either.
     pub fn stands_for(&self, name: &str) -> bool {
+        let name = name.strip_suffix("-reference").filter(|_| self.has_twin()).unwrap_or(name);
         let number = || name.strip_prefix(&self.name)?.strip_prefix('-')?.parse::<usize>().ok();
         if self.repeat.is_some() {
             number().is_some_and(|number| number < self.copy_count())
@@ -212,14 +247,22 @@ impl BodySpec {
         }
     }
 
-    /// Whether it moves by inertia.
-    pub fn is_dynamic(&self) -> bool {
-        self.solver == Solver::Spring
+    pub fn has_twin(&self) -> bool {
+        self.solver == Solver::Rigid && self.reference.0.is_some()
     }
 
-    /// Writes out the defaults that its solver has chosen, which `constants` has under their keys.
+    /// Whether it moves by inertia.
+    pub fn is_dynamic(&self) -> bool {
+        matches!(self.solver, Solver::Spring | Solver::Rigid)
+    }
+
+    /// Writes out the defaults that its solver has chosen, which `constants` has under their keys. A rigid body's
+    /// contact and step are left out, since their defaults adapt to each contact and no one number repeats them.
     pub fn complete(&mut self, constants: &Measurements, frame_time: f64) {
         let fill = |value: &mut Option<f64>, key: &str| *value = value.or(constants.get(key));
+        if self.solver == Solver::Rigid {
+            return fill(&mut self.mass, "mass");
+        }
         fill(&mut self.contact.ks, "contact.ks");
         fill(&mut self.contact.kd, "contact.kd");
         fill(&mut self.contact.mu, "contact.mu");

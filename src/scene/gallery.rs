@@ -16,6 +16,7 @@ macro_rules! gallery {
 
 /// In the order of the menu. The window opens on the first.
 pub const ALL: &[Entry] = gallery![
+    "octopus",
     "twist-bar",
     "triangle-figure-eight",
     "three-energies",
@@ -24,7 +25,11 @@ pub const ALL: &[Entry] = gallery![
     "slab-drop",
     "slab-million",
     "artdefo-poke",
-    "constant-and-linear"
+    "constant-and-linear",
+    "dice-and-ball",
+    "tumbling-box",
+    "friction-angle",
+    "dice-tray"
 ];
 
 impl Entry {

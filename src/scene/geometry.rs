@@ -3,7 +3,7 @@
 use super::Solver;
 use super::path::{Fault, KeyPath};
 use crate::fem::MAX_ELEMENTS;
-use crate::mesh::{Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
+use crate::mesh::{Figure, Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
 use glam::{DVec2, DVec3};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
@@ -25,6 +25,10 @@ pub enum Shape {
     Grid,
     /// A fluted pudding with a flat base.
     Jelly,
+    Duck,
+    Octopus,
+    Cactus,
+    Knot,
 }
 
 /// A generated shape, or a mesh written out.
@@ -35,6 +39,8 @@ pub struct MeshTable {
     pub size: Option<Vec<f64>>,
     pub cells: Option<Vec<u32>>,
     pub radius: Option<f64>,
+    /// The longest side of a figure.
+    pub length: Option<f64>,
     pub points: Option<Vec<Vec<f64>>>,
     pub elements: Option<Vec<Vec<u32>>>,
 }
@@ -65,16 +71,18 @@ impl Placement {
         self.resolution.unwrap_or(match self.solver {
             Solver::Fem => 10_000,
             Solver::Spring => 5000,
-            Solver::Bem => 1280,
+            Solver::Bem | Solver::Rigid => 1280,
         })
+    }
+
+    pub fn table(&self) -> Option<&MeshTable> {
+        if let MeshSource::Table(table) = &self.source { Some(table) } else { None }
     }
 
     /// The size and cells of a box, whose lattice is its own points.
     pub fn lattice_box(&self) -> Option<(DVec3, [u32; 3])> {
-        let MeshSource::Table(table @ MeshTable { shape: Some(Shape::Box), size: Some(size), .. }) = &self.source
-        else {
-            return None;
-        };
+        let table = self.table().filter(|table| table.shape == Some(Shape::Box))?;
+        let size = table.size.as_ref()?;
         let points = |cells: &[f64]| cells.iter().map(|cells| cells + 1.0).product();
         Some((DVec3::from_slice(size), table.cells_or_about(self.resolution().into(), points).try_into().ok()?))
     }
@@ -126,7 +134,9 @@ impl MeshTable {
             let blamed = if self.cells.is_some() { at.key("cells") } else { at.parent().key("resolution") };
             within_limit(each * cells.iter().map(|&count| f64::from(count)).product::<f64>(), blamed).map(|()| cells)
         };
+        let figure = |figure: Figure| figure.surface(self.length.unwrap_or_default());
         Ok(match (self.shape, solver) {
+            (Some(Shape::Box), Solver::Rigid) => shapes::cuboid(DVec3::from_slice(size), [2; 3]),
             (Some(Shape::Box), _) => {
                 cells(6.0).map(|cells| shapes::cuboid(DVec3::from_slice(size), [cells[0], cells[1], cells[2]]))?
             }
@@ -137,9 +147,13 @@ impl MeshTable {
                 within_limit(resolution, at.parent().key("resolution"))?;
                 shapes::ball(radius, (resolution / 48.0).cbrt().round().max(1.0) as u32)
             }
-            (Some(Shape::Sphere), Solver::Bem) => sphere_surface(radius, resolution.min(1e5) as usize),
+            (Some(Shape::Sphere), Solver::Bem | Solver::Rigid) => sphere_surface(radius, resolution.min(1e5) as usize),
             (Some(Shape::Sphere), _) => sphere_surface(radius, 5120),
             (Some(Shape::Jelly), _) => moulds::jelly(radius, 1.3 * radius),
+            (Some(Shape::Duck), _) => figure(Figure::Duck),
+            (Some(Shape::Octopus), _) => figure(Figure::Octopus),
+            (Some(Shape::Cactus), _) => figure(Figure::Cactus),
+            (Some(Shape::Knot), _) => figure(Figure::Knot),
             (None, _) => self.written_out().clean().map_err(|cause| at.key("elements").fault(cause))?,
         })
     }
@@ -162,12 +176,14 @@ impl MeshTable {
             Some(Shape::Box) => ("a box", &["size"], &["cells"], 3),
             Some(Shape::Grid) => ("a grid", &["size"], &["cells"], 2),
             Some(Shape::Sphere | Shape::Jelly) => ("this shape", &["radius"], &[], 3),
+            Some(_) => ("a figure", &["length"], &[], 3),
             None => ("a mesh with no `shape`", &["points", "elements"], &[], 3),
         };
         let given = [
             ("size", self.size.is_some()),
             ("cells", self.cells.is_some()),
             ("radius", self.radius.is_some()),
+            ("length", self.length.is_some()),
             ("points", self.points.is_some()),
             ("elements", self.elements.is_some()),
         ];
@@ -180,6 +196,7 @@ impl MeshTable {
             }
             values.iter().try_for_each(|&value| at.key(key).require_positive(Some(value)))?;
         }
+        at.key("length").require_positive(self.length)?;
         at.key("radius").require_positive(self.radius)?;
         if let Some(index) = self.points.iter().flatten().position(|point| !(2..=3).contains(&point.len())) {
             return Err(at.key("points").index(index).fault("a point takes 2 or 3 numbers"));

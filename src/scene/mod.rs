@@ -15,12 +15,12 @@ mod report;
 mod tree;
 mod validate;
 
-pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs};
+pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs, Twin};
 pub use collider::{ColliderShape, ColliderSpec};
 pub use document::{Document, Setup};
 pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
-pub use path::{Fault, KeyPath};
+pub use path::{Fault, KeyPath, suggestion};
 pub use tree::value_of;
 pub use validate::unused_name;
 
@@ -94,6 +94,8 @@ pub struct ViewSpec {
     pub ghost: bool,
     /// Whether arrows show the forces of pins and handles.
     pub forces: bool,
+    /// Whether rigid bodies leave a line behind them.
+    pub trails: bool,
     /// The first direction of the camera, in degrees: around the y axis from +z, and above the horizon.
     pub camera: [f64; 2],
     /// Two corners of what the camera takes in at first, where the bodies and colliders do not tell.
@@ -109,6 +111,7 @@ impl Default for ViewSpec {
             wireframe: false,
             ghost: false,
             forces: true,
+            trails: true,
             camera: [30.0, 20.0],
             corners: None,
         }
@@ -124,7 +127,13 @@ impl ViewSpec {
     }
 
     pub fn style(&self) -> Style {
-        Style { drawn: self.draw, wireframe: self.wireframe, ghost: self.ghost, forces: self.forces }
+        Style {
+            drawn: self.draw,
+            wireframe: self.wireframe,
+            ghost: self.ghost,
+            forces: self.forces,
+            trails: self.trails,
+        }
     }
 
     pub fn channel(&self) -> Option<Channel> {

@@ -135,7 +135,7 @@ fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 }
 
 /// The nearest known name as a question, or else all of them.
-pub(super) fn suggestion(typed: &str, known: &[impl AsRef<str>]) -> String {
+pub fn suggestion(typed: &str, known: &[impl AsRef<str>]) -> String {
     let typed: String = typed.to_lowercase().chars().take(64).collect();
     let likeness = |name: &&str| {
         let name = name.to_lowercase();

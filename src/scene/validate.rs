@@ -6,7 +6,8 @@ use crate::mesh::Key;
 use crate::spring::MAX_COLLIDERS;
 use std::collections::HashSet;
 
-const MAX_BODIES: usize = 1000;
+const MAX_DEFORMABLE_BODIES: usize = 1000;
+const MAX_RIGID_BODIES: usize = 100_000;
 const MAX_VARIANTS: usize = 16;
 
 /// Pins, handles, loads and gauges on one body.
@@ -73,8 +74,17 @@ impl Scene {
         if self.bodies.is_empty() {
             return Err(KeyPath::default().fault("the scene has no body; add a [[body]] with a `name` and a `mesh`"));
         }
-        let count = self.bodies.iter().fold(0usize, |count, body| count.saturating_add(body.copy_count()));
-        at_most(count, MAX_BODIES, &KeyPath::top("body"), "bodies")?;
+        for (is_rigid, limit, kind) in
+            [(false, MAX_DEFORMABLE_BODIES, "deformable bodies"), (true, MAX_RIGID_BODIES, "rigid bodies")]
+        {
+            let bodies = self.bodies.iter().filter(|body| (body.solver == Solver::Rigid) == is_rigid);
+            at_most(
+                bodies.fold(0, |count: usize, body| count.saturating_add(body.copy_count())),
+                limit,
+                &KeyPath::top("body"),
+                kind,
+            )?;
+        }
         at_most(self.colliders.len(), MAX_COLLIDERS, &KeyPath::top("collider"), "colliders")?;
         let mut names = Names::default();
         for (index, collider) in self.colliders.iter().enumerate() {
@@ -91,9 +101,11 @@ impl Scene {
             let at = KeyPath::body(index);
             names.add(Some(&body.name), &at)?;
             body.validate(&at, self.world.fps)?;
-            for number in 0..body.repeat.map_or(0, |_| body.copy_count()) {
-                names.add(Some(&format!("{}-{number}", body.name)), &at)?;
-            }
+            let copies =
+                (0..body.repeat.map_or(0, |_| body.copy_count())).map(|number| format!("{}-{number}", body.name));
+            let twins =
+                body.has_twin().then(|| copies.clone().chain([body.name.clone()]).map(|name| name + "-reference"));
+            copies.chain(twins.into_iter().flatten()).try_for_each(|name| names.add(Some(&name), &at))?;
         }
         let (variants, mut names) = (KeyPath::top("variant"), Names::default());
         at_most(self.variants.len(), MAX_VARIANTS, &variants, "variants")?;

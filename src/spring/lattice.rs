@@ -57,19 +57,15 @@ impl Lattice {
         let mut parts = Parts::new(grid, voxels.cells, voxels.fills.iter().copied());
         let embed = skin::embedder(&voxels, |cell| voxels.fills[cell] >= LEAST_FILL, parts.mesh.corners.clone());
         for (name, members) in &shape.groups {
-            let mut nodes: Vec<u32> = members.iter().map(|&k| skin::nearest(embed(shape.points[k as usize]))).collect();
+            let mut nodes: Vec<u32> = members.iter().map(|&k| embed(shape.points[k as usize]).nearest()).collect();
             nodes.sort_unstable();
             nodes.dedup();
             parts.mesh.groups.insert(name.clone(), nodes);
         }
-        parts.mesh.listing = shape.listing.clone().map(|mut listing| {
-            listing
-                .vertices
-                .iter_mut()
-                .flatten()
-                .for_each(|point| *point = skin::nearest(embed(shape.points[*point as usize])));
-            listing
-        });
+        parts.mesh.listing = shape
+            .listing
+            .as_ref()
+            .map(|listing| listing.carried(|point| embed(shape.points[point as usize]).nearest()));
         Ok(parts.dressed(Skin::of(shape, |point| embed(shape.points[point as usize]))))
     }
 

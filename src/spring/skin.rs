@@ -75,8 +75,3 @@ pub fn embedder(voxels: &Voxels, is_kept: impl Fn(usize) -> bool, corners: Vec<u
         }
     }
 }
-
-/// The node that an embedded point is closest to.
-pub fn nearest(Embedding { nodes, weights }: Embedding) -> u32 {
-    nodes[(0..8).max_by(|&a, &b| weights[a].total_cmp(&weights[b])).unwrap_or(0)]
-}

@@ -1,11 +1,15 @@
 //! Jobs made of whole runs, for the command line and the window alike.
 
 mod bench;
+mod fit;
+mod import;
 mod open;
 mod picture;
 mod run;
 
 pub use bench::{largest_real_time_slab, lattice_rates};
+pub use fit::fit;
+pub use import::{Import, Units, Up};
 pub use open::{Source, open};
 pub use picture::{pane, picture};
 pub use run::{RunOptions, Summary, run};

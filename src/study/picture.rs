@@ -10,8 +10,11 @@ use std::sync::Arc;
 
 /// The world's present frame, ready to draw as its setup says.
 pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
-    let (scene, frame) = (&setup.scene, world.frame());
-    let colors = frame.bodies.iter().map(|body| scene.bodies[scene.source_of(&body.name)?].color).collect();
+    let (scene, frame) = (&setup.scene, world.detailed_frame());
+    let names =
+        frame.bodies.iter().map(|body| body.name.as_str()).chain(frame.rigid.bodies.iter().map(|body| &*body.name));
+    let colored: Vec<_> = scene.bodies.iter().filter(|body| body.color.is_some()).collect();
+    let colors = names.map(|name| colored.iter().find(|body| body.stands_for(name))?.color).collect();
     Ok(Pane { colors, ..Pane::new(setup.label.clone(), frame, world.reach(), scene.view.channel())? })
 }
 
@@ -29,7 +32,8 @@ pub fn picture(
     if size.max_element() > most {
         return Err(Error::BadInput(format!("error: --size: this GPU draws at most {most} pixels each way")));
     }
-    let simulate = |(mut world, setup): (World, &Setup)| {
+    let simulate = |(world, setup): (World, &Setup)| {
+        let mut world = world.with_timeline();
         for command in std::iter::once(Command::Settle).chain(std::iter::repeat_n(Command::Step, frame)) {
             world.apply(command, &()).map_err(|error| Error::explain(error, setup))?;
             on_frame();

@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::export::{History, cannot_write, write_pvd, write_vtu};
-use crate::frame::Frame;
+use crate::frame::{Frame, Measurements};
 use crate::scene::{Document, MeshSource, Scene, Setup};
 use crate::world::{Command, Workshop, World};
 use rayon::prelude::*;
@@ -50,7 +50,7 @@ pub fn run(
 
 fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn Fn()) -> Result<Summary, Error> {
     let last = options.frames.unwrap_or(setup.scene.last_frame());
-    let (mut seconds, mut totals) = (0.0, vec![(0, 0); setup.scene.bodies.len()]);
+    let (mut seconds, mut totals, constants) = (0.0, vec![(0, 0); world.frame().bodies.len()], world.constants());
     let mut advance = |command: Command| {
         let start = Instant::now();
         world.apply(command, &()).map_err(|error| Error::explain(error, setup))?;
@@ -66,7 +66,8 @@ fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn
     // Earlier results are replaced only once the scene has proved sound.
     let mut frame = advance(Command::Settle)?;
     let folder = options.out.as_ref().map(|out| setup.name.iter().fold(out.clone(), |out, variant| out.join(variant)));
-    let results = folder.map(|folder| Results::create(folder, &setup.scene, &frame, last, options.given.as_deref()));
+    let results =
+        folder.map(|folder| Results::create(folder, &setup.scene, &constants, last, options.given.as_deref()));
     let mut results = results.transpose().map_err(Error::BadInput)?;
     let outcome = loop {
         if let Some(results) = &mut results {
@@ -99,7 +100,7 @@ impl Results {
     fn create(
         folder: PathBuf,
         scene: &Scene,
-        first: &Frame,
+        constants: &[Measurements],
         last: usize,
         given: Option<&Path>,
     ) -> Result<Self, String> {
@@ -116,11 +117,11 @@ impl Results {
         let scene_file = scene_file.ok_or_else(|| cannot_write(&folder, "that would overwrite the run's own input"))?;
         let mut repeat = scene.clone();
         repeat.world.duration = Some(last as f64 / scene.world.fps);
-        for body in &mut repeat.bodies {
-            let constants =
-                first.bodies.iter().find(|frame| body.stands_for(&frame.name)).map(|frame| &frame.status.constants);
-            constants.into_iter().for_each(|constants| body.complete(constants, 1.0 / scene.world.fps));
-        }
+        repeat
+            .bodies
+            .iter_mut()
+            .zip(constants)
+            .for_each(|(body, constants)| body.complete(constants, 1.0 / scene.world.fps));
         Document::of(&repeat).save(&scene_file)?;
         let history = History::create(&folder.join("history.csv"))?;
         Ok(Self { folder, scene_file, history, meshes: Vec::new(), listed_at: Instant::now() })

@@ -1,12 +1,13 @@
 //! One deformable body of a world: built from its spec, and kept up to date with it.
 
+use super::Pointer;
 use super::workshop::{Basis, Prepared, Workshop};
 use crate::bem::{self, BemBody};
 use crate::body::{Body, Checkpoint, Conditions};
 use crate::fem::FemBody;
-use crate::frame::{BodyFrame, Measurements};
+use crate::frame::{HoldId, Measurements};
 use crate::mesh::Bounds;
-use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath};
+use crate::scene::{BodySpec, Fault, KeyPath};
 use crate::spring::{self, SpringBody, Substance};
 use std::any::Any;
 use std::sync::Arc;
@@ -87,6 +88,7 @@ impl Member {
             Basis::Surface(surface) => {
                 Box::new(BemBody::new(name, surface.clone(), plan.boundary_parameters()).map_err(refuse)?)
             }
+            Basis::Rigid(_) => unreachable!("rigid bodies are no members"),
         };
         let mut member = Self { start: body.checkpoint(), body, plan };
         member.configure(workshop)?;
@@ -116,12 +118,11 @@ impl Member {
     }
 
     /// Adds the pointer's handle to the plan's holds, or with `None` takes it away.
-    pub fn grab(&mut self, handle: Option<&HoldSpec>) -> Result<(), Fault> {
+    pub fn grab(&mut self, pointer: Option<&Pointer>) -> Result<(), Fault> {
         let mut conditions = Conditions::clone(&self.plan.conditions);
-        let id = crate::frame::HoldId::Pointer;
-        conditions
-            .holds
-            .extend(handle.map(|handle| self.plan.prepared.places.hold(handle, id, &self.plan.at)).transpose()?);
+        if let Some(Pointer::Patch(handle)) = pointer {
+            conditions.holds.push(self.plan.prepared.places.hold(handle, HoldId::Pointer, &self.plan.at)?);
+        }
         self.body.set_conditions(Arc::new(conditions));
         Ok(())
     }
@@ -130,23 +131,19 @@ impl Member {
         self.body.restore(&self.start);
     }
 
-    pub fn frame(&self) -> BodyFrame {
-        let mut frame = self.body.frame();
-        if let Some(lattice) = (&*self.body as &dyn Any).downcast_ref::<SpringBody>() {
-            let spring::Constants { ks, kd, young, damping, mass, contact, dt, .. } = *lattice.constants();
-            let own = [
-                ("springs.ks", ks),
-                ("springs.kd", kd),
-                ("material.young", young),
-                ("damping", damping),
-                ("mass", mass),
-                ("dt", dt),
-            ];
-            let of_contact = [("contact.ks", contact.ks), ("contact.kd", contact.kd), ("contact.mu", contact.mu)];
-            frame.status.constants =
-                Measurements(own.into_iter().chain(of_contact).map(|(key, value)| (key.into(), value)).collect());
-        }
-        frame
+    /// The constants in force, for a solver that chooses some itself.
+    pub fn constants(&self) -> Option<Measurements> {
+        let lattice = (&*self.body as &dyn Any).downcast_ref::<SpringBody>()?;
+        let spring::Constants { ks, kd, young, damping, mass, contact, dt, .. } = *lattice.constants();
+        let own = [
+            ("springs.ks", ks),
+            ("springs.kd", kd),
+            ("material.young", young),
+            ("damping", damping),
+            ("mass", mass),
+            ("dt", dt),
+        ];
+        Some(super::named_constants(&own, contact))
     }
 
     pub fn reach(&self) -> Bounds {

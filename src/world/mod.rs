@@ -1,29 +1,37 @@
 //! A scene in motion: builds its bodies, steps them, takes commands, and gives frames.
 
 mod conditions;
+mod edit;
 mod member;
+mod report;
+mod rigids;
 mod timeline;
 mod workshop;
 
 pub use workshop::{Backend, Workshop};
 
-use crate::body::{Conditions, Failure, Watch};
-use crate::contact::{Collider, Solid};
-use crate::frame::{BodyFrame, ColliderFrame, Frame};
-use crate::mesh::Bounds;
-use crate::scene::{ColliderSpec, Fault, HoldSpec, KeyPath, Scene, Solver};
-use member::{Member, Plan};
+use crate::body::{Failure, Watch};
+use crate::contact::{Collider, Contact};
+use crate::frame::Measurements;
+use crate::scene::{Fault, HoldSpec, KeyPath, Scene};
+use glam::DVec3;
+use member::Member;
 use rayon::prelude::*;
+use rigids::Rigids;
 use std::sync::Arc;
 use timeline::Timeline;
 
 pub struct World {
     scene: Arc<Scene>,
     workshop: Arc<Workshop>,
+    /// The deformable bodies.
     members: Vec<Member>,
+    rigids: Rigids,
     colliders: Vec<Collider>,
     /// The number of the present frame.
     index: usize,
+    /// Seconds. It is the frame's own time, unless single steps have gone past that.
+    time: f64,
     timeline: Option<Timeline>,
 }
 
@@ -32,16 +40,27 @@ pub enum Command {
     /// Takes a changed scene. The motion goes on, and only what the change outdates is prepared again.
     /// Static bodies answer it at the next `Settle` or `Step`.
     Edit(Arc<Scene>),
-    /// Holds the body of this name by one more handle, which is no part of the scene; `None` lets go.
-    Grab(String, Option<Box<HoldSpec>>),
+    /// Holds the body of this name by the pointer, which is no part of the scene; `None` lets go.
+    Grab(String, Option<Pointer>),
     /// Solves the present frame.
     Settle,
     /// Goes on to the next frame.
     Step,
+    /// Goes on by one time step of the rigid bodies, or with none to the next frame.
+    Nudge,
     /// Goes back to this frame, under the scene as it is now.
     Rewind(usize),
     /// Starts again, exactly as after loading the scene as it is now.
     Reset,
+}
+
+/// How the pointer holds a body.
+#[derive(Clone, Debug)]
+pub enum Pointer {
+    /// A deformable body, by one more handle.
+    Patch(Box<HoldSpec>),
+    /// A rigid body, by a point in its own axes.
+    Point { own: DVec3, target: DVec3 },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,19 +82,14 @@ impl From<Fault> for Error {
 impl World {
     /// The bodies at rest, at frame 0, which `Settle` then solves.
     pub fn new(scene: Arc<Scene>, workshop: Arc<Workshop>) -> Result<Self, Fault> {
-        let mut world = Self {
-            scene: scene.clone(),
-            workshop,
-            members: Vec::new(),
-            colliders: Vec::new(),
-            index: 0,
-            timeline: None,
-        };
+        let (members, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
+        let mut world =
+            Self { scene: scene.clone(), workshop, members, rigids, colliders, index: 0, time: 0.0, timeline: None };
         world.edit(scene)?;
         Ok(world)
     }
 
-    /// Keeps checkpoints from now on, so that `Rewind` need not start from frame 0.
+    /// Keeps the past from now on: checkpoints, so that `Rewind` need not start from frame 0, and trails.
     pub fn with_timeline(self) -> Self {
         Self { timeline: Some(Timeline::default()), ..self }
     }
@@ -88,15 +102,27 @@ impl World {
         self.index
     }
 
+    /// The last frame that is before the present time.
+    pub fn previous_index(&self) -> usize {
+        self.index.saturating_sub(usize::from(self.time == self.time_of(self.index)))
+    }
+
     pub fn apply(&mut self, command: Command, watch: &dyn Watch) -> Result<(), Error> {
         match command {
             Command::Edit(scene) => Ok(self.edit(scene)?),
-            Command::Grab(name, handle) => {
+            Command::Grab(name, pointer) => {
                 let mut named = self.members.iter_mut().filter(|member| member.plan.name() == name);
-                Ok(named.try_for_each(|member| member.grab(handle.as_deref()))?)
+                named.try_for_each(|member| member.grab(pointer.as_ref()))?;
+                Ok(self.rigids.grab(&name, pointer.as_ref())?)
             }
-            Command::Settle => self.advance(self.index, watch),
-            Command::Step => self.advance(self.index + 1, watch),
+            Command::Settle => self.advance(self.index, self.time, watch),
+            Command::Step => self.advance_to(self.index + 1, watch),
+            Command::Nudge => match self.rigids.system.time_step() {
+                Some(step) if self.time + step * (1.0 + 1e-6) < self.time_of(self.index + 1) => {
+                    self.advance(self.index, self.time + step, watch)
+                }
+                _ => self.advance_to(self.index + 1, watch),
+            },
             Command::Rewind(index) => self.rewind(index.min(self.index), watch),
             Command::Reset => {
                 self.timeline.iter_mut().for_each(Timeline::clear);
@@ -105,135 +131,93 @@ impl World {
         }
     }
 
-    pub fn frame(&self) -> Frame {
-        let (bodies, time): (Vec<BodyFrame>, _) =
-            (self.members.iter().map(Member::frame).collect(), self.time(self.index));
-        let collider = |(index, collider): (usize, &Collider)| ColliderFrame {
-            name: collider.name.clone(),
-            placed: collider.at(time),
-            force: bodies.iter().filter_map(|body| body.collider_forces.get(index)).sum(),
-        };
-        let colliders = self.colliders.iter().enumerate().map(collider).collect();
-        Frame { index: self.index, time, bodies, colliders, notes: self.missing_contacts() }
-    }
-
-    /// The contacts that the scene might count on, and that are not simulated.
-    fn missing_contacts(&self) -> Vec<&'static str> {
-        let has_elements = self.scene.bodies.iter().any(|body| body.solver == Solver::Fem);
-        let notes = [
-            (has_elements && !self.colliders.is_empty(), "Finite-element bodies pass through colliders."),
-            (self.members.len() > 1, "Deformable bodies pass through other bodies."),
-        ];
-        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
-    }
-
     /// Does a short piece of work that will make later solves quicker. Returns the share done, if there was any.
     pub fn work_ahead(&mut self) -> Option<f64> {
         self.members.iter_mut().find_map(|member| member.body.work_ahead())
     }
 
+    /// Whether any body moves by inertia.
+    pub fn is_dynamic(&self) -> bool {
+        !self.rigids.is_empty() || self.members.iter().any(|member| member.body.is_dynamic())
+    }
+
     /// Whether every later frame would be the same as this one.
     pub fn is_settled(&self) -> bool {
-        self.time(self.index) >= self.scene.last_key_time()
+        let is_still = self.rigids.is_empty() || self.rigids.system.is_asleep();
+        self.time >= self.scene.last_key_time()
+            && is_still
             && !self.members.iter().any(|member| member.body.is_dynamic())
     }
 
-    /// The room that the scene is expected to take: its bodies and colliders, wherever keys take them.
-    pub fn reach(&self) -> Bounds {
-        let bodies = self.members.iter().fold(Bounds::EMPTY, |bounds, member| bounds.union(member.reach()));
-        let of_collider = |collider: &Collider| match collider.rest.solid {
-            Solid::Plane => {
-                let (distance, normal) = collider.rest.distance(bodies.center());
-                Bounds::of([bodies.center() - distance.min(20.0 * bodies.diagonal()) * normal])
-            }
-            _ => collider.motion.sweep(collider.rest.bounds()),
-        };
-        self.scene
-            .view
-            .corners
-            .map_or_else(|| self.colliders.iter().map(of_collider).fold(bodies, Bounds::union), Bounds::of)
-    }
-
-    fn time(&self, index: usize) -> f64 {
+    fn time_of(&self, index: usize) -> f64 {
         index as f64 / self.scene.world.fps
     }
 
-    /// After a fault the world has the same bodies, and an edit back to the old scene restores it fully.
-    fn edit(&mut self, scene: Arc<Scene>) -> Result<(), Fault> {
-        let colliders = scene.colliders.iter().map(ColliderSpec::collider).collect();
-        let surroundings = Conditions { gravity: scene.world.gravity, colliders, ..Conditions::default() };
-        let (mut newcomers, mut slots) = (Vec::new(), Vec::new());
-        for (index, spec) in
-            scene.bodies.iter().enumerate().flat_map(|(index, body)| body.copies().map(move |copy| (index, copy)))
-        {
-            let plan = Plan::new(&self.workshop, spec, KeyPath::body(index), &scene.folder, &surroundings)?;
-            match self.members.iter().position(|member| member.suits(&plan)) {
-                Some(slot) => {
-                    self.members[slot].plan = plan;
-                    self.members[slot].configure(&self.workshop)?;
-                    slots.push(slot);
-                }
-                None => {
-                    slots.push(self.members.len() + newcomers.len());
-                    newcomers.push(Member::new(plan, &self.workshop)?);
-                }
-            }
-        }
-        if !slots.iter().copied().eq(0..self.members.len()) || scene.world.fps != self.scene.world.fps {
-            self.timeline.iter_mut().for_each(Timeline::clear);
-        }
-        // A body with inertia cannot join a motion that is under way.
-        let must_restart = newcomers.iter().any(|member| member.body.is_dynamic()) && self.index > 0;
-        let mut all: Vec<Option<Member>> = self.members.drain(..).chain(newcomers).map(Some).collect();
-        self.members = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
-        self.index = (self.time(self.index) * scene.world.fps * (1.0 - 1e-12)).ceil() as usize;
-        (self.scene, self.colliders) = (scene, surroundings.colliders);
-        if must_restart {
-            self.members.iter_mut().for_each(Member::restart);
-            self.index = 0;
-        }
-        Ok(())
+    fn advance_to(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
+        self.advance(index, self.time_of(index), watch)
     }
 
-    fn advance(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
-        let time = self.time(index);
+    fn advance(&mut self, index: usize, time: f64, watch: &dyn Watch) -> Result<(), Error> {
         let outcomes: Vec<_> = self.members.par_iter_mut().map(|member| member.body.advance(time, watch)).collect();
-        if let Some((body, failure)) =
-            outcomes.into_iter().enumerate().find_map(|(body, outcome)| Some((body, outcome.err()?)))
-        {
-            let (name, at) = (self.members[body].plan.name(), &self.members[body].plan.at);
-            return Err(match failure {
-                Failure::Unheld(cause) if index == 0 => Error::Input(at.fault(cause)),
-                Failure::Unheld(cause) => Error::Input(at.fault(format!("at frame {index}, {cause}"))),
-                Failure::Diverged(cause) => Error::Failed(format!("body `{name}` failed at frame {index}: {cause}")),
-                Failure::Interrupted => {
-                    self.index = index;
-                    Error::Interrupted
-                }
-            });
+        let of_members = outcomes
+            .into_iter()
+            .zip(&self.members)
+            .find_map(|(outcome, member)| Some((member.plan.name(), member.plan.at.clone(), outcome.err()?)));
+        let failure = of_members.or_else(|| {
+            let (body, failure) = self.rigids.system.advance(time, watch).err()?;
+            Some((&self.rigids.plan.bodies[body].name, KeyPath::body(self.rigids.plan.sources[body]), failure))
+        });
+        let outcome = match failure {
+            Some((_, at, Failure::Unheld(cause))) if index == 0 => return Err(at.fault(cause).into()),
+            Some((_, at, Failure::Unheld(cause))) => return Err(at.fault(format!("at frame {index}, {cause}")).into()),
+            Some((name, _, Failure::Diverged(cause))) => {
+                return Err(Error::Failed(format!("body `{name}` failed at frame {index}: {cause}")));
+            }
+            Some((.., Failure::Interrupted)) => Err(Error::Interrupted),
+            None => Ok(()),
+        };
+        (self.index, self.time) = (index, time);
+        if outcome.is_ok() {
+            self.remember();
         }
-        self.index = index;
-        if let Some(timeline) = &mut self.timeline {
-            timeline.record(index, || self.members.iter().map(|member| member.body.checkpoint()).collect());
+        outcome
+    }
+
+    fn remember(&mut self) {
+        let is_on_frame = self.time == self.time_of(self.index);
+        let Some(timeline) = &mut self.timeline else { return };
+        self.rigids.record();
+        if is_on_frame {
+            let members = self.members.iter().map(|member| member.body.checkpoint());
+            timeline.record(self.index, || members.chain([self.rigids.system.checkpoint()]).collect());
         }
-        Ok(())
+    }
+
+    fn restart(&mut self) {
+        self.members.iter_mut().for_each(Member::restart);
+        self.rigids.restart();
+        (self.index, self.time) = (0, 0.0);
     }
 
     fn rewind(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
         match self.timeline.as_ref().and_then(|timeline| timeline.latest(index)) {
-            Some((kept, checkpoints)) => {
-                self.members
-                    .iter_mut()
-                    .zip(checkpoints)
-                    .for_each(|(member, checkpoint)| member.body.restore(checkpoint));
+            Some((kept, [members @ .., rigids])) => {
+                self.members.iter_mut().zip(members).for_each(|(member, checkpoint)| member.body.restore(checkpoint));
+                self.rigids.system.restore(rigids);
                 self.index = kept;
             }
-            None => {
-                self.members.iter_mut().for_each(Member::restart);
+            _ => {
+                self.restart();
                 // Static bodies have no past to replay.
-                self.index = if self.members.iter().any(|member| member.body.is_dynamic()) { 0 } else { index };
+                self.index = if self.is_dynamic() { 0 } else { index };
             }
         }
-        (self.index..=index).try_for_each(|index| self.advance(index, watch))
+        (self.index..=index).try_for_each(|index| self.advance_to(index, watch))
     }
+}
+
+/// Constants under their keys in the scene, those of contact included.
+fn named_constants(own: &[(&str, f64)], contact: Contact) -> Measurements {
+    let of_contact = [("contact.ks", contact.ks), ("contact.kd", contact.kd), ("contact.mu", contact.mu)];
+    Measurements(own.iter().chain(&of_contact).map(|&(key, value)| (key.into(), value)).collect())
 }

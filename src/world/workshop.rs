@@ -1,12 +1,15 @@
 //! Prepares rest shapes for their solvers, once for all the worlds and edits that share one.
 
 use super::conditions::Places;
+use crate::contact::Collider;
+use crate::frame::{Embedding, Skin};
 use crate::gpu::Gpu;
-use crate::mesh::Mesh;
-use crate::scene::{Fault, KeyPath, Placement, Solver};
+use crate::mesh::{CellKind, Filled, Mesh, fill};
+use crate::scene::{ColliderSpec, Fault, KeyPath, MeshTable, Placement, Scene, Shape, Solver};
 use crate::spring::{self, Lattice};
-use crate::{bem, fem};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
+use crate::{bem, fem, rigid};
+use glam::DVec3;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 /// Where solvers that have a choice compute.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -22,6 +25,8 @@ pub enum Backend {
 #[derive(Default)]
 pub struct Workshop {
     shelf: Mutex<Vec<Weak<Prepared>>>,
+    /// Keeps the last shape on the shelf between one world and the next.
+    latest: Mutex<Option<Arc<Prepared>>>,
     backend: Mutex<Backend>,
     gpu: OnceLock<Result<Gpu, String>>,
 }
@@ -37,6 +42,7 @@ pub(super) enum Basis {
     Elements(Arc<fem::Model>),
     Lattice(Lattice),
     Surface(bem::Surface),
+    Rigid(Arc<rigid::Shape>),
 }
 
 impl Workshop {
@@ -55,12 +61,12 @@ impl Workshop {
     }
 
     pub fn backend(&self) -> Backend {
-        *self.backend.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.backend)
     }
 
     /// Bodies move over at their world's next edit.
     pub fn set_backend(&self, backend: Backend) {
-        *self.backend.lock().unwrap_or_else(PoisonError::into_inner) = backend;
+        *lock(&self.backend) = backend;
     }
 
     /// Puts a lattice on the back end that is asked for. `Auto` falls back to the CPU.
@@ -77,7 +83,7 @@ impl Workshop {
 
     /// `at` is where the body's table is.
     pub(super) fn prepare(&self, placement: Placement, at: &KeyPath) -> Result<Arc<Prepared>, Fault> {
-        let shelf = || self.shelf.lock().unwrap_or_else(PoisonError::into_inner);
+        let shelf = || lock(&self.shelf);
         shelf().retain(|prepared| prepared.strong_count() > 0);
         if let Some(prepared) =
             shelf().iter().filter_map(Weak::upgrade).find(|prepared| prepared.placement == placement)
@@ -87,7 +93,7 @@ impl Workshop {
         let refuse = |cause: String| at.key("mesh").fault(cause);
         let (mesh, basis): (Arc<Mesh>, _) = match placement.solver {
             Solver::Fem => {
-                let model = fem::Model::new(Arc::new(placement.mesh(at)?)).map_err(refuse)?;
+                let model = elements(placement.mesh(at)?, placement.resolution() as usize).map_err(refuse)?;
                 (model.mesh.clone(), Basis::Elements(Arc::new(model)))
             }
             Solver::Spring => {
@@ -97,6 +103,11 @@ impl Workshop {
                 };
                 lattice.map(|lattice| (lattice.mesh().clone(), Basis::Lattice(lattice))).map_err(refuse)?
             }
+            Solver::Rigid => {
+                let mesh = placement.mesh(at)?;
+                let shape = rigid_shape(&placement, &mesh).map_err(refuse)?;
+                (Arc::new(mesh), Basis::Rigid(shape))
+            }
             Solver::Bem => {
                 let surface = bem::Surface::new(&placement.mesh(at)?).map_err(refuse)?;
                 (surface.mesh().clone(), Basis::Surface(surface))
@@ -104,6 +115,48 @@ impl Workshop {
         };
         let prepared = Arc::new(Prepared { placement, places: Places::new(mesh), basis });
         shelf().push(Arc::downgrade(&prepared));
+        *lock(&self.latest) = Some(prepared.clone());
         Ok(prepared)
+    }
+
+    pub(super) fn colliders(&self, scene: &Scene) -> Result<Vec<Collider>, Fault> {
+        Ok(scene.colliders.iter().map(ColliderSpec::collider).collect())
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The mesh itself, or for a surface in space its filling, which carries that surface.
+fn elements(shape: Mesh, budget: usize) -> Result<fem::Model, String> {
+    if shape.kind != CellKind::Triangle || shape.is_planar() {
+        return fem::Model::new(Arc::new(shape));
+    }
+    if shape.bounds().flat_axis().is_some() {
+        return Err(
+            "a flat mesh is a 2D body, and must lie in a plane z = constant; turn it there with `rotation`".into()
+        );
+    }
+    if budget > fem::MAX_ELEMENTS {
+        return Err(format!("`resolution` is {budget} elements, and the limit is {}", fem::MAX_ELEMENTS));
+    }
+    let Filled { mut mesh, embeddings, .. } = fill(&shape, budget)?;
+    let embed = |point: u32| Embedding::among(&embeddings[point as usize].nodes, &embeddings[point as usize].weights);
+    mesh.listing = shape.listing.as_ref().map(|listing| listing.carried(|point| embed(point).nearest()));
+    Ok(fem::Model::new(Arc::new(mesh))?.wearing(Skin::of(&shape, embed)))
+}
+
+/// In its own axes. A box and a sphere are known exactly, whatever mesh selections see.
+fn rigid_shape(placement: &Placement, mesh: &Mesh) -> Result<Arc<rigid::Shape>, String> {
+    let size = mesh.bounds().size();
+    match placement.table() {
+        Some(MeshTable { shape: Some(Shape::Box), .. }) => rigid::Shape::cuboid(size),
+        Some(MeshTable { shape: Some(Shape::Sphere), radius: Some(radius), .. })
+            if placement.scale == DVec3::splat(placement.scale.x) =>
+        {
+            rigid::Shape::sphere(radius * placement.scale.x)
+        }
+        _ => rigid::Shape::from_mesh(mesh),
     }
 }

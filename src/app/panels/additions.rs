@@ -33,6 +33,7 @@ fn bodies_ui(ui: &mut Ui, seen: Seen, is_flat: bool, actions: &mut Vec<Action>) 
         true => vec![("Sheet", format!("shape = \"grid\", size = [{half:e}, {size:e}], cells = [8, 16]"), 0.0)],
         false => vec![
             ("Block", format!("shape = \"box\", size = [{half:e}, {size:e}, {half:e}]"), 0.0),
+            ("Cactus", format!("shape = \"cactus\", length = {size:e}"), 0.03),
             ("Ball", format!("shape = \"sphere\", radius = {half:e}"), 0.1),
         ],
     };

@@ -45,7 +45,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
         collider.length,
         Quantity { name: "Length", unit: "m", tip: "Between the centres of its ends", span },
     );
-    if let Some(frame) = seen.report.panes.get(seen.focus.pane).and_then(|pane| pane.frame.colliders.get(index)) {
+    if let Some(frame) = seen.frame().and_then(|frame| frame.colliders.get(index)) {
         section(ui, "Measured");
         reading(ui, "Force on it", frame.force.length(), "N");
     }

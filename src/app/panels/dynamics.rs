@@ -10,12 +10,17 @@ use crate::world::Backend;
 use eframe::egui::{self, Ui};
 
 pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let is_rigid = seen.body().solver == Solver::Rigid;
     contact_ui(ui, seen, form);
     step_ui(ui, seen, form);
-    if seen.body().solver == Solver::Spring {
+    if is_rigid {
+        super::rigid::ui(ui, seen, form);
+    } else {
         lattice_ui(ui, seen, form);
     }
-    egui::CollapsingHeader::new("At the start").show_unindented(ui, |ui| start_ui(ui, seen, form));
+    egui::CollapsingHeader::new("At the start")
+        .default_open(is_rigid)
+        .show_unindented(ui, |ui| start_ui(ui, seen, form));
 }
 
 fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {

@@ -7,7 +7,7 @@ use crate::body::Axes;
 use crate::frame::{HoldFrame, HoldId, figure};
 use crate::mesh::{Key, Pose};
 use crate::render::{HANDLE_COLOR, PIN_COLOR};
-use crate::scene::{GRAB_GRIP, HoldSpec, KeyPath};
+use crate::scene::{GRAB_GRIP, HoldSpec, KeyPath, Solver};
 use eframe::egui::{self, RichText, Ui};
 use lucide_icons::Icon;
 
@@ -20,7 +20,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let ids: Vec<HoldId> =
         (0..body.pins.len()).map(HoldId::Pin).chain((0..body.handles.len()).map(HoldId::Handle)).collect();
     if ids.is_empty() {
-        ui.weak("None. Press P to pin, or drag the body.");
+        ui.weak(if body.solver == Solver::Rigid {
+            "None. Drag the body to throw it."
+        } else {
+            "None. Press P to pin, or drag the body."
+        });
     }
     for (number, &id) in ids.iter().enumerate() {
         let is_in_focus = seen.focus.hold == Some(id);

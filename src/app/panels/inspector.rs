@@ -4,15 +4,17 @@ use super::{Form, boundary, collider, dynamics, holds, material};
 use crate::app::widgets::{Quantity, Span, choice, reading, section};
 use crate::app::{Action, Focus, Seen};
 use crate::fem::Method;
-use crate::frame::BodyFrame;
+use crate::frame::{BodyFrame, figure};
 use crate::scene::{KeyPath, MeshSource, Solver};
+use crate::study::{Source, Units, Up};
 use eframe::egui::Ui;
 use glam::DVec3;
 
-const SOLVERS: [(Solver, &str, &str); 3] = [
+const SOLVERS: [(Solver, &str, &str); 4] = [
     (Solver::Fem, "FEM", "Finite elements: the exact equilibrium, at any strain"),
     (Solver::Spring, "Springs", "A lattice of masses and springs, moving in time"),
     (Solver::Bem, "BEM", "Boundary elements: linear elasticity from the surface alone"),
+    (Solver::Rigid, "Rigid", "No deformation: it falls, bounces and slides on penalty contact"),
 ];
 
 pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut Vec<Action>) {
@@ -26,7 +28,12 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
     heading_ui(ui, seen, actions);
     let (body, form) = (seen.body(), &mut Form { at: seen.body_path(), actions });
     ui.push_id((seen.session.source.short_name(), seen.focus.body), |ui| {
-        form.choice(ui, "solver", body.solver, SOLVERS);
+        if let Some(solver) = choice(ui, body.solver, SOLVERS) {
+            // Each solver counts other things, so it starts from its own default.
+            form.remove("resolution");
+            form.set("solver", &solver);
+        }
+        import_ui(ui, seen, form.actions);
         if body.solver == Solver::Bem {
             charts.ui(ui, seen);
         }
@@ -75,6 +82,31 @@ fn heading_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     }
 }
 
+/// A bare mesh file is opened again when the user says what it does not say itself.
+fn import_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let Source::MeshFile(path, import) = &seen.session.source else { return };
+    section(ui, "In the file");
+    let (mut new, tip) = (*import, "What a length of 1 in the file is");
+    ui.horizontal(|ui| {
+        ui.label("Unit");
+        new.units = choice(
+            ui,
+            new.units,
+            [(Units::M, "m", tip), (Units::Cm, "cm", tip), (Units::Mm, "mm", tip), (Units::In, "inch", tip)],
+        )
+        .unwrap_or(new.units);
+    });
+    ui.horizontal(|ui| {
+        let tip = "The axis of the file that points up";
+        ui.label("Up is");
+        new.up = choice(ui, new.up, [(Up::X, "+x", tip), (Up::Y, "+y", tip), (Up::Z, "+z", tip)]).unwrap_or(new.up);
+    });
+    if let Some(size) = seen.body_frame().map(|body| body.state.skin().bounds.size().to_array().map(figure)) {
+        ui.small(format!("That makes it {} m.", size.join(" x ")));
+    }
+    actions.extend((new != *import).then(|| Action::Open(Source::MeshFile(path.clone(), new))));
+}
+
 fn gravity_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let gravity = seen.scene().world.gravity;
     let quantity =
@@ -89,10 +121,11 @@ fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     let (body, Some(frame)) = (seen.body(), seen.body_frame()) else { return };
     let table = if let MeshSource::Table(table) = &body.mesh { Some(table) } else { None };
     let (mesh, is_generated) = (frame.state.mesh(), table.is_some_and(|table| table.shape.is_some()));
+    let is_filled = frame.state.skin().embeddings.first().is_some_and(|first| first.nodes[0] != first.nodes[1]);
     let (unit, count, span) = match body.solver {
         Solver::Spring => ("points", mesh.points.len(), Span::Logarithmic(30.0, 1e6)),
         Solver::Bem => ("faces", mesh.cell_count(), Span::Logarithmic(80.0, 6000.0)),
-        _ if is_generated => ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5)),
+        _ if is_generated || is_filled => ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5)),
         _ => return,
     };
     let has_cells = table.is_some_and(|table| table.cells.is_some());

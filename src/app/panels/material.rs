@@ -66,6 +66,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             constant(ui, form, "poisson", Quantity { span: Span::Linear(0.0, 0.5), ..POISSON });
         }
         Solver::Spring => return lattice_ui(ui, seen, form),
+        Solver::Rigid => return form.number(ui, "mass", seen.body().mass.or(seen.in_force("mass")), MASS),
     }
     form.number(ui, "material.density", Some(material.density), DENSITY);
 }

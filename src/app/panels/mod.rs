@@ -9,6 +9,7 @@ mod holds;
 mod inspector;
 mod library;
 mod material;
+mod rigid;
 mod toolbar;
 mod transport;
 
@@ -17,9 +18,9 @@ pub use boundary::Charts;
 use super::widgets::{icon_button, row};
 use super::worker::PATIENCE;
 use super::{Action, Seen, theme};
-use crate::frame::{BodyFrame, Stepping};
+use crate::frame::{BodyFrame, Frame, Stepping};
 use crate::mesh::Bounds;
-use crate::scene::{BodySpec, KeyPath, Scene};
+use crate::scene::{BodySpec, KeyPath, Scene, Solver};
 use eframe::egui::{self, Margin, Panel, RichText, Ui};
 use form::Form;
 use lucide_icons::Icon;
@@ -37,18 +38,25 @@ impl<'a> Seen<'a> {
         KeyPath::body(self.focus.body)
     }
 
+    fn frame(self) -> Option<&'a Frame> {
+        self.report.panes.get(self.focus.pane).map(|pane| &pane.frame)
+    }
+
     /// The latest frame of the body in focus, once the worker has made one.
     fn body_frame(self) -> Option<&'a BodyFrame> {
-        self.report.panes.get(self.focus.pane)?.frame.bodies.iter().find(|body| self.body().stands_for(&body.name))
+        self.frame()?.bodies.iter().find(|body| self.body().stands_for(&body.name))
     }
 
     /// A constant of the body in focus as its solver has it, which may be a default.
     fn in_force(self, key: &str) -> Option<f64> {
-        self.body_frame()?.status.constants.get(key)
+        self.report.constants.get(self.focus.pane)?.get(self.focus.body)?.get(key)
     }
 
     fn stepping(self) -> Option<Stepping> {
-        self.body_frame()?.status.stepping
+        match self.body().solver {
+            Solver::Rigid => self.frame()?.rigid.stepping,
+            _ => self.body_frame()?.status.stepping,
+        }
     }
 
     /// The room that the scene in focus takes.
@@ -68,6 +76,9 @@ pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, actions: &mut Vec<Acti
     side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
     side(Panel::right("inspector"), 290.0)
         .show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, charts, actions)));
+    if let Some(latest) = seen.frame().filter(|frame| !frame.trace.is_empty() && !frame.rigid.bodies.is_empty()) {
+        Panel::bottom("plots").frame(frame(12, 8)).resizable(false).show(ui, |ui| rigid::plots_ui(ui, seen, latest));
+    }
 }
 
 /// What is being opened, what was refused, and why the simulation stopped, across the top of the view.

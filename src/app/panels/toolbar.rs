@@ -4,7 +4,7 @@ use crate::app::session::Change;
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, Seen, Tool};
 use crate::frame::FieldInfo;
-use crate::scene::KeyPath;
+use crate::scene::{KeyPath, Solver};
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
 
@@ -15,6 +15,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             (Icon::FolderOpen, "Open (Ctrl+O)", true, Action::Browse),
             (Icon::Save, "Save (Ctrl+S)", true, Action::Save { rename: false, then: None }),
             (Icon::SaveAll, "Save as (Ctrl+Shift+S)", true, Action::Save { rename: true, then: None }),
+            (Icon::Share, "Export the present state", true, Action::AskExport),
             (Icon::Undo2, "Undo (Ctrl+Z)", seen.session.can_undo(), Action::Undo),
             (Icon::Redo2, "Redo (Ctrl+Shift+Z)", seen.session.can_redo(), Action::Redo),
         ] {
@@ -47,15 +48,30 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
 /// From right to left.
 fn view_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let (view, at) = (&seen.scene().view, KeyPath::top("view"));
+    let [has_rigid, has_deformable] =
+        [true, false].map(|is_rigid| seen.scene().bodies.iter().any(|body| (body.solver == Solver::Rigid) == is_rigid));
     for (key, is_on, name, tip) in [
         ("forces", view.forces, "Forces", "Arrows for the forces of pins, handles and contacts"),
+        ("trails", view.trails, "Trails", "Where the rigid bodies have been"),
         ("ghost", view.ghost, "Ghost", "The rest shape, faintly"),
         ("wireframe", view.wireframe, "Edges", "The edges of the mesh"),
     ] {
-        if ui.selectable_label(is_on, name).on_hover_text(tip).clicked() {
+        let applies = match key {
+            "trails" => has_rigid,
+            "forces" => true,
+            _ => has_deformable,
+        };
+        if applies && ui.selectable_label(is_on, name).on_hover_text(tip).clicked() {
             actions.push(Change::set(at.key(key), &!is_on).into());
         }
     }
+    if has_deformable {
+        color_ui(ui, seen, actions);
+    }
+}
+
+fn color_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let (view, at) = (&seen.scene().view, KeyPath::top("view"));
     ui.add_space(6.0);
     let bodies = seen.report.panes.iter().flat_map(|pane| &pane.frame.bodies);
     let mut fields: Vec<FieldInfo> = Vec::new();

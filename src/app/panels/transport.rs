@@ -2,7 +2,7 @@
 
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, Seen, theme};
-use crate::frame::{BodyFrame, Stepping, figure};
+use crate::frame::{Frame, Stepping, figure};
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
 
@@ -10,27 +10,27 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let report = seen.report;
     let frame = report.panes.get(seen.focus.pane).map(|pane| &pane.frame);
     let (index, time) = frame.map_or((0, 0.0), |frame| (frame.index, frame.time));
+    // Single steps of rigid bodies are far shorter than a frame.
+    let digits = if frame.is_some_and(|frame| !frame.rigid.bodies.is_empty()) && !report.is_playing { 5 } else { 2 };
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         let (icon, name) =
             if report.is_playing { (Icon::Pause, "Pause (Space)") } else { (Icon::Play, "Play (Space)") };
         for (icon, name, is_enabled, action) in [
             (Icon::RotateCcw, "Start again (R)", true, Action::Reset),
-            (Icon::StepBack, "One frame back (Left)", report.can_play && index > 0, Action::Back),
+            (Icon::StepBack, "One frame back (Left)", report.can_play && time > 0.0, Action::Back),
             (icon, name, report.can_play, Action::Play(!report.is_playing)),
-            (Icon::StepForward, "One frame on (Right)", report.can_play, Action::Step),
+            (Icon::StepForward, "One step on (Right)", report.can_play, Action::Step),
         ] {
             actions.extend(icon_button(ui, icon, name, is_enabled).then_some(action));
         }
         ui.add_space(6.0);
         ui.weak(if report.can_play {
-            format!("{time:.2} s, frame {index}")
+            format!("{time:.digits$} s, frame {index}")
         } else {
             "Nothing changes with time".into()
         });
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            status_ui(ui, seen, frame.map_or(&[], |frame| &frame.bodies))
-        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| status_ui(ui, seen, frame));
     });
 }
 
@@ -49,16 +49,19 @@ fn cell(ui: &mut Ui, width: f32, text: impl Into<egui::WidgetText>, tip: &str) {
 }
 
 /// From right to left.
-fn status_ui(ui: &mut Ui, seen: Seen, bodies: &[BodyFrame]) {
+fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
+    let bodies = frame.map_or(&[][..], |frame| &frame.bodies);
     let report = seen.report;
     let solves: Vec<_> = bodies.iter().filter_map(|body| body.status.convergence).collect();
-    let steps: Vec<_> = bodies.iter().filter_map(|body| body.status.stepping).collect();
+    let steps: Vec<_> = bodies
+        .iter()
+        .filter_map(|body| body.status.stepping)
+        .chain(frame.and_then(|frame| frame.rigid.stepping))
+        .collect();
     let (color, icon, text) = match (&report.failure, &report.activity) {
         (_, Some(activity)) if activity.share.is_some() => (theme::BUSY, Icon::Loader, "Preparing"),
         (Some(_), _) => (theme::BAD, Icon::TriangleAlert, "Stopped"),
-        _ if bodies.is_empty() || bodies.iter().any(|body| !body.status.solved) => {
-            (theme::BUSY, Icon::Loader, "Solving")
-        }
+        _ if frame.is_none() || bodies.iter().any(|body| !body.status.solved) => (theme::BUSY, Icon::Loader, "Solving"),
         _ if !steps.is_empty() => {
             (theme::GOOD, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" })
         }

@@ -2,6 +2,7 @@
 
 use super::Sight;
 use super::gizmo::{self, Owner, RING_RADIUS};
+use super::reach::{self, Reached};
 use crate::app::session::Change;
 use crate::app::{Action, Seen};
 use crate::contact::Solid;
@@ -9,6 +10,7 @@ use crate::frame::{BodyFrame, HoldFrame, HoldId};
 use crate::mesh::{Key, Pose, Region, Selection, tidy};
 use crate::render::Hit;
 use crate::scene::{BodySpec, GRAB_GRIP, HoldSpec, KeyPath, unused_name, value_of};
+use crate::world::Pointer;
 use glam::{DQuat, DVec2, DVec3};
 
 /// The radius of a grabbed patch, as a share of the body's diagonal.
@@ -40,6 +42,8 @@ enum Held {
     Collider(KeyPath),
     /// A handle on the body of this name, which goes when the button is let go.
     Passing(String, Box<HoldSpec>),
+    /// A point, in its own axes, of the rigid body of this name. It too goes with the button.
+    Point(String, DVec3),
 }
 
 impl Grab {
@@ -47,9 +51,14 @@ impl Grab {
     pub fn start(sight: &Sight, seen: Seen, pointer: DVec2, actions: &mut Vec<Action>) -> Option<Self> {
         let part = gizmo::under(sight, seen, pointer);
         let hit = part.is_none().then(|| sight.pick(pointer)).flatten();
-        let owner = match (part, hit, collider_under(sight, pointer, hit)) {
+        let owner = match (part, hit, part.is_none().then(|| reach::solid_under(sight, pointer, hit)).flatten()) {
             (Some(part), ..) => part.owner,
-            (_, _, Some(index)) => Owner::Collider(index),
+            (_, _, Some(Reached::Collider(index))) => Owner::Collider(index),
+            (_, _, Some(Reached::Rigid(body, at))) => {
+                actions.push(Action::Focus(seen.focus.on_body(seen.scene().source_of(&body.name)?, None)));
+                let held = Held::Point(body.name.to_string(), body.world_from_own().inverse().transform_point3(at));
+                return Some(Self::of_point(held, at, body.skin.bounds.diagonal(), vec![Action::Play(true)], pointer));
+            }
             (_, hit, _) => {
                 let (hit, body) = (hit?, &sight.pane.frame.bodies[hit?.body]);
                 let source = seen.scene().source_of(&body.name)?;
@@ -97,21 +106,19 @@ impl Grab {
                 _ => Some(Change::set(at.key("rotation"), &Pose::default().turned(turn).rotate)),
             });
         }
-        let (held, pose) =
-            (Held::Collider(at.key(spec.place_key())), Pose { translate: placed.center, ..Pose::default() });
-        let (opening, anchor) = (vec![Action::Edit(changes)], placed.center);
-        Some(Self {
-            held,
-            opening,
-            pose,
-            pivot: anchor,
-            anchor,
-            ring: None,
-            pointer,
-            is_moving: false,
-            planar: false,
+        Some(Self::of_point(
+            Held::Collider(at.key(spec.place_key())),
+            placed.center,
             size,
-        })
+            vec![Action::Edit(changes)],
+            pointer,
+        ))
+    }
+
+    /// The pose's translation is the place itself.
+    fn of_point(held: Held, anchor: DVec3, size: f64, opening: Vec<Action>, pointer: DVec2) -> Self {
+        let pose = Pose { translate: anchor, ..Pose::default() };
+        Self { held, opening, pose, pivot: anchor, anchor, ring: None, pointer, is_moving: false, planar: false, size }
     }
 
     /// A new handle on the free vertices around the hit, posed as they are now so that nothing jumps.
@@ -151,7 +158,7 @@ impl Grab {
 
     pub fn follow(&mut self, sight: &Sight, pointer: DVec2, is_released: bool, actions: &mut Vec<Action>) {
         // What moves by itself must be caught at once.
-        let is_caught = matches!(self.held, Held::Passing(..)) && !self.is_moving && !is_released;
+        let is_caught = self.release().is_some() && !self.is_moving && !is_released;
         self.is_moving |= is_caught || pointer.distance(self.pointer) > SLACK;
         if is_caught || (self.is_moving && pointer != self.pointer) {
             match self.ring {
@@ -166,9 +173,13 @@ impl Grab {
             actions.push(match &self.held {
                 Held::Hold(at) => Change::set(at.key("keys"), &[self.key()]).into(),
                 Held::Collider(at) => Change::set(at.clone(), &self.key().translate).into(),
-                Held::Passing(name, handle) => {
-                    Action::Grab(name.clone(), Some(HoldSpec { keys: vec![self.key()], ..*handle.clone() }.into()))
+                Held::Point(name, own) => {
+                    Action::Grab(name.clone(), Some(Pointer::Point { own: *own, target: self.pose.translate }))
                 }
+                Held::Passing(name, handle) => Action::Grab(
+                    name.clone(),
+                    Some(Pointer::Patch(HoldSpec { keys: vec![self.key()], ..*handle.clone() }.into())),
+                ),
             });
         }
         actions.extend(self.release().filter(|_| is_released));
@@ -176,7 +187,11 @@ impl Grab {
 
     /// What must be done when the drag ends, however it does.
     pub fn release(&self) -> Option<Action> {
-        if let Held::Passing(name, _) = &self.held { Some(Action::Grab(name.clone(), None)) } else { None }
+        if let Held::Passing(name, _) | Held::Point(name, _) = &self.held {
+            Some(Action::Grab(name.clone(), None))
+        } else {
+            None
+        }
     }
 
     /// A ring that faces the eye follows the pointer around. One seen from its edge follows it along.
@@ -222,20 +237,4 @@ fn free_patch(body: &BodyFrame, spec: &BodySpec, rest: DVec3) -> Option<Selectio
     let center = tidy(nearest(rest, true)?, size);
     let radius = nearest(center, false).map_or(f64::INFINITY, |held| 0.98 * held.distance(center)).min(PATCH * size);
     Some(Selection::from(Region::ball(center, tidy(DVec3::splat(radius), size).x)).or_nearest(center))
-}
-
-/// The nearest collider along the pointer's ray, if it is in front of the body that was hit. Planes are the background.
-fn collider_under(sight: &Sight, pointer: DVec2, hit: Option<Hit>) -> Option<usize> {
-    let ray = sight.look.camera.ray(pointer, &sight.tile);
-    let near = sight.look.camera.pixel_size(sight.look.camera.target, &sight.tile);
-    let solids =
-        sight.pane.frame.colliders.iter().enumerate().filter(|(_, collider)| collider.placed.solid != Solid::Plane);
-    let reached = solids.filter_map(|(index, collider)| {
-        // Sphere tracing: a step of the distance to the surface never passes through it.
-        let gap = |along: f64| collider.placed.distance(ray.origin + ray.direction * along).0;
-        let mut steps = std::iter::successors(Some(0.0), |&along| Some(along + gap(along))).take(80);
-        Some((index, steps.find(|&along| gap(along) < near)?))
-    });
-    let in_front = reached.filter(|(_, along)| hit.is_none_or(|hit| *along < hit.position.distance(ray.origin)));
-    in_front.min_by(|a, b| a.1.total_cmp(&b.1)).map(|found| found.0)
 }

@@ -3,11 +3,12 @@
 mod gizmo;
 mod grab;
 mod pin;
+mod reach;
 
 use super::{Action, Focus, Seen, Tool, theme};
 use crate::gpu::Gpu;
 use crate::render::{Camera, Hit, Look, Pane, Renderer, Scales, Tile, frame_all};
-use crate::scene::ColliderShape;
+use crate::scene::{ColliderShape, Solver};
 use eframe::egui::{self, PointerButton, Pos2, Rect, Ui};
 use eframe::egui_wgpu::RenderState;
 use glam::{DVec2, DVec3, UVec2};
@@ -243,6 +244,9 @@ impl Viewport {
 fn hint_ui(ui: &Ui, view: Rect, seen: Seen, look: &Look) {
     let text = match seen.tool {
         Tool::Grab if seen.focus.hold.is_some() => "Drag the knob to move it, or a ring to turn it. Delete removes it.",
+        Tool::Grab if seen.scene().bodies[seen.focus.body].solver == Solver::Rigid => {
+            "Drag a body to throw it. R starts again, and Right takes one step."
+        }
         Tool::Grab if !seen.scene().colliders.iter().all(|collider| collider.shape == ColliderShape::Plane) => {
             "Drag the body or a collider, or the background to orbit."
         }

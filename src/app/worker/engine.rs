@@ -33,8 +33,8 @@ impl Engine {
         self.show();
         let (mut due, mut stepped) = (Instant::now(), Instant::now());
         loop {
-            self.work_ahead(self.is_playing.then_some(due));
-            let first = match self.is_playing {
+            self.work_ahead(self.wants_frames().then_some(due));
+            let first = match self.wants_frames() {
                 true => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
                 false => inbox.recv().map_err(RecvTimeoutError::from),
             };
@@ -53,7 +53,7 @@ impl Engine {
                 }
             }
             let has_started = lock(&self.shared.report).has_started;
-            if self.is_playing && has_started && Instant::now() >= due {
+            if self.wants_frames() && has_started && Instant::now() >= due {
                 let period = Duration::from_secs_f64(self.worlds[0].scene().world.fps.recip().min(60.0));
                 due = (due + period).max(Instant::now() + period / 2);
                 self.play_on();
@@ -86,7 +86,14 @@ impl Engine {
     }
 
     fn can_play(&self) -> bool {
-        self.worlds.iter().any(|world| !world.is_settled() || world.scene().last_key_time() > 0.0)
+        self.worlds.iter().any(|world| world.is_dynamic() || world.scene().last_key_time() > 0.0)
+    }
+
+    /// Bodies that have come to rest cost nothing until something disturbs them.
+    fn wants_frames(&self) -> bool {
+        let is_at_rest =
+            self.worlds.iter().any(World::is_dynamic) && !self.worlds[0].scene().world.loops && self.is_at_end();
+        self.is_playing && !is_at_rest
     }
 
     fn is_at_end(&self) -> bool {
@@ -99,7 +106,8 @@ impl Engine {
 
     fn play_on(&mut self) {
         self.command(if self.is_at_end() { Command::Rewind(0) } else { Command::Step });
-        self.is_playing &= self.worlds[0].scene().world.loops || !self.is_at_end();
+        self.is_playing &=
+            self.worlds[0].scene().world.loops || self.worlds.iter().any(World::is_dynamic) || !self.is_at_end();
     }
 
     fn take(&mut self, job: Job) {
@@ -116,8 +124,8 @@ impl Engine {
             Job::Play(is_playing) => self.is_playing = is_playing,
             Job::Step | Job::Back => {
                 self.is_playing = false;
-                let back = Command::Rewind(self.worlds[0].index().saturating_sub(1));
-                self.command(if matches!(job, Job::Step) { Command::Step } else { back });
+                let back = Command::Rewind(self.worlds[0].previous_index());
+                self.command(if matches!(job, Job::Step) { Command::Nudge } else { back });
             }
             Job::Cancel => (self.is_playing, self.is_unsolved) = (false, false),
             Job::Reset => {
@@ -162,7 +170,9 @@ impl Engine {
         }
         self.worlds.iter_mut().zip(&revision.setups).try_for_each(|(world, setup)| {
             world.apply(Command::Edit(setup.scene.clone()), &()).map_err(|error| study::Error::explain(error, setup))
-        })
+        })?;
+        lock(&self.shared.report).constants = Arc::new(self.worlds.iter().map(World::constants).collect());
+        Ok(())
     }
 
     /// Gives all worlds the command, side by side, and shows the result.

@@ -3,10 +3,10 @@
 mod engine;
 
 use super::session::{Opened, Revision, Session};
+use crate::frame::Measurements;
 use crate::gpu::Gpu;
 use crate::render::Pane;
-use crate::scene::HoldSpec;
-use crate::world::Backend;
+use crate::world::{Backend, Pointer};
 use eframe::egui;
 use engine::Engine;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,7 +19,7 @@ pub const PATIENCE: Duration = Duration::from_millis(120);
 
 pub enum Job {
     Edit(Box<Revision>),
-    Grab(String, Option<Box<HoldSpec>>),
+    Grab(String, Option<Pointer>),
     ComputeOn(Backend),
     Play(bool),
     Step,
@@ -33,6 +33,8 @@ pub enum Job {
 #[derive(Clone, Default)]
 pub struct Report {
     pub panes: Arc<Vec<Pane>>,
+    /// For each pane and body, its constants as the solver has them.
+    pub constants: Arc<Vec<Vec<Measurements>>>,
     pub jobs_done: u64,
     pub is_playing: bool,
     /// Whether time changes anything.

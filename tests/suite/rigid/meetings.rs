@@ -1,7 +1,7 @@
 //! Bodies against each other and against curved, thin and moving colliders.
 
 use super::*;
-use pliant::mesh::{Key, moulds};
+use pliant::mesh::Key;
 use pliant::rigid::dice;
 use std::f64::consts::FRAC_PI_4;
 
@@ -56,7 +56,13 @@ fn crossed_edges_meet() {
 fn a_collision_keeps_momentum_and_gains_no_energy() {
     let mut random = fastrand::Rng::with_seed(2);
     let brick = Shape::cuboid(DVec3::new(1.4, 0.6, 0.9)).unwrap();
-    let shapes = [cube(1.0), brick, ball(0.5), mesh_cube(1.0), Shape::from_mesh(&moulds::globe(0.6, 6)).unwrap()];
+    let shapes = [
+        cube(1.0),
+        brick,
+        ball(0.5),
+        mesh_cube(1.0),
+        Shape::from_mesh(&pliant::mesh::sphere_surface(0.6, 80)).unwrap(),
+    ];
     for (first, second) in shapes.iter().flat_map(|first| shapes.iter().map(move |second| (first, second))) {
         let mut thrown = |shape: &Arc<Shape>, x: f64, mass| BodyParameters {
             mass,

@@ -1,0 +1,68 @@
+//! For a rigid body: what its constants imply, its twin, the fit, and plots over time.
+
+use super::Form;
+use crate::app::widgets::{chart, reading, row, section};
+use crate::app::{Action, Seen, theme};
+use crate::frame::{Frame, Sample, figure};
+use eframe::egui::{self, Ui};
+
+pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    section(ui, "That gives");
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        for (key, name, unit) in [
+            ("rest_depth", "Depth at rest", "m"),
+            ("restitution", "Restitution", ""),
+            ("stable_step", "Stable step, up to", "s"),
+        ] {
+            seen.in_force(key).into_iter().for_each(|value| reading(ui, name, value, unit));
+        }
+    });
+    section(ui, "Reference");
+    let mut has_twin = seen.body().has_twin();
+    let mut is_toggled = false;
+    let toggle = |ui: &mut Ui| {
+        is_toggled = ui
+            .checkbox(&mut has_twin, "A twin in Rapier")
+            .on_hover_text("The same body in another engine, drawn yellow")
+            .changed()
+    };
+    let fitting = seen.fitting.filter(|fitting| fitting.name == seen.body().name);
+    let is_running = fitting.is_some_and(|fitting| fitting.outcome().is_none());
+    let button = egui::Button::new(if is_running { "Stop the fit" } else { "Fit to it" });
+    let tip = "Search for the ks, kd and μ that follow the twin best";
+    let is_clicked = row(ui, toggle, |ui| ui.add_enabled(seen.body().has_twin(), button).on_hover_text(tip).clicked());
+    form.actions.extend(is_clicked.then_some(Action::Fit(!is_running)));
+    if is_toggled {
+        form.set("reference", &has_twin);
+    }
+    fitting.map(|fitting| match fitting.outcome() {
+        None => ui.add(egui::ProgressBar::new(fitting.share()).desired_height(5.0).fill(theme::ACCENT)),
+        Some(Ok(fit)) => ui.label(format!(
+            "RMS distance: {} m before, {} m after",
+            figure(fit.error_before),
+            figure(fit.error_after)
+        )),
+        Some(Err(message)) => ui.colored_label(theme::BAD, message),
+    });
+}
+
+/// Energy, and the distance from the twin, side by side. There is nothing to plot with many bodies.
+pub fn plots_ui(ui: &mut Ui, seen: Seen, frame: &Frame) {
+    let bodies = &frame.rigid.bodies;
+    let own = bodies.iter().position(|body| seen.body().stands_for(&body.name)).unwrap_or(0);
+    let twin = bodies.iter().position(|body| body.twin_of == Some(own));
+    let line = |name: &str, value: &dyn Fn(&Sample) -> f64| {
+        let samples = frame.trace.iter().filter(|sample| sample.centers.len() == bodies.len());
+        (name.to_string(), samples.map(|sample| [sample.time, value(sample)]).collect())
+    };
+    ui.columns(1 + usize::from(twin.is_some()), |columns| {
+        let energies =
+            [own].into_iter().chain(twin).map(|index| line(&bodies[index].name, &|sample| sample.energies[index]));
+        chart(&mut columns[0], ["time (s)", "kinetic + potential (J)"], energies.collect());
+        if let Some(twin) = twin {
+            let distance = line("distance", &|sample| sample.centers[own].distance(sample.centers[twin]));
+            chart(&mut columns[1], ["time (s)", "distance from twin (m)"], vec![distance]);
+        }
+    });
+}

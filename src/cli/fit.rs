@@ -1,0 +1,48 @@
+//! `pliant fit`
+
+use super::{Common, progress_bar, say};
+use crate::body::Watch;
+use crate::frame::figure;
+use crate::study::{self, Error};
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .toml scene or the name of a gallery scene
+    scene: PathBuf,
+    /// The rigid body to fit
+    #[arg(long, value_name = "NAME")]
+    body: String,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+struct Bar(indicatif::ProgressBar);
+
+impl Watch for Bar {
+    fn preparing(&self, _: &str, share: f64) {
+        self.0.set_position((100.0 * share) as u64);
+    }
+}
+
+/// A scene with variants gives a result for each, one to a line.
+pub fn main(Arguments { scene, body, json, common }: Arguments) -> Result<(), Error> {
+    common.with_scene(&scene, |_, setups, workshop| {
+        for setup in setups {
+            let fit = study::fit(setup, workshop, &body, &Bar(progress_bar(100)))?;
+            let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
+            let [before, after] = [fit.error_before, fit.error_after].map(figure);
+            say(match json {
+                true => serde_json::to_string(&fit).expect("a fit is plain numbers"),
+                false => format!(
+                    "{variant}contact = {{ ks = {}, kd = {}, mu = {} }}\n  RMS distance from the twin: {before} m before, {after} m after",
+                    fit.ks, fit.kd, fit.mu
+                ),
+            });
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,41 @@
+//! `pliant info`
+
+use super::say;
+use crate::frame::figure;
+use crate::mesh::read::{self, Kind};
+use crate::study::Error;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A mesh file
+    mesh: PathBuf,
+    /// Print the facts as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
+    let facts = read::describe(&mesh).map_err(|cause| Error::BadInput(format!("error: {cause}")))?;
+    if json {
+        say(serde_json::to_string(&facts).expect("the facts are plain data"));
+        return Ok(());
+    }
+    let (cells, measure) = match facts.kind {
+        Kind::Tets => ("tetrahedra", "volume"),
+        Kind::Hexes => ("hexahedra", "volume"),
+        Kind::Triangles2d => ("flat triangles", "area"),
+        Kind::Surface => {
+            (if facts.closed { "triangles of a closed surface" } else { "triangles of an open surface" }, "volume")
+        }
+    };
+    say(format!("{} {cells}, {} vertices", facts.elements, facts.vertices));
+    facts.volume.into_iter().for_each(|size| say(format!("{measure} {}", figure(size))));
+    let [low, high] = facts.bounds.map(|corner| corner.map(figure).join(", "));
+    say(format!("from [{low}] to [{high}]"));
+    if !facts.groups.is_empty() {
+        say(format!("groups: {}", facts.groups.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")));
+    }
+    facts.notes.iter().for_each(say);
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! `pliant mesh`
+
+use super::{require_extension, say};
+use crate::export::write_mesh;
+use crate::mesh::{fill, read};
+use crate::study::Error;
+use std::path::PathBuf;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A mesh file with a surface in it
+    surface: PathBuf,
+    /// The .vtu file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// About how many tetrahedra
+    #[arg(long, value_name = "N", default_value = "10000")]
+    elements: usize,
+}
+
+pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error> {
+    let refuse = |cause: String| Error::BadInput(format!("error: {cause}"));
+    require_extension(&out, "vtu")?;
+    if out.canonicalize().is_ok_and(|out| surface.canonicalize().is_ok_and(|given| given == out)) {
+        return Err(refuse(format!("--out {}: that would overwrite the surface; choose another name", out.display())));
+    }
+    let mesh = read::read(&surface).map_err(refuse)?;
+    let filled = fill(&mesh, elements).map_err(|cause| refuse(format!("{}: {cause}", surface.display())))?;
+    write_mesh(&out, &filled.mesh).map_err(Error::BadInput)?;
+    filled.mesh.notes.iter().for_each(say);
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! Wavefront OBJ: the surfaces of a frame's bodies, as they are drawn.
+
+use super::{cannot_write, write_atomically};
+use crate::frame::{Embedding, Frame};
+use glam::DVec3;
+use std::fmt::Write;
+use std::path::Path;
+
+/// Writes an object for each body.
+pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), String> {
+    let (mut text, mut first) = (String::new(), 1);
+    let mut add = |name: &str, points: Vec<DVec3>, triangles: &[[u32; 3]]| {
+        writeln!(text, "o {name}")?;
+        points.iter().try_for_each(|point| writeln!(text, "v {:?} {:?} {:?}", point.x, point.y, point.z))?;
+        let corners = triangles.iter().map(|triangle| triangle.map(|point| first + point as usize));
+        corners.into_iter().try_for_each(|[a, b, c]| writeln!(text, "f {a} {b} {c}"))?;
+        first += points.len();
+        std::fmt::Result::Ok(())
+    };
+    for body in &frame.bodies {
+        let (skin, moves) = (body.state.skin(), body.state.field(0).map_err(|cause| cannot_write(path, cause))?);
+        let moved = |Embedding { nodes, weights }: &Embedding| -> DVec3 {
+            nodes
+                .iter()
+                .zip(weights)
+                .map(|(&node, &weight)| DVec3::from_slice(&moves[3 * node as usize..]) * f64::from(weight))
+                .sum()
+        };
+        let points = skin.points.iter().zip(&skin.embeddings).map(|(rest, embedding)| *rest + moved(embedding));
+        add(&body.name, points.collect(), &skin.triangles).map_err(|cause| cannot_write(path, cause))?;
+    }
+    for body in &frame.rigid.bodies {
+        let points = body.skin.points.iter().map(|&point| body.world_from_own().transform_point3(point));
+        add(&body.name, points.collect(), &body.skin.triangles).map_err(|cause| cannot_write(path, cause))?;
+    }
+    write_atomically(path, text.as_bytes())
+}

@@ -1,0 +1,92 @@
+//! The triangles of solids that are drawn many times: a few of unit size, and any mesh that does not deform.
+
+use super::body::smoothing_fans;
+use crate::gpu::Gpu;
+use glam::{DVec3, Vec3};
+use std::any::Any;
+use std::f32::consts::{PI, TAU};
+use std::sync::Arc;
+use wgpu::Buffer;
+
+/// Each buffer holds a position and a normal for every corner. The radii are 1; the cylinder and the cone stand on
+/// y = 0 and are 1 high.
+pub struct Forms {
+    pub sphere: Buffer,
+    pub cube: Buffer,
+    pub cylinder: Buffer,
+    pub cone: Buffer,
+    /// Each with the thing that it was made from, and whether the last picture had it.
+    meshes: Vec<(Arc<dyn Any + Send + Sync>, Buffer, bool)>,
+}
+
+impl Forms {
+    pub fn new(gpu: &Gpu) -> Self {
+        let upload = |corners: Vec<[Vec3; 2]>| gpu.buffer(&corners, wgpu::BufferUsages::VERTEX);
+        let arc = (0..=24).map(|k| (PI * k as f32 / 24.0).sin_cos()).map(|(sin, cos)| [sin, -cos, sin, -cos]);
+        let disc = [[0.0, 0.0, 0.0, -1.0], [1.0, 0.0, 0.0, -1.0]];
+        Self {
+            sphere: upload(revolve(&arc.collect::<Vec<_>>(), 48)),
+            cube: upload(cube()),
+            cylinder: upload(revolve(&[disc[0], disc[1], [1.0, 0.0, 1.0, 0.0], [1.0, 1.0, 1.0, 0.0]], 48)),
+            cone: upload(revolve(&[disc[0], disc[1], [1.0, 0.0, 1.0, 1.0], [0.0, 1.0, 1.0, 1.0]], 16)),
+            meshes: Vec::new(),
+        }
+    }
+
+    /// The surface that `owner` has, divided by `size`. It is uploaded when first asked for.
+    pub fn mesh<T: Any + Send + Sync>(
+        &mut self,
+        gpu: &Gpu,
+        owner: &Arc<T>,
+        points: &[DVec3],
+        triangles: &[[u32; 3]],
+        size: f64,
+    ) -> Buffer {
+        if let Some(known) =
+            self.meshes.iter_mut().find(|known| std::ptr::addr_eq(Arc::as_ptr(&known.0), Arc::as_ptr(owner)))
+        {
+            known.2 = true;
+            return known.1.clone();
+        }
+        let (corners, starts, fans) = smoothing_fans(points, triangles);
+        let area = |&triangle: &u32| {
+            let [a, b, c] = triangles[triangle as usize].map(|point| points[point as usize]);
+            (b - a).cross(c - a)
+        };
+        let normal = |fan: usize| {
+            fans[starts[fan] as usize..starts[fan + 1] as usize].iter().map(area).sum::<DVec3>().normalize_or_zero()
+        };
+        let corners: Vec<_> = corners
+            .iter()
+            .map(|&[point, fan]| [points[point as usize] / size, normal(fan as usize)].map(|vector| vector.as_vec3()))
+            .collect();
+        let buffer = gpu.buffer(&corners, wgpu::BufferUsages::VERTEX);
+        self.meshes.push((owner.clone(), buffer.clone(), true));
+        buffer
+    }
+
+    /// Forgets the meshes that have not been asked for since the last call.
+    pub fn sweep(&mut self) {
+        self.meshes.retain_mut(|mesh| std::mem::take(&mut mesh.2));
+    }
+}
+
+/// Turns a profile of (radius, height, normal's radius, normal's height) about the y axis.
+fn revolve(profile: &[[f32; 4]], sides: usize) -> Vec<[Vec3; 2]> {
+    let corner = |[radius, y, outward, upward]: [f32; 4], side: usize| {
+        let (sin, cos) = (TAU * side as f32 / sides as f32).sin_cos();
+        [Vec3::new(radius * cos, y, radius * sin), Vec3::new(outward * cos, upward, outward * sin)]
+    };
+    let band = |ends: &[[f32; 4]], side: usize| {
+        [(0, 0), (1, 0), (1, 1), (0, 0), (1, 1), (0, 1)].map(|(end, next)| corner(ends[end], side + next))
+    };
+    profile.windows(2).flat_map(|ends| (0..sides).flat_map(move |side| band(ends, side))).collect()
+}
+
+fn cube() -> Vec<[Vec3; 2]> {
+    let face = |number: usize| {
+        let [normal, u, v] = [0, 1, 2].map(|k| Vec3::AXES[(number + k) % 3] * if number < 3 { 1.0 } else { -1.0 });
+        [-u - v, u - v, u + v, -u - v, u + v, v - u].map(|offset| [normal + offset, normal])
+    };
+    (0..6).flat_map(face).collect()
+}

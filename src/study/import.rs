@@ -1,0 +1,126 @@
+//! The scene that a bare mesh file gets: one static body, each piece held at its base, just stiff enough to sag a little.
+
+use crate::material::Model;
+use crate::mesh::{Bounds, Mesh, Region, Selection, Side, read};
+use crate::scene::{Document, Fault, HoldSpec, KeyPath, value_of};
+use crate::world::{Command, Workshop, World};
+use glam::DVec3;
+use std::path::Path;
+use std::sync::Arc;
+
+/// How far the body should sag, as a share of its diagonal.
+const SAG: f64 = 0.03;
+
+/// What a mesh file does not say of itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::Args)]
+pub struct Import {
+    /// The unit of length of a mesh file that is given as the scene
+    #[arg(long, value_enum, default_value = "m")]
+    pub units: Units,
+    /// The axis of that file which points up
+    #[arg(long, value_enum, default_value = "y")]
+    pub up: Up,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Units {
+    #[default]
+    M,
+    Cm,
+    Mm,
+    In,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Up {
+    X,
+    #[default]
+    Y,
+    Z,
+}
+
+pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> Result<Document, String> {
+    let file = value_of(&path.file_name().unwrap_or_default().to_string_lossy());
+    let text = format!(
+        "format = 1\ntitle = {file}\nabout = \"Held at its base, and sagging under its own weight. Grab it and pull.\"\n\n\
+         [[body]]\nname = \"body\"\nsolver = \"fem\"\nmesh = {file}\n\
+         material = {{ model = \"neo-hookean\", young = 1e6, poisson = 0.4, density = 1000 }}\n"
+    );
+    let mut document = Document::parse(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))?;
+    let body = KeyPath::body(0);
+    if import.units != Units::M {
+        document.set(0, &body.key("scale"), [1.0, 0.01, 0.001, 0.0254][import.units as usize].into())?;
+    }
+    let build = |document: &mut Document, rotation: DVec3| {
+        if rotation != DVec3::ZERO || document.text().contains("rotation = [") {
+            document.set(0, &body.key("rotation"), value_of(&rotation))?;
+        }
+        let refuse = |Fault { message, .. }| match message.starts_with(&path.display().to_string()) {
+            true => format!("error: {message}"),
+            false => format!("error: {}: {message}", path.display()),
+        };
+        World::new(document.setups()?[0].scene.clone(), workshop.clone()).map_err(refuse)
+    };
+    let upright = [DVec3::Z * 90.0, DVec3::ZERO, DVec3::new(-90.0, 0.0, 0.0)][import.up as usize];
+    // A flat mesh is a 2D body, and is turned into the plane z = 0 from whichever it lies in.
+    let world = build(&mut document, upright).or_else(|refusal| {
+        match read::read(path).ok().and_then(|mesh| mesh.bounds().flat_axis()) {
+            Some(axis) => build(&mut document, [DVec3::Y, DVec3::X, DVec3::ZERO][axis] * 90.0),
+            None => Err(refusal),
+        }
+    })?;
+    let mesh = world.frame().bodies[0].state.mesh().clone();
+    let base = HoldSpec { name: Some("base".into()), select: bases(&mesh), ..HoldSpec::default() };
+    document.push(&body.key("pin"), value_of(&base))?;
+    let young = stiffness_that_sags(world, &document, mesh.bounds().diagonal())?;
+    document.set(0, &body.key("material").key("young"), young.into())?;
+    Ok(document)
+}
+
+/// Young's modulus, by trial solves: size alone does not tell.
+fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> Result<f64, String> {
+    let mut scene = (*document.setups()?[0].scene).clone();
+    let mut sag = |model: Model, young: f64| {
+        (scene.bodies[0].material.model, scene.bodies[0].material.young) = (model, Some(young));
+        world
+            .apply(Command::Edit(Arc::new(scene.clone())), &())
+            .and_then(|()| world.apply(Command::Reset, &()))
+            .ok()?;
+        let moves = world.frame().bodies[0].state.field(0).ok()?;
+        Some(moves.chunks_exact(3).map(|moved| DVec3::from_slice(moved).length()).fold(0.0, f64::max) / diagonal)
+    };
+    // Linear sag goes as 1 / E. An upright body may buckle before it sags that far, and then must be stiffer.
+    let crushing = 1000.0 * 9.81 * diagonal;
+    let mut young = crushing * sag(Model::Linear, crushing).unwrap_or(1.0).max(1e-3) / SAG;
+    for _ in 0..12 {
+        young = format!("{young:.1e}").parse().unwrap_or(young);
+        if sag(Model::NeoHookean, young).is_some_and(|sag| sag < 2.0 * SAG) {
+            break;
+        }
+        young *= 2.0;
+    }
+    Ok(young)
+}
+
+/// The lowest part of each piece, deep enough to stand on.
+fn bases(mesh: &Mesh) -> Selection {
+    let pieces = mesh.pieces();
+    let footing = |piece: &Vec<u32>| {
+        let points = || piece.iter().map(|&point| mesh.points[point as usize]);
+        let bounds = Bounds::of(points());
+        let slice = |depth: f64| Bounds { high: bounds.high.with_y(bounds.low.y + depth * bounds.size().y), ..bounds };
+        let is_firm = |&depth: &f64| {
+            let held: Vec<DVec3> = points().filter(|at| at.y <= slice(depth).high.y).collect();
+            let spread = Bounds::of(held.iter().copied()).size();
+            held.len() >= if mesh.is_planar() { 2 } else { 3 }
+                && spread.with_y(0.0).cmpge(0.15 * bounds.size().with_y(0.0)).all()
+        };
+        let depth = [0.04, 0.08, 0.15, 0.3, 0.5].into_iter().find(is_firm).unwrap_or(0.75);
+        if pieces.len() == 1 {
+            return Region { depth: Some(depth), ..Region::side(Side::LowY) };
+        }
+        let Bounds { low, high } = slice(depth).grown(1e-6 * bounds.diagonal());
+        Region { corners: Some([low, high]), ..Region::default() }
+    };
+    Selection(pieces.iter().map(footing).collect())
+}

@@ -1,0 +1,55 @@
+//! Bringing a world up to date with a changed scene.
+
+use super::World;
+use super::member::{Member, Plan};
+use super::rigids::RigidPlan;
+use super::timeline::Timeline;
+use crate::body::Conditions;
+use crate::rigid::Surroundings;
+use crate::scene::{Fault, KeyPath, Scene, Solver};
+use std::sync::Arc;
+
+impl World {
+    /// After a fault the world has the same bodies, and an edit back to the old scene restores it fully.
+    pub(super) fn edit(&mut self, scene: Arc<Scene>) -> Result<(), Fault> {
+        let (gravity, colliders) = (scene.world.gravity, self.workshop.colliders(&scene)?);
+        let surroundings = Conditions { gravity, colliders: colliders.clone(), ..Conditions::default() };
+        let (mut newcomers, mut slots) = (Vec::new(), Vec::new());
+        for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.solver != Solver::Rigid) {
+            for spec in body.copies() {
+                let plan = Plan::new(&self.workshop, spec, KeyPath::body(index), &scene.folder, &surroundings)?;
+                match self.members.iter().position(|member| member.suits(&plan)) {
+                    Some(slot) => {
+                        self.members[slot].plan = plan;
+                        self.members[slot].configure(&self.workshop)?;
+                        slots.push(slot);
+                    }
+                    None => {
+                        slots.push(self.members.len() + newcomers.len());
+                        newcomers.push(Member::new(plan, &self.workshop)?);
+                    }
+                }
+            }
+        }
+        let plan = RigidPlan::new(&scene, &self.workshop)?;
+        let has_new_rigids = self.rigids.update(plan, Surroundings { gravity, colliders: colliders.clone() })?;
+
+        let is_new_rate = scene.world.fps != self.scene.world.fps;
+        if has_new_rigids || is_new_rate || !slots.iter().copied().eq(0..self.members.len()) {
+            self.timeline.iter_mut().for_each(Timeline::clear);
+        }
+        // A body with inertia cannot join a motion that is under way.
+        let must_restart =
+            (has_new_rigids || newcomers.iter().any(|member| member.body.is_dynamic())) && self.time > 0.0;
+        let mut all: Vec<Option<Member>> = self.members.drain(..).chain(newcomers).map(Some).collect();
+        self.members = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
+        (self.scene, self.colliders) = (scene, colliders);
+        if must_restart {
+            self.restart();
+        } else if is_new_rate {
+            self.index = (self.time * self.scene.world.fps * (1.0 - 1e-12)).ceil() as usize;
+            self.time = self.time_of(self.index);
+        }
+        Ok(())
+    }
+}

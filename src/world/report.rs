@@ -1,0 +1,78 @@
+//! What a world tells of itself.
+
+use super::World;
+use crate::contact::{Collider, Solid};
+use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, RigidFrame, Sample};
+use crate::mesh::Bounds;
+use crate::rigid::{FitRequest, Surroundings};
+use crate::scene::{KeyPath, Solver};
+use glam::DVec3;
+
+impl World {
+    pub fn frame(&self) -> Frame {
+        self.frame_with(self.rigids.system.frame(), Vec::new())
+    }
+
+    /// With what is only drawn: contact points, and the recent past.
+    pub fn detailed_frame(&self) -> Frame {
+        let (rigid, trace) = self.rigids.detailed_frame();
+        self.frame_with(rigid, trace)
+    }
+
+    fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
+        let bodies: Vec<BodyFrame> = self.members.iter().map(|member| member.body.frame()).collect();
+        let collider = |(index, collider): (usize, &Collider)| {
+            let lists = bodies.iter().map(|body| &body.collider_forces).chain([&rigid.collider_forces]);
+            let force: DVec3 = lists.filter_map(|forces| forces.get(index)).sum();
+            ColliderFrame { name: collider.name.clone(), placed: collider.at(self.time), force }
+        };
+        let colliders = self.colliders.iter().enumerate().map(collider).collect();
+        Frame { index: self.index, time: self.time, bodies, rigid, trace, colliders, notes: self.missing_contacts() }
+    }
+
+    /// The contacts that the scene might count on, and that are not simulated.
+    fn missing_contacts(&self) -> Vec<&'static str> {
+        let has_elements = !self.members.is_empty() && self.scene.bodies.iter().any(|body| body.solver == Solver::Fem);
+        let has_company = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
+        let notes = [
+            (has_elements && !self.colliders.is_empty(), "Finite-element bodies pass through colliders."),
+            (has_company, "Deformable bodies pass through other bodies."),
+        ];
+        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
+    }
+
+    /// For each body of the scene, the constants in force, defaults included, under their keys. Only edits change them.
+    pub fn constants(&self) -> Vec<Measurements> {
+        let of_member =
+            |index: usize| self.members.iter().find(|member| member.plan.at == KeyPath::body(index))?.constants();
+        (0..self.scene.bodies.len())
+            .map(|index| self.rigids.constants(index).or_else(|| of_member(index)).unwrap_or_default())
+            .collect()
+    }
+
+    /// What it takes to fit the rigid body of this name to its twin, over the scene's duration.
+    pub fn fit_request(&self, name: &str) -> Option<FitRequest> {
+        let (plan, scene) = (&self.rigids.plan, &self.scene);
+        let is_meant =
+            |&index: &usize| &*plan.bodies[index].name == name || scene.bodies[plan.sources[index]].name == name;
+        let body = plan.bodies[(0..plan.bodies.len()).find(is_meant)?].clone();
+        let surroundings = Surroundings { gravity: scene.world.gravity, colliders: self.colliders.clone() };
+        Some(FitRequest { body, surroundings, fps: scene.world.fps, frames: scene.last_frame() })
+    }
+
+    /// The room that the scene is expected to take: its bodies and colliders, wherever keys take them.
+    pub fn reach(&self) -> Bounds {
+        if let Some(corners) = self.scene.view.corners {
+            return Bounds::of(corners);
+        }
+        let bodies = self.members.iter().fold(self.rigids.reach(), |bounds, member| bounds.union(member.reach()));
+        let of_collider = |collider: &Collider| match collider.rest.solid {
+            Solid::Plane => {
+                let (distance, normal) = collider.rest.distance(bodies.center());
+                Bounds::of([bodies.center() - distance.min(20.0 * bodies.diagonal()) * normal])
+            }
+            _ => collider.motion.sweep(collider.rest.bounds()),
+        };
+        self.colliders.iter().map(of_collider).fold(bodies, Bounds::union)
+    }
+}
