@@ -3,6 +3,10 @@
 const SOLID_PLANE = 0u;
 const SOLID_ROUND = 1u;
 const SOLID_BOX = 2u;
+const SOLID_MESH = 3u;
+
+// Mirrors `Fields` in `src/spring/gpu/fields.rs`.
+@group(0) @binding(13) var<storage, read> fields: array<vec4f>;
 
 // Mirrors `Obstacle` in `src/spring/gpu/uniforms.rs`.
 struct Obstacle {
@@ -14,6 +18,9 @@ struct Obstacle {
     shape: u32,
     // How far from the box of `half_size` a resting point can be and still have been swept.
     reach: f32,
+    // Where a mesh starts in `fields`, and what its lengths are multiplied by.
+    field: u32,
+    scale: f32,
 }
 
 struct Touch {
@@ -64,6 +71,23 @@ fn touch(shape: u32, half_size: vec3f, radius: f32, at: vec3f, previous: vec3f, 
     let across = offset - height * normal;
     let half_chord_squared = radius * radius - dot(across, across);
     return Touch(normal, select(0.0, sqrt(half_chord_squared) - height, half_chord_squared > 0.0), true);
+}
+
+// Mirrors `DistanceField::distance` in `src/mesh/distance.rs`. The walls of a field are clear of its solid.
+fn touch_mesh(field: u32, scale: f32, at: vec3f) -> Touch {
+    let last = fields[field + 1u].xyz - 1.0;
+    let within = clamp((at / scale - fields[field].xyz) / fields[field].w, vec3f(0.0), last);
+    let cell = min(floor(within), last - 1.0);
+    let share = within - cell;
+    let strides = vec3u(vec3f(1.0, last.x + 1.0, (last.x + 1.0) * (last.y + 1.0)));
+    var blended = vec4f(0.0);
+    for (var corner = 0u; corner < 8u; corner++) {
+        let offset = vec3u(corner, corner >> 1u, corner >> 2u) & vec3u(1u);
+        let parts = mix(1.0 - share, share, vec3f(offset));
+        blended += parts.x * parts.y * parts.z * fields[field + 2u + dot(vec3u(cell) + offset, strides)];
+    }
+    let normal = select(vec3f(0.0, 1.0, 0.0), normalize(blended.xyz), dot(blended.xyz, blended.xyz) > 0.0);
+    return Touch(normal, -blended.w * scale, false);
 }
 
 fn pack_side(collider: u32, normal: vec3f) -> u32 {

@@ -86,7 +86,12 @@ fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: 
             }
             let back = (velocity - vec4f(position, 1.0) * obstacle.velocity) * now.previous_dt;
             let previous = at - vec4f(back, 0.0) * obstacle.solid_from_grid;
-            found = touch(obstacle.shape, obstacle.half_size, obstacle.radius, at, previous, unpack_side(side, index));
+            if HAS_MESHES && obstacle.shape == SOLID_MESH {
+                found = touch_mesh(obstacle.field, obstacle.scale, at);
+            } else {
+                let entry = unpack_side(side, index);
+                found = touch(obstacle.shape, obstacle.half_size, obstacle.radius, at, previous, entry);
+            }
         }
         if found.depth > 0.0 {
             if found.remember && (side >> 18u == index + 1u || kept == 0u) {

@@ -1,10 +1,11 @@
 //! Obstacles that move as they are told and are never pushed back.
 
+use super::Sampled;
 use crate::mesh::Motion;
 use glam::{DQuat, DVec3};
 
 /// A shape in its own frame, centred on the origin. Lengths are in metres.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Solid {
     /// All that is below y = 0.
     Plane,
@@ -19,6 +20,8 @@ pub enum Solid {
         radius: f64,
         half_length: f64,
     },
+    /// All that is inside a surface, which need not be centred.
+    Mesh(Sampled),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,7 +34,7 @@ pub struct Collider {
 }
 
 /// A solid at one place.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Placed {
     pub solid: Solid,
     pub center: DVec3,
@@ -40,7 +43,7 @@ pub struct Placed {
 
 impl Collider {
     pub fn at(&self, time: f64) -> Placed {
-        let (pose, rest) = (self.motion.pose(time), self.rest);
+        let (pose, rest) = (self.motion.pose(time), self.rest.clone());
         let center = rest.center + pose.displacement(self.motion.pivot)(rest.center);
         Placed { center, world_from_own: pose.rotation() * rest.world_from_own, ..rest }
     }
@@ -65,6 +68,7 @@ impl Placed {
         let rounded = |offset: DVec3, radius: f64| (offset.length() - radius, offset.normalize_or(DVec3::Y));
         let (distance, normal) = match self.solid {
             Solid::Plane => (own.y, DVec3::Y),
+            Solid::Mesh(ref mesh) => mesh.distance(own),
             Solid::Sphere { radius } => rounded(own, radius),
             Solid::Capsule { radius, half_length } => {
                 rounded(own - DVec3::Y * own.y.clamp(-half_length, half_length), radius)

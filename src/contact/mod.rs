@@ -2,8 +2,10 @@
 
 mod collider;
 mod law;
+mod sampled;
 mod touch;
 
 pub use collider::{Collider, Placed, Solid};
 pub use law::{Bearing, Contact, ContactSettings, Real};
+pub use sampled::Sampled;
 pub use touch::Touch;

@@ -2,9 +2,10 @@
 //!
 //! The nearest surface is the wrong way out once a point is past the middle of a thin solid, or through it. So the
 //! side is read from where the point was a step ago, and handed back to be remembered while that is not enough.
+//! A mesh has no such memory, and always pushes towards its nearest surface.
 //! Mirrored by `touch` in `shaders/spring_contact.wgsl`.
 
-use super::Solid;
+use super::{Sampled, Solid};
 use glam::DVec3;
 
 /// A point in contact, in the solid's own frame.
@@ -23,6 +24,10 @@ impl Solid {
     pub fn touch(&self, point: DVec3, previous: DVec3, side: Option<DVec3>) -> Option<Touch> {
         let touch = match *self {
             Self::Plane => Touch { depth: -point.y, normal: DVec3::Y, remember: false },
+            Self::Mesh(ref mesh) => {
+                let (distance, normal) = mesh.distance(point);
+                Touch { depth: -distance, normal, remember: false }
+            }
             Self::Box { half_size } => touch_box(half_size, point, previous, side)?,
             Self::Sphere { radius } => touch_round(radius, point, previous, side)?,
             Self::Capsule { radius, half_length } => {
@@ -33,19 +38,21 @@ impl Solid {
         (touch.depth > 0.0).then_some(touch)
     }
 
-    /// Every solid but the plane is all that lies within a radius of a box: its half size, and that radius.
+    /// Every solid but the plane lies within a radius of a box: its half size, and that radius.
     pub fn rounded_box(&self) -> Option<(DVec3, f64)> {
         match *self {
             Self::Plane => None,
+            Self::Mesh(ref mesh) => Some((mesh.half_size(), 0.0)),
             Self::Sphere { radius } => Some((DVec3::ZERO, radius)),
             Self::Box { half_size } => Some((half_size, 0.0)),
             Self::Capsule { radius, half_length } => Some((DVec3::Y * half_length, radius)),
         }
     }
 
-    pub fn scaled(self, factor: f64) -> Self {
-        match self {
-            Self::Plane => self,
+    pub fn scaled(&self, factor: f64) -> Self {
+        match *self {
+            Self::Plane => Self::Plane,
+            Self::Mesh(ref mesh) => Self::Mesh(Sampled { scale: mesh.scale * factor, ..mesh.clone() }),
             Self::Sphere { radius } => Self::Sphere { radius: radius * factor },
             Self::Box { half_size } => Self::Box { half_size: half_size * factor },
             Self::Capsule { radius, half_length } => {

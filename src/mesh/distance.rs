@@ -24,7 +24,8 @@ pub struct DistanceField {
 }
 
 impl DistanceField {
-    /// Takes a surface or the boundary of a solid. Holes are spanned, and a bare sheet is two cells thick.
+    /// Takes a surface or the boundary of a solid. Holes are spanned, and a shape with nothing a cell deep
+    /// inside it, such as a bare sheet, grows by a cell all round.
     pub fn new(mesh: &Mesh) -> Self {
         let triangles = mesh.triangles();
         let tree = Bvh::new(&triangles);

@@ -88,7 +88,7 @@ impl<'a> Schedule<'a> {
             Pose { translate: was.translate - now.translate, rotate: was.rotate - now.rotate }
         };
         Self {
-            collider_starts: course.colliders.iter().map(|[_, now]| *now).collect(),
+            collider_starts: course.colliders.iter().map(|[_, now]| now.clone()).collect(),
             hold_lags: conditions.holds.iter().map(lag).collect(),
             // Far from zero, an f32 displacement would lose small motions and strains.
             shift: if drift.length() > 0.5 { drift.as_vec3().into() } else { DVec3::ZERO },
@@ -166,7 +166,7 @@ impl<'a> Schedule<'a> {
         for ((places, collider), was) in
             course.colliders.iter_mut().zip(&conditions.colliders).zip(&self.collider_starts)
         {
-            *places = [places[1], collider.easing(was, self.span[0], time, lag_share)];
+            *places = [places[1].clone(), collider.easing(was, self.span[0], time, lag_share)];
         }
         (course.time, course.dt, course.poses) = (time, dt, poses);
         course.offset += grid.in_world(step.shift);
@@ -185,7 +185,7 @@ impl<'a> Schedule<'a> {
     fn obstacle(&self, places: &[Placed; 2]) -> Obstacle {
         let grid = self.model.grid();
         let origin = grid.origin + self.course.offset;
-        let [before, now] = places.map(|placed| {
+        let [before, now] = places.each_ref().map(|placed| {
             let turn = DMat3::from_quat(placed.world_from_own.inverse());
             DAffine3 { matrix3: turn * grid.world_from_own, translation: turn * (origin - placed.center) / grid.unit }
         });

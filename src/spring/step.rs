@@ -38,7 +38,7 @@ pub struct Step {
 }
 
 /// A collider during one step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Obstacle {
     pub solid: Solid,
     pub solid_from_grid: DAffine3,

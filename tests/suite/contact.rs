@@ -79,8 +79,8 @@ proptest! {
             Solid::Sphere { radius: 1.0 },
             Solid::Box { half_size: DVec3::new(1.0, 0.7, 0.9) },
             Solid::Capsule { radius: 0.8, half_length: 0.3 },
-        ][shape];
-        let placed = pliant::contact::Placed { solid, center: DVec3::ZERO, world_from_own: Default::default() };
+        ][shape].clone();
+        let placed = pliant::contact::Placed { solid: solid.clone(), center: DVec3::ZERO, world_from_own: Default::default() };
         let (distance, normal) = placed.distance(at.into());
         match solid.touch(at.into(), at.into(), None) {
             Some(touch) => prop_assert!((touch.depth + distance).abs() + touch.normal.distance(normal) < 1e-12),

@@ -18,7 +18,7 @@ const ROWS: usize = 4;
 const WORKGROUPS: usize = 2500;
 const MAX_MARCH: usize = 6;
 /// Storage buffers that the step kernel binds.
-const STEP_BUFFERS: u32 = 12;
+const STEP_BUFFERS: u32 = 13;
 
 /// How the step kernel's workgroups cover the grid. Results do not depend on it.
 #[derive(Clone, Copy)]
@@ -58,8 +58,8 @@ pub struct Kernels {
     pub gpu: Gpu,
     pub model: Arc<Model>,
     pub tiling: Tiling,
-    /// The plain and the fine step kernel, each compiled when it is first needed.
-    steps: [OnceLock<Kernel>; 2],
+    /// The plain and the fine step kernel, without and with mesh colliders, each compiled when it is first needed.
+    steps: [[OnceLock<Kernel>; 2]; 2],
     common: String,
     pub measure: Kernel,
     pub paint: Kernel,
@@ -111,14 +111,15 @@ impl Kernels {
         kernels.gpu.check().map(|()| kernels)
     }
 
-    pub fn step(&self, fine: bool) -> &Kernel {
-        self.steps[usize::from(fine)].get_or_init(|| {
+    pub fn step(&self, fine: bool, has_meshes: bool) -> &Kernel {
+        self.steps[usize::from(fine)][usize::from(has_meshes)].get_or_init(|| {
             let step = concat!(
                 include_str!("../../../shaders/spring_contact.wgsl"),
                 include_str!("../../../shaders/spring_forces.wgsl"),
                 include_str!("../../../shaders/spring_step.wgsl"),
             );
-            Kernel::new(&self.gpu, &format!("{}const FINE = {fine};\n{step}", self.common), 13, &[5, 6, 7, 12])
+            let source = format!("{}const FINE = {fine}; const HAS_MESHES = {has_meshes};\n{step}", self.common);
+            Kernel::new(&self.gpu, &source, STEP_BUFFERS + 1, &[5, 6, 7, 12])
         })
     }
 

@@ -1,5 +1,6 @@
 //! The GPU back end: one dispatch a step, many steps a submission, and only sums read back.
 
+mod fields;
 mod kernels;
 mod stored;
 mod tied;
@@ -12,6 +13,7 @@ use super::points::Points;
 use super::step::{Step, Totals};
 use super::ties::Ties;
 use crate::gpu::Gpu;
+use fields::Fields;
 use kernels::{Buffers, Kernels, STORAGE};
 use std::sync::Arc;
 use std::time::Instant;
@@ -29,6 +31,7 @@ pub struct Engine {
     /// Which of them holds the state.
     current: usize,
     tied: Option<Tied>,
+    fields: Option<Fields>,
     pace: Pace,
 }
 
@@ -46,7 +49,7 @@ impl Engine {
         let work = [kernels.blank_state()?, kernels.blank_state()?];
         let seconds_per_step = SUBMISSION / FIRST_STEPS as f64;
         let pace = Pace { seconds_per_step, began: Instant::now(), steps_taken: 0, in_flight: [None, None] };
-        Ok(Self { kernels, work, current: 0, tied: None, pace })
+        Ok(Self { kernels, work, current: 0, tied: None, fields: None, pace })
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -78,9 +81,11 @@ impl Engine {
     pub fn run(&mut self, ties: &Arc<Ties>, steps: &[Step]) -> Result<(), String> {
         let (kernels, gpu) = (&*self.kernels, &self.kernels.gpu);
         let Some(first) = steps.first() else { return Ok(()) };
-        let (kernel, tied) = (kernels.step(first.fine), refresh(&mut self.tied, kernels, ties, first.obstacles.len()));
+        let fields = Fields::refresh(&mut self.fields, kernels, &first.obstacles);
+        let kernel = kernels.step(first.fine, !fields.is_empty());
+        let tied = refresh(&mut self.tied, kernels, ties, first.obstacles.len());
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
-        let mut encoded = uniforms::encode(steps, kernels.model.grid(), !ties.ties.is_empty(), alignment);
+        let mut encoded = uniforms::encode(steps, kernels.model.grid(), fields, !ties.ties.is_empty(), alignment);
         encoded.uniforms.resize(encoded.uniforms.len() + uniforms::WINDOW, 0);
         let uniform = kernels.filled(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
         let script = kernels.filled(&encoded.script, STORAGE);
@@ -88,7 +93,17 @@ impl Engine {
             let window =
                 wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
             let (to, sides) = (&self.work[1 - from], &self.work[0].sides);
-            let others = [&to.heads, &to.tails, sides, &tied.links, &tied.ties, &tied.pulls, &script, &tied.record];
+            let others = [
+                &to.heads,
+                &to.tails,
+                sides,
+                &tied.links,
+                &tied.ties,
+                &tied.pulls,
+                &script,
+                &tied.record,
+                &fields.buffer,
+            ];
             kernels.bind(kernel, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
         });
         let ([x, y, z], mut offsets) = (kernels.tiling.tiles, &encoded.offsets[..]);

@@ -1,5 +1,6 @@
 //! Steps as the step kernel reads them.
 
+use super::fields::Fields;
 use crate::contact::Solid;
 use crate::spring::grid::Grid;
 use crate::spring::step::{self, MAX_COLLIDERS, Rows, rows};
@@ -45,7 +46,8 @@ struct Obstacle {
     radius: f32,
     shape: u32,
     reach: f32,
-    padding: [u32; 2],
+    field: u32,
+    scale: f32,
 }
 
 /// Some steps, ready to be copied to the device.
@@ -63,7 +65,7 @@ pub fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
 }
 
 /// The forces of the last step are recorded.
-pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usize) -> Encoded {
+pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_ties: bool, alignment: usize) -> Encoded {
     let mut encoded = Encoded::default();
     let Encoded { uniforms, offsets, script } = &mut encoded;
     let single = |vector: DVec3| vector.as_vec3().to_array();
@@ -97,6 +99,10 @@ pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usiz
         }));
         for obstacle in &step.obstacles {
             let (half_size, radius) = obstacle.solid.rounded_box().unwrap_or_default();
+            let (field, scale) = match &obstacle.solid {
+                Solid::Mesh(mesh) => (fields.start(&mesh.field), mesh.scale as f32),
+                _ => (0, 1.0),
+            };
             uniforms.extend(bytes_of(&Obstacle {
                 solid_from_grid: rows(obstacle.solid_from_grid),
                 velocity: rows(obstacle.velocity),
@@ -106,9 +112,11 @@ pub fn encode(steps: &[step::Step], grid: &Grid, has_ties: bool, alignment: usiz
                     Solid::Plane => 0,
                     Solid::Sphere { .. } | Solid::Capsule { .. } => 1,
                     Solid::Box { .. } => 2,
+                    Solid::Mesh(_) => 3,
                 },
                 reach: obstacle.reach as f32,
-                padding: [0; 2],
+                field,
+                scale,
             }));
         }
         uniforms.resize(uniforms.len().next_multiple_of(alignment), 0);

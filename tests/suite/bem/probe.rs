@@ -3,7 +3,7 @@
 use super::*;
 use crate::surface::{quick, triangles};
 use glam::DQuat;
-use pliant::contact::{Collider, Placed, Solid};
+use pliant::contact::{Collider, Placed, Sampled, Solid};
 use pliant::mesh::Motion;
 use proptest::prelude::*;
 
@@ -29,6 +29,20 @@ fn check_contact(rig: &Rig, frame: &BodyFrame, time: f64) -> usize {
     assert!(pressed.all(|arrow| arrow.traction.dot(placed.distance(arrow.position).1) > 0.0));
     assert!(measured(frame, "base.force").distance(frame.collider_forces[0]) <= 1e-4 * reading.force.length());
     reading.touched
+}
+
+#[test]
+fn a_mesh_collider_presses_as_its_shape_does() {
+    let solids = [Solid::Sphere { radius: 0.5 }, Solid::Mesh(Sampled::new(&sphere_surface(0.5, 2000)))];
+    let [exact, sampled] = solids.map(|solid| {
+        let mut rig = Rig::new(&sphere_surface(1.0, 500), material(0.3, Elements::Linear));
+        rig.pin("base", Region { depth: Some(0.15), ..Region::side(Side::LowY) });
+        rig.conditions.colliders = vec![collider(solid, &[DVec3::Y * 1.6, DVec3::new(0.1, 1.25, 0.0)])];
+        let frame = rig.try_at(1.0).unwrap();
+        assert!(check_contact(&rig, &frame, 1.0) > 1);
+        frame.collider_forces[0]
+    });
+    assert!(sampled.distance(exact) < 0.03 * exact.length(), "{sampled} {exact}");
 }
 
 #[test]

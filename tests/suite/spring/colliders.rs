@@ -1,8 +1,8 @@
 //! Lattices among colliders.
 
 use super::*;
-use pliant::contact::ContactSettings;
-use pliant::mesh::Key;
+use pliant::contact::{ContactSettings, Sampled};
+use pliant::mesh::{Key, shapes, sphere_surface};
 
 fn with_contact(parameters: Parameters, ks: f64, kd: f64, mu: f64) -> Parameters {
     Parameters { contact: ContactSettings { ks: Some(ks), kd: Some(kd), mu: Some(mu) }, ..parameters }
@@ -39,6 +39,27 @@ fn a_slab_lands_on_a_ball_and_slips_off() {
         // From a run of the same model in f64. Without friction the slab would be 0.4 lower.
         let center = vector(&body, "center");
         assert!(center.abs_diff_eq(DVec3::new(0.914, -14.431, 0.389), 0.1), "{center}");
+    }
+}
+
+#[test]
+fn a_mesh_collider_acts_as_its_shape_does_on_both_back_ends() {
+    let lattice = block([12, 2, 12], 0.02, DVec3::new(0.04, 0.18, 0.03), DVec3::ZERO);
+    let landed = |solid: Solid, gpu| {
+        // The first field is out of reach, and puts the second at an offset on the device.
+        let aside = collider(Solid::Mesh(Sampled::new(&shapes::cuboid(DVec3::ONE, [1; 3]))), DVec3::X * 5.0);
+        let parameters = with_contact(springs(500.0, 0.1, 5.0), 5000.0, 2.0, 0.1);
+        let mut body = body(&lattice, parameters, &falling([aside, collider(solid, DVec3::ZERO)]), gpu);
+        play(&mut body, 1..=9);
+        positions(&body)
+    };
+    let mesh = Solid::Mesh(Sampled::new(&sphere_surface(1.5, 5000))).scaled(0.1);
+    let [exact, sampled] = [Solid::Sphere { radius: 0.15 }, mesh.clone()].map(|solid| landed(solid, None));
+    assert!(gap(&exact, &landed(Solid::Sphere { radius: 0.01 }, None)) > 0.05, "the ball is in the way");
+    assert!(gap(&exact, &sampled) < 2e-3, "{}", gap(&exact, &sampled));
+    if let Some(gpu) = gpu() {
+        let apart = gap(&sampled, &landed(mesh, Some(gpu)));
+        assert!(apart < 2e-5, "{apart}");
     }
 }
 
@@ -116,7 +137,7 @@ fn a_dragged_collider_acts_as_a_keyed_one_and_carries_a_body() {
         carried.restore(&start);
         for frame in 2..=20 {
             carried.set_conditions(Arc::new(falling([collider(
-                tray.rest.solid,
+                tray.rest.solid.clone(),
                 tray.rest.center + place(frame as f64 / 60.0),
             )])));
             play(&mut carried, frame..=frame);

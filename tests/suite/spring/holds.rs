@@ -2,7 +2,7 @@
 
 use super::*;
 use pliant::body::{Axes, Firmness, Gauge, Load, LoadSize};
-use pliant::mesh::{Key, moulds};
+use pliant::mesh::{Key, sphere_surface};
 
 fn moved(mut hold: Hold, time: f64, translate: DVec3) -> Hold {
     hold.motion.keys = vec![Key::default(), Key { time, translate, rotate: DVec3::ZERO }];
@@ -54,7 +54,7 @@ fn a_pin_balances_weight_and_loads() {
 
 #[test]
 fn a_filled_shape_weighs_what_its_volume_does() {
-    let lattice = Lattice::filling(&moulds::globe(0.1, 64), 4000).unwrap();
+    let lattice = Lattice::filling(&sphere_surface(0.1, 16_000), 4000).unwrap();
     let conditions = Conditions { holds: vec![hold(&lattice, 0, "base", side(&lattice, Side::LowY))], ..falling([]) };
     let mut body = body(&lattice, material(3e5, Some(4e-3)), &conditions, None);
     play(&mut body, 1..=20);
