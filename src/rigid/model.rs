@@ -30,8 +30,10 @@ pub struct Constants {
     pub restitution: f64,
     /// Resting is sure to be stable at any shorter step, in seconds.
     pub stable_step: f64,
-    /// The step without a `dt`. A body that touches at more points gets a shorter one.
+    /// The step without a `dt`. A body that touches at more points gets a shorter one, and at fewer a longer one.
     pub default_step: f64,
+    /// The most that this can be, so that a bounce is resolved.
+    pub longest_default_step: f64,
 }
 
 impl BodyParameters {
@@ -51,6 +53,7 @@ impl BodyParameters {
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
         let stable_step = stable_step(self.mobility_at_rest(), contact.ks, contact.kd);
         let stiffest = contact.ks.max(ContactSettings::default().resolve(bearing).ks);
+        let longest_default_step = BOUNCE_PHASE * (mass / (landing_points * stiffest)).sqrt();
         Constants {
             contact,
             resting_points,
@@ -58,7 +61,8 @@ impl BodyParameters {
             damping_ratio,
             restitution: restitution(damping_ratio),
             stable_step,
-            default_step: (BOUNCE_PHASE * (mass / (landing_points * stiffest)).sqrt()).min(STABLE_SHARE * stable_step),
+            default_step: longest_default_step.min(STABLE_SHARE * stable_step),
+            longest_default_step,
         }
     }
 

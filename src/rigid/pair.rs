@@ -13,6 +13,8 @@ pub struct Pair {
     pub other: u32,
     /// The points hold good until the two have travelled this far between them.
     pub due: f64,
+    /// How much of the depth is an overlap that they were given, which is undone gently and stores no energy.
+    pub grace: f64,
     pub points: Vec<Point>,
 }
 
@@ -33,7 +35,7 @@ pub struct Point {
 
 impl Pair {
     pub fn new(body: u32, other: u32) -> Self {
-        Self { body, other, due: f64::NEG_INFINITY, points: Vec::new() }
+        Self { body, other, due: f64::NEG_INFINITY, grace: 0.0, points: Vec::new() }
     }
 
     pub fn key(&self) -> (u32, u32) {

@@ -18,16 +18,17 @@ pub fn collide(a: Cuboid, b: Cuboid, search: Search, found: &mut Vec<Meeting>) -
     let offset = b.1.own(a.1.center);
     let side = search.side.map_or(DVec3::ZERO, |side| b.1.own_direction(side));
     let in_a = |axis: DVec3| DVec3::new(axes[0].dot(axis), axes[1].dot(axis), axes[2].dot(axis));
-    // The gap along a unit axis, and the sense of that axis which leads a out of b.
-    let gap_along = |axis: DVec3| {
+    // The gap along an axis in lengths of that axis, and the sense of it which leads a out of b.
+    let gap_along = |axis: DVec3, square: f64| {
         let (apart, remembered) = (offset.dot(axis), side.dot(axis));
-        let sense = 1f64.copysign(if remembered.abs() > SAME_SIDE { remembered } else { apart });
+        let sense =
+            1f64.copysign(if remembered * remembered > SAME_SIDE * SAME_SIDE * square { remembered } else { apart });
         (sense * apart - half_b.dot(axis.abs()) - half_a.dot(in_a(axis).abs()), sense * axis)
     };
 
     let (mut gap, mut normal) = (f64::NEG_INFINITY, DVec3::Y);
     for axis in DVec3::AXES.into_iter().chain(axes) {
-        let candidate = gap_along(axis);
+        let candidate = gap_along(axis, 1.0);
         if candidate.0 > gap {
             (gap, normal) = candidate;
         }
@@ -37,12 +38,15 @@ pub fn collide(a: Cuboid, b: Cuboid, search: Search, found: &mut Vec<Meeting>) -
     }
     let mut edges = (0, 0);
     for (i, along_a) in axes.into_iter().enumerate() {
-        for (j, along_b) in DVec3::AXES.into_iter().enumerate() {
-            let across = along_a.cross(along_b);
+        let DVec3 { x, y, z } = along_a;
+        for (j, across) in
+            [DVec3::new(0.0, z, -y), DVec3::new(-z, 0.0, x), DVec3::new(y, -x, 0.0)].into_iter().enumerate()
+        {
             let square = across.length_squared();
-            let candidate = gap_along(across / square.sqrt());
-            if square > 1e-6 && candidate.0 > gap {
-                ((gap, normal), edges) = (candidate, (i, j));
+            let (scaled_gap, axis) = gap_along(across, square);
+            if square > 1e-6 && scaled_gap * scaled_gap.abs() > gap * gap.abs() * square {
+                let scale = square.sqrt().recip();
+                (gap, normal, edges) = (scaled_gap * scale, axis * scale, (i, j));
             }
         }
     }
@@ -86,8 +90,12 @@ fn clip_to_face(visitor: Cuboid, host: Cuboid, outward: DVec3, search: Search, f
     for axis in [(up + 1) % 3, (up + 2) % 3] {
         // The extra grain leaves a flush face its own four corners.
         let limit = host.0[axis] + search.grain;
-        polygon.clip(DVec3::AXES[axis], limit);
-        polygon.clip(-DVec3::AXES[axis], limit);
+        let (center, extent) = (middle[axis], u[axis].abs() + v[axis].abs());
+        for sense in [1.0, -1.0] {
+            if sense * center + extent > limit {
+                polygon.clip(sense * DVec3::AXES[axis], limit);
+            }
+        }
     }
     for &point in &polygon.points[..polygon.count] {
         let meeting = Meeting { point: host.1.world(point), normal, depth: host.0[up] - sense * point[up] };
@@ -105,11 +113,9 @@ impl Polygon {
     /// Keeps the part where x.`direction` <= `limit`.
     fn clip(&mut self, direction: DVec3, limit: f64) {
         let beyond = |point: DVec3| point.dot(direction) - limit;
-        if self.points[..self.count].iter().all(|&point| beyond(point) <= 0.0) {
-            return;
-        }
+
         let (points, count) = (self.points, std::mem::take(&mut self.count));
-        let mut from = points[count - 1];
+        let Some(&(mut from)) = points[..count].last() else { return };
         for &to in &points[..count] {
             let (start, end) = (beyond(from), beyond(to));
             if (start > 0.0) != (end > 0.0) {

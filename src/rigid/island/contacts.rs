@@ -86,14 +86,16 @@ impl Island<'_> {
         // A fixed step is a block of its own, in which only what touches now matters.
         let (near, span) = if self.fixed_step.is_some() { (0.0, 0.0) } else { (NEAR * radius, span) };
         let offset = self.places[a].center - self.places[b].center;
-        for (number, point) in (0..).zip(&mut self.pairs[index].points) {
+        let Pair { grace, points, .. } = &mut self.pairs[index];
+        for (number, point) in (0..).zip(points) {
+            let depth = point.depth - *grace;
             let (arms, normal) = ([point.arm, point.arm + offset], self.places[b].axes * point.normal);
             let velocity = self.movers[a].velocity_at(arms[0]) - self.movers[b].velocity_at(arms[1]);
-            if point.depth + near + span * (-velocity.dot(normal)).max(0.0) <= 0.0 {
+            if depth + near + span * (-velocity.dot(normal)).max(0.0) <= 0.0 {
                 (point.pull, point.force) = (DVec3::ZERO, DVec3::ZERO);
                 continue;
             }
-            let (depth, pull) = (point.depth, point.pull.into());
+            let pull = point.pull.into();
             let link =
                 Link { arms: arms.map(Into::into), normal: normal.into(), depth, contact, pull, force: [0.0; 3] };
             self.links.push(link, [a as u32, b as u32]);

@@ -18,6 +18,9 @@ const BLOCK_MOTION: f64 = 0.15;
 const TUMBLING_TURN: f64 = 0.03;
 /// A block ends when a body has moved this share of its radius farther than was foreseen.
 const STRAY: f64 = 0.03;
+/// The slow vibrations of a heap are barely damped. Up to this many times the quiet speed, a body among others counts
+/// as quiet too, but must stay so for as many times longer.
+const MURMUR: f64 = 10.0;
 
 pub struct Member<'a> {
     pub index: u32,
@@ -34,6 +37,7 @@ pub struct Member<'a> {
     /// Its links in the last block.
     pub links: f64,
     pub damping_share: f64,
+    pub is_new: bool,
     origin: DVec3,
     excursion: f64,
     quiet_for: f64,
@@ -66,6 +70,7 @@ impl<'a> Member<'a> {
             leash: f64::NEG_INFINITY,
             links: 0.0,
             damping_share: 1.0,
+            is_new: state.is_new,
             origin: center,
             excursion: 0.0,
             quiet_for: state.quiet_for,
@@ -127,7 +132,7 @@ impl<'a> Member<'a> {
     }
 
     /// Moves the body by what the block's steps added up to. Returns how far any of its points has moved, at most.
-    pub fn finish_block(&mut self, mover: &mut Mover, place: &mut Place, span: f64) -> f64 {
+    pub fn finish_block(&mut self, mover: &mut Mover, place: &mut Place, span: f64, is_alone: bool) -> f64 {
         let (shift, mut turn) = (std::mem::take(&mut mover.shift), std::mem::take(&mut mover.turn));
         if self.model.parameters.shape.isotropic {
             self.orientation = turned(self.orientation, turn);
@@ -135,10 +140,17 @@ impl<'a> Member<'a> {
             turn = self.tumble(mover, place, turn, span);
         }
         self.center += shift;
+        self.is_new = false;
         *place = Place::new(self.center, self.orientation);
         self.excursion = self.excursion.max(self.center.distance_squared(self.origin));
         let speed_squared = mover.velocity.length_squared() + self.radius * self.radius * mover.spin.length_squared();
-        self.quiet_for = if speed_squared <= self.model.quiet_speed.powi(2) { self.quiet_for + span } else { 0.0 };
+        self.quiet_for = if speed_squared <= self.model.quiet_speed.powi(2) {
+            self.quiet_for + span
+        } else if !is_alone && speed_squared <= (MURMUR * self.model.quiet_speed).powi(2) {
+            self.quiet_for + span / MURMUR
+        } else {
+            0.0
+        };
         shift.length() + self.sweep * turn.length()
     }
 
@@ -170,7 +182,17 @@ impl<'a> Member<'a> {
     pub fn outcome(self, mover: &Mover, pairs: Option<Arc<[Pair]>>, asleep: bool) -> Outcome {
         let kinematics = self.kinematics(if asleep { &Mover::STILL } else { mover });
         let Self { index, tethers, dt, limit, quiet_for, .. } = self;
-        let state = BodyState { kinematics, pairs, tethers, contact_force: mover.force, dt, limit, quiet_for, asleep };
+        let state = BodyState {
+            kinematics,
+            pairs,
+            tethers,
+            contact_force: mover.force,
+            dt,
+            limit,
+            quiet_for,
+            asleep,
+            is_new: false,
+        };
         Outcome { index, state, excursion: self.excursion.sqrt() }
     }
 }

@@ -146,7 +146,7 @@ impl<'a> Island<'a> {
     /// Finds the contacts, and steps for as long as they hold good. Returns whether the advance is complete.
     fn block(&mut self) -> Result<bool, Fault> {
         let left = self.stage.end - self.time;
-        let default_step = self.members.iter().map(|member| member.model.constants.default_step);
+        let default_step = self.members.iter().map(|member| member.model.constants.longest_default_step);
         let longest_step = default_step.fold(self.stage.dt.unwrap_or(f64::INFINITY), f64::min);
         let is_driven = self.members.iter().any(|member| member.is_driven());
         let is_pinned = is_driven && self.members.iter().any(|member| member.is_pinned());
@@ -244,9 +244,11 @@ impl<'a> Island<'a> {
 
     fn finish_block(&mut self, dt: f64, span: f64) -> Result<(), Fault> {
         self.time += span;
+        let is_alone = self.members.len() == 1;
         for (slot, member) in self.members.iter_mut().enumerate() {
             member.dt = dt;
-            self.travels[slot].done += member.finish_block(&mut self.movers[slot], &mut self.places[slot], span);
+            self.travels[slot].done +=
+                member.finish_block(&mut self.movers[slot], &mut self.places[slot], span, is_alone);
         }
         match self.travels.iter().position(|travel| !travel.done.is_finite()) {
             Some(slot) => Err(self.blow_up(slot, "its motion is no longer finite")),

@@ -2,6 +2,7 @@
 
 use super::{Island, other_slot};
 use crate::rigid::collide::{Meeting, Outline, Search, collide};
+use crate::rigid::model::LEAST_GRAVITY;
 use crate::rigid::pair::{Pair, Point};
 use rayon::prelude::*;
 
@@ -15,6 +16,8 @@ const GRAIN: f64 = 0.003;
 /// A point that is found again keeps an anchor from this far away.
 const ANCHOR_REACH: f64 = 0.25;
 
+/// An overlap that was given is undone at this share of sqrt(g radius).
+const LIFT: f64 = 0.1;
 /// The pairs that are worth handing to another thread.
 const CHUNK: usize = 192;
 
@@ -41,12 +44,27 @@ impl Island<'_> {
     fn update(&self, pairs: &mut [Pair], span: f64, scratch: &mut Scratch) {
         for pair in pairs {
             let slots = [pair.body as usize, other_slot(pair, self.members.len())];
-            if self.travels[slots[0]].foreseen + self.travels[slots[1]].foreseen >= pair.due {
+            let is_new = slots.iter().any(|&slot| self.members.get(slot).is_some_and(|member| member.is_new));
+            if is_new || self.travels[slots[0]].foreseen + self.travels[slots[1]].foreseen >= pair.due {
                 self.search(pair, slots, span, scratch);
             } else {
                 pair.points.iter_mut().for_each(|point| point.follow(slots.map(|slot| &self.places[slot])));
             }
+            if is_new || pair.grace > 0.0 {
+                self.ease_overlap(pair, slots, span, is_new);
+            }
         }
+    }
+
+    /// A spring would fire a body out of whatever it was placed in. Unless the user chose the spring, it is lifted.
+    fn ease_overlap(&self, pair: &mut Pair, slots: [usize; 2], span: f64, is_new: bool) {
+        let depth = pair.deepest().map_or(0.0, |point| point.depth);
+        let members = || slots.iter().filter_map(|&slot| self.members.get(slot));
+        let radius = members().map(|member| member.radius).fold(f64::INFINITY, f64::min);
+        if is_new && depth > SLACK * radius && members().all(|member| member.model.parameters.contact.ks.is_none()) {
+            pair.grace = depth;
+        }
+        pair.grace = (pair.grace.min(depth) - LIFT * (LEAST_GRAVITY * radius).sqrt() * span).max(0.0);
     }
 
     /// Finds the points of one pair again.

@@ -155,7 +155,7 @@ fn a_keyed_platform_wakes_a_die_and_carries_it() {
 fn a_pile_comes_to_rest_inside_its_walls() {
     let (bodies, surroundings) = dice::pile(125);
     let mut system = RigidSystem::new(bodies, surroundings).unwrap();
-    let end = play(&mut system, 360).pop().unwrap();
+    let end = play(&mut system, 1800).pop().unwrap();
     assert!(system.is_asleep());
     for (index, die) in end.iter().enumerate() {
         assert!(die.center.y > 0.0495 && die.center.x.abs().max(die.center.z.abs()) < dice::HALF_WIDTH - 0.0495);

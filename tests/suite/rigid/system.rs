@@ -74,6 +74,16 @@ fn a_dragged_collider_sweeps_a_sleeping_ball_along() {
 }
 
 #[test]
+fn bodies_that_begin_inside_things_are_lifted_out_and_not_fired() {
+    let bodies = vec![body(cube(1.0), [0.0; 3]), body(cube(1.0), [0.0, 0.7, 0.0]), body(ball(0.5), [3.0, -0.2, 0.0])];
+    let path = play(&mut RigidSystem::new(bodies, ground()).unwrap(), 300);
+    for (index, height) in [0.5, 1.5, 0.5].into_iter().enumerate() {
+        assert!(path.iter().all(|at| at[index].center.y < height + 0.3));
+        assert_near(path[299][index].center.y, height, 1e-3);
+    }
+}
+
+#[test]
 fn one_step_is_the_shortest_dt() {
     let bodies =
         [(0.0, 4e-3), (5.0, 1e-3)].map(|(x, dt)| BodyParameters { dt: Some(dt), ..body(ball(1.0), [x, 0.0, 0.0]) });
