@@ -1,7 +1,7 @@
 //! Obstacles that move as they are told and are never pushed back.
 
-use crate::mesh::{Bounds, Motion};
 use super::Sampled;
+use crate::mesh::{Bounds, Motion};
 use glam::{DQuat, DVec3};
 
 /// A shape in its own frame, centred on the origin. Lengths are in metres.
@@ -64,13 +64,17 @@ impl Collider {
 impl Placed {
     /// A box around it. That of a plane is its centre.
     pub fn bounds(&self) -> Bounds {
-        let half = match self.solid {
-            Solid::Plane => DVec3::ZERO,
-            Solid::Sphere { radius } => DVec3::splat(radius),
-            Solid::Box { half_size } => half_size,
-            Solid::Capsule { radius, half_length } => radius + DVec3::Y * half_length,
+        let centred = |half: DVec3| Bounds { low: -half, high: half };
+        let own = match self.solid {
+            Solid::Plane => centred(DVec3::ZERO),
+            Solid::Sphere { radius } => centred(DVec3::splat(radius)),
+            Solid::Box { half_size } => centred(half_size),
+            Solid::Capsule { radius, half_length } => centred(radius + DVec3::Y * half_length),
+            Solid::Mesh(ref sampled) => {
+                Bounds::of(sampled.surface.bounds().corners().map(|corner| corner * sampled.scale))
+            }
         };
-        Bounds::of(Bounds { low: -half, high: half }.corners().map(|corner| self.center + self.world_from_own * corner))
+        Bounds::of(own.corners().map(|corner| self.center + self.world_from_own * corner))
     }
 
     /// The distance from the surface, negative inside, and the outward normal at the nearest place on it.

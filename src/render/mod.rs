@@ -128,12 +128,12 @@ impl Pane {
     }
 }
 
-/// A camera that shows all that these panes reach, and their bodies where they are now.
-pub fn frame_all(panes: &[Pane], degrees: DVec2, size: DVec2) -> Camera {
+/// A camera that shows all that these panes reach and, if asked, their bodies where they are now.
+pub fn frame_all(panes: &[Pane], with_bodies: bool, degrees: DVec2, size: DVec2) -> Camera {
     let each = panes.iter().flat_map(|pane| {
         // A body that has fallen far away would shrink the rest to nothing.
         let near = pane.reach.grown(4.0 * pane.reach.diagonal());
-        pane.boxes().filter(move |bounds| near.contains(bounds.center())).chain([pane.reach])
+        pane.boxes().filter(move |bounds| with_bodies && near.contains(bounds.center())).chain([pane.reach])
     });
     let is_flat = panes.iter().all(Pane::is_flat);
     Camera::framing(

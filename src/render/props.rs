@@ -2,7 +2,7 @@
 
 use super::forms::Forms;
 use super::{Camera, Look, Pane, annotations};
-use crate::contact::{Placed, Solid};
+use crate::contact::{Placed, Sampled, Solid};
 use crate::frame::{RigidBodyFrame, RigidForm};
 use crate::gpu::Gpu;
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec4};
@@ -91,6 +91,11 @@ impl Collection<'_> {
                 (sphere.clone(), -half_length, DVec3::splat(radius)),
                 (sphere, half_length, DVec3::splat(radius)),
             ],
+            Solid::Mesh(Sampled { ref surface, ref field, scale }) => {
+                let size = field.bounds().diagonal();
+                let form = self.forms.mesh(self.gpu, surface, &surface.points, surface.corners.as_chunks().0, size);
+                vec![(form, 0.0, DVec3::splat(size * scale))]
+            }
         };
         for (form, height, size) in parts {
             self.solid(kind, form, Place { origin: center + turn * DVec3::Y * height, turn, size }, COLLIDER_COLOR);

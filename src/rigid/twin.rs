@@ -146,6 +146,10 @@ fn solid(placed: &Placed) -> SharedShape {
         Solid::Sphere { radius } => SharedShape::ball(radius),
         Solid::Box { half_size } => SharedShape::cuboid(half_size.x, half_size.y, half_size.z),
         Solid::Capsule { radius, half_length } => SharedShape::capsule_y(half_length, radius),
+        Solid::Mesh(ref sampled) => {
+            let points = sampled.surface.points.iter().map(|point| *point * sampled.scale).collect();
+            SharedShape::trimesh(points, sampled.surface.surface()).expect("a clean surface has triangles")
+        }
     }
 }
 

@@ -200,10 +200,7 @@ impl BodySpec {
 
     /// All that decides the rest shape.
     pub fn placement(&self, folder: &Path) -> Placement {
-        let source = match &self.mesh {
-            MeshSource::File(path) => MeshSource::File(folder.join(path)),
-            table => table.clone(),
-        };
+        let source = self.mesh.within(folder);
         let pose = Pose { translate: self.position, rotate: self.rotation };
         Placement { solver: self.solver, source, resolution: self.resolution, scale: self.scale.0, pose }
     }

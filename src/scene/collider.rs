@@ -1,7 +1,8 @@
 //! A collider as a scene describes it.
 
+use super::MeshSource;
 use super::path::{Fault, KeyPath};
-use crate::contact::{Collider, Placed, Solid};
+use crate::contact::{Collider, Placed, Sampled, Solid};
 use crate::mesh::{Key, Motion, Pose};
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,7 @@ pub enum ColliderShape {
     Sphere,
     Box,
     Capsule,
+    Mesh,
 }
 
 /// Lengths are in metres.
@@ -30,6 +32,9 @@ pub struct ColliderSpec {
     pub size: Option<DVec3>,
     /// Between the centres of a capsule's ends, along its own y axis.
     pub length: Option<f64>,
+    /// A file, a generated shape or a mesh written out, as for a body. Its origin goes to `center`.
+    pub mesh: Option<MeshSource>,
+    pub scale: Option<f64>,
     pub rotation: Option<DVec3>,
     pub pivot: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -43,6 +48,7 @@ impl ColliderShape {
             Self::Sphere => "sphere",
             Self::Box => "box",
             Self::Capsule => "capsule",
+            Self::Mesh => "mesh",
         }
     }
 }
@@ -61,21 +67,25 @@ impl ColliderSpec {
         self.point.or(self.center).unwrap_or_default()
     }
 
-    /// For a spec that has been validated.
-    pub fn collider(&self) -> Collider {
+    /// For a spec that has been validated. `sample` makes a solid of a mesh.
+    pub fn collider(&self, sample: impl FnOnce(&MeshSource) -> Result<Sampled, Fault>) -> Result<Collider, Fault> {
         let radius = self.radius.unwrap_or_default();
         let solid = match self.shape {
             ColliderShape::Plane => Solid::Plane,
             ColliderShape::Sphere => Solid::Sphere { radius },
             ColliderShape::Box => Solid::Box { half_size: self.size.unwrap_or_default() / 2.0 },
             ColliderShape::Capsule => Solid::Capsule { radius, half_length: self.length.unwrap_or_default() / 2.0 },
+            ColliderShape::Mesh => {
+                let sampled = sample(self.mesh.as_ref().expect("validation found a mesh"))?;
+                Solid::Mesh(Sampled { scale: self.scale.unwrap_or(1.0), ..sampled })
+            }
         };
         let world_from_own = match self.normal {
             Some(normal) => DQuat::from_rotation_arc(DVec3::Y, normal.normalize()),
             None => Pose { rotate: self.rotation.unwrap_or_default(), ..Pose::default() }.rotation(),
         };
         let motion = Motion { pivot: self.pivot.unwrap_or(self.place()), keys: self.keys.clone() };
-        Collider { name: self.name.clone(), rest: Placed { solid, center: self.place(), world_from_own }, motion }
+        Ok(Collider { name: self.name.clone(), rest: Placed { solid, center: self.place(), world_from_own }, motion })
     }
 
     pub(super) fn validate(&self, at: &KeyPath) -> Result<(), Fault> {
@@ -84,6 +94,7 @@ impl ColliderSpec {
             ColliderShape::Sphere => (&["radius"], &["center"]),
             ColliderShape::Box => (&["size"], &["center", "rotation"]),
             ColliderShape::Capsule => (&["radius", "length"], &["center", "rotation"]),
+            ColliderShape::Mesh => (&["mesh"], &["center", "rotation", "scale"]),
         };
         let given = [
             ("point", self.point.is_some()),
@@ -92,13 +103,23 @@ impl ColliderSpec {
             ("radius", self.radius.is_some()),
             ("size", self.size.is_some()),
             ("length", self.length.is_some()),
+            ("mesh", self.mesh.is_some()),
+            ("scale", self.scale.is_some()),
             ("rotation", self.rotation.is_some()),
         ];
         at.require_keys(&format!("a {}", self.shape.name()), &given, needed, optional)?;
+        if let Some(MeshSource::Table(table)) = &self.mesh {
+            table.validate(&at.key("mesh"))?;
+        }
         if self.normal.is_some_and(|normal| normal.try_normalize().is_none()) {
             return Err(at.key("normal").fault("it must have a direction, such as [0, 1, 0]"));
         }
-        let sizes = [("radius", self.radius), ("length", self.length), ("size", self.size.map(DVec3::min_element))];
+        let sizes = [
+            ("scale", self.scale),
+            ("radius", self.radius),
+            ("length", self.length),
+            ("size", self.size.map(DVec3::min_element)),
+        ];
         sizes.into_iter().try_for_each(|(key, value)| at.key(key).require_positive(value))
     }
 }

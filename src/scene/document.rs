@@ -86,7 +86,11 @@ impl Document {
     fn move_to(&mut self, folder: &Path) {
         let real = |folder: &Path| Path::new(".").join(folder).canonicalize().unwrap_or_else(|_| folder.into());
         let (from, to) = (real(&self.folder), real(folder));
-        let bodies = (0..tree::entries(self.toml.get("body")).count()).map(|index| KeyPath::body(index).key("mesh"));
+        let in_list = |list| {
+            (0..tree::entries(self.toml.get(list)).count())
+                .map(move |index| KeyPath::top(list).index(index).key("mesh"))
+        };
+        let bodies = in_list("body").chain(in_list("collider"));
         let variants =
             (0..tree::entries(self.toml.get("variant")).count()).flat_map(|index| self.variant_entries(index));
         let in_variants = variants.filter(|(text, ..)| text.ends_with(".mesh")).map(|(_, line, _)| line);

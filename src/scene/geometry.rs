@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -63,6 +63,13 @@ pub struct Placement {
     pub resolution: Option<u32>,
     pub scale: DVec3,
     pub pose: Pose,
+}
+
+impl MeshSource {
+    /// With a file's path taken as relative to `folder`.
+    pub fn within(&self, folder: &Path) -> Self {
+        if let Self::File(path) = self { Self::File(folder.join(path)) } else { self.clone() }
+    }
 }
 
 impl Placement {

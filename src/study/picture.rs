@@ -44,7 +44,7 @@ pub fn picture(
         super::worlds(setups, workshop)?.into_par_iter().zip(setups).map(simulate).collect::<Result<_, _>>()?;
     let (view, mut scales) = (&setups[0].scene.view, Scales::default());
     scales.follow(&panes);
-    let camera = frame_all(&panes, view.camera.into(), size.as_dvec2());
+    let camera = frame_all(&panes, view.corners.is_none(), view.camera.into(), size.as_dvec2());
     let pixels_per_point = (f64::from(size.x) / 1100.0).min(f64::from(size.y) / 620.0).max(0.7);
     let mut renderer = Renderer::new(gpu);
     renderer.draw(&panes, &Look { camera, style: view.style(), scales, pixels_per_point }, size);

@@ -105,9 +105,13 @@ impl Results {
         given: Option<&Path>,
     ) -> Result<Self, String> {
         std::fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, cause))?;
-        let meshes = scene.bodies.iter().filter_map(|body| match &body.mesh {
-            MeshSource::File(file) => Some(scene.folder.join(file)),
-            MeshSource::Table(_) => None,
+        let sources = scene
+            .bodies
+            .iter()
+            .map(|body| &body.mesh)
+            .chain(scene.colliders.iter().flat_map(|collider| &collider.mesh));
+        let meshes = sources.filter_map(|source| {
+            if let MeshSource::File(file) = source.within(&scene.folder) { Some(file) } else { None }
         });
         let inputs: Vec<PathBuf> =
             meshes.chain(given.map(PathBuf::from)).filter_map(|path| path.canonicalize().ok()).collect();
@@ -115,6 +119,16 @@ impl Results {
         let scene_file =
             ["scene.toml", "scene-repeat.toml"].map(|name| folder.join(name)).into_iter().find(|path| !is_input(path));
         let scene_file = scene_file.ok_or_else(|| cannot_write(&folder, "that would overwrite the run's own input"))?;
+        let is_result = |input: &&PathBuf| {
+            let stem = input.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtu")?.rsplit_once('_'));
+            let is_named_so = stem.is_some_and(|(body, frame)| {
+                scene.source_of(body).is_some() && frame.parse().is_ok_and(|frame: usize| frame <= last)
+            });
+            is_named_so && folder.canonicalize().is_ok_and(|folder| input.parent() == Some(&folder))
+        };
+        if let Some(input) = inputs.iter().find(is_result) {
+            return Err(cannot_write(input, "the run reads that mesh; give --out another folder"));
+        }
         let mut repeat = scene.clone();
         repeat.world.duration = Some(last as f64 / scene.world.fps);
         repeat

@@ -1,11 +1,11 @@
 //! Prepares rest shapes for their solvers, once for all the worlds and edits that share one.
 
 use super::conditions::Places;
-use crate::contact::Collider;
+use crate::contact::{Collider, Sampled};
 use crate::frame::{Embedding, Skin};
 use crate::gpu::Gpu;
-use crate::mesh::{CellKind, Filled, Mesh, fill};
-use crate::scene::{ColliderSpec, Fault, KeyPath, MeshTable, Placement, Scene, Shape, Solver};
+use crate::mesh::{CellKind, Filled, Mesh, Pose, fill};
+use crate::scene::{Fault, KeyPath, MeshSource, MeshTable, Placement, Scene, Shape, Solver};
 use crate::spring::{self, Lattice};
 use crate::{bem, fem, rigid};
 use glam::DVec3;
@@ -27,6 +27,8 @@ pub struct Workshop {
     shelf: Mutex<Vec<Weak<Prepared>>>,
     /// Keeps the last shape on the shelf between one world and the next.
     latest: Mutex<Option<Arc<Prepared>>>,
+    /// The distance fields of mesh colliders, newest first.
+    fields: Mutex<Vec<(MeshSource, Sampled)>>,
     backend: Mutex<Backend>,
     gpu: OnceLock<Result<Gpu, String>>,
 }
@@ -120,7 +122,20 @@ impl Workshop {
     }
 
     pub(super) fn colliders(&self, scene: &Scene) -> Result<Vec<Collider>, Fault> {
-        Ok(scene.colliders.iter().map(ColliderSpec::collider).collect())
+        let sample = |source: &MeshSource, index: usize| {
+            let source = source.within(&scene.folder);
+            if let Some((_, known)) = lock(&self.fields).iter().find(|field| field.0 == source) {
+                return Ok(known.clone());
+            }
+            let (solver, scale, pose) = (Solver::Rigid, DVec3::ONE, Pose::default());
+            let placement = Placement { solver, source, resolution: None, scale, pose };
+            let sampled = Sampled::new(&placement.mesh(&KeyPath::collider(index))?);
+            let mut fields = lock(&self.fields);
+            fields.truncate(spring::MAX_COLLIDERS);
+            fields.insert(0, (placement.source, sampled.clone()));
+            Ok(sampled)
+        };
+        scene.colliders.iter().enumerate().map(|(index, spec)| spec.collider(|source| sample(source, index))).collect()
     }
 }
 

@@ -25,7 +25,7 @@ impl Picture {
         world.apply(Command::Settle, &()).unwrap();
         let (panes, mut scales) = ([study::pane(&world, &setup).unwrap()], Scales::default());
         scales.follow(&panes);
-        let camera = frame_all(&panes, setup.scene.view.camera.into(), SIZE.as_dvec2());
+        let camera = frame_all(&panes, true, setup.scene.view.camera.into(), SIZE.as_dvec2());
         let (look, mut renderer) =
             (Look { camera, style: setup.scene.view.style(), scales, pixels_per_point: 0.7 }, Renderer::new(gpu));
         renderer.draw(&panes, &look, SIZE);

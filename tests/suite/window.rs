@@ -103,7 +103,7 @@ impl Window {
     }
 
     /// Types over what is selected in the field that has the focus, and presses Enter.
-    fn enter(&mut self, text: &str) {
+    pub fn enter(&mut self, text: &str) {
         self.harness.event(Event::Text(text.into()));
         self.key(Key::Enter);
     }

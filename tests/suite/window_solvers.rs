@@ -81,3 +81,64 @@ fn the_panel_switches_the_solver_and_keeps_pins_and_handles() {
         assert!(value(&window.frame(0), "b.handle-1.displacement.x") > 0.01, "{label}");
     }
 }
+
+const DIE: &str = "[world]\nduration = 1\n[view]\nbox = [[-2, 0, -2], [3, 3, 2]]\n[[collider]]\nshape = 'plane'\n[[body]]\nname = 'b'\nsolver = 'rigid'\n\
+                   mesh = { shape = 'box', size = [1, 1, 1] }\nposition = [0, 0.5, 0]\nmass = 1\n";
+
+fn die(app: &App) -> DVec3 {
+    app.report().panes[0].frame.rigid.bodies[0].center
+}
+
+#[test]
+fn a_die_at_rest_costs_nothing_and_can_be_lifted_and_dropped() {
+    let folder = folder_with("s.toml", DIE);
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.wait_until(|app| app.report().panes[0].frame.rigid.bodies[0].asleep);
+    let (rested, from) = (index(window.app()), window.at(DVec3::Y));
+    window.harness.run_steps(20);
+    assert_eq!(index(window.app()), rested);
+    window.button(from, PointerButton::Primary, true);
+    let to = window.at(DVec3::Y * 2.5);
+    window.harness.event(Event::PointerMoved(to));
+    window.wait_until(|app| die(app).y > 1.5);
+    window.button(to, PointerButton::Primary, false);
+    window.wait_until(|app| die(app).y < 0.9);
+    assert!(!window.app().session().is_changed());
+}
+
+#[test]
+fn right_takes_exactly_one_time_step_and_the_fit_improves_the_constants() {
+    let folder = folder_with(
+        "s.toml",
+        &format!(
+            "{DIE}dt = 0.0020833333333333333\nvelocity = [3, 0, 0]\ncontact = {{ ks = 1e4, kd = 20, mu = 0.2 }}\nreference = true"
+        ),
+    );
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.key(Key::Space);
+    window.key(Key::R);
+    (0..9).for_each(|_| window.key(Key::ArrowRight));
+    assert_near(window.frame(0).time, 9.0 / 480.0, 1e-12);
+    assert!(window.frame(0).index == 1 && window.frame(0).rigid.contacts.len() == 4);
+    window.key(Key::ArrowLeft);
+    assert_near(window.frame(0).time, 1.0 / 60.0, 1e-12);
+    window.click("Fit to it");
+    window.wait_until(|app| app.session().is_changed());
+    assert_near(window.body().contact.mu.unwrap(), 0.6, 0.1);
+}
+
+#[test]
+fn a_surface_file_becomes_a_body_takes_its_unit_and_is_exported() {
+    let corners = "v 0 0 0\nv 20 0 0\nv 20 0 20\nv 0 0 20\nv 10 30 10\n";
+    let folder = folder_with("pyramid.obj", &format!("{corners}f 1 2 3 4\nf 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\n"));
+    let Some(mut window) = Window::open(folder.path().join("pyramid.obj")) else { return };
+    window.click("mm");
+    assert_near(value(&window.frame(0), "body.volume"), 4e-6, 0.1);
+    for name in ["out.obj", "out.vtu"] {
+        window.click("Export");
+        window.enter(name);
+        let exported = pliant::mesh::read::read(&folder.path().join(name)).unwrap();
+        assert_eq!(exported.points.len() == 5, name == "out.obj", "the OBJ is the user's own surface");
+        assert!((0.027..0.0299).contains(&exported.bounds().high.y), "it has sagged");
+    }
+}

@@ -63,3 +63,40 @@ fn bench_prints_its_rates() {
         serde_json::from_str(pliant(".".as_ref(), 0, "bench --points 100 --json").lines().next().unwrap()).unwrap();
     assert!(rates[0]["points"] == 100 && rates[0]["serial_ns"].as_f64().unwrap() > 0.0);
 }
+
+#[test]
+fn a_mesh_collider_carries_a_die_and_a_lattice_and_moves_with_its_folder() {
+    let tile = "v -1 -1 -1\nv 1 -1 -1\nv 1 -1 1\nv -1 -1 1\nv -1 0 -1\nv 1 0 -1\nv 1 0 1\nv -1 0 1\n\
+                f 1 2 3 4\nf 5 6 7 8\nf 1 2 6 5\nf 2 3 7 6\nf 3 4 8 7\nf 4 1 5 8\n";
+    for solver in ["rigid", "spring"] {
+        let outer = tempfile::tempdir().unwrap();
+        let folder = folder_with("tile.obj", tile);
+        let scene = DROP.replace("'plane'", "'mesh'\nmesh = 'tile.obj'\nscale = 0.5").replace("spring", solver);
+        std::fs::write(folder.path().join("s.toml"), scene + "damping = 0.01").unwrap();
+        pliant(folder.path(), 0, "run s.toml --frames 0 --out a");
+        std::fs::rename(folder.path(), outer.path().join("moved")).unwrap();
+        pliant(outer.path(), 0, "run moved/a/scene.toml --frames 90 --every 0 --out b");
+        assert_near(column(&outer.path().join("b"), "collider.floor.force.y")[90], -8.0 * 9.81, 1e-2);
+    }
+}
+
+#[test]
+fn a_rigid_body_hangs_from_a_pin_and_takes_a_load() {
+    let lines = "solver = 'rigid'\nmass = 2\npin = [{ name = 'hook', select = { side = '+y' } }]\nload = [{ select = { side = '-y' }, force = [0, -5, 0] }]";
+    assert_near(value(&run(&block(10.0, [1.0; 3], [1; 3], lines), 30)[30], "b.hook.force.y"), 25.0, 1e-3);
+}
+
+#[test]
+fn info_mesh_and_fit_work_from_the_command_line() {
+    let folder = folder_with("t.off", "OFF\n4 4 0\n0 0 0\n6 0 0\n0 1 0\n0 0 2\n3 0 2 1\n3 0 1 3\n3 1 2 3\n3 0 3 2\n");
+    let json = |line: &str| serde_json::from_str::<serde_json::Value>(&pliant(folder.path(), 0, line)).unwrap();
+    assert!(pliant(folder.path(), 0, "mesh t.off --out t.vtu --elements 4000").contains("volume is off"));
+    let (surface, filled) = (json("info t.off --json"), json("info t.vtu --json"));
+    assert_eq!((&surface["kind"], &filled["kind"]), (&"surface".into(), &"tets".into()));
+    assert_near(filled["volume"].as_f64().unwrap(), 2.0, 0.1);
+    assert!(pliant(folder.path(), 2, "mesh t.vtu --out t.vtu").contains("overwrite"));
+
+    let fit = json("fit dice-and-ball --body ball --json --set world.duration=1");
+    assert!(fit["error_after"].as_f64() < fit["error_before"].as_f64());
+    assert!(pliant(folder.path(), 2, "fit dice-and-ball --body bal").contains("did you mean `ball`?"));
+}

@@ -38,6 +38,13 @@ pub fn ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
         form.vector(ui, "size", size, ["Size (m)", "Along its own axes"], speed);
     }
     let span = Span::Decades(1.0);
+    let scale = collider.mesh.as_ref().map(|_| collider.scale.unwrap_or(1.0));
+    form.number(
+        ui,
+        "scale",
+        scale,
+        Quantity { name: "Scale", unit: "", tip: "What the lengths of its mesh are multiplied by", span },
+    );
     form.number(ui, "radius", collider.radius, Quantity { name: "Radius", unit: "m", tip: "Of its round part", span });
     form.number(
         ui,

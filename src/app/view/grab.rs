@@ -95,7 +95,7 @@ impl Grab {
     /// A collider on keys stops where it is, and follows the pointer from there.
     fn of_collider(sight: &Sight, seen: Seen, index: usize, pointer: DVec2) -> Option<Self> {
         let (spec, at) = (seen.scene().colliders.get(index)?, KeyPath::collider(index));
-        let (placed, size) = (sight.pane.frame.colliders[index].placed, sight.look.camera.radius);
+        let (placed, size) = (&sight.pane.frame.colliders[index].placed, sight.look.camera.radius);
         let mut changes =
             vec![Change::Remove(at.key("keys")), Change::set(at.key(spec.place_key()), &tidy(placed.center, size))];
         if spec.keys.iter().any(|key| key.rotate != DVec3::ZERO) {

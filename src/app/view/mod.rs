@@ -26,6 +26,8 @@ pub struct Viewport {
     fitted: Option<DVec2>,
     /// Set to fit the camera again once the worker has caught up.
     wants_fit: bool,
+    /// Whether the user has asked to see everything, which overrides the scene's own box.
+    is_fit_asked: bool,
     scales: Scales,
     /// What the texture shows.
     drawn: Option<(Arc<Vec<Pane>>, Look, UVec2)>,
@@ -85,6 +87,7 @@ impl Viewport {
             camera: None,
             fitted: None,
             wants_fit: true,
+            is_fit_asked: false,
             scales,
             drawn: None,
             tiles,
@@ -95,10 +98,11 @@ impl Viewport {
     /// Forgets the last scene.
     pub fn start_over(&mut self) {
         (self.camera, self.wants_fit, self.scales, self.gesture) = (None, true, Scales::default(), None);
+        self.is_fit_asked = false;
     }
 
     pub fn frame_all(&mut self) {
-        self.wants_fit = true;
+        (self.wants_fit, self.is_fit_asked) = (true, true);
     }
 
     /// Ends a drag whose handle may be gone.
@@ -146,7 +150,12 @@ impl Viewport {
                 self.wants_fit &= !(seen.report.has_started && seen.is_caught_up);
                 self.fitted = Some(size);
                 let turned = old.filter(|camera| !camera.flat).map(|camera| camera.angles.map(f64::to_degrees));
-                frame_all(&seen.report.panes, turned.unwrap_or(seen.scene().view.camera.into()), size)
+                frame_all(
+                    &seen.report.panes,
+                    self.is_fit_asked || seen.scene().view.corners.is_none(),
+                    turned.unwrap_or(seen.scene().view.camera.into()),
+                    size,
+                )
             }
         }
     }

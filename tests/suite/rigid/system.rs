@@ -66,7 +66,7 @@ fn an_edit_keeps_the_motion_of_bodies_by_name() {
 fn a_dragged_collider_sweeps_a_sleeping_ball_along() {
     let (bodies, paddle) =
         (vec![body(ball(0.1), [0.0, 0.1, 0.0])], Solid::Box { half_size: DVec3::new(0.005, 1.0, 1.0) });
-    let with_paddle = |x| falling(vec![collider(Solid::Plane, [0.0; 3]), collider(paddle, [x, 0.0, 0.0])]);
+    let with_paddle = |x| falling(vec![collider(Solid::Plane, [0.0; 3]), collider(paddle.clone(), [x, 0.0, 0.0])]);
     let mut system = RigidSystem::new(bodies.clone(), with_paddle(-0.3)).unwrap();
     assert!(play(&mut system, 30)[29][0].asleep);
     system.update(bodies, with_paddle(0.3)).unwrap();
