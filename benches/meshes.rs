@@ -75,7 +75,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let (sampling, _) = best(|| DistanceField::new(&surface));
         let (name, faces, count) = (figure.name(), surface.cell_count(), filled?.mesh.cell_count());
         println!(
-            "{name}: {faces} triangles in {making:.3} s, {count} tetrahedra in {filling:.3} s, distance field in {sampling:.3} s"
+            "{name}: {faces} triangles in {making:.3} s, {count} tetrahedra in {filling:.3} s, \
+             distance field in {sampling:.3} s"
         );
     }
     Ok(())

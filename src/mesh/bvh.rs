@@ -11,6 +11,9 @@ const FAR: f64 = 2.5;
 /// Subtrees of more triangles than this are built on two threads.
 const PARALLEL_SIZE: usize = 4096;
 
+/// A direction, at least 1 long, in which no edge of a regular mesh is met from a node of a regular grid.
+const ASKEW: DVec3 = DVec3::new(1.0, 0.073_194_7, 0.041_738_3);
+
 /// The triangles need not be closed, welded or free of crossings.
 #[derive(Clone, Debug)]
 pub struct Bvh {
@@ -18,6 +21,7 @@ pub struct Bvh {
     nodes: Vec<Node>,
     /// In the order of the leaves, with the index that each had.
     triangles: Vec<([DVec3; 3], u32)>,
+    is_closed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,9 +82,15 @@ impl Bvh {
         let mut tree = Self {
             nodes: vec![empty; 2 * triangles.len().div_ceil(LEAF_SIZE).next_power_of_two() - 1],
             triangles: order.into_iter().map(|(_, face)| (triangles[face as usize], face)).collect(),
+            is_closed: false,
         };
         tree.summarise(tree.root());
         tree
+    }
+
+    /// Says whether the triangles enclose a volume and are wound alike, which makes `contains` faster.
+    pub fn closed(self, is_closed: bool) -> Self {
+        Self { is_closed, ..self }
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -169,7 +179,15 @@ impl Bvh {
 
     /// Overlapping and inside-out parts are solid.
     pub fn contains(&self, point: DVec3) -> bool {
-        self.bounds().contains(point) && self.winding_number(point).abs() > 0.5
+        if !self.bounds().contains(point) {
+            return false;
+        }
+        if !self.is_closed {
+            return self.winding_number(point).abs() > 0.5;
+        }
+        // The winding number of a closed surface is the signed count of crossings along any ray.
+        let crossings = self.crossings(point, point + ASKEW * self.bounds().diagonal());
+        2 * crossings.iter().filter(|crossing| crossing.is_exit).count() != crossings.len()
     }
 
     /// The crossings of the segment, in order from its start. One on an edge is there for both faces.

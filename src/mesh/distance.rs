@@ -28,7 +28,7 @@ impl DistanceField {
     /// inside it, such as a bare sheet, grows by a cell all round.
     pub fn new(mesh: &Mesh) -> Self {
         let triangles = mesh.triangles();
-        let tree = Bvh::new(&triangles);
+        let tree = Bvh::new(&triangles).closed(!mesh.is_planar() && mesh.volume().is_some());
         let size = tree.bounds().size();
         let spacing = (size.element_product() / SAMPLES).cbrt().max(size.max_element() / MAX_CELLS);
         let counts = ((size / spacing).ceil() + 2.0 * MARGIN + 1.0).as_uvec3();

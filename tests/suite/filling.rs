@@ -108,6 +108,20 @@ fn bodies_a_hair_apart_stay_apart() {
 }
 
 #[test]
+fn a_thin_ring_stays_a_ring() {
+    let at = |along: u32, around: u32| {
+        let (long, short) = (f64::from(along % 60) * PI / 30.0, f64::from(around % 3) * PI / 1.5);
+        DQuat::from_rotation_x(0.4)
+            * DQuat::from_rotation_y(long)
+            * (DVec3::X + DQuat::from_rotation_z(short) * DVec3::X * 0.002)
+    };
+    let quad = |i, j| [[at(i, j), at(i + 1, j), at(i + 1, j + 1)], [at(i, j), at(i + 1, j + 1), at(i, j + 1)]];
+    let skin = sound(&welded((0..180).flat_map(|k| quad(k / 3, k % 3))), 3000).mesh.surface_mesh();
+    // Euler's formula for one surface with one hole through it.
+    assert_eq!((skin.pieces().len(), 2 * skin.points.len()), (1, skin.cell_count()));
+}
+
+#[test]
 fn a_bare_sheet_becomes_a_layer() {
     let sheet = shapes::grid(glam::DVec2::splat(2.0), [12, 12]).triangles();
     let filled = sound(&welded(moved(sheet, |at| at.with_z(0.3 * at.x * at.y))), 4000);
@@ -164,7 +178,8 @@ proptest! {
 
     #[test]
     fn a_plate_of_any_thickness_is_one_piece(turn in prop::array::uniform3(-2.0..2.0), thickness in 0.001..0.2) {
-        let plate = moved(block([4, 4, 1], DVec3::new(1.0, 1.0, thickness)), |at| DQuat::from_scaled_axis(turn.into()) * at);
+        let turn = DQuat::from_scaled_axis(turn.into());
+        let plate = moved(block([4, 4, 1], DVec3::new(1.0, 1.0, thickness)), |at| turn * at);
         prop_assert_eq!(sound(&welded(plate), 3000).mesh.pieces().len(), 1);
     }
 
@@ -175,7 +190,8 @@ proptest! {
         let tree = Bvh::new(triangles);
         for _ in 0..50 {
             let point = DVec3::from([(); 3].map(|()| 3.0 * random.f64() - 1.5));
-            let gaps = triangles.iter().map(|&corners| blend(corners, nearest_on_triangle(corners, point)).distance(point));
+            let places = triangles.iter().map(|&corners| blend(corners, nearest_on_triangle(corners, point)));
+            let gaps = places.map(|place| place.distance(point));
             prop_assert!((tree.nearest(point).distance - gaps.fold(f64::INFINITY, f64::min)).abs() < 1e-12);
             prop_assert!((tree.winding_number(point) - winding_number(triangles.iter().copied(), point)).abs() < 0.05);
             let singly = triangles.iter().filter(|&&corners| !Bvh::new(&[corners]).crossings(point, -point).is_empty());

@@ -7,6 +7,7 @@ use glam::DVec3;
 use pliant::mesh::read::{self, Facts, Kind};
 use pliant::mesh::{CellKind, Mesh, RawMesh};
 use proptest::prelude::*;
+use proptest::sample::Index;
 use std::path::Path;
 
 /// Writes the files into one folder, and opens the first.
@@ -195,8 +196,12 @@ proptest! {
     #![proptest_config(quick(1500))]
 
     #[test]
-    fn a_damaged_file_is_refused_or_gives_a_sound_mesh(which: prop::sample::Index, damage in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..4)) {
-        let mut all: Vec<_> = samples::text().into_iter().chain(samples::binary()).map(|sample| (sample.name, sample.bytes)).collect();
+    fn a_damaged_file_is_refused_or_gives_a_sound_mesh(
+        which: Index,
+        damage in prop::collection::vec(any::<(Index, u8)>(), 1..4),
+    ) {
+        let samples = samples::text().into_iter().chain(samples::binary());
+        let mut all: Vec<_> = samples.map(|sample| (sample.name, sample.bytes)).collect();
         all.extend([("a.node", NODES.to_vec()), ("a.ele", ELEMENTS.to_vec())]);
         let (name, mut bytes) = which.get(&all).clone();
         for (place, byte) in damage {
@@ -206,7 +211,8 @@ proptest! {
         if let Ok(mesh) = open(&[(name, &bytes), partner], read::read) {
             prop_assert!(mesh.cells().all(|cell| mesh.measure(cell) > 0.0));
             let listed = mesh.listing.iter().flat_map(|listing| listing.vertices.iter().flatten());
-            prop_assert!(mesh.groups.values().flatten().chain(listed).all(|&point| (point as usize) < mesh.points.len()));
+            let mut named = mesh.groups.values().flatten().chain(listed);
+            prop_assert!(named.all(|&point| (point as usize) < mesh.points.len()));
         }
     }
 }
@@ -223,10 +229,12 @@ proptest! {
         for (index, &number) in numbers.iter().enumerate() {
             let at = DVec3::from([index / 16, index / 4 % 4, index % 4].map(|k| k as f64));
             let is_inner = at.min_element() > 0.0 && at.max_element() < 3.0;
-            points[number as usize] = at + DVec3::from([(); 3].map(|()| if is_inner { shake * (random.f64() - 0.5) } else { 0.0 }));
+            let offset = DVec3::from([(); 3].map(|()| shake * (random.f64() - 0.5)));
+            points[number as usize] = if is_inner { at + offset } else { at };
         }
         let firsts = (0..64).filter(|index| index / 16 < 3 && index / 4 % 4 < 3 && index % 4 < 3);
-        let polyhedra = firsts.map(|first| [0, 16, 20, 4, 1, 17, 21, 5].map(|step| numbers[first + step]).to_vec()).collect();
+        let cell = |first: usize| [0, 16, 20, 4, 1, 17, 21, 5].map(|step| numbers[first + step]).to_vec();
+        let polyhedra = firsts.map(cell).collect();
         let mesh = RawMesh { points, polyhedra, ..RawMesh::default() }.clean().unwrap();
         prop_assert_eq!(mesh.boundary().len(), 6 * 9 * 2);
         prop_assert!((mesh.volume().unwrap() - 27.0).abs() < 1e-9);

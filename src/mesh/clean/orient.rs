@@ -89,7 +89,8 @@ impl Shell {
         let mut samples = other.triangles.iter().step_by(other.triangles.len().div_ceil(NESTING_SAMPLES));
         self.bounds.low.cmplt(other.bounds.low).all()
             && other.bounds.high.cmplt(self.bounds.high).all()
-            && samples.all(|corners| self.tree.get_or_init(|| Bvh::new(&self.triangles)).contains(corners[0]))
+            && samples
+                .all(|corners| self.tree.get_or_init(|| Bvh::new(&self.triangles).closed(true)).contains(corners[0]))
     }
 }
 

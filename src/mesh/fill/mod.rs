@@ -24,6 +24,8 @@ pub const FILL_BUDGETS: RangeInclusive<usize> = 24..=5_000_000;
 /// The search for a spacing ends when the count is within this share of the budget, or after this many tries.
 const COUNT_TOLERANCE: f64 = 0.07;
 const MAX_TRIES: usize = 4;
+/// The most by which one try's expected count differs from the last one's.
+const MAX_LEAP: f64 = 16.0;
 /// Beyond this share, the search starts again with cells that need not fit the surface's box.
 const FITTED_TOLERANCE: f64 = 0.17;
 
@@ -49,7 +51,8 @@ pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, String> {
         return Err("the surface is flat, so there is nothing to fill; use a 3D surface".into());
     }
     skin.orient();
-    let parts = Part::all(&skin, surface.pieces());
+    let enclosed = skin.volume();
+    let parts = Part::all(&skin, surface.pieces(), enclosed.is_some());
     let stuffings = stuff_to_budget(&parts, budget);
     let thickened = stuffings.iter().map(|stuffing| stuffing.thickened).sum();
     let mut mesh = Mesh::new(Vec::new(), CellKind::Tetrahedron, Vec::new());
@@ -73,7 +76,7 @@ pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, String> {
         mesh.corners.extend(solid.corners.iter().map(|node| first + node));
         mesh.points.extend(solid.points);
     }
-    let inside = Part::volume_of_all(&parts, skin.volume());
+    let inside = Part::volume_of_all(&parts, enclosed);
     let volume_error = mesh.volume().zip(inside).map(|(filled, inside)| filled / inside - 1.0);
     mesh.notes.push(match volume_error {
         Some(error) => {
@@ -98,6 +101,7 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
     // Cells that fit the box keep its edges sharp but give only certain counts, so they may miss by more.
     for (fits_box, handicap) in [(true, 0.0), (false, FITTED_TOLERANCE - COUNT_TOLERANCE)] {
         let (mut aim, mut too_few, mut too_many) = (budget as f64, 0.0, f64::INFINITY);
+        let mut last: Option<(f64, f64)> = None;
         for _ in 0..MAX_TRIES {
             let stuffings: Vec<_> =
                 parts.par_iter().map(|part| Stuffing::of(part, spacing_for(aim), fits_box)).collect();
@@ -110,9 +114,16 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
                 return best.1;
             }
             *(if ratio < 1.0 { &mut too_few } else { &mut too_many }) = aim;
+            // The count of a wire grows more slowly than is expected, by this power.
+            let power =
+                last.replace((aim, ratio)).map_or(1.0, |last| (ratio / last.1).log(aim / last.0).clamp(0.3, 1.0));
             // The count jumps where a wall gains a layer, so a proportional step may overshoot.
             let bracket = too_few * too_many;
-            aim = if bracket.is_normal() { bracket.sqrt() } else { aim / ratio.clamp(0.125, 8.0) };
+            aim = if bracket.is_normal() {
+                bracket.sqrt()
+            } else {
+                aim / ratio.powf(1.0 / power).clamp(1.0 / MAX_LEAP, MAX_LEAP)
+            };
         }
         if best.0 < FITTED_TOLERANCE {
             break;

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 const MAX_PIECES: usize = 1000;
 /// Pieces belong together if their boxes come within this share of the smaller one's diagonal.
 const TOUCHING: f64 = 1e-3;
-/// Cells along each side of the grid that measures a part's volume.
-const MEASURING_CELLS: usize = 24;
+/// The cells of the grids that measure the parts' volumes, all together, and the fewest along a side of one.
+const MEASURING_CELLS: f64 = 16_000.0;
+const LEAST_CELLS: usize = 6;
 
 pub struct Part {
     /// Indices of the surface's points, ascending.
@@ -25,7 +26,7 @@ pub struct Part {
 
 impl Part {
     /// `pieces` lists the points of each connected piece.
-    pub fn all(surface: &Mesh, pieces: Vec<Vec<u32>>) -> Vec<Self> {
+    pub fn all(surface: &Mesh, pieces: Vec<Vec<u32>>, is_closed: bool) -> Vec<Self> {
         let bounds = |piece: &Vec<u32>| Bounds::of(piece.iter().map(|&point| surface.points[point as usize]));
         let boxes: Vec<Bounds> = pieces.iter().map(bounds).collect();
         let mut partition = Partition::new(pieces.len());
@@ -50,14 +51,16 @@ impl Part {
         }
         surface.surface().into_iter().for_each(|face| lists[part_of_point[face[0] as usize]].1.push(face));
         lists.retain(|(_, faces)| !faces.is_empty());
-        lists.into_par_iter().map(|(points, faces)| Self::new(surface, points, faces)).collect()
+        let cells = LEAST_CELLS.max((MEASURING_CELLS / lists.len() as f64).cbrt() as usize);
+        lists.into_par_iter().map(|(points, faces)| Self::new(surface, points, faces, cells, is_closed)).collect()
     }
 
-    fn new(surface: &Mesh, points: Vec<u32>, faces: Vec<[u32; 3]>) -> Self {
+    fn new(surface: &Mesh, points: Vec<u32>, faces: Vec<[u32; 3]>, cells: usize, is_closed: bool) -> Self {
         let triangles: Vec<_> = faces.iter().map(|face| face.map(|point| surface.points[point as usize])).collect();
-        let (tree, area) = (Bvh::new(&triangles), faces.iter().map(|face| surface.measure(face)).sum());
+        let (tree, area) =
+            (Bvh::new(&triangles).closed(is_closed), faces.iter().map(|face| surface.measure(face)).sum());
         let is_flat = tree.bounds().flat_axis().is_some();
-        let volume = if is_flat { 0.0 } else { Voxels::inside(&tree, tree.bounds(), [MEASURING_CELLS; 3]).volume() };
+        let volume = if is_flat { 0.0 } else { Voxels::inside(&tree, tree.bounds(), [cells; 3]).volume() };
         Self { points, faces, triangles, tree, area, volume }
     }
 

@@ -112,10 +112,18 @@ impl<'a> Shell<'a> {
             let mut ways = once(node).chain(stones).filter_map(|stone| Some([node, stone, step_in(stone)?]));
             if is_in(node) { [node; 3] } else { ways.next().unwrap_or([node; 3]) }
         };
+        // A ring that is cut once is still one body, so pinned nodes must be joined on the spot, through one node.
+        let is_gap = |ends: [u32; 2]| {
+            let [first, second] = ends.map(|end| self.lattice.neighbours(end));
+            let is_stone = |stone: &u32| is_in(*stone) && (*stone == ends[1] || second.contains(stone));
+            ends.iter().all(|&end| sides[end as usize] == Side::Pinned)
+                && ends[0] != ends[1]
+                && !first.iter().any(is_stone)
+        };
         let mut pins = Vec::new();
         for ways in self.links.par_iter().map(|link| link.map(way_in)).collect::<Vec<_>>() {
             let ends = ways.map(|way| way[2]);
-            if bodies.root(ends[0]) != bodies.root(ends[1]) || !ends.into_iter().all(is_in) {
+            if bodies.root(ends[0]) != bodies.root(ends[1]) || !ends.into_iter().all(is_in) || is_gap(ends) {
                 pins.extend(ways.as_flattened());
                 bodies.join(ends[0], ends[1]);
             }

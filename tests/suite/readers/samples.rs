@@ -51,7 +51,8 @@ pub fn text() -> Vec<Sample> {
         sample(
             "prisms.msh",
             format!(
-                "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n8\n{numbered}$EndNodes\n$Elements\n4\n1 3 2 5 1 1 2 3 4\n\
+                "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n8\n{numbered}$EndNodes\n$Elements\n\
+                 4\n1 3 2 5 1 1 2 3 4\n\
                  2 6 2 0 1 1 2 3 5 6 7\n3 6 2 0 1 1 3 4 5 7 8\n4 6 2 0 1 1 3 4 5 7 8\n$EndElements\n"
             ),
             PRISMS,
@@ -60,7 +61,8 @@ pub fn text() -> Vec<Sample> {
         sample(
             "old.vtk",
             format!(
-                "# vtk DataFile Version 2.0\n\nASCII\nDATASET UNSTRUCTURED_GRID\nFIELD FieldData 1\ntime 1 1 double\n0.5\n\
+                "# vtk DataFile Version 2.0\n\nASCII\nDATASET UNSTRUCTURED_GRID\nFIELD FieldData 1\n\
+                 time 1 1 double\n0.5\n\
                  POINTS 8 float\n{plain}CELLS 2 12\n8 0 1 3 2 4 5 7 6\n2 0 1\nCELL_TYPES 2\n11\n3\nCELL_DATA 2\n"
             ),
             HEXAHEDRON,
@@ -80,7 +82,8 @@ pub fn text() -> Vec<Sample> {
         sample(
             "polygons.vtk",
             format!(
-                "# vtk DataFile Version 3.0\nbox\nASCII\nDATASET POLYDATA\nPOINTS 8 float\n{plain}POLYGONS 6 30\n{quads}"
+                "# vtk DataFile Version 3.0\nbox\nASCII\nDATASET POLYDATA\nPOINTS 8 float\n\
+                 {plain}POLYGONS 6 30\n{quads}"
             ),
             SURFACE,
             &[],
@@ -96,7 +99,8 @@ pub fn text() -> Vec<Sample> {
         sample(
             "box.mesh",
             format!(
-                "MeshVersionFormatted 2\n# a box\nDimension\n3\nVertices 8\n{}Corners 1\n1\nQuadrilaterals\n1\n1 2 3 4 7\n\
+                "MeshVersionFormatted 2\n# a box\nDimension\n3\nVertices 8\n{}Corners 1\n1\n\
+                 Quadrilaterals\n1\n1 2 3 4 7\n\
                  Hexahedra\n1\n5 6 7 8 1 2 3 4 0\nEnd\n",
                 corners(|_, [x, y, z]| format!("{x:.1} {y} {z} 0"))
             ),
@@ -107,7 +111,8 @@ pub fn text() -> Vec<Sample> {
             "assembly.inp",
             format!(
                 "*Heading\n** two boxes\n*Part, name=Box\n*Node\n{with_commas}*Element, type=C3D8R,\n elset=All\n\
-                 1, 10, 20, 30, 40,\n50, 60, 70, 80\n*Nset, nset=Foot, generate\n10, 40, 10\n*End Part\n*Assembly, name=A\n\
+                 1, 10, 20, 30, 40,\n50, 60, 70, 80\n*Nset, nset=Foot, generate\n10, 40, 10\n\
+                 *End Part\n*Assembly, name=A\n\
                  *Instance, name=One, part=BOX\n*End Instance\n*Instance, name=Two, part=Box\n5., 0., 0.\n\
                  5., 0., 0., 5., 0., 1., 90.\n*End Instance\n*Nset, nset=Tip, instance=Two\n70,\n*Nset, nset=Both\n\
                  One.Foot, tip\n*End Assembly\n*Step\n*Node Output\nU\n*End Step\n"
