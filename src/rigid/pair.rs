@@ -13,9 +13,10 @@ pub struct Pair {
     pub other: u32,
     /// The points hold good until the two have travelled this far between them.
     pub due: f64,
-    /// How much of the depth is an overlap that they were given, which is undone gently and stores no energy.
-    pub grace: f64,
+
     pub points: Vec<Point>,
+    /// The sum over the points, at the end of the last advance.
+    pub force: DVec3,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +28,10 @@ pub struct Point {
     /// From the body's centre in the world's axes, and the depth, at the start of the last block.
     pub arm: DVec3,
     pub depth: f64,
+    /// The part of the depth that no motion explains. It stores no energy, and is undone gently.
+    pub grace: f64,
+    /// Whether the last block left it out, as too far from touching.
+    pub is_idle: bool,
     /// Of the anchor spring.
     pub pull: DVec3,
     /// On the body, in the last step.
@@ -35,7 +40,7 @@ pub struct Point {
 
 impl Pair {
     pub fn new(body: u32, other: u32) -> Self {
-        Self { body, other, due: f64::NEG_INFINITY, grace: 0.0, points: Vec::new() }
+        Self { body, other, due: f64::NEG_INFINITY, points: Vec::new(), force: DVec3::ZERO }
     }
 
     pub fn key(&self) -> (u32, u32) {
@@ -51,7 +56,7 @@ impl Pair {
     }
 
     /// Replaces the points. Each new one takes over the anchor of the nearest old one within `reach`.
-    /// `old` is working memory.
+    /// The old ones are left in `old`.
     pub fn renew(&mut self, meetings: &[Meeting], [place, other]: [&Place; 2], reach: f64, old: &mut Vec<Point>) {
         std::mem::swap(&mut self.points, old);
         self.points.clear();
@@ -65,7 +70,16 @@ impl Pair {
                 }
             }
             let own = [place.own_direction(arm), other.own(point + depth * normal)];
-            self.points.push(Point { own, normal: other.own_direction(normal), arm, depth, pull, force: DVec3::ZERO });
+            self.points.push(Point {
+                own,
+                normal: other.own_direction(normal),
+                arm,
+                depth,
+                grace: 0.0,
+                is_idle: false,
+                pull,
+                force: DVec3::ZERO,
+            });
         }
     }
 }

@@ -26,10 +26,12 @@ impl RigidSystem {
             (dt, limit) = (dt.min(state.dt), limit.min(state.limit));
             for pair in state.pairs() {
                 if let Some(collider) = pair.collider() {
-                    frame.collider_forces[collider] -= pair.points.iter().map(|point| point.force).sum::<DVec3>();
+                    frame.collider_forces[collider] -= pair.force;
                 }
             }
-            frame.holds.extend(self.hold_frames(index));
+            if !model.parameters.holds.is_empty() {
+                frame.holds.extend(self.hold_frames(index));
+            }
         }
         frame.stepping = (!self.states.is_empty()).then_some(Stepping { dt, limit, on_gpu: false });
         frame.bodies.extend(self.twins.iter().map(|twin| RigidBodyFrame {

@@ -45,8 +45,6 @@ pub struct BodyState {
     /// For how long it has been all but still, in seconds.
     pub quiet_for: f64,
     pub asleep: bool,
-    /// Whether it has been placed or resized since the last step, or a collider has, so that they may overlap.
-    pub is_new: bool,
 }
 
 impl BodyState {
@@ -60,7 +58,6 @@ impl BodyState {
             limit: model.constants.stable_step,
             quiet_for: 0.0,
             asleep: false,
-            is_new: true,
         }
     }
 

@@ -101,7 +101,7 @@ impl RigidSystem {
             // A collider takes a new size at once, and a new place by moving there.
             for (was, now) in self.placed.iter_mut().zip(placed) {
                 if was.solid != now.solid {
-                    self.states.iter_mut().for_each(|state| state.is_new = true);
+                    self.states.iter_mut().for_each(|state| state.pairs = None);
                 }
                 *was = Placed { center: was.center, world_from_own: was.world_from_own, ..now };
             }

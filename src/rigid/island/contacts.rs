@@ -86,12 +86,15 @@ impl Island<'_> {
         // A fixed step is a block of its own, in which only what touches now matters.
         let (near, span) = if self.fixed_step.is_some() { (0.0, 0.0) } else { (NEAR * radius, span) };
         let offset = self.places[a].center - self.places[b].center;
-        let Pair { grace, points, .. } = &mut self.pairs[index];
-        for (number, point) in (0..).zip(points) {
-            let depth = point.depth - *grace;
+        for (number, point) in (0..).zip(&mut self.pairs[index].points) {
+            let depth = point.depth - point.grace;
             let (arms, normal) = ([point.arm, point.arm + offset], self.places[b].axes * point.normal);
             let velocity = self.movers[a].velocity_at(arms[0]) - self.movers[b].velocity_at(arms[1]);
-            if depth + near + span * (-velocity.dot(normal)).max(0.0) <= 0.0 {
+            // Another body may turn one that is leaving back.
+            let approach = if self.members.len() > 1 { velocity.dot(normal).abs() } else { -velocity.dot(normal) };
+            let is_out = depth + near + span * approach.max(0.0) <= 0.0;
+            point.is_idle = is_out && self.fixed_step.is_none();
+            if is_out {
                 (point.pull, point.force) = (DVec3::ZERO, DVec3::ZERO);
                 continue;
             }

@@ -37,7 +37,7 @@ pub struct Member<'a> {
     /// Its links in the last block.
     pub links: f64,
     pub damping_share: f64,
-    pub is_new: bool,
+
     origin: DVec3,
     excursion: f64,
     quiet_for: f64,
@@ -70,7 +70,7 @@ impl<'a> Member<'a> {
             leash: f64::NEG_INFINITY,
             links: 0.0,
             damping_share: 1.0,
-            is_new: state.is_new,
+
             origin: center,
             excursion: 0.0,
             quiet_for: state.quiet_for,
@@ -140,7 +140,7 @@ impl<'a> Member<'a> {
             turn = self.tumble(mover, place, turn, span);
         }
         self.center += shift;
-        self.is_new = false;
+
         *place = Place::new(self.center, self.orientation);
         self.excursion = self.excursion.max(self.center.distance_squared(self.origin));
         let speed_squared = mover.velocity.length_squared() + self.radius * self.radius * mover.spin.length_squared();
@@ -182,17 +182,7 @@ impl<'a> Member<'a> {
     pub fn outcome(self, mover: &Mover, pairs: Option<Arc<[Pair]>>, asleep: bool) -> Outcome {
         let kinematics = self.kinematics(if asleep { &Mover::STILL } else { mover });
         let Self { index, tethers, dt, limit, quiet_for, .. } = self;
-        let state = BodyState {
-            kinematics,
-            pairs,
-            tethers,
-            contact_force: mover.force,
-            dt,
-            limit,
-            quiet_for,
-            asleep,
-            is_new: false,
-        };
+        let state = BodyState { kinematics, pairs, tethers, contact_force: mover.force, dt, limit, quiet_for, asleep };
         Outcome { index, state, excursion: self.excursion.sqrt() }
     }
 }

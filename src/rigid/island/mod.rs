@@ -261,6 +261,7 @@ impl<'a> Island<'a> {
         let count = self.members.len();
         self.pairs.retain(|pair| !pair.points.is_empty());
         for pair in &mut self.pairs {
+            pair.force = pair.points.iter().map(|point| point.force).sum();
             pair.due -= self.travels[pair.body as usize].done + self.travels[other_slot(pair, count)].done;
             if pair.other < COLLIDER {
                 pair.other = self.members[pair.other as usize].index;

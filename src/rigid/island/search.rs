@@ -1,7 +1,7 @@
 //! Brings the points of an island's pairs up to date, finding again only those that its motion has outdated.
 
 use super::{Island, other_slot};
-use crate::rigid::collide::{Meeting, Outline, Search, collide};
+use crate::rigid::collide::{Meeting, Outline, Place, Search, collide};
 use crate::rigid::model::LEAST_GRAVITY;
 use crate::rigid::pair::{Pair, Point};
 use rayon::prelude::*;
@@ -16,7 +16,9 @@ const GRAIN: f64 = 0.003;
 /// A point that is found again keeps an anchor from this far away.
 const ANCHOR_REACH: f64 = 0.25;
 
-/// An overlap that was given is undone at this share of sqrt(g radius).
+/// Normals with this cosine between them belong to one contact.
+const ALIKE: f64 = 0.7;
+/// An overlap that no motion explains is undone at this share of sqrt(g radius).
 const LIFT: f64 = 0.1;
 /// The pairs that are worth handing to another thread.
 const CHUNK: usize = 192;
@@ -44,27 +46,12 @@ impl Island<'_> {
     fn update(&self, pairs: &mut [Pair], span: f64, scratch: &mut Scratch) {
         for pair in pairs {
             let slots = [pair.body as usize, other_slot(pair, self.members.len())];
-            let is_new = slots.iter().any(|&slot| self.members.get(slot).is_some_and(|member| member.is_new));
-            if is_new || self.travels[slots[0]].foreseen + self.travels[slots[1]].foreseen >= pair.due {
+            if self.travels[slots[0]].foreseen + self.travels[slots[1]].foreseen >= pair.due {
                 self.search(pair, slots, span, scratch);
             } else {
                 pair.points.iter_mut().for_each(|point| point.follow(slots.map(|slot| &self.places[slot])));
             }
-            if is_new || pair.grace > 0.0 {
-                self.ease_overlap(pair, slots, span, is_new);
-            }
         }
-    }
-
-    /// A spring would fire a body out of whatever it was placed in. Unless the user chose the spring, it is lifted.
-    fn ease_overlap(&self, pair: &mut Pair, slots: [usize; 2], span: f64, is_new: bool) {
-        let depth = pair.deepest().map_or(0.0, |point| point.depth);
-        let members = || slots.iter().filter_map(|&slot| self.members.get(slot));
-        let radius = members().map(|member| member.radius).fold(f64::INFINITY, f64::min);
-        if is_new && depth > SLACK * radius && members().all(|member| member.model.parameters.contact.ks.is_none()) {
-            pair.grace = depth;
-        }
-        pair.grace = (pair.grace.min(depth) - LIFT * (LEAST_GRAVITY * radius).sqrt() * span).max(0.0);
     }
 
     /// Finds the points of one pair again.
@@ -102,10 +89,38 @@ impl Island<'_> {
 
         // The point at which a round shape touches is not fixed in it.
         let rolls = [member.outline, outline].iter().any(|outline| matches!(outline, Outline::Round { .. }));
-        pair.due = match (pair.points.is_empty(), rolls || self.fixed_step.is_some()) {
+        let has_mesh = [member.outline, outline].iter().any(|outline| matches!(outline, Outline::Mesh { .. }));
+        let is_default = [Some(member), other].iter().flatten().all(|it| it.model.parameters.contact.ks.is_none());
+        let is_eased = (is_default || has_mesh && pair.due.is_finite())
+            && ease(&mut pair.points, &mut scratch.points, (!rolls).then_some(places), radius, span);
+        pair.due = match (pair.points.is_empty(), rolls || is_eased || self.fixed_step.is_some()) {
             (true, _) => travelled + gap - NEAR * radius,
-            (false, true) => f64::NEG_INFINITY,
+            (false, true) => travelled,
             (false, false) => travelled + SLACK * radius,
         };
     }
+}
+
+/// Gives grace to the depth that `points` have beyond what the `old` ones have come to: a body was placed inside
+/// something, or a point was found late. A spring would fire it out, so it is lifted out instead. Without `places` the
+/// old points cannot be followed, and are taken to explain any depth. Returns whether a point has grace.
+fn ease(points: &mut [Point], old: &mut [Point], places: Option<[&Place; 2]>, radius: f64, span: f64) -> bool {
+    let slack = NEAR * radius;
+    if points.iter().all(|point| point.depth <= slack) && old.iter().all(|point| point.grace == 0.0) {
+        return false;
+    }
+    for point in old.iter_mut() {
+        match places {
+            Some(places) => point.follow(places),
+            None => point.depth = f64::INFINITY,
+        }
+    }
+    let lift = LIFT * (LEAST_GRAVITY * radius).sqrt() * span;
+    for point in points.iter_mut() {
+        let alike = old.iter().filter(|old| !old.is_idle && old.normal.dot(point.normal) > ALIKE);
+        let (explained, inherited) = alike.fold((0.0, 0.0), |most, old| (old.depth.max(most.0), old.grace.max(most.1)));
+        let sudden = (point.depth - explained - slack).max(0.0);
+        point.grace = ((inherited + sudden).min(point.depth) - lift).max(0.0);
+    }
+    points.iter().any(|point| point.grace > 0.0)
 }

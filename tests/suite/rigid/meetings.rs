@@ -83,6 +83,21 @@ fn a_collision_keeps_momentum_and_gains_no_energy() {
 }
 
 #[test]
+fn fast_meshes_do_not_gain_energy_from_points_that_are_found_late() {
+    let (mut random, shape) = (fastrand::Rng::with_seed(4), mesh_cube(1.0));
+    for _ in 0..100 {
+        let thrown = |x: f64| BodyParameters {
+            rotation: random_turn(&mut random),
+            velocity: DVec3::NEG_X * 8.0 * x,
+            angular_velocity: DVec3::Z * 4.0,
+            ..body(shape.clone(), [x, 0.1 * x, 0.0])
+        };
+        let end = settle([-1.0, 1.0].map(thrown).into(), Surroundings::default(), 15);
+        assert!(end[0].kinetic_energy + end[1].kinetic_energy < 64.0);
+    }
+}
+
+#[test]
 fn things_lie_in_the_hollow_of_a_mesh() {
     assert_near(trough().volume(), 5.0, 1e-12);
     for shape in [ball(0.3), cube(0.6), mesh_cube(0.6)] {
