@@ -17,23 +17,17 @@ impl RigidSystem {
     pub fn frame(&self) -> RigidFrame {
         let mut frame = RigidFrame {
             bodies: Vec::with_capacity(self.states.len() + self.twins.len()),
-            collider_forces: vec![DVec3::ZERO; self.scenery.surroundings.colliders.len()],
-            ..RigidFrame::default()
+            holds: Vec::new(),
+            contacts: Vec::new(),
+            collider_forces: self.collider_forces(),
+            stepping: self.stepping(),
         };
-        let (mut dt, mut limit) = (f64::INFINITY, f64::INFINITY);
-        for (index, (model, state)) in self.models.iter().zip(&self.states).enumerate() {
-            frame.bodies.push(self.body_frame(model, state.kinematics, state.dt, state.contact_force, state.asleep));
-            (dt, limit) = (dt.min(state.dt), limit.min(state.limit));
-            for pair in state.pairs() {
-                if let Some(collider) = pair.collider() {
-                    frame.collider_forces[collider] -= pair.force;
-                }
-            }
-            if !model.parameters.holds.is_empty() {
-                frame.holds.extend(self.hold_frames(index));
-            }
+        for index in (0..self.models.len()).filter(|&index| !self.models[index].parameters.holds.is_empty()) {
+            frame.holds.extend(self.hold_frames(index));
         }
-        frame.stepping = (!self.states.is_empty()).then_some(Stepping { dt, limit, on_gpu: false });
+        frame.bodies.extend(self.models.iter().zip(&self.states).map(|(model, state)| {
+            self.body_frame(model, state.kinematics, state.dt, state.contact_force, state.asleep)
+        }));
         frame.bodies.extend(self.twins.iter().map(|twin| RigidBodyFrame {
             name: twin.name.clone(),
             twin_of: Some(twin.body),
@@ -61,6 +55,23 @@ impl RigidSystem {
         frame
     }
 
+    fn collider_forces(&self) -> Vec<DVec3> {
+        let mut forces = vec![DVec3::ZERO; self.placed.len()];
+        for pair in self.states.iter().flat_map(|state| state.pairs()) {
+            if let Some(collider) = pair.collider() {
+                forces[collider] -= pair.force;
+            }
+        }
+        forces
+    }
+
+    fn stepping(&self) -> Option<Stepping> {
+        let steps = self.states.iter().map(|state| (state.dt, state.limit));
+        let (dt, limit) = steps.reduce(|a, b| (a.0.min(b.0), a.1.min(b.1)))?;
+        Some(Stepping { dt, limit, on_gpu: false })
+    }
+
+    #[inline]
     fn body_frame(&self, model: &Model, motion: Kinematics, dt: f64, force: DVec3, asleep: bool) -> RigidBodyFrame {
         let body = &model.parameters;
         RigidBodyFrame {
