@@ -125,10 +125,10 @@ fn a_body_rests_as_deep_as_its_constants_say() {
 
 #[test]
 fn a_ball_rebounds_as_its_damping_ratio_says() {
-    for (zeta, restitution) in [(0.1, 0.7441), (0.5, 0.2984), (2.0, 0.04777)] {
+    for (zeta, dt, restitution) in [(0.1, 1e-4, 0.7441), (0.5, 1e-4, 0.2984), (2.0, 2e-5, 0.04777)] {
         let contact = ContactSettings { kd: Some(200.0 * zeta), ..SOFT };
         let velocity = DVec3::NEG_Y * 2.0;
-        let body = BodyParameters { velocity, contact, dt: Some(2e-5), ..body(ball(0.5), [0.0, 0.6, 0.0]) };
+        let body = BodyParameters { velocity, contact, dt: Some(dt), ..body(ball(0.5), [0.0, 0.6, 0.0]) };
         assert_near(body.constants(DVec3::ZERO).restitution, restitution, 1e-3);
         assert_near(last(body, weightless(ground()), 20).velocity.y / 2.0, restitution, 1e-2);
     }

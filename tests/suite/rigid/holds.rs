@@ -13,7 +13,7 @@ fn pin(point: DVec3) -> PointHold {
 
 fn grip(point: DVec3, translate: DVec3) -> Vec<PointHold> {
     let motion = Motion { pivot: point, keys: vec![Key { translate, ..Key::default() }] };
-    vec![PointHold { firmness: Firmness::Grip(10.0), motion, ..PointHold::fixed(HoldId::Handle(0), point) }]
+    vec![PointHold { firmness: Firmness::Grip(40.0), motion, ..PointHold::fixed(HoldId::Handle(0), point) }]
 }
 
 #[test]
@@ -40,6 +40,18 @@ fn two_pins_share_the_weight_until_they_let_go() {
     assert_near(holds[0].force.y, G / 3.0, 1e-3);
     assert_near(holds[1].force.y, 2.0 * G / 3.0, 1e-3);
     assert_near(play(&mut system, 120)[119][0].velocity.y, -G, 2e-3);
+}
+
+#[test]
+fn three_pins_fix_a_body_that_sticks_out_from_them() {
+    let points = [[-1.0, 0.1, 0.1], [-1.0, 0.1, -0.1], [-1.0, -0.1, 0.0]];
+    let holds = points.iter().enumerate().map(|(index, &point)| PointHold::fixed(HoldId::Pin(index), point.into()));
+    let beam = Shape::cuboid(DVec3::new(2.0, 0.2, 0.2)).unwrap();
+    let beam = BodyParameters { holds: holds.collect(), ..body(beam, [0.0; 3]) };
+    let mut system = RigidSystem::new(vec![beam], falling(Vec::new())).unwrap();
+    let farthest = play(&mut system, 120).iter().map(|at| at[0].center.length()).fold(0.0, f64::max);
+    assert!(farthest < 1e-4 && system.is_asleep(), "{farthest}");
+    assert_near(system.frame().holds[2].force.x, 5.0 * G, 1e-2);
 }
 
 #[test]
