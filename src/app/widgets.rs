@@ -179,19 +179,24 @@ pub fn choice<T: Copy + PartialEq>(
 /// A small plot of named lines, each with a dot at its end. `axes` names x and y.
 pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) {
     const COLORS: [[u8; 4]; 4] = [[0, 114, 178, 255], [213, 94, 0, 255], [0, 158, 115, 255], [204, 121, 167, 255]];
+    let colors = || COLORS.into_iter().cycle().map(theme::rgba);
     let tick = |mark: egui_plot::GridMark, _: &std::ops::RangeInclusive<f64>| figure(mark.value);
-    let plot = egui_plot::Plot::new(axes).height(140.0).include_y(0.0).x_axis_formatter(tick).y_axis_formatter(tick);
+    let across = egui_plot::AxisHints::new_x().label(axes[0]).formatter(tick).label_spacing(30.0..=45.0);
+    let upward = egui_plot::AxisHints::new_y().formatter(tick).label_spacing(10.0..=14.0).min_thickness(34.0);
     let plot =
-        plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false).y_axis_min_width(30.0);
-    let plot = if lines.len() > 1 {
-        plot.legend(egui_plot::Legend::default().position(egui_plot::Corner::LeftTop).background_alpha(0.5))
-    } else {
-        plot
-    };
+        egui_plot::Plot::new(axes).height(130.0).include_y(0.0).custom_x_axes(vec![across]).custom_y_axes(vec![upward]);
+    let plot =
+        plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false).grid_spacing(10.0..=600.0);
     ui.scope(|ui| {
-        ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(11.5));
-        plot.x_axis_label(axes[0]).y_axis_label(axes[1]).show(ui, |plot| {
-            for ((name, points), color) in lines.into_iter().zip(COLORS.into_iter().cycle().map(theme::rgba)) {
+        ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(12.0));
+        ui.horizontal_wrapped(|ui| {
+            ui.label(axes[1]);
+            if lines.len() > 1 {
+                lines.iter().zip(colors()).for_each(|((name, _), color)| drop(ui.colored_label(color, name)));
+            }
+        });
+        plot.show(ui, |plot| {
+            for ((name, points), color) in lines.into_iter().zip(colors()) {
                 plot.points(
                     egui_plot::Points::new(&name, Vec::from_iter(points.last().copied())).radius(3.5).color(color),
                 );

@@ -33,6 +33,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
             form.remove("resolution");
             form.set("solver", &solver);
         }
+        seen.body_frame().into_iter().flat_map(|frame| &frame.state.mesh().notes).for_each(|note| drop(ui.small(note)));
         import_ui(ui, seen, form.actions);
         if body.solver == Solver::Bem {
             charts.ui(ui, seen);
@@ -70,7 +71,12 @@ fn heading_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             }
             _ => format!("{cells} tetrahedra, {points} vertices"),
         });
-        body.state.mesh().notes.iter().for_each(|note| drop(ui.small(note)));
+    } else {
+        ui.weak(format!(
+            "{} rigid {}",
+            seen.body().copy_count(),
+            if seen.body().copy_count() == 1 { "body" } else { "bodies" }
+        ));
     }
     let setups = &seen.session.revision().setups;
     if setups.len() > 1 {

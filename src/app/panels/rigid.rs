@@ -59,7 +59,7 @@ pub fn plots_ui(ui: &mut Ui, seen: Seen, frame: &Frame) {
     ui.columns(1 + usize::from(twin.is_some()), |columns| {
         let energies =
             [own].into_iter().chain(twin).map(|index| line(&bodies[index].name, &|sample| sample.energies[index]));
-        chart(&mut columns[0], ["time (s)", "kinetic + potential (J)"], energies.collect());
+        chart(&mut columns[0], ["time (s)", "energy (J)"], energies.collect());
         if let Some(twin) = twin {
             let distance = line("distance", &|sample| sample.centers[own].distance(sample.centers[twin]));
             chart(&mut columns[1], ["time (s)", "distance from twin (m)"], vec![distance]);
