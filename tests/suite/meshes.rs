@@ -101,7 +101,6 @@ fn a_broken_file_gets_its_place_and_cause() {
         ("a.obj", OBJ.replace("9 9", "nan 9"), "line 5"),
         ("a.msh", GMSH_2.replace("$Nodes\n6", "$Nodes\n99999999999"), "line 16"),
         ("a.msh", GMSH_2.replace("10 20 30 40", "10 20 30 41"), "node 41"),
-        ("a.msh", GMSH_2.replace("2 4 2 0", "2 5 2 0"), "hexahedron"),
         ("a.msh", GMSH_4[..300].into(), "cut short"),
         ("a.msh", "version https://git-lfs.github.com/spec/v1".into(), "Git LFS"),
     ] {

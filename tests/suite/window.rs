@@ -4,7 +4,7 @@ use crate::commands::folder_with;
 use crate::support::{assert_near, displacements, gap, gpu, try_run, value};
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{AccessKitNode, Queryable, by};
 use glam::DVec3;
 use pliant::app::{App, Opened, wgpu_setup};
 use pliant::frame::Frame;
@@ -98,7 +98,8 @@ impl Window {
     }
 
     pub fn click(&mut self, label: &str) {
-        self.harness.get(egui_kittest::kittest::by().role(Role::Button).label_contains(label)).click();
+        let is_control = |node: &AccessKitNode| !matches!(node.role(), Role::Label | Role::SpinButton | Role::Slider | Role::TextRun);
+        self.harness.get(by().label_contains(label).predicate(is_control)).click();
         self.settle();
     }
 

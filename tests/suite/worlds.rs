@@ -88,7 +88,7 @@ fn a_rigid_body_hangs_from_a_pin_and_takes_a_load() {
 
 #[test]
 fn info_mesh_and_fit_work_from_the_command_line() {
-    let folder = folder_with("t.off", "OFF\n4 4 0\n0 0 0\n6 0 0\n0 1 0\n0 0 2\n3 0 2 1\n3 0 1 3\n3 1 2 3\n3 0 3 2\n");
+    let folder = folder_with("t.off", "OFF\n4 4 0\n0 0 0\n3 0 0\n0 2 0\n0 0 2\n3 0 2 1\n3 0 1 3\n3 1 2 3\n3 0 3 2\n");
     let json = |line: &str| serde_json::from_str::<serde_json::Value>(&pliant(folder.path(), 0, line)).unwrap();
     assert!(pliant(folder.path(), 0, "mesh t.off --out t.vtu --elements 4000").contains("volume is off"));
     let (surface, filled) = (json("info t.off --json"), json("info t.vtu --json"));

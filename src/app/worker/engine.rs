@@ -18,6 +18,7 @@ pub struct Engine {
     revision: Revision,
     shared: Arc<Shared>,
     is_playing: bool,
+    was_stopped: bool,
     /// Whether the present frame has yet to answer the scene.
     is_unsolved: bool,
     jobs_taken: u64,
@@ -26,7 +27,7 @@ pub struct Engine {
 impl Engine {
     pub(super) fn new(worlds: Vec<World>, workshop: Arc<Workshop>, revision: Revision, shared: Arc<Shared>) -> Self {
         let worlds = worlds.into_iter().map(World::with_timeline).collect();
-        Self { worlds, workshop, revision, shared, is_playing: false, is_unsolved: true, jobs_taken: 0 }
+        Self { worlds, workshop, revision, shared, is_playing: false, was_stopped: false, is_unsolved: true, jobs_taken: 0 }
     }
 
     pub fn run(mut self, inbox: &Receiver<Job>) {
@@ -111,6 +112,8 @@ impl Engine {
     }
 
     fn take(&mut self, job: Job) {
+        // What a failure has stopped goes on when the user tries something else.
+        self.is_playing |= matches!(job, Job::Edit(_) | Job::Reset) && std::mem::take(&mut self.was_stopped);
         match job {
             Job::Edit(revision) => self.edit(*revision),
             Job::Grab(name, handle) => {
@@ -128,11 +131,7 @@ impl Engine {
                 self.command(if matches!(job, Job::Step) { Command::Nudge } else { back });
             }
             Job::Cancel => (self.is_playing, self.is_unsolved) = (false, false),
-            Job::Reset => {
-                // After a failure, starting again is what the user is after.
-                self.is_playing |= lock(&self.shared.report).failure.is_some();
-                self.command(Command::Reset);
-            }
+            Job::Reset => self.command(Command::Reset),
         }
     }
 
@@ -194,7 +193,7 @@ impl Engine {
                 world::Error::Interrupted => None,
             }
         });
-        self.is_playing &= failure.is_none();
+        self.was_stopped = failure.is_some() && (std::mem::take(&mut self.is_playing) || self.was_stopped);
         let failure = self.show().or(failure);
         self.shared.publish(|report| {
             let weight = if report.is_playing { 0.15 } else { 1.0 };
