@@ -93,7 +93,7 @@ fn info_mesh_and_fit_work_from_the_command_line() {
     assert!(pliant(folder.path(), 0, "mesh t.off --out t.vtu --elements 4000").contains("volume is off"));
     let (surface, filled) = (json("info t.off --json"), json("info t.vtu --json"));
     assert_eq!((&surface["kind"], &filled["kind"]), (&"surface".into(), &"tets".into()));
-    assert_near(filled["volume"].as_f64().unwrap(), 2.0, 0.1);
+    assert_near(filled["volume"].as_f64().unwrap(), 2.0, 0.05);
     assert!(pliant(folder.path(), 2, "mesh t.vtu --out t.vtu").contains("overwrite"));
 
     let fit = json("fit dice-and-ball --body ball --json --set world.duration=1");

@@ -17,8 +17,8 @@ use std::iter::once;
 const SAMPLE_GAP: f64 = 0.33;
 /// A wall or rod of fewer spacings than this is thin.
 const THIN: f64 = 0.9;
-/// The cosine between the normals of two faces, below which they are the sides of a wall and not of a corner.
-const OPPOSED: f64 = -0.5;
+/// The cosine between the normals of two faces, below which they are the sides of a wall and not of a wedge.
+const OPPOSED: f64 = -0.85;
 /// A node has this many neighbours in the next layer of the lattice.
 const LAYER: usize = 4;
 
