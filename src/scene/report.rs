@@ -48,6 +48,12 @@ pub fn syntax_hint(source: &str, offset: usize) -> &'static str {
         r#"; use straight quotes ("), not curly ones"#
     } else if line.contains(['−', '–']) {
         "; use a plain hyphen (-) for minus"
+    } else if line.contains('\u{a0}') {
+        "; this line has a no-break space, so type its spaces again"
+    } else if line.starts_with("```") {
+        "; remove the lines of backticks around the scene"
+    } else if line.contains('\r') {
+        "; save the file with LF or CRLF line ends"
     } else if line.contains('\\') {
         "; write paths with / between folders"
     } else if line.as_bytes().windows(3).any(is_decimal_comma) {

@@ -43,6 +43,9 @@ fn bad_input_gets_its_line_its_key_and_a_fix() {
         ("name = \"b\"", "name = \"b\"\nposition = [0, 1,5, 0]", 4, "takes 3 entries, not 4"),
         ("name = \"b\"", "name = \"=1+1\"", 3, "free text goes in `label`"),
         ("name = \"b\"", "name = “b”", 3, "straight quotes"),
+        ("name = \"b\"", "name\u{a0}= \"b\"", 3, "no-break space"),
+        ("name = \"b\"", "```toml", 3, "backticks"),
+        ("name = \"b\"", "name = \"b\"\rlabel = \"c\"", 3, "line ends"),
         ("side = \"-x\"", "center = [9, 9, 9], radius = 1", 9, "b.pin.wall.select: this selects no vertex"),
         ("side = \"-x\"", "vertices = [3]", 9, "generated"),
         ("[[body.pin]]", "[body.pin]", 7, "[[double brackets]]"),
@@ -149,6 +152,15 @@ fn a_format_1_scene_with_every_key_opens() {
     let weight = 2.0 * 500.0 * 9.81;
     let carried = ["beam.wall", "beam.tip", "beam.grab"].map(|hold| value(&frames[1], &format!("{hold}.force.y")));
     assert_near(carried.iter().sum(), weight + 100.0, 1e-3);
+}
+
+#[test]
+fn a_format_1_scene_with_every_solver_and_collider_opens() {
+    let last = run(include_str!("../scenes/format-1-contact.toml"), 6).pop().unwrap();
+    let coasted = [("springs.center.x", 0.1), ("twinned-reference.center.z", -0.1), ("die-1.center.x", 4.5)];
+    for (column, expected) in coasted {
+        assert_near(value(&last, column), expected, 1e-4);
+    }
 }
 
 #[test]

@@ -98,7 +98,9 @@ impl Window {
     }
 
     pub fn click(&mut self, label: &str) {
-        let is_control = |node: &AccessKitNode| !matches!(node.role(), Role::Label | Role::SpinButton | Role::Slider | Role::TextRun);
+        let is_control = |node: &AccessKitNode| {
+            !matches!(node.role(), Role::Label | Role::SpinButton | Role::Slider | Role::TextRun)
+        };
         self.harness.get(by().label_contains(label).predicate(is_control)).click();
         self.settle();
     }
