@@ -65,7 +65,13 @@ pub fn time_slab(points: usize, gpu: Option<&Gpu>, budget: Duration) -> Result<R
         |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|error| error.to_string());
     let serial_ns = pool(1)?.install(|| rate(&mut body, budget))?;
     let parallel_ns = rayon::scope(|_| rate(&mut body, budget))?;
-    let gpu_ns = gpu.map(|gpu| body.set_gpu(Some(gpu.clone())).and_then(|()| rate(&mut body, budget))).transpose()?;
+    let mut on_gpu = |gpu: &Gpu| {
+        body.set_gpu(Some(gpu.clone()))?;
+        // The card has been idle, and its first frames are several times slower than the rest.
+        rate(&mut body, budget)?;
+        rate(&mut body, budget)
+    };
+    let gpu_ns = gpu.map(&mut on_gpu).transpose()?;
     if gpu.is_some() && !body.is_on_gpu() {
         return Err("the GPU failed while it was being timed".into());
     }
