@@ -1,6 +1,7 @@
 //! The lattice as a [`Body`].
 
 use super::backend::{Backend, Snapshot};
+use super::clearance;
 use super::lattice::Lattice;
 use super::model::Model;
 use super::parameters::{Constants, Parameters};
@@ -39,6 +40,8 @@ pub(super) struct Moment {
     pub snapshot: Snapshot,
     pub course: Course,
     pub totals: Totals,
+    /// How far the body was moved at time 0, to clear the colliders.
+    pub lift: Option<DVec3>,
     /// The model that the sums were made with.
     measured_by: Arc<Model>,
     /// For a state on a device: the last one on the host, and the times of the frames since.
@@ -62,6 +65,7 @@ impl SpringBody {
             snapshot: Snapshot::Host(Arc::new(Points::at_rest(model.grid()))),
             course: Course::start(Arc::new(Ties::new(&model.lattice, &conditions, 0.0))),
             totals: Totals::default(),
+            lift: None,
             measured_by: model.clone(),
             refuge: None,
         };
@@ -112,8 +116,8 @@ impl SpringBody {
         Ok(())
     }
 
-    /// Brings the ties and the sums up to date with an edit or a restored state. `relaunch` is whether the initial
-    /// velocities may have changed.
+    /// Brings the ties and the sums up to date with an edit or a restored state. `relaunch` is whether the state
+    /// at time 0 may have changed.
     fn refresh(&mut self, relaunch: bool) {
         let (course, conditions) = (&mut self.now.course, &self.conditions);
         let unstarted = course.dt == 0.0;
@@ -128,7 +132,7 @@ impl SpringBody {
         }
     }
 
-    /// Gives the points their initial velocities, except where they are held exactly.
+    /// Clears the colliders, and gives the points their initial velocities, except where they are held exactly.
     fn launch(&mut self) {
         let (model, Parameters { velocity, angular_velocity, .. }) = (&self.model, self.parameters);
         let (grid, slots) = (model.grid(), &model.lattice.slots);
@@ -146,6 +150,8 @@ impl SpringBody {
         }
         self.now.snapshot = Snapshot::Host(Arc::new(points));
         self.now.totals = Totals::default();
+        self.now.lift = clearance::lift(model, &self.constants, &self.conditions);
+        self.now.course.offset = self.now.lift.unwrap_or_default();
         self.measure();
     }
 
@@ -184,7 +190,14 @@ impl SpringBody {
             }
         };
         let refuge = refuge.map(|(refuge, times)| (refuge, [times, vec![schedule.course.time]].concat()));
-        Ok(Moment { snapshot, course: schedule.course, totals, measured_by: self.model.clone(), refuge })
+        Ok(Moment {
+            snapshot,
+            course: schedule.course,
+            totals,
+            lift: from.lift,
+            measured_by: self.model.clone(),
+            refuge,
+        })
     }
 
     /// Moves to the CPU, and repeats there the frames since the last state that the host has.
@@ -221,8 +234,9 @@ impl SpringBody {
 impl Body for SpringBody {
     fn set_conditions(&mut self, conditions: Arc<Conditions>) {
         self.constants = self.parameters.resolve(&self.model, &conditions);
+        let has_new_colliders = conditions.colliders != self.conditions.colliders;
         self.conditions = conditions;
-        self.refresh(false);
+        self.refresh(has_new_colliders);
     }
 
     fn is_dynamic(&self) -> bool {

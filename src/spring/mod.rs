@@ -6,6 +6,7 @@
 
 mod backend;
 mod body;
+mod clearance;
 mod cpu;
 mod gpu;
 mod grid;

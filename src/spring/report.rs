@@ -4,7 +4,7 @@ use super::body::SpringBody;
 use super::parameters::{POISSON, Substance};
 use super::state::LatticeState;
 use crate::body::Reaction;
-use crate::frame::{BodyFrame, Measurements, Status, Stepping};
+use crate::frame::{BodyFrame, Measurements, Status, Stepping, figure};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -55,6 +55,12 @@ impl SpringBody {
         }
         if self.model.anisotropic {
             notes.push("The lattice's cells are far from cubes, so it is too stiff along their long side.".into());
+        }
+        if let Some(lift) = self.now.lift {
+            notes.push(format!(
+                "It was placed in a collider, and starts {} m away, clear of it.",
+                figure(lift.length())
+            ));
         }
         notes.extend(self.device_note.clone());
         notes
