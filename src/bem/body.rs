@@ -93,9 +93,9 @@ impl BemBody {
         let before = before.filter(|obstacles| obstacles.len() == colliders.len());
         let obstacle = |(index, collider): (usize, &Collider)| {
             let placed = collider.at(time);
-            Obstacle {
-                travel: before.map_or(DVec3::ZERO, |before| placed.center - before[index].placed.center),
-                placed,
+            match before {
+                Some(before) => Obstacle { travel: placed.center - before[index].placed.center, placed },
+                None => Obstacle::arriving(placed, self.surface().mesh()),
             }
         };
         Problem {

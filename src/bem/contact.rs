@@ -13,7 +13,7 @@ use super::reference::Reference;
 use super::response::Response;
 use crate::body::{Failure, Watch};
 use crate::contact::Placed;
-use crate::mesh::{Bounds, blend, nearest_on_triangle, winding_number};
+use crate::mesh::{Bounds, Mesh, blend, nearest_on_triangle, winding_number};
 use glam::DVec3;
 
 /// Contact has settled when no site moves by more than this share of the deepest dent.
@@ -27,6 +27,8 @@ const CORE: f64 = 0.7;
 const WATCHED: f64 = 1.0;
 const STRIDE: f64 = 0.3;
 const MAX_STRIDES: f64 = 100.0;
+/// A collider that starts deeper than this share of the body's diagonal is buried in it, and not pressed into it.
+const DEEPEST_START: f64 = 0.2;
 
 /// A site that a collider pushes, or may push.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +80,20 @@ pub struct Obstacle {
     pub placed: Placed,
     /// How far it has moved since the last solution, in metres.
     pub travel: DVec3,
+}
+
+impl Obstacle {
+    /// One with no past. If its centre is a little way into the rest shape, it came in through the nearest surface.
+    pub fn arriving(placed: Placed, surface: &Mesh) -> Self {
+        let (center, triangles) = (placed.center, surface.triangles());
+        let inward = |&corners: &[DVec3; 3]| center - blend(corners, nearest_on_triangle(corners, center));
+        let way_in = triangles.iter().map(inward).min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+        let way_in = way_in.filter(|way| {
+            way.length() < DEEPEST_START * surface.bounds().diagonal() && winding_number(triangles, center) > 0.5
+        });
+        let thickness = -placed.distance(center).0;
+        Self { travel: way_in.map_or(DVec3::ZERO, |way| way + thickness * way.normalize_or_zero()), placed }
+    }
 }
 
 /// A collider somewhere on its way, in the units of a piece.

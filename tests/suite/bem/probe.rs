@@ -131,6 +131,17 @@ fn a_probe_smaller_than_the_faces_does_not_slip_between_them() {
 }
 
 #[test]
+fn a_probe_that_starts_in_a_dent_presses_as_one_that_was_pushed_there() {
+    let [pushed, placed] = [1.4, 0.8].map(|start| {
+        let mut rig = Rig::ball(500, material(0.3, Elements::Linear));
+        rig.conditions.colliders = vec![collider(Solid::Sphere { radius: 0.3 }, &[DVec3::Y * start, DVec3::Y * 0.8])];
+        rig.try_at(0.0).unwrap();
+        rig.try_at(1.0).unwrap().collider_forces[0]
+    });
+    assert!(pushed.y > 0.0 && placed.distance(pushed) < 0.05 * pushed.y, "{placed} {pushed}");
+}
+
+#[test]
 fn a_probe_that_starts_inside_does_not_pull_on_its_way_out() {
     let mut rig = Rig::ball(320, material(0.3, Elements::Linear));
     rig.conditions.colliders = vec![collider(Solid::Sphere { radius: 0.3 }, &[DVec3::ZERO, DVec3::Y * 1.5])];
