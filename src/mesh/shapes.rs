@@ -5,7 +5,8 @@ use glam::{DVec2, DVec3, UVec3};
 
 /// A box of six tetrahedra to a cell. Points run with x slowest and z fastest.
 pub fn cuboid(size: DVec3, cells: [u32; 3]) -> Mesh {
-    cut_cells(cells, |_| [false; 3], |unit| unit * size / 2.0)
+    // Each cell mirrors its neighbours: one cut for all would make the box bend sideways under a straight load.
+    cut_cells(cells, |cell| cell.to_array().map(|k| k % 2 == 1), |unit| unit * size / 2.0)
 }
 
 /// A ball: a cube of `2 * rings` cells across, with each shell of points pushed out to a sphere.
