@@ -33,6 +33,8 @@ pub fn install(context: &egui::Context) {
         style.spacing.button_padding = egui::vec2(8.0, 3.0);
         style.spacing.interact_size.y = 22.0;
         style.spacing.slider_rail_height = 4.0;
+        style.spacing.scroll.dormant_handle_opacity = 0.4;
+        style.spacing.scroll.floating_width = 4.0;
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
         (visuals.panel_fill, visuals.window_fill, visuals.weak_text_color) = (PANEL, PANEL, Some(FAINT));

@@ -176,6 +176,17 @@ pub fn choice<T: Copy + PartialEq>(
     chosen.filter(|&chosen| chosen != present)
 }
 
+/// Two to five marks, 1, 2 or 5 times a power of ten apart.
+fn round_marks(egui_plot::GridInput { bounds: (low, high), .. }: egui_plot::GridInput) -> Vec<egui_plot::GridMark> {
+    let least = (high - low) / 5.0;
+    let decade = 10f64.powf(least.log10().floor());
+    let Some(step_size) = [1.0, 2.0, 5.0, 10.0].map(|k| k * decade).into_iter().find(|&step| step > least) else {
+        return Vec::new();
+    };
+    let marks = (0..6).map(|k| ((low / step_size).ceil() + f64::from(k)) * step_size + 0.0);
+    marks.filter(|&value| value <= high).map(|value| egui_plot::GridMark { value, step_size }).collect()
+}
+
 /// A small plot of named lines, each with a dot at its end. `axes` names x and y.
 pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) {
     const COLORS: [[u8; 4]; 4] = [[0, 114, 178, 255], [213, 94, 0, 255], [0, 158, 115, 255], [204, 121, 167, 255]];
@@ -187,6 +198,9 @@ pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) 
         egui_plot::Plot::new(axes).height(130.0).include_y(0.0).custom_x_axes(vec![across]).custom_y_axes(vec![upward]);
     let plot =
         plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false).grid_spacing(10.0..=600.0);
+    let has_width = lines.iter().flat_map(|line| &line.1).any(|point| point[0] != 0.0);
+    let plot = if has_width { plot } else { plot.include_x(0.0).include_x(1.0) };
+    let plot = plot.x_grid_spacer(round_marks).y_grid_spacer(round_marks);
     ui.scope(|ui| {
         ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(12.0));
         ui.horizontal_wrapped(|ui| {

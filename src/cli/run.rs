@@ -61,7 +61,7 @@ fn print(summary: &Summary) {
     if let Some(Stepping { dt, .. }) = last.rigid.stepping {
         let bodies = || last.rigid.bodies.iter().filter(|body| body.twin_of.is_none());
         let (count, resting) = (bodies().count(), bodies().filter(|body| body.asleep).count());
-        say(format!("  rigid bodies: {count}, of which {resting} at rest; shortest step {} s", figure(dt)));
+        say(format!("  rigid bodies: {count}, of which {resting} at rest; steps of {} s", figure(dt)));
     }
     last.notes.iter().for_each(|note| say(format!("  {note}")));
     if let Some(file) = &summary.scene_file {

@@ -147,6 +147,13 @@ pub struct Stepping {
     pub on_gpu: bool,
 }
 
+impl Stepping {
+    /// The one that is nearest to its limit, or furthest past it.
+    pub fn tightest(steps: impl IntoIterator<Item = Self>) -> Option<Self> {
+        steps.into_iter().max_by(|a, b| (a.dt / a.limit).total_cmp(&(b.dt / b.limit)))
+    }
+}
+
 /// Named numbers, in an order that is the same for every frame of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Measurements(pub Vec<(String, f64)>);

@@ -66,9 +66,7 @@ impl RigidSystem {
     }
 
     fn stepping(&self) -> Option<Stepping> {
-        let steps = self.states.iter().map(|state| (state.dt, state.limit));
-        let (dt, limit) = steps.reduce(|a, b| (a.0.min(b.0), a.1.min(b.1)))?;
-        Some(Stepping { dt, limit, on_gpu: false })
+        Stepping::tightest(self.states.iter().map(|state| Stepping { dt: state.dt, limit: state.limit, on_gpu: false }))
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The menu that adds a body or a collider, sized and placed to suit the scene.
 
 use crate::app::session::Change;
+use crate::app::widgets::section;
 use crate::app::{Action, Focus, Seen};
 use crate::mesh::tidy;
 use crate::scene::{ColliderShape, ColliderSpec, KeyPath, Solver, unused_name, value_of};
@@ -16,10 +17,10 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         return;
     }
     let is_flat = seen.report.panes.iter().all(crate::render::Pane::is_flat);
-    ui.weak("Body");
+    section(ui, "Body");
     bodies_ui(ui, seen, is_flat, actions);
     if !is_flat {
-        ui.weak("Collider");
+        section(ui, "Collider");
         colliders_ui(ui, seen, actions);
     }
 }

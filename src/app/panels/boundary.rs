@@ -13,9 +13,16 @@ const READINGS: usize = 600;
 
 #[derive(Default)]
 pub struct Charts {
-    /// Depth and force, for each pane.
-    traces: Vec<VecDeque<[f64; 2]>>,
+    /// One for each pane.
+    traces: Vec<Trace>,
     picture: Option<(Arc<MatrixPicture>, egui::TextureHandle)>,
+}
+
+#[derive(Default)]
+struct Trace {
+    /// Depth and force.
+    points: VecDeque<[f64; 2]>,
+    is_of_handle: bool,
 }
 
 /// The first body in a pane that has a matrix, or the one in focus if that has.
@@ -25,26 +32,32 @@ fn subject<'a>(seen: Seen<'a>, pane: usize) -> Option<(&'a BodyFrame, MatrixView
     in_focus.chain(bodies()).find_map(|body| Some((body, body.state.matrix()?)))
 }
 
-/// That of the probe that presses hardest, or else of the last handle.
-fn reading(body: &BodyFrame) -> Option<[f64; 2]> {
-    let probes = body.state.probes().into_iter().map(|probe| [probe.depth, probe.force.length()]);
+/// Depth and force of the probe that presses hardest, unless a handle is dragged or acts more. `true` marks a handle.
+fn reading(body: &BodyFrame) -> Option<([f64; 2], bool)> {
+    let probes = body.state.probes().into_iter().map(|probe| ([probe.depth, probe.force.length()], false));
+    let is_dragged = body.holds.iter().any(|hold| hold.id == HoldId::Pointer);
     let handle = body.holds.iter().rfind(|hold| !matches!(hold.id, HoldId::Pin(_))).map(|hold| {
         let rest = hold.nodes.iter().map(|&node| body.state.mesh().points[node as usize]).sum::<glam::DVec3>()
             / hold.nodes.len() as f64;
-        [hold.center.distance(rest), hold.force.length()]
+        ([hold.center.distance(rest), hold.force.length()], true)
     });
-    handle.into_iter().chain(probes).max_by(|a, b| a[1].total_cmp(&b[1]))
+    handle.into_iter().chain(probes.filter(|_| !is_dragged)).max_by(|a, b| a.0[1].total_cmp(&b.0[1]))
 }
 
 impl Charts {
     /// Adds what the panes show now to the traces.
     pub fn record(&mut self, seen: Seen) {
-        self.traces.resize_with(seen.report.panes.len(), VecDeque::new);
+        self.traces.resize_with(seen.report.panes.len(), Trace::default);
         for (pane, trace) in self.traces.iter_mut().enumerate() {
-            let point = subject(seen, pane).filter(|(body, _)| body.status.solved).and_then(|(body, _)| reading(body));
-            if point.is_some() && point.as_ref() != trace.back() {
-                trace.drain(..trace.len().saturating_sub(READINGS));
-                trace.extend(point);
+            let solved = subject(seen, pane).filter(|(body, _)| body.status.solved);
+            let Some((point, is_handle)) = solved.and_then(|(body, _)| reading(body)) else { continue };
+            // A pull and a poke are different curves.
+            if point[1] > 0.0 && std::mem::replace(&mut trace.is_of_handle, is_handle) != is_handle {
+                trace.points.clear();
+            }
+            if Some(&point) != trace.points.back() {
+                trace.points.drain(..trace.points.len().saturating_sub(READINGS));
+                trace.points.push_back(point);
             }
         }
     }
@@ -52,7 +65,7 @@ impl Charts {
     pub fn ui(&mut self, ui: &mut Ui, seen: Seen) {
         let Some((_, matrix)) = subject(seen, seen.focus.pane) else { return };
         section(ui, "Force against depth");
-        let now = self.traces.get(seen.focus.pane).and_then(VecDeque::back);
+        let now = self.traces.get(seen.focus.pane).and_then(|trace| trace.points.back());
         let text = now.map_or("Press it, or pull it.".into(), |&[depth, force]| {
             format!("{} N at {} m", figure(force), figure(depth))
         });
@@ -60,8 +73,12 @@ impl Charts {
             self.traces.clear();
         }
         let name = |pane: usize| seen.report.panes[pane].label.clone().unwrap_or_default();
-        let lines: Vec<_> =
-            self.traces.iter().enumerate().map(|(pane, trace)| (name(pane), trace.iter().copied().collect())).collect();
+        let lines: Vec<_> = self
+            .traces
+            .iter()
+            .enumerate()
+            .map(|(pane, trace)| (name(pane), trace.points.iter().copied().collect()))
+            .collect();
         chart(ui, ["depth (m)", "force (N)"], lines);
         egui::CollapsingHeader::new("System matrix").show_unindented(ui, |ui| self.matrix_ui(ui, &matrix));
     }

@@ -28,11 +28,16 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
     heading_ui(ui, seen, actions);
     let (body, form) = (seen.body(), &mut Form { at: seen.body_path(), actions });
     ui.push_id((seen.session.source.short_name(), seen.focus.body), |ui| {
-        if let Some(solver) = choice(ui, body.solver, SOLVERS) {
-            // Each solver counts other things, so it starts from its own default.
+        let is_planar = seen.body_frame().is_some_and(|frame| frame.state.skin().planar);
+        let solvers = ui.add_enabled_ui(!is_planar, |ui| choice(ui, body.solver, SOLVERS));
+        solvers.response.on_disabled_hover_text("The other solvers need a 3D body");
+        if let Some(solver) = solvers.inner {
+            // Each solver counts other things and needs another step, so it starts from its own defaults.
             form.remove("resolution");
+            form.remove("dt");
             form.set("solver", &solver);
         }
+        resolution_ui(ui, seen, form);
         seen.body_frame().into_iter().flat_map(|frame| &frame.state.mesh().notes).for_each(|note| drop(ui.small(note)));
         import_ui(ui, seen, form.actions);
         if body.solver == Solver::Bem {
@@ -48,7 +53,6 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
         }
         section(ui, "Setting");
         gravity_ui(ui, seen, form.actions);
-        resolution_ui(ui, seen, form);
         if body.solver == Solver::Fem {
             let methods = [
                 (Method::Lagged, "Reused factor", "L-BFGS on a Cholesky factor that serves many iterations and frames"),
@@ -139,7 +143,6 @@ fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     if let Some(new) =
         (Quantity { name: "Resolution", unit, tip: "About how finely the shape is divided", span }).ui(ui, present)
     {
-        form.remove("mesh.cells");
         form.set("resolution", &(new.round() as i64));
     }
 }

@@ -62,6 +62,7 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         (_, Some(activity)) if activity.share.is_some() => (theme::BUSY, Icon::Loader, "Preparing"),
         (Some(_), _) => (theme::BAD, Icon::TriangleAlert, "Stopped"),
         _ if frame.is_none() || bodies.iter().any(|body| !body.status.solved) => (theme::BUSY, Icon::Loader, "Solving"),
+        _ if report.is_at_rest => (theme::GOOD, Icon::CircleCheck, "At rest"),
         _ if !steps.is_empty() => {
             (theme::GOOD, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" })
         }
@@ -78,11 +79,13 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
             "They are filled in while you poke, to make new contacts instant",
         );
     }
-    if let Some(Stepping { dt, limit, on_gpu }) = steps.iter().copied().min_by(|a, b| a.dt.total_cmp(&b.dt)) {
+    if let Some(Stepping { dt, limit, on_gpu }) = Stepping::tightest(steps) {
         let share = format!("{:.0}% of real time", 100.0 * report.share_of_real_time.min(1.0));
+        let share = if report.is_playing && !report.is_at_rest { share } else { String::new() };
         cell(ui, 128.0, share, "Simulated time, as a share of the time that passes");
         cell(ui, 42.0, if on_gpu { "GPU" } else { "CPU" }, "Where it is computed");
-        let text = egui::RichText::new(format!("step {} ms, limit {} ms", figure(1e3 * dt), figure(1e3 * limit)));
+        let bound = if limit.is_finite() { format!("limit {} ms", figure(1e3 * limit)) } else { "in flight".into() };
+        let text = egui::RichText::new(format!("step {} ms, {bound}", figure(1e3 * dt)));
         cell(
             ui,
             215.0,
@@ -101,6 +104,11 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         let residual = solves.iter().map(|solve| solve.residual).fold(0.0, f64::max);
         cell(ui, 112.0, format!("residual {residual:.1e}"), "The last correction, as a share of the body's size");
         let iterations: usize = solves.iter().map(|solve| solve.iterations).sum();
-        cell(ui, 100.0, format!("{iterations} iterations"), "In the last solve");
+        cell(
+            ui,
+            100.0,
+            format!("{iterations} iteration{}", if iterations == 1 { "" } else { "s" }),
+            "In the last solve",
+        );
     }
 }

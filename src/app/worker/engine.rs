@@ -12,6 +12,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+/// The seconds over which the share of real time is averaged.
+const SMOOTHING: f64 = 0.3;
+
 pub struct Engine {
     worlds: Vec<World>,
     workshop: Arc<Workshop>,
@@ -27,7 +30,16 @@ pub struct Engine {
 impl Engine {
     pub(super) fn new(worlds: Vec<World>, workshop: Arc<Workshop>, revision: Revision, shared: Arc<Shared>) -> Self {
         let worlds = worlds.into_iter().map(World::with_timeline).collect();
-        Self { worlds, workshop, revision, shared, is_playing: false, was_stopped: false, is_unsolved: true, jobs_taken: 0 }
+        Self {
+            worlds,
+            workshop,
+            revision,
+            shared,
+            is_playing: false,
+            was_stopped: false,
+            is_unsolved: true,
+            jobs_taken: 0,
+        }
     }
 
     pub fn run(mut self, inbox: &Receiver<Job>) {
@@ -37,7 +49,7 @@ impl Engine {
             self.work_ahead(self.wants_frames().then_some(due));
             let first = match self.wants_frames() {
                 true => inbox.recv_timeout(due.saturating_duration_since(Instant::now())),
-                false => inbox.recv().map_err(RecvTimeoutError::from),
+                false => inbox.recv().inspect(|_| stepped = Instant::now()).map_err(RecvTimeoutError::from),
             };
             if let Err(RecvTimeoutError::Disconnected) = first {
                 return;
@@ -58,17 +70,17 @@ impl Engine {
                 let period = Duration::from_secs_f64(self.worlds[0].scene().world.fps.recip().min(60.0));
                 due = (due + period).max(Instant::now() + period / 2);
                 self.play_on();
-                let share = (period.as_secs_f64()
-                    / std::mem::replace(&mut stepped, Instant::now()).elapsed().as_secs_f64())
-                .min(2.0);
-                self.shared.publish(|report| report.share_of_real_time += 0.1 * (share - report.share_of_real_time));
+                let passed = std::mem::replace(&mut stepped, Instant::now()).elapsed().as_secs_f64();
+                let (share, weight) = ((period.as_secs_f64() / passed).min(2.0), (passed / SMOOTHING).clamp(0.1, 1.0));
+                self.shared.publish(|report| report.share_of_real_time += weight * (share - report.share_of_real_time));
             } else if self.is_unsolved {
                 self.command(Command::Settle);
             }
             let can_play = self.can_play();
             self.is_playing &= can_play;
             self.shared.publish(|report| {
-                (report.jobs_done, report.is_playing, report.can_play) = (self.jobs_taken, self.is_playing, can_play)
+                (report.jobs_done, report.is_playing, report.can_play) = (self.jobs_taken, self.is_playing, can_play);
+                report.is_at_rest = self.is_playing && !self.wants_frames();
             });
         }
     }
@@ -149,7 +161,8 @@ impl Engine {
         self.is_unsolved = true;
         lock(&self.shared.report).activity =
             Some(Activity { task: "Preparing the mesh".into(), share: None, since: Instant::now() });
-        let outcome = self.give(&revision);
+        let (could_play, outcome) = (self.can_play(), self.give(&revision));
+        self.is_playing |= !could_play && self.worlds.iter().any(World::is_dynamic);
         lock(&self.shared.report).activity = None;
         match outcome {
             Ok(()) => self.revision = revision,

@@ -37,6 +37,8 @@ pub struct Report {
     pub constants: Arc<Vec<Vec<Measurements>>>,
     pub jobs_done: u64,
     pub is_playing: bool,
+    /// Whether it is playing, and waits for something to disturb the bodies.
+    pub is_at_rest: bool,
     /// Whether time changes anything.
     pub can_play: bool,
     /// Whether any frame has been solved yet.

@@ -34,7 +34,7 @@ impl Island<'_> {
 
     pub(super) fn blow_up(&self, slot: usize, symptom: &str) -> Fault {
         let member = &self.members[slot];
-        let (dt, limit) = (figure(member.dt), figure(member.least_limit));
+        let (dt, limit) = (figure(member.dt), figure(member.least_limit.min(member.model.constants.stable_step)));
         let text = if member.dt > member.least_limit {
             format!(
                 "{symptom}: the step of {dt} s is too long for its contact, which is stable up to {limit} s; \

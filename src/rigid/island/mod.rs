@@ -209,7 +209,9 @@ impl<'a> Island<'a> {
             let mobility = crowding.mobility(mover.inverse_mass, &mover.inverse_inertia);
             member.damping_share = member.model.damping_share(mobility);
             let limit = stable_step(mobility, constants.contact.ks, member.damping_share * constants.contact.kd);
-            member.limit = if limit.is_finite() { limit } else { constants.stable_step };
+            // In flight a default step has no limit, and one that is set must do for the landing.
+            let is_set = member.model.parameters.dt.is_some();
+            member.limit = if is_set && !limit.is_finite() { constants.stable_step } else { limit };
             (member.least_limit, member.links) = (member.least_limit.min(limit), crowding.points);
             if limit < tightest.0 {
                 tightest = (limit, slot);
