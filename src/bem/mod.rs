@@ -105,6 +105,11 @@ impl Parameters {
         }
     }
 
+    /// The share of the largest matrix that a surface of so many faces takes.
+    pub fn share_of_limit(&self, faces: usize) -> f64 {
+        (faces.min(self.face_budget()) as f64 / self.elements.max_faces() as f64).powi(2)
+    }
+
     fn face_budget(&self) -> usize {
         self.resolution.unwrap_or(self.elements.default_faces()).min(self.elements.max_faces())
     }

@@ -13,7 +13,8 @@ use crate::scene::{MAX_FRAMES, Setup};
 use crate::study::{self, Error, Import, Source};
 use crate::world::{Backend, Workshop};
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -121,7 +122,15 @@ fn say(line: impl std::fmt::Display) {
 }
 
 pub fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|mut error| {
+        if error.kind() == ErrorKind::ArgumentConflict && error.get(ContextKind::InvalidSubcommand).is_some() {
+            let names: Vec<String> = Arguments::command().get_subcommands().map(|sub| sub.get_name().into()).collect();
+            let message =
+                format!("the first word must be one of the commands {}; or give one scene alone", names.join(", "));
+            error = Arguments::command().error(ErrorKind::InvalidSubcommand, message);
+        }
+        error.exit()
+    });
     let outcome = match arguments.command {
         None => window::main(arguments.scene.as_deref(), &arguments.common),
         Some(Command::Run(arguments)) => run::main(arguments),

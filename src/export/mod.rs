@@ -6,7 +6,7 @@ mod vtu;
 
 pub use history::History;
 pub use obj::write_obj;
-pub use vtu::{write_mesh, write_pvd, write_vtu};
+pub use vtu::{listed_in_pvd, write_mesh, write_pvd, write_vtu};
 
 use std::io::Write;
 use std::path::Path;

@@ -4,8 +4,9 @@ use super::cannot_write;
 use crate::frame::{Location, State};
 use crate::mesh::{CellKind, Mesh};
 use base64::prelude::BASE64_STANDARD;
+use quick_xml::events::Event;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const BYTE_ORDER: &str = if cfg!(target_endian = "little") { "LittleEndian" } else { "BigEndian" };
 
@@ -72,6 +73,19 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
         file.flush()
     };
     write().map_err(|cause| cannot_write(path, cause))
+}
+
+/// The meshes beside it that a list from [`write_pvd`] names.
+pub fn listed_in_pvd(path: &Path) -> Vec<PathBuf> {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let mut reader = quick_xml::Reader::from_str(&text);
+    let events = std::iter::from_fn(|| reader.read_event().ok().filter(|event| *event != Event::Eof));
+    let file = |event: Event| {
+        let Event::Empty(tag) = event else { return None };
+        let name = String::from_utf8(tag.try_get_attribute("file").ok()??.value.into()).ok()?;
+        (name.ends_with(".vtu") && Path::new(&name).components().count() == 1).then(|| path.with_file_name(name))
+    };
+    events.filter_map(file).collect()
 }
 
 /// Lists (time, body index, file name). The names come from validated body names, so none needs escaping.

@@ -124,7 +124,7 @@ impl Document {
         Ok(())
     }
 
-    /// Sets a value. Setting a material constant of another pair converts the pair first.
+    /// Sets a value. A material constant of another pair converts the pair first, and `resolution` replaces `cells`.
     fn assign(&mut self, path: &KeyPath, value: Value) -> Result<(), String> {
         let material = path.parent();
         if let (Some("material"), Some(name)) = (material.last_key(), path.last_key())
@@ -144,6 +144,9 @@ impl Document {
                     tree::remove(self.toml.as_item_mut(), &material.key(other));
                 }
             }
+        }
+        if path.last_key() == Some("resolution") {
+            tree::remove(self.toml.as_item_mut(), &path.parent().key("mesh").key("cells"));
         }
         tree::set(self.toml.as_item_mut(), path, value)?;
         tree::fold_case(self.toml.as_item_mut());

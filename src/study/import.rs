@@ -1,5 +1,6 @@
 //! The scene that a bare mesh file gets: one static body, each piece held at its base, just stiff enough to sag a little.
 
+use crate::frame::Skin;
 use crate::material::Model;
 use crate::mesh::{Bounds, Mesh, Region, Selection, Side, read};
 use crate::scene::{Document, Fault, HoldSpec, KeyPath, value_of};
@@ -46,7 +47,8 @@ pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> 
          [[body]]\nname = \"body\"\nsolver = \"fem\"\nmesh = {file}\n\
          material = {{ model = \"neo-hookean\", young = 1e6, poisson = 0.4, density = 1000 }}\n"
     );
-    let mut document = Document::parse(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))?;
+    let name = format!("the scene made for {}", path.display());
+    let mut document = Document::parse(&text, &name, path.parent().unwrap_or(Path::new("")))?;
     let body = KeyPath::body(0);
     if import.units != Units::M {
         document.set(0, &body.key("scale"), [1.0, 0.01, 0.001, 0.0254][import.units as usize].into())?;
@@ -69,8 +71,9 @@ pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> 
             None => Err(refusal),
         }
     })?;
-    let mesh = world.frame().bodies[0].state.mesh().clone();
-    let base = HoldSpec { name: Some("base".into()), select: bases(&mesh), ..HoldSpec::default() };
+    let state = world.frame().bodies[0].state.clone();
+    let mesh = state.mesh();
+    let base = HoldSpec { name: Some("base".into()), select: bases(mesh, state.skin()), ..HoldSpec::default() };
     document.push(&body.key("pin"), value_of(&base))?;
     let young = stiffness_that_sags(world, &document, mesh.bounds().diagonal())?;
     document.set(0, &body.key("material").key("young"), young.into())?;
@@ -103,11 +106,18 @@ fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> 
 }
 
 /// The lowest part of each piece, deep enough to stand on.
-fn bases(mesh: &Mesh) -> Selection {
+fn bases(mesh: &Mesh, skin: &Skin) -> Selection {
     let pieces = mesh.pieces();
+    // Other solvers use the surface's own vertices, which may lie just outside its filling.
+    let mut carried: Vec<Bounds> = mesh.points.iter().map(|&point| Bounds::of([point])).collect();
+    for (&point, embedding) in skin.points.iter().zip(&skin.embeddings) {
+        let bounds = &mut carried[embedding.nearest() as usize];
+        *bounds = bounds.union(Bounds::of([point]));
+    }
     let footing = |piece: &Vec<u32>| {
         let points = || piece.iter().map(|&point| mesh.points[point as usize]);
-        let bounds = Bounds::of(points());
+        let bounds =
+            Bounds::of(piece.iter().flat_map(|&point| [carried[point as usize].low, carried[point as usize].high]));
         let slice = |depth: f64| Bounds { high: bounds.high.with_y(bounds.low.y + depth * bounds.size().y), ..bounds };
         let is_firm = |&depth: &f64| {
             let held: Vec<DVec3> = points().filter(|at| at.y <= slice(depth).high.y).collect();

@@ -1,7 +1,7 @@
 //! Simulating with no window, and writing the results.
 
 use super::Error;
-use crate::export::{History, cannot_write, write_pvd, write_vtu};
+use crate::export::{History, cannot_write, listed_in_pvd, write_pvd, write_vtu};
 use crate::frame::{Frame, Measurements};
 use crate::scene::{Document, MeshSource, Scene, Setup};
 use crate::world::{Command, Workshop, World};
@@ -137,6 +137,11 @@ impl Results {
             .zip(constants)
             .for_each(|(body, constants)| body.complete(constants, 1.0 / scene.world.fps));
         Document::of(&repeat).save(&scene_file)?;
+        // Frames of an earlier run would pass for this one's.
+        let earlier = listed_in_pvd(&folder.join("run.pvd"));
+        for stale in earlier.iter().filter(|path| path.exists() && !is_input(path)) {
+            std::fs::remove_file(stale).map_err(|cause| cannot_write(stale, cause))?;
+        }
         let history = History::create(&folder.join("history.csv"))?;
         Ok(Self { folder, scene_file, history, meshes: Vec::new(), listed_at: Instant::now() })
     }

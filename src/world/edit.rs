@@ -18,6 +18,7 @@ impl World {
         for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.solver != Solver::Rigid) {
             for spec in body.copies() {
                 let plan = Plan::new(&self.workshop, spec, KeyPath::body(index), &scene.folder, &surroundings)?;
+                plan.check_copies(body.copy_count())?;
                 match self.members.iter().position(|member| member.suits(&plan)) {
                     Some(slot) => {
                         self.members[slot].plan = plan;

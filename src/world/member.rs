@@ -4,7 +4,7 @@ use super::Pointer;
 use super::workshop::{Basis, Prepared, Workshop};
 use crate::bem::{self, BemBody};
 use crate::body::{Body, Checkpoint, Conditions};
-use crate::fem::FemBody;
+use crate::fem::{self, FemBody};
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::Bounds;
 use crate::scene::{BodySpec, Fault, KeyPath};
@@ -43,6 +43,22 @@ impl Plan {
 
     pub fn name(&self) -> &str {
         &self.spec.name
+    }
+
+    /// Refuses `count` bodies like this one, if together they are larger than one body may be.
+    pub fn check_copies(&self, count: usize) -> Result<(), Fault> {
+        let mesh = &self.prepared.places.mesh;
+        let share = match self.prepared.basis {
+            Basis::Elements(_) => mesh.cell_count() as f64 / fem::MAX_ELEMENTS as f64,
+            Basis::Surface(_) => self.boundary_parameters().share_of_limit(mesh.cell_count()),
+            _ => mesh.points.len() as f64 / spring::MAX_POINTS as f64,
+        };
+        let most = (share.recip() as usize).max(1);
+        if count > most {
+            let cure = "lower `resolution` or the `repeat` count";
+            return Err(self.at.fault(format!("this solver takes {most} copies of this size, not {count}; {cure}")));
+        }
+        Ok(())
     }
 
     fn lattice_parameters(&self, lattice: &spring::Lattice) -> spring::Parameters {

@@ -27,14 +27,16 @@ impl World {
             ColliderFrame { name: collider.name.clone(), placed: collider.at(self.time), force }
         };
         let colliders = self.colliders.iter().enumerate().map(collider).collect();
-        Frame { index: self.index, time: self.time, bodies, rigid, trace, colliders, notes: self.missing_contacts() }
+        Frame { index: self.index, time: self.time, bodies, rigid, trace, colliders, notes: self.omissions() }
     }
 
-    /// The contacts that the scene might count on, and that are not simulated.
-    fn missing_contacts(&self) -> Vec<&'static str> {
+    /// What the scene might count on, and is not simulated.
+    fn omissions(&self) -> Vec<&'static str> {
         let has_elements = !self.members.is_empty() && self.scene.bodies.iter().any(|body| body.solver == Solver::Fem);
         let has_company = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
+        let has_idle_mass = self.scene.bodies.iter().any(|body| body.mass.is_some() && !body.is_dynamic());
         let notes = [
+            (has_idle_mass, "Finite and boundary elements weigh by `density`, not by `mass`."),
             (has_elements && !self.colliders.is_empty(), "Finite-element bodies pass through colliders."),
             (has_company, "Deformable bodies pass through other bodies."),
         ];

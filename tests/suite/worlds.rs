@@ -100,3 +100,46 @@ fn info_mesh_and_fit_work_from_the_command_line() {
     assert!(fit["error_after"].as_f64() < fit["error_before"].as_f64());
     assert!(pliant(folder.path(), 2, "fit dice-and-ball --body bal").contains("did you mean `ball`?"));
 }
+
+#[test]
+fn a_lattice_placed_in_the_floor_starts_on_it() {
+    let frames = run(&DROP.replace("0.12", "0.0"), 30);
+    assert!(frames[0].bodies[0].status.notes.iter().any(|note| note.contains("0.1 m away")));
+    frames.iter().for_each(|frame| assert_near(value(frame, "b.center.y"), 0.1, 0.05));
+}
+
+#[test]
+fn too_many_copies_are_refused_at_once() {
+    for solver in ["fem", "bem"] {
+        let line = format!("run dice-tray --set die.solver={solver}");
+        assert!(pliant(tempfile::tempdir().unwrap().path(), 2, &line).contains("not 500"));
+    }
+}
+
+#[test]
+fn a_box_bends_only_in_the_plane_of_its_load() {
+    let lines = "pin = [{ select = { side = '-x' } }]\ngauge = [{ name = 'tip', select = { side = '+x' } }]";
+    let moved = vector(&run(&block(1.0, [1.0, 0.2, 0.2], [10, 2, 2], lines), 0)[0], "b.tip.displacement");
+    assert!(moved.z.abs() < 1e-3 * -moved.y, "{moved}");
+}
+
+#[test]
+fn a_run_takes_a_resolution_over_cells_and_clears_the_frames_of_the_last() {
+    let folder = folder_with("s.toml", DROP);
+    pliant(folder.path(), 0, "run s.toml --frames 3 --out a");
+    std::fs::write(folder.path().join("a/b_0009.vtu"), "the user's").unwrap();
+    assert!(pliant(folder.path(), 0, "run s.toml --frames 1 --out a --set b.resolution=216").contains("216 points"));
+    let kept = [1, 2, 3, 9].map(|frame| folder.path().join(format!("a/b_000{frame}.vtu")).exists());
+    assert_eq!(kept, [true, false, false, true]);
+    assert!(pliant(folder.path(), 2, "rnu s.toml").contains("commands run, render"));
+}
+
+#[test]
+fn the_pieces_of_a_mesh_file_stay_pinned_under_every_solver() {
+    let corners = |x: i32| format!("v {x} 0 0\nv {} 0 1\nv {} 0 3\nv {} 3 1\n", x + 3, x + 1, x + 1);
+    let faces = "f -4 -3 -2\nf -4 -1 -3\nf -3 -1 -2\nf -4 -2 -1\n";
+    let folder = folder_with("two.obj", &format!("{}{faces}{}{faces}", corners(0), corners(5)));
+    for solver in ["bem", "rigid", "spring"] {
+        pliant(folder.path(), 0, &format!("run two.obj --frames 0 --set body.solver={solver}"));
+    }
+}
