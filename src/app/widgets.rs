@@ -140,6 +140,7 @@ pub fn vector(
     ui.columns(3, |columns| {
         for axis in shown {
             let (mut value, ui) = (old[axis], &mut columns[axis]);
+            ui.spacing_mut().button_padding.x = 3.0;
             let field = typed(&mut value, "", speed).prefix(["x ", "y ", "z "][axis]);
             let field = if ui.memory(|memory| memory.has_focus(ui.next_auto_id())) {
                 field
@@ -196,8 +197,12 @@ pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) 
     let upward = egui_plot::AxisHints::new_y().formatter(tick).label_spacing(10.0..=14.0).min_thickness(34.0);
     let plot =
         egui_plot::Plot::new(axes).height(130.0).include_y(0.0).custom_x_axes(vec![across]).custom_y_axes(vec![upward]);
-    let plot =
-        plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false).grid_spacing(10.0..=600.0);
+    let plot = plot
+        .allow_drag(false)
+        .allow_zoom(false)
+        .allow_scroll(false)
+        .allow_boxed_zoom(false)
+        .grid_spacing(10.0..=3000.0);
     let has_width = lines.iter().flat_map(|line| &line.1).any(|point| point[0] != 0.0);
     let plot = if has_width { plot } else { plot.include_x(0.0).include_x(1.0) };
     let plot = plot.x_grid_spacer(round_marks).y_grid_spacer(round_marks);

@@ -75,7 +75,7 @@ fn legend(scale: &ColorScale, zoom: f32) -> Canvas {
     let paint = |share: f32| (ColorScale::color(scale.diverges, share.into()), 1.0);
     canvas.fill(Vec2::new(left, 29.0 * zoom), Vec2::new(length, 12.0 * zoom), 3.0 * zoom, paint);
     let ([low, high], neutral) = (scale.range, scale.channel.field.neutral);
-    for share in [0.0, 0.5, 1.0] {
+    for share in [0.0, 0.5, 1.0].into_iter().take(if low == high { 1 } else { 3 }) {
         let offset = (low - neutral) + (high - low) * f64::from(share);
         // Three digits of the value would hide a small difference from the neutral one.
         let text = match neutral != 0.0 && offset != 0.0 && offset.abs() < 0.1 {

@@ -13,7 +13,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
         for (key, name, unit) in [
             ("rest_depth", "Depth at rest", "m"),
             ("restitution", "Restitution", ""),
-            ("stable_step", "Stable step, up to", "s"),
+            ("stable_step", "Stable step, at rest", "s"),
         ] {
             seen.in_force(key).into_iter().for_each(|value| reading(ui, name, value, unit));
         }
