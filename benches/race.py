@@ -9,7 +9,7 @@ stops with an error if the answers disagree.
 Races
     fem     A Neo-Hookean body is dragged for 40 frames, against FEniCSx with CHOLMOD, tuned for dragging.
             Cases: beam-2k, beam-15k, cube-25k; on request beam-52k, or the path of a tetrahedral mesh file.
-    spring  A slab of springs strikes a ball, against a hand-vectorised Numba lattice.
+    spring  A slab of springs strikes a ball, against a vectorised Numba lattice.
             Cases count points: 2500, 10000, 1000000, or any other number.
     bem     A sphere is poked for 200 frames, against constant elements in Numba and OpenBLAS.
             Cases give Pliant's elements and count faces: linear-1280, linear-2400, constant-1280, or other counts.

@@ -2,7 +2,7 @@
 
 import csv
 import subprocess
-import time
+import timeit
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,10 +27,6 @@ def _without_numpy(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def _words(*values: float) -> str:
-    return " ".join(map(str, values))
-
-
 @dataclass
 class Pliant:
     """The binary, and a scratch folder for one scene and its latest results."""
@@ -40,18 +36,15 @@ class Pliant:
 
     def write_tetrahedra(self, points: Floats, tets: Indices) -> str:
         """Write a Gmsh 2.2 text file, and return its name for the scene."""
-        lines = ["$MeshFormat", "2.2 0 8", "$EndMeshFormat", "$Nodes", str(len(points))]
-        lines += [_words(number, *point) for number, point in enumerate(points.tolist(), 1)]
-        lines += ["$EndNodes", "$Elements", str(len(tets))]
-        # Element type 4 is the tetrahedron; two tags follow.
-        lines += [f"{number} 4 2 1 1 {_words(*tet)}" for number, tet in enumerate((tets + 1).tolist(), 1)]
-        return self._write_mesh("mesh.msh", [*lines, "$EndElements"])
+        tags = {name: [np.ones(len(tets), int)] for name in ("gmsh:physical", "gmsh:geometrical")}
+        mesh = meshio.Mesh(points, [("tetra", tets)], cell_data=tags)
+        mesh.write(self.folder / "mesh.msh", "gmsh22", binary=False)
+        return "mesh.msh"
 
     def write_surface(self, points: Floats, faces: Indices) -> str:
         """Write an OBJ file, and return its name for the scene."""
-        lines = [f"v {_words(*point)}" for point in points.tolist()]
-        lines += [f"f {_words(*face)}" for face in (faces + 1).tolist()]
-        return self._write_mesh("mesh.obj", lines)
+        meshio.Mesh(points, [("triangle", faces)]).write(self.folder / "mesh.obj")
+        return "mesh.obj"
 
     def write_scene(self, *bodies: Table, **tables: Table | list[Table]) -> None:
         """Write the scene that later runs simulate."""
@@ -70,12 +63,7 @@ class Pliant:
 
     def seconds(self, frames: int) -> float:
         """Return the best of three times for the whole process."""
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            self._run(frames)
-            times.append(time.perf_counter() - start)
-        return min(times)
+        return min(timeit.repeat(lambda: self._run(frames), repeat=3, number=1))
 
     def stepping_seconds(self, frames: int) -> float:
         """Return the time of the frames alone, without start-up."""
@@ -83,10 +71,6 @@ class Pliant:
         if seconds <= 0:
             raise RaceError("the case is too small to time")
         return seconds
-
-    def _write_mesh(self, name: str, lines: list[str]) -> str:
-        (self.folder / name).write_text("\n".join(lines) + "\n")
-        return name
 
     def _run(self, frames: int, *flags: str) -> None:
         scene = str(self.folder / "scene.toml")

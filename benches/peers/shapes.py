@@ -1,11 +1,14 @@
 """Generated meshes and drag paths."""
 
-from itertools import permutations
-
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from .common import Floats, Indices
+
+# A cell's corners are numbered 4x + 2y + z. Six tetrahedra fan around its diagonal from 0 to 7, through this ring.
+RING = (4, 6, 2, 3, 1, 5)
+JITTER = 0.15  # of a cell
+PIXELS = 300  # along a whole drag
 
 
 def diagonal(points: Floats) -> float:
@@ -15,31 +18,24 @@ def diagonal(points: Floats) -> float:
 
 def box_tetrahedra(cells: Indices, size: Floats, rng: np.random.Generator) -> tuple[Floats, Indices]:
     """Return a box about the origin with six tetrahedra a cell, shaken so that no solver gains from a regular grid."""
-    counts = cells + 1
-    axes = [np.linspace(-length / 2, length / 2, count) for length, count in zip(size, counts, strict=True)]
-    points = np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, 3)
-    corners = np.arange(len(points)).reshape(counts)[:-1, :-1, :-1].ravel()
-    strides = np.array([counts[1] * counts[2], counts[2], 1])
-    # Each order of the three axes is a walk to the cell's opposite corner, and so a tetrahedron.
-    walks = np.array([[0, *np.cumsum(order)] for order in permutations(strides)])
-    tets = (corners[:, None, None] + walks).reshape(-1, 4)
-    inverted = np.linalg.det(points[tets[:, 1:]] - points[tets[:, :1]]) < 0
-    tets[inverted] = tets[inverted][:, [0, 1, 3, 2]]
-    # A coordinate that lies on a side is left alone, to keep the sides flat.
-    inner = np.abs(points) < size / 2 * (1 - 1e-9)
-    return points + inner * rng.uniform(-0.15, 0.15, points.shape) * size / cells, tets
+    nodes = np.argwhere(np.ones(cells + 1))
+    is_on_side = (nodes == 0) | (nodes == cells)
+    shaken = np.where(is_on_side, nodes, rng.uniform(nodes - JITTER, nodes + JITTER))
+    corners = np.argwhere(np.ones(cells))[:, None] + np.argwhere(np.ones((2, 2, 2)))
+    numbers = np.ravel_multi_index(tuple(np.moveaxis(corners, -1, 0)), tuple(cells + 1))
+    fan = [[0, RING[k - 1], RING[k], 7] for k in range(len(RING))]
+    return (shaken / cells - 0.5) * size, np.concatenate(numbers[:, fan])
 
 
 def sphere_surface(faces: int) -> tuple[Floats, Indices]:
-    """Return a unit sphere of about that many outward triangles, with its points on a Fibonacci spiral."""
-    rank = np.arange(faces // 2 + 2) + 0.5
-    y, angle = 1 - 2 * rank / len(rank), np.pi * (1 + 5**0.5) * rank
-    radius = np.sqrt(1 - y * y)
-    points = np.stack([radius * np.cos(angle), y, radius * np.sin(angle)], 1)
-    triangles = ConvexHull(points).simplices
-    inward = np.linalg.det(points[triangles]) < 0
-    triangles[inward] = triangles[inward][:, ::-1]
-    return points, triangles
+    """Return a unit sphere of about that many outward triangles. Each point is a golden angle round from the last."""
+    count = faces // 2 + 2
+    latitudes = np.arcsin(np.linspace(1 - 1 / count, 1 / count - 1, count))
+    around = np.cos(latitudes) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * np.arange(count))
+    hull = ConvexHull(np.column_stack([around.real, np.sin(latitudes), around.imag]))
+    a, b, c = (hull.points[corner] for corner in hull.simplices.T)
+    is_outward = np.sum(np.cross(b - a, c - a) * hull.equations[:, :3], axis=1, keepdims=True) > 0
+    return hull.points, np.where(is_outward, hull.simplices, np.fliplr(hull.simplices))
 
 
 def hand_path(frames: int, reach: tuple[float, float, float], rng: np.random.Generator) -> Floats:
@@ -47,7 +43,7 @@ def hand_path(frames: int, reach: tuple[float, float, float], rng: np.random.Gen
 
     A smooth path would flatter any solver that extrapolates from earlier frames.
     """
-    pace = np.cumsum(np.convolve(rng.random(frames + 4), np.ones(5), "valid"))
-    path = np.outer(pace / pace[-1], reach)
-    pixel = np.linalg.norm(reach) / 300
-    return np.asarray(pixel * np.rint(path / pixel + 0.7 * rng.standard_normal(path.shape)))
+    covered = rng.dirichlet(np.full(frames, 15.0)).cumsum()
+    length = np.linalg.norm(reach)
+    in_pixels = rng.normal(PIXELS * covered[:, None] * np.divide(reach, length), scale=0.7).round()
+    return np.asarray(in_pixels * length / PIXELS)

@@ -1,4 +1,4 @@
-"""The lattice in Numba, in single precision, laid out by hand so that LLVM vectorises it. Each spring is visited once.
+"""The lattice in Numba, in single precision, laid out so that LLVM vectorises it. Each spring is visited once.
 
 A point's state is its position x and its last step u. Forces are scaled by dt^2 / m, so a Verlet step is u += f and
 x += u. Indices are unsigned throughout: a signed one may count from the end, and that test stops vectorisation.
