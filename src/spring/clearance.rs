@@ -8,6 +8,7 @@ use glam::DVec3;
 /// In cells: an overlap that is left alone, and one that counts as none.
 const SHALLOW: f64 = 0.1;
 const CLEAR: f64 = 1e-3;
+const CANCELLED: f64 = 0.1;
 const MAX_MOVES: usize = 100;
 
 /// How far to move a body at time 0. A held body stays, and so does one whose overlap about carries its weight.
@@ -16,22 +17,25 @@ pub fn lift(model: &Model, constants: &Constants, conditions: &Conditions) -> Op
         return None;
     }
     let colliders: Vec<_> = conditions.colliders.iter().map(|collider| collider.at(0.0)).collect();
-    // The deepest overlap, and the sum of depth times normal.
-    let overlap = |shift: DVec3| {
+    let overlaps = |shift: DVec3| {
         let points = &model.lattice.mesh().points;
-        let gaps = colliders.iter().flat_map(|placed| points.iter().map(move |&point| placed.distance(point + shift)));
-        gaps.filter(|gap| gap.0 < 0.0)
-            .fold((0.0, DVec3::ZERO), |(deepest, sum), (gap, normal)| (f64::max(deepest, -gap), sum - gap * normal))
+        let gaps = colliders.iter().flat_map(move |placed| points.iter().map(move |&at| placed.distance(at + shift)));
+        gaps.filter(|gap| gap.0 < 0.0).map(|(gap, normal)| (-gap, normal))
     };
-    let (cell, (mut depth, push)) = (model.grid().cell_volume().cbrt(), overlap(DVec3::ZERO));
-    let weight = constants.mass * conditions.gravity.length();
-    if depth < SHALLOW * cell || constants.contact.ks * push.length() <= 2.0 * weight {
+    let (mut depth, mut total, mut push) = (0.0, 0.0, DVec3::ZERO);
+    for (own, normal) in overlaps(DVec3::ZERO) {
+        (depth, total, push) = (own.max(depth), total + own, push + own * normal);
+    }
+    let (cell, weight) = (model.grid().cell_volume().cbrt(), constants.mass * conditions.gravity.length());
+    if depth < SHALLOW * cell || constants.contact.ks * total <= 2.0 * weight {
         return None;
     }
+    // Around the middle of a collider the pushes cancel, and the way out is up.
+    let way = if push.length() > CANCELLED * total { push.normalize() } else { DVec3::Y };
     let mut shift = DVec3::ZERO;
     for _ in 0..MAX_MOVES {
-        shift += depth * push.normalize();
-        depth = overlap(shift).0;
+        shift += depth * way;
+        depth = overlaps(shift).map(|overlap| overlap.0).fold(0.0, f64::max);
         if depth < CLEAR * cell {
             return Some(shift);
         }

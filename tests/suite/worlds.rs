@@ -102,10 +102,12 @@ fn info_mesh_and_fit_work_from_the_command_line() {
 }
 
 #[test]
-fn a_lattice_placed_in_the_floor_starts_on_it() {
+fn a_lattice_placed_in_a_collider_starts_on_it() {
     let frames = run(&DROP.replace("0.12", "0.0"), 30);
     assert!(frames[0].bodies[0].status.notes.iter().any(|note| note.contains("0.1 m away")));
     frames.iter().for_each(|frame| assert_near(value(frame, "b.center.y"), 0.1, 0.05));
+    let around_a_box = DROP.replace("0.12", "0.0").replace("'plane'", "'box'\nsize = [1, 0.3, 1]");
+    assert_near(value(&run(&around_a_box, 0)[0], "b.center.y"), 0.25, 1e-3);
 }
 
 #[test]
