@@ -107,10 +107,16 @@ impl Quantity<'_> {
         };
         let speed =
             if is_logarithmic { old.max(*range.start()) / 100.0 } else { (range.end() - range.start()) / 500.0 };
-        let (mut field, mut slid, mut label) = (old, old, egui::Id::NULL);
+        // A field drops what is being typed when its value changes, as an automatic step does during play.
+        let typing = ui.scope_id().with((self.name, "typing"));
+        let held = ui.data_mut(|data| data.remove_temp::<f64>(typing));
+        let (mut field, mut slid, mut label) = (held.unwrap_or(old), old, egui::Id::NULL);
         let name = |ui: &mut Ui| label = ui.label(self.name).on_hover_text(self.tip).id;
         let response =
             row(ui, name, |ui| ui.add(typed(&mut field, self.unit, speed)).on_hover_text(self.tip)).labelled_by(label);
+        if response.has_focus() {
+            ui.data_mut(|data| data.insert_temp(typing, field));
+        }
         ui.add_space(-4.0);
         let slider = ui.scope(|ui| {
             ui.spacing_mut().slider_width = ui.available_width();
