@@ -19,4 +19,5 @@ pub mod rigid;
 pub mod scene;
 pub mod spring;
 pub mod study;
+mod sync;
 pub mod world;

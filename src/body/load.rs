@@ -21,6 +21,13 @@ pub struct LoadKey {
     pub scale: f64,
 }
 
+impl LoadKey {
+    /// Linear between the keys and constant outside them. With no keys it is 1.
+    pub fn scale_at(keys: &[Self], time: f64) -> f64 {
+        interpolate(keys, time, |key| (key.time, key.scale), |a, b, share| a + (b - a) * share).unwrap_or(1.0)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Load {
     /// Each node's force at scale 1, in newtons.
@@ -72,6 +79,6 @@ impl Load {
     }
 
     pub fn scale(&self, time: f64) -> f64 {
-        interpolate(&self.keys, time, |key| (key.time, key.scale), |a, b, share| a + (b - a) * share).unwrap_or(1.0)
+        LoadKey::scale_at(&self.keys, time)
     }
 }

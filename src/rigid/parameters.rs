@@ -3,7 +3,6 @@
 use super::{PointHold, Shape};
 use crate::body::LoadKey;
 use crate::contact::{Collider, ContactSettings};
-use crate::mesh::interpolate;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -64,8 +63,7 @@ impl Default for Reference {
 
 impl PointLoad {
     pub(super) fn force_at(&self, time: f64) -> DVec3 {
-        let scale = interpolate(&self.keys, time, |key| (key.time, key.scale), |a, b, share| a + (b - a) * share);
-        self.force * scale.unwrap_or(1.0)
+        self.force * LoadKey::scale_at(&self.keys, time)
     }
 }
 

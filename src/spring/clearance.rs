@@ -8,6 +8,7 @@ use glam::DVec3;
 /// In cells: an overlap that is left alone, and one that counts as none.
 const SHALLOW: f64 = 0.1;
 const CLEAR: f64 = 1e-3;
+/// Pushes have no common direction if their sum is below this share of their total size.
 const CANCELLED: f64 = 0.1;
 const MAX_MOVES: usize = 100;
 

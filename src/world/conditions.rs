@@ -4,8 +4,9 @@ use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize};
 use crate::frame::HoldId;
 use crate::mesh::{Bounds, CellKind, Facet, Mesh, Selection};
 use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath, LoadSpec};
+use crate::sync::lock;
 use glam::DVec3;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// How many selections are remembered. A drag edits the scene at every frame, and changes none of them.
 const REMEMBERED: usize = 256;
@@ -43,7 +44,7 @@ impl Places {
     }
 
     fn nodes(&self, selection: &Selection, owner: &KeyPath) -> Result<Arc<[u32]>, Fault> {
-        let mut known = self.selections.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.selections);
         if let Some((_, nodes)) = known.iter().find(|entry| entry.0 == *selection) {
             return Ok(nodes.clone());
         }

@@ -7,9 +7,10 @@ use crate::gpu::Gpu;
 use crate::mesh::{CellKind, Filled, Mesh, Pose, fill};
 use crate::scene::{Fault, KeyPath, MeshSource, MeshTable, Placement, Scene, Shape, Solver};
 use crate::spring::{self, Lattice};
+use crate::sync::lock;
 use crate::{bem, fem, rigid};
 use glam::DVec3;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 /// Where solvers that have a choice compute.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -137,10 +138,6 @@ impl Workshop {
         };
         scene.colliders.iter().enumerate().map(|(index, spec)| spec.collider(|source| sample(source, index))).collect()
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The mesh itself, or for a surface in space its filling, which carries that surface.

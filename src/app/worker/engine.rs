@@ -1,10 +1,11 @@
 //! The worker's loop: takes jobs, steps the worlds in time with the clock, and publishes their frames.
 
-use super::{Activity, Job, PATIENCE, Shared, lock};
+use super::{Activity, Job, PATIENCE, Shared};
 use crate::app::session::Revision;
 use crate::body::Watch;
 use crate::frame::{BodyFrame, Convergence};
 use crate::study;
+use crate::sync::lock;
 use crate::world::{self, Backend, Command, Workshop, World};
 use rayon::prelude::*;
 use std::sync::atomic::Ordering::Relaxed;

@@ -6,12 +6,13 @@ use super::session::{Opened, Revision, Session};
 use crate::frame::Measurements;
 use crate::gpu::Gpu;
 use crate::render::Pane;
+use crate::sync::lock;
 use crate::world::{Backend, Pointer};
 use eframe::egui;
 use engine::Engine;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// A solve that takes longer than this shows its iterates, and gives way to newer input.
@@ -69,10 +70,6 @@ struct Shared {
     rejection: Mutex<Option<(String, Revision)>>,
     jobs_sent: AtomicU64,
     context: egui::Context,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Shared {

@@ -3,6 +3,7 @@
 use super::analysis::Front;
 use super::tiles::{self, Scalar};
 use super::{Analysis, Block};
+use crate::sync::lock;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
 use faer::linalg::matmul::matmul;
@@ -12,7 +13,7 @@ use faer::reborrow::*;
 use faer::{Accum, MatMut, MatRef, Par};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// Dense work is shared out in strips of this size, whatever the number of threads.
 const STRIP: usize = 192;
@@ -203,7 +204,7 @@ struct Pool<T>(Mutex<Vec<Vec<T>>>);
 impl<T: Scalar> Pool<T> {
     /// At least `length` entries, of any value.
     fn take(&self, length: usize) -> Vec<T> {
-        let mut spare = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spare = lock(&self.0);
         let fits = spare.iter().enumerate().filter(|(_, buffer)| (length..=4 * length).contains(&buffer.len()));
         match fits.min_by_key(|(_, buffer)| buffer.len()) {
             Some((index, _)) => spare.swap_remove(index),
@@ -213,7 +214,7 @@ impl<T: Scalar> Pool<T> {
 
     fn give(&self, buffer: Vec<T>) {
         if !buffer.is_empty() {
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
+            lock(&self.0).push(buffer);
         }
     }
 }

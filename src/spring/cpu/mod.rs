@@ -14,6 +14,7 @@ use super::model::Model;
 use super::points::{Aligned, Points, RUNS, SIDE};
 use super::step::{Step, Totals};
 use super::ties::Ties;
+use crate::sync::lock;
 use fearless_simd::{Level, Simd, dispatch};
 use glam::DVec3;
 use motion::{Barrier, Mover, Record};
@@ -100,7 +101,7 @@ impl Engine {
         let barriers: Vec<Vec<_>> = steps.iter().map(|step| step.obstacles.iter().map(Barrier::of).collect()).collect();
         // No lock is ever waited for: a round's parts write to different places, and read what the last one wrote.
         lockstep::run(steps.len(), parts.len(), |round, index| {
-            let (band, state) = &mut *parts[index].lock().unwrap_or_else(PoisonError::into_inner);
+            let (band, state) = &mut *lock(&parts[index]);
             let edges =
                 |band: usize| Some(self.edges[round % 2].get(band)?.read().unwrap_or_else(PoisonError::into_inner));
             let (below, above) = (edges(index.wrapping_sub(1)), edges(index + 1));

@@ -4,7 +4,8 @@ use crate::gpu::Gpu;
 use crate::spring::grid::Grid;
 use crate::spring::model::{MAX_CONTACT_LIGHTNESS, Model};
 use crate::spring::step::MAX_COLLIDERS;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use crate::sync::lock;
+use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::BufferUsages as Usage;
 
 pub const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::COPY_DST);
@@ -225,7 +226,7 @@ pub struct Pool<T>(Mutex<Vec<Arc<T>>>);
 impl<T> Pool<T> {
     pub fn take(&self, create: impl FnOnce() -> Result<T, String>) -> Result<Arc<T>, String> {
         const KEPT: usize = 6;
-        let mut recent = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut recent = lock(&self.0);
         let taken = match recent.iter().position(|buffer| Arc::strong_count(buffer) == 1) {
             Some(index) => recent.remove(index),
             None => Arc::new(create()?),
