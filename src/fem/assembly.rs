@@ -19,10 +19,21 @@ pub struct Totals {
     pub inverted: usize,
     /// The integral of |F - I|^2, which sets the rounding error of `energy`.
     pub distortion: f64,
+    /// The potential whose gradient is the viscous force. It is no part of `energy`.
+    pub viscous: f64,
+}
+
+/// Strain-rate damping over one step: the second Piola stress is rate (2 mu D + lambda tr(D) I), with D = E - past.
+pub struct Viscosity {
+    /// The damping time over the time in which the strain goes from `past` to E.
+    pub rate: f64,
+    /// For each chunk and batch.
+    past: Vec<Vec<[[[f64; LANES]; 3]; 3]>>,
 }
 
 impl Totals {
-    const NONE: Self = Self { energy: 0.0, volume: 0.0, min_j: f64::INFINITY, inverted: 0, distortion: 0.0 };
+    const NONE: Self =
+        Self { energy: 0.0, volume: 0.0, min_j: f64::INFINITY, inverted: 0, distortion: 0.0, viscous: 0.0 };
 
     fn add(&mut self, other: Self) {
         self.energy += other.energy;
@@ -30,22 +41,38 @@ impl Totals {
         self.min_j = self.min_j.min(other.min_j);
         self.inverted += other.inverted;
         self.distortion += other.distortion;
+        self.viscous += other.viscous;
     }
 }
 
 impl Model {
-    /// The elastic energy at the displacement `u`, and its gradient.
-    pub(super) fn gradient(&self, material: &Material, u: &[DVec3]) -> (Totals, Vec<DVec3>) {
-        struct Work<'a>(&'a Chunk, Element<'a>);
+    /// Damping that measures from a past strain, which is this weighted sum of the strains at some displacements.
+    pub(super) fn viscosity(&self, material: &Material, rate: f64, past: &[(f64, &[DVec3])]) -> Viscosity {
+        let small = material.model.is_quadratic();
+        let of_chunk = |chunk| dispatch!(Level::new(), simd => chunk_strains(simd, chunk, past, small));
+        Viscosity { rate, past: self.chunks.par_iter().with_min_len(2).map(of_chunk).collect() }
+    }
+
+    /// The elastic energy at the displacement `u`, and its gradient with that of any viscous potential.
+    pub(super) fn gradient(
+        &self,
+        material: &Material,
+        u: &[DVec3],
+        viscosity: Option<&Viscosity>,
+    ) -> (Totals, Vec<DVec3>) {
+        struct Work<'a>(&'a Chunk, Element<'a>, &'a [[[[f64; LANES]; 3]; 3]]);
         impl ForEnergy for Work<'_> {
             type Output = (Totals, Vec<DVec3>);
             fn run<E: Energy>(self) -> Self::Output {
-                dispatch!(Level::new(), simd => chunk_gradient::<_, E>(simd, self.0, self.1))
+                dispatch!(Level::new(), simd => chunk_gradient::<_, E>(simd, self.0, self.1, self.2))
             }
         }
-        let element = Element { lame: material.lame, planar: self.dimension() == 2, u };
-        let chunks = self.chunks.par_iter().with_min_len(2);
-        let parts: Vec<_> = chunks.map(|chunk| material.model.run(Work(chunk, element))).collect();
+        let rate = viscosity.map_or(0.0, |viscosity| viscosity.rate);
+        let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
+        let past = |index: usize| viscosity.map_or(&[][..], |viscosity| &viscosity.past[index]);
+        let chunks = self.chunks.par_iter().enumerate().with_min_len(2);
+        let parts: Vec<_> =
+            chunks.map(|(index, chunk)| material.model.run(Work(chunk, element, past(index)))).collect();
         let (mut totals, mut gradient) = (Totals::NONE, vec![DVec3::ZERO; u.len()]);
         for (chunk, (sums, part)) in self.chunks.iter().zip(parts) {
             totals.add(sums);
@@ -55,8 +82,8 @@ impl Model {
     }
 
     /// The lower blocks of the Hessian. Each element's negative modes are scaled by 1 - `filter`, so that 0 gives
-    /// the exact matrix and 1 a positive semi-definite one.
-    pub(super) fn hessian(&self, material: &Material, u: &[DVec3], filter: f64, blocks: &mut Vec<Block>) {
+    /// the exact matrix and 1 a positive semi-definite one. `rate` is that of a [`Viscosity`], or 0.
+    pub(super) fn hessian(&self, material: &Material, u: &[DVec3], rate: f64, filter: f64, blocks: &mut Vec<Block>) {
         struct Work<'a>(&'a Chunk, Element<'a>, f64);
         impl ForEnergy for Work<'_> {
             type Output = Vec<Block>;
@@ -64,7 +91,7 @@ impl Model {
                 dispatch!(Level::new(), simd => chunk_hessian::<_, E>(simd, self.0, self.1, self.2))
             }
         }
-        let element = Element { lame: material.lame, planar: self.dimension() == 2, u };
+        let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
         blocks.clear();
         blocks.resize(self.analysis.lower.nnz(), [0.0; 9]);
         // A few chunks at a time, so that their parts are still in the cache when they are summed.
@@ -86,6 +113,7 @@ struct Element<'a> {
     lame: Lame,
     planar: bool,
     u: &'a [DVec3],
+    rate: f64,
 }
 
 /// G = F - I, and the matrix whose columns are the shape-function gradients of corners 1 to 3.
@@ -107,17 +135,61 @@ fn gather(chunk: &Chunk, u: &[DVec3]) -> Vec<DVec3> {
     chunk.nodes.iter().map(|&node| u[node as usize]).collect()
 }
 
+/// Green's strain, or the `small` one that goes with a quadratic energy.
 #[inline(always)]
-fn chunk_gradient<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element) -> (Totals, Vec<DVec3>) {
+fn strain<R: Lanes>(g: &Mat3<R>, small: bool) -> Mat3<R> {
+    if small {
+        return matrix!(i, j => (g[i][j] + g[j][i]) * 0.5);
+    }
+    let square = g.transpose().times_transposed(&g.transpose());
+    matrix!(i, j => (g[i][j] + g[j][i] + square[i][j]) * 0.5)
+}
+
+#[inline(always)]
+fn chunk_strains<S: Simd>(
+    simd: S,
+    chunk: &Chunk,
+    past: &[(f64, &[DVec3])],
+    small: bool,
+) -> Vec<[[[f64; LANES]; 3]; 3]> {
+    let mut sums = vec![[[[0.0; LANES]; 3]; 3]; chunk.batches.len()];
+    for &(weight, u) in past {
+        let u = gather(chunk, u);
+        for (batch, sum) in chunk.batches.iter().zip(&mut sums) {
+            let strain = strain(&displacement_gradient(simd, batch, &u).0, small);
+            *sum = matrix!(i, j => (strain[i][j] * weight + f64x8::load_array(simd, sum[i][j])).to_array()).0;
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn chunk_gradient<S: Simd, E: Energy>(
+    simd: S,
+    chunk: &Chunk,
+    element: Element,
+    past: &[[[[f64; LANES]; 3]; 3]],
+) -> (Totals, Vec<DVec3>) {
     let u = gather(chunk, element.u);
     let mut gradient = vec![DVec3::ZERO; u.len()];
     let zero = f64x8::splat(simd, 0.0);
     let (mut energy, mut volume, mut distortion, mut inverted, mut min_j) =
         (zero, zero, zero, zero, zero + f64::INFINITY);
-    for batch in &chunk.batches {
+    let mut viscous = zero;
+    for (index, batch) in chunk.batches.iter().enumerate() {
         let (g, shape) = displacement_gradient(simd, batch, &u);
         let size = f64x8::load_array(simd, batch.volumes);
-        let (density, stress) = E::evaluate(element.lame, &g, element.planar);
+        let (density, mut stress) = E::evaluate(element.lame, &g, element.planar);
+        if let Some(past) = past.get(index) {
+            let (mu, lambda) = (element.lame.mu * element.rate, element.lame.lambda * element.rate);
+            let now = strain(&g, E::QUADRATIC);
+            let change = matrix!(i, j => now[i][j] - f64x8::load_array(simd, past[i][j]));
+            let trace = change.trace();
+            viscous = (change.norm_squared() * mu + trace * trace * (lambda / 2.0)).madd(size, viscous);
+            let second = matrix!(i, j => change[i][j] * (2.0 * mu)).plus_diagonal(trace * lambda);
+            let first = if E::QUADRATIC { second } else { g.plus_identity().times_transposed(&second) };
+            stress = matrix!(i, j => stress[i][j] + first[i][j]);
+        }
         let j = g.volume_change() + 1.0;
         energy = density.madd(size, energy);
         volume = j.madd(size, volume);
@@ -141,6 +213,7 @@ fn chunk_gradient<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element) 
         min_j: min_j.reduce_min(),
         inverted: inverted.reduce_sum() as usize,
         distortion: distortion.reduce_sum(),
+        viscous: viscous.reduce_sum(),
     };
     (totals, gradient)
 }
@@ -158,6 +231,9 @@ fn chunk_hessian<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element, f
         let mut modes = E::modes(element.lame, stretches);
         if filter > 0.0 {
             soften_negative_modes(&mut modes, filter, element.planar);
+        }
+        if element.rate > 0.0 {
+            add_viscous_modes(&mut modes, element.lame, element.rate, stretches);
         }
         let stretch = matrix!(i, j => modes.stretch[i][j] * size);
         let same = three!(k => (modes.flip[k] + modes.twist[k]) * size * 0.5);
@@ -187,6 +263,18 @@ fn chunk_hessian<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element, f
         }
     }
     blocks
+}
+
+/// The Gauss-Newton part of the viscous potential's second derivative. It is exact where the stretches are equal.
+#[inline(always)]
+fn add_viscous_modes<R: Lanes>(modes: &mut Modes<R>, Lame { mu, lambda }: Lame, rate: f64, s: [R; 3]) {
+    let weight = |same: bool| rate * (lambda + if same { 2.0 * mu } else { 0.0 });
+    modes.stretch = matrix!(i, j => modes.stretch[i][j] + s[i] * s[j] * weight(i == j));
+    for k in 0..3 {
+        let (sum, gap) = (s[across(k).0] + s[across(k).1], s[across(k).0] - s[across(k).1]);
+        modes.flip[k] = modes.flip[k] + sum * sum * (rate * mu / 2.0);
+        modes.twist[k] = modes.twist[k] + gap * gap * (rate * mu / 2.0);
+    }
 }
 
 /// Takes `filter` times its negative part from each mode.

@@ -73,7 +73,7 @@ impl Preconditioner {
     }
 
     fn assemble(&mut self, problem: &Problem, u: &[DVec3]) {
-        problem.model.hessian(&problem.material, u, FILTERS[self.filter], &mut self.blocks);
+        problem.model.hessian(&problem.material, u, 0.0, FILTERS[self.filter], &mut self.blocks);
         for held in &problem.held {
             self.stiffen(problem, held.node, held.axis..held.axis + 1, held.stiffness);
         }

@@ -107,7 +107,7 @@ impl Problem {
     /// Puts the exactly held directions of `u` on their targets, and evaluates there.
     pub fn at(&self, mut u: Vec<DVec3>) -> Point {
         self.held.iter().filter(|held| held.exact).for_each(|held| u[held.node][held.axis] = held.target);
-        let (elastic, mut gradient) = self.model.gradient(&self.material, &u);
+        let (elastic, mut gradient) = self.model.gradient(&self.material, &u, None);
         add_scaled(&mut gradient, -1.0, &self.forces);
         let mut penalty = 0.0;
         let react = |held: &Held| {

@@ -29,7 +29,7 @@ fn shaken(model: &Model, size: f64) -> Vec<DVec3> {
 
 fn hessian(model: &Model, energy: Energy, u: &[DVec3], filter: f64) -> Vec<Block> {
     let mut blocks = Vec::new();
-    model.hessian(&material(energy), u, filter, &mut blocks);
+    model.hessian(&material(energy), u, 0.0, filter, &mut blocks);
     blocks
 }
 
@@ -52,14 +52,14 @@ fn gradient_and_hessian_match_finite_differences_with_and_without_inversion() {
             Energy::ALL.iter().flat_map(|energy| [0.0, 0.002, 0.1, 0.7].map(|shake| (energy, shake)))
         {
             let (u, size, step) = (shaken(&model, shake), model.dimension(), 1e-6);
-            let (totals, gradient) = model.gradient(&material(energy), &u);
+            let (totals, gradient) = model.gradient(&material(energy), &u, None);
             assert_eq!(totals.inverted > 0, shake > 0.5);
             let matrix = dense(&model, &hessian(&model, energy, &u, 0.0));
             for unknown in 0..matrix.nrows() {
                 let mut nudge = vec![DVec3::ZERO; u.len()];
                 nudge[unknown / size][unknown % size] = 1.0;
                 let [after, before] =
-                    [step, -step].map(|step| model.gradient(&material(energy), &stepped(&u, step, &nudge)));
+                    [step, -step].map(|step| model.gradient(&material(energy), &stepped(&u, step, &nudge), None));
                 let slope = (after.0.energy - before.0.energy) / (2.0 * step);
                 assert!((slope - gradient[unknown / size][unknown % size]).abs() < 1e-6, "{energy:?} at {shake}");
                 let column = DVector::from_fn(matrix.nrows(), |k, _| {
