@@ -16,7 +16,7 @@ fn main() -> Result<(), String> {
     let (wall, mut tip) = (hold(HoldId::Pin(0), Side::LowX)?, hold(HoldId::Handle(0), Side::HighX)?);
     tip.motion.keys = vec![Key::default(), Key { time: 1.0, translate: DVec3::Y * 0.5, rotate: DVec3::ZERO }];
 
-    let rubber = Material { model: material::Model::NeoHookean, lame: Lame::from_young(1e6, 0.45), density: 1000.0 };
+    let rubber = Material::new(material::Model::NeoHookean, Lame::from_young(1e6, 0.45), 1000.0);
     let mut beam = FemBody::new("beam", Arc::new(Model::new(mesh.clone())?), rubber, Method::Lagged);
     beam.set_conditions(Arc::new(Conditions { holds: vec![wall, tip], ..Conditions::default() }));
     for step in 0..=10 {

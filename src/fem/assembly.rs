@@ -3,6 +3,7 @@
 use super::model::{Batch, Chunk, LANES, Model, PAIRS};
 use super::sparse::Block;
 use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three};
+use crate::material::strain::twice_green;
 use crate::material::svd::{Svd, compose};
 use crate::material::{Energy, ForEnergy, Lame, Material, Modes};
 use fearless_simd::prelude::*;
@@ -63,16 +64,15 @@ impl Model {
         struct Work<'a>(&'a Chunk, Element<'a>, &'a [[[[f64; LANES]; 3]; 3]]);
         impl ForEnergy for Work<'_> {
             type Output = (Totals, Vec<DVec3>);
-            fn run<E: Energy>(self) -> Self::Output {
-                dispatch!(Level::new(), simd => chunk_gradient::<_, E>(simd, self.0, self.1, self.2))
+            fn run<E: Energy>(self, law: &E) -> Self::Output {
+                dispatch!(Level::new(), simd => chunk_gradient(simd, law, self.0, self.1, self.2))
             }
         }
         let rate = viscosity.map_or(0.0, |viscosity| viscosity.rate);
         let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
         let past = |index: usize| viscosity.map_or(&[][..], |viscosity| &viscosity.past[index]);
         let chunks = self.chunks.par_iter().enumerate().with_min_len(2);
-        let parts: Vec<_> =
-            chunks.map(|(index, chunk)| material.model.run(Work(chunk, element, past(index)))).collect();
+        let parts: Vec<_> = chunks.map(|(index, chunk)| material.run(Work(chunk, element, past(index)))).collect();
         let (mut totals, mut gradient) = (Totals::NONE, vec![DVec3::ZERO; u.len()]);
         for (chunk, (sums, part)) in self.chunks.iter().zip(parts) {
             totals.add(sums);
@@ -87,8 +87,8 @@ impl Model {
         struct Work<'a>(&'a Chunk, Element<'a>, f64);
         impl ForEnergy for Work<'_> {
             type Output = Vec<Block>;
-            fn run<E: Energy>(self) -> Self::Output {
-                dispatch!(Level::new(), simd => chunk_hessian::<_, E>(simd, self.0, self.1, self.2))
+            fn run<E: Energy>(self, law: &E) -> Self::Output {
+                dispatch!(Level::new(), simd => chunk_hessian(simd, law, self.0, self.1, self.2))
             }
         }
         let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
@@ -96,8 +96,7 @@ impl Model {
         blocks.resize(self.analysis.lower.nnz(), [0.0; 9]);
         // A few chunks at a time, so that their parts are still in the cache when they are summed.
         for chunks in self.chunks.chunks(4 * rayon::current_num_threads()) {
-            let parts: Vec<_> =
-                chunks.par_iter().map(|chunk| material.model.run(Work(chunk, element, filter))).collect();
+            let parts: Vec<_> = chunks.par_iter().map(|chunk| material.run(Work(chunk, element, filter))).collect();
             for (chunk, part) in chunks.iter().zip(parts) {
                 for (&slot, block) in chunk.blocks.iter().zip(part) {
                     blocks[slot as usize].iter_mut().zip(block).for_each(|(sum, term)| *sum += term);
@@ -141,8 +140,8 @@ fn strain<R: Lanes>(g: &Mat3<R>, small: bool) -> Mat3<R> {
     if small {
         return matrix!(i, j => (g[i][j] + g[j][i]) * 0.5);
     }
-    let square = g.transpose().times_transposed(&g.transpose());
-    matrix!(i, j => (g[i][j] + g[j][i] + square[i][j]) * 0.5)
+    let twice = twice_green(g);
+    matrix!(i, j => twice[i][j] * 0.5)
 }
 
 #[inline(always)]
@@ -166,6 +165,7 @@ fn chunk_strains<S: Simd>(
 #[inline(always)]
 fn chunk_gradient<S: Simd, E: Energy>(
     simd: S,
+    law: &E,
     chunk: &Chunk,
     element: Element,
     past: &[[[[f64; LANES]; 3]; 3]],
@@ -179,7 +179,7 @@ fn chunk_gradient<S: Simd, E: Energy>(
     for (index, batch) in chunk.batches.iter().enumerate() {
         let (g, shape) = displacement_gradient(simd, batch, &u);
         let size = f64x8::load_array(simd, batch.volumes);
-        let (density, mut stress) = E::evaluate(element.lame, &g, element.planar);
+        let (density, mut stress) = law.evaluate(&g, element.planar);
         if let Some(past) = past.get(index) {
             let (mu, lambda) = (element.lame.mu * element.rate, element.lame.lambda * element.rate);
             let now = strain(&g, E::QUADRATIC);
@@ -219,7 +219,7 @@ fn chunk_gradient<S: Simd, E: Energy>(
 }
 
 #[inline(always)]
-fn chunk_hessian<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element, filter: f64) -> Vec<Block> {
+fn chunk_hessian<S: Simd, E: Energy>(simd: S, law: &E, chunk: &Chunk, element: Element, filter: f64) -> Vec<Block> {
     let u = gather(chunk, element.u);
     let mut blocks = vec![[0.0; 9]; chunk.blocks.len()];
     for (batch, slots) in chunk.batches.iter().zip(&chunk.slots) {
@@ -228,7 +228,7 @@ fn chunk_hessian<S: Simd, E: Energy>(simd: S, chunk: &Chunk, element: Element, f
         // A quadratic energy has the same second derivative everywhere, so it is taken at rest.
         let f = if E::QUADRATIC { Mat3::diagonal(size.constant(1.0)) } else { g.plus_identity() };
         let Svd { u: left, stretches, v: right } = Svd::new(&f, element.planar);
-        let mut modes = E::modes(element.lame, stretches);
+        let mut modes = law.modes(stretches);
         if filter > 0.0 {
             soften_negative_modes(&mut modes, filter, element.planar);
         }

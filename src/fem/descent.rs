@@ -82,7 +82,8 @@ impl Descent {
         let line = Line::new(problem, at, &direction);
         let first = line.trial(line.limit(1.0, self.reach));
         let is_curved = !line.descends(&first) && line.best_share(&first) < 0.25;
-        if is_curved && fresh && self.leap.is_none() && first.point.elastic.inverted <= at.elastic.inverted {
+        let is_sound = first.point.energy.is_finite() && first.point.elastic.inverted <= at.elastic.inverted;
+        if is_curved && fresh && self.leap.is_none() && is_sound {
             self.start_leap(at, first, direction);
             return Ok(());
         }

@@ -124,8 +124,8 @@ impl Minimiser {
             let line = Line::new(problem, at, &direction);
             let is_small = is_small(problem, at, size, -line.slope, goal);
             if is_small || (fresh && problem.is_within_rounding(at)) {
-                if is_small {
-                    *at = line.trial(1.0).point;
+                if let Some(last) = is_small.then(|| line.trial(1.0).point).filter(|last| last.energy.is_finite()) {
+                    *at = last;
                 }
                 descent.leap = None;
                 if quadratic || goal == Goal::Waypoint || self.confirm(problem, at, &mut descent, size, fresh) {

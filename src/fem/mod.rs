@@ -60,7 +60,7 @@ impl FemBody {
     /// A body at rest, with nothing acting on it yet.
     pub fn new(name: &str, model: Arc<Model>, material: Material, method: Method) -> Self {
         let conditions = Arc::<Conditions>::default();
-        let problem = Problem::new(model, material, &conditions, 0.0);
+        let problem = Problem::new(model, material.clone(), &conditions, 0.0);
         let point = problem.at(vec![DVec3::ZERO; problem.forces.len()]);
         let (solved, convergence, tangled_energy) = (false, Convergence::default(), 0.0);
         let rest =
@@ -97,11 +97,11 @@ impl Body for FemBody {
             });
             !watch.wants_stop()
         };
-        let problem = Problem::new(last.problem.model.clone(), self.material, conditions, time);
+        let problem = Problem::new(last.problem.model.clone(), self.material.clone(), conditions, time);
         let outcome = self.solver.solve(last, problem, conditions, time, &observer);
         if let Err(Failure::Unheld(_)) = outcome {
             // The pose is kept, but the frame shows the holds as they are now.
-            let problem = Problem::new(last.problem.model.clone(), last.problem.material, conditions, time);
+            let problem = Problem::new(last.problem.model.clone(), last.problem.material.clone(), conditions, time);
             let point = Point { reactions: Vec::new(), ..last.point.clone() };
             let conditions = conditions.clone();
             self.solution = Arc::new(Solution { conditions, time, problem, point, solved: false, ..last.clone() });

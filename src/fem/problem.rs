@@ -61,7 +61,7 @@ impl Problem {
             forces.iter_mut().for_each(|force| force.z = 0.0);
         }
         let mut problem = Self { model: model.clone(), material, held: Vec::new(), forces };
-        let body_stiffness = material.lame.mu * model.diagonal.powi(dimension as i32 - 2);
+        let body_stiffness = problem.material.lame.mu * model.diagonal.powi(dimension as i32 - 2);
         let moves: Vec<_> =
             conditions.holds.iter().map(|hold| hold.motion.pose(time).displacement(hold.motion.pivot)).collect();
         for (point, owners) in owners(&conditions.holds, model.rest.len(), time).into_iter().enumerate() {
@@ -97,11 +97,15 @@ impl Problem {
         self.held.iter().all(|held| held.target == 0.0) && self.forces.iter().all(|&force| force == DVec3::ZERO)
     }
 
+    /// Whether the material's energy is defined at `u`.
+    pub fn admits(&self, u: &[DVec3]) -> bool {
+        self.model.gradient(&self.material, u, None).0.energy.is_finite()
+    }
+
     /// Whether the two have one Hessian at any displacement.
     pub fn same_stiffness(&self, other: &Self) -> bool {
         let spring = |held: &Held| (held.node, held.axis, held.stiffness);
-        (self.material.model, self.material.lame) == (other.material.model, other.material.lame)
-            && self.held.iter().map(spring).eq(other.held.iter().map(spring))
+        self.material.same_energy(&other.material) && self.held.iter().map(spring).eq(other.held.iter().map(spring))
     }
 
     /// Puts the exactly held directions of `u` on their targets, and evaluates there.

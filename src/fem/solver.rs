@@ -1,5 +1,6 @@
 //! From one equilibrium to the next: carries the handles' motion into the body, in stages if it is large.
 
+use super::descent::diverged;
 use super::free::FreeMotions;
 use super::minimiser::{Goal, Minimiser, Observer};
 use super::problem::{Point, Problem};
@@ -17,6 +18,9 @@ use std::sync::Arc;
 const STAGE_TURN: f64 = 30.0;
 const STAGE_EDGE_CHANGE: f64 = 0.6;
 const MAX_STAGES: usize = 500;
+
+/// The least share of the way that is still worth a stage.
+const SHORTEST_STAGE: f64 = 1e-6;
 
 /// How many earlier moves the prediction draws on.
 const MEMORY: usize = 6;
@@ -84,7 +88,11 @@ impl Solver {
             self.moves.clear();
         }
         self.minimiser.convergence = Convergence::default();
-        let path = Path::new(last, &next, &conditions.holds);
+        let mut path = Path::new(last, &next, &conditions.holds);
+        if !next.problem.material.same_energy(&last.problem.material) && !next.problem.admits(&last.point.u) {
+            next.point.u.fill(DVec3::ZERO);
+            path = Path::from_rest(conditions, &next);
+        }
         let outcome = self.travel(&path, &mut next.problem, &mut next.point, observer);
         if outcome.is_ok() {
             self.untangle(last, &mut next, observer);
@@ -133,9 +141,24 @@ impl Solver {
                 shift = path.targets(problem, reach) - &from;
                 step = self.predict(problem, &at.u, &shift)?;
             }
-            let targets = path.targets(problem, reach);
-            problem.held.iter_mut().zip(&targets).for_each(|(held, &target)| held.target = target);
-            let start = std::mem::replace(at, problem.at(stepped(&at.u, 1.0, &step))).u;
+            // A prediction that leaves the energy's domain is cut short.
+            let predicted = loop {
+                let targets = path.targets(problem, reach);
+                problem.held.iter_mut().zip(&targets).for_each(|(held, &target)| held.target = target);
+                let predicted = problem.at(stepped(&at.u, 1.0, &step));
+                if predicted.energy.is_finite() {
+                    break predicted;
+                }
+                if reach - done < SHORTEST_STAGE || stage >= MAX_STAGES {
+                    return Err(diverged("its handles strain it to where its energy is not a finite number"));
+                }
+                problem.held.iter_mut().zip(&from).for_each(|(held, &target)| held.target = target);
+                self.moves.clear();
+                reach = done + (reach - done) / 2.0;
+                shift = path.targets(problem, reach) - &from;
+                step = self.predict(problem, &at.u, &shift)?;
+            };
+            let start = std::mem::replace(at, predicted).u;
             let goal = if reach < 1.0 { Goal::Waypoint } else { Goal::Answer };
             self.minimiser.minimise(problem, at, goal, observer)?;
 
@@ -208,7 +231,7 @@ impl Solver {
             let (kept, mut problem) = (self.minimiser.convergence, next.problem.clone());
             let mut point = Point { u: vec![DVec3::ZERO; next.point.u.len()], ..next.point.clone() };
             self.forget();
-            let outcome = self.travel(&Path::from_rest(next), &mut problem, &mut point, observer);
+            let outcome = self.travel(&Path::from_rest(&next.conditions, next), &mut problem, &mut point, observer);
             if outcome.is_ok() && point.energy < next.point.energy - 1e-3 * energy {
                 next.point = point;
             } else {
@@ -237,8 +260,8 @@ fn slide_whole_pieces(problem: &Problem, shift: &mut DVector<f64>, step: &mut [D
 }
 
 impl<'a> Path<'a> {
-    fn from_rest(next: &Solution) -> Path<'_> {
-        let holds = &next.conditions.holds;
+    fn from_rest(conditions: &'a Conditions, next: &Solution) -> Self {
+        let holds = &conditions.holds;
         let poses = holds.iter().map(|hold| (Pose::default(), hold.motion.pose(next.time))).collect();
         Path { holds, poses, offsets: vec![0.0; next.problem.held.len()] }
     }

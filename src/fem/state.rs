@@ -4,8 +4,8 @@ use super::model::{Model, shape_gradients};
 use super::solver::Solution;
 use crate::body::Reaction;
 use crate::frame::{BodyFrame, Field, FieldInfo, Location, Measurements, Skin, State, Status};
+use crate::material::Material;
 use crate::material::lanes::{Mat3, matrix};
-use crate::material::{Energy, ForEnergy, Lame, Material};
 use crate::mesh::Mesh;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -48,14 +48,7 @@ impl FemState {
 
     /// The energy density and the Cauchy stress, P F^T / J. The linear energy does not tell it from P.
     fn response(&self, g: &Mat3<f64>) -> (f64, Mat3<f64>) {
-        struct Work<'a>(Lame, &'a Mat3<f64>, bool);
-        impl ForEnergy for Work<'_> {
-            type Output = (f64, Mat3<f64>);
-            fn run<E: Energy>(self) -> Self::Output {
-                E::evaluate(self.0, self.1, self.2)
-            }
-        }
-        let (energy, piola) = self.material.model.run(Work(self.material.lame, g, self.model.dimension() == 2));
+        let (energy, piola) = self.material.evaluate(g, self.model.dimension() == 2);
         if self.material.model.is_quadratic() {
             return (energy, piola);
         }
@@ -132,8 +125,8 @@ impl State for FemState {
 
 impl Solution {
     pub fn frame(&self, name: &str) -> BodyFrame {
-        let (model, material, u) = (&self.problem.model, self.problem.material, &self.point.u);
-        let state = FemState { model: model.clone(), material, u: u.clone() };
+        let (model, material, u) = (&self.problem.model, &self.problem.material, &self.point.u);
+        let state = FemState { model: model.clone(), material: material.clone(), u: u.clone() };
         let moment: DVec3 = (0..u.len()).map(|node| (model.rest[node] + u[node]) * model.volumes[node]).sum();
         let mut measurements = Measurements::default();
         measurements.push_vector("center", moment / model.volume);
@@ -161,7 +154,7 @@ impl Solution {
             measurements.push_vector(&format!("{}.displacement", gauge.name), state.mean_displacement(&gauge.nodes));
             measurements.push(format!("{}.von_mises", gauge.name), state.mean_von_mises(&gauge.nodes));
         }
-        let notes = material.model.note().map(String::from).into_iter().collect();
+        let notes = material.notes(model.dimension() == 2);
         let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };
         BodyFrame {
             name: name.into(),

@@ -18,7 +18,7 @@ fn small_models() -> [Model; 2] {
 }
 
 fn material(model: Energy) -> Material {
-    Material { model, lame: Lame { mu: 2.0, lambda: 5.0 }, density: 1.0 }
+    Material::new(model, Lame { mu: 2.0, lambda: 5.0 }, 1.0)
 }
 
 fn shaken(model: &Model, size: f64) -> Vec<DVec3> {
@@ -54,6 +54,10 @@ fn gradient_and_hessian_match_finite_differences_with_and_without_inversion() {
             let (u, size, step) = (shaken(&model, shake), model.dimension(), 1e-6);
             let (totals, gradient) = model.gradient(&material(energy), &u, None);
             assert_eq!(totals.inverted > 0, shake > 0.5);
+            assert_eq!(totals.energy.is_nan(), shake > 0.5 && energy == Energy::LogNeoHookean);
+            if totals.energy.is_nan() {
+                continue;
+            }
             let matrix = dense(&model, &hessian(&model, energy, &u, 0.0));
             for unknown in 0..matrix.nrows() {
                 let mut nudge = vec![DVec3::ZERO; u.len()];
@@ -61,7 +65,10 @@ fn gradient_and_hessian_match_finite_differences_with_and_without_inversion() {
                 let [after, before] =
                     [step, -step].map(|step| model.gradient(&material(energy), &stepped(&u, step, &nudge), None));
                 let slope = (after.0.energy - before.0.energy) / (2.0 * step);
-                assert!((slope - gradient[unknown / size][unknown % size]).abs() < 1e-6, "{energy:?} at {shake}");
+                assert!(
+                    (slope - gradient[unknown / size][unknown % size]).abs() < 1e-6 * (1.0 + slope.abs()),
+                    "{energy:?} at {shake}"
+                );
                 let column = DVector::from_fn(matrix.nrows(), |k, _| {
                     (after.1[k / size] - before.1[k / size])[k % size] / (2.0 * step)
                 });

@@ -1,31 +1,26 @@
-//! As rigid as possible: mu |F - R|^2, where F = R S and det R = +1.
+//! As rigid as possible: mu |F - R|^2, where F = R S and det R = +1. It is the corotated energy without lambda.
 
-use super::lanes::{Lanes, Mat3, across, dot, three};
-use super::svd::{Svd, compose};
-use super::{Energy, Lame, Modes};
+use super::corotated::Corotated;
+use super::lanes::{Lanes, Mat3};
+use super::{BuiltIn, Energy, Lame, Modes};
 
-pub struct Arap;
+pub struct Arap(pub Lame);
 
-impl Energy for Arap {
+impl BuiltIn for Arap {
     const LABEL: &'static str = "ARAP";
     const FORMULA: &'static str = "μ |F − R|²";
+    const TYPED: Option<&'static str> = Some("mu*((s1 - 1)^2 + (s2 - 1)^2 + (s3 - 1)^2)");
     const NOTE: Option<&'static str> = Some("ARAP has no volume term: it behaves as Poisson's ratio 0.");
+}
 
+impl Energy for Arap {
     #[inline(always)]
-    fn evaluate<R: Lanes>(Lame { mu, .. }: Lame, g: &Mat3<R>, planar: bool) -> (R, Mat3<R>) {
-        let Svd { u, stretches, v } = Svd::new(&g.plus_identity(), planar);
-        let strains = three!(k => stretches[k] - 1.0);
-        (dot(&strains, &strains) * mu, compose(&u, three!(k => strains[k] * (2.0 * mu)), &v))
+    fn evaluate<R: Lanes>(&self, g: &Mat3<R>, planar: bool) -> (R, Mat3<R>) {
+        Corotated(Lame { lambda: 0.0, ..self.0 }).evaluate(g, planar)
     }
 
     #[inline(always)]
-    fn modes<R: Lanes>(Lame { mu, .. }: Lame, s: [R; 3]) -> Modes<R> {
-        let flip = s[0].constant(2.0 * mu);
-        // R jumps where two stretches sum to zero; the floor keeps the curvature there finite.
-        let twist = three!(k => {
-            let (i, j) = across(k);
-            flip - flip * 2.0 / (s[i] + s[j]).at_least(flip.constant(1e-6))
-        });
-        Modes { stretch: Mat3::diagonal(flip), twist, flip: [flip; 3] }
+    fn modes<R: Lanes>(&self, s: [R; 3]) -> Modes<R> {
+        Corotated(Lame { lambda: 0.0, ..self.0 }).modes(s)
     }
 }

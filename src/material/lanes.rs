@@ -24,6 +24,10 @@ pub trait Lanes:
     /// self * factor + addend
     fn madd(self, factor: Self, addend: Self) -> Self;
     fn root(self) -> Self;
+    /// ln(1 + self)
+    fn log_1p(self) -> Self;
+    /// e^self - 1
+    fn exp_minus_1(self) -> Self;
     fn magnitude(self) -> Self;
     fn at_least(self, floor: Self) -> Self;
     /// `then` in the lanes where self < bound, `otherwise` in the rest.
@@ -40,6 +44,12 @@ impl Lanes for f64 {
     }
     fn root(self) -> Self {
         self.sqrt()
+    }
+    fn log_1p(self) -> Self {
+        if self > -1.0 { self.ln_1p() } else { f64::NAN }
+    }
+    fn exp_minus_1(self) -> Self {
+        self.exp_m1()
     }
     fn magnitude(self) -> Self {
         self.abs()
@@ -67,6 +77,14 @@ impl<S: Simd> Lanes for f64x8<S> {
     #[inline(always)]
     fn root(self) -> Self {
         self.sqrt()
+    }
+    #[inline(always)]
+    fn log_1p(self) -> Self {
+        super::elementary::log_1p(self)
+    }
+    #[inline(always)]
+    fn exp_minus_1(self) -> Self {
+        super::elementary::exp_minus_1(self)
     }
     #[inline(always)]
     fn magnitude(self) -> Self {

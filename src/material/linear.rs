@@ -1,24 +1,30 @@
 //! Small-strain elasticity (Navier's equation): mu |e|^2 + lambda/2 tr(e)^2, with e = (G + G^T)/2.
 
 use super::lanes::{Lanes, Mat3, matrix};
-use super::{Energy, Lame, Modes};
+use super::{BuiltIn, Energy, Lame, Modes};
 
-pub struct Linear;
+pub struct Linear(pub Lame);
 
-impl Energy for Linear {
+impl BuiltIn for Linear {
     const LABEL: &'static str = "Linear";
     const FORMULA: &'static str = "μ |ε|² + λ/2 tr(ε)²";
+    const TYPED: Option<&'static str> = None;
+}
+
+impl Energy for Linear {
     const QUADRATIC: bool = true;
 
     #[inline(always)]
-    fn evaluate<R: Lanes>(Lame { mu, lambda }: Lame, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
+    fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
+        let Lame { mu, lambda } = self.0;
         let (twice_strain, trace) = (matrix!(i, j => g[i][j] + g[j][i]), g.trace());
         let energy = twice_strain.norm_squared() * (mu / 4.0) + trace * trace * (lambda / 2.0);
         (energy, matrix!(i, j => twice_strain[i][j] * mu).plus_diagonal(trace * lambda))
     }
 
     #[inline(always)]
-    fn modes<R: Lanes>(Lame { mu, lambda }: Lame, [like, ..]: [R; 3]) -> Modes<R> {
+    fn modes<R: Lanes>(&self, [like, ..]: [R; 3]) -> Modes<R> {
+        let Lame { mu, lambda } = self.0;
         let flip = like.constant(2.0 * mu);
         let stretch = Mat3([[like.constant(lambda); 3]; 3]).plus_diagonal(flip);
         Modes { stretch, twist: [like.constant(0.0); 3], flip: [flip; 3] }

@@ -1,9 +1,14 @@
 //! Energy densities. A material is one file here and one row of the table in this one.
 
 mod arap;
+mod corotated;
+mod elementary;
 pub mod lanes;
 mod linear;
+mod log_neo_hookean;
 mod neo_hookean;
+pub mod strain;
+mod stvk;
 pub mod svd;
 
 use lanes::{Lanes, Mat3};
@@ -34,12 +39,43 @@ impl Lame {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// An energy with its constants, and a density. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Material {
     pub model: Model,
+    /// The constants at small strain, which give a solver its scale of stiffness.
     pub lame: Lame,
     /// Kilograms per cubic metre.
     pub density: f64,
+}
+
+impl Material {
+    pub fn new(model: Model, lame: Lame, density: f64) -> Self {
+        Self { model, lame, density }
+    }
+
+    /// Whether the two have one energy, whatever their densities.
+    pub fn same_energy(&self, other: &Self) -> bool {
+        (self.model, self.lame) == (other.model, other.lame)
+    }
+
+    /// What its user should know, in a 2D (`planar`) or 3D body.
+    pub fn notes(&self, _planar: bool) -> Vec<String> {
+        self.model.note().map(String::from).into_iter().collect()
+    }
+
+    /// [`Energy::evaluate`] at one point.
+    pub fn evaluate(&self, g: &Mat3<f64>, planar: bool) -> (f64, Mat3<f64>) {
+        struct Work<'a>(&'a Mat3<f64>, bool);
+        impl ForEnergy for Work<'_> {
+            type Output = (f64, Mat3<f64>);
+            fn run<E: Energy>(self, energy: &E) -> Self::Output {
+                energy.evaluate(self.0, self.1)
+            }
+        }
+        self.run(Work(g, planar))
+    }
 }
 
 /// The second derivative of an isotropic energy, in the frame of the singular vectors of F.
@@ -54,25 +90,32 @@ pub struct Modes<R> {
 
 /// An energy per rest volume. It sees a 3 x 3 F; in 2D that is plane strain, with F33 = 1.
 pub trait Energy {
-    /// The name in the window.
-    const LABEL: &'static str;
-    const FORMULA: &'static str;
-    /// What a user of this energy should know.
-    const NOTE: Option<&'static str> = None;
     /// Whether it is quadratic in F. Such an energy is convex, and not invariant under rotation.
     const QUADRATIC: bool = false;
 
     /// The energy and the first Piola stress. It takes G = F - I, so that a small strain is not lost in rounding.
-    fn evaluate<R: Lanes>(lame: Lame, g: &Mat3<R>, planar: bool) -> (R, Mat3<R>);
+    /// Where the energy is not defined, both are NaN, and a solver must not step there.
+    fn evaluate<R: Lanes>(&self, g: &Mat3<R>, planar: bool) -> (R, Mat3<R>);
 
     /// The second derivative at these signed principal stretches.
-    fn modes<R: Lanes>(lame: Lame, stretches: [R; 3]) -> Modes<R>;
+    fn modes<R: Lanes>(&self, stretches: [R; 3]) -> Modes<R>;
+}
+
+/// What the table says of an energy.
+trait BuiltIn {
+    /// The name in the window.
+    const LABEL: &'static str;
+    const FORMULA: &'static str;
+    /// The same energy as a user would type it, if it can be typed.
+    const TYPED: Option<&'static str>;
+    /// What a user of this energy should know.
+    const NOTE: Option<&'static str> = None;
 }
 
 /// Work that is compiled once for each energy.
 pub trait ForEnergy {
     type Output;
-    fn run<E: Energy>(self) -> Self::Output;
+    fn run<E: Energy>(self, energy: &E) -> Self::Output;
 }
 
 macro_rules! models {
@@ -106,8 +149,15 @@ macro_rules! models {
                 match self { $(Self::$model => $module::$model::QUADRATIC),* }
             }
 
-            pub fn run<W: ForEnergy>(self, work: W) -> W::Output {
-                match self { $(Self::$model => work.run::<$module::$model>()),* }
+            /// The same energy as a user would type it.
+            pub fn typed(self) -> Option<&'static str> {
+                match self { $(Self::$model => $module::$model::TYPED),* }
+            }
+        }
+
+        impl Material {
+            pub fn run<W: ForEnergy>(&self, work: W) -> W::Output {
+                match self.model { $(Model::$model => work.run(&$module::$model(self.lame))),* }
             }
         }
     };
@@ -117,4 +167,7 @@ models! {
     "linear" => linear::Linear,
     "arap" => arap::Arap,
     "neo-hookean" => neo_hookean::NeoHookean,
+    "log-neo-hookean" => log_neo_hookean::LogNeoHookean,
+    "stvk" => stvk::Stvk,
+    "corotated" => corotated::Corotated,
 }

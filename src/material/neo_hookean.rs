@@ -3,16 +3,21 @@
 //! After Smith, de Goes and Kim 2018, without their log term. It is finite when an element inverts.
 
 use super::lanes::{Lanes, Mat3, across, dot, matrix, three};
-use super::{Energy, Lame, Modes};
+use super::strain::twice_green;
+use super::{BuiltIn, Energy, Lame, Modes};
 
-pub struct NeoHookean;
+pub struct NeoHookean(pub Lame);
 
-impl Energy for NeoHookean {
+impl BuiltIn for NeoHookean {
     const LABEL: &'static str = "Stable Neo-Hookean";
     const FORMULA: &'static str = "μ/2 (|F|² − d) − μ (J − 1) + (λ + μ)/2 (J − 1)²";
+    const TYPED: Option<&'static str> = Some("mu/2*(I1 - 3) - mu*(J - 1) + (lambda + mu)/2*(J - 1)^2");
+}
 
+impl Energy for NeoHookean {
     #[inline(always)]
-    fn evaluate<R: Lanes>(Lame { mu, lambda }: Lame, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
+    fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
+        let Lame { mu, lambda } = self.0;
         // J - 1 = tr G + higher and cof F = I + cof_change, so the terms of first order cancel on paper.
         let (trace, cofactor) = (g.trace(), g.cofactor());
         let higher = cofactor.trace() + dot(&g[0], &cofactor[0]);
@@ -20,8 +25,7 @@ impl Energy for NeoHookean {
         let swelling = trace + higher;
         let pressure = swelling * (lambda + mu);
         // (I1 - 3)/2 - (J - 1) from G cancels under a large rotation. From C - I = 2E it cancels under a large strain.
-        let c = g.transpose().times_transposed(&g.transpose());
-        let c = matrix!(i, j => c[i][j] + (g[i][j] + g[j][i]));
+        let c = twice_green(g);
         let c_cofactor = c.cofactor();
         let from_strain = swelling * swelling - c_cofactor.trace() - dot(&c[0], &c_cofactor[0]);
         let distortion =
@@ -32,7 +36,8 @@ impl Energy for NeoHookean {
     }
 
     #[inline(always)]
-    fn modes<R: Lanes>(Lame { mu, lambda }: Lame, s: [R; 3]) -> Modes<R> {
+    fn modes<R: Lanes>(&self, s: [R; 3]) -> Modes<R> {
+        let Lame { mu, lambda } = self.0;
         let cofactors = three!(k => s[across(k).0] * s[across(k).1]);
         let slope = (s[0] * cofactors[0] - 1.0) * (lambda + mu) - mu;
         let stretch = matrix!(i, j => {

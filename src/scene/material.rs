@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 const YOUNG: f64 = 1e6;
 const POISSON: f64 = 0.3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct MaterialSpec {
     pub model: Model,
@@ -30,14 +30,14 @@ impl MaterialSpec {
     pub const CONSTANTS: [&str; 4] = ["young", "shear", "poisson", "lambda"];
 
     /// With the default pair written out, if it has none.
-    pub(super) fn completed(self) -> Self {
+    pub(super) fn completed(&self) -> Self {
         match (self.young, self.shear, self.poisson, self.lambda) {
-            (None, None, None, None) => Self { young: Some(YOUNG), poisson: Some(POISSON), ..self },
-            _ => self,
+            (None, None, None, None) => Self { young: Some(YOUNG), poisson: Some(POISSON), ..self.clone() },
+            _ => self.clone(),
         }
     }
 
-    fn lame(self) -> Option<Lame> {
+    fn lame(&self) -> Option<Lame> {
         let Self { young, shear, poisson, lambda, .. } = self.completed();
         match (young, shear, poisson, lambda) {
             (Some(young), None, Some(poisson), None) => Some(Lame::from_young(young, poisson)),
@@ -48,21 +48,21 @@ impl MaterialSpec {
     }
 
     /// For a spec that has been validated.
-    pub fn material(self) -> Material {
-        Material { model: self.model, lame: self.lame().expect("validation found a pair"), density: self.density }
+    pub fn material(&self) -> Material {
+        Material::new(self.model, self.lame().expect("validation found a pair"), self.density)
     }
 
     /// For a spec that has a pair. It may be 0.5, where lambda is infinite.
-    pub fn poisson(self) -> f64 {
+    pub fn poisson(&self) -> f64 {
         self.completed().poisson.unwrap_or_else(|| self.material().lame.poisson())
     }
 
-    pub fn young(self) -> f64 {
+    pub fn young(&self) -> f64 {
         self.young.unwrap_or_else(|| 2.0 * self.material().lame.mu * (1.0 + self.poisson()))
     }
 
     /// One of `CONSTANTS`, as given or else as it follows from the pair.
-    pub fn constant(self, name: &str) -> Option<f64> {
+    pub fn constant(&self, name: &str) -> Option<f64> {
         let lame = self.lame()?;
         Some(match name {
             "young" => self.young(),
@@ -73,7 +73,7 @@ impl MaterialSpec {
     }
 
     /// The constant that keeps its value when `name` is set.
-    pub(super) fn partner(self, name: &str) -> &'static str {
+    pub(super) fn partner(&self, name: &str) -> &'static str {
         match name {
             "shear" if self.lambda.is_some() => "lambda",
             "young" | "shear" => "poisson",
@@ -82,7 +82,7 @@ impl MaterialSpec {
         }
     }
 
-    pub(super) fn validate(self, at: &KeyPath, may_be_incompressible: bool) -> Result<(), Fault> {
+    pub(super) fn validate(&self, at: &KeyPath, may_be_incompressible: bool) -> Result<(), Fault> {
         for (key, value) in [("young", self.young), ("shear", self.shear), ("density", Some(self.density))] {
             at.key(key).require_positive(value)?;
         }

@@ -62,7 +62,7 @@ impl Plan {
     }
 
     fn lattice_parameters(&self, lattice: &spring::Lattice) -> spring::Parameters {
-        let BodySpec { material, springs, mass, damping, contact, dt, velocity, angular_velocity, .. } = self.spec;
+        let BodySpec { ref material, springs, mass, damping, contact, dt, velocity, angular_velocity, .. } = self.spec;
         let volume = || lattice.volume();
         let substance = match springs {
             Some(springs) => Substance::Springs {
@@ -85,7 +85,7 @@ impl Plan {
     }
 
     fn boundary_parameters(&self) -> bem::Parameters {
-        let (material, resolution) = (self.spec.material, self.spec.resolution.map(|faces| faces as usize));
+        let (material, resolution) = (&self.spec.material, self.spec.resolution.map(|faces| faces as usize));
         let (shear, elements) = (material.material().lame.mu, self.spec.elements.unwrap_or_default());
         bem::Parameters { shear, poisson: material.poisson(), density: material.density, elements, resolution }
     }

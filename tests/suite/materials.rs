@@ -4,7 +4,7 @@ use crate::support::{assert_near, seeded};
 use glam::{DMat3, DQuat, DVec3};
 use pliant::material::lanes::Mat3;
 use pliant::material::svd::{Svd, compose};
-use pliant::material::{Energy, ForEnergy, Lame, Model};
+use pliant::material::{Lame, Material, Model};
 use proptest::prelude::*;
 
 const LAME: Lame = Lame { mu: 3.0, lambda: 7.0 };
@@ -19,14 +19,7 @@ fn theirs(matrix: Mat3<f64>) -> DMat3 {
 
 /// Energy and stress at G = F - I.
 fn evaluate(model: Model, g: DMat3) -> (f64, DMat3) {
-    struct At(DMat3);
-    impl ForEnergy for At {
-        type Output = (f64, Mat3<f64>);
-        fn run<E: Energy>(self) -> Self::Output {
-            E::evaluate(LAME, &ours(self.0), false)
-        }
-    }
-    let (energy, stress) = model.run(At(g));
+    let (energy, stress) = Material::new(model, LAME, 1.0).evaluate(&ours(g), false);
     (energy, theirs(stress))
 }
 
@@ -58,7 +51,8 @@ proptest! {
 
     #[test]
     fn stress_is_the_derivative_of_energy(g in matrices(1.2), way in matrices(1.0)) {
-        for &model in Model::ALL {
+        let is_upright = (DMat3::IDENTITY + g).determinant() > 0.01;
+        for &model in Model::ALL.iter().filter(|&&model| is_upright || model != Model::LogNeoHookean) {
             let slope = (evaluate(model, g + way * 1e-6).0 - evaluate(model, g - way * 1e-6).0) / 2e-6;
             let power: f64 = (0..3).map(|k| evaluate(model, g).1.col(k).dot(way.col(k))).sum();
             prop_assert!((slope - power).abs() < 1e-5 * (1.0 + power.abs()), "{model:?}");

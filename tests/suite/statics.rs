@@ -30,6 +30,13 @@ fn a_stretched_bar_has_the_uniaxial_force_stress_and_strain() {
                 let area = (1.0 + mu * (1.0 - 1.0 / stretch) / (lambda + mu)) / stretch;
                 (area.sqrt(), mu * (stretch - area / stretch))
             }
+            Model::Corotated => (1.0 - 0.5 / 3.0, 8e4 * 0.5),
+            Model::Stvk => ((1.0 - 1.25 / 3.0f64).sqrt(), stretch * 8e4 * 0.625),
+            Model::LogNeoHookean => {
+                // mu (area - 1) + lambda ln J = 0
+                let area = (0..200).fold(1.0, |area: f64, _| (mu * (1.0 - area) / lambda).exp() / stretch);
+                (area.sqrt(), mu * (stretch - area / stretch))
+            }
         };
         let stress = if model == Model::Linear { force } else { force / (width * width) };
         assert_near(value(frame, "b.end.force.x"), force, 1e-4);

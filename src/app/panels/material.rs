@@ -34,7 +34,7 @@ const DENSITY: Quantity =
 const MASS: Quantity = Quantity { name: "Mass", unit: "kg", tip: "Of the whole body", span: Span::Decades(2.0) };
 
 pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let material = seen.body().material;
+    let material = &seen.body().material;
     let constant = |ui: &mut Ui, form: &mut Form, key, quantity| {
         form.number(ui, &format!("material.{key}"), material.constant(key), quantity)
     };
