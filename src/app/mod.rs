@@ -4,6 +4,7 @@
 //! [`Session`] to the [`Worker`], whose frames come back for drawing.
 
 mod action;
+mod chart;
 mod dialogs;
 mod files;
 mod fitting;

@@ -1,5 +1,6 @@
 //! Controls that several panels use.
 
+use super::chart::{Chart, Line};
 use super::theme;
 use crate::frame::figure;
 use eframe::egui::{self, Align, Layout, RichText, Ui};
@@ -183,50 +184,15 @@ pub fn choice<T: Copy + PartialEq>(
     chosen.filter(|&chosen| chosen != present)
 }
 
-/// Two to five marks, 1, 2 or 5 times a power of ten apart.
-fn round_marks(egui_plot::GridInput { bounds: (low, high), .. }: egui_plot::GridInput) -> Vec<egui_plot::GridMark> {
-    let least = (high - low) / 5.0;
-    let decade = 10f64.powf(least.log10().floor());
-    let Some(step_size) = [1.0, 2.0, 5.0, 10.0].map(|k| k * decade).into_iter().find(|&step| step > least) else {
-        return Vec::new();
-    };
-    let marks = (0..6).map(|k| ((low / step_size).ceil() + f64::from(k)) * step_size + 0.0);
-    marks.filter(|&value| value <= high).map(|value| egui_plot::GridMark { value, step_size }).collect()
-}
-
 /// A small plot of named lines, each with a dot at its end. `axes` names x and y.
 pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) {
-    const COLORS: [[u8; 4]; 4] = [[0, 114, 178, 255], [213, 94, 0, 255], [0, 158, 115, 255], [204, 121, 167, 255]];
-    let colors = || COLORS.into_iter().cycle().map(theme::rgba);
-    let tick = |mark: egui_plot::GridMark, _: &std::ops::RangeInclusive<f64>| figure(mark.value);
-    let across = egui_plot::AxisHints::new_x().label(axes[0]).formatter(tick).label_spacing(30.0..=45.0);
-    let upward = egui_plot::AxisHints::new_y().formatter(tick).label_spacing(10.0..=14.0).min_thickness(34.0);
-    let plot =
-        egui_plot::Plot::new(axes).height(130.0).include_y(0.0).custom_x_axes(vec![across]).custom_y_axes(vec![upward]);
-    let plot = plot
-        .allow_drag(false)
-        .allow_zoom(false)
-        .allow_scroll(false)
-        .allow_boxed_zoom(false)
-        .grid_spacing(10.0..=3000.0);
-    let has_width = lines.iter().flat_map(|line| &line.1).any(|point| point[0] != 0.0);
-    let plot = if has_width { plot } else { plot.include_x(0.0).include_x(1.0) };
-    let plot = plot.x_grid_spacer(round_marks).y_grid_spacer(round_marks);
-    ui.scope(|ui| {
-        ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(12.0));
-        ui.horizontal_wrapped(|ui| {
-            ui.label(axes[1]);
-            if lines.len() > 1 {
-                lines.iter().zip(colors()).for_each(|((name, _), color)| drop(ui.colored_label(color, name)));
-            }
-        });
-        plot.show(ui, |plot| {
-            for ((name, points), color) in lines.into_iter().zip(colors()) {
-                plot.points(
-                    egui_plot::Points::new(&name, Vec::from_iter(points.last().copied())).radius(3.5).color(color),
-                );
-                plot.line(egui_plot::Line::new(name, points).color(color).width(1.6));
-            }
-        });
-    });
+    let line = |(index, (name, points)): (usize, (String, Vec<[f64; 2]>))| Line {
+        name,
+        dot: points.last().copied(),
+        points,
+        color: Some(index),
+        is_level: false,
+    };
+    Chart { axes, height: 150.0, is_logarithmic: false, lines: lines.into_iter().enumerate().map(line).collect() }
+        .ui(ui);
 }

@@ -2,11 +2,15 @@
 
 mod boundary;
 mod field;
+mod formula;
+mod record;
 mod rigid;
 mod skin;
 
 pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
+pub use formula::Formula;
+pub use record::Record;
 pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};
 pub use skin::{Embedding, Skin};
 
@@ -194,7 +198,7 @@ impl Frame {
         for body in &self.bodies {
             body.measurements.0.iter().for_each(|(name, value)| row.push(format!("{}.{name}", body.name), *value));
         }
-        self.rigid.measure(&mut row);
+        self.rigid.measure(&mut row, |_| true);
         for collider in &self.colliders {
             collider.name.iter().for_each(|name| row.push_vector(&format!("collider.{name}.force"), collider.force));
         }

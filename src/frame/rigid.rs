@@ -131,15 +131,15 @@ impl RigidBodyFrame {
 }
 
 impl RigidFrame {
-    /// Appends the history's columns for every body, twin and named hold, under their full names.
-    pub fn measure(&self, row: &mut Measurements) {
-        for body in &self.bodies {
+    /// Appends the history's columns for the bodies and twins whose index `is_wanted`, and for their named holds.
+    pub fn measure(&self, row: &mut Measurements, is_wanted: impl Fn(usize) -> bool) {
+        for (_, body) in self.bodies.iter().enumerate().filter(|(index, _)| is_wanted(*index)) {
             body.measure(row);
             if let Some(followed) = body.twin_of {
                 row.push(format!("{}.distance", body.name), body.center.distance(self.bodies[followed].center));
             }
         }
-        for hold in &self.holds {
+        for hold in self.holds.iter().filter(|hold| is_wanted(hold.body)) {
             let Some(name) = &hold.name else { continue };
             let body = &self.bodies[hold.body].name;
             row.push_vector(&format!("{body}.{name}.force"), hold.force);

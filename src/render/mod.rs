@@ -14,7 +14,7 @@ mod target;
 
 pub use camera::{Camera, Ray, Tile};
 pub use renderer::{Hit, Renderer};
-pub use scale::{ColorScale, Scales};
+pub use scale::{ColorScale, Scales, round_step, series_color};
 
 use crate::frame::{BodyFrame, Channel, Frame, Paint, TractionArrow};
 use crate::mesh::Bounds;

@@ -70,9 +70,7 @@ impl Collection<'_> {
     /// The part of a plane that is nearest the camera's target, with a grid that stays put in the world.
     fn plane(&mut self, point: DVec3, turn: DQuat, color: [u8; 4]) {
         let reach = (4.0 * self.camera.radius).max(if self.camera.flat { 2.0 } else { 0.6 } * self.camera.distance);
-        let decade = 10f64.powf((self.camera.radius / 3.0).log10().floor());
-        let spacing =
-            decade * [5.0, 2.0].into_iter().find(|step| step * decade < self.camera.radius / 3.0).unwrap_or(1.0);
+        let spacing = super::round_step(self.camera.radius / 7.5, &[1.0, 2.0, 5.0]);
         let middle = (turn.inverse() * (self.camera.target - point)).with_y(0.0);
         let mut prop = self.prop(Place { origin: point + turn * middle, turn, size: DVec3::splat(reach) }, color);
         let phase = (DVec2::new(middle.x, middle.z) / spacing).fract().as_vec2();

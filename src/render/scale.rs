@@ -18,16 +18,23 @@ pub struct ColorScale {
     pub diverges: bool,
 }
 
-/// The next of 1, 1.5, 2, 3, 4, 6 and 8 times a power of ten.
-fn round_up(value: f64) -> f64 {
+/// The least of `digits` times a power of ten that is `value` or more. `digits` ascend from 1.
+pub fn round_step(value: f64, digits: &[f64]) -> f64 {
     let decade = 10f64.powf(value.log10().floor());
-    let steps = [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 10.0].map(|step| step * decade);
-    steps.into_iter().find(|&step| step >= value).unwrap_or(value)
+    digits.iter().chain(&[10.0]).map(|digit| digit * decade).find(|&step| step >= value).unwrap_or(value)
+}
+
+/// The colour of a line or an overlaid pane. They are Okabe and Ito's, which colour-blind viewers tell apart.
+pub fn series_color(index: usize) -> [u8; 3] {
+    const COLORS: [[u8; 3]; 6] =
+        [[0, 114, 178], [213, 94, 0], [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233]];
+    // Later rounds are darker, then lighter.
+    COLORS[index % 6].map(|channel| [channel, channel / 2 + 20, channel / 2 + 110][index / 6 % 3])
 }
 
 /// A limit that covers `value`. It stays as it is while it is near enough, so that it does not flicker.
 fn steady(limit: f64, value: f64) -> f64 {
-    if (0.3 * limit..=limit).contains(&value) { limit } else { round_up(value) }
+    if (0.3 * limit..=limit).contains(&value) { limit } else { round_step(value, &[1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0]) }
 }
 
 impl Scales {

@@ -10,6 +10,7 @@ pub mod gallery;
 mod geometry;
 mod material;
 mod path;
+mod plot;
 mod read;
 mod report;
 mod tree;
@@ -21,6 +22,7 @@ pub use document::{Document, Setup};
 pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath, suggestion};
+pub use plot::{PlotSpec, ReferenceLine};
 pub use tree::value_of;
 pub use validate::unused_name;
 
@@ -51,6 +53,8 @@ pub struct Scene {
     pub colliders: Vec<ColliderSpec>,
     #[serde(default, rename = "body")]
     pub bodies: Vec<BodySpec>,
+    #[serde(default, rename = "plot", skip_serializing_if = "Vec::is_empty")]
+    pub plots: Vec<PlotSpec>,
     #[serde(default, rename = "variant", skip_serializing)]
     pub variants: Vec<VariantSpec>,
     /// What the paths of meshes are relative to.

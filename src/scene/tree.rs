@@ -5,10 +5,10 @@ use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value};
 
 /// The keys at the top of a document.
-const TOP_KEYS: [&str; 7] = ["world", "view", "collider", "title", "about", "body", "variant"];
+const TOP_KEYS: [&str; 8] = ["world", "view", "collider", "title", "about", "body", "plot", "variant"];
 
 /// Keys whose values are written under a [header].
-const SECTIONS: [&str; 9] = ["world", "view", "collider", "body", "pin", "handle", "load", "gauge", "variant"];
+const SECTIONS: [&str; 10] = ["world", "view", "collider", "body", "pin", "handle", "load", "gauge", "plot", "variant"];
 
 /// Keys whose values are one of a few words.
 const CHOICES: [&str; 9] = ["elements", "draw", "solver", "model", "shape", "side", "mode", "method", "color"];

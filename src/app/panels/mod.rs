@@ -9,6 +9,7 @@ mod holds;
 mod inspector;
 mod library;
 mod material;
+mod plots;
 mod rigid;
 mod toolbar;
 mod transport;
@@ -76,8 +77,10 @@ pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, actions: &mut Vec<Acti
     side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
     side(Panel::right("inspector"), 290.0)
         .show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, charts, actions)));
-    if let Some(latest) = seen.frame().filter(|frame| !frame.trace.is_empty() && !frame.rigid.bodies.is_empty()) {
-        Panel::bottom("plots").frame(frame(12, 8)).resizable(false).show(ui, |ui| rigid::plots_ui(ui, seen, latest));
+    let plots = plots::of_pane(seen, seen.focus.pane);
+    if !plots.is_empty() {
+        let panel = Panel::bottom("plots").frame(frame(12, 8)).resizable(false).exact_size(190.0);
+        panel.show(ui, |ui| plots::ui(ui, seen, &plots));
     }
 }
 

@@ -1,9 +1,9 @@
-//! For a rigid body: what its constants imply, its twin, the fit, and plots over time.
+//! For a rigid body: what its constants imply, its twin, and the fit.
 
 use super::Form;
-use crate::app::widgets::{chart, reading, row, section};
+use crate::app::widgets::{reading, row, section};
 use crate::app::{Action, Seen, theme};
-use crate::frame::{Frame, Sample, figure};
+use crate::frame::figure;
 use eframe::egui::{self, Ui};
 
 pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
@@ -44,25 +44,5 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             figure(fit.error_after)
         )),
         Some(Err(message)) => ui.colored_label(theme::BAD, message),
-    });
-}
-
-/// Energy, and the distance from the twin, side by side. There is nothing to plot with many bodies.
-pub fn plots_ui(ui: &mut Ui, seen: Seen, frame: &Frame) {
-    let bodies = &frame.rigid.bodies;
-    let own = bodies.iter().position(|body| seen.body().stands_for(&body.name)).unwrap_or(0);
-    let twin = bodies.iter().position(|body| body.twin_of == Some(own));
-    let line = |name: &str, value: &dyn Fn(&Sample) -> f64| {
-        let samples = frame.trace.iter().filter(|sample| sample.centers.len() == bodies.len());
-        (name.to_string(), samples.map(|sample| [sample.time, value(sample)]).collect())
-    };
-    ui.columns(1 + usize::from(twin.is_some()), |columns| {
-        let energies =
-            [own].into_iter().chain(twin).map(|index| line(&bodies[index].name, &|sample| sample.energies[index]));
-        chart(&mut columns[0], ["time (s)", "energy (J)"], energies.collect());
-        if let Some(twin) = twin {
-            let distance = line("distance", &|sample| sample.centers[own].distance(sample.centers[twin]));
-            chart(&mut columns[1], ["time (s)", "distance from twin (m)"], vec![distance]);
-        }
     });
 }

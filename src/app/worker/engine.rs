@@ -209,11 +209,25 @@ impl Engine {
         });
         self.was_stopped = failure.is_some() && (std::mem::take(&mut self.is_playing) || self.was_stopped);
         let failure = self.show().or(failure);
+        if failure.is_none() && !self.is_unsolved {
+            self.record(matches!(command, Command::Reset));
+        }
         self.shared.publish(|report| {
             let weight = if report.is_playing { 0.15 } else { 1.0 };
             report.seconds_per_frame += weight * (seconds - report.seconds_per_frame);
             (report.failure, report.activity, report.has_started) = (failure, None, true);
         });
+    }
+
+    fn record(&self, starts_over: bool) {
+        let super::Report { panes, mut records, .. } = lock(&self.shared.report).clone();
+        let own = Arc::make_mut(&mut records);
+        own.truncate(if starts_over || own.len() != panes.len() { 0 } else { panes.len() });
+        own.resize_with(panes.len(), Default::default);
+        for ((record, pane), world) in own.iter_mut().zip(&*panes).zip(&self.worlds) {
+            record.add(&pane.frame, |body| world.scene().plots.iter().any(|plot| plot.measures(body)));
+        }
+        self.shared.publish(|report| report.records = records);
     }
 
     /// Publishes the worlds' frames, or says why it could not.

@@ -3,7 +3,7 @@
 mod engine;
 
 use super::session::{Opened, Revision, Session};
-use crate::frame::Measurements;
+use crate::frame::{Measurements, Record};
 use crate::gpu::Gpu;
 use crate::render::Pane;
 use crate::sync::lock;
@@ -34,6 +34,8 @@ pub enum Job {
 #[derive(Clone, Default)]
 pub struct Report {
     pub panes: Arc<Vec<Pane>>,
+    /// For each pane, what has been measured so far.
+    pub records: Arc<Vec<Record>>,
     /// For each pane and body, its constants as the solver has them.
     pub constants: Arc<Vec<Vec<Measurements>>>,
     pub jobs_done: u64,

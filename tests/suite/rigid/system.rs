@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 
 fn row(system: &RigidSystem) -> Vec<(String, f64)> {
     let mut row = Measurements::default();
-    system.frame().measure(&mut row);
+    system.frame().measure(&mut row, |_| true);
     row.0
 }
 
