@@ -1,36 +1,58 @@
-//! The scenes that are compiled in. A scene is one file in `assets/` and one name in the list below.
+//! The scenes that are compiled in. A scene is one file in `assets/` and one line in the list below.
 
 use super::Document;
 use std::path::Path;
 
 pub struct Entry {
     pub name: &'static str,
-    text: &'static str,
+    pub chapter: &'static str,
+    pub text: &'static str,
 }
 
 macro_rules! gallery {
-    ($($name:literal),* $(,)?) => {
-        &[$(Entry { name: $name, text: include_str!(concat!("../../assets/", $name, ".toml")) }),*]
+    ($($chapter:literal: $($name:literal)*;)*) => {
+        &[$($(Entry { name: $name, chapter: $chapter, text: include_str!(concat!("../../assets/", $name, ".toml")) },)*)*]
     };
 }
 
-/// In the order of the menu. The window opens on the first.
-pub const ALL: &[Entry] = gallery![
-    "octopus",
-    "twist-bar",
-    "triangle-figure-eight",
-    "three-energies",
-    "cantilever-swing",
-    "wobbling-jelly",
-    "slab-drop",
-    "slab-million",
-    "artdefo-poke",
-    "constant-and-linear",
-    "dice-and-ball",
-    "tumbling-box",
-    "friction-angle",
-    "dice-tray"
-];
+/// A short course, in the order in which it is taught. The window opens on the first scene.
+pub const ALL: &[Entry] = gallery! {
+    "Strain and stress":
+        "octopus"
+        "cantilever-swing"
+        "twist-bar"
+    ;
+    "Energies":
+        "triangle-figure-eight"
+        "three-energies"
+    ;
+    "Newton's method":
+    ;
+    "Springs and Verlet":
+        "wobbling-jelly"
+        "slab-drop"
+        "slab-million"
+    ;
+    "Time integration":
+    ;
+    "Boundary elements":
+        "artdefo-poke"
+        "constant-and-linear"
+    ;
+    "Rigid contact":
+        "dice-and-ball"
+        "friction-angle"
+        "tumbling-box"
+        "dice-tray"
+    ;
+    "Three methods":
+    ;
+};
+
+/// The scenes of each chapter.
+pub fn chapters() -> impl Iterator<Item = &'static [Entry]> {
+    ALL.chunk_by(|a, b| a.chapter == b.chapter)
+}
 
 impl Entry {
     pub fn document(&self) -> Document {
