@@ -101,7 +101,7 @@ fn ghost_vertex(@builtin(vertex_index) index: u32) -> Surface {
 fn ghost_fragment(in: Surface) -> @location(0) vec4f {
     let facing = abs(dot(normalize(cross(dpdx(in.position), dpdy(in.position))), to_eye(in.position)));
     let alpha = 0.2 - 0.11 * facing + 0.1 * on_edge(in.barycentric) * body.style.x;
-    return vec4f(vec3f(0.25, 0.32, 0.45) * alpha, alpha);
+    return vec4f(mix(vec3f(0.25, 0.32, 0.45), vec3f(0.7, 0.78, 0.92), stage.right.w) * alpha, alpha);
 }
 
 fn node_position(node: u32) -> vec3f {

@@ -13,10 +13,13 @@ fn backdrop_vertex(@builtin(vertex_index) corner: u32) -> Backdrop {
 
 @fragment
 fn backdrop_fragment(in: Backdrop) -> @location(0) vec4f {
-    return vec4f(mix(vec3f(0.945, 0.953, 0.965), vec3f(0.855, 0.885, 0.925), in.height * in.height), 1.0);
+    let low = mix(vec3f(0.945, 0.953, 0.965), vec3f(0.17, 0.195, 0.245), stage.right.w);
+    let high = mix(vec3f(0.855, 0.885, 0.925), vec3f(0.085, 0.1, 0.135), stage.right.w);
+    return vec4f(mix(low, high, in.height * in.height), 1.0);
 }
 
-// An instance: the columns of its transform, and its colour. A plane's w entries place and space its grid.
+// An instance: the columns of its transform, and its colour. A plane's w entries place and space its grid,
+// and y.w says whether it has one.
 // A solid's x.w is its marking: 1 for pips, 2 for a band.
 struct Prop {
     @location(0) x: vec4f,
@@ -36,13 +39,14 @@ struct Plane {
     @location(1) own: vec2f,
     @location(2) grid: vec2f,
     @location(3) color: vec4f,
+    @location(4) has_grid: f32,
 }
 
 @vertex
 fn plane_vertex(@builtin(vertex_index) corner: u32, prop: Prop) -> Plane {
     let own = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
     let position = place(prop, vec3f(own.x, 0.0, own.y));
-    return Plane(to_clip(position), position, own, own * prop.origin.w + vec2f(prop.x.w, prop.z.w), prop.color);
+    return Plane(to_clip(position), position, own, own * prop.origin.w + vec2f(prop.x.w, prop.z.w), prop.color, prop.y.w);
 }
 
 @fragment
@@ -51,9 +55,12 @@ fn plane_fragment(in: Plane) -> @location(0) vec4f {
     let distances = abs(fract(in.grid + 0.5) - 0.5) / rate;
     let line = saturate(1.0 - min(distances.x, distances.y)) * (1.0 - smoothstep(0.04, 0.2, max(rate.x, rate.y)));
     let fade = 1.0 - smoothstep(0.25, 1.0, length(in.own));
-    let dark = 0.085 * line + 0.24 * (1.0 - sunlight(in.position, 7.0, 20));
-    let ink = vec4f(0.13, 0.18, 0.3, 1.0) * dark;
-    return (ink + vec4f(in.color.rgb, 1.0) * in.color.a * (1.0 - dark)) * fade;
+    let is_dark = stage.right.w;
+    let shade = mix(0.24, 0.42, is_dark) * (1.0 - sunlight(in.position, 7.0, 20));
+    let shadow = vec4f(vec3f(0.13, 0.18, 0.3) * (1.0 - is_dark), 1.0) * shade;
+    let floor = vec4f(in.color.rgb * mix(1.0, 0.42, is_dark), 1.0) * in.color.a;
+    let ruled = mix(floor, vec4f(mix(vec3f(0.13, 0.18, 0.3), vec3f(0.8), is_dark), 1.0), 0.1 * line * in.has_grid);
+    return (shadow + ruled * (1.0 - shade)) * fade;
 }
 
 struct Solid {

@@ -6,6 +6,7 @@ struct Stage {
     shadow_from_world: mat4x4f,
     // w is 0 for a parallel projection, where xyz is the direction to the eye.
     eye: vec4f,
+    // w is 1 in the dark theme, and else 0.
     right: vec4f,
     up: vec4f,
     // xyz: towards the light. w: the width of a shadow texel.

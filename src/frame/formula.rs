@@ -16,11 +16,11 @@ pub struct Formula {
     terms: Vec<Term<String>>,
 }
 
-/// A number times measurements, each to the power 1 or -1.
+/// A number times measurements, each to a power.
 #[derive(Clone, Debug, PartialEq)]
 struct Term<T> {
     scale: f64,
-    factors: Vec<(T, i32)>,
+    factors: Vec<(T, f64)>,
 }
 
 /// Where in a row a name's value is.
@@ -38,11 +38,11 @@ impl TryFrom<String> for Formula {
         if text.len() > MAX_LENGTH {
             return Err(format!("a formula has at most {MAX_LENGTH} characters"));
         }
-        let rule = "write measurements and numbers with *, /, and a + or - that has a space on each side";
+        let rule = "write measurements and numbers with ^, *, /, and a + or - that has a space on each side";
         let spaced = text.replace('*', " * ").replace('/', " / ");
         let (mut words, mut terms, mut joint) = (spaced.split_whitespace(), Vec::<Term<String>>::new(), Some("+"));
         while let Some(operator) = joint {
-            let power = if operator == "/" { -1 } else { 1 };
+            let power = if operator == "/" { -1.0 } else { 1.0 };
             match operator {
                 "+" | "-" => terms.push(Term { scale: if operator == "-" { -1.0 } else { 1.0 }, factors: Vec::new() }),
                 "*" | "/" => {}
@@ -50,10 +50,14 @@ impl TryFrom<String> for Formula {
             }
             let word = words.next().ok_or_else(|| format!("a measurement is missing at the end; {rule}"))?;
             let term = terms.last_mut().expect("the first joint is a plus");
+            let (word, exponent) =
+                word.split_once('^').map_or((word, Ok(1.0)), |(base, raised)| (base, raised.parse()));
+            let exponent = exponent.ok().filter(|exponent: &f64| exponent.is_finite());
+            let power = power * exponent.ok_or("a power is a number straight after `^`, as in time^2")?;
             let (sign, name) = word.strip_prefix('-').map_or((1.0, word), |name| (-1.0, name));
             let is_name = name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
-            match word.parse::<f64>() {
-                Ok(number) if number.powi(power).is_finite() => term.scale *= number.powi(power),
+            match name.parse::<f64>() {
+                Ok(number) if number.powf(power).is_finite() => term.scale *= sign * number.powf(power),
                 Err(_) if is_name && !name.is_empty() => {
                     term.scale *= sign;
                     term.factors.push((name.into(), power));
@@ -76,7 +80,7 @@ impl Formula {
     /// One measurement as it is.
     pub fn of(name: impl Into<String>) -> Self {
         let text = name.into();
-        Self { terms: vec![Term { scale: 1.0, factors: vec![(text.clone(), 1)] }], text }
+        Self { terms: vec![Term { scale: 1.0, factors: vec![(text.clone(), 1.0)] }], text }
     }
 
     pub fn text(&self) -> &str {
@@ -90,11 +94,17 @@ impl Formula {
     /// Known where it only adds and subtracts measurements of one unit.
     pub fn unit(&self) -> Option<&'static str> {
         let of_term = |term: &Term<String>| match &term.factors[..] {
-            [(name, 1)] if term.scale.abs() == 1.0 => unit_of(name),
+            [(name, 1.0)] if term.scale.abs() == 1.0 => unit_of(name),
             _ => None,
         };
         let mut units = self.terms.iter().filter(|term| !term.factors.is_empty()).map(of_term);
         units.next()?.filter(|&first| units.all(|unit| unit == Some(first)))
+    }
+
+    /// Its value, or the name of a measurement that is not there.
+    pub fn value(&self, known: &super::Measurements) -> Result<f64, &str> {
+        let (columns, row): (Vec<String>, Vec<f64>) = known.0.iter().cloned().unzip();
+        self.bind(&columns).map(|bound| bound.value(&row))
     }
 
     /// Finds its measurements among these columns, or gives the name of one that is not there.
@@ -152,12 +162,12 @@ fn unit_of(name: &str) -> Option<&'static str> {
 
 impl Bound {
     pub fn value(&self, row: &[f64]) -> f64 {
-        let factor = |(source, power): &(Source, i32)| {
+        let factor = |(source, power): &(Source, f64)| {
             let value: f64 = match source {
                 Source::Sum(columns) => columns.iter().map(|&column| row[column]).sum(),
                 Source::Length(columns) => columns.iter().map(|&column| row[column].powi(2)).sum::<f64>().sqrt(),
             };
-            if *power < 0 { value.recip() } else { value }
+            if *power == 1.0 { value } else { value.powf(*power) }
         };
         self.0.iter().map(|term| term.scale * term.factors.iter().map(factor).product::<f64>()).sum()
     }

@@ -65,6 +65,9 @@ pub struct Style {
     pub ghost: bool,
     pub forces: bool,
     pub trails: bool,
+    pub is_dark: bool,
+    /// Whether it goes without labels and legend, as a thumbnail does.
+    pub is_bare: bool,
 }
 
 /// How all panes are seen.
@@ -80,6 +83,8 @@ pub struct Look {
 #[derive(Clone)]
 pub struct Pane {
     pub label: Option<String>,
+    /// Lines under the label: results beside their closed forms.
+    pub readings: Vec<String>,
     pub frame: Frame,
     /// The room that the scene is expected to take.
     pub reach: Bounds,
@@ -95,7 +100,7 @@ impl Pane {
     pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
         let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
         let tractions = frame.bodies.iter().flat_map(|body| body.state.tractions()).collect();
-        Ok(Self { label, frame, reach, channel, paints, colors: Vec::new(), tractions })
+        Ok(Self { label, readings: Vec::new(), frame, reach, channel, paints, colors: Vec::new(), tractions })
     }
 
     /// With a newer state of one of its bodies.
@@ -103,6 +108,7 @@ impl Pane {
         let index = self.frame.bodies.iter().position(|old| old.name == body.name)?;
         self.paints[index] = body.state.paint(self.channel.as_ref()).ok()?;
         self.frame.bodies[index] = body;
+        self.readings.clear();
         Some(self)
     }
 

@@ -5,14 +5,23 @@ use crate::frame::figure;
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use glam::{UVec2, Vec2};
 
-const INK: [u8; 3] = [24, 31, 46];
-const FAINT_INK: [u8; 3] = [76, 86, 104];
+/// The colours of text, of fainter text, and of what is behind them.
+#[derive(Clone, Copy)]
+struct Inks {
+    bold: [u8; 3],
+    faint: [u8; 3],
+    paper: [u8; 3],
+}
+
+const LIGHT: Inks = Inks { bold: [24, 31, 46], faint: [76, 86, 104], paper: [255; 3] };
+const DARK: Inks = Inks { bold: [240, 243, 249], faint: [184, 193, 209], paper: [14, 17, 24] };
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Overlay {
     /// A heading, with smaller lines below it, wrapped to a width in pixels.
     Label {
         heading: String,
+        readings: Vec<String>,
         notes: Vec<String>,
         width: u32,
     },
@@ -30,20 +39,33 @@ pub struct Canvas {
 
 impl Overlay {
     /// `zoom` is pixels to a point.
-    pub fn paint(&self, zoom: f32) -> Canvas {
+    pub fn paint(&self, zoom: f32, is_dark: bool) -> Canvas {
+        let inks = if is_dark { DARK } else { LIGHT };
         match self {
-            Self::Label { heading, notes, width } => label(heading, notes, *width as f32, zoom),
-            Self::Legend(scale) => legend(scale, zoom),
+            Self::Label { heading, readings, notes, width } => {
+                let readings = readings.iter().map(|line| (line.as_str(), 16.5, inks.bold));
+                let notes = notes.iter().map(|line| (line.as_str(), 14.5, inks.faint));
+                label(
+                    [(heading.as_str(), 21.0, inks.bold)].into_iter().chain(readings).chain(notes),
+                    *width as f32,
+                    zoom,
+                )
+            }
+            Self::Legend(scale) => legend(scale, zoom, inks),
             Self::Rule(size) => {
-                Canvas { pixels: vec![[255; 4]; size.element_product() as usize], ..Canvas::new(size.as_vec2()) }
+                let [red, green, blue] = inks.paper;
+                Canvas {
+                    pixels: vec![[red, green, blue, 255]; size.element_product() as usize],
+                    ..Canvas::new(size.as_vec2())
+                }
             }
         }
     }
 }
 
-fn label(heading: &str, notes: &[String], width: f32, zoom: f32) -> Canvas {
+/// `styled` has each paragraph with its size and colour.
+fn label<'a>(styled: impl Iterator<Item = (&'a str, f32, [u8; 3])>, width: f32, zoom: f32) -> Canvas {
     let ruler = Canvas::new(Vec2::ONE);
-    let styled = std::iter::once((heading, 21.0, INK)).chain(notes.iter().map(|note| (note.as_str(), 14.5, FAINT_INK)));
     let mut lines: Vec<(String, f32, [u8; 3])> = Vec::new();
     for (text, size, color) in styled {
         let first = lines.len();
@@ -65,13 +87,13 @@ fn label(heading: &str, notes: &[String], width: f32, zoom: f32) -> Canvas {
     canvas
 }
 
-fn legend(scale: &ColorScale, zoom: f32) -> Canvas {
+fn legend(scale: &ColorScale, zoom: f32, inks: Inks) -> Canvas {
     let mut canvas = Canvas::new(Vec2::new(300.0, 68.0) * zoom);
-    canvas.fill(Vec2::ZERO, canvas.size.as_vec2(), 9.0 * zoom, |_| ([255; 3], 0.78));
+    canvas.fill(Vec2::ZERO, canvas.size.as_vec2(), 9.0 * zoom, |_| (inks.paper, 0.78));
     let (left, length) = (16.0 * zoom, 268.0 * zoom);
     let (unit, label) = (scale.channel.field.unit, scale.channel.label());
     let title = if unit.is_empty() { label } else { format!("{label} ({unit})") };
-    canvas.write(&title, Vec2::new(left, 21.0 * zoom), 16.0 * zoom, INK);
+    canvas.write(&title, Vec2::new(left, 21.0 * zoom), 16.0 * zoom, inks.bold);
     let paint = |share: f32| (ColorScale::color(scale.diverges, share.into()), 1.0);
     canvas.fill(Vec2::new(left, 29.0 * zoom), Vec2::new(length, 12.0 * zoom), 3.0 * zoom, paint);
     let ([low, high], neutral) = (scale.range, scale.channel.field.neutral);
@@ -83,7 +105,7 @@ fn legend(scale: &ColorScale, zoom: f32) -> Canvas {
             false => figure(neutral + offset),
         };
         let start = left + share * (length - canvas.width(&text, 15.0 * zoom));
-        canvas.write(&text, Vec2::new(start, 58.0 * zoom), 15.0 * zoom, INK);
+        canvas.write(&text, Vec2::new(start, 58.0 * zoom), 15.0 * zoom, inks.bold);
     }
     canvas
 }

@@ -3,7 +3,7 @@
 use super::forms::Forms;
 use super::{Camera, Look, Pane, annotations};
 use crate::contact::{Placed, Sampled, Solid};
-use crate::frame::{RigidBodyFrame, RigidForm};
+use crate::frame::{BodyFrame, HoldId, RigidBodyFrame, RigidForm};
 use crate::gpu::Gpu;
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec4};
 use std::ops::Range;
@@ -68,20 +68,21 @@ impl Collection<'_> {
     }
 
     /// The part of a plane that is nearest the camera's target, with a grid that stays put in the world.
-    fn plane(&mut self, point: DVec3, turn: DQuat, color: [u8; 4]) {
+    fn plane(&mut self, point: DVec3, turn: DQuat, color: [u8; 4], has_grid: bool) {
         let reach = (4.0 * self.camera.radius).max(if self.camera.flat { 2.0 } else { 0.6 } * self.camera.distance);
         let spacing = super::round_step(self.camera.radius / 7.5, &[1.0, 2.0, 5.0]);
         let middle = (turn.inverse() * (self.camera.target - point)).with_y(0.0);
         let mut prop = self.prop(Place { origin: point + turn * middle, turn, size: DVec3::splat(reach) }, color);
         let phase = (DVec2::new(middle.x, middle.z) / spacing).fract().as_vec2();
         (prop[0].w, prop[2].w, prop[3].w) = (phase.x, phase.y, (reach / spacing) as f32);
+        prop[1].w = has_grid.into();
         self.planes.push(prop);
     }
 
     fn collider(&mut self, placed: &Placed, kind: Kind) {
         let (center, turn, sphere) = (placed.center, placed.world_from_own, self.forms.sphere.clone());
         let parts = match placed.solid {
-            Solid::Plane => return self.plane(center, turn, [206, 212, 222, 150]),
+            Solid::Plane => return self.plane(center, turn, [206, 212, 222, 150], true),
             Solid::Sphere { radius } => vec![(sphere, 0.0, DVec3::splat(radius))],
             Solid::Box { half_size } => vec![(self.forms.cube.clone(), 0.0, half_size)],
             Solid::Capsule { radius, half_length } => vec![
@@ -119,18 +120,22 @@ impl Collection<'_> {
         self.solid(kind, form, place, color)[0].w = marking;
     }
 
-    /// The ground only catches shadows. It gives way to a real one, and is a wall behind a 2D scene.
+    /// What catches shadows: graph paper behind a 2D scene, and in 3D an unseen ground. That must not pass for a
+    /// floor, so it has no grid, and is left out where a body is free to fall through it or has been pulled below it.
     fn ground(&mut self, pane: &Pane) {
-        let (camera, low) = (self.camera, pane.reach.low);
-        let is_ground = |placed: &Placed| placed.solid == Solid::Plane && (placed.world_from_own * DVec3::Y).y > 0.5;
+        let (camera, low, frame) = (self.camera, pane.reach.low, &pane.frame);
         if camera.flat {
-            self.plane(
-                DVec3::Z * (low.z - 0.035 * camera.radius),
-                DQuat::from_rotation_arc(DVec3::Y, DVec3::Z),
-                [0; 4],
-            );
-        } else if !pane.frame.colliders.iter().any(|collider| is_ground(&collider.placed)) && camera.eye().y > low.y {
-            self.plane(DVec3::Y * (low.y - 1e-3 * camera.radius), DQuat::IDENTITY, [0; 4]);
+            let turn = DQuat::from_rotation_arc(DVec3::Y, DVec3::Z);
+            return self.plane(DVec3::Z * (low.z - 0.035 * camera.radius), turn, [0; 4], true);
+        }
+        let is_floor = |placed: &Placed| placed.solid == Solid::Plane && (placed.world_from_own * DVec3::Y).y > 0.5;
+        let is_free = |body: &BodyFrame| body.is_dynamic() && body.holds.iter().all(|hold| hold.id == HoldId::Pointer);
+        let is_misleading = frame.colliders.iter().any(|collider| is_floor(&collider.placed))
+            || !frame.rigid.bodies.is_empty()
+            || frame.bodies.iter().any(is_free)
+            || pane.boxes().any(|bounds| bounds.low.y < low.y - 0.05 * camera.radius);
+        if !is_misleading && camera.eye().y > low.y {
+            self.plane(DVec3::Y * (low.y - 1e-3 * camera.radius), DQuat::IDENTITY, [0; 4], false);
         }
     }
 }

@@ -23,10 +23,10 @@ pub struct Renderer {
     sprites: Vec<Sprite>,
 }
 
-/// An overlay that has been painted at some zoom.
+/// An overlay that has been painted at some zoom, dark or not.
 #[derive(Clone)]
 struct Sprite {
-    of: (Overlay, f64),
+    of: (Overlay, f64, bool),
     size: UVec2,
     group: wgpu::BindGroup,
 }
@@ -170,8 +170,9 @@ impl Renderer {
         // Each with a point of the view, and the share of its own size by which it hangs up and left of that.
         let mut wanted: Vec<(Overlay, DVec2, DVec2)> = Vec::new();
         for (pane, tile) in panes.iter().zip(tiles) {
-            let width = (tile.size.x - 2.0 * margin).clamp(1.0, 560.0 * zoom) as u32;
-            let label = Overlay::Label { heading: pane.label.clone().unwrap_or_default(), notes: pane.notes(), width };
+            let width = (tile.size.x - 2.0 * margin).clamp(1.0, 680.0 * zoom) as u32;
+            let heading = pane.label.clone().unwrap_or_default();
+            let label = Overlay::Label { heading, readings: pane.readings.clone(), notes: pane.notes(), width };
             wanted.push((label, tile.corner + margin, DVec2::ZERO));
             for axis in (0..2).filter(|&axis| tile.corner[axis] > 0.0) {
                 let mut size = tile.size.as_uvec2();
@@ -182,11 +183,12 @@ impl Renderer {
         wanted.extend(
             look.scales.color.map(|scale| (Overlay::Legend(scale), self.target.size.as_dvec2() - margin, DVec2::ONE)),
         );
+        wanted.retain(|(overlay, ..)| !look.style.is_bare || matches!(overlay, Overlay::Rule(_)));
         let old = std::mem::take(&mut self.sprites);
         let place = |(overlay, anchor, hang): (Overlay, DVec2, DVec2)| {
-            let of = (overlay, zoom);
+            let of = (overlay, zoom, look.style.is_dark);
             let sprite = old.iter().find(|sprite| sprite.of == of).cloned().unwrap_or_else(|| {
-                let canvas = of.0.paint(zoom as f32);
+                let canvas = of.0.paint(zoom as f32, of.2);
                 let picture = target::picture(&self.gpu, canvas.size, &canvas.pixels);
                 let group =
                     self.gpu.bind(&self.pipelines.overlay_layout, &[wgpu::BindingResource::TextureView(&picture)]);

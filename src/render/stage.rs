@@ -39,7 +39,7 @@ pub fn bind(
     let mut uniform = [clip_from_staged, shadow_from_staged].map(|matrix| matrix.as_mat4().to_cols_array()).concat();
     for vector in [
         eye,
-        axes.x_axis.extend(0.0),
+        axes.x_axis.extend(look.style.is_dark.into()),
         axes.y_axis.extend(0.0),
         light.extend(2.0 * radius / f64::from(SHADOW_TEXELS)),
         DVec4::new(factor, offset, layer as f64, look.pixels_per_point),

@@ -1,8 +1,9 @@
 //! A scene's TOML, with where it came from and what has been changed since.
 
 use super::path::{Fault, KeyPath};
-use super::{FORMAT, MaterialSpec, Scene, read, report, tree};
+use super::{FORMAT, MaterialSpec, Scene, Slider, read, report, tree};
 use crate::export::write_atomically;
+use crate::frame::Measurements;
 use crate::mesh::read::read_bytes;
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
@@ -39,6 +40,9 @@ pub struct Setup {
     pub name: Option<String>,
     pub label: Option<String>,
     pub scene: Arc<Scene>,
+    pub sliders: Vec<Slider>,
+    /// The numbers of the scene that its formulas name.
+    pub numbers: Measurements,
     /// With the variant applied. It explains this scene's faults.
     pub document: Document,
 }
@@ -109,13 +113,31 @@ impl Document {
         self.folder = folder.into();
     }
 
+    pub(super) fn toml(&self) -> &DocumentMut {
+        &self.toml
+    }
+
+    pub(super) fn root(&self) -> &Item {
+        self.toml.as_item()
+    }
+
+    /// Whether it has not been edited since it was parsed.
+    pub(super) fn is_as_read(&self) -> bool {
+        self.source.is_some()
+    }
+
     fn get(&self, path: &KeyPath) -> Option<&Item> {
         tree::get(self.toml.as_item(), path)
     }
 
     /// Applies a `--set` flag, `PATH=VALUE`. The value is TOML, or else a bare string.
     pub fn override_with(&mut self, assignment: &str) -> Result<(), String> {
-        let flag = format!("--set {assignment}");
+        self.override_by("--set", assignment)
+    }
+
+    /// The same for a flag of another name.
+    pub fn override_by(&mut self, flag: &str, assignment: &str) -> Result<(), String> {
+        let flag = format!("{flag} {assignment}");
         let refuse = |cause: String| format!("error: {flag}: {cause}");
         let (path, text) = assignment.split_once('=').ok_or_else(|| refuse("write it as PATH=VALUE".into()))?;
         let path = tree::resolve(self.toml.as_item(), path.trim()).map_err(refuse)?;
@@ -125,7 +147,7 @@ impl Document {
     }
 
     /// Sets a value. A material constant of another pair converts the pair first, and `resolution` replaces `cells`.
-    fn assign(&mut self, path: &KeyPath, value: Value) -> Result<(), String> {
+    pub(super) fn assign(&mut self, path: &KeyPath, value: Value) -> Result<(), String> {
         let material = path.parent();
         if let (Some("material"), Some(name)) = (material.last_key(), path.last_key())
             && MaterialSpec::CONSTANTS.contains(&name)
@@ -154,7 +176,7 @@ impl Document {
     }
 
     /// After an edit, messages quote the document as it is now.
-    fn edited(&mut self) -> &mut Item {
+    pub(super) fn edited(&mut self) -> &mut Item {
         self.source = None;
         self.overrides.clear();
         self.toml.as_item_mut()
@@ -187,8 +209,9 @@ impl Document {
         tree::push(self.edited(), list, value)
     }
 
-    /// Takes away a key or a list entry, and what variants set inside it.
+    /// Takes away a key or a list entry, and what variants and sliders set inside it.
     pub fn remove(&mut self, path: &KeyPath) {
+        self.spare_sliders(path);
         let variants = 0..tree::entries(self.toml.get("variant")).count();
         for (text, line, value) in variants.flat_map(|index| self.variant_entries(index)).collect::<Vec<_>>() {
             let Ok(mut target) = tree::resolve(self.toml.as_item(), &text) else { continue };
@@ -239,7 +262,7 @@ impl Document {
     pub fn setups(&self) -> Result<Vec<Setup>, String> {
         let base = self.scene()?;
         if base.variants.is_empty() {
-            return Ok(vec![Setup { name: None, label: None, scene: Arc::new(base), document: self.clone() }]);
+            return Ok(vec![self.clone().into_setup(None, None, base)?]);
         }
         let setup = |(index, variant): (usize, &super::VariantSpec)| {
             let mut document =
@@ -251,9 +274,15 @@ impl Document {
                 document.overrides.push((path, Blame::Line(line)));
             }
             let label = variant.label.clone().or(Some(variant.name.clone()));
-            Ok(Setup { name: Some(variant.name.clone()), label, scene: Arc::new(document.scene()?), document })
+            let scene = document.scene()?;
+            document.into_setup(Some(variant.name.clone()), label, scene)
         };
         base.variants.iter().enumerate().map(setup).collect()
+    }
+
+    fn into_setup(self, name: Option<String>, label: Option<String>, scene: Scene) -> Result<Setup, String> {
+        let sliders = self.sliders(&scene).map_err(|fault| self.explain(&fault))?;
+        Ok(Setup { name, label, numbers: self.named_numbers(&scene), scene: Arc::new(scene), sliders, document: self })
     }
 
     /// The path as a user would write it.

@@ -4,6 +4,7 @@
 //! Each [`Setup`] is one variant of it, read into a [`Scene`].
 
 mod body;
+mod closed_form;
 mod collider;
 mod document;
 pub mod gallery;
@@ -13,16 +14,19 @@ mod path;
 mod plot;
 mod read;
 mod report;
+mod slider;
 mod tree;
 mod validate;
 
 pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs, Twin};
+pub use closed_form::ClosedForm;
 pub use collider::{ColliderShape, ColliderSpec};
 pub use document::{Document, Setup};
 pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath, suggestion};
 pub use plot::{PlotSpec, ReferenceLine};
+pub use slider::{Slider, SliderSpec};
 pub use tree::value_of;
 pub use validate::unused_name;
 
@@ -45,6 +49,12 @@ pub struct Scene {
     pub format: i64,
     pub title: Option<String>,
     pub about: Option<String>,
+    /// What to try, shown beside the view.
+    #[serde(rename = "try")]
+    pub to_try: Option<String>,
+    /// What to notice, shown beside the view.
+    #[serde(rename = "notice")]
+    pub to_notice: Option<String>,
     #[serde(default)]
     pub world: WorldSpec,
     #[serde(default)]
@@ -57,6 +67,10 @@ pub struct Scene {
     pub plots: Vec<PlotSpec>,
     #[serde(default, rename = "variant", skip_serializing)]
     pub variants: Vec<VariantSpec>,
+    #[serde(default, rename = "slider", skip_serializing_if = "Vec::is_empty")]
+    pub sliders: Vec<SliderSpec>,
+    #[serde(default, rename = "closed_form", skip_serializing_if = "Vec::is_empty")]
+    pub closed_forms: Vec<ClosedForm>,
     /// What the paths of meshes are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -105,6 +119,8 @@ pub struct ViewSpec {
     /// Two corners of what the camera takes in at first, where the bodies and colliders do not tell.
     #[serde(rename = "box")]
     pub corners: Option<[DVec3; 2]>,
+    /// The time, in seconds, that its thumbnail in the gallery shows.
+    pub poster: Option<f64>,
 }
 
 impl Default for ViewSpec {
@@ -118,6 +134,7 @@ impl Default for ViewSpec {
             trails: true,
             camera: [30.0, 20.0],
             corners: None,
+            poster: None,
         }
     }
 }
@@ -137,6 +154,7 @@ impl ViewSpec {
             ghost: self.ghost,
             forces: self.forces,
             trails: self.trails,
+            ..Style::default()
         }
     }
 

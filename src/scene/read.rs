@@ -11,7 +11,7 @@ const LARGEST: f64 = 1e30;
 
 /// Keys that take a list of one length. Reading it would stop there and miss the rest.
 const LENGTHS: [(usize, &[&str]); 2] = [
-    (2, &["box", "active", "camera"]),
+    (2, &["box", "active", "camera", "range"]),
     (
         3,
         &[

@@ -5,10 +5,36 @@ use serde::Serialize;
 use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value};
 
 /// The keys at the top of a document.
-const TOP_KEYS: [&str; 8] = ["world", "view", "collider", "title", "about", "body", "plot", "variant"];
+const TOP_KEYS: &[&str] = &[
+    "world",
+    "view",
+    "collider",
+    "title",
+    "about",
+    "body",
+    "plot",
+    "variant",
+    "try",
+    "notice",
+    "slider",
+    "closed_form",
+];
 
 /// Keys whose values are written under a [header].
-const SECTIONS: [&str; 10] = ["world", "view", "collider", "body", "pin", "handle", "load", "gauge", "plot", "variant"];
+const SECTIONS: &[&str] = &[
+    "world",
+    "view",
+    "collider",
+    "body",
+    "pin",
+    "handle",
+    "load",
+    "gauge",
+    "plot",
+    "variant",
+    "slider",
+    "closed_form",
+];
 
 /// Keys whose values are one of a few words.
 const CHOICES: [&str; 9] = ["elements", "draw", "solver", "model", "shape", "side", "mode", "method", "color"];

@@ -15,7 +15,11 @@ pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
         frame.bodies.iter().map(|body| body.name.as_str()).chain(frame.rigid.bodies.iter().map(|body| &*body.name));
     let colored: Vec<_> = scene.bodies.iter().filter(|body| body.color.is_some()).collect();
     let colors = names.map(|name| colored.iter().find(|body| body.stands_for(name))?.color).collect();
-    Ok(Pane { colors, ..Pane::new(setup.label.clone(), frame, world.reach(), scene.view.channel())? })
+    Ok(Pane {
+        colors,
+        readings: setup.readings(&frame),
+        ..Pane::new(setup.label.clone(), frame, world.reach(), scene.view.channel())?
+    })
 }
 
 /// Simulates up to `frame` and draws it. Returns rows of RGBA. `on_frame` is called after each frame of each setup.
