@@ -28,6 +28,8 @@ pub trait Lanes:
     fn log_1p(self) -> Self;
     /// e^self - 1
     fn exp_minus_1(self) -> Self;
+    /// One lane at a time, and so slow.
+    fn power(self, exponent: f64) -> Self;
     fn magnitude(self) -> Self;
     fn at_least(self, floor: Self) -> Self;
     /// `then` in the lanes where self < bound, `otherwise` in the rest.
@@ -50,6 +52,9 @@ impl Lanes for f64 {
     }
     fn exp_minus_1(self) -> Self {
         self.exp_m1()
+    }
+    fn power(self, exponent: f64) -> Self {
+        self.powf(exponent)
     }
     fn magnitude(self) -> Self {
         self.abs()
@@ -85,6 +90,10 @@ impl<S: Simd> Lanes for f64x8<S> {
     #[inline(always)]
     fn exp_minus_1(self) -> Self {
         super::elementary::exp_minus_1(self)
+    }
+    #[inline(always)]
+    fn power(self, exponent: f64) -> Self {
+        Self::load_array(self.simd, self.to_array().map(|base| base.powf(exponent)))
     }
     #[inline(always)]
     fn magnitude(self) -> Self {

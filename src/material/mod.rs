@@ -10,9 +10,12 @@ mod neo_hookean;
 pub mod strain;
 mod stvk;
 pub mod svd;
+pub mod typed;
 
 use lanes::{Lanes, Mat3};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+use typed::Typed;
 
 /// The Lame constants, in pascals.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +37,10 @@ impl Lame {
         self.lambda / (2.0 * (self.lambda + self.mu))
     }
 
+    pub fn bulk(self) -> f64 {
+        self.lambda + 2.0 * self.mu / 3.0
+    }
+
     pub fn young(self) -> f64 {
         2.0 * self.mu * (1.0 + self.poisson())
     }
@@ -41,28 +48,41 @@ impl Lame {
 
 /// An energy with its constants, and a density. It is cheap to clone.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Material {
     pub model: Model,
     /// The constants at small strain, which give a solver its scale of stiffness.
     pub lame: Lame,
     /// Kilograms per cubic metre.
     pub density: f64,
+    typed: Option<Arc<Typed>>,
 }
 
 impl Material {
+    /// # Panics
+    /// If `model` is not built in. [`Material::custom`] makes the other kind.
     pub fn new(model: Model, lame: Lame, density: f64) -> Self {
-        Self { model, lame, density }
+        assert!(model != Model::Custom, "a custom material needs its typed energy");
+        Self { model, lame, density, typed: None }
+    }
+
+    /// Its constants are those that the energy implies. `otherwise` serves if it has no stiffness at rest.
+    pub fn custom(typed: Typed, otherwise: Lame, density: f64) -> Self {
+        Self { model: Model::Custom, lame: typed.rest.scale(otherwise), density, typed: Some(Arc::new(typed)) }
+    }
+
+    pub fn typed(&self) -> Option<&Typed> {
+        self.typed.as_deref()
     }
 
     /// Whether the two have one energy, whatever their densities.
     pub fn same_energy(&self, other: &Self) -> bool {
-        (self.model, self.lame) == (other.model, other.lame)
+        (self.model, self.lame, &self.typed) == (other.model, other.lame, &other.typed)
     }
 
     /// What its user should know, in a 2D (`planar`) or 3D body.
-    pub fn notes(&self, _planar: bool) -> Vec<String> {
-        self.model.note().map(String::from).into_iter().collect()
+    pub fn notes(&self, planar: bool) -> Vec<String> {
+        let warnings = self.typed().into_iter().flat_map(|typed| typed.rest.warnings(planar));
+        self.model.note().map(String::from).into_iter().chain(warnings).collect()
     }
 
     /// [`Energy::evaluate`] at one point.
@@ -122,42 +142,49 @@ macro_rules! models {
     ($($name:literal => $module:ident::$model:ident),* $(,)?) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Model {
-            $(#[serde(rename = $name)] $model),*
+            $(#[serde(rename = $name)] $model,)*
+            /// Typed by the user.
+            #[serde(rename = "custom")]
+            Custom,
         }
 
         impl Model {
+            /// The built-in ones.
             pub const ALL: &[Self] = &[$(Self::$model),*];
 
             /// The name in scene files.
             pub fn name(self) -> &'static str {
-                match self { $(Self::$model => $name),* }
+                match self { $(Self::$model => $name,)* Self::Custom => "custom" }
             }
 
             pub fn label(self) -> &'static str {
-                match self { $(Self::$model => $module::$model::LABEL),* }
+                match self { $(Self::$model => $module::$model::LABEL,)* Self::Custom => "Typed" }
             }
 
             pub fn formula(self) -> &'static str {
-                match self { $(Self::$model => $module::$model::FORMULA),* }
+                match self { $(Self::$model => $module::$model::FORMULA,)* Self::Custom => "An energy that you type" }
             }
 
             pub fn note(self) -> Option<&'static str> {
-                match self { $(Self::$model => $module::$model::NOTE),* }
+                match self { $(Self::$model => $module::$model::NOTE,)* Self::Custom => None }
             }
 
             pub fn is_quadratic(self) -> bool {
-                match self { $(Self::$model => $module::$model::QUADRATIC),* }
+                match self { $(Self::$model => $module::$model::QUADRATIC,)* Self::Custom => false }
             }
 
             /// The same energy as a user would type it.
             pub fn typed(self) -> Option<&'static str> {
-                match self { $(Self::$model => $module::$model::TYPED),* }
+                match self { $(Self::$model => $module::$model::TYPED,)* Self::Custom => None }
             }
         }
 
         impl Material {
             pub fn run<W: ForEnergy>(&self, work: W) -> W::Output {
-                match self.model { $(Model::$model => work.run(&$module::$model(self.lame))),* }
+                match self.model {
+                    $(Model::$model => work.run(&$module::$model(self.lame)),)*
+                    Model::Custom => work.run(self.typed().expect("only `custom` makes such a material")),
+                }
             }
         }
     };

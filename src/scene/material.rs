@@ -1,8 +1,10 @@
-//! A material as a scene describes it: by any one pair of constants.
+//! A material as a scene describes it: by any one pair of constants, and perhaps a typed energy.
 
-use super::path::{Fault, KeyPath};
+use super::path::{Fault, KeyPath, suggestion};
+use crate::material::typed::{Formula, Mistake, Typed, VARIABLES, is_free_name};
 use crate::material::{Lame, Material, Model};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 const YOUNG: f64 = 1e6;
 const POISSON: f64 = 0.3;
@@ -18,11 +20,25 @@ pub struct MaterialSpec {
     pub lambda: Option<f64>,
     /// Kilograms per cubic metre.
     pub density: f64,
+    /// For `model = "custom"`: joules per cubic metre at rest, in I1, I2, J, s1, s2, s3, mu, lambda and `params`.
+    pub energy: Option<String>,
+    /// The further constants of `energy`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, f64>,
 }
 
 impl Default for MaterialSpec {
     fn default() -> Self {
-        Self { model: Model::NeoHookean, young: None, shear: None, poisson: None, lambda: None, density: 1000.0 }
+        Self {
+            model: Model::NeoHookean,
+            young: None,
+            shear: None,
+            poisson: None,
+            lambda: None,
+            density: 1000.0,
+            energy: None,
+            params: BTreeMap::new(),
+        }
     }
 }
 
@@ -47,18 +63,50 @@ impl MaterialSpec {
         }
     }
 
-    /// For a spec that has been validated.
+    fn pair(&self) -> Lame {
+        self.lame().expect("validation found a pair")
+    }
+
+    /// For a spec that has been validated for finite elements.
     pub fn material(&self) -> Material {
-        Material::new(self.model, self.lame().expect("validation found a pair"), self.density)
+        self.try_material().expect("validation compiled the energy")
+    }
+
+    /// For a spec that has a pair.
+    pub fn try_material(&self) -> Result<Material, Mistake> {
+        if self.model != Model::Custom {
+            return Ok(Material::new(self.model, self.pair(), self.density));
+        }
+        let value_of = |name: &str| match name {
+            "mu" => Some(self.pair().mu),
+            "lambda" => Some(self.pair().lambda),
+            _ => self.params.get(name).copied(),
+        };
+        let typed = Typed::new(&self.formula()?, value_of).map_err(|mut mistake| {
+            if let Some(name) = &mistake.unknown {
+                let known = VARIABLES.into_iter().chain(["mu", "lambda"]).chain(self.params.keys().map(String::as_str));
+                mistake.message += &format!("; {}", suggestion(name, &known.collect::<Vec<_>>()));
+            }
+            mistake
+        })?;
+        Ok(Material::custom(typed, self.pair(), self.density))
+    }
+
+    pub fn formula(&self) -> Result<Formula, Mistake> {
+        Formula::parse(self.energy.as_deref().unwrap_or_default())
     }
 
     /// For a spec that has a pair. It may be 0.5, where lambda is infinite.
     pub fn poisson(&self) -> f64 {
-        self.completed().poisson.unwrap_or_else(|| self.material().lame.poisson())
+        self.completed().poisson.unwrap_or_else(|| self.pair().poisson())
     }
 
     pub fn young(&self) -> f64 {
-        self.young.unwrap_or_else(|| 2.0 * self.material().lame.mu * (1.0 + self.poisson()))
+        self.young.unwrap_or_else(|| 2.0 * self.pair().mu * (1.0 + self.poisson()))
+    }
+
+    pub fn shear(&self) -> f64 {
+        self.pair().mu
     }
 
     /// One of `CONSTANTS`, as given or else as it follows from the pair.
@@ -100,6 +148,29 @@ impl MaterialSpec {
         if 3.0 * lame.lambda + 2.0 * lame.mu <= 0.0 || is_too_high(self.poisson()) {
             return Err(at.key("lambda").fault(format!("this gives a Poisson's ratio that is not {limits}")));
         }
-        Ok(())
+        // Only finite elements follow an energy, and only they refuse an incompressible material.
+        if may_be_incompressible || self.model != Model::Custom { Ok(()) } else { self.validate_energy(at) }
+    }
+
+    fn validate_energy(&self, at: &KeyPath) -> Result<(), Fault> {
+        let example = Model::LogNeoHookean.typed().unwrap_or_default();
+        let text = self
+            .energy
+            .as_ref()
+            .ok_or_else(|| at.fault(format!("a custom model needs `energy = \"{example}\"` or the like")))?;
+        for name in self.params.keys() {
+            let cause = match name.to_lowercase() {
+                _ if !is_free_name(name) => "is a word of letters, digits and `_` that means nothing else in an energy",
+                lower if lower != *name => "must differ from the others in more than letter case",
+                _ => continue,
+            };
+            return Err(at.key("params").key(name).fault(format!("a parameter's name {cause}")));
+        }
+        self.try_material().map(drop).map_err(|Mistake { span, message, unknown }| {
+            let (column, part) = (text[..span.start].chars().count() + 1, text[span].chars().take(40));
+            let cure = unknown.map(|name| format!(" (to make it a parameter, add `params.{name} = 1`)"));
+            let part: String = part.map(|letter| if letter.is_whitespace() { ' ' } else { letter }).collect();
+            at.key("energy").fault(format!("at character {column}, `{part}`: {message}{}", cure.unwrap_or_default()))
+        })
     }
 }

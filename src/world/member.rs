@@ -86,7 +86,7 @@ impl Plan {
 
     fn boundary_parameters(&self) -> bem::Parameters {
         let (material, resolution) = (&self.spec.material, self.spec.resolution.map(|faces| faces as usize));
-        let (shear, elements) = (material.material().lame.mu, self.spec.elements.unwrap_or_default());
+        let (shear, elements) = (material.shear(), self.spec.elements.unwrap_or_default());
         bem::Parameters { shear, poisson: material.poisson(), density: material.density, elements, resolution }
     }
 }

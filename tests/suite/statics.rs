@@ -30,6 +30,7 @@ fn a_stretched_bar_has_the_uniaxial_force_stress_and_strain() {
                 let area = (1.0 + mu * (1.0 - 1.0 / stretch) / (lambda + mu)) / stretch;
                 (area.sqrt(), mu * (stretch - area / stretch))
             }
+            Model::Custom => unreachable!("it is not built in"),
             Model::Corotated => (1.0 - 0.5 / 3.0, 8e4 * 0.5),
             Model::Stvk => ((1.0 - 1.25 / 3.0f64).sqrt(), stretch * 8e4 * 0.625),
             Model::LogNeoHookean => {
