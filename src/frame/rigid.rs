@@ -98,8 +98,6 @@ pub struct ContactFrame {
 pub struct Sample {
     pub time: f64,
     pub centers: Arc<[DVec3]>,
-    /// Kinetic and potential, in joules.
-    pub energies: Arc<[f64]>,
 }
 
 impl RigidBodyFrame {

@@ -3,16 +3,19 @@
 mod conditions;
 mod edit;
 mod member;
+mod replay;
 mod report;
 mod rigids;
 mod timeline;
 mod workshop;
 
+pub use timeline::TIMELINE_BUDGET;
 pub use workshop::{Backend, Workshop};
 
-use crate::body::{Failure, Watch};
+use crate::body::{Checkpoint, Failure, Watch};
 use crate::contact::{Collider, Contact};
 use crate::frame::Measurements;
+use crate::mesh::Key;
 use crate::scene::{Fault, HoldSpec, KeyPath, Scene};
 use glam::DVec3;
 use member::Member;
@@ -48,7 +51,8 @@ pub enum Command {
     Step,
     /// Goes on by one time step of the rigid bodies, or with none to the next frame.
     Nudge,
-    /// Goes back to this frame, under the scene as it is now.
+    /// Goes to this frame of [`World::span`], as it was. Any other command goes on from there under the latest scene,
+    /// and gives up the later frames. A frame before the span is solved anew.
     Rewind(usize),
     /// Starts again, exactly as after loading the scene as it is now.
     Reset,
@@ -59,8 +63,8 @@ pub enum Command {
 pub enum Pointer {
     /// A deformable body, by one more handle.
     Patch(Box<HoldSpec>),
-    /// A rigid body, by a point in its own axes.
-    Point { own: DVec3, target: DVec3 },
+    /// A rigid body, by a point in its own axes. The keys' `translate` is where that is wanted.
+    Point { own: DVec3, keys: Vec<Key> },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -89,11 +93,6 @@ impl World {
         Ok(world)
     }
 
-    /// Keeps the past from now on: checkpoints, so that `Rewind` need not start from frame 0, and trails.
-    pub fn with_timeline(self) -> Self {
-        Self { timeline: Some(Timeline::default()), ..self }
-    }
-
     pub fn scene(&self) -> &Arc<Scene> {
         &self.scene
     }
@@ -102,12 +101,12 @@ impl World {
         self.index
     }
 
-    /// The last frame that is before the present time.
-    pub fn previous_index(&self) -> usize {
-        self.index.saturating_sub(usize::from(self.time == self.time_of(self.index)))
+    /// Seconds.
+    pub fn time(&self) -> f64 {
+        self.time
     }
 
-    pub fn apply(&mut self, command: Command, watch: &dyn Watch) -> Result<(), Error> {
+    fn obey(&mut self, command: Command, watch: &dyn Watch) -> Result<(), Error> {
         match command {
             Command::Edit(scene) => Ok(self.edit(scene)?),
             Command::Grab(name, pointer) => {
@@ -123,11 +122,8 @@ impl World {
                 }
                 _ => self.advance_to(self.index + 1, watch),
             },
-            Command::Rewind(index) => self.rewind(index.min(self.index), watch),
-            Command::Reset => {
-                self.timeline.iter_mut().for_each(Timeline::clear);
-                self.rewind(0, watch)
-            }
+            Command::Rewind(index) => self.rewind(index, watch),
+            Command::Reset => self.start_over(0, watch),
         }
     }
 
@@ -183,36 +179,21 @@ impl World {
         outcome
     }
 
-    fn remember(&mut self) {
-        let is_on_frame = self.time == self.time_of(self.index);
-        let Some(timeline) = &mut self.timeline else { return };
-        self.rigids.record();
-        if is_on_frame {
-            let members = self.members.iter().map(|member| member.body.checkpoint());
-            timeline.record(self.index, || members.chain([self.rigids.system.checkpoint()]).collect());
-        }
+    /// The whole state of all bodies.
+    fn checkpoints(&self) -> Vec<Checkpoint> {
+        self.members.iter().map(|member| member.body.checkpoint()).chain([self.rigids.system.checkpoint()]).collect()
+    }
+
+    fn restore(&mut self, checkpoints: &[Checkpoint]) {
+        let (rigids, members) = checkpoints.split_last().expect("the rigid bodies always have one");
+        self.members.iter_mut().zip(members).for_each(|(member, checkpoint)| member.body.restore(checkpoint));
+        self.rigids.system.restore(rigids);
     }
 
     fn restart(&mut self) {
         self.members.iter_mut().for_each(Member::restart);
         self.rigids.restart();
         (self.index, self.time) = (0, 0.0);
-    }
-
-    fn rewind(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
-        match self.timeline.as_ref().and_then(|timeline| timeline.latest(index)) {
-            Some((kept, [members @ .., rigids])) => {
-                self.members.iter_mut().zip(members).for_each(|(member, checkpoint)| member.body.restore(checkpoint));
-                self.rigids.system.restore(rigids);
-                self.index = kept;
-            }
-            _ => {
-                self.restart();
-                // Static bodies have no past to replay.
-                self.index = if self.is_dynamic() { 0 } else { index };
-            }
-        }
-        (self.index..=index).try_for_each(|index| self.advance_to(index, watch))
     }
 }
 

@@ -12,7 +12,7 @@ use glam::DVec3;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// The past is kept, for trails and plots, of this many frames and for at most this many bodies.
+/// The past is kept, for trails, of this many frames and for at most this many bodies.
 const TRACED_FRAMES: usize = 900;
 const TRACED_BODIES: usize = 16;
 
@@ -119,11 +119,11 @@ impl Rigids {
         let Some(index) = self.plan.bodies.iter().position(|body| &*body.name == name) else { return Ok(()) };
         let body = &self.plan.bodies[index];
         let mut holds = body.holds.clone();
-        if let Some(&Pointer::Point { own, target }) = pointer {
-            let point = body.position + body.rotation * own;
+        if let Some(Pointer::Point { own, keys }) = pointer {
+            let point = body.position + body.rotation * *own;
             let mut hold =
                 PointHold { firmness: Firmness::Grip(GRAB_GRIP), ..PointHold::fixed(HoldId::Pointer, point) };
-            hold.motion.keys = vec![Key { translate: target - point, ..Key::default() }];
+            hold.motion.keys = keys.iter().map(|key| Key { translate: key.translate - point, ..*key }).collect();
             holds.push(hold);
         }
         self.system.set_holds(index, holds).map_err(|cause| KeyPath::body(self.plan.sources[index]).fault(cause))
@@ -136,14 +136,14 @@ impl Rigids {
         if (1..=TRACED_BODIES).contains(&self.plan.bodies.len()) {
             let bodies = self.system.frame().bodies;
             self.trace.drain(..self.trace.len().saturating_sub(TRACED_FRAMES));
-            let energies = bodies.iter().map(|body| body.kinetic_energy + body.potential_energy).collect();
-            self.trace.push_back(Sample { time, centers: bodies.iter().map(|body| body.center).collect(), energies });
+            self.trace.push_back(Sample { time, centers: bodies.iter().map(|body| body.center).collect() });
         }
     }
 
     /// With the contact points and the recent past.
     pub fn detailed_frame(&self) -> (RigidFrame, Vec<Sample>) {
-        (self.system.frame_with_contacts(), self.trace.iter().cloned().collect())
+        let past = self.trace.iter().take_while(|sample| sample.time <= self.system.time());
+        (self.system.frame_with_contacts(), past.cloned().collect())
     }
 
     /// The constants in force for the first body that comes from this one of the scene.

@@ -174,7 +174,7 @@ impl Grab {
                 Held::Hold(at) => Change::set(at.key("keys"), &[self.key()]).into(),
                 Held::Collider(at) => Change::set(at.clone(), &self.key().translate).into(),
                 Held::Point(name, own) => {
-                    Action::Grab(name.clone(), Some(Pointer::Point { own: *own, target: self.pose.translate }))
+                    Action::Grab(name.clone(), Some(Pointer::Point { own: *own, keys: vec![Key::still(self.pose)] }))
                 }
                 Held::Passing(name, handle) => Action::Grab(
                     name.clone(),

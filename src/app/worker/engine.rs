@@ -119,7 +119,7 @@ impl Engine {
     }
 
     fn play_on(&mut self) {
-        self.command(if self.is_at_end() { Command::Rewind(0) } else { Command::Step });
+        self.command(if self.is_at_end() { Command::Reset } else { Command::Step });
         self.is_playing &=
             self.worlds[0].scene().world.loops || self.worlds.iter().any(World::is_dynamic) || !self.is_at_end();
     }
@@ -140,7 +140,10 @@ impl Engine {
             Job::Play(is_playing) => self.is_playing = is_playing,
             Job::Step | Job::Back => {
                 self.is_playing = false;
-                let back = Command::Rewind(self.worlds[0].previous_index());
+                let back = Command::Rewind(
+                    ((self.worlds[0].time() * self.worlds[0].scene().world.fps - 1e-6).ceil() as usize)
+                        .saturating_sub(1),
+                );
                 self.command(if matches!(job, Job::Step) { Command::Nudge } else { back });
             }
             Job::Cancel => (self.is_playing, self.is_unsolved) = (false, false),
