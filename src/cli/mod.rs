@@ -7,9 +7,10 @@ mod mesh;
 mod render;
 mod run;
 mod scenes;
+mod sweep;
 mod window;
 
-use crate::scene::{MAX_FRAMES, Setup};
+use crate::scene::{Document, MAX_FRAMES, Setup};
 use crate::study::{self, Error, Import, Source};
 use crate::world::{Backend, Workshop};
 use clap::builder::RangedU64ValueParser;
@@ -36,8 +37,10 @@ struct Arguments {
 enum Command {
     /// Simulate with no window, and write the results
     Run(run::Arguments),
-    /// Draw one frame to a PNG file, with no window
+    /// Draw one frame (.png) or a film (.gif, .mp4), with no window
     Render(render::Arguments),
+    /// Run every combination of some values, and write a row for each
+    Sweep(sweep::Arguments),
     /// List the gallery
     Scenes,
     /// Say what a mesh file holds
@@ -84,16 +87,26 @@ impl Common {
     }
 
     /// Opens a scene and does `job` with it, on the pool's threads, where handing out work is cheapest.
+    fn with_document(
+        &self,
+        scene: &Path,
+        job: impl FnOnce(&Source, &Document, &Arc<Workshop>) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        self.start_threads()?;
+        rayon::scope(|_| {
+            let (source, workshop) = (self.source(scene)?, Arc::new(Workshop::new(self.backend)));
+            job(&source, &study::open(&source, &self.assignments, &workshop)?, &workshop)
+        })
+    }
+
+    /// The same, with the scene read into its variants.
     fn with_scene(
         &self,
         scene: &Path,
         job: impl FnOnce(&Source, &[Setup], &Arc<Workshop>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        self.start_threads()?;
-        rayon::scope(|_| {
-            let (source, workshop) = (self.source(scene)?, Arc::new(Workshop::new(self.backend)));
-            let setups = study::open(&source, &self.assignments, &workshop)?.setups().map_err(Error::BadInput)?;
-            job(&source, &setups, &workshop)
+        self.with_document(scene, |source, document, workshop| {
+            job(source, &document.setups().map_err(Error::BadInput)?, workshop)
         })
     }
 }
@@ -110,10 +123,10 @@ fn frame_number() -> RangedU64ValueParser<usize> {
 }
 
 /// A bar that shows on a terminal only, and clears itself.
-fn progress_bar(frames: usize) -> indicatif::ProgressBar {
+fn progress_bar(steps: usize) -> indicatif::ProgressBar {
     let style =
-        indicatif::ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
-    indicatif::ProgressBar::new(frames as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+        indicatif::ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").expect("the template is valid");
+    indicatif::ProgressBar::new(steps as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
 /// Prints a line. A reader that has gone away, as `head` does, is no error.
@@ -135,6 +148,7 @@ pub fn main() -> ExitCode {
         None => window::main(arguments.scene.as_deref(), &arguments.common),
         Some(Command::Run(arguments)) => run::main(arguments),
         Some(Command::Render(arguments)) => render::main(arguments),
+        Some(Command::Sweep(arguments)) => sweep::main(arguments),
         Some(Command::Bench(arguments)) => bench::main(arguments),
         Some(Command::Info(arguments)) => info::main(arguments),
         Some(Command::Mesh(arguments)) => mesh::main(arguments),

@@ -1,8 +1,8 @@
 //! `pliant render`
 
-use super::{Common, frame_number, progress_bar, require_extension, say};
-use crate::export::write_png;
-use crate::study::{self, Error};
+use super::{Common, frame_number, progress_bar, say};
+use crate::export::{FilmFormat, check_writable, write_png};
+use crate::study::{self, Error, Shot};
 use glam::UVec2;
 use std::path::PathBuf;
 
@@ -10,15 +10,18 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// A .toml scene, the name of a gallery scene, or a mesh file
     scene: PathBuf,
-    /// The .png file to write
+    /// The file to write: .png for one frame, .gif or .mp4 for all
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Simulate up to frame N, and draw that [default: the scene's last]
+    /// Simulate up to frame N [default: the scene's last]
     #[arg(long, value_name = "N", value_parser = frame_number())]
     frames: Option<usize>,
     /// In pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     size: UVec2,
+    /// On a dark backdrop
+    #[arg(long)]
+    dark: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -29,15 +32,33 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
     sides.map(UVec2::from).ok_or("write it as 1280x720, with each side from 16 to 8192")
 }
 
-pub fn main(Arguments { scene, out, frames, size, common }: Arguments) -> Result<(), Error> {
-    require_extension(&out, "png")?;
+pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> Result<(), Error> {
+    const STEPS: usize = 1000;
+    let is_film = FilmFormat::of(&out).is_some();
+    if !is_film && !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        return Err(Error::BadInput(format!(
+            "error: --out {}: the name must end in .png, .gif or .mp4",
+            out.display()
+        )));
+    }
+    check_writable(&out).map_err(Error::BadInput)?;
     common.with_scene(&scene, |_, setups, workshop| {
         let frame = frames.unwrap_or(setups[0].scene.last_frame());
-        let bar = progress_bar(setups.len() * (frame + 1));
-        let pixels = study::picture(setups, workshop, frame, size, &|| bar.inc(1));
+        let (shot, bar) = (Shot { frame, size, is_dark: dark, ..Shot::default() }, progress_bar(STEPS));
+        let progress = |share: f64| {
+            bar.set_position((share * STEPS as f64) as u64);
+            true
+        };
+        let what = if is_film {
+            study::film(setups, workshop, &shot, &out, &progress)?;
+            format!("frames 0 to {frame} are")
+        } else {
+            write_png(&out, size.into(), &study::picture(setups, workshop, &shot, &progress)?)
+                .map_err(Error::BadInput)?;
+            format!("frame {frame} is")
+        };
         drop(bar);
-        write_png(&out, size.into(), &pixels?).map_err(Error::BadInput)?;
-        say(format!("frame {frame} is in {}", out.display()));
+        say(format!("{what} in {}", out.display()));
         Ok(())
     })
 }

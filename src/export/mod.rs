@@ -1,36 +1,49 @@
 //! Frames to files.
 
+mod film;
 mod history;
 mod obj;
+pub mod rows;
 mod vtu;
 
+pub use film::FilmFormat;
 pub use history::History;
 pub use obj::write_obj;
 pub use vtu::{listed_in_pvd, write_mesh, write_pvd, write_vtu};
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A message for a file that could not be written.
 pub fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> String {
     format!("error: cannot write {}: {cause}", path.display())
 }
 
+/// A new file beside the one that it is to replace, and that one's real path.
+fn draft_for(path: &Path) -> std::io::Result<(tempfile::NamedTempFile, PathBuf)> {
+    // A link stays a link, and the file keeps its permissions.
+    let target = path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path));
+    let folder = target.parent().filter(|folder| folder.is_dir());
+    let folder = folder.ok_or_else(|| std::io::Error::other("its folder does not exist"))?;
+    let draft = tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| std::fs::File::create_new(name))?;
+    if let Ok(old) = target.metadata() {
+        if old.permissions().readonly() || !old.is_file() {
+            return Err(std::io::Error::other("it is read-only, or not a file"));
+        }
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    Ok((draft, target))
+}
+
+/// Finds out before a long job whether its result could be written.
+pub fn check_writable(path: &Path) -> Result<(), String> {
+    draft_for(path).map(drop).map_err(|cause| cannot_write(path, cause))
+}
+
 /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), String> {
     let write = || -> std::io::Result<()> {
-        // A link stays a link, and the file keeps its permissions.
-        let target = path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path));
-        let folder = target.parent().filter(|folder| folder.is_dir());
-        let folder = folder.ok_or_else(|| std::io::Error::other("its folder does not exist"))?;
-        let mut draft =
-            tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| std::fs::File::create_new(name))?;
-        if let Ok(old) = target.metadata() {
-            if old.permissions().readonly() || !old.is_file() {
-                return Err(std::io::Error::other("it is read-only, or not a file"));
-            }
-            draft.as_file().set_permissions(old.permissions())?;
-        }
+        let (mut draft, target) = draft_for(path)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;
         draft.persist(&target).map(drop).map_err(|failure| failure.error)

@@ -38,6 +38,14 @@ fn steady(limit: f64, value: f64) -> f64 {
 }
 
 impl Scales {
+    /// Widens the scales to hold these panes too.
+    pub fn cover(&mut self, panes: &[Pane]) {
+        let mut own = Self::default();
+        own.follow(panes);
+        let colors = self.color.into_iter().chain(own.color);
+        (self.color, self.force) = (colors.max_by(|a, b| a.range[1].total_cmp(&b.range[1])), self.force.max(own.force));
+    }
+
     /// Widens or narrows the scales to suit these panes.
     pub fn follow(&mut self, panes: &[Pane]) {
         let holds = panes.iter().flat_map(|pane| &pane.frame.bodies).flat_map(|body| &body.holds);

@@ -190,6 +190,17 @@ impl Scene {
         self.bodies.iter().position(|body| body.stands_for(name))
     }
 
+    /// The files that its bodies and colliders are read from.
+    pub fn mesh_files(&self) -> impl Iterator<Item = PathBuf> {
+        let of_colliders = self.colliders.iter().flat_map(|collider| &collider.mesh);
+        self.bodies.iter().map(|body| &body.mesh).chain(of_colliders).filter_map(|source| {
+            match source.within(&self.folder) {
+                MeshSource::File(file) => Some(file),
+                MeshSource::Table(_) => None,
+            }
+        })
+    }
+
     /// Seconds: as given, or else up to the last key, or else 4.
     pub fn duration(&self) -> f64 {
         self.world.duration.or(Some(self.last_key_time()).filter(|&time| time > 0.0)).unwrap_or(4.0)

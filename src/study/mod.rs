@@ -1,18 +1,22 @@
 //! Jobs made of whole runs, for the command line and the window alike.
 
 mod bench;
+mod film;
 mod fit;
 mod import;
 mod open;
 mod picture;
 mod run;
+mod sweep;
 
 pub use bench::{largest_real_time_slab, lattice_rates};
+pub use film::film;
 pub use fit::fit;
 pub use import::{Import, Units, Up};
 pub use open::{Source, open};
-pub use picture::{pane, picture};
+pub use picture::{Progress, Shot, pane, picture};
 pub use run::{RunOptions, Summary, run};
+pub use sweep::{Sweep, SweepOptions, Variation};
 
 use crate::scene::Setup;
 use crate::world::{self, Workshop, World};
@@ -34,8 +38,12 @@ impl Error {
                 Self::BadInput(setup.document.explain(&fault.at.fault(variant + &fault.message)))
             }
             world::Error::Failed(cause) => Self::Failed(format!("error: {variant}{cause}")),
-            world::Error::Interrupted => Self::Failed("error: the run was stopped".into()),
+            world::Error::Interrupted => Self::stopped(),
         }
+    }
+
+    fn stopped() -> Self {
+        Self::Failed("error: the run was stopped".into())
     }
 }
 

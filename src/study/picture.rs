@@ -1,7 +1,7 @@
 //! A picture of one frame, made by the window's renderer with no window.
 
 use super::Error;
-use crate::render::{Look, Pane, Renderer, Scales, frame_all};
+use crate::render::{Camera, Look, Pane, Renderer, Scales, Style, frame_all};
 use crate::scene::Setup;
 use crate::world::{Command, Workshop, World};
 use glam::UVec2;
@@ -22,35 +22,84 @@ pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
     })
 }
 
-/// Simulates up to `frame` and draws it. Returns rows of RGBA. `on_frame` is called after each frame of each setup.
-pub fn picture(
-    setups: &[Setup],
-    workshop: &Arc<Workshop>,
-    frame: usize,
-    size: UVec2,
-    on_frame: &(dyn Fn() + Sync),
-) -> Result<Vec<u8>, Error> {
-    let failed = |cause: String| Error::Failed(format!("error: {cause}"));
-    let gpu = workshop.gpu().map_err(failed)?;
-    let most = gpu.device.limits().max_texture_dimension_2d;
-    if size.max_element() > most {
-        return Err(Error::BadInput(format!("error: --size: this GPU draws at most {most} pixels each way")));
-    }
-    let simulate = |(world, setup): (World, &Setup)| {
-        let mut world = world.with_timeline();
-        for command in std::iter::once(Command::Settle).chain(std::iter::repeat_n(Command::Step, frame)) {
-            world.apply(command, &()).map_err(|error| Error::explain(error, setup))?;
-            on_frame();
+/// What to draw, and how.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shot {
+    /// The frame of a picture, or the last of a film.
+    pub frame: usize,
+    pub size: UVec2,
+    /// Left out, it is the scene's own.
+    pub camera: Option<Camera>,
+    pub is_dark: bool,
+    /// Whether it goes without labels and legend.
+    pub is_bare: bool,
+}
+
+/// Hears what share of a job is done, and says whether to go on.
+pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
+
+impl Shot {
+    pub(super) fn renderer(&self, workshop: &Workshop) -> Result<Renderer, Error> {
+        let gpu = workshop.gpu().map_err(failed)?;
+        let most = gpu.device.limits().max_texture_dimension_2d;
+        if self.size.max_element() > most {
+            return Err(Error::BadInput(format!("error: --size: this GPU draws at most {most} pixels each way")));
         }
-        pane(&world, setup).map_err(failed)
-    };
-    let panes: Vec<Pane> =
-        super::worlds(setups, workshop)?.into_par_iter().zip(setups).map(simulate).collect::<Result<_, _>>()?;
-    let (view, mut scales) = (&setups[0].scene.view, Scales::default());
+        Ok(Renderer::new(gpu))
+    }
+
+    pub(super) fn look(&self, setups: &[Setup], panes: &[Pane], scales: Scales) -> Look {
+        let (view, size) = (&setups[0].scene.view, self.size.as_dvec2());
+        Look {
+            camera: self.camera.unwrap_or_else(|| frame_all(panes, view.corners.is_none(), view.camera.into(), size)),
+            style: Style { is_dark: self.is_dark, is_bare: self.is_bare, ..view.style() },
+            scales,
+            pixels_per_point: (size.x / 1100.0).min(size.y / 620.0).max(0.7),
+        }
+    }
+}
+
+fn failed(cause: String) -> Error {
+    Error::Failed(format!("error: {cause}"))
+}
+
+/// The worlds of a scene, which go on in step.
+pub(super) struct Take<'a> {
+    setups: &'a [Setup],
+    worlds: Vec<World>,
+    /// How many frames are solved.
+    solved: usize,
+}
+
+impl<'a> Take<'a> {
+    pub fn new(setups: &'a [Setup], workshop: &Arc<Workshop>) -> Result<Self, Error> {
+        let worlds = super::worlds(setups, workshop)?.into_iter().map(World::with_timeline).collect();
+        Ok(Self { setups, worlds, solved: 0 })
+    }
+
+    /// Goes on to this frame. `on_frame` hears how many are solved, and says whether to go on.
+    pub fn panes_at(&mut self, frame: usize, on_frame: Progress) -> Result<Vec<Pane>, Error> {
+        while self.solved <= frame {
+            let command = if self.solved == 0 { Command::Settle } else { Command::Step };
+            let outcomes: Vec<_> = self.worlds.par_iter_mut().map(|world| world.apply(command.clone(), &())).collect();
+            let explain = |(outcome, setup): (Result<_, _>, _)| outcome.map_err(|error| Error::explain(error, setup));
+            outcomes.into_iter().zip(self.setups).try_for_each(explain)?;
+            self.solved += 1;
+            if !on_frame(self.solved as f64) {
+                return Err(Error::stopped());
+            }
+        }
+        self.worlds.par_iter_mut().zip(self.setups).map(|(world, setup)| pane(world, setup).map_err(failed)).collect()
+    }
+}
+
+/// Simulates up to the shot's frame and draws it. Returns rows of RGBA.
+pub fn picture(setups: &[Setup], workshop: &Arc<Workshop>, shot: &Shot, progress: Progress) -> Result<Vec<u8>, Error> {
+    let mut renderer = shot.renderer(workshop)?;
+    let panes =
+        Take::new(setups, workshop)?.panes_at(shot.frame, &|solved| progress(solved / (shot.frame + 1) as f64))?;
+    let mut scales = Scales::default();
     scales.follow(&panes);
-    let camera = frame_all(&panes, view.corners.is_none(), view.camera.into(), size.as_dvec2());
-    let pixels_per_point = (f64::from(size.x) / 1100.0).min(f64::from(size.y) / 620.0).max(0.7);
-    let mut renderer = Renderer::new(gpu);
-    renderer.draw(&panes, &Look { camera, style: view.style(), scales, pixels_per_point }, size);
+    renderer.draw(&panes, &shot.look(setups, &panes, scales), shot.size);
     renderer.read().map_err(failed)
 }

@@ -3,7 +3,7 @@
 use super::Error;
 use crate::export::{History, cannot_write, listed_in_pvd, write_pvd, write_vtu};
 use crate::frame::{Frame, Measurements};
-use crate::scene::{Document, MeshSource, Scene, Setup};
+use crate::scene::{Document, Scene, Setup};
 use crate::world::{Command, Workshop, World};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
@@ -105,16 +105,8 @@ impl Results {
         given: Option<&Path>,
     ) -> Result<Self, String> {
         std::fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, cause))?;
-        let sources = scene
-            .bodies
-            .iter()
-            .map(|body| &body.mesh)
-            .chain(scene.colliders.iter().flat_map(|collider| &collider.mesh));
-        let meshes = sources.filter_map(|source| {
-            if let MeshSource::File(file) = source.within(&scene.folder) { Some(file) } else { None }
-        });
         let inputs: Vec<PathBuf> =
-            meshes.chain(given.map(PathBuf::from)).filter_map(|path| path.canonicalize().ok()).collect();
+            scene.mesh_files().chain(given.map(PathBuf::from)).filter_map(|path| path.canonicalize().ok()).collect();
         let is_input = |path: &PathBuf| path.canonicalize().is_ok_and(|path| inputs.contains(&path));
         let scene_file =
             ["scene.toml", "scene-repeat.toml"].map(|name| folder.join(name)).into_iter().find(|path| !is_input(path));

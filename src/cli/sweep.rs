@@ -1,0 +1,65 @@
+//! `pliant sweep`
+
+use super::{Common, frame_number, progress_bar, say};
+use crate::study::{Error, Sweep, SweepOptions, Variation};
+use crate::sync::lock;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .toml scene, the name of a gallery scene, or a mesh file
+    scene: PathBuf,
+    /// The values that a path takes, such as beam.material.young=1e5,1e6 (repeatable)
+    #[arg(long, value_name = "PATH=A,B,C", required = true)]
+    vary: Vec<Variation>,
+    /// Write sweep.csv to this folder. The same command again does only the runs that it lacks
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Do only part I of N, counted from 1. The parts may share one folder
+    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
+    shard: [usize; 2],
+    /// Simulate frames 0 to N [default: the scene's duration]
+    #[arg(long, value_name = "N", value_parser = frame_number())]
+    frames: Option<usize>,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn shard(text: &str) -> Result<[usize; 2], &'static str> {
+    let parts =
+        text.split_once('/').and_then(|(part, whole)| Some([part.trim().parse().ok()?, whole.trim().parse().ok()?]));
+    parts.filter(|&[part, whole]| (1..=whole).contains(&part)).ok_or("write it as I/N, with I from 1 to N")
+}
+
+pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) -> Result<(), Error> {
+    let options = SweepOptions { variations: vary, frames, out, shard };
+    common.with_document(&scene, |_, document, workshop| {
+        let sweep = Sweep::new(document, &options)?;
+        let (bar, failures) = (progress_bar(sweep.waiting.len()), Mutex::new(Vec::new()));
+        sweep.run(workshop, &|run, failure| {
+            if let Some(error) = failure {
+                bar.suspend(|| drop(writeln!(std::io::stderr(), "run {}: {error}", run + 1)));
+                lock(&failures).push(matches!(error, Error::BadInput(_)));
+            }
+            bar.inc(1);
+        })?;
+        drop(bar);
+        let (failures, file) = (lock(&failures), sweep.file());
+        let before =
+            if sweep.done_before > 0 { format!(", and {} were done before", sweep.done_before) } else { String::new() };
+        say(format!(
+            "{} runs done{before}; their rows are in {}",
+            sweep.waiting.len() - failures.len(),
+            file.display()
+        ));
+        let message =
+            format!("error: {} of {} runs failed, and their rows say why", failures.len(), sweep.waiting.len());
+        match failures.iter().max() {
+            None => Ok(()),
+            Some(true) => Err(Error::BadInput(message)),
+            Some(false) => Err(Error::Failed(message)),
+        }
+    })
+}

@@ -1,0 +1,59 @@
+//! Pictures to films, with no program from outside.
+
+mod gif;
+mod mp4;
+
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FilmFormat {
+    Gif,
+    Mp4,
+}
+
+/// Takes pictures in order, each as rows of RGBA.
+pub trait Film: Send {
+    /// The picture shows from `time` until `until`, in seconds.
+    fn add(&mut self, pixels: &[u8], time: f64, until: f64) -> Result<(), String>;
+
+    /// The whole file.
+    fn finish(self: Box<Self>) -> Result<Vec<u8>, String>;
+}
+
+impl FilmFormat {
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "gif" => Some(Self::Gif),
+            "mp4" => Some(Self::Mp4),
+            _ => None,
+        }
+    }
+
+    /// It holds every so-manieth frame. Viewers slow down a GIF of more than 50 pictures a second.
+    pub fn stride(self, fps: f64) -> usize {
+        let fastest = if self == Self::Gif { 50.0 } else { 240.0 };
+        (fps / fastest).ceil().max(1.0) as usize
+    }
+
+    /// The greatest size that it can hold within this one, of the same shape.
+    pub fn fit(self, [width, height]: [u32; 2]) -> [u32; 2] {
+        if self == Self::Gif {
+            return [width, height];
+        }
+        let share = (3840.0 / f64::from(width.max(height))).min(2160.0 / f64::from(width.min(height))).min(1.0);
+        [width, height].map(|side| (f64::from(side) * share) as u32 & !1)
+    }
+
+    /// `samples` gives a few pictures from all through the film, for a format that must choose its colours first.
+    pub fn start(
+        self,
+        size: [u32; 2],
+        fps: f64,
+        samples: impl Iterator<Item = Result<Vec<u8>, String>>,
+    ) -> Result<Box<dyn Film>, String> {
+        Ok(match self {
+            Self::Gif => Box::new(gif::Gif::new(size, samples)?),
+            Self::Mp4 => Box::new(mp4::Mp4::new(size, fps)?),
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! One run for each combination of some values, and one row for each run.
+
+mod table;
+
+use super::Error;
+use crate::export::rows::{digits, text_cell};
+use crate::frame::Measurements;
+use crate::scene::{Document, Setup};
+use crate::sync::lock;
+use crate::world::{Command, Workshop, World};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use table::Table;
+
+const MAX_RUNS: usize = 1_000_000;
+
+/// A path, and the values that it takes in turn.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variation {
+    pub path: String,
+    pub values: Vec<String>,
+}
+
+impl std::str::FromStr for Variation {
+    type Err = &'static str;
+
+    /// `PATH=A,B,C`, split at the commas that are outside brackets and quotes.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (path, list) = text.split_once('=').ok_or("write it as PATH=A,B,C")?;
+        let (mut depth, mut quote) = (0, None);
+        let is_divide = |letter: char| {
+            match letter {
+                _ if quote.is_some() => quote = quote.filter(|&quote| quote != letter),
+                '"' | '\'' => quote = Some(letter),
+                '[' | '{' | '(' => depth += 1,
+                ']' | '}' | ')' => depth -= 1,
+                _ => return letter == ',' && depth == 0,
+            }
+            false
+        };
+        let values: Vec<String> = list.split(is_divide).map(|value| value.trim().into()).collect();
+        if depth != 0 || quote.is_some() {
+            Err("a bracket or a quote is not closed; a shell may need the whole of it in quotes")
+        } else if values.iter().any(String::is_empty) {
+            Err("a value is missing; write it as PATH=A,B,C, with no spaces")
+        } else {
+            Ok(Self { path: path.trim().into(), values })
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct SweepOptions {
+    pub variations: Vec<Variation>,
+    /// The last frame. Left out, each run's duration decides.
+    pub frames: Option<usize>,
+    pub out: PathBuf,
+    /// This process does part `[0]`, counted from 1, of `[1]`.
+    pub shard: [usize; 2],
+}
+
+/// A sweep that is ready to run.
+pub struct Sweep<'a> {
+    document: &'a Document,
+    options: &'a SweepOptions,
+    /// The names of the scene's variants, each of which is a run.
+    variants: Vec<Option<String>>,
+    table: Table,
+    /// The numbers, from 0, of this shard's runs that have no result yet.
+    pub waiting: Vec<usize>,
+    /// How many of its runs have one.
+    pub done_before: usize,
+}
+
+impl<'a> Sweep<'a> {
+    /// Checks the request, and reads what an earlier start of the same sweep has finished.
+    pub fn new(document: &'a Document, options: &'a SweepOptions) -> Result<Self, Error> {
+        let refuse = |cause: String| Error::BadInput(format!("error: --vary: {cause}"));
+        let variations = &options.variations;
+        let setups = document.setups().map_err(Error::BadInput)?;
+        let count = variations.iter().fold(setups.len(), |count, varied| count.saturating_mul(varied.values.len()));
+        if count > MAX_RUNS {
+            return Err(refuse(format!("that makes more than {MAX_RUNS} runs")));
+        }
+        for (index, varied) in variations.iter().enumerate() {
+            if variations[..index].iter().any(|earlier| earlier.path.eq_ignore_ascii_case(&varied.path)) {
+                return Err(refuse(format!("`{}` is given twice; put all its values in one list", varied.path)));
+            }
+        }
+        let variants: Vec<_> = setups.iter().map(|setup| setup.name.clone()).collect();
+        // A slip in a path spoils every run, and must not cost the folder its results.
+        let read = |run: usize| setup(document, variations, variants.len(), run);
+        let sound = (0..count).step_by(count.div_ceil(1000)).find_map(|run| read(run).ok());
+        sound.map_or_else(|| read(0), Ok)?;
+
+        let mut leading: Vec<String> = variations.iter().map(|varied| text_cell(&varied.path)).collect();
+        leading.extend(variants[0].is_some().then(|| "variant".into()));
+        let table = Table::new(&options.out, leading);
+        let done = table.open(&fingerprint(document, &setups, options)).map_err(Error::BadInput)?;
+        let own = (options.shard[0] - 1..count).step_by(options.shard[1]);
+        let (before, waiting): (Vec<usize>, _) = own.partition(|run| done.contains(run));
+        Ok(Self { document, options, variants, table, waiting, done_before: before.len() })
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.table.file()
+    }
+
+    /// Does the waiting runs on the present thread pool's share of cores. Each row is in the file before `on_run` hears
+    /// of it, with the error if it failed. A failed run stops no other; only a file that cannot be written does.
+    pub fn run(&self, workshop: &Arc<Workshop>, on_run: &(dyn Fn(usize, Option<&Error>) + Sync)) -> Result<(), Error> {
+        // Runs side by side need no waiting for each other, so they come before threads within a run.
+        let threads = rayon::current_num_threads();
+        let lanes = threads.min(self.waiting.len());
+        let (next, trouble) = (AtomicUsize::new(0), Mutex::new(None));
+        let work = || {
+            while let Some(&run) = self.waiting.get(next.fetch_add(1, Relaxed)).filter(|_| lock(&trouble).is_none()) {
+                let outcome = self.simulate(run, workshop);
+                match self.record(run, &outcome) {
+                    Ok(()) => on_run(run, outcome.as_ref().err()),
+                    Err(message) => *lock(&trouble) = Some(message),
+                }
+            }
+        };
+        let lane = |lane: usize| match rayon::ThreadPoolBuilder::new().num_threads((threads + lane) / lanes).build() {
+            Ok(pool) => pool.install(work),
+            Err(cause) => *lock(&trouble) = Some(format!("error: cannot start threads: {cause}; try fewer --threads")),
+        };
+        std::thread::scope(|scope| (0..lanes).for_each(|number| drop(scope.spawn(move || lane(number)))));
+        let trouble = lock(&trouble).take();
+        trouble.map_or_else(|| self.table.sort(), Err).map_err(Error::Failed)
+    }
+
+    fn simulate(&self, run: usize, workshop: &Arc<Workshop>) -> Result<Measurements, Error> {
+        let setup = setup(self.document, &self.options.variations, self.variants.len(), run)?;
+        let explain = |error| Error::explain(error, &setup);
+        let mut world = World::new(setup.scene.clone(), workshop.clone()).map_err(|fault| explain(fault.into()))?;
+        let steps = std::iter::repeat_n(Command::Step, self.options.frames.unwrap_or(setup.scene.last_frame()));
+        [Command::Settle]
+            .into_iter()
+            .chain(steps)
+            .try_for_each(|command| world.apply(command, &()))
+            .map_err(explain)?;
+        Ok(world.frame().measurements())
+    }
+
+    fn record(&self, run: usize, outcome: &Result<Measurements, Error>) -> Result<(), String> {
+        let values = values(&self.options.variations, run / self.variants.len());
+        let leading = values.into_iter().chain(self.variants[run % self.variants.len()].as_deref()).map(text_cell);
+        let measured =
+            outcome.as_ref().map(|row| row.0.iter().map(|(name, value)| (name.clone(), digits(*value))).collect());
+        let first_line = |error: &Error| {
+            text_cell(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
+        };
+        self.table.add(run, leading.collect(), measured.map_err(first_line))
+    }
+}
+
+/// The value of each variation in a combination. The last one changes fastest.
+fn values(variations: &[Variation], mut combination: usize) -> Vec<&str> {
+    let mut values = vec![""; variations.len()];
+    for (value, varied) in values.iter_mut().zip(variations).rev() {
+        *value = &varied.values[combination % varied.values.len()];
+        combination /= varied.values.len();
+    }
+    values
+}
+
+fn setup(document: &Document, variations: &[Variation], variants: usize, run: usize) -> Result<Setup, Error> {
+    let mut document = document.clone();
+    for (varied, value) in variations.iter().zip(values(variations, run / variants)) {
+        document.override_by("--vary", &format!("{}={value}", varied.path)).map_err(Error::BadInput)?;
+    }
+    let setup = document.setups().map_err(Error::BadInput)?.into_iter().nth(run % variants);
+    setup.ok_or_else(|| Error::BadInput("error: --vary cannot change the list of variants".into()))
+}
+
+/// All that decides the results, so that rows of another sweep are never taken for this one's.
+fn fingerprint(document: &Document, setups: &[Setup], options: &SweepOptions) -> String {
+    let mut lines = vec![format!("pliant {}, frames {:?}", env!("CARGO_PKG_VERSION"), options.frames)];
+    lines.extend(options.variations.iter().map(|varied| format!("--vary {}={}", varied.path, varied.values.join(","))));
+    // A varied value may name a mesh file too.
+    let folder = &setups[0].scene.folder;
+    let values = options.variations.iter().flat_map(|varied| &varied.values);
+    let named = values
+        .map(|value| folder.join(value.trim_matches(['"', '\''])))
+        .filter(|path| crate::mesh::read::is_mesh(path));
+    for file in setups.iter().flat_map(|setup| setup.scene.mesh_files()).chain(named) {
+        let sum = std::fs::File::open(&file)
+            .map(flate2::CrcReader::new)
+            .and_then(|mut reader| std::io::copy(&mut reader, &mut std::io::sink()).map(|_| reader.crc().sum()));
+        lines.push(format!("{:?} has the checksum {:?}", file.file_name().unwrap_or_default(), sum.ok()));
+    }
+    lines.join("\n") + "\n\n" + &document.text()
+}
