@@ -21,6 +21,8 @@ pub trait Lanes:
 {
     /// `value` in every lane. It takes `self` as proof that the instruction set is there.
     fn constant(self, value: f64) -> Self;
+    /// Does `work`, which must be inlined, with the instruction set of these lanes.
+    fn vectorized<T>(self, work: impl FnOnce() -> T) -> T;
     /// self * factor + addend
     fn madd(self, factor: Self, addend: Self) -> Self;
     fn root(self) -> Self;
@@ -40,6 +42,9 @@ pub trait Lanes:
 impl Lanes for f64 {
     fn constant(self, value: f64) -> Self {
         value
+    }
+    fn vectorized<T>(self, work: impl FnOnce() -> T) -> T {
+        work()
     }
     fn madd(self, factor: Self, addend: Self) -> Self {
         self * factor + addend
@@ -74,6 +79,10 @@ impl<S: Simd> Lanes for f64x8<S> {
     #[inline(always)]
     fn constant(self, value: f64) -> Self {
         Self::splat(self.simd, value)
+    }
+    #[inline(always)]
+    fn vectorized<T>(self, work: impl FnOnce() -> T) -> T {
+        self.simd.vectorize(work)
     }
     #[inline(always)]
     fn madd(self, factor: Self, addend: Self) -> Self {

@@ -7,6 +7,7 @@ pub mod lanes;
 mod linear;
 mod log_neo_hookean;
 mod neo_hookean;
+mod shared;
 pub mod strain;
 mod stvk;
 pub mod svd;
@@ -14,6 +15,7 @@ pub mod typed;
 
 use lanes::{Lanes, Mat3};
 use serde::{Deserialize, Serialize};
+use shared::Shared;
 use std::sync::Arc;
 use typed::Typed;
 
@@ -87,14 +89,7 @@ impl Material {
 
     /// [`Energy::evaluate`] at one point.
     pub fn evaluate(&self, g: &Mat3<f64>, planar: bool) -> (f64, Mat3<f64>) {
-        struct Work<'a>(&'a Mat3<f64>, bool);
-        impl ForEnergy for Work<'_> {
-            type Output = (f64, Mat3<f64>);
-            fn run<E: Energy>(self, energy: &E) -> Self::Output {
-                energy.evaluate(self.0, self.1)
-            }
-        }
-        self.run(Work(g, planar))
+        Shared(self).evaluate(g, planar)
     }
 }
 
@@ -130,9 +125,11 @@ trait BuiltIn {
     const TYPED: Option<&'static str>;
     /// What a user of this energy should know.
     const NOTE: Option<&'static str> = None;
+    /// Whether it is so cheap that kernels are compiled around it, in place of calling it.
+    const INLINED: bool = false;
 }
 
-/// Work that is compiled once for each energy.
+/// Work that is generic in the energy.
 pub trait ForEnergy {
     type Output;
     fn run<E: Energy>(self, energy: &E) -> Self::Output;
@@ -181,6 +178,16 @@ macro_rules! models {
 
         impl Material {
             pub fn run<W: ForEnergy>(&self, work: W) -> W::Output {
+                $(if const { $module::$model::INLINED || $module::$model::QUADRATIC } {
+                    if self.model == Model::$model {
+                        return work.run(&$module::$model(self.lame));
+                    }
+                })*
+                work.run(&Shared(self))
+            }
+
+            #[inline(always)]
+            fn run_on_own_energy<W: ForEnergy>(&self, work: W) -> W::Output {
                 match self.model {
                     $(Model::$model => work.run(&$module::$model(self.lame)),)*
                     Model::Custom => work.run(self.typed().expect("only `custom` makes such a material")),

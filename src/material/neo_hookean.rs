@@ -12,6 +12,7 @@ impl BuiltIn for NeoHookean {
     const LABEL: &'static str = "Stable Neo-Hookean";
     const FORMULA: &'static str = "μ/2 (|F|² − d) − μ (J − 1) + (λ + μ)/2 (J − 1)²";
     const TYPED: Option<&'static str> = Some("mu/2*(I1 - 3) - mu*(J - 1) + (lambda + mu)/2*(J - 1)^2");
+    const INLINED: bool = true;
 }
 
 impl Energy for NeoHookean {
