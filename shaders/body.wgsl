@@ -19,6 +19,8 @@ struct Body {
 @group(2) @binding(5) var<storage, read> nodes: array<vec4f>;
 @group(2) @binding(6) var<storage, read> rest_nodes: array<vec4f>;
 @group(2) @binding(7) var<storage, read> cells: array<u32>;
+// For each corner, as bytes: its barycentric coordinates in a face of the mesh, and its region's colour if it has one.
+@group(2) @binding(8) var<storage, read> tags: array<vec2u>;
 
 fn to_world(own: vec3f) -> vec3f {
     return body.placement.xyz + body.placement.w * own;
@@ -35,13 +37,16 @@ struct Surface {
     @location(2) @interpolate(perspective, centroid) value: f32,
     @location(3) barycentric: vec3f,
     @location(4) rest: vec3f,
+    @location(5) @interpolate(flat) region: vec4f,
 }
 
 fn surface_corner(index: u32, own: vec4f) -> Surface {
     let position = to_world(own.xyz);
-    let barycentric = vec3f(vec3u(index % 3u) == vec3u(0u, 1u, 2u));
+    let steps = unpack4x8unorm(tags[index].x).xyz;
+    let barycentric = steps / (steps.x + steps.y + steps.z);
+    let region = unpack4x8unorm(tags[index].y);
     let corner = corners[index];
-    return Surface(to_clip(position), position, normals[corner.y].xyz, own.w, barycentric, rest_points[corner.x].xyz);
+    return Surface(to_clip(position), position, normals[corner.y].xyz, own.w, barycentric, rest_points[corner.x].xyz, region);
 }
 
 @vertex
@@ -65,10 +70,18 @@ fn on_edge(barycentric: vec3f) -> f32 {
     return (1.0 - smoothstep(width - 0.75, width, min(distances.x, min(distances.y, distances.z)))) * smoothstep(1.5, 14.0, size);
 }
 
+// 1 on the stripes that mark a region. They are drawn on the rest shape, so they deform with it.
+fn on_hatching(rest: vec3f) -> f32 {
+    let phase = 70.0 * (rest.x + rest.y + rest.z);
+    let rate = max(fwidth(phase), 1e-6);
+    return saturate((min(0.16, 1.3 * rate * stage.scale.w) - abs(fract(phase) - 0.5)) / rate + 0.5) * (1.0 - smoothstep(0.3, 0.6, rate));
+}
+
 @fragment
 fn surface_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let edge = on_edge(in.barycentric) * body.style.x;
-    var color = albedo(in.value);
+    // A region has its own colour, or stripes of it where a field colours the body.
+    var color = mix(albedo(in.value), to_linear(in.region.rgb), in.region.a * mix(1.0, on_hatching(in.rest), body.color.w));
     if body.style.y > 0.5 {
         // A flat body shows the legend's colours as they are, and turns red where it is inside out.
         color = select(mix(color, vec3f(0.7, 0.02, 0.02), 0.6), color, is_front);

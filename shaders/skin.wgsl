@@ -2,8 +2,8 @@
 // Lengths are in units of the body's size, about the middle of its rest shape.
 
 struct Embedding {
-    nodes: array<u32, 8>,
-    weights: array<f32, 8>,
+    nodes: array<u32, 10>,
+    weights: array<f32, 10>,
 }
 
 // xyz: a rest position. w: 1 / size, which turns metres into these units.
@@ -24,7 +24,7 @@ fn place(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grou
         return;
     }
     var sum = vec4f(0.0);
-    for (var k = 0; k < 8; k++) {
+    for (var k = 0; k < 10; k++) {
         sum += embeddings[point].weights[k] * nodes[embeddings[point].nodes[k]];
     }
     placed[point] = vec4f(rest[point].xyz + sum.xyz * rest[point].w, sum.w);

@@ -2,7 +2,7 @@
 
 use super::cannot_write;
 use crate::frame::{Location, State};
-use crate::mesh::{CellKind, Mesh};
+use crate::mesh::{CellKind, Mesh, Midpoints};
 use base64::prelude::BASE64_STANDARD;
 use quick_xml::events::Event;
 use std::io::{self, BufWriter, Write};
@@ -35,6 +35,8 @@ pub fn write_mesh(path: &Path, mesh: &Mesh) -> Result<(), String> {
 }
 
 fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(), String> {
+    let midpoints = state.and_then(State::midpoints);
+    let rest = midpoints.map_or_else(|| mesh.points.clone(), |midpoints| midpoints.after(&mesh.points));
     let at_rest = || Ok(vec![0.0; 3 * mesh.points.len()]);
     let field = |index: usize| state.map_or_else(at_rest, |state| state.field(index)).map_err(io::Error::other);
     let write = || -> io::Result<()> {
@@ -44,19 +46,24 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
             file,
             r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="{BYTE_ORDER}" header_type="UInt64">"#
         )?;
-        let (points, cells) = (mesh.points.len(), mesh.cell_count());
+        let (points, cells) = (rest.len(), mesh.cell_count());
         writeln!(file, r#"<UnstructuredGrid><Piece NumberOfPoints="{points}" NumberOfCells="{cells}"><Points>"#)?;
         let mut positions = field(0)?;
-        positions.iter_mut().zip(bytemuck::cast_slice::<_, f64>(&mesh.points)).for_each(|(moved, rest)| *moved += rest);
+        positions.iter_mut().zip(bytemuck::cast_slice::<_, f64>(&rest)).for_each(|(moved, rest)| *moved += rest);
         array(&mut file, "Float64", "Points", 3, &std::mem::take(&mut positions))?;
         writeln!(file, "</Points><Cells>")?;
-        let code: u8 = match mesh.kind {
-            CellKind::Triangle => 5,
-            CellKind::Tetrahedron => 10,
-            CellKind::Hexahedron => 12,
+        let code: u8 = match (mesh.kind, midpoints) {
+            (CellKind::Triangle, None) => 5,
+            (CellKind::Triangle, Some(_)) => 22,
+            (CellKind::Tetrahedron, None) => 10,
+            (CellKind::Tetrahedron, Some(_)) => 24,
+            (CellKind::Hexahedron, _) => 12,
         };
-        let offsets: Vec<u32> = (1..=cells).map(|cell| (cell * mesh.kind.corners()) as u32).collect();
-        array(&mut file, "Int32", "connectivity", 1, &mesh.corners)?;
+        let each = midpoints.map_or(mesh.kind.corners(), |_| Midpoints::node_count(mesh.kind.corners()));
+        let curved: Option<Vec<u32>> = midpoints
+            .map(|midpoints| mesh.cells().flat_map(|cell| midpoints.nodes(cell).into_iter().take(each)).collect());
+        let offsets: Vec<u32> = (1..=cells).map(|cell| (cell * each) as u32).collect();
+        array(&mut file, "Int32", "connectivity", 1, curved.as_ref().unwrap_or(&mesh.corners))?;
         array(&mut file, "Int32", "offsets", 1, &offsets)?;
         array(&mut file, "UInt8", "types", 1, &vec![code; cells])?;
         writeln!(file, "</Cells>")?;

@@ -1,6 +1,7 @@
 //! The elastic energy and its first two derivatives, summed over the elements eight at a time.
 
-use super::model::{Batch, Chunk, LANES, Model, PAIRS};
+use super::chunk::{Batch, Chunk, LANES, PAIRS};
+use super::model::Model;
 use super::sparse::Block;
 use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three};
 use crate::material::strain::twice_green;
@@ -49,8 +50,10 @@ impl Totals {
 impl Model {
     /// Damping that measures from a past strain, which is this weighted sum of the strains at some displacements.
     pub(super) fn viscosity(&self, material: &Material, rate: f64, past: &[(f64, &[DVec3])]) -> Viscosity {
-        let small = material.model.is_quadratic();
-        let of_chunk = |chunk| dispatch!(Level::new(), simd => chunk_strains(simd, chunk, past, small));
+        let of_chunk = |chunk: &Chunk| {
+            let small = self.material(material, chunk.region).model.is_quadratic();
+            dispatch!(Level::new(), simd => chunk_strains(simd, chunk, past, small))
+        };
         Viscosity { rate, past: self.chunks.par_iter().with_min_len(2).map(of_chunk).collect() }
     }
 
@@ -69,10 +72,15 @@ impl Model {
             }
         }
         let rate = viscosity.map_or(0.0, |viscosity| viscosity.rate);
-        let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
         let past = |index: usize| viscosity.map_or(&[][..], |viscosity| &viscosity.past[index]);
         let chunks = self.chunks.par_iter().enumerate().with_min_len(2);
-        let parts: Vec<_> = chunks.map(|(index, chunk)| material.run(Work(chunk, element, past(index)))).collect();
+        let of_chunk = |(index, chunk): (usize, &Chunk)| {
+            let material = self.material(material, chunk.region);
+            let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
+            let (sums, forces) = material.run(Work(chunk, element, past(index)));
+            (Totals { inverted: chunk.inverted(sums.inverted, u), ..sums }, chunk.on_nodes(forces))
+        };
+        let parts: Vec<_> = chunks.map(of_chunk).collect();
         let (mut totals, mut gradient) = (Totals::NONE, vec![DVec3::ZERO; u.len()]);
         for (chunk, (sums, part)) in self.chunks.iter().zip(parts) {
             totals.add(sums);
@@ -91,12 +99,16 @@ impl Model {
                 dispatch!(Level::new(), simd => chunk_hessian(simd, law, self.0, self.1, self.2))
             }
         }
-        let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
+        let of_chunk = |chunk: &Chunk| {
+            let material = self.material(material, chunk.region);
+            let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
+            chunk.on_blocks(material.run(Work(chunk, element, filter)))
+        };
         blocks.clear();
         blocks.resize(self.analysis.lower.nnz(), [0.0; 9]);
         // A few chunks at a time, so that their parts are still in the cache when they are summed.
         for chunks in self.chunks.chunks(4 * rayon::current_num_threads()) {
-            let parts: Vec<_> = chunks.par_iter().map(|chunk| material.run(Work(chunk, element, filter))).collect();
+            let parts: Vec<_> = chunks.par_iter().map(of_chunk).collect();
             for (chunk, part) in chunks.iter().zip(parts) {
                 for (&slot, block) in chunk.blocks.iter().zip(part) {
                     blocks[slot as usize].iter_mut().zip(block).for_each(|(sum, term)| *sum += term);
@@ -130,10 +142,6 @@ fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[DVec3]) -> (Mat3<
     (matrix!(axis, corner => f64x8::load_array(simd, edges[axis][corner])).times_transposed(&shape), shape)
 }
 
-fn gather(chunk: &Chunk, u: &[DVec3]) -> Vec<DVec3> {
-    chunk.nodes.iter().map(|&node| u[node as usize]).collect()
-}
-
 /// Green's strain, or the `small` one that goes with a quadratic energy.
 #[inline(always)]
 fn strain<R: Lanes>(g: &Mat3<R>, small: bool) -> Mat3<R> {
@@ -153,7 +161,7 @@ fn chunk_strains<S: Simd>(
 ) -> Vec<[[[f64; LANES]; 3]; 3]> {
     let mut sums = vec![[[[0.0; LANES]; 3]; 3]; chunk.batches.len()];
     for &(weight, u) in past {
-        let u = gather(chunk, u);
+        let u = chunk.gather(u);
         for (batch, sum) in chunk.batches.iter().zip(&mut sums) {
             let strain = strain(&displacement_gradient(simd, batch, &u).0, small);
             *sum = matrix!(i, j => (strain[i][j] * weight + f64x8::load_array(simd, sum[i][j])).to_array()).0;
@@ -170,7 +178,7 @@ fn chunk_gradient<S: Simd, E: Energy>(
     element: Element,
     past: &[[[[f64; LANES]; 3]; 3]],
 ) -> (Totals, Vec<DVec3>) {
-    let u = gather(chunk, element.u);
+    let u = chunk.gather(element.u);
     let mut gradient = vec![DVec3::ZERO; u.len()];
     let zero = f64x8::splat(simd, 0.0);
     let (mut energy, mut volume, mut distortion, mut inverted, mut min_j) =
@@ -220,8 +228,8 @@ fn chunk_gradient<S: Simd, E: Energy>(
 
 #[inline(always)]
 fn chunk_hessian<S: Simd, E: Energy>(simd: S, law: &E, chunk: &Chunk, element: Element, filter: f64) -> Vec<Block> {
-    let u = gather(chunk, element.u);
-    let mut blocks = vec![[0.0; 9]; chunk.blocks.len()];
+    let u = chunk.gather(element.u);
+    let mut blocks = vec![[0.0; 9]; chunk.slot_count];
     for (batch, slots) in chunk.batches.iter().zip(&chunk.slots) {
         let (g, shape) = displacement_gradient(simd, batch, &u);
         let size = f64x8::load_array(simd, batch.volumes);

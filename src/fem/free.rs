@@ -28,7 +28,7 @@ impl FreeMotions {
     pub fn find(problem: &Problem, u: &[DVec3]) -> Self {
         let model = &problem.model;
         // A quadratic energy is unchanged by the small rotations of the rest shape, and by those alone.
-        let turns = !problem.material.model.is_quadratic();
+        let turns = !problem.is_quadratic();
         let place = |node: usize| if turns { model.rest[node] + u[node] } else { model.rest[node] };
         let mut held_axes = vec![[false; 3]; u.len()];
         problem.held.iter().for_each(|held| held_axes[held.node][held.axis] = true);

@@ -63,7 +63,8 @@ impl Minimiser {
 
     /// What a factorisation costs, in iterations. The rates are nanoseconds on a desktop core; only their ratio counts.
     fn price(problem: &Problem) -> usize {
-        let (analysis, elements) = (&problem.model.analysis, problem.model.mesh.cell_count() as f64);
+        let (analysis, elements) =
+            (&problem.model.analysis, (problem.model.mesh.cell_count() * problem.model.samples()) as f64);
         let factorisation = 0.03 * analysis.work + 2.5 * analysis.entries as f64 + 150.0 * elements;
         (factorisation / (0.2 * analysis.entries as f64 + 25.0 * elements)) as usize
     }
@@ -101,7 +102,7 @@ impl Minimiser {
         goal: Goal,
         observer: Observer,
     ) -> Result<(), Failure> {
-        let (quadratic, price) = (problem.material.model.is_quadratic(), Self::price(problem));
+        let (quadratic, price) = (problem.is_quadratic(), Self::price(problem));
         let mut descent = self.begin(problem, at, price);
         for _ in 0..MAX_ITERATIONS {
             if !at.energy.is_finite() {
@@ -155,7 +156,7 @@ impl Minimiser {
     fn begin(&mut self, problem: &Problem, at: &Point, price: usize) -> Descent {
         let Ledger { solves, iterations, in_last_solve } = self.ledger;
         let mut renew = self.outdated;
-        if !renew && !problem.material.model.is_quadratic() {
+        if !renew && !problem.is_quadratic() {
             // Renew when the last solve cost more than the average so far, the factorisation included.
             renew = self.method == Method::Newton
                 || !self.preconditioner.is_exact()

@@ -1,16 +1,22 @@
-//! Static finite elements on linear triangles (plane strain) and tetrahedra.
+//! Static finite elements on linear or quadratic triangles (plane strain) and tetrahedra.
 //!
 //! `model` prepares a mesh once. For each time, `problem` states the energy to minimise, `solver` carries the
 //! handles' motion into the body, `minimiser` descends to the minimum, and `state` measures it.
 
 mod assembly;
+mod chunk;
 mod descent;
+mod fields;
 mod free;
 mod line_search;
 mod minimiser;
 mod model;
+mod nodal;
 mod preconditioner;
+mod probe;
 mod problem;
+mod quadratic;
+mod regions;
 mod solver;
 mod sparse;
 mod stability;
@@ -19,8 +25,9 @@ mod state;
 mod tests;
 mod vector;
 
-pub use model::{MAX_ELEMENTS, Model};
-pub use state::FIELDS;
+pub use fields::FIELDS;
+pub use model::{MAX_ELEMENTS, Model, Order};
+pub use regions::{MAX_REGIONS, Region};
 
 use crate::body::{Body, Checkpoint, Conditions, Failure, Watch};
 use crate::frame::{BodyFrame, Convergence};
@@ -49,6 +56,7 @@ pub enum Method {
 /// A static finite-element body.
 pub struct FemBody {
     name: String,
+    model: Arc<Model>,
     material: Material,
     method: Method,
     conditions: Arc<Conditions>,
@@ -60,26 +68,40 @@ impl FemBody {
     /// A body at rest, with nothing acting on it yet.
     pub fn new(name: &str, model: Arc<Model>, material: Material, method: Method) -> Self {
         let conditions = Arc::<Conditions>::default();
-        let problem = Problem::new(model, material.clone(), &conditions, 0.0);
+        let problem = Problem::new(model.clone(), material.clone(), &conditions, 0.0);
         let point = problem.at(vec![DVec3::ZERO; problem.forces.len()]);
         let (solved, convergence, tangled_energy) = (false, Convergence::default(), 0.0);
         let rest =
             Solution { conditions: conditions.clone(), time: 0.0, problem, point, solved, convergence, tangled_energy };
-        Self { name: name.into(), material, method, conditions, solution: Arc::new(rest), solver: Solver::new(method) }
+        Self {
+            name: name.into(),
+            model,
+            material,
+            method,
+            conditions,
+            solution: Arc::new(rest),
+            solver: Solver::new(method),
+        }
     }
 
     /// Takes effect at the next `advance`. The analysis of the mesh is kept.
     pub fn set_parameters(&mut self, material: Material, method: Method) {
         self.material = material;
+        self.set_regions(self.model.regions().to_vec());
         if std::mem::replace(&mut self.method, method) != method {
             self.solver = Solver::new(method);
         }
+    }
+
+    /// Makes parts of it of other materials. This too takes effect at the next `advance`, and keeps the analysis.
+    pub fn set_regions(&mut self, regions: Vec<Region>) {
+        self.model = self.model.with_regions(&self.material, regions);
     }
 }
 
 impl Body for FemBody {
     fn set_conditions(&mut self, conditions: Arc<Conditions>) {
-        self.conditions = conditions;
+        self.conditions = self.model.on_all_nodes(conditions);
     }
 
     fn is_dynamic(&self) -> bool {
@@ -97,7 +119,7 @@ impl Body for FemBody {
             });
             !watch.wants_stop()
         };
-        let problem = Problem::new(last.problem.model.clone(), self.material.clone(), conditions, time);
+        let problem = Problem::new(self.model.clone(), self.material.clone(), conditions, time);
         let outcome = self.solver.solve(last, problem, conditions, time, &observer);
         if let Err(Failure::Unheld(_)) = outcome {
             // The pose is kept, but the frame shows the holds as they are now.

@@ -1,143 +1,209 @@
-//! A mesh made ready for the kernels: all that depends on the rest shape alone.
+//! A mesh made ready for the kernels: all that depends on the rest shape, and on how it is divided into materials.
 
-use super::sparse::Analysis;
+use super::chunk::Chunk;
+use super::quadratic::{consistent_shares, lumped_shares, node_table, sample_place, slope};
+use super::regions::Regions;
+use super::sparse::{Analysis, nested_dissection};
 use crate::frame::{Embedding, Skin};
-use crate::mesh::{CellKind, Mesh};
+use crate::mesh::{CellKind, Facet, MOST_NODES, Mesh, Midpoints};
 use glam::{DMat3, DVec3};
 use nalgebra_sparse::pattern::SparsityPattern;
-use rayon::prelude::*;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-/// The most elements that one body may have.
+/// The most linear elements that one body may have.
 pub const MAX_ELEMENTS: usize = 1_000_000;
 
 /// The most entries that its factor may have: 4 GB in single precision.
 const MAX_FACTOR_ENTRIES: usize = 1_000_000_000;
 
-pub(super) const LANES: usize = 8;
+/// How the displacement varies over an element.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    #[default]
+    Linear,
+    /// With a node in the middle of each edge too.
+    Quadratic,
+}
 
-/// Elements that one thread takes at a time. It is fixed so that sums do not depend on the thread count.
-const CHUNK: usize = 960;
+impl Order {
+    /// About how many linear elements have as many nodes as one of these.
+    pub fn weight(self) -> usize {
+        if self == Self::Quadratic { 8 } else { 1 }
+    }
 
-/// The pairs of corners of an element, each once.
-pub(super) const PAIRS: [(usize, usize); 10] =
-    [(0, 0), (1, 0), (1, 1), (2, 0), (2, 1), (2, 2), (3, 0), (3, 1), (3, 2), (3, 3)];
+    /// Refuses more of these elements than one body may have.
+    pub fn admit(self, count: usize) -> Result<(), String> {
+        let (limit, kind) = (MAX_ELEMENTS / self.weight(), if self == Self::Quadratic { "quadratic " } else { "" });
+        if count > limit { Err(format!("{count} {kind}elements, and the limit is {limit}")) } else { Ok(()) }
+    }
+}
 
-/// The rest data of a body. Its nodes are the mesh's points in elimination order.
+/// The rest data of a body. Its nodes are the mesh's points and any midpoints, in elimination order.
+#[derive(Clone)]
 pub struct Model {
     pub mesh: Arc<Mesh>,
+    pub(super) midpoints: Option<Arc<Midpoints>>,
     pub(super) analysis: Arc<Analysis>,
-    /// The node of each point of the mesh.
+    /// The node of each point of the mesh, and then of each midpoint.
     pub(super) node_of: Vec<usize>,
     pub(super) rest: Vec<DVec3>,
-    /// Each node's share of the volume.
+    /// Each node's lumped share of the volume. Times the density of the body's own material, it is the node's mass.
     pub(super) volumes: Vec<f64>,
-    /// The sum over a node's elements of volume |grad N|^2. Times a modulus, it is the node's stiffness.
+    /// The same for its consistent share of a force on the volume. For linear elements the two are equal.
+    pub(super) consistent_volumes: Vec<f64>,
+    /// The integral of |grad N|^2. Times the modulus of the body's own material, it is the node's stiffness.
     pub(super) stiffness_shapes: Vec<f64>,
     /// The nodes of each connected piece.
     pub(super) pieces: Vec<Vec<usize>>,
-    pub(super) chunks: Vec<Chunk>,
+    pub(super) regions: Regions,
+    pub(super) chunks: Arc<[Chunk]>,
     pub(super) volume: f64,
     pub(super) diagonal: f64,
     pub(super) shortest_edge: f64,
-    skin: OnceLock<Arc<Skin>>,
+    pub(super) lookups: Arc<Lookups>,
 }
 
-/// Neighbouring elements, with their own short lists of the nodes and matrix blocks that they touch.
-pub(super) struct Chunk {
-    pub nodes: Vec<u32>,
-    pub blocks: Vec<u32>,
-    pub batches: Vec<Batch>,
-    /// For each batch, lane and pair of corners, an index into `blocks`.
-    pub slots: Vec<[[u16; PAIRS.len()]; LANES]>,
-}
-
-/// One element to a lane, with corners in ascending order of node. A triangle repeats its last corner with a
-/// zero gradient, and a lane that is left over has no volume.
+/// What is worked out from the mesh when it is first needed.
 #[derive(Default)]
-#[repr(C, align(64))]
-pub(super) struct Batch {
-    /// The gradients of the shape functions of corners 1 to 3, as [axis][corner - 1][lane].
-    pub gradients: [[[f64; LANES]; 3]; 3],
-    pub volumes: [f64; LANES],
-    /// Indices into the chunk's nodes.
-    pub corners: [[u16; 4]; LANES],
+pub(super) struct Lookups {
+    skin: OnceLock<Arc<Skin>>,
+    boundary: OnceLock<Vec<Facet>>,
+    /// The cell that carries each triangle of the skin.
+    pub hosts: OnceLock<Vec<u32>>,
+    /// The place last probed, its cell, and the weights of that cell's corners.
+    pub probed: Mutex<Option<(DVec3, usize, [f64; 4])>>,
 }
 
 impl Model {
-    /// Analyses a mesh of tetrahedra or flat triangles. This is the slow step, and is done once for a mesh.
+    /// With linear elements.
     pub fn new(mesh: Arc<Mesh>) -> Result<Self, String> {
+        Self::of_order(mesh, Order::Linear)
+    }
+
+    /// Analyses a mesh of tetrahedra or flat triangles. This is the slow step, and is done once for a mesh.
+    pub fn of_order(mesh: Arc<Mesh>, order: Order) -> Result<Self, String> {
         let dimension = match mesh.kind {
             CellKind::Tetrahedron => 3,
             CellKind::Triangle if mesh.is_planar() => 2,
             _ => return Err("finite elements need tetrahedra, or triangles in a plane z = constant".into()),
         };
-        if mesh.cell_count() > MAX_ELEMENTS {
-            return Err(format!("the mesh has {} elements, and the limit is {MAX_ELEMENTS}", mesh.cell_count()));
-        }
-        let analysis = Analysis::new(&adjacency(&mesh), dimension);
+        order.admit(mesh.cell_count()).map_err(|excess| format!("the mesh has {excess}"))?;
+        let midpoints = (order == Order::Quadratic).then(|| Arc::new(Midpoints::new(&mesh)));
+        let analysis = analyse(&mesh, midpoints.as_deref(), dimension);
         if analysis.entries > MAX_FACTOR_ENTRIES {
             let gigabytes = analysis.entries as f64 * 4e-9;
             return Err(format!(
                 "solving this mesh would take {gigabytes:.0} GB, and the limit is 4; use a coarser one"
             ));
         }
-        let mut node_of = vec![0; mesh.points.len()];
+        let points = midpoints.as_ref().map_or_else(|| mesh.points.clone(), |middles| middles.after(&mesh.points));
+        let mut node_of = vec![0; points.len()];
         analysis.order.iter().enumerate().for_each(|(node, &point)| node_of[point] = node);
-        let rest: Vec<DVec3> = analysis.order.iter().map(|&point| mesh.points[point]).collect();
-
-        let sorted = |cell: &[u32]| {
-            let mut nodes = [0, 1, 2, dimension].map(|corner| node_of[cell[corner] as usize] as u32);
-            nodes[..=dimension].sort_unstable();
-            nodes[3] = nodes[dimension];
-            nodes
+        let nodes = |piece: Vec<u32>| {
+            let piece = if let Some(midpoints) = &midpoints { midpoints.among(&piece) } else { piece };
+            piece.into_iter().map(|point| node_of[point as usize]).collect()
         };
-        let mut elements: Vec<[u32; 4]> = mesh.cells().map(sorted).collect();
-        elements.par_sort_unstable();
-        let chunks: Vec<Chunk> = elements.par_chunks(CHUNK).map(|some| Chunk::new(some, &rest, &analysis)).collect();
-
-        let (mut volumes, mut stiffness_shapes) = (vec![0.0; rest.len()], vec![0.0; rest.len()]);
-        for element in &elements {
-            let (gradients, volume) = shape_gradients(element.map(|node| rest[node as usize]), dimension);
-            let all = [-gradients.iter().sum::<DVec3>(), gradients[0], gradients[1], gradients[2]];
-            for (&node, gradient) in element.iter().zip(all).take(dimension + 1) {
-                volumes[node as usize] += volume / (dimension + 1) as f64;
-                stiffness_shapes[node as usize] += volume * gradient.length_squared();
-            }
-        }
-        let renumbered = |piece: Vec<u32>| piece.into_iter().map(|point| node_of[point as usize]).collect();
         let mut model = Self {
-            pieces: mesh.pieces().into_iter().map(renumbered).collect(),
-            volume: volumes.iter().sum(),
+            pieces: mesh.pieces().into_iter().map(nodes).collect(),
+            rest: analysis.order.iter().map(|&point| points[point]).collect(),
+            volumes: Vec::new(),
+            consistent_volumes: Vec::new(),
+            stiffness_shapes: Vec::new(),
+            regions: Regions::default(),
+            chunks: Arc::default(),
+            volume: 0.0,
             diagonal: mesh.bounds().diagonal(),
-            analysis: Arc::new(analysis),
             shortest_edge: 0.0,
-            skin: OnceLock::new(),
+            lookups: Arc::default(),
+            analysis: Arc::new(analysis),
             mesh,
+            midpoints,
             node_of,
-            rest,
-            volumes,
-            stiffness_shapes,
-            chunks,
         };
+        model.chunks = model.lay_out().into();
+        model.share_out(|_| [1.0; 2]);
+        model.volume = model.volumes.iter().sum();
         let lengths = model.edges().map(|(a, b)| model.rest[a].distance_squared(model.rest[b]));
         model.shortest_edge = lengths.fold(f64::INFINITY, f64::min).sqrt();
         Ok(model)
     }
 
-    /// Drawn with this surface in place of its own.
-    pub fn wearing(self, skin: Skin) -> Self {
-        Self { skin: Arc::new(skin).into(), ..self }
+    /// Gives the nodes their shares of the elements. `ratios` has each region's density and modulus over the body's own.
+    pub(super) fn share_out(&mut self, ratios: impl Fn(u8) -> [f64; 2]) {
+        let count = self.dimension() + 1;
+        let [mut volumes, mut consistent, mut shapes] = [(); 3].map(|()| vec![0.0; self.rest.len()]);
+        let (table, samples) = (node_table(count), [0, 1, 2, 3].map(|sample| sample_place(count, sample)));
+        for (index, cell) in self.mesh.cells().enumerate() {
+            let ((gradients, volume), [density, modulus]) = (self.slopes(cell), ratios(self.region_of(index)));
+            let Some(midpoints) = &self.midpoints else {
+                for (&point, gradient) in cell.iter().zip(gradients) {
+                    volumes[self.node_of[point as usize]] += density * volume / count as f64;
+                    shapes[self.node_of[point as usize]] += modulus * volume * gradient.length_squared();
+                }
+                continue;
+            };
+            let points = midpoints.nodes(cell);
+            for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                let (node, is_middle) = (self.node_of[points[table[i][j]] as usize], usize::from(i != j));
+                let gradient = |place: &[f64; 4]| {
+                    gradients[i] * slope(i, j, place[j]) + gradients[j] * (slope(j, i, place[i]) * is_middle as f64)
+                };
+                let squares: f64 = samples[..count].iter().map(|place| gradient(place).length_squared()).sum();
+                volumes[node] += density * volume * lumped_shares(count)[is_middle];
+                consistent[node] += density * volume * consistent_shares(count)[is_middle];
+                shapes[node] += modulus * volume * squares / count as f64;
+            }
+        }
+        self.consistent_volumes = if self.midpoints.is_some() { consistent } else { volumes.clone() };
+        (self.volumes, self.stiffness_shapes) = (volumes, shapes);
+    }
+
+    /// Drawn with this surface in place of its own. Each of its points is embedded in the corners of a tetrahedron.
+    pub fn wearing(self, mut skin: Skin) -> Self {
+        if let Some(midpoints) = &self.midpoints {
+            for embedding in &mut skin.embeddings {
+                let place: [f64; MOST_NODES] = embedding.weights.map(f64::from);
+                *embedding = Embedding::quadratic(midpoints, &embedding.nodes[..4], &place[..4]);
+            }
+        }
+        Self { lookups: Arc::new(Lookups { skin: Arc::new(skin).into(), ..Lookups::default() }), ..self }
     }
 
     pub fn dimension(&self) -> usize {
         self.analysis.dimension
     }
 
-    pub(super) fn skin(&self) -> &Arc<Skin> {
-        self.skin.get_or_init(|| Arc::new(Skin::of(&self.mesh, Embedding::on_node)))
+    pub fn order(&self) -> Order {
+        if self.midpoints.is_some() { Order::Quadratic } else { Order::Linear }
     }
 
+    /// At how many places the energy is evaluated in each element.
+    pub(super) fn samples(&self) -> usize {
+        self.midpoints.as_ref().map_or(1, |_| self.dimension() + 1)
+    }
+
+    /// The gradient of each barycentric coordinate of a cell, and its volume.
+    pub(super) fn slopes(&self, cell: &[u32]) -> ([DVec3; 4], f64) {
+        let corners = [0, 1, 2, cell.len() - 1].map(|corner| self.mesh.points[cell[corner] as usize]);
+        let ([a, b, c], volume) = shape_gradients(corners, self.dimension());
+        ([-(a + b + c), a, b, c], volume)
+    }
+
+    /// The surface that is drawn, without its regions.
+    pub(super) fn bare_skin(&self) -> &Arc<Skin> {
+        self.lookups.skin.get_or_init(|| {
+            Arc::new(match &self.midpoints {
+                Some(midpoints) => Skin::curved(&self.mesh, midpoints),
+                None => Skin::of(&self.mesh, Embedding::on_node),
+            })
+        })
+    }
+
+    pub(super) fn boundary(&self) -> &[Facet] {
+        self.lookups.boundary.get_or_init(|| self.mesh.boundary())
+    }
+
+    /// Each two nodes that share an element.
     pub(super) fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
         let lower = &self.analysis.lower;
         (0..self.rest.len()).flat_map(move |a| lower.lane(a)[1..].iter().map(move |&b| (a, b)))
@@ -150,45 +216,6 @@ impl Model {
             step[a].distance_squared(step[b]) / edge.length_squared().max((edge + u[a] - u[b]).length_squared())
         };
         self.edges().map(change).fold(0.0, f64::max).sqrt()
-    }
-}
-
-impl Chunk {
-    fn new(elements: &[[u32; 4]], rest: &[DVec3], analysis: &Analysis) -> Self {
-        let mut chunk = Self { nodes: Vec::new(), blocks: Vec::new(), batches: Vec::new(), slots: Vec::new() };
-        let (mut node_places, mut block_places) = (Places::default(), Places::default());
-        for some in elements.chunks(LANES) {
-            let (mut batch, mut slots) = (Batch::default(), [[0; PAIRS.len()]; LANES]);
-            for (lane, element) in some.iter().enumerate() {
-                let (gradients, volume) = shape_gradients(element.map(|node| rest[node as usize]), analysis.dimension);
-                for (corner, gradient) in gradients.iter().enumerate() {
-                    (0..3).for_each(|axis| batch.gradients[axis][corner][lane] = gradient[axis]);
-                }
-                batch.volumes[lane] = volume;
-                batch.corners[lane] = element.map(|node| node_places.of(node, &mut chunk.nodes));
-                slots[lane] = PAIRS.map(|(row, column)| {
-                    let (row, column) = (element[row] as usize, element[column] as usize);
-                    let place = analysis.lower.lane(column).partition_point(|&other| other < row);
-                    block_places.of((analysis.lower.major_offsets()[column] + place) as u32, &mut chunk.blocks)
-                });
-            }
-            chunk.batches.push(batch);
-            chunk.slots.push(slots);
-        }
-        chunk
-    }
-}
-
-/// Numbers things in the order of first sight.
-#[derive(Default)]
-struct Places(std::collections::HashMap<u32, u16, foldhash::fast::FixedState>);
-
-impl Places {
-    fn of(&mut self, item: u32, seen: &mut Vec<u32>) -> u16 {
-        *self.0.entry(item).or_insert_with(|| {
-            seen.push(item);
-            seen.len() as u16 - 1
-        })
     }
 }
 
@@ -205,13 +232,30 @@ pub(super) fn shape_gradients(corners: [DVec3; 4], dimension: usize) -> ([DVec3;
     ([inverse.row(0), inverse.row(1), last], size / if dimension == 3 { 6.0 } else { 2.0 })
 }
 
-/// Which points share an element.
-fn adjacency(mesh: &Mesh) -> SparsityPattern {
-    let count = mesh.points.len();
-    let offsets = (0..=mesh.cell_count()).map(|cell| cell * mesh.kind.corners()).collect();
-    let mut corners: Vec<usize> = mesh.corners.iter().map(|&point| point as usize).collect();
-    corners.chunks_exact_mut(mesh.kind.corners()).for_each(<[usize]>::sort_unstable);
-    let cells = SparsityPattern::try_from_offsets_and_indices(mesh.cell_count(), count, offsets, corners)
+fn analyse(mesh: &Mesh, midpoints: Option<&Midpoints>, dimension: usize) -> Analysis {
+    let (points, corners) = (mesh.points.len(), dimension + 1);
+    let graph = adjacency(mesh.corners.iter().copied(), corners, points);
+    let mut order = nested_dissection(&graph);
+    let Some(midpoints) = midpoints else { return Analysis::new(&graph, &order, dimension) };
+    // A midpoint's neighbours are among those of either end. Just before the earlier end, it spoils no separator.
+    let mut ranks = vec![0; points];
+    order.iter().enumerate().for_each(|(rank, &point)| ranks[point] = 2 * rank + 1);
+    let of_middles: Vec<_> =
+        midpoints.edges.iter().map(|&[a, b]| ranks[a as usize].min(ranks[b as usize]) - 1).collect();
+    ranks.extend(of_middles);
+    order.extend(points..ranks.len());
+    order.sort_by_key(|&point| ranks[point]);
+    let each = Midpoints::node_count(corners);
+    let nodes = mesh.cells().flat_map(|cell| midpoints.nodes(cell).into_iter().take(each));
+    Analysis::new(&adjacency(nodes, each, ranks.len()), &order, dimension)
+}
+
+/// Which of `count` points share an element, where each element lists `each` of them.
+fn adjacency(points: impl Iterator<Item = u32>, each: usize, count: usize) -> SparsityPattern {
+    let mut points: Vec<usize> = points.map(|point| point as usize).collect();
+    points.chunks_exact_mut(each).for_each(<[usize]>::sort_unstable);
+    let offsets = (0..=points.len()).step_by(each).collect();
+    let cells = SparsityPattern::try_from_offsets_and_indices(points.len() / each, count, offsets, points)
         .expect("a clean cell has distinct corners");
     nalgebra_sparse::ops::serial::spmm_csr_pattern(&cells.transpose(), &cells)
 }

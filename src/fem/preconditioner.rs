@@ -1,7 +1,8 @@
 //! A factor of the Hessian at some earlier displacement, turned node by node to follow the body since.
 
+use super::chunk::LANES;
 use super::free::FreeMotions;
-use super::model::{LANES, Model};
+use super::model::Model;
 use super::problem::Problem;
 use super::sparse::{Block, Factor, Scalar};
 use crate::material::lanes::matrix;
@@ -50,7 +51,7 @@ impl Preconditioner {
         self.turns.clear();
         self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.stiffness(node)).sum::<f64>();
         let (was_exact, resume) = (self.is_exact(), self.filter.saturating_sub(1));
-        let last = if problem.material.model.is_quadratic() { 0 } else { FILTERS.len() - 1 };
+        let last = if problem.is_quadratic() { 0 } else { FILTERS.len() - 1 };
         for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
             self.filter = filter;
             self.assemble(problem, u);

@@ -51,7 +51,7 @@ pub struct Point {
 impl Problem {
     pub fn new(model: Arc<Model>, material: Material, conditions: &Conditions, time: f64) -> Self {
         let mut forces: Vec<DVec3> =
-            model.volumes.iter().map(|volume| conditions.gravity * volume * material.density).collect();
+            model.consistent_volumes.iter().map(|volume| conditions.gravity * volume * material.density).collect();
         for load in &conditions.loads {
             let scale = load.scale(time);
             load.forces.iter().for_each(|&(point, force)| forces[model.node_of[point as usize]] += force * scale);
@@ -89,7 +89,17 @@ impl Problem {
     }
 
     pub fn modulus(&self) -> f64 {
-        self.material.lame.mu + self.material.lame.lambda.max(0.0) / 3.0
+        super::regions::modulus(&self.material)
+    }
+
+    /// Whether every region's energy is quadratic in F.
+    pub fn is_quadratic(&self) -> bool {
+        self.model.materials(&self.material).all(|material| material.model.is_quadratic())
+    }
+
+    /// Whether the two store one elastic energy at any displacement.
+    pub fn same_energy(&self, other: &Self) -> bool {
+        self.material.same_energy(&other.material) && self.model.same_regions(&other.model)
     }
 
     /// Whether the rest shape is an answer.
@@ -105,7 +115,7 @@ impl Problem {
     /// Whether the two have one Hessian at any displacement.
     pub fn same_stiffness(&self, other: &Self) -> bool {
         let spring = |held: &Held| (held.node, held.axis, held.stiffness);
-        self.material.same_energy(&other.material) && self.held.iter().map(spring).eq(other.held.iter().map(spring))
+        self.same_energy(other) && self.held.iter().map(spring).eq(other.held.iter().map(spring))
     }
 
     /// Puts the exactly held directions of `u` on their targets, and evaluates there.
@@ -125,7 +135,8 @@ impl Problem {
         let reactions = self.held.iter().map(react).collect();
         let work = dot(&self.forces, &u);
         // F is off by about epsilon |F|, which the stress turns into an error of the energy.
-        let stored = self.modulus() * (self.model.volume + elastic.distortion);
+        let stiffest = self.model.materials(&self.material).map(super::regions::modulus).fold(0.0, f64::max);
+        let stored = stiffest * (self.model.volume + elastic.distortion);
         let magnitude = (stored * elastic.energy.abs()).sqrt() + f64::EPSILON * stored;
         let noise = 32.0 * f64::EPSILON * (magnitude + elastic.energy.abs() + penalty + work.abs());
         Point { energy: elastic.energy + penalty - work, noise, u, gradient, reactions, elastic }

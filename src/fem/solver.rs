@@ -89,7 +89,7 @@ impl Solver {
         }
         self.minimiser.convergence = Convergence::default();
         let mut path = Path::new(last, &next, &conditions.holds);
-        if !next.problem.material.same_energy(&last.problem.material) && !next.problem.admits(&last.point.u) {
+        if !next.problem.same_energy(&last.problem) && !next.problem.admits(&last.point.u) {
             next.point.u.fill(DVec3::ZERO);
             path = Path::from_rest(conditions, &next);
         }
@@ -126,7 +126,7 @@ impl Solver {
         observer: Observer,
     ) -> Result<(), Failure> {
         let turn = path.poses.iter().map(|(from, to)| from.rotate.distance(to.rotate)).fold(0.0, f64::max);
-        let quadratic = problem.material.model.is_quadratic();
+        let quadratic = problem.is_quadratic();
         let longest_stage = if quadratic { 1.0 } else { (STAGE_TURN / turn).max(1.0 / MAX_STAGES as f64) };
         let mut done = 0.0;
         for stage in 1.. {
@@ -226,7 +226,7 @@ impl Solver {
         let mut peak = last.tangled_energy.max(energy);
         let is_strained =
             next.point.elastic.energy > next.point.noise && longest(&next.point.u) > 1e-9 * next.problem.model.diagonal;
-        if energy < last.tangled_energy / 2.0 && is_strained && !next.problem.material.model.is_quadratic() {
+        if energy < last.tangled_energy / 2.0 && is_strained && !next.problem.is_quadratic() {
             peak = energy;
             let (kept, mut problem) = (self.minimiser.convergence, next.problem.clone());
             let mut point = Point { u: vec![DVec3::ZERO; next.point.u.len()], ..next.point.clone() };

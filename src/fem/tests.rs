@@ -1,8 +1,8 @@
 //! The assembled derivatives against finite differences, and the sparse factor against a dense one.
 
-use super::Model;
 use super::sparse::{Block, Factor, Scalar};
 use super::vector::stepped;
+use super::{Model, Order, Region};
 use crate::material::{Lame, Material, Model as Energy};
 use crate::mesh::{Mesh, shapes};
 use glam::{DVec2, DVec3};
@@ -13,8 +13,20 @@ fn model(mesh: Mesh) -> Model {
     Model::new(Arc::new(mesh)).unwrap()
 }
 
-fn small_models() -> [Model; 2] {
-    [model(shapes::cuboid(DVec3::new(1.0, 0.8, 0.6), [3, 2, 2])), model(shapes::grid(DVec2::new(1.0, 0.7), [4, 3]))]
+/// Linear and quadratic, in 3D and 2D. The quadratic ones have a region of another energy.
+fn small_models() -> [Model; 4] {
+    let quadratic = |mesh| {
+        let other = Material::new(Energy::Linear, Lame { mu: 3.0, lambda: 1.0 }, 2.0);
+        let model = Arc::new(Model::of_order(Arc::new(mesh), Order::Quadratic).unwrap());
+        let regions = vec![Region { cells: [1, 4].into(), material: other }];
+        Arc::unwrap_or_clone(model.with_regions(&material(Energy::Linear), regions))
+    };
+    [
+        model(shapes::cuboid(DVec3::new(1.0, 0.8, 0.6), [3, 2, 2])),
+        model(shapes::grid(DVec2::new(1.0, 0.7), [4, 3])),
+        quadratic(shapes::cuboid(DVec3::new(1.5, 0.8, 0.7), [2, 1, 1])),
+        quadratic(shapes::grid(DVec2::new(1.8, 1.1), [3, 2])),
+    ]
 }
 
 fn material(model: Energy) -> Material {
@@ -54,6 +66,7 @@ fn gradient_and_hessian_match_finite_differences_with_and_without_inversion() {
             let (u, size, step) = (shaken(&model, shake), model.dimension(), 1e-6);
             let (totals, gradient) = model.gradient(&material(energy), &u, None);
             assert_eq!(totals.inverted > 0, shake > 0.5);
+            assert!(totals.inverted <= model.mesh.cell_count());
             assert_eq!(totals.energy.is_nan(), shake > 0.5 && energy == Energy::LogNeoHookean);
             if totals.energy.is_nan() {
                 continue;

@@ -122,7 +122,13 @@ impl Paint {
         let moves = || displacement.chunks_exact(3).map(DVec3::from_slice);
         let index = channel.and_then(|channel| state.fields().iter().position(|field| *field == channel.field));
         let values = match channel.zip(index) {
-            Some((channel, index)) => channel.at_nodes(&state.field(index)?, state.mesh()),
+            Some((channel, index)) => match state.recovered(index) {
+                Some(field) => {
+                    let field_info = FieldInfo { location: Location::Nodes, ..channel.field };
+                    Channel { field: field_info, ..*channel }.at_nodes(&field, state.mesh())
+                }
+                None => channel.at_nodes(&state.field(index)?, state.mesh()),
+            },
             None => Vec::new(),
         };
         let padded = values.iter().chain(std::iter::repeat(&0.0));

@@ -1,6 +1,7 @@
 //! The immutable snapshot of a world. Drawing and export see only this, and know no solver.
 
 mod boundary;
+mod element;
 mod field;
 mod formula;
 mod record;
@@ -8,6 +9,7 @@ mod rigid;
 mod skin;
 
 pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
+pub use element::ElementReading;
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
 pub use formula::Formula;
 pub use record::Record;
@@ -15,7 +17,7 @@ pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFr
 pub use skin::{Embedding, Skin};
 
 use crate::contact::Placed;
-use crate::mesh::{Mesh, Pose};
+use crate::mesh::{Mesh, Midpoints, Pose};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -62,7 +64,12 @@ pub trait State: Send + Sync {
     /// The nodes and cells at rest.
     fn mesh(&self) -> &Arc<Mesh>;
 
-    /// The surface to draw. It is the same `Arc` for as long as the mesh is.
+    /// The further nodes of quadratic elements. Fields on nodes, and the skin, have them after the mesh's points.
+    fn midpoints(&self) -> Option<&Midpoints> {
+        None
+    }
+
+    /// The surface to draw. It is the same `Arc` for as long as the mesh and its regions are.
     fn skin(&self) -> &Arc<Skin>;
 
     /// The displacements of these nodes. Only a lost device makes it fail.
@@ -73,6 +80,16 @@ pub trait State: Send + Sync {
 
     /// The values of `fields()[index]`. Only a lost device makes it fail.
     fn field(&self, index: usize) -> Result<Field, String>;
+
+    /// That field on the nodes, for a solver that knows it there better than a mean of the cells around does.
+    fn recovered(&self, _index: usize) -> Option<Field> {
+        None
+    }
+
+    /// The element that was nearest to `place` at rest, for a solver that has elements.
+    fn element(&self, _place: DVec3) -> Option<ElementReading> {
+        None
+    }
 
     /// The nodes as the renderer takes them, coloured by `channel` if the body has it.
     fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {

@@ -87,6 +87,21 @@ impl Selection {
         self.mask(mesh.cell_count(), &|region| region.face_mask(mesh, bounds)).map(marked)
     }
 
+    /// The selected cells, in ascending order. A place selects those that have their centroid in it, and a group or a
+    /// list those that have all their corners in it. There may be none.
+    pub fn cells(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
+        let (bounds, centroids) = (mesh.bounds(), Mesh::new(mesh.centroids(), mesh.kind, Vec::new()));
+        let own = |region: &Region| {
+            if region.group.is_none() && region.vertices.is_none() && region.faces.is_none() {
+                return region.mask(&centroids, bounds);
+            }
+            let within =
+                |points: Vec<bool>| mesh.cells().map(|cell| cell.iter().all(|&at| points[at as usize])).collect();
+            Ok(region.mask(mesh, bounds)?.map(within))
+        };
+        self.mask(mesh.cell_count(), &own).map(marked)
+    }
+
     fn lists_faces(&self) -> bool {
         self.0.iter().any(|region| region.faces.is_some() || region.except.as_ref().is_some_and(Self::lists_faces))
     }

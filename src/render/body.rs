@@ -27,6 +27,7 @@ pub struct Shape {
     starts: Buffer,
     fans: Buffer,
     cells: Buffer,
+    tags: Buffer,
     normal_count: usize,
     /// About the distance between neighbouring nodes.
     spacing: f64,
@@ -64,11 +65,30 @@ impl Shape {
             starts: gpu.buffer(&starts, Usage::STORAGE),
             fans: gpu.buffer(&fans, Usage::STORAGE),
             cells: gpu.buffer(&mesh.corners, Usage::STORAGE),
+            tags: gpu.buffer(&tags(&skin), Usage::STORAGE),
             spacing: lengths.sum::<f64>() / mesh.cell_count() as f64,
             skin,
             mesh,
         }
     }
+}
+
+/// The colour of a body's region of this index.
+pub fn region_color(index: usize) -> [u8; 3] {
+    const COLORS: [[u8; 3]; 6] =
+        [[240, 170, 60], [214, 110, 170], [70, 175, 130], [150, 120, 220], [225, 105, 70], [170, 170, 175]];
+    COLORS[index % COLORS.len()]
+}
+
+/// Mirrors `tags` in shaders/body.wgsl.
+fn tags(skin: &Skin) -> Vec<[[u8; 4]; 2]> {
+    let cuts = Skin::cuts(skin.divisions);
+    let of_triangle = |index: usize| {
+        let region = skin.regions.get(index).and_then(|region| region.checked_sub(1));
+        let color = region.map(|region| region_color(region.into())).map_or([0; 4], |[r, g, b]| [r, g, b, 255]);
+        cuts[index % cuts.len()].map(|[i, j, k]| [[i, j, k, 0], color])
+    };
+    (0..skin.triangles.len()).flat_map(of_triangle).collect()
 }
 
 /// For each corner its point and normal; and for each normal, the triangles that it is the mean of.
@@ -150,6 +170,7 @@ impl Figure {
             &buffer,
             &shape.rest_nodes,
             &shape.cells,
+            &shape.tags,
         ];
         self.placed = Some((nodes.clone(), bind(&pipelines.body_layout, &buffers)));
     }

@@ -131,7 +131,7 @@ impl Pipelines {
                 sampler(Sampler::Filtering),
             ],
         );
-        let body_layout = layout(gpu, &[&[uniform][..], &[storage; 7]].concat());
+        let body_layout = layout(gpu, &[&[uniform][..], &[storage; 8]].concat());
         let overlay_layout = layout(gpu, &[picture]);
 
         let staged = |source: &str| gpu.shader(&[include_str!("../../shaders/stage.wgsl"), source].concat());

@@ -39,7 +39,7 @@ pub fn of_box(mesh: &Mesh, cells: [usize; 3]) -> Skin {
     }
     let points = nodes.iter().map(|&node| mesh.points[node as usize]).collect();
     let embeddings = nodes.into_iter().map(Embedding::on_node).collect();
-    Skin { points, triangles, embeddings, bounds: mesh.bounds(), planar: false }
+    Skin { points, triangles, embeddings, bounds: mesh.bounds(), planar: false, divisions: 1, regions: Vec::new() }
 }
 
 /// Gives the trilinear weights of any point in the cell around it or, if that was left out, in the nearest that was
@@ -69,9 +69,6 @@ pub fn embedder(voxels: &Voxels, is_kept: impl Fn(usize) -> bool, corners: Vec<u
         let host = hosts[(x * ny + y) * nz + z] as usize;
         let within = at - DVec3::from(place(kept[host]).map(|start| start as f64));
         let weight = |corner: [usize; 3]| DVec3::select(corner.map(|step| step == 1).into(), within, 1.0 - within);
-        Embedding {
-            nodes: std::array::from_fn(|corner| corners[8 * host + corner]),
-            weights: HEXAHEDRON.map(|corner| weight(corner).element_product() as f32),
-        }
+        Embedding::among(&corners[8 * host..][..8], &HEXAHEDRON.map(|corner| weight(corner).element_product()))
     }
 }

@@ -51,9 +51,9 @@ pub(super) struct Run {
 }
 
 impl Analysis {
-    /// `graph` is symmetric and includes the diagonal.
-    pub fn new(graph: &SparsityPattern, dimension: usize) -> Self {
-        let groups = eliminate_in_groups(graph, &nested_dissection(graph));
+    /// `graph` is symmetric and includes the diagonal. The fill is that of eliminating its vertices in `order`.
+    pub fn new(graph: &SparsityPattern, order: &[usize], dimension: usize) -> Self {
+        let groups = eliminate_in_groups(graph, order);
         let order: Vec<usize> = groups.iter().flat_map(|group| group.vertices.iter().copied()).collect();
         let lower = lower_triangle(graph, &order);
         let block_rows = Vec::with_capacity(lower.nnz());
@@ -181,7 +181,7 @@ impl Analysis {
     }
 }
 
-fn nested_dissection(graph: &SparsityPattern) -> Vec<usize> {
+pub fn nested_dissection(graph: &SparsityPattern) -> Vec<usize> {
     let narrow = |indices: &[usize]| indices.iter().map(|&index| index as i32).collect::<Vec<_>>();
     let (offsets, indices) = (narrow(graph.major_offsets()), narrow(graph.minor_indices()));
     let pattern = feral_metis::CscPattern::new(graph.major_dim(), &offsets, &indices).expect("a pattern is valid");

@@ -7,7 +7,7 @@ mod analysis;
 mod factor;
 mod tiles;
 
-pub use analysis::Analysis;
+pub use analysis::{Analysis, nested_dissection};
 pub use factor::Factor;
 pub use tiles::Scalar;
 

@@ -2,8 +2,9 @@
 
 use super::faces::{Neighbours, tetrahedron};
 use super::part::Part;
-use crate::mesh::{Bvh, Mesh, signed_volume};
-use glam::{DVec3, DVec4};
+use crate::mesh::locate::barycentric;
+use crate::mesh::{Bvh, Mesh};
+use glam::DVec3;
 use rayon::prelude::*;
 
 /// The most tetrahedra that the search for one point walks through.
@@ -28,12 +29,12 @@ pub fn embed(
     let tree = Bvh::new(&boundary);
     let locate = |point: DVec3| {
         let mut cell = owners[tree.nearest(point).face as usize];
-        let mut best = (cell, weights(tetrahedron(solid, cell), point));
+        let mut best = (cell, barycentric(tetrahedron(solid, cell), point));
         let mut last = best.1;
         for _ in 0..MAX_WALK {
             let beyond = neighbours.0[cell as usize][last.min_position()];
             let Some(next) = beyond.filter(|_| last.min_element() < -1e-9) else { break };
-            (cell, last) = (next, weights(tetrahedron(solid, next), point));
+            (cell, last) = (next, barycentric(tetrahedron(solid, next), point));
             if last.abs().element_sum() < best.1.abs().element_sum() {
                 best = (cell, last);
             }
@@ -41,12 +42,6 @@ pub fn embed(
         InTetrahedron { nodes: solid.corners.as_chunks().0[best.0 as usize], weights: best.1.to_array() }
     };
     points.map(locate).collect()
-}
-
-fn weights(corners: [DVec3; 4], point: DVec3) -> DVec4 {
-    let facing = |corner: usize| signed_volume(std::array::from_fn(|k| if k == corner { point } else { corners[k] }));
-    let volumes = DVec4::from([0, 1, 2, 3].map(facing));
-    volumes / volumes.element_sum()
 }
 
 /// For each group, the node nearest to each of its points, and the boundary nodes that lie on its faces and edges.

@@ -1,0 +1,70 @@
+//! All that there is to say about the deformation at one place.
+
+use super::fields::{FemState, green_strain, small_strain, von_mises};
+use crate::frame::ElementReading;
+use crate::material::lanes::Mat3;
+use crate::material::svd::{Svd, compose};
+use crate::mesh::Midpoints;
+use crate::sync::lock;
+use glam::{DMat3, DVec3};
+
+/// The straight pieces that a quadratic element's edge is drawn in.
+const PIECES: usize = 8;
+
+fn plain(matrix: Mat3<f64>) -> DMat3 {
+    DMat3::from_cols_array_2d(&matrix.0).transpose()
+}
+
+impl FemState {
+    /// In the element that was nearest to `place` at rest.
+    pub fn probe(&self, place: DVec3) -> Option<ElementReading> {
+        let (model, mesh) = (&self.model, &self.model.mesh);
+        let (_, index, weights) = {
+            let mut probed = lock(&model.lookups.probed);
+            if probed.is_none_or(|old| old.0 != place) {
+                *probed = mesh.locate(place, 0..mesh.cell_count()).map(|(index, weights)| (place, index, weights));
+            }
+            (*probed)?
+        };
+        let (cell, region) = (mesh.cell(index), model.region_of(index));
+        let g = self.displacement_gradient(cell)(weights);
+        let (energy_density, stress) = self.response(region, &g);
+        let [mean_density] = self.mean_over_cell(index, &|region, g: &Mat3<f64>| [self.response(region, g).0]);
+        let Svd { u, stretches, v } = Svd::new(&g.plus_identity(), model.dimension() == 2);
+        let pieces = if model.midpoints.is_some() { PIECES } else { 1 };
+        let edge = |&[a, b]: &[usize; 2]| {
+            let shares = (0..=pieces).map(|step| step as f64 / pieces as f64);
+            shares.map(|share| self.position(&[cell[a], cell[b]], [1.0 - share, share, 0.0, 0.0])).collect()
+        };
+        Some(ElementReading {
+            cell: index,
+            region: region.into(),
+            rest: mesh.place_in(cell, weights),
+            position: self.position(cell, weights),
+            edges: Midpoints::sides(cell.len()).iter().map(edge).collect(),
+            deformation_gradient: plain(g.plus_identity()),
+            rotation: plain(u.times_transposed(&v)),
+            stretch: plain(compose(&v, stretches, &v)),
+            principal_stretches: stretches.into(),
+            principal_directions: plain(u),
+            green_strain: plain(green_strain(&g)),
+            small_strain: plain(small_strain(&g)),
+            stress: plain(stress),
+            von_mises: von_mises(stress),
+            energy_density,
+            energy: mean_density * mesh.measure(cell),
+        })
+    }
+
+    /// Where the place with these weights of these corners is now.
+    fn position(&self, corners: &[u32], weights: [f64; 4]) -> DVec3 {
+        let moved = |nodes: &[u32], weights: &[f64]| -> DVec3 {
+            nodes.iter().zip(weights).map(|(&node, &weight)| self.displacement(node) * weight).sum()
+        };
+        self.model.mesh.place_in(corners, weights)
+            + match &self.model.midpoints {
+                Some(midpoints) => moved(&midpoints.nodes(corners), &Midpoints::weights(&weights[..corners.len()])),
+                None => moved(corners, &weights),
+            }
+    }
+}
