@@ -2,9 +2,11 @@
 
 mod hold;
 mod load;
+mod tangible;
 
 pub use hold::{Axes, Firmness, Hold, Reaction, owners};
 pub use load::{Load, LoadKey, LoadSize};
+pub use tangible::{Leg, Manner, Pressing, Tangible, step_count};
 
 use crate::contact::Collider;
 use crate::frame::{BodyFrame, Convergence};
@@ -27,6 +29,19 @@ pub trait Body: Any + Send {
     /// Does a short piece of work that will make later solves quicker, and changes no result.
     /// Returns the share of such work that is done, or `None` if there is none left.
     fn work_ahead(&mut self) -> Option<f64> {
+        None
+    }
+
+    /// In joules.
+    fn kinetic_energy(&self) -> f64 {
+        0.0
+    }
+
+    /// Sets the clock of a dynamic body that has come to rest, and takes no step.
+    fn rest_until(&mut self, _time: f64) {}
+
+    /// For a body that can touch others.
+    fn tangible(&mut self) -> Option<&mut dyn Tangible> {
         None
     }
 

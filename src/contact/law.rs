@@ -60,6 +60,11 @@ impl ContactSettings {
     }
 }
 
+/// sqrt(g size): the speed by which the motion of a body of this size is judged.
+pub fn pace(size: f64, gravity: DVec3) -> f64 {
+    (gravity.length().max(LEAST_GRAVITY) * size).sqrt()
+}
+
 /// The arithmetic that the law needs.
 pub trait Real: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
     fn root(self) -> Self;

@@ -1,14 +1,20 @@
-//! Colliders, and the one penalty law that every solver meets them with.
+//! Colliders, the surfaces of bodies, and the one penalty law with which they all meet.
 
 mod anchor;
 mod collider;
+mod cushion;
+mod hull;
 mod law;
+mod meeting;
 mod mix;
 mod sampled;
 mod touch;
 
 pub use anchor::ANCHOR_SHARE;
 pub use collider::{Collider, Placed, Solid};
-pub use law::{Bearing, Contact, ContactSettings, Real};
+pub use cushion::{Approach, Cushion, Give, Imprint};
+pub use hull::{Hull, Spot, Surface};
+pub use law::{Bearing, Contact, ContactSettings, Real, pace};
+pub use meeting::{Meeting, Seeker};
 pub use sampled::Sampled;
 pub use touch::Touch;

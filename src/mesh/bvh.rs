@@ -97,6 +97,12 @@ impl Bvh {
         self.nodes[0].bounds
     }
 
+    /// Moves each triangle to the `corners` given for its index, and keeps the tree's shape.
+    pub fn refit(&mut self, corners: impl Fn(u32) -> [DVec3; 3]) {
+        self.triangles.iter_mut().for_each(|(own, face)| *own = corners(*face));
+        self.summarise(self.root());
+    }
+
     fn root(&self) -> Span {
         Span { node: 0, start: 0, end: self.triangles.len() }
     }
@@ -130,17 +136,23 @@ impl Bvh {
 
     /// With no triangles, the distance is infinite.
     pub fn nearest(&self, point: DVec3) -> Nearest {
-        let mut best = Nearest { face: 0, weights: DVec3::X, point, distance: f64::INFINITY };
-        self.approach(self.root(), point, &mut best);
-        Nearest { distance: best.distance.sqrt(), ..best }
+        let none = Nearest { face: 0, weights: DVec3::X, point, distance: f64::INFINITY };
+        self.nearest_among(point, f64::INFINITY, &|_| true).unwrap_or(none)
+    }
+
+    /// The nearest place within `reach` on the triangles that `suits` accepts.
+    pub fn nearest_among(&self, point: DVec3, reach: f64, suits: &impl Fn(&[DVec3; 3]) -> bool) -> Option<Nearest> {
+        let mut best = Nearest { face: 0, weights: DVec3::X, point, distance: reach * reach };
+        self.approach(self.root(), point, suits, &mut best);
+        (best.distance < reach * reach).then(|| Nearest { distance: best.distance.sqrt(), ..best })
     }
 
     /// Here `best.distance` is squared.
-    fn approach(&self, span: Span, point: DVec3, best: &mut Nearest) {
+    fn approach(&self, span: Span, point: DVec3, suits: &impl Fn(&[DVec3; 3]) -> bool, best: &mut Nearest) {
         let gap = |bounds: Bounds| (bounds.low - point).max(point - bounds.high).max(DVec3::ZERO).length_squared();
         let Some(children) = span.children() else {
             for &(corners, face) in &self.triangles[span.start..span.end] {
-                if gap(Bounds::of(corners)) < best.distance {
+                if gap(Bounds::of(corners)) < best.distance && suits(&corners) {
                     let weights = nearest_on_triangle(corners, point);
                     let place = blend(corners, weights);
                     if place.distance_squared(point) < best.distance {
@@ -154,7 +166,7 @@ impl Bvh {
         let first = usize::from(gaps[1] < gaps[0]);
         for child in [first, 1 - first] {
             if gaps[child] < best.distance {
-                self.approach(children[child], point, best);
+                self.approach(children[child], point, suits, best);
             }
         }
     }

@@ -24,6 +24,7 @@ mod stability;
 mod stage;
 mod state;
 mod system;
+mod touch;
 mod twin;
 
 pub use fit::{Fit, FitError, FitRequest, fit};
@@ -32,3 +33,4 @@ pub use model::Constants;
 pub use parameters::{BodyParameters, PointLoad, Reference, Surroundings};
 pub use shape::Shape;
 pub use system::RigidSystem;
+pub use touch::Push;

@@ -1,12 +1,13 @@
 //! The shapes of rigid bodies, with exact mass properties.
 
 use super::polyhedron::Polyhedron;
+use crate::contact::Hull;
 use crate::frame::{Embedding, RigidForm, RigidSkin, Skin};
 use crate::mesh::{Bounds, Mesh, shapes, sphere_surface};
 use glam::{DMat3, DVec3};
 use nalgebra::Matrix3;
 use std::f64::consts::PI;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Bands of latitude on a drawn sphere.
 const SPHERE_FACES: usize = 1280;
@@ -27,6 +28,7 @@ pub struct Shape {
     pub(super) radius: f64,
     /// About the centre of mass. A sphere has none.
     pub(super) polyhedron: Option<Polyhedron>,
+    hull: OnceLock<Arc<Hull>>,
 }
 
 impl Shape {
@@ -86,12 +88,29 @@ impl Shape {
         let mean = trace(&gyration) / 3.0;
         let isotropic = gyration.abs_diff_eq(DMat3::IDENTITY * mean, 1e-12 * mean);
         let (skin, inverse_gyration) = (Arc::new(skin), gyration.inverse());
-        Arc::new(Self { skin, volume, gyration, inverse_gyration, isotropic, radius, polyhedron })
+        Arc::new(Self {
+            skin,
+            volume,
+            gyration,
+            inverse_gyration,
+            isotropic,
+            radius,
+            polyhedron,
+            hull: OnceLock::new(),
+        })
     }
 
     /// What is drawn.
     pub fn skin(&self) -> &Arc<RigidSkin> {
         &self.skin
+    }
+
+    /// What deformable bodies meet, about the centre of mass.
+    pub(super) fn hull(&self) -> &Arc<Hull> {
+        self.hull.get_or_init(|| {
+            let points: Vec<DVec3> = self.skin.points.iter().map(|&point| point - self.skin.center_of_mass).collect();
+            Hull::new(&points, self.skin.triangles.clone(), false)
+        })
     }
 
     /// Cubic metres.

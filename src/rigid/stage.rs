@@ -2,6 +2,7 @@
 
 use super::collide::Outline;
 use super::{Shape, Surroundings};
+use crate::body::Leg;
 use crate::contact::{Collider, Placed, Solid};
 use glam::DVec3;
 use std::sync::Arc;
@@ -31,6 +32,8 @@ impl Scenery {
 pub struct Stage<'a> {
     pub start: f64,
     pub end: f64,
+    /// When whatever an edit has moved is to have caught up.
+    pub horizon: f64,
     /// The shortest `dt` that any body sets.
     pub dt: Option<f64>,
     pub gravity: DVec3,
@@ -49,16 +52,17 @@ pub struct Obstacle<'a> {
 
 impl<'a> Stage<'a> {
     /// `placed` is where the last advance left each collider.
-    pub fn new(scenery: &'a Scenery, placed: &'a [Placed], span @ [start, end]: [f64; 2], dt: Option<f64>) -> Self {
+    pub fn new(scenery: &'a Scenery, placed: &'a [Placed], start: f64, leg: Leg, dt: Option<f64>) -> Self {
+        let (end, horizon) = (leg.until, leg.horizon);
         let Surroundings { gravity, colliders } = &scenery.surroundings;
         let obstacles = colliders.iter().zip(&scenery.boxes).zip(placed).map(|((collider, shape), first)| {
             let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));
             let pose = collider.motion.pose(start);
             let moves =
                 collider.at(start) != *first || keys.chain([end]).any(|time| collider.motion.pose(time) != pose);
-            Obstacle { collider, shape: shape.as_deref(), first, span, moves }
+            Obstacle { collider, shape: shape.as_deref(), first, span: [start, horizon], moves }
         });
-        Self { start, end, dt, gravity: *gravity, obstacles: obstacles.collect() }
+        Self { start, end, horizon, dt, gravity: *gravity, obstacles: obstacles.collect() }
     }
 }
 
@@ -101,9 +105,4 @@ impl Obstacle<'_> {
             std::mem::replace(&mut last, placed.distance(point).0) <= distance + 2.0 * travel
         })
     }
-}
-
-/// The fewest equal steps no longer than `dt`, to within rounding.
-pub fn step_count(duration: f64, dt: f64) -> f64 {
-    (duration / dt * (1.0 - 1e-9)).ceil().max(1.0)
 }

@@ -1,9 +1,9 @@
 //! What changes about a body from step to step.
 
-use super::BodyParameters;
 use super::hold::Tether;
 use super::model::Model;
 use super::pair::Pair;
+use super::{BodyParameters, Push};
 use glam::{DQuat, DVec3};
 use std::sync::Arc;
 
@@ -38,6 +38,8 @@ pub struct BodyState {
     /// Its contacts with colliders and with bodies later in the list, anchors included.
     pub pairs: Option<Arc<[Pair]>>,
     pub tethers: Vec<Tether>,
+    /// From deformable bodies.
+    pub push: Push,
     pub contact_force: DVec3,
     /// The last step, and the longest that was then sure to be stable.
     pub dt: f64,
@@ -53,6 +55,7 @@ impl BodyState {
             kinematics: Kinematics::start(&model.parameters),
             pairs: None,
             tethers: Vec::new(),
+            push: Push::default(),
             contact_force: DVec3::ZERO,
             dt: model.parameters.dt.unwrap_or(model.constants.default_step),
             limit: model.constants.stable_step,

@@ -7,7 +7,7 @@ use super::stage::{Scenery, Stage};
 use super::state::BodyState;
 use super::twin::Twin;
 use super::{BodyParameters, PointHold, Surroundings, round};
-use crate::body::{Checkpoint, Failure, Watch};
+use crate::body::{Checkpoint, Failure, Leg, Watch};
 use crate::contact::Placed;
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -137,6 +137,12 @@ impl RigidSystem {
 
     /// Brings all bodies and twins to `time`, in seconds. After any failure they are as they were before the call.
     pub fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), (usize, Failure)> {
+        self.travel(Leg::whole(time), watch)
+    }
+
+    /// The same for a part of a frame.
+    pub fn travel(&mut self, leg: Leg, watch: &dyn Watch) -> Result<(), (usize, Failure)> {
+        let time = leg.until;
         if !time.is_finite() || time <= self.time * (1.0 + 4.0 * f64::EPSILON) {
             return Ok(());
         }
@@ -148,12 +154,12 @@ impl RigidSystem {
                 Failure::Diverged(format!("a frame takes more than {MOST_STEPS:e} steps; raise `dt`")),
             ));
         }
-        let stage = Stage::new(&self.scenery, &self.placed, [self.time, time], self.dt());
+        let stage = Stage::new(&self.scenery, &self.placed, self.time, leg, self.dt());
         for outcome in round::run(&stage, &self.models, &self.states, watch)?.into_iter().flatten() {
             self.states[outcome.index as usize] = outcome.state;
         }
         self.twins.par_iter_mut().for_each(|twin| twin.advance(&stage));
-        (self.time, self.placed) = (time, self.scenery.placed(time));
+        (self.time, self.placed) = (time, stage.obstacles.iter().map(|obstacle| obstacle.at(time)).collect());
         Ok(())
     }
 

@@ -1,9 +1,10 @@
 //! A body's reference twin, in a Rapier world that holds only it and the colliders.
 
 use super::model::Model;
-use super::stage::{Scenery, Stage, step_count};
+use super::stage::{Scenery, Stage};
 use super::state::Kinematics;
 use super::{Reference, Shape};
+use crate::body::step_count;
 use crate::contact::{ContactSettings, Placed, Solid};
 use crate::frame::RigidForm;
 use glam::DVec3;

@@ -9,7 +9,7 @@ use super::points::{Points, VELOCITY};
 use super::schedule::{Course, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
 use super::ties::Ties;
-use crate::body::{Body, Checkpoint, Conditions, Failure, Firmness, Watch};
+use crate::body::{Body, Checkpoint, Conditions, Failure, Firmness, Leg, Tangible, Watch, step_count};
 use crate::frame::BodyFrame;
 use crate::gpu::Gpu;
 use glam::DVec3;
@@ -42,6 +42,8 @@ pub(super) struct Moment {
     pub totals: Totals,
     /// How far the body was moved at time 0, to clear the colliders.
     pub lift: Option<DVec3>,
+    /// The force of other bodies in the last step.
+    pub pushed: DVec3,
     /// The model that the sums were made with.
     measured_by: Arc<Model>,
     /// For a state on a device: the last one on the host, and the times of the frames since.
@@ -66,6 +68,7 @@ impl SpringBody {
             course: Course::start(Arc::new(Ties::new(&model.lattice, &conditions, 0.0))),
             totals: Totals::default(),
             lift: None,
+            pushed: DVec3::ZERO,
             measured_by: model.clone(),
             refuge: None,
         };
@@ -166,15 +169,15 @@ impl SpringBody {
         now.measured_by = self.model.clone();
     }
 
-    /// The state at `time`, or short of it if `watch` asks to stop. It fails only if a device does.
-    fn step_from(&mut self, from: &Moment, time: f64, watch: &dyn Watch) -> Result<Moment, String> {
-        let count = ((time - from.course.time) / self.constants.dt * (1.0 - 1e-9)).ceil().max(1.0) as usize;
+    /// The state at the end of `leg`, or short of it if `watch` asks to stop. It fails only if a device does.
+    fn step_from(&mut self, from: &Moment, leg: Leg, watch: &dyn Watch) -> Result<Moment, String> {
+        let count = step_count(leg.until - from.course.time, self.constants.dt) as usize;
         let mut course = from.course.clone();
         if !course.ties.has_points_of(&self.conditions) {
             course.ties = Arc::new(Ties::new(&self.model.lattice, &self.conditions, course.time));
         }
         let (ties, drift) = (course.ties.clone(), from.totals.moment / self.model.mass);
-        let mut schedule = Schedule::new(&self.model, &self.constants, &self.conditions, course, drift, (time, count));
+        let mut schedule = Schedule::new(&self.model, &self.constants, &self.conditions, course, drift, (leg, count));
         let mut begun = false;
         let batches = std::iter::from_fn(|| {
             let stop = std::mem::replace(&mut begun, true) && !schedule.is_finished() && watch.wants_stop();
@@ -195,6 +198,7 @@ impl SpringBody {
             course: schedule.course,
             totals,
             lift: from.lift,
+            pushed: DVec3::ZERO,
             measured_by: self.model.clone(),
             refuge,
         })
@@ -210,9 +214,33 @@ impl SpringBody {
         let since = moment.course.time;
         self.device_note = Some(format!("The lattice went on on the CPU from {since:.3} s, because {cause}."));
         for time in times.into_iter().chain([time]) {
-            moment = self.step_from(&moment, time, &())?;
+            moment = self.step_from(&moment, Leg::whole(time), &())?;
         }
         Ok(moment)
+    }
+
+    pub(super) fn travel(&mut self, leg: Leg, watch: &dyn Watch) -> Result<(), Failure> {
+        let time = leg.until;
+        let (interval, dt) = (time - self.now.course.time, self.constants.dt);
+        if self.conditions.colliders.len() > MAX_COLLIDERS {
+            return Err(Failure::Unheld(format!("a lattice can meet at most {MAX_COLLIDERS} colliders; remove some")));
+        }
+        if interval <= 0.0 {
+            return Ok(());
+        }
+        if !(0.0..=MAX_STEPS).contains(&(interval / dt)) {
+            return Err(Failure::Diverged(format!(
+                "{interval:.3e} s would take over {MAX_STEPS:e} steps of {dt:.3e} s; \
+                 raise `dt` or `fps`, or make the lattice softer, heavier or less damped"
+            )));
+        }
+        let stepped = self.step_from(&self.now.clone(), leg, watch);
+        let next = stepped.or_else(|cause| self.recover(&cause, time)).map_err(Failure::Diverged)?;
+        if let Some(cause) = self.blow_up(&next) {
+            return Err(Failure::Diverged(cause));
+        }
+        self.now = next;
+        if self.now.course.time < time { Err(Failure::Interrupted) } else { Ok(()) }
     }
 
     /// Why a state is not an answer, if it is not.
@@ -244,26 +272,24 @@ impl Body for SpringBody {
     }
 
     fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure> {
-        let (interval, dt) = (time - self.now.course.time, self.constants.dt);
-        if self.conditions.colliders.len() > MAX_COLLIDERS {
-            return Err(Failure::Unheld(format!("a lattice can meet at most {MAX_COLLIDERS} colliders; remove some")));
+        self.travel(Leg::whole(time), watch)
+    }
+
+    fn kinetic_energy(&self) -> f64 {
+        self.constants.point_mass * self.model.grid().unit.powi(2) * self.now.totals.kinetic / 2.0
+    }
+
+    fn rest_until(&mut self, time: f64) {
+        self.now.course.time = time;
+    }
+
+    /// From then on it is stepped on the CPU, since its surface is needed at every step.
+    fn tangible(&mut self) -> Option<&mut dyn Tangible> {
+        if self.is_on_gpu() {
+            self.set_gpu(None).ok()?;
         }
-        if interval <= 0.0 {
-            return Ok(());
-        }
-        if !(0.0..=MAX_STEPS).contains(&(interval / dt)) {
-            return Err(Failure::Diverged(format!(
-                "{interval:.3e} s would take over {MAX_STEPS:e} steps of {dt:.3e} s; \
-                 raise `dt` or `fps`, or make the lattice softer, heavier or less damped"
-            )));
-        }
-        let stepped = self.step_from(&self.now.clone(), time, watch);
-        let next = stepped.or_else(|cause| self.recover(&cause, time)).map_err(Failure::Diverged)?;
-        if let Some(cause) = self.blow_up(&next) {
-            return Err(Failure::Diverged(cause));
-        }
-        self.now = next;
-        if self.now.course.time < time { Err(Failure::Interrupted) } else { Ok(()) }
+        self.now.snapshot = Snapshot::Host(self.now.snapshot.on_host().ok()?);
+        Some(self)
     }
 
     fn frame(&self) -> BodyFrame {

@@ -2,10 +2,11 @@
 
 use super::grid::{Grid, indices};
 use super::skin;
+use crate::contact::Hull;
 use crate::frame::Skin;
 use crate::mesh::{CellKind, Mesh, Pose, Voxels};
 use glam::{DMat3, DVec3};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The most grid points that a lattice's bounding box may hold, in use or not.
 pub const MAX_POINTS: usize = 32_000_000;
@@ -27,6 +28,7 @@ pub struct Lattice {
     pub(super) slots: Arc<[u32]>,
     mesh: Arc<Mesh>,
     skin: Arc<Skin>,
+    hull: Arc<OnceLock<Arc<Hull>>>,
 }
 
 impl Lattice {
@@ -78,6 +80,11 @@ impl Lattice {
         &self.skin
     }
 
+    /// The surface through its outer points.
+    pub(super) fn hull(&self) -> &Arc<Hull> {
+        self.hull.get_or_init(|| Hull::new(&self.mesh.points, self.mesh.surface(), false))
+    }
+
     /// Of the shape that it fills, in cubic metres.
     pub fn volume(&self) -> f64 {
         self.fills.iter().map(|&fill| f64::from(fill)).sum::<f64>() * self.grid.cell_volume()
@@ -120,7 +127,14 @@ impl Parts {
 
     fn dressed(self, skin: Skin) -> Lattice {
         let Self { grid, fills, slots, mesh } = self;
-        Lattice { grid, fills: fills.into(), slots: slots.into(), mesh: Arc::new(mesh), skin: Arc::new(skin) }
+        Lattice {
+            grid,
+            fills: fills.into(),
+            slots: slots.into(),
+            mesh: Arc::new(mesh),
+            skin: Arc::new(skin),
+            hull: Arc::default(),
+        }
     }
 }
 

@@ -21,6 +21,7 @@ mod state;
 mod step;
 mod ties;
 mod timing;
+mod touch;
 
 pub use body::SpringBody;
 pub use lattice::{Lattice, MAX_POINTS};

@@ -3,7 +3,7 @@
 use super::body::SpringBody;
 use super::parameters::{POISSON, Substance};
 use super::state::LatticeState;
-use crate::body::Reaction;
+use crate::body::{Body, Reaction};
 use crate::frame::{BodyFrame, Measurements, Status, Stepping, figure};
 use glam::DVec3;
 use std::sync::Arc;
@@ -20,11 +20,14 @@ impl SpringBody {
         collider_forces.resize(conditions.colliders.len(), DVec3::ZERO);
 
         let mut measurements = Measurements::default();
-        measurements.push_vector("center", model.center + mean(totals.moment, model.mass));
-        measurements.push("kinetic_energy", constants.point_mass * unit_squared * totals.kinetic / 2.0);
+        let center = model.center + mean(totals.moment, model.mass);
+        measurements.push_vector("center", center);
+        measurements.push("kinetic_energy", self.kinetic_energy());
         measurements.push("elastic_energy", constants.spring * unit_squared * totals.elastic / 2.0);
+        measurements.push("potential_energy", -constants.mass * conditions.gravity.dot(center));
         measurements.push("dt", dt);
-        measurements.push_vector("contact_force", collider_forces.iter().fold(DVec3::ZERO, |sum, force| sum - force));
+        measurements
+            .push_vector("contact_force", collider_forces.iter().fold(self.now.pushed, |sum, force| sum - force));
         let (mut groups, mut holds) = (totals.groups.iter(), Vec::new());
         for (hold, group) in conditions.holds.iter().zip(&mut groups) {
             let pivot = hold.motion.pivot + hold.motion.pose(course.time).translate;

@@ -5,7 +5,7 @@ use super::model::Model;
 use super::parameters::Constants;
 use super::step::{Aim, Clearance, Obstacle, Step};
 use super::ties::Ties;
-use crate::body::{Conditions, Hold};
+use crate::body::{Conditions, Hold, Leg};
 use crate::contact::{Contact, Placed};
 use crate::frame::HoldId;
 use crate::mesh::Pose;
@@ -30,6 +30,8 @@ pub struct Course {
     pub ties: Arc<Ties>,
     /// The ties of the last step. Under other ones, exactly held points may be away from their targets.
     stepped_ties: Option<Arc<Ties>>,
+    /// The time by which they are to have reached them.
+    closing_until: f64,
     /// Each collider a step ago, and now.
     colliders: Vec<[Placed; 2]>,
     /// Each hold's pivot and pose now.
@@ -39,7 +41,7 @@ pub struct Course {
 impl Course {
     pub fn start(ties: Arc<Ties>) -> Self {
         let (colliders, poses) = (Vec::new(), Vec::new());
-        Self { time: 0.0, dt: 0.0, offset: DVec3::ZERO, ties, stepped_ties: None, colliders, poses }
+        Self { time: 0.0, dt: 0.0, offset: DVec3::ZERO, ties, stepped_ties: None, closing_until: 0.0, colliders, poses }
     }
 }
 
@@ -51,7 +53,8 @@ pub struct Schedule<'a> {
     conditions: &'a Arc<Conditions>,
     /// After the steps given out so far.
     pub course: Course,
-    span: [f64; 2],
+    start: f64,
+    leg: Leg,
     count: usize,
     taken: usize,
     /// Where each collider was at the start.
@@ -61,8 +64,6 @@ pub struct Schedule<'a> {
     /// For the first step: the displacement to take out, and whether the colliders are new ones.
     shift: DVec3,
     forget_sides: bool,
-    /// Whether exactly held points are still on their way to their targets.
-    closing: bool,
 }
 
 impl<'a> Schedule<'a> {
@@ -73,7 +74,7 @@ impl<'a> Schedule<'a> {
         conditions: &'a Arc<Conditions>,
         mut course: Course,
         drift: DVec3,
-        (end, count): (f64, usize),
+        (leg, count): (Leg, usize),
     ) -> Self {
         let start = course.time;
         let shapes = conditions.colliders.iter().map(|collider| discriminant(&collider.rest.solid));
@@ -96,11 +97,11 @@ impl<'a> Schedule<'a> {
             constants,
             conditions,
             course,
-            span: [start, end],
+            start,
+            leg,
             count,
             taken: 0,
             forget_sides,
-            closing: false,
         }
     }
 
@@ -109,14 +110,15 @@ impl<'a> Schedule<'a> {
     }
 
     fn dt(&self) -> f64 {
-        (self.span[1] - self.span[0]) / self.count as f64
+        (self.leg.until - self.start) / self.count as f64
     }
 
     fn step(&mut self) -> Step {
         self.taken += 1;
         let (grid, constants, conditions, dt) = (self.model.grid(), self.constants, self.conditions, self.dt());
         let (left, kick) = ((self.count - self.taken) as f64, (dt + self.course.dt) / 2.0);
-        let (time, lag_share) = (self.span[1] - left * dt, left / self.count as f64);
+        let time = self.leg.until - left * dt;
+        let (left, lag_share) = ((self.leg.horizon - time) / dt, self.leg.lag(self.start, time));
         let pose = |(hold, lag): (&Hold, &Pose)| {
             let Pose { translate, rotate } = hold.motion.pose(time);
             let pose =
@@ -128,7 +130,7 @@ impl<'a> Schedule<'a> {
             let slack =
                 (constants.point_mass / (hold.stiffness(constants.body_stiffness(self.model)) * kick * dt)).min(1e30);
             // A point that is away from its exact target closes an equal part of the gap in each step that is left.
-            let keep = if self.closing && slack == 0.0 { left / (left + 1.0) } else { 0.0 };
+            let keep = if time < self.course.closing_until && slack == 0.0 { left / (left + 1.0) } else { 0.0 };
             let was = self.course.poses.iter().find(|was| (was.0, was.1) == (id, pivot));
             let (then, now) = (
                 self.target(pivot, was.map_or(hold.motion.pose(self.course.time), |was| was.2)),
@@ -166,7 +168,7 @@ impl<'a> Schedule<'a> {
         for ((places, collider), was) in
             course.colliders.iter_mut().zip(&conditions.colliders).zip(&self.collider_starts)
         {
-            *places = [places[1].clone(), collider.easing(was, self.span[0], time, lag_share)];
+            *places = [places[1].clone(), collider.easing(was, self.start, time, lag_share)];
         }
         (course.time, course.dt, course.poses) = (time, dt, poses);
         course.offset += grid.in_world(step.shift);
@@ -219,7 +221,9 @@ impl Iterator for Schedule<'_> {
                 self.course.ties = Arc::new(Ties::new(&self.model.lattice, self.conditions, middle));
             }
             let stepped = self.course.stepped_ties.replace(self.course.ties.clone());
-            self.closing |= stepped.is_none_or(|stepped| !Arc::ptr_eq(&stepped, &self.course.ties));
+            if stepped.is_none_or(|stepped| !Arc::ptr_eq(&stepped, &self.course.ties)) {
+                self.course.closing_until = self.leg.horizon;
+            }
             steps.push(self.step());
         }
         (!steps.is_empty()).then(|| Batch { ties: self.course.ties.clone(), steps })

@@ -3,6 +3,7 @@
 use super::Outcome;
 use crate::body::Firmness;
 use crate::frame::RigidForm;
+use crate::rigid::Push;
 use crate::rigid::collide::{Outline, Place};
 use crate::rigid::hold::{Holding, Tether};
 use crate::rigid::model::Model;
@@ -31,6 +32,7 @@ pub struct Member<'a> {
     pub center: DVec3,
     orientation: DQuat,
     pub tethers: Vec<Tether>,
+    push: Push,
     /// The list of pairs holds while its centre is within `leash` of `post`.
     pub post: DVec3,
     pub leash: f64,
@@ -66,6 +68,7 @@ impl<'a> Member<'a> {
             center,
             orientation,
             tethers: state.tethers.clone(),
+            push: state.push,
             post: center,
             leash: f64::NEG_INFINITY,
             links: 0.0,
@@ -99,7 +102,7 @@ impl<'a> Member<'a> {
 
     pub fn is_driven(&self) -> bool {
         let body = &self.model.parameters;
-        !(body.holds.is_empty() && body.loads.is_empty() && self.tethers.is_empty())
+        !(body.holds.is_empty() && body.loads.is_empty() && self.tethers.is_empty() && self.push == Push::default())
     }
 
     /// Whether a hold is so firm that it would show the error of a fixed arm.
@@ -110,6 +113,7 @@ impl<'a> Member<'a> {
     /// Applies its loads and holds for one step. `times` are the step's start and length, and the end of the advance.
     pub fn drive(&mut self, mover: &mut Mover, place: &Place, times @ [time, dt, _]: [f64; 3], gravity: DVec3) {
         let body = &self.model.parameters;
+        mover.kick(self.push.force * dt, self.push.torque * dt);
         for load in &body.loads {
             let impulse = load.force_at(time) * dt;
             mover.kick(impulse, (place.axes * body.own(load.point)).cross(impulse));
@@ -181,8 +185,18 @@ impl<'a> Member<'a> {
 
     pub fn outcome(self, mover: &Mover, pairs: Option<Arc<[Pair]>>, asleep: bool) -> Outcome {
         let kinematics = self.kinematics(if asleep { &Mover::STILL } else { mover });
-        let Self { index, tethers, dt, limit, quiet_for, .. } = self;
-        let state = BodyState { kinematics, pairs, tethers, contact_force: mover.force, dt, limit, quiet_for, asleep };
+        let Self { index, tethers, push, dt, limit, quiet_for, .. } = self;
+        let state = BodyState {
+            kinematics,
+            pairs,
+            tethers,
+            push,
+            contact_force: mover.force + push.force,
+            dt,
+            limit,
+            quiet_for,
+            asleep,
+        };
         Outcome { index, state, excursion: self.excursion.sqrt() }
     }
 }

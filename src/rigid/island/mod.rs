@@ -12,9 +12,9 @@ use super::model::{Model, STABLE_SHARE};
 use super::mover::Mover;
 use super::pair::{COLLIDER, Pair};
 use super::stability::{Crowding, stable_step};
-use super::stage::{Stage, step_count};
+use super::stage::Stage;
 use super::state::BodyState;
-use crate::body::{Failure, Watch};
+use crate::body::{Failure, Watch, step_count};
 use crate::contact::{Placed, Solid};
 use glam::DVec3;
 use member::Member;
@@ -224,14 +224,14 @@ impl<'a> Island<'a> {
     /// Takes up to `count` steps, and returns how many: a body that is knocked off its course ends the block.
     fn take_steps(&mut self, dt: f64, count: usize, is_driven: bool) -> usize {
         self.links.prepare(count);
-        let Stage { gravity, end, .. } = *self.stage;
+        let Stage { gravity, horizon, .. } = *self.stage;
         for step in 0..count {
             self.links.press(&mut self.movers, if step == 0 { 0.0 } else { dt }, dt);
             let mut has_strayed = false;
             for (slot, mover) in self.movers[..self.members.len()].iter_mut().enumerate() {
                 mover.accelerate(gravity, dt);
                 if is_driven && self.members[slot].is_driven() {
-                    let times = [self.time + step as f64 * dt, dt, end];
+                    let times = [self.time + step as f64 * dt, dt, horizon];
                     self.members[slot].drive(mover, &self.places[slot], times, gravity);
                 }
                 mover.drift(dt);

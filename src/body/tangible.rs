@@ -1,0 +1,68 @@
+//! What a deformable body offers so that it can touch others.
+
+use super::Failure;
+use crate::contact::{Contact, Cushion, Surface};
+use glam::DVec3;
+
+/// How a body takes a step. Of two that touch, the one that comes first here solves for the forces between them.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Manner {
+    /// It finds its equilibrium. One that nothing holds comes first.
+    Static { is_held: bool },
+    /// It solves for the end of the step. A softer one comes first.
+    Implicit { modulus: f64 },
+    /// It takes forces as they are given, and shorter steps of its own.
+    Explicit,
+}
+
+/// A part of a frame.
+#[derive(Clone, Copy, Debug)]
+pub struct Leg {
+    pub until: f64,
+    /// The end of the frame, by which a hold or collider that an edit has moved is to have caught up.
+    pub horizon: f64,
+}
+
+impl Leg {
+    pub fn whole(until: f64) -> Self {
+        Self { until, horizon: until }
+    }
+
+    /// The share of a jump that is still to be made at `time`, for a leg that began at `start`.
+    pub fn lag(&self, start: f64, time: f64) -> f64 {
+        if time < self.horizon { (self.horizon - time) / (self.horizon - start) } else { 0.0 }
+    }
+}
+
+/// What other bodies do to one during a leg.
+#[derive(Clone, Default)]
+pub struct Pressing {
+    /// Constant forces on vertices of its hull. A vertex may be listed several times.
+    pub pushes: Vec<(u32, DVec3)>,
+    /// Contacts that it solves for, unless it is explicit.
+    pub cushions: Vec<Cushion>,
+}
+
+pub trait Tangible {
+    fn surface(&self) -> Surface;
+
+    /// Its contact constants, to be mixed with another body's.
+    fn law(&self) -> Contact;
+
+    fn manner(&self) -> Manner;
+
+    /// The longest leg that it can take at once.
+    fn longest_leg(&mut self) -> f64;
+
+    /// For each vertex of its hull, the most that it moves in `step` when all are pushed at once, each with its
+    /// `crowding` in newtons.
+    fn give(&mut self, crowding: &[f64], step: f64) -> Vec<f64>;
+
+    /// Advances under these forces, and returns the force of each cushion. After a failure it is as it was.
+    fn take(&mut self, leg: Leg, pressing: &Pressing) -> Result<Vec<DVec3>, Failure>;
+}
+
+/// The fewest equal steps no longer than `dt`, to within rounding.
+pub fn step_count(duration: f64, dt: f64) -> f64 {
+    (duration / dt * (1.0 - 1e-9)).ceil().max(1.0)
+}

@@ -1,0 +1,65 @@
+//! Rigid bodies among deformable ones, whose forces reach them as a constant push for each advance.
+
+use super::RigidSystem;
+use super::model::LEAST_GRAVITY;
+use super::shape::trace;
+use crate::contact::{Contact, Give, Surface};
+use glam::{DAffine3, DMat3, DVec3};
+
+/// A body sleeps on through a change of its push by less than this share of that push and its weight.
+const UNFELT: f64 = 1e-3;
+
+/// A force and its torque about the centre of mass.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Push {
+    pub force: DVec3,
+    pub torque: DVec3,
+}
+
+impl RigidSystem {
+    pub fn surface(&self, index: usize) -> Surface {
+        let (shape, motion) = (&self.models[index].parameters.shape, self.states[index].kinematics);
+        let place = DAffine3::from_rotation_translation(motion.orientation, motion.center);
+        Surface::rigid(shape.hull().clone(), shape.radius, place, motion.velocity, motion.angular_velocity)
+    }
+
+    pub fn law(&self, index: usize) -> Contact {
+        self.models[index].constants.contact
+    }
+
+    pub fn center(&self, index: usize) -> DVec3 {
+        self.states[index].kinematics.center
+    }
+
+    pub fn sleeps(&self, index: usize) -> bool {
+        self.states[index].asleep
+    }
+
+    /// The give in `step` of any point, with its normal, of a body that has that point alone to carry.
+    pub fn give(&self, index: usize, step: f64) -> impl Fn(DVec3, DVec3) -> Give + use<> {
+        let (body, motion) = (&self.models[index].parameters, self.states[index].kinematics);
+        let (axes, scale) = (DMat3::from_quat(motion.orientation), step * step / body.mass);
+        let turning = axes * body.shape.inverse_gyration * axes.transpose();
+        move |point, normal| {
+            let arm = point - motion.center;
+            let (lever, radial) = (arm.cross(normal), arm.normalize_or_zero());
+            // Over both directions along the surface, and so twice what either needs.
+            let around = arm.length_squared() * (trace(&turning) - radial.dot(turning * radial));
+            Give { normal: scale * (1.0 + lever.dot(turning * lever)), tangent: scale * (2.0 + around) }
+        }
+    }
+
+    /// Acts from now on.
+    pub fn set_push(&mut self, index: usize, push: Push) {
+        let (body, state) = (&self.models[index].parameters, &mut self.states[index]);
+        let weight = body.mass * self.scenery.surroundings.gravity.length().min(LEAST_GRAVITY);
+        let change =
+            push.force.distance(state.push.force) + push.torque.distance(state.push.torque) / body.shape.radius;
+        if state.asleep && change > UNFELT * (weight + state.push.force.length()) {
+            state.wake();
+        }
+        if !state.asleep {
+            state.push = push;
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A lattice among other bodies. Their forces reach it as one more load.
+
+use super::body::SpringBody;
+use super::points::VELOCITY;
+use crate::body::{Conditions, Failure, Leg, Load, Manner, Pressing, Tangible, step_count};
+use crate::contact::{Contact, Surface};
+use glam::DVec3;
+use std::sync::Arc;
+
+/// Against another body, a point is by default at least this many times as stiff as a cell.
+const FIRMNESS: f64 = 10.0;
+
+impl Tangible for SpringBody {
+    fn surface(&self) -> Surface {
+        let (hull, grid) = (self.lattice().hull(), self.model.grid());
+        let points = self.now.snapshot.on_host().expect("a lattice in company is on the host");
+        let read = |node: u32, run| grid.in_world(points.vector(self.lattice().slots[node as usize] as usize, run));
+        let places =
+            hull.nodes.iter().zip(hull.rest()).map(|(&node, &rest)| rest + self.now.course.offset + read(node, 0));
+        Surface::deformed(hull.clone(), places.collect(), hull.nodes.iter().map(|&node| read(node, VELOCITY)).collect())
+    }
+
+    /// The constants against colliders are kept soft for the sake of the step, which these do not shorten.
+    fn law(&self) -> Contact {
+        let (own, given) = (self.constants.contact, self.parameters.contact);
+        let ks = given.ks.unwrap_or(own.ks.max(FIRMNESS * self.constants.young * self.lattice().hull().spacing));
+        Contact { ks, kd: given.kd.unwrap_or(if ks > 0.0 { own.kd * ks / own.ks } else { 0.0 }), mu: own.mu }
+    }
+
+    fn manner(&self) -> Manner {
+        Manner::Explicit
+    }
+
+    fn longest_leg(&mut self) -> f64 {
+        f64::INFINITY
+    }
+
+    fn give(&mut self, crowding: &[f64], step: f64) -> Vec<f64> {
+        let lightness = |node: u32| self.model.weights_at(self.lattice().slots[node as usize] as usize)[0];
+        let of_node =
+            |(&node, crowding)| crowding * f64::from(lightness(node)) * step * step / self.constants.point_mass;
+        self.lattice().hull().nodes.iter().zip(crowding).map(of_node).collect()
+    }
+
+    fn take(&mut self, leg: Leg, pressing: &Pressing) -> Result<Vec<DVec3>, Failure> {
+        // The first kick is the mean of two steps, and the impulse must be exact.
+        let (span, last) = (leg.until - self.now.course.time, self.now.course.dt);
+        let scale = span / (span + (last - span / step_count(span, self.constants.dt)) / 2.0);
+        let nodes = &self.lattice().hull().nodes;
+        let forces = pressing.pushes.iter().map(|&(vertex, force)| (nodes[vertex as usize], force * scale)).collect();
+        let mut pushed = Conditions::clone(&self.conditions);
+        pushed.loads.push(Load { forces, faces: None, keys: Vec::new() });
+        let own = std::mem::replace(&mut self.conditions, Arc::new(pushed));
+        let outcome = self.travel(leg, &());
+        self.conditions = own;
+        if outcome.is_ok() {
+            self.now.pushed = pressing.pushes.iter().map(|push| push.1).sum();
+        }
+        outcome.map(|()| Vec::new())
+    }
+}
