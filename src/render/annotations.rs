@@ -28,6 +28,9 @@ pub fn add(all: &mut Collection, pane: &Pane, look: &Look) {
         dot(all, hold.point, 2.0 * BOLD, hold_color(hold.id));
         line(all, [hold.point, hold.target], FINE, hold_color(hold.id));
     }
+    for &[from, step] in some(&pane.steps) {
+        arrow(all, from, step / (LONGEST * all.camera.radius), from, FINE, CONTACT_COLOR);
+    }
     if look.style.trails {
         trails(all, pane);
     }

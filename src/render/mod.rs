@@ -16,13 +16,16 @@ pub use camera::{Camera, Ray, Tile};
 pub use renderer::{Hit, Renderer};
 pub use scale::{ColorScale, Scales, round_step, series_color};
 
-use crate::frame::{BodyFrame, Channel, Frame, Paint, TractionArrow};
+use crate::frame::{BodyFrame, Channel, FieldInfo, Frame, Location, Paint, TractionArrow};
 use crate::mesh::Bounds;
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 pub const PIN_COLOR: [u8; 4] = [232, 72, 104, 255];
 pub const HANDLE_COLOR: [u8; 4] = [255, 146, 28, 255];
+
+/// How far each point is from where the first pane has it. No solver gives this field: a comparison paints it.
+pub const DIFFERENCE: FieldInfo = FieldInfo::new("difference", "Distance from the first pane", "m", Location::Nodes, 1);
 
 /// Red, green and blue, written as `#rrggbb`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,6 +88,12 @@ pub struct Pane {
     pub label: Option<String>,
     /// Lines under the label: results beside their closed forms.
     pub readings: Vec<String>,
+    /// How it stands among the other panes, such as that it is behind them.
+    pub remarks: Vec<String>,
+    /// If it holds several panes, their labels and colours. Its deformable bodies are then seen through.
+    pub key: Vec<(String, Color)>,
+    /// Arrows at their true length: where each starts, and how far it goes.
+    pub steps: Vec<[DVec3; 2]>,
     pub frame: Frame,
     /// The room that the scene is expected to take.
     pub reach: Bounds,
@@ -100,7 +109,20 @@ impl Pane {
     pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
         let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
         let tractions = frame.bodies.iter().flat_map(|body| body.state.tractions()).collect();
-        Ok(Self { label, readings: Vec::new(), frame, reach, channel, paints, colors: Vec::new(), tractions })
+        let (readings, remarks, key, steps, colors) = Default::default();
+        Ok(Self { label, readings, remarks, key, steps, frame, reach, channel, paints, colors, tractions })
+    }
+
+    /// The same stage with no bodies on it.
+    pub fn emptied(&self, label: Option<String>) -> Self {
+        let mut pane = Self { label, ..self.clone() };
+        (pane.frame.bodies, pane.frame.rigid, pane.frame.notes, pane.frame.time) = Default::default();
+        (pane.paints, pane.tractions, pane.readings) = Default::default();
+        pane
+    }
+
+    pub fn shows_difference(&self) -> bool {
+        self.channel.is_some_and(|channel| channel.field == DIFFERENCE)
     }
 
     /// With a newer state of one of its bodies.
@@ -127,6 +149,12 @@ impl Pane {
         notes.extend(self.frame.notes.iter().map(|note| note.to_string()));
         notes.sort();
         notes.dedup();
+        notes.splice(0..0, self.remarks.iter().cloned());
+        let plain = self.frame.bodies.iter().zip(&self.paints).find(|(_, paint)| paint.range.is_none());
+        notes.extend(self.channel.zip(plain).map(|(channel, (body, _))| match self.shows_difference() {
+            true => "Plain until it can be compared with the first pane.".into(),
+            false => format!("`{}` is plain: its solver has no field `{}`.", body.name, channel.field.name),
+        }));
         if self.frame.bodies.iter().any(|body| !body.status.solved) {
             notes.push("Not in equilibrium.".into());
         }

@@ -21,6 +21,8 @@ pub enum Overlay {
     /// A heading, with smaller lines below it, wrapped to a width in pixels.
     Label {
         heading: String,
+        /// Further headings, each in its own colour.
+        key: Vec<(String, super::Color)>,
         readings: Vec<String>,
         notes: Vec<String>,
         width: u32,
@@ -42,11 +44,12 @@ impl Overlay {
     pub fn paint(&self, zoom: f32, is_dark: bool) -> Canvas {
         let inks = if is_dark { DARK } else { LIGHT };
         match self {
-            Self::Label { heading, readings, notes, width } => {
+            Self::Label { heading, key, readings, notes, width } => {
+                let key = key.iter().map(|(line, color)| (line.as_str(), 21.0, color.0));
                 let readings = readings.iter().map(|line| (line.as_str(), 16.5, inks.bold));
                 let notes = notes.iter().map(|line| (line.as_str(), 14.5, inks.faint));
                 label(
-                    [(heading.as_str(), 21.0, inks.bold)].into_iter().chain(readings).chain(notes),
+                    [(heading.as_str(), 21.0, inks.bold)].into_iter().chain(key).chain(readings).chain(notes),
                     *width as f32,
                     zoom,
                 )

@@ -273,7 +273,9 @@ impl Document {
                 document.assign(&path, value).map_err(refuse)?;
                 document.overrides.push((path, Blame::Line(line)));
             }
-            let label = variant.label.clone().or(Some(variant.name.clone()));
+            let entries = self.variant_entries(index);
+            let set = entries.iter().map(|(path, _, value)| (path.as_str(), value));
+            let label = Some(super::split::filled_in(variant.label.as_ref().unwrap_or(&variant.name), set));
             let scene = document.scene()?;
             document.into_setup(Some(variant.name.clone()), label, scene)
         };

@@ -15,6 +15,7 @@ mod plot;
 mod read;
 mod report;
 mod slider;
+mod split;
 mod tree;
 mod validate;
 
@@ -27,6 +28,7 @@ pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath, suggestion};
 pub use plot::{PlotSpec, ReferenceLine};
 pub use slider::{Slider, SliderSpec};
+pub use split::MAX_SPLIT;
 pub use tree::value_of;
 pub use validate::unused_name;
 
@@ -114,6 +116,10 @@ pub struct ViewSpec {
     pub forces: bool,
     /// Whether rigid bodies leave a line behind them.
     pub trails: bool,
+    /// Whether all variants are drawn in one pane.
+    pub overlay: bool,
+    /// Whether the window steps through one solve, iteration by iteration.
+    pub newton: bool,
     /// The first direction of the camera, in degrees: around the y axis from +z, and above the horizon.
     pub camera: [f64; 2],
     /// Two corners of what the camera takes in at first, where the bodies and colliders do not tell.
@@ -132,6 +138,8 @@ impl Default for ViewSpec {
             ghost: false,
             forces: true,
             trails: true,
+            overlay: false,
+            newton: false,
             camera: [30.0, 20.0],
             corners: None,
             poster: None,
@@ -143,6 +151,7 @@ impl ViewSpec {
     /// Everything that any solver can be coloured by.
     pub fn channels() -> Vec<Channel> {
         let fields = crate::fem::FIELDS.iter().chain(crate::spring::FIELDS).chain(&crate::bem::FIELDS);
+        let fields = fields.chain([&crate::render::DIFFERENCE]);
         let mut seen = std::collections::HashSet::new();
         fields.filter(|field| seen.insert(field.name)).flat_map(|field| field.channels()).collect()
     }

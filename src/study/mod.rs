@@ -1,6 +1,7 @@
 //! Jobs made of whole runs, for the command line and the window alike.
 
 mod bench;
+mod compare;
 mod film;
 mod fit;
 mod import;
@@ -10,6 +11,7 @@ mod run;
 mod sweep;
 
 pub use bench::{largest_real_time_slab, lattice_rates};
+pub use compare::{Comparison, arranged, volume_change};
 pub use film::film;
 pub use fit::fit;
 pub use import::{Import, Units, Up};

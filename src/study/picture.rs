@@ -69,12 +69,13 @@ pub(super) struct Take<'a> {
     worlds: Vec<World>,
     /// How many frames are solved.
     solved: usize,
+    comparison: super::Comparison,
 }
 
 impl<'a> Take<'a> {
     pub fn new(setups: &'a [Setup], workshop: &Arc<Workshop>) -> Result<Self, Error> {
         let worlds = super::worlds(setups, workshop)?.into_iter().map(World::with_timeline).collect();
-        Ok(Self { setups, worlds, solved: 0 })
+        Ok(Self { setups, worlds, solved: 0, comparison: Default::default() })
     }
 
     /// Goes on to this frame. `on_frame` hears how many are solved, and says whether to go on.
@@ -89,7 +90,11 @@ impl<'a> Take<'a> {
                 return Err(Error::stopped());
             }
         }
-        self.worlds.par_iter_mut().zip(self.setups).map(|(world, setup)| pane(world, setup).map_err(failed)).collect()
+        let panes =
+            self.worlds.par_iter_mut().zip(self.setups).map(|(world, setup)| pane(world, setup).map_err(failed));
+        let mut panes = panes.collect::<Result<Vec<_>, _>>()?;
+        self.comparison.paint(&mut panes, |_| true);
+        Ok(super::arranged(&panes, &self.setups[0].scene.view).map_or(panes, |all| vec![all]))
     }
 }
 

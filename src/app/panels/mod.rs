@@ -50,7 +50,7 @@ impl<'a> Seen<'a> {
 
     /// A constant of the body in focus as its solver has it, which may be a default.
     fn in_force(self, key: &str) -> Option<f64> {
-        self.report.constants.get(self.focus.pane)?.get(self.focus.body)?.get(key)
+        self.report.progress.get(self.focus.pane)?.constants.get(self.focus.body)?.get(key)
     }
 
     fn stepping(self) -> Option<Stepping> {

@@ -64,7 +64,12 @@ fn trace(record: &Record, plot: &PlotSpec, y: &Formula, now: f64) -> Line {
 /// The lines of plot number `index`: each of its formulas in each pane, then the references.
 pub fn lines(seen: Seen, index: usize) -> Vec<Line> {
     let (mut lines, mut references) = (Vec::new(), Vec::<Line>::new());
-    let panes = seen.report.panes.iter().zip(&*seen.report.records).take(seen.session.revision().setups.len());
+    let panes = seen
+        .report
+        .panes
+        .iter()
+        .zip(seen.report.progress.iter().map(|progress| &progress.record))
+        .take(seen.session.revision().setups.len());
     for (number, (pane, record)) in panes.enumerate() {
         let Some(plot) = of_pane(seen, number).into_iter().nth(index) else { continue };
         for (place, y) in plot.y.iter().enumerate() {
@@ -94,7 +99,7 @@ pub fn lines(seen: Seen, index: usize) -> Vec<Line> {
 
 /// Says so if the plot names something that no pane measures.
 pub fn complaint(seen: Seen, plot: &PlotSpec) -> Option<String> {
-    let records = &seen.report.records;
+    let records: Vec<&Record> = seen.report.progress.iter().map(|progress| &progress.record).collect();
     let is_unknown = |formula: &&Formula| records.iter().all(|record| record.missing(formula).is_some());
     let (formula, record) = (plot.formulas().find(is_unknown)?, records.first()?);
     let name = record.missing(formula)?;

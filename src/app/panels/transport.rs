@@ -69,8 +69,9 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         _ => (theme::GOOD, Icon::CircleCheck, "Converged"),
     };
     cell(ui, 105.0, egui::RichText::new(with_icon(icon, text)).color(color), "Whether what is shown is the answer");
-    let milliseconds = format!("{} ms a frame", figure(1e3 * report.seconds_per_frame));
-    cell(ui, 125.0, milliseconds, "Computing time for all panes, without the drawing");
+    let seconds = report.progress.get(seen.focus.pane).map_or(0.0, |progress| progress.seconds);
+    let milliseconds = format!("{} ms a frame", figure(1e3 * seconds));
+    cell(ui, 125.0, milliseconds, "Computing time for this pane, without the drawing");
     if let Some(share) = report.worked_ahead {
         cell(
             ui,

@@ -1,6 +1,11 @@
-//! The window's end of the thread that owns the worlds, so that it never waits for a solver.
+//! The window's end of the threads that own the worlds, so that it never waits for a solver.
 
 mod engine;
+mod lane;
+mod slot;
+mod take;
+
+pub use take::Take;
 
 use super::session::{Opened, Revision, Session};
 use crate::frame::{Measurements, Record};
@@ -18,6 +23,8 @@ use std::time::{Duration, Instant};
 /// A solve that takes longer than this shows its iterates, and gives way to newer input.
 pub const PATIENCE: Duration = Duration::from_millis(120);
 
+const BROKEN: &str = "The simulation has stopped after an internal error. Save the scene and open it again.";
+
 pub enum Job {
     Edit(Box<Revision>),
     Grab(String, Option<Pointer>),
@@ -25,37 +32,76 @@ pub enum Job {
     Play(bool),
     Step,
     Back,
+    /// Goes to the frame nearest this time, and pauses.
+    Seek(f64),
     Reset,
+    ClearRecords,
     /// Stops a long computation, and does not take it up again until something changes.
     Cancel,
+}
+
+/// What the engine hears. A lane is known by its generation and number.
+enum Message {
+    Job(Job),
+    Done(Box<lane::Lane>),
+    Busy((u64, usize), Option<Activity>),
+    Iterate((u64, usize), Box<Pane>),
+    Quit,
 }
 
 /// All that the window knows of the simulation.
 #[derive(Clone, Default)]
 pub struct Report {
+    /// One for each variant.
     pub panes: Arc<Vec<Pane>>,
-    /// For each pane, what has been measured so far.
-    pub records: Arc<Vec<Record>>,
-    /// For each pane and body, its constants as the solver has them.
-    pub constants: Arc<Vec<Vec<Measurements>>>,
+    /// What the view draws: the same, or all of them in one.
+    pub shown: Arc<Vec<Pane>>,
+    /// For each pane.
+    pub progress: Arc<Vec<Progress>>,
     pub jobs_done: u64,
     pub is_playing: bool,
     /// Whether it is playing, and waits for something to disturb the bodies.
     pub is_at_rest: bool,
     /// Whether time changes anything.
     pub can_play: bool,
-    /// Whether any frame has been solved yet.
+    /// Whether every pane has had its first solve.
     pub has_started: bool,
     pub activity: Option<Activity>,
     /// Why the simulation stopped.
     pub failure: Option<String>,
-    /// Computing time for a frame, smoothed.
-    pub seconds_per_frame: f64,
     /// Simulated time over the time that passes, while playing.
     pub share_of_real_time: f64,
     pub backend: Backend,
     /// The share that is done of work that goes on while nothing else does.
     pub worked_ahead: Option<f64>,
+}
+
+impl Report {
+    /// All that the window shows of it besides the panes, to tell whether that has changed.
+    fn outline(&self) -> impl PartialEq + use<> {
+        let flags = [self.is_playing, self.is_at_rest, self.can_play];
+        (self.jobs_done, flags, self.activity.as_ref().map(|activity| activity.share), self.backend, self.worked_ahead)
+    }
+}
+
+/// How one pane is doing.
+#[derive(Clone, Default)]
+pub struct Progress {
+    /// What has been measured so far.
+    pub record: Record,
+    /// For each body, its constants as the solver has them.
+    pub constants: Arc<Vec<Measurements>>,
+    /// For each deformable body, as a share of its volume at rest. A lone pane has none.
+    pub volume_changes: Vec<Option<f64>>,
+    /// The first and last time that the timeline holds.
+    pub span: [f64; 2],
+    /// Computing time for a frame, smoothed while playing.
+    pub seconds: f64,
+    /// The last drag of a body with inertia.
+    pub take: Option<Arc<Take>>,
+    pub failure: Option<String>,
+    has_started: bool,
+    worked_ahead: Option<f64>,
 }
 
 /// Precomputation that is under way.
@@ -81,9 +127,9 @@ impl Shared {
     }
 }
 
-/// The window's end of the thread, which stops when this is dropped.
+/// The window's end of the engine's thread, which stops when this is dropped.
 pub struct Worker {
-    jobs: Sender<Job>,
+    jobs: Sender<Message>,
     shared: Arc<Shared>,
 }
 
@@ -103,11 +149,11 @@ impl Worker {
             jobs_sent: AtomicU64::new(0),
             context,
         });
-        let engine = Engine::new(worlds, workshop, session.revision().clone(), shared.clone());
         let (jobs, inbox) = channel();
+        let engine = Engine::new(workshop, session.revision().clone(), shared.clone(), jobs.clone());
         std::thread::Builder::new()
             .name("worker".into())
-            .spawn(move || engine.run(&inbox))
+            .spawn(move || engine.run(worlds, &inbox))
             .map_err(|cause| cause.to_string())?;
         let worker = Self { jobs, shared };
         worker.send(Job::ComputeOn(backend));
@@ -117,9 +163,8 @@ impl Worker {
 
     pub fn send(&self, job: Job) {
         self.shared.jobs_sent.fetch_add(1, Relaxed);
-        if self.jobs.send(job).is_err() {
-            let message = "The simulation has stopped after an internal error. Save the scene and open it again.";
-            self.shared.publish(|report| report.failure = Some(message.into()));
+        if self.jobs.send(Message::Job(job)).is_err() {
+            self.shared.publish(|report| report.failure = Some(BROKEN.into()));
         }
     }
 
@@ -145,5 +190,6 @@ impl Drop for Worker {
     fn drop(&mut self) {
         // A long solve takes this for newer input, and stops.
         self.shared.jobs_sent.fetch_add(1, Relaxed);
+        drop(self.jobs.send(Message::Quit));
     }
 }
