@@ -36,6 +36,9 @@ pub enum Action {
     DismissRefusal,
     /// Asks which file to open.
     Browse,
+    /// Asks which measured curve to put on the test bench.
+    BrowseCurves,
+    LoadCurve(PathBuf),
     /// This and `Close` ask first if there is unsaved work.
     Open(Source),
     CancelOpening,
@@ -89,6 +92,11 @@ impl App {
             Action::Refuse(message) => self.refusal = Some(message),
             Action::DismissRefusal => self.refusal = None,
             Action::Browse => self.dialog = Some(Dialog::Files(FilePicker::to_open(&self.session))),
+            Action::BrowseCurves => self.dialog = Some(Dialog::Files(FilePicker::for_curve(&self.session))),
+            Action::LoadCurve(path) => {
+                self.dialog = None;
+                self.apply(super::panels::Bench::loading(&path, self.session.scene(self.focus.pane)));
+            }
             Action::AskExport => self.dialog = Some(Dialog::Files(FilePicker::to_export(&self.session))),
             Action::Export(path) => (self.dialog, self.refusal) = (None, self.export(&path).err()),
             Action::Fit(is_wanted) => {

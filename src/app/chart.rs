@@ -27,6 +27,8 @@ pub struct Line {
     pub dot: Option<[f64; 2]>,
     /// Whether it is level at the height of its first point, right across the chart.
     pub is_level: bool,
+    /// Whether it is drawn as its points alone.
+    pub is_scattered: bool,
 }
 
 /// Two to five marks, a round step apart.
@@ -83,7 +85,13 @@ impl Chart<'_> {
                 ui.label(self.axes[1]);
             }
             for line in self.lines.iter().filter(|line| self.lines.len() > 1 && !line.name.is_empty()) {
-                let mark = if line.color.is_some() { "—" } else { "- -" };
+                let mark = if line.is_scattered {
+                    "•"
+                } else if line.color.is_some() {
+                    "—"
+                } else {
+                    "- -"
+                };
                 let text = egui::RichText::new(format!("{mark} {}", line.name)).color(color_of(line, ui));
                 ui.add(egui::Label::new(text).extend());
             }
@@ -139,6 +147,7 @@ impl Chart<'_> {
                 plot.points(Points::new(&line.name, dot).radius(3.5).color(color));
                 match points.first().filter(|_| line.is_level) {
                     Some(&[_, y]) => plot.hline(HLine::new(line.name, y).color(color).style(style).width(width)),
+                    None if line.is_scattered => plot.points(Points::new(line.name, points).radius(2.0).color(color)),
                     None => plot.line(egui_plot::Line::new(line.name, points).color(color).style(style).width(width)),
                 }
             }

@@ -13,6 +13,7 @@ enum Purpose {
     /// With what to do afterwards.
     Save(Option<Box<Action>>),
     Export,
+    Curve,
 }
 
 impl Purpose {
@@ -20,6 +21,7 @@ impl Purpose {
     fn extensions(&self) -> Vec<&'static str> {
         match self {
             Self::Open => std::iter::once("toml").chain(read::extensions()).collect(),
+            Self::Curve => super::panels::Bench::EXTENSIONS.into(),
             Self::Save(_) => vec!["toml"],
             Self::Export => vec!["vtu", "obj"],
         }
@@ -34,6 +36,7 @@ impl Purpose {
     fn words(&self) -> [&'static str; 2] {
         match self {
             Self::Open => ["Open a scene or a mesh", "Open it"],
+            Self::Curve => ["A measured uniaxial curve", "Load it"],
             Self::Save(_) => ["Save the scene", "Save here"],
             Self::Export => ["Export: .vtu with its fields, or .obj", "Export here"],
         }
@@ -65,6 +68,10 @@ impl FilePicker {
         Self::new(session, Purpose::Export, session.stem() + "-posed.vtu")
     }
 
+    pub fn for_curve(session: &Session) -> Self {
+        Self::new(session, Purpose::Curve, String::new())
+    }
+
     fn new(session: &Session, purpose: Purpose, name: String) -> Self {
         let mut picker =
             Self { purpose, folder: PathBuf::new(), listing: Ok(Vec::new()), name, warned_of: None, wants_focus: true };
@@ -91,7 +98,8 @@ impl FilePicker {
         let name = self.name.trim();
         let in_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or_else(|| self.folder.join(name));
-        let is_whole = matches!(self.purpose, Purpose::Open) || path.is_dir() || self.purpose.takes(&path);
+        let is_whole =
+            matches!(self.purpose, Purpose::Open | Purpose::Curve) || path.is_dir() || self.purpose.takes(&path);
         if is_whole { path } else { path.with_added_extension(self.purpose.extensions()[0]) }
     }
 
@@ -161,6 +169,7 @@ impl FilePicker {
                 self.name.clear();
             }
             Purpose::Save(_) | Purpose::Export if path.exists() && !is_warned => self.warned_of = Some(path),
+            Purpose::Curve => actions.push(Action::LoadCurve(path)),
             Purpose::Export => actions.push(Action::Export(path)),
             Purpose::Save(then) => actions.push(Action::SaveTo { path, then: then.clone() }),
             Purpose::Open => {

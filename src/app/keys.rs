@@ -1,10 +1,12 @@
 //! The keyboard, and files dropped on the window.
 
+use super::panels::Bench;
 use super::session::Change;
 use super::{Action, Seen, Tool};
 use crate::scene::KeyPath;
 use crate::study::Source;
 use eframe::egui::{self, Key, Modifiers};
+use std::ffi::OsStr;
 
 /// What the help shows: each input, and what it does.
 pub const GUIDE: &[(&str, &str)] = &[
@@ -30,7 +32,12 @@ pub const GUIDE: &[(&str, &str)] = &[
 
 pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     if let Some(path) = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
-        actions.push(Source::named(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open));
+        let is_of_curve =
+            |extension: &OsStr| Bench::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+        actions.push(match path.extension().is_some_and(is_of_curve) {
+            true => Action::LoadCurve(path),
+            false => Source::named(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open),
+        });
     }
     let mut bind = |modifiers, key, action: Action| {
         if context.input_mut(|input| input.consume_key(modifiers, key)) {

@@ -42,6 +42,7 @@ pub struct App {
     report: Report,
     viewport: Viewport,
     charts: panels::Charts,
+    bench: panels::Bench,
     focus: Focus,
     tool: Tool,
     /// A scene that is being opened, by name. The open one runs on until it is ready.
@@ -103,6 +104,7 @@ impl App {
             report: worker.report(),
             viewport: Viewport::new(gpu.clone(), state),
             charts: Default::default(),
+            bench: Default::default(),
             focus: Focus::default(),
             tool: Tool::Grab,
             loading: None,
@@ -166,7 +168,7 @@ impl App {
     fn adopt(&mut self, opened: Opened) -> Result<(), String> {
         (self.session, self.worker) = Worker::start(opened, &self.gpu, self.report.backend, self.context.clone())?;
         (self.focus, self.tool, self.charts) = (Focus::default(), Tool::Grab, Default::default());
-        self.fitting = None;
+        (self.fitting, self.bench) = Default::default();
         self.viewport.start_over();
         Ok(())
     }
@@ -196,7 +198,7 @@ impl eframe::App for App {
         }
         self.charts.record(seen);
         if self.shows_panels {
-            panels::show(ui, seen, &mut self.charts, &mut actions);
+            panels::show(ui, seen, &mut self.charts, &mut self.bench, &mut actions);
         }
         egui::CentralPanel::no_frame().show(ui, |ui| {
             self.viewport.ui(ui, seen, &mut actions);

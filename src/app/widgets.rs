@@ -191,7 +191,7 @@ pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) 
         dot: points.last().copied(),
         points,
         color: Some(index),
-        is_level: false,
+        ..Line::default()
     };
     Chart { axes, height: 150.0, is_logarithmic: false, lines: lines.into_iter().enumerate().map(line).collect() }
         .ui(ui);

@@ -1,8 +1,9 @@
 //! `pliant fit`
 
-use super::{Common, progress_bar, say};
+use super::{Common, fit_curve, progress_bar, say};
 use crate::body::Watch;
 use crate::frame::figure;
+use crate::scene::suggestion;
 use crate::study::{self, Error};
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 pub struct Arguments {
     /// A .toml scene or the name of a gallery scene
     scene: PathBuf,
-    /// The rigid body to fit
+    /// The body to fit, or BODY.REGION
     #[arg(long, value_name = "NAME")]
     body: String,
     /// Print the result as JSON
@@ -18,6 +19,8 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    material: fit_curve::Arguments,
 }
 
 struct Bar(indicatif::ProgressBar);
@@ -29,9 +32,17 @@ impl Watch for Bar {
 }
 
 /// A scene with variants gives a result for each, one to a line.
-pub fn main(Arguments { scene, body, json, common }: Arguments) -> Result<(), Error> {
+pub fn main(Arguments { scene, body, json, common, material }: Arguments) -> Result<(), Error> {
     common.with_scene(&scene, |_, setups, workshop| {
         for setup in setups {
+            let parts = setup.scene.parts();
+            if let Some(part) = parts.iter().find(|part| part.name == body) {
+                fit_curve::main(&material, setup, part, json)?;
+                continue;
+            } else if material != fit_curve::Arguments::default() {
+                let hint = suggestion(&body, &parts.iter().map(|part| &part.name).collect::<Vec<_>>());
+                return Err(Error::BadInput(format!("error: --body {body}: only a FEM body is fitted to a curve; {hint}")));
+            }
             let fit = study::fit(setup, workshop, &body, &Bar(progress_bar(100)))?;
             let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
             let [before, after] = [fit.error_before, fit.error_after].map(figure);

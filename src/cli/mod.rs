@@ -2,6 +2,7 @@
 
 mod bench;
 mod fit;
+mod fit_curve;
 mod info;
 mod mesh;
 mod render;
@@ -47,7 +48,7 @@ enum Command {
     Info(info::Arguments),
     /// Fill a surface with tetrahedra
     Mesh(mesh::Arguments),
-    /// Find the contact constants with which a rigid body follows its reference twin best
+    /// Fit a FEM body's material to a measured curve, or a rigid body's contact to its reference twin
     Fit(fit::Arguments),
     /// Time the mass-spring lattice on this machine: on one thread, on all, and on the GPU
     Bench(bench::Arguments),

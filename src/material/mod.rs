@@ -1,6 +1,7 @@
 //! Energy densities. A material is one file here and one row of the table in this one.
 
 mod arap;
+pub mod bench;
 mod corotated;
 mod elementary;
 pub mod lanes;

@@ -79,7 +79,7 @@ impl Document {
         self.toml.to_string()
     }
 
-    /// Writes the whole file or leaves it as it was. Meshes are named relative to its new folder.
+    /// Writes the whole file or leaves it as it was. Meshes and curves are named relative to its new folder.
     pub fn save(&self, path: &Path) -> Result<(), String> {
         let mut copy = self.clone();
         copy.move_to(path.parent().unwrap_or(Path::new("")));
@@ -98,7 +98,7 @@ impl Document {
         let variants =
             (0..tree::entries(self.toml.get("variant")).count()).flat_map(|index| self.variant_entries(index));
         let in_variants = variants.filter(|(text, ..)| text.ends_with(".mesh")).map(|(_, line, _)| line);
-        for place in bodies.chain(in_variants).collect::<Vec<_>>() {
+        for place in bodies.chain(in_variants).chain([KeyPath::top("bench").key("curve")]).collect::<Vec<_>>() {
             let Some(file) = self.get(&place).and_then(Item::as_str).map(|file| PathBuf::from(file.replace('\\', "/")))
             else {
                 continue;

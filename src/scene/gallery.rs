@@ -25,6 +25,8 @@ pub const ALL: &[Entry] = gallery! {
     "Energies":
         "triangle-figure-eight"
         "three-energies"
+        "type-an-energy"
+        "fit-a-curve"
     ;
     "Newton's method":
     ;

@@ -3,6 +3,7 @@
 //! A [`Document`] is edited by path, which is all that `--set`, variants and the window's panels do.
 //! Each [`Setup`] is one variant of it, read into a [`Scene`].
 
+mod bench;
 mod body;
 mod closed_form;
 mod collider;
@@ -19,6 +20,7 @@ mod split;
 mod tree;
 mod validate;
 
+pub use bench::{BenchSpec, Part, STRETCH_LIMITS};
 pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs, Twin};
 pub use closed_form::ClosedForm;
 pub use collider::{ColliderShape, ColliderSpec};
@@ -61,6 +63,7 @@ pub struct Scene {
     pub world: WorldSpec,
     #[serde(default)]
     pub view: ViewSpec,
+    pub bench: Option<BenchSpec>,
     #[serde(default, rename = "collider", skip_serializing_if = "Vec::is_empty")]
     pub colliders: Vec<ColliderSpec>,
     #[serde(default, rename = "body")]

@@ -8,6 +8,7 @@ use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value
 const TOP_KEYS: &[&str] = &[
     "world",
     "view",
+    "bench",
     "collider",
     "title",
     "about",
@@ -24,6 +25,7 @@ const TOP_KEYS: &[&str] = &[
 const SECTIONS: &[&str] = &[
     "world",
     "view",
+    "bench",
     "collider",
     "body",
     "pin",
@@ -37,7 +39,8 @@ const SECTIONS: &[&str] = &[
 ];
 
 /// Keys whose values are one of a few words.
-const CHOICES: [&str; 9] = ["elements", "draw", "solver", "model", "shape", "side", "mode", "method", "color"];
+const CHOICES: &[&str] =
+    &["test", "stress", "elements", "draw", "solver", "model", "shape", "side", "mode", "method", "color"];
 
 /// Plain data as a TOML value.
 pub fn value_of(data: &impl Serialize) -> Value {
@@ -82,7 +85,7 @@ pub fn resolve(root: &Item, text: &str) -> Result<KeyPath, String> {
     };
     for word in words {
         let here = get(root, &path);
-        let is_missing_list = here.is_none() && path.last_key().is_some_and(|key| SECTIONS[2..].contains(&key));
+        let is_missing_list = here.is_none() && path.last_key().is_some_and(|key| SECTIONS[3..].contains(&key));
         if is_missing_list || here.is_some_and(|item| item.is_array() || item.is_array_of_tables()) {
             let count = entries(here).count();
             let named = entries(here).position(|entry| name_of(entry) == Some(word));

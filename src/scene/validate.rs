@@ -107,6 +107,7 @@ impl Scene {
                 body.has_twin().then(|| copies.clone().chain([body.name.clone()]).map(|name| name + "-reference"));
             copies.chain(twins.into_iter().flatten()).try_for_each(|name| names.add(Some(&name), &at))?;
         }
+        self.bench.iter().try_for_each(super::BenchSpec::validate)?;
         super::PlotSpec::validate_all(&self.plots)?;
         let (variants, mut names) = (KeyPath::top("variant"), Names::default());
         at_most(self.variants.len(), MAX_VARIANTS, &variants, "variants")?;

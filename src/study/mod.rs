@@ -5,6 +5,7 @@ mod compare;
 mod film;
 mod fit;
 mod import;
+pub mod lab;
 mod open;
 mod picture;
 mod run;

@@ -1,6 +1,9 @@
 //! What must hold for every energy: those in the table, the same ones typed, and the starting points for typing.
 
+mod bench;
+mod curves;
 mod typed;
+mod window;
 
 use crate::support::{assert_near, seeded};
 use glam::{DMat3, DQuat, DVec3};

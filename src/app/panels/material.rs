@@ -1,11 +1,11 @@
 //! What the body in focus is made of.
 
-use super::Form;
+use super::{Form, energy};
 use crate::app::Seen;
 use crate::app::widgets::{Quantity, Span, choice, section};
 use crate::bem::Elements;
 use crate::material::Model;
-use crate::scene::{Solver, Springs};
+use crate::scene::{MaterialSpec, Solver, Springs};
 use eframe::egui::{self, Ui};
 
 const STIFFNESS: Span = Span::Decades(3.0);
@@ -41,19 +41,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     match seen.body().solver {
         Solver::Fem => {
             section(ui, "Energy");
-            form.choice(
-                ui,
-                "material.model",
-                material.model,
-                Model::ALL.iter().map(|&model| (model, model.label(), model.formula())),
-            );
-            ui.small(format!("Ψ = {}", material.model.formula()));
-            constant(ui, form, "young", YOUNG);
-            constant(ui, form, "poisson", POISSON);
-            egui::CollapsingHeader::new(egui::RichText::new("The same as μ and λ").weak()).show_unindented(ui, |ui| {
-                constant(ui, form, "shear", SHEAR);
-                constant(ui, form, "lambda", LAMBDA);
-            });
+            energy_ui(ui, seen, form, material);
         }
         Solver::Bem => {
             section(ui, "Elements and material");
@@ -69,6 +57,38 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
         Solver::Rigid => return form.number(ui, "mass", seen.body().mass.or(seen.in_force("mass")), MASS),
     }
     form.number(ui, "material.density", Some(material.density), DENSITY);
+}
+
+/// The energy and its constants, for the key `material` of the form's table.
+pub fn energy_ui(ui: &mut Ui, seen: Seen, form: &mut Form, material: &MaterialSpec) {
+    let models = Model::ALL.iter().chain([&Model::Custom]).map(|&model| (model, model.label(), model.formula()));
+    if let Some(model) = choice(ui, material.model, models) {
+        form.set("material.model", &model);
+        if model == Model::Custom && (MaterialSpec { model, ..material.clone() }).try_material().is_err() {
+            form.set("material.energy", &material.model.typed().or(Model::LogNeoHookean.typed()));
+        }
+    }
+    let formula = material.formula().ok().filter(|_| material.model == Model::Custom);
+    if formula.is_some() {
+        energy::editor_ui(ui, form, material);
+        energy::parameters_ui(ui, form, material);
+    } else {
+        ui.small(format!("Ψ = {}", material.model.formula()));
+    }
+    let constant = |ui: &mut Ui, form: &mut Form, key, quantity| {
+        form.number(ui, &format!("material.{key}"), material.constant(key), quantity)
+    };
+    if formula.is_none_or(|formula| formula.uses("mu") || formula.uses("lambda")) {
+        constant(ui, form, "young", YOUNG);
+        constant(ui, form, "poisson", POISSON);
+        egui::CollapsingHeader::new(egui::RichText::new("The same as μ and λ").weak()).show_unindented(ui, |ui| {
+            constant(ui, form, "shear", SHEAR);
+            constant(ui, form, "lambda", LAMBDA);
+        });
+    }
+    if let Some(typed) = material.material().typed() {
+        energy::rest_ui(ui, &typed.rest, seen.body_frame().is_some_and(|frame| frame.state.skin().planar));
+    }
 }
 
 fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {

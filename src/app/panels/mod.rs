@@ -1,9 +1,11 @@
 //! The panels around the view, and the notices over it.
 
 mod additions;
+mod bench;
 mod boundary;
 mod collider;
 mod dynamics;
+mod energy;
 mod form;
 mod holds;
 mod inspector;
@@ -14,6 +16,7 @@ mod rigid;
 mod toolbar;
 mod transport;
 
+pub use bench::Bench;
 pub use boundary::Charts;
 
 use super::widgets::{icon_button, row};
@@ -66,7 +69,7 @@ impl<'a> Seen<'a> {
     }
 }
 
-pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, bench: &mut Bench, actions: &mut Vec<Action>) {
     let frame = |x, y| egui::Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
     let scrolled = |ui: &mut Ui, contents: &mut dyn FnMut(&mut Ui)| {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| frame(14, 6).show(ui, contents));
@@ -77,6 +80,11 @@ pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, actions: &mut Vec<Acti
     side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
     side(Panel::right("inspector"), 290.0)
         .show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, charts, actions)));
+    if let Some(spec) = seen.scene().bench.as_ref().filter(|spec| spec.open) {
+        let height = (0.45 * ui.available_height()).clamp(220.0, 420.0);
+        let panel = Panel::bottom("bench").frame(frame(12, 8)).resizable(false).exact_size(height);
+        panel.show(ui, |ui| bench.ui(ui, seen, spec, actions));
+    }
     let plots = plots::of_pane(seen, seen.focus.pane);
     if !plots.is_empty() {
         let panel = Panel::bottom("plots").frame(frame(12, 8)).resizable(false).exact_size(190.0);

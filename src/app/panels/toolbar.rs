@@ -35,6 +35,16 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             let button = ui.selectable_label(seen.tool == tool, with_icon(icon, name)).on_hover_text(tip);
             actions.extend(button.clicked().then_some(Action::UseTool(tool)));
         }
+        if seen.scene().bodies.iter().any(|body| body.solver == Solver::Fem) {
+            let is_open = seen.scene().bench.as_ref().is_some_and(|bench| bench.open);
+            let button = ui.selectable_label(is_open, with_icon(Icon::FlaskConical, "Test bench"));
+            if button
+                .on_hover_text("Stress against stretch for the scene's materials, and fits to a measured curve")
+                .clicked()
+            {
+                actions.push(Change::set(KeyPath::top("bench").key("open"), &!is_open).into());
+            }
+        }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             actions.extend(icon_button(ui, Icon::CircleQuestionMark, "Help (F1)", true).then_some(Action::ShowHelp));
             actions.extend(

@@ -1,0 +1,79 @@
+//! The measured curve of the test bench: its file, and what was made of it.
+
+use crate::app::panels::Form;
+use crate::app::widgets::{Quantity, Span, icon_button, row, with_icon};
+use crate::app::{Action, theme};
+use crate::scene::BenchSpec;
+use crate::study::lab::Curve;
+use eframe::egui::{RichText, Ui};
+use lucide_icons::Icon;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// It is read again when the scene's keys for it change, or its file does.
+#[derive(Default)]
+pub struct Measured {
+    source: Option<(BenchSpec, Option<SystemTime>)>,
+    outcome: Option<Result<Arc<Curve>, String>>,
+}
+
+impl Measured {
+    pub fn curve(&mut self, spec: &BenchSpec, folder: &Path) -> Option<Arc<Curve>> {
+        let BenchSpec { curve, points, length, area, .. } = spec.clone();
+        let modified = curve.as_ref().and_then(|file| folder.join(file).metadata().ok()?.modified().ok());
+        let source = Some((BenchSpec { curve, points, length, area, ..BenchSpec::default() }, modified));
+        if self.source != source {
+            (self.source, self.outcome) = (source, Curve::of(spec, folder).map(|outcome| outcome.map(Arc::new)));
+        }
+        self.outcome.clone()?.ok()
+    }
+
+    pub fn ui(&self, ui: &mut Ui, spec: &BenchSpec, form: &mut Form) {
+        let Some(outcome) = &self.outcome else {
+            let button = ui.button(with_icon(Icon::FileSpreadsheet, "Load a measured curve"));
+            form.actions.extend(button.clicked().then_some(Action::BrowseCurves));
+            ui.label(
+                RichText::new("A uniaxial test as CSV, to see here and to fit to. Or drop the file on the window.")
+                    .small()
+                    .weak(),
+            );
+            return;
+        };
+        let file = spec.curve.as_ref().and_then(|file| file.file_name()).map(|name| name.to_string_lossy());
+        let title = match outcome {
+            Ok(curve) => format!("{}, {} points", file.as_deref().unwrap_or("Measured"), curve.points.len()),
+            Err(_) => file.as_deref().unwrap_or("Measured").into(),
+        };
+        let (is_removed, wants_other) = row(
+            ui,
+            |ui| drop(ui.label(title)),
+            |ui| {
+                ui.spacing_mut().item_spacing.x = 0.0;
+                let is_removed = icon_button(ui, Icon::Trash2, "Remove the measured curve", true);
+                (is_removed, icon_button(ui, Icon::FolderOpen, "Load another measured curve", true))
+            },
+        );
+        form.actions.extend(wants_other.then_some(Action::BrowseCurves));
+        if is_removed {
+            ["curve", "points", "length", "area", "stretch"].into_iter().for_each(|key| form.remove(key));
+        }
+        let trouble = outcome.as_ref().err().map_or("", |message| {
+            let after_name = file.as_ref().and_then(|name| message.split_once(&format!("{name}: ")));
+            after_name.map_or(message.as_str(), |parts| parts.1)
+        });
+        match outcome {
+            Ok(curve) => curve.notes.iter().for_each(|note| drop(ui.label(RichText::new(note).small().weak()))),
+            Err(_) => drop(ui.label(RichText::new(trouble.replace('`', "\"")).small().color(theme::BAD))),
+        }
+        for (key, value, name, unit, per_unit) in
+            [("length", spec.length, "Gauge length", "mm", 1e3), ("area", spec.area, "Cross-section", "mm²", 1e6)]
+        {
+            let size = Quantity { name, unit, tip: "Of the specimen, at rest", span: Span::Logarithmic(0.1, 1000.0) };
+            let is_needed = value.is_some() || trouble.contains(&format!("`{key}`"));
+            if let Some(new) = is_needed.then(|| size.ui(ui, value.unwrap_or(0.0) * per_unit)).flatten() {
+                form.set(key, &(new / per_unit));
+            }
+        }
+    }
+}

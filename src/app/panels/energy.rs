@@ -1,0 +1,158 @@
+//! The editor of a typed energy: its text, what is wrong with it, and a slider for each parameter.
+
+use super::Form;
+use crate::app::theme;
+use crate::app::widgets::{Quantity, Span, reading};
+use crate::material::typed::{Mistake, PRESETS, Rest};
+use crate::render::round_step;
+use crate::scene::MaterialSpec;
+use eframe::egui::text::{LayoutJob, TextFormat};
+use eframe::egui::{self, RichText, Stroke, Ui};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// Seconds without a key before the body gets the text. Half an expression is often a whole one too.
+const PAUSE: f64 = 0.4;
+
+const GRAMMAR: &str = "Energy for each volume at rest, in J/m³.\n\n\
+    I1, I2: the invariants of FᵀF, both 3 at rest\nJ: the volume ratio\ns1, s2, s3: the principal stretches\n\
+    mu, lambda: from the sliders below\n+ - * / ^ log exp sqrt\n\n\
+    Any other name is a parameter. “x = I1 - 3;” names a part of the energy.";
+
+/// What is in the editor. The scene gets it only when it is sound.
+#[derive(Clone, Default)]
+struct Draft {
+    text: String,
+    /// The scene's energy when it was last seen. If that changes, as by an undo, so does the text.
+    seen: String,
+    typed_at: f64,
+}
+
+pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
+    let (id, now) = (ui.scope_id().with(("energy", form.at.to_string())), ui.input(|input| input.time));
+    let in_scene = spec.energy.as_deref().unwrap_or_default();
+    let mut draft: Draft = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
+    if draft.seen != in_scene {
+        (draft.text, draft.seen) = (in_scene.into(), in_scene.into());
+    }
+    if let Some(text) = presets_ui(ui, form, in_scene) {
+        draft.text = text.into();
+    }
+    let check = |text: &str| MaterialSpec { energy: Some(text.into()), ..spec.clone() }.try_material().err();
+    let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, width: f32| {
+        let marked = (text.as_str() != in_scene).then(|| check(text.as_str())).flatten().map(|mistake| mistake.span);
+        let job = underlined(ui, text.as_str(), marked.unwrap_or(0..0), width);
+        ui.fonts_mut(|fonts| fonts.layout_job(job))
+    };
+    let label = ui.small("Energy density Ψ").on_hover_text(GRAMMAR);
+    let editor = egui::TextEdit::multiline(&mut draft.text).id(id).font(egui::TextStyle::Monospace).desired_rows(3);
+    let response = ui.add(editor.desired_width(f32::INFINITY).layouter(&mut layouter)).labelled_by(label.id);
+    if response.changed() {
+        draft.typed_at = now;
+    }
+    let is_typing = response.has_focus() && now < draft.typed_at + PAUSE;
+    match (draft.text != in_scene).then(|| check(&draft.text)) {
+        Some(Some(mistake)) => mistake_ui(ui, form, &mut draft, mistake),
+        Some(None) if is_typing => ui.ctx().request_repaint_after_secs(PAUSE as f32),
+        // It is sent once. If another pane's constants do not suit it, the refusal says so.
+        Some(None) if std::mem::replace(&mut draft.typed_at, f64::NEG_INFINITY).is_finite() => {
+            form.set("material.energy", &draft.text);
+        }
+        _ => {}
+    }
+    if response.has_focus() {
+        ui.label(RichText::new("I1  I2  J  s1  s2  s3  mu  lambda    log  exp  sqrt").small().weak())
+            .on_hover_text(GRAMMAR);
+    }
+    ui.data_mut(|data| data.insert_temp(id, draft));
+}
+
+fn underlined(ui: &Ui, text: &str, marked: Range<usize>, width: f32) -> LayoutJob {
+    let plain = TextFormat::simple(egui::TextStyle::Monospace.resolve(ui.style()), ui.visuals().text_color());
+    let (underline, background) = (Stroke::new(2.0, theme::BAD), theme::BAD.gamma_multiply(0.15));
+    let mut job = LayoutJob::default();
+    job.wrap.max_width = width;
+    job.append(&text[..marked.start], 0.0, plain.clone());
+    job.append(&text[marked.clone()], 0.0, TextFormat { underline, background, ..plain.clone() });
+    job.append(&text[marked.end..], 0.0, plain);
+    job
+}
+
+/// Returns the text of the one that was clicked.
+fn presets_ui(ui: &mut Ui, form: &mut Form, present: &str) -> Option<&'static str> {
+    let mut chosen = None;
+    ui.horizontal_wrapped(|ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 5.0);
+        ui.label(RichText::new("From").small().weak());
+        for preset in PRESETS {
+            let button = egui::Button::new(RichText::new(preset.name).small()).selected(preset.energy == present);
+            if ui.add(button).on_hover_text(preset.about).clicked() {
+                form.set("material.energy", &preset.energy);
+                form.set("material.params", &BTreeMap::from_iter(preset.params.iter().copied()));
+                chosen = Some(preset.energy);
+            }
+        }
+    });
+    chosen
+}
+
+fn mistake_ui(ui: &mut Ui, form: &mut Form, draft: &mut Draft, Mistake { message, unknown, .. }: Mistake) {
+    let message = message.split("; the choices").next().unwrap_or_default();
+    let mut letters = message.chars();
+    let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    ui.colored_label(theme::BAD, sentence.replace('`', "\""));
+    ui.label(RichText::new("The body keeps the last good energy.").small().weak());
+    ui.horizontal_wrapped(|ui| {
+        if let Some(name) = unknown.filter(|name| ui.button(format!("Make {name} a parameter")).clicked()) {
+            form.set(&format!("material.params.{}", name.to_lowercase()), &1.0);
+        }
+        if ui.button("Go back to it").clicked() {
+            draft.text = draft.seen.clone();
+        }
+    });
+}
+
+/// Those that the energy uses, in the order in which it does. While the text is unsound, they are all shown, since
+/// it may be a value that makes it so.
+pub fn parameters_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
+    let id = ui.scope_id().with(("energy", form.at.to_string()));
+    let draft = ui.data(|data| data.get_temp::<Draft>(id)).map(|draft| draft.text);
+    let formulas = [spec.formula().ok(), draft.and_then(|text| crate::material::typed::Formula::parse(&text).ok())];
+    let mut shown = Vec::new();
+    for (name, _) in formulas.into_iter().flatten().flat_map(|formula| formula.constants) {
+        let key = name.to_lowercase();
+        let Some(&value) = spec.params.get(&key).filter(|_| !shown.contains(&key)) else { continue };
+        let (span, tip) =
+            (span_around(ui, id.with(&key), value), "A parameter of the energy. Type a value to go further");
+        form.number(ui, &format!("material.params.{key}"), Some(value), Quantity { name: &name, unit: "", tip, span });
+        shown.push(key);
+    }
+}
+
+/// From zero to a round number beyond the value. It stays as it is until the value is typed far from it.
+fn span_around(ui: &Ui, id: egui::Id, value: f64) -> Span {
+    let is_dragged = ui.input(|input| input.pointer.any_down());
+    let end = ui.data_mut(|data| {
+        let end = data.get_temp_mut_or(id, 1.0f64);
+        if value != 0.0 && !is_dragged && !(0.04..0.999).contains(&(value / *end)) {
+            *end = round_step(2.5 * value.abs(), &[1.0, 2.0, 5.0]).copysign(value);
+        }
+        *end
+    });
+    Span::Linear(end.min(0.0), end.max(0.0))
+}
+
+/// What the energy amounts to at small strain, and what is probably not meant.
+pub fn rest_ui(ui: &mut Ui, rest: &Rest, planar: bool) {
+    if rest.is_stable() {
+        ui.scope(|ui| {
+            reading(ui, "Implied Young's modulus", rest.lame.young(), "Pa");
+            // Rubbers differ in the fourth digit.
+            let poisson = format!("{}", (rest.lame.poisson() * 1e5).round() / 1e5 + 0.0);
+            crate::app::widgets::row(ui, |ui| drop(ui.weak("Implied Poisson's ratio")), |ui| ui.label(poisson));
+        })
+        .response
+        .on_hover_text("Those of the linear material that has the same stiffness at rest");
+    }
+    rest.warnings(planar).into_iter().for_each(|warning| drop(ui.colored_label(theme::BUSY, warning)));
+}

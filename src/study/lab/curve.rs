@@ -1,0 +1,130 @@
+//! A measured uniaxial curve, in stretch and pascals.
+
+use super::columns::{Column, Quantity};
+use super::table::Table;
+use crate::material::bench::Stress;
+use crate::mesh::read::read_bytes;
+use crate::scene::{BenchSpec, STRETCH_LIMITS};
+use std::path::Path;
+
+const MAX_BYTES: u64 = 64 << 20;
+
+/// No elastomer stretches this far, so such a strain without a unit is in percent, or is something else.
+const IMPLAUSIBLE_STRAIN: f64 = 12.0;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Curve {
+    /// Stretch and stress, in ascending order of stretch.
+    pub points: Vec<[f64; 2]>,
+    pub stress: Stress,
+    /// Which columns were read, what was assumed, and what was left out.
+    pub notes: Vec<String>,
+}
+
+/// The sizes that turn displacement into strain and force into stress, in metres and square metres.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Specimen {
+    pub length: Option<f64>,
+    pub area: Option<f64>,
+}
+
+impl Curve {
+    /// The measured curve of a scene in `folder`, if it has one.
+    pub fn of(bench: &BenchSpec, folder: &Path) -> Option<Result<Self, String>> {
+        let specimen = Specimen { length: bench.length, area: bench.area };
+        match &bench.curve {
+            Some(file) => Some(Self::read(&folder.join(file.to_string_lossy().replace('\\', "/")), specimen)),
+            None => (!bench.points.is_empty()).then(|| Self::sorted(bench.points.clone(), Stress::Nominal, Vec::new())),
+        }
+    }
+
+    pub fn read(path: &Path, specimen: Specimen) -> Result<Self, String> {
+        let parse = |bytes: Vec<u8>| Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, specimen);
+        read_bytes(path, MAX_BYTES).and_then(parse).map_err(|cause| format!("{}: {cause}", path.display()))
+    }
+
+    pub fn parse(text: &str, specimen: Specimen) -> Result<Self, String> {
+        if text.contains('\0') {
+            return Err("this is not a text file; save the sheet as CSV".into());
+        }
+        let Table { columns: [along, across], rows, incomplete } = Table::find(text)?;
+        let [per_along, per_across] = [factor(&along, specimen)?, factor(&across, specimen)?];
+        let mut points = Vec::with_capacity(rows.len());
+        for &(line, [x, y]) in &rows {
+            let stretch = match along.quantity {
+                Quantity::Stretch => x * per_along,
+                _ if along.is_true => (x * per_along).exp(),
+                _ => 1.0 + x * per_along,
+            };
+            let [least, greatest] = STRETCH_LIMITS;
+            if along.quantity == Quantity::Strain && along.unit.is_none() && x > IMPLAUSIBLE_STRAIN {
+                return Err(format!(
+                    "line {line}: a strain of {x} is too large; if it is in percent, head it `Strain (%)`"
+                ));
+            } else if !(least..=greatest).contains(&stretch) {
+                let cure = "head a column of strains `Strain`, or `Strain (%)`";
+                return Err(format!(
+                    "line {line}: {x} is a stretch of {stretch}, outside {least} to {greatest}; {cure}"
+                ));
+            } else if (y * per_across).abs() > 1e30 {
+                return Err(format!("line {line}: {y:e} is too large for a stress"));
+            }
+            points.push([stretch, y * per_across]);
+        }
+        let mut notes = vec![match along.heading.is_empty() {
+            true => "The file has no headings, so its columns were taken as stretch and stress.".into(),
+            false => format!("Read from the columns “{}” and “{}”.", along.heading, across.heading),
+        }];
+        if across.unit.is_none() {
+            notes.push("The stress has no unit, so it was taken to be in Pa.".into());
+        }
+        if incomplete > 0 {
+            notes.push(format!("Rows with a value missing were left out: {incomplete}."));
+        }
+        if let Some(peak) = rupture(&points) {
+            notes.push(format!("The specimen breaks after line {}, so the rest was left out.", rows[peak].0));
+            points.truncate(peak + 1);
+        }
+        let slack = points.iter().min_by(|a, b| a[1].abs().total_cmp(&b[1].abs()));
+        if along.heading.is_empty() && slack.is_some_and(|point| (point[0] - 1.0).abs() > 0.25) {
+            return Err("the first column is not 1 where the stress is least, so it is no stretch; add a row of \
+                        headings, such as `Strain (%)` and `Stress (MPa)`"
+                .into());
+        }
+        Self::sorted(points, if across.is_true { Stress::True } else { Stress::Nominal }, notes)
+    }
+
+    fn sorted(mut points: Vec<[f64; 2]>, stress: Stress, notes: Vec<String>) -> Result<Self, String> {
+        if points.len() < 2 {
+            return Err("a curve needs two points at least".into());
+        } else if points.iter().map(|[stretch, stress]| (stretch - 1.0) * stress).sum::<f64>() <= 0.0 {
+            return Err("the stress does not rise with the stretch; both strain and stress are positive in tension, \
+                        and negative in compression"
+                .into());
+        }
+        points.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        Ok(Self { points, stress, notes })
+    }
+}
+
+/// What a column's numbers are multiplied by, to give a stretch, a strain or pascals.
+fn factor(column: &Column, specimen: Specimen) -> Result<f64, String> {
+    let heading = &column.heading;
+    if let Some(unit) = column.strange_unit() {
+        return Err(format!("the unit `{unit}` of `{heading}` is not known; use %, mm, N, Pa, kPa, MPa, N/mm² or psi"));
+    }
+    let (size, needs) = match column.quantity {
+        Quantity::Displacement => (specimen.length, "a displacement, so give the specimen's gauge `length`"),
+        Quantity::Force => (specimen.area, "a force, so give the `area` of the specimen's cross-section"),
+        _ => return Ok(column.unit.unwrap_or(1.0)),
+    };
+    let unit = column.unit.ok_or_else(|| format!("`{heading}` has no unit; add one, such as (%), (mm) or (N)"))?;
+    Ok(unit / size.ok_or_else(|| format!("`{heading}` is {needs}"))?)
+}
+
+/// The peak of a tension test whose stress ends far below it although the grips never come back.
+fn rupture(points: &[[f64; 2]]) -> Option<usize> {
+    let (peak, &[stretch, stress]) = points.iter().enumerate().max_by(|a, b| a.1[1].total_cmp(&b.1[1]))?;
+    let goes_on = points[peak..].iter().all(|point| point[0] - 1.0 > 0.9 * (stretch - 1.0));
+    (stretch > 1.0 && stress > 0.0 && goes_on && points.last()?[1] < stress / 2.0).then_some(peak)
+}
