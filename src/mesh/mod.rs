@@ -42,6 +42,14 @@ pub use voxel::Voxels;
 use glam::DVec3;
 use std::collections::BTreeMap;
 
+/// In a list of points, it comes before the corners of each element.
+const NEXT_ELEMENT: u32 = u32::MAX;
+
+/// An element as a member of one of a [`RawMesh`]'s groups.
+fn member(corners: &[u32]) -> impl Iterator<Item = u32> {
+    std::iter::once(NEXT_ELEMENT).chain(corners.iter().copied())
+}
+
 /// What a mesh is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CellKind {
@@ -70,6 +78,8 @@ pub struct Mesh {
     pub corners: Vec<u32>,
     /// Named sets of points.
     pub groups: BTreeMap<String, Vec<u32>>,
+    /// For the groups that the source made of elements, the corners of each, after a [`NEXT_ELEMENT`].
+    element_groups: BTreeMap<String, Vec<u32>>,
     /// How the source numbered things. Generated shapes have no numbering that users could know.
     pub listing: Option<Listing>,
     /// What the clean-up changed, as sentences.
@@ -95,7 +105,7 @@ impl Listing {
 impl Mesh {
     /// A mesh from cells that are already clean.
     pub fn new(points: Vec<DVec3>, kind: CellKind, corners: Vec<u32>) -> Self {
-        Self { points, kind, corners, groups: BTreeMap::new(), listing: None, notes: Vec::new() }
+        Self { points, kind, corners, groups: BTreeMap::new(), element_groups: BTreeMap::new(), listing: None, notes: Vec::new() }
     }
 
     pub fn cell_count(&self) -> usize {

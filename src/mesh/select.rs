@@ -1,6 +1,6 @@
 //! Naming a set of points by its place on the rest shape.
 
-use super::{Bounds, Mesh};
+use super::{Bounds, Mesh, NEXT_ELEMENT};
 use glam::DVec3;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
@@ -87,8 +87,8 @@ impl Selection {
         self.mask(mesh.cell_count(), &|region| region.face_mask(mesh, bounds)).map(marked)
     }
 
-    /// The selected cells, in ascending order. A place selects those that have their centroid in it, and a group or a
-    /// list those that have all their corners in it. There may be none.
+    /// The selected cells, in ascending order. A place selects those that have their centroid in it, a group of
+    /// elements its own, and any other list those that have all their corners in it. There may be none.
     pub fn cells(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
         let (bounds, centroids) = (mesh.bounds(), Mesh::new(mesh.centroids(), mesh.kind, Vec::new()));
         let own = |region: &Region| {
@@ -97,7 +97,8 @@ impl Selection {
             }
             let within =
                 |points: Vec<bool>| mesh.cells().map(|cell| cell.iter().all(|&at| points[at as usize])).collect();
-            Ok(region.mask(mesh, bounds)?.map(within))
+            let listed = region.group.as_ref().and_then(|name| mesh.element_groups.get(name));
+            Ok(region.mask(mesh, bounds)?.map(|points| listed.map_or_else(|| within(points), |list| mesh.parts_of(list))))
         };
         self.mask(mesh.cell_count(), &own).map(marked)
     }
@@ -169,6 +170,22 @@ fn marked(mask: Vec<bool>) -> Vec<u32> {
 }
 
 impl Mesh {
+    /// Marks the cells that these elements of the source became. Having all corners in the group would not tell: so
+    /// has a thin layer between two parts of it.
+    fn parts_of(&self, elements: &[u32]) -> Vec<bool> {
+        let (around, mut mask) = (self.cells_around(), vec![false; self.cell_count()]);
+        let rounding = 1e-9 * self.bounds().diagonal();
+        for element in elements.split(|&point| point == NEXT_ELEMENT) {
+            // A bent polyhedron has been given a point in its middle.
+            let middle = element.iter().map(|&point| self.points[point as usize]).sum::<DVec3>() / element.len() as f64;
+            let is_own = |point: &u32| element.contains(point) || self.points[*point as usize].distance(middle) < rounding;
+            for &cell in element.iter().flat_map(|&point| &around[point as usize]) {
+                mask[cell as usize] = mask[cell as usize] || self.cell(cell as usize).iter().all(is_own);
+            }
+        }
+        mask
+    }
+
     /// The cells that have all their corners among `points` (ascending).
     pub fn cells_within(&self, points: &[u32]) -> Vec<u32> {
         marked(self.cells().map(|cell| cell.iter().all(|corner| points.binary_search(corner).is_ok())).collect())

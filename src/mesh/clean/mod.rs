@@ -10,7 +10,7 @@ pub(super) use orient::{Edges, Winding};
 pub use raw::{Element, RawMesh};
 pub(super) use split::cone;
 
-use super::{CellKind, Listing, Mesh};
+use super::{NEXT_ELEMENT, CellKind, Listing, Mesh};
 use std::collections::HashSet;
 
 /// What the source had before its solid cells were split.
@@ -44,6 +44,12 @@ impl RawMesh {
         let listed = mesh.points.len();
         mesh.listing = Some(Listing { vertices: (0..listed as u32).map(Some).collect(), faces: self.faces });
         mesh.groups = self.groups;
+        for (name, group) in &mut mesh.groups {
+            if let Some(first) = group.iter().position(|&point| point == NEXT_ELEMENT) {
+                mesh.element_groups.insert(name.clone(), group[first..].to_vec());
+                group.retain(|&point| point != NEXT_ELEMENT);
+            }
+        }
         let mut polyhedra = self.polyhedra;
         if self.has_seams || !is_solid {
             mesh.join_twins(&mut polyhedra);
@@ -121,6 +127,9 @@ impl Mesh {
             let is_new = |point: &u32| std::mem::replace(&mut last_group[*point as usize], number) != number;
             *group = group.iter().filter_map(|&point| heir(point)).filter(is_new).collect();
             group.sort_unstable();
+        }
+        for group in self.element_groups.values_mut() {
+            *group = group.iter().filter_map(|&point| if point == NEXT_ELEMENT { Some(point) } else { heir(point) }).collect();
         }
         for vertex in self.listing.iter_mut().flat_map(|listing| &mut listing.vertices) {
             *vertex = vertex.and_then(&heir);

@@ -1,5 +1,6 @@
 //! A mesh as its source lists it.
 
+use crate::mesh::NEXT_ELEMENT;
 use glam::DVec3;
 use std::collections::BTreeMap;
 
@@ -50,6 +51,7 @@ pub struct RawMesh {
     /// The corners of pyramids, prisms and hexahedra, which their number tells apart.
     pub polyhedra: Vec<Vec<u32>>,
     pub faces: Vec<Vec<u32>>,
+    /// Single points, then any elements. A reader marks where each of those begins.
     pub groups: BTreeMap<String, Vec<u32>>,
     /// How many elements of dimension 0 or 1 were listed.
     pub points_and_lines: usize,
@@ -93,7 +95,7 @@ impl RawMesh {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        let lists = self.polyhedra.iter().chain(&self.faces).chain(self.groups.values()).map(Vec::as_slice);
+        let lists = self.polyhedra.iter().chain(&self.faces).map(Vec::as_slice).chain(self.groups.values().flat_map(|group| group.split(|&point| point == NEXT_ELEMENT)));
         let highest = lists.chain([self.tetrahedra.as_flattened()]).filter_map(|list| list.iter().max()).max();
         highest.map_or(Ok(0), |&index| self.vertex(index as usize))?;
         if let Some(cell) = self.polyhedra.iter().find(|cell| ![5, 6, 8].contains(&cell.len())) {

@@ -3,7 +3,7 @@
 use super::input::{Input, Number, name, quoted};
 use super::source::Source;
 use super::tags::Tags;
-use crate::mesh::{Element, RawMesh};
+use crate::mesh::{member, Element, RawMesh};
 use std::collections::{BTreeMap, HashMap};
 
 const REAL: Number = Number::Real(8);
@@ -193,7 +193,7 @@ impl File<'_> {
         }
         for &group in groups.iter().filter(|&&group| group != 0) {
             let members = self.physical.entry((element.dimension().into(), group.saturating_abs())).or_default();
-            members.extend(&self.element[..element.corners()]);
+            members.extend(member(&self.element[..element.corners()]));
         }
         self.mesh.add(element, &self.element)
     }

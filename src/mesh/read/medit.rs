@@ -2,7 +2,7 @@
 
 use super::input::{Input, Number, coordinate, quoted};
 use super::source::Source;
-use crate::mesh::{Element, RawMesh};
+use crate::mesh::{member, Element, RawMesh};
 use glam::DVec3;
 use std::collections::BTreeMap;
 
@@ -51,7 +51,7 @@ fn sections(input: &mut Input, mesh: &mut RawMesh, references: &mut References) 
     let mut refer = |input: &mut Input, dimension: u8, points: &[u32]| {
         let reference = input.number(Number::Signed(4))? as i64;
         if reference != 0 {
-            references.entry((dimension, reference)).or_default().extend(points);
+            references.entry((dimension, reference)).or_default().extend(member(points));
         }
         Ok::<_, String>(())
     };

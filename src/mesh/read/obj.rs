@@ -2,7 +2,7 @@
 
 use super::input::{coordinate, quoted};
 use super::source::Source;
-use crate::mesh::RawMesh;
+use crate::mesh::{RawMesh, member};
 use glam::DVec3;
 
 pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
@@ -49,7 +49,7 @@ impl File {
                 }
                 for name in self.object.iter().chain(&self.groups) {
                     source.unfold(1, size_of_val(&face[..]) + name.len())?;
-                    self.mesh.groups.entry(name.clone()).or_default().extend(&face);
+                    self.mesh.groups.entry(name.clone()).or_default().extend(member(&face));
                 }
                 self.mesh.faces.push(face);
             }

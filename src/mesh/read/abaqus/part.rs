@@ -3,7 +3,7 @@
 use crate::mesh::read::input::{integer, name};
 use crate::mesh::read::source::Source;
 use crate::mesh::read::tags::Tags;
-use crate::mesh::{Element, RawMesh};
+use crate::mesh::{member, Element, RawMesh};
 use glam::{DAffine3, DVec3};
 use std::collections::BTreeMap;
 
@@ -79,13 +79,13 @@ impl Part {
         for ((members, _), set) in &self.sets {
             let group = mesh.groups.entry(set.name.clone()).or_default();
             if *members == Members::Nodes {
-                group.extend(indices(&set.tags));
+                group.splice(..0, indices(&set.tags));
                 continue;
             }
             for element in set.tags.iter().filter_map(|&tag| self.element_tags.find(tag)) {
                 let nodes = indices(&self.elements[element as usize].1);
                 source.unfold(nodes.len(), size_of::<u32>())?;
-                group.extend(nodes);
+                group.extend(member(&nodes));
             }
         }
         Ok(())
