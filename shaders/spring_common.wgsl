@@ -10,6 +10,7 @@ struct Tie {
     holds: array<u32, 3>,
     first_pull: u32,
     end_pull: u32,
+    offsets: array<array<f32, 3>, 3>,
 }
 
 struct Point {

@@ -132,7 +132,10 @@ fn hold(tie: u32, rest: vec3f, before: vec3f, free: vec3f, lightness: f32) -> ve
         if owner != FREE {
             let aim = now.aims + 4u * owner;
             let along = select(vec3f(0.0), vec3f(1.0), vec3u(0u, 1u, 2u) == vec3u(axis));
-            targets += along * dot(script[aim + axis], vec4f(rest, 1.0));
+            let listed = ties[tie].offsets[axis];
+            let offset = vec3f(listed[0], listed[1], listed[2]);
+            let shape = now.world_from_own * offset * (1.0 - script[aim + 3u].x);
+            targets += along * (dot(script[aim + axis], vec4f(rest + offset, 1.0)) + shape);
             keeps += along * script[aim + 3u].x;
             shares += along / (1.0 + script[aim + 3u].y / lightness);
         }

@@ -86,8 +86,7 @@ impl Snapshot {
         let Solution { model, problem, pieces, .. } = &*self.solution;
         let mut points: Vec<DVec3> = (0..model.points.len()).map(|point| self.fit_at(point)).collect();
         let holds = &problem.conditions.holds;
-        let motions: Vec<_> =
-            holds.iter().map(|hold| hold.motion.pose(problem.time).displacement(hold.motion.pivot)).collect();
+        let motions: Vec<_> = holds.iter().map(|hold| hold.target(hold.motion.pose(problem.time))).collect();
         let mut prescribed = Vec::new();
         for (face, local) in model.faces.iter().enumerate().filter(|_| !pieces.is_empty()) {
             let rows = &pieces[local.piece].grips.rows;

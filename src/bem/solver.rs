@@ -233,10 +233,10 @@ impl Equilibrium {
 }
 
 /// The displacement that each tied row is pulled to.
-fn targets(problem: &Problem, piece: &Piece, grips: &Grips) -> Vec<f64> {
-    let motion = |hold: &Hold| {
+fn targets<'a>(problem: &'a Problem, piece: &Piece, grips: &Grips) -> Vec<f64> {
+    let motion = |hold: &'a Hold| {
         let pose = hold.motion.pose(problem.time);
-        (pose != Default::default()).then(|| pose.displacement(hold.motion.pivot))
+        (pose != Default::default() || hold.offsets.is_some()).then(|| hold.target(pose))
     };
     let motions: Vec<_> = problem.conditions.holds.iter().map(motion).collect();
     let target = |&(row, hold): &(usize, usize)| {

@@ -1,7 +1,8 @@
 //! Pins and handles.
 
+use super::Offsets;
 use crate::frame::{HoldFrame, HoldId, Measurements};
-use crate::mesh::Motion;
+use crate::mesh::{Motion, Pose};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -59,6 +60,8 @@ pub struct Hold {
     /// It acts from the first time until just before the second, in seconds.
     pub active: [f64; 2],
     pub motion: Motion,
+    /// The shape that it gives its nodes, before its motion moves them as a whole.
+    pub offsets: Option<Arc<Offsets>>,
 }
 
 impl Hold {
@@ -66,7 +69,20 @@ impl Hold {
     pub fn fixed(id: HoldId, nodes: Arc<[u32]>, rest: &[DVec3]) -> Self {
         let pivot = nodes.iter().map(|&node| rest[node as usize]).sum::<DVec3>() / nodes.len() as f64;
         let (axes, firmness, motion) = (Axes::default(), Firmness::Exact, Motion { pivot, keys: Vec::new() });
-        Self { id, name: None, nodes, faces: None, axes, firmness, active: [f64::NEG_INFINITY, f64::INFINITY], motion }
+        let active = [f64::NEG_INFINITY, f64::INFINITY];
+        Self { id, name: None, nodes, faces: None, axes, firmness, active, motion, offsets: None }
+    }
+
+    /// The displacement that it wants for any place at rest, in this pose.
+    pub fn target(&self, pose: Pose) -> impl Fn(DVec3) -> DVec3 {
+        let rigid = pose.displacement(self.motion.pivot);
+        move |rest| match &self.offsets {
+            Some(offsets) => {
+                let offset = offsets.at(rest);
+                offset + rigid(rest + offset)
+            }
+            None => rigid(rest),
+        }
     }
 
     pub fn is_active(&self, time: f64) -> bool {

@@ -2,10 +2,12 @@
 
 mod hold;
 mod load;
+mod offsets;
 mod tangible;
 
 pub use hold::{Axes, Firmness, Hold, Reaction, owners};
 pub use load::{Load, LoadKey, LoadSize};
+pub use offsets::{Offset, Offsets};
 pub use tangible::{Leg, Manner, Pressing, Tangible, step_count};
 
 use crate::contact::Collider;

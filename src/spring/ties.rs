@@ -17,6 +17,8 @@ pub struct Tie {
     pub holds: [u32; 3],
     /// Where its pulls start and end.
     pub pulls: [u32; 2],
+    /// The offset that each of those holds gives it, along the grid's axes and in its unit.
+    pub offsets: [[f32; 3]; 3],
 }
 
 /// One load's force on one point. Mirrors `Pull` in `shaders/spring_step.wgsl`.
@@ -43,7 +45,7 @@ pub struct Ties {
 impl Ties {
     pub fn new(lattice: &Lattice, conditions: &Arc<Conditions>, time: f64) -> Self {
         enum Claim {
-            Hold(u32),
+            Hold(u32, [f32; 3]),
             Pull(Pull),
         }
         let slot = |node: &u32| lattice.slots[*node as usize];
@@ -51,11 +53,15 @@ impl Ties {
         let groups: Vec<Vec<u32>> = members.map(|nodes| nodes.iter().map(slot).collect()).collect();
         let active: Vec<bool> = conditions.holds.iter().map(|hold| hold.is_active(time)).collect();
 
-        let mut claims = Vec::new();
+        let (mut claims, own_from_world) = (Vec::new(), lattice.grid.world_from_own.transpose());
         for hold in (0..active.len()).filter(|&hold| active[hold]) {
-            claims.extend(groups[hold].iter().map(|&slot| (slot, Claim::Hold(hold as u32))));
+            let Hold { nodes, offsets, .. } = &conditions.holds[hold];
+            let offset = |node: &u32| {
+                let offset = offsets.as_ref().map(|offsets| offsets.at(lattice.mesh().points[*node as usize]));
+                (own_from_world * offset.unwrap_or_default() / lattice.grid.unit).as_vec3().to_array()
+            };
+            claims.extend(nodes.iter().map(|node| (slot(node), Claim::Hold(hold as u32, offset(node)))));
         }
-        let own_from_world = lattice.grid.world_from_own.transpose();
         for (load, forces) in (0..).zip(conditions.loads.iter().map(|load| &load.forces)) {
             let pull = |force| Claim::Pull(Pull { force: own_from_world.mul_vec3(force).as_vec3().to_array(), load });
             claims.extend(forces.iter().map(|(node, force)| (slot(node), pull(*force))));
@@ -65,17 +71,19 @@ impl Ties {
 
         let (mut ties, mut pulls) = (Vec::new(), Vec::new());
         for same in claims.chunk_by(|a, b| a.0 == b.0) {
-            let (mut holds, first) = ([FREE; 3], pulls.len() as u32);
+            let (mut holds, mut offsets, first) = ([FREE; 3], [[0.0; 3]; 3], pulls.len() as u32);
             for (_, claim) in same {
                 match *claim {
                     Claim::Pull(pull) => pulls.push(pull),
-                    Claim::Hold(hold) => {
+                    Claim::Hold(hold, offset) => {
                         let held = conditions.holds[hold as usize].axes.0;
-                        (0..3).filter(|&axis| held[axis]).for_each(|axis| holds[axis] = hold);
+                        (0..3)
+                            .filter(|&axis| held[axis])
+                            .for_each(|axis| (holds[axis], offsets[axis]) = (hold, offset));
                     }
                 }
             }
-            ties.push(Tie { slot: same[0].0, holds, pulls: [first, pulls.len() as u32] });
+            ties.push(Tie { slot: same[0].0, holds, pulls: [first, pulls.len() as u32], offsets });
         }
         Self { ties, pulls, groups, active, source: conditions.clone() }
     }
@@ -88,7 +96,7 @@ impl Ties {
         fn pairwise<T>(a: &[T], b: &[T], alike: impl Fn(&T, &T) -> bool) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(a, b))
         }
-        let grasp = |hold: &Hold| (hold.axes, hold.firmness == Firmness::Exact);
+        let grasp = |hold: &Hold| (hold.axes, hold.firmness == Firmness::Exact, hold.offsets.clone());
         pairwise(&self.source.holds, &conditions.holds, |a, b| grasp(a) == grasp(b) && same(&a.nodes, &b.nodes))
             && pairwise(&self.source.loads, &conditions.loads, |a, b| same(&a.forces, &b.forces))
             && pairwise(&self.source.gauges, &conditions.gauges, |a, b| same(&a.nodes, &b.nodes))

@@ -240,7 +240,9 @@ impl Mover<'_> {
             let before = free - world_from_own * velocity * step.dt;
             let mass = 1.0 / f64::from(self.lightness[at]);
             let correction = DVec3::from(each!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
-                let target = aim.target.transform_point3(rest)[axis] + aim.keep * before[axis];
+                let offset = Vec3::from(tie.offsets[axis]).as_dvec3();
+                let shaped = aim.target.transform_point3(rest + offset) + world_from_own * offset * (1.0 - aim.keep);
+                let target = shaped[axis] + aim.keep * before[axis];
                 (target - free[axis]) / (1.0 + aim.slack * mass)
             })));
             let own = world_from_own.transpose() * correction;
