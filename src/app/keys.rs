@@ -15,6 +15,7 @@ pub const GUIDE: &[(&str, &str)] = &[
     ("Drag a collider", "Move it. A plane has a knob once it is selected"),
     ("Delete", "Remove the selected pin, handle or collider"),
     ("P, then click, brush or box", "Pin. With Alt, or after U, unpin"),
+    ("I, then click", "Probe an element: its F, strains and stress"),
     ("G or Escape", "Go back to grabbing"),
     ("Drag the background, or with the middle button", "Orbit"),
     ("Drag with the right button or Shift", "Pan"),
@@ -64,7 +65,7 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     bind(none, Key::F, Action::FrameAll);
     bind(none, Key::Tab, Action::TogglePanels);
     bind(none, Key::G, Action::UseTool(Tool::Grab));
-    for (key, tool) in [(Key::P, Tool::Pin), (Key::U, Tool::Unpin)] {
+    for (key, tool) in [(Key::P, Tool::Pin), (Key::U, Tool::Unpin), (Key::I, Tool::Probe)] {
         bind(none, key, Action::UseTool(if seen.tool == tool { Tool::Grab } else { tool }));
     }
     let removal =

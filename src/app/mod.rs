@@ -80,6 +80,9 @@ pub enum Tool {
     Grab,
     Pin,
     Unpin,
+    Probe,
+    /// Paints the region of this index in the body in focus, which may be a new one.
+    Region(usize),
 }
 
 /// What panels and tools may read.

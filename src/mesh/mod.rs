@@ -78,8 +78,8 @@ pub struct Mesh {
     pub corners: Vec<u32>,
     /// Named sets of points.
     pub groups: BTreeMap<String, Vec<u32>>,
-    /// For the groups that the source made of elements, the corners of each, after a [`NEXT_ELEMENT`].
-    element_groups: BTreeMap<String, Vec<u32>>,
+    /// For the groups that the source made of elements, the corners of each, after a `u32::MAX`.
+    pub element_groups: BTreeMap<String, Vec<u32>>,
     /// How the source numbered things. Generated shapes have no numbering that users could know.
     pub listing: Option<Listing>,
     /// What the clean-up changed, as sentences.
@@ -105,7 +105,15 @@ impl Listing {
 impl Mesh {
     /// A mesh from cells that are already clean.
     pub fn new(points: Vec<DVec3>, kind: CellKind, corners: Vec<u32>) -> Self {
-        Self { points, kind, corners, groups: BTreeMap::new(), element_groups: BTreeMap::new(), listing: None, notes: Vec::new() }
+        Self {
+            points,
+            kind,
+            corners,
+            groups: BTreeMap::new(),
+            element_groups: BTreeMap::new(),
+            listing: None,
+            notes: Vec::new(),
+        }
     }
 
     pub fn cell_count(&self) -> usize {

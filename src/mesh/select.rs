@@ -98,7 +98,9 @@ impl Selection {
             let within =
                 |points: Vec<bool>| mesh.cells().map(|cell| cell.iter().all(|&at| points[at as usize])).collect();
             let listed = region.group.as_ref().and_then(|name| mesh.element_groups.get(name));
-            Ok(region.mask(mesh, bounds)?.map(|points| listed.map_or_else(|| within(points), |list| mesh.parts_of(list))))
+            Ok(region
+                .mask(mesh, bounds)?
+                .map(|points| listed.map_or_else(|| within(points), |list| mesh.parts_of(list))))
         };
         self.mask(mesh.cell_count(), &own).map(marked)
     }
@@ -178,7 +180,8 @@ impl Mesh {
         for element in elements.split(|&point| point == NEXT_ELEMENT) {
             // A bent polyhedron has been given a point in its middle.
             let middle = element.iter().map(|&point| self.points[point as usize]).sum::<DVec3>() / element.len() as f64;
-            let is_own = |point: &u32| element.contains(point) || self.points[*point as usize].distance(middle) < rounding;
+            let is_own =
+                |point: &u32| element.contains(point) || self.points[*point as usize].distance(middle) < rounding;
             for &cell in element.iter().flat_map(|&point| &around[point as usize]) {
                 mask[cell as usize] = mask[cell as usize] || self.cell(cell as usize).iter().all(is_own);
             }

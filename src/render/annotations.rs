@@ -14,7 +14,7 @@ const TRAIL_COLOR: [u8; 4] = [96, 110, 136, 255];
 const MAX_ARROWS: usize = 400;
 
 /// As shares of the scene's radius: the longest arrow, and the radii of a bold and a fine one.
-const LONGEST: f64 = 0.4;
+pub(super) const LONGEST: f64 = 0.4;
 const BOLD: f64 = 0.009;
 const FINE: f64 = 0.004;
 
@@ -31,6 +31,9 @@ pub fn add(all: &mut Collection, pane: &Pane, look: &Look) {
     for &[from, step] in some(&pane.steps) {
         arrow(all, from, step / (LONGEST * all.camera.radius), from, FINE, CONTACT_COLOR);
     }
+    if let Some(place) = look.style.probe {
+        super::probe::add(all, &pane.frame, place);
+    }
     if look.style.trails {
         trails(all, pane);
     }
@@ -44,12 +47,12 @@ fn hold_color(id: HoldId) -> [u8; 4] {
     if matches!(id, HoldId::Pin(_)) { PIN_COLOR } else { HANDLE_COLOR }
 }
 
-fn dot(all: &mut Collection, origin: DVec3, radius: f64, color: [u8; 4]) {
+pub(super) fn dot(all: &mut Collection, origin: DVec3, radius: f64, color: [u8; 4]) {
     let place = Place { origin, turn: DQuat::IDENTITY, size: DVec3::splat(radius * all.camera.radius) };
     all.solid(Kind::Annotation, all.forms.sphere.clone(), place, color);
 }
 
-fn line(all: &mut Collection, [from, to]: [DVec3; 2], radius: f64, color: [u8; 4]) {
+pub(super) fn line(all: &mut Collection, [from, to]: [DVec3; 2], radius: f64, color: [u8; 4]) {
     if let Some(way) = (to - from).try_normalize() {
         let size = DVec3::splat(radius * all.camera.radius).with_y(from.distance(to) / 2.0);
         let place = Place { origin: from.midpoint(to), turn: DQuat::from_rotation_arc(DVec3::Y, way), size };
@@ -58,7 +61,7 @@ fn line(all: &mut Collection, [from, to]: [DVec3; 2], radius: f64, color: [u8; 4
 }
 
 /// An arrow at `at`, as long as `share` of the longest. It ends there if it points towards `inside`.
-fn arrow(all: &mut Collection, at: DVec3, share: DVec3, inside: DVec3, radius: f64, color: [u8; 4]) {
+pub(super) fn arrow(all: &mut Collection, at: DVec3, share: DVec3, inside: DVec3, radius: f64, color: [u8; 4]) {
     let (way, length) = (share * LONGEST * all.camera.radius).normalize_and_length();
     if length < 0.01 * all.camera.radius {
         return;

@@ -6,13 +6,16 @@ mod camera;
 mod forms;
 mod overlay;
 mod pipelines;
+mod probe;
 mod props;
 mod renderer;
 mod scale;
 mod stage;
 mod target;
 
+pub use body::region_color;
 pub use camera::{Camera, Ray, Tile};
+pub use probe::direction_color;
 pub use renderer::{Hit, Renderer};
 pub use scale::{ColorScale, Scales, round_step, series_color};
 
@@ -68,6 +71,8 @@ pub struct Style {
     pub ghost: bool,
     pub forces: bool,
     pub trails: bool,
+    /// The place at rest of the element that shows its principal stretches.
+    pub probe: Option<glam::DVec3>,
     pub is_dark: bool,
     /// Whether it goes without labels and legend, as a thumbnail does.
     pub is_bare: bool,

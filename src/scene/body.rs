@@ -1,10 +1,10 @@
 //! A body as a scene describes it.
 
-use super::{MaterialSpec, MeshSource, Placement, Scale};
-use crate::bem::Elements;
+use super::{MaterialSpec, MeshSource, Placement, RegionSpec, Scale};
+use crate::bem;
 use crate::body::{Axes, LoadKey};
 use crate::contact::ContactSettings;
-use crate::fem::Method;
+use crate::fem::{Method, Order};
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
 use crate::render::Color;
@@ -23,6 +23,18 @@ pub enum Solver {
     Spring,
     Bem,
     Rigid,
+}
+
+/// How the unknowns vary over an element. A solver that lacks the kind takes linear ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Elements {
+    /// For boundary elements.
+    Constant,
+    #[default]
+    Linear,
+    /// For finite elements.
+    Quadratic,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +86,8 @@ pub struct BodySpec {
     #[serde(default, skip_serializing_if = "is_default")]
     pub reference: Twin,
     pub repeat: Option<Repeat>,
+    #[serde(default, rename = "region", skip_serializing_if = "Vec::is_empty")]
+    pub regions: Vec<RegionSpec>,
     #[serde(default, rename = "pin", skip_serializing_if = "Vec::is_empty")]
     pub pins: Vec<HoldSpec>,
     #[serde(default, rename = "handle", skip_serializing_if = "Vec::is_empty")]
@@ -198,11 +212,29 @@ impl BodySpec {
         }
     }
 
+    pub fn order(&self) -> Order {
+        match (self.solver, self.elements) {
+            (Solver::Fem, Some(Elements::Quadratic)) => Order::Quadratic,
+            _ => Order::Linear,
+        }
+    }
+
+    pub fn boundary_elements(&self) -> bem::Elements {
+        if self.elements == Some(Elements::Constant) { bem::Elements::Constant } else { bem::Elements::Linear }
+    }
+
     /// All that decides the rest shape.
     pub fn placement(&self, folder: &Path) -> Placement {
         let source = self.mesh.within(folder);
         let pose = Pose { translate: self.position, rotate: self.rotation };
-        Placement { solver: self.solver, source, resolution: self.resolution, scale: self.scale.0, pose }
+        Placement {
+            solver: self.solver,
+            order: self.order(),
+            source,
+            resolution: self.resolution,
+            scale: self.scale.0,
+            pose,
+        }
     }
 
     /// How many bodies it stands for.
@@ -226,6 +258,7 @@ impl BodySpec {
                     hold.except.iter_mut().chain([&mut hold.select]).for_each(|selection| selection.shift(shift));
                     hold.pivot = hold.pivot.map(|pivot| pivot + shift);
                 }
+                copy.regions.iter_mut().for_each(|region| region.select.shift(shift));
                 copy.loads.iter_mut().for_each(|load| load.select.shift(shift));
                 copy.gauges.iter_mut().for_each(|gauge| gauge.select.shift(shift));
             }
@@ -270,11 +303,12 @@ impl BodySpec {
         self.dt = self.dt.or(constants.get("dt").map(|dt| dt.min(frame_time)));
     }
 
-    /// The names of its pins, handles, loads and gauges.
+    /// The names of its pins, handles, loads, regions and gauges.
     pub fn part_names(&self) -> impl Iterator<Item = &String> {
         let holds = self.pins.iter().chain(&self.handles).map(|hold| &hold.name);
         holds
             .chain(self.loads.iter().map(|load| &load.name))
+            .chain(self.regions.iter().map(|region| &region.name))
             .flatten()
             .chain(self.gauges.iter().map(|gauge| &gauge.name))
     }

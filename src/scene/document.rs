@@ -5,8 +5,6 @@ use super::{FORMAT, MaterialSpec, Scene, Slider, read, report, tree};
 use crate::export::write_atomically;
 use crate::frame::Measurements;
 use crate::mesh::read::read_bytes;
-use serde::Deserialize;
-use serde::de::IntoDeserializer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use toml_edit::{DocumentMut, Item, Value};
@@ -152,10 +150,7 @@ impl Document {
         if let (Some("material"), Some(name)) = (material.last_key(), path.last_key())
             && MaterialSpec::CONSTANTS.contains(&name)
         {
-            let table = self.get(&material).cloned().and_then(|item| item.into_value().ok());
-            let spec = table.map_or(Some(MaterialSpec::default()), |table| {
-                MaterialSpec::deserialize(table.into_deserializer()).ok()
-            });
+            let spec = super::region::to_convert(self.toml.as_item(), &material, name);
             if let Some((partner, kept)) =
                 spec.and_then(|spec| Some((spec.partner(name), spec.constant(spec.partner(name))?)))
             {

@@ -20,7 +20,10 @@ pub const ALL: &[Entry] = gallery! {
     "Strain and stress":
         "octopus"
         "cantilever-swing"
+        "element-probe"
         "twist-bar"
+        "linear-and-quadratic"
+        "soft-joint"
     ;
     "Energies":
         "triangle-figure-eight"

@@ -2,7 +2,7 @@
 
 use super::Solver;
 use super::path::{Fault, KeyPath};
-use crate::fem::MAX_ELEMENTS;
+use crate::fem::{MAX_ELEMENTS, Order};
 use crate::mesh::{Figure, Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
 use glam::{DVec2, DVec3};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
@@ -59,6 +59,7 @@ impl Default for Scale {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
     pub solver: Solver,
+    pub order: Order,
     pub source: MeshSource,
     pub resolution: Option<u32>,
     pub scale: DVec3,
@@ -76,6 +77,7 @@ impl Placement {
     /// As given, or else what suits the solver: elements, lattice points or faces.
     pub fn resolution(&self) -> u32 {
         self.resolution.unwrap_or(match self.solver {
+            Solver::Fem if self.order == Order::Quadratic => 2500,
             Solver::Fem => 10_000,
             Solver::Spring => 5000,
             Solver::Bem | Solver::Rigid => 1280,

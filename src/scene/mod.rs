@@ -14,6 +14,7 @@ mod material;
 mod path;
 mod plot;
 mod read;
+mod region;
 mod report;
 mod slider;
 mod split;
@@ -21,7 +22,7 @@ mod tree;
 mod validate;
 
 pub use bench::{BenchSpec, Part, STRETCH_LIMITS};
-pub use body::{BodySpec, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs, Twin};
+pub use body::{BodySpec, Elements, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs, Twin};
 pub use closed_form::ClosedForm;
 pub use collider::{ColliderShape, ColliderSpec};
 pub use document::{Document, Setup};
@@ -29,6 +30,7 @@ pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath, suggestion};
 pub use plot::{PlotSpec, ReferenceLine};
+pub use region::RegionSpec;
 pub use slider::{Slider, SliderSpec};
 pub use split::MAX_SPLIT;
 pub use tree::value_of;
@@ -128,6 +130,8 @@ pub struct ViewSpec {
     /// Two corners of what the camera takes in at first, where the bodies and colliders do not tell.
     #[serde(rename = "box")]
     pub corners: Option<[DVec3; 2]>,
+    /// A place at rest. The finite element there shows its deformation and stress.
+    pub probe: Option<DVec3>,
     /// The time, in seconds, that its thumbnail in the gallery shows.
     pub poster: Option<f64>,
 }
@@ -145,6 +149,7 @@ impl Default for ViewSpec {
             newton: false,
             camera: [30.0, 20.0],
             corners: None,
+            probe: None,
             poster: None,
         }
     }
@@ -166,6 +171,7 @@ impl ViewSpec {
             ghost: self.ghost,
             forces: self.forces,
             trails: self.trails,
+            probe: self.probe,
             ..Style::default()
         }
     }

@@ -30,6 +30,7 @@ const LENGTHS: [(usize, &[&str]); 2] = [
             "pivot",
             "center",
             "nearest",
+            "probe",
             "traction",
             "force",
         ],
@@ -43,7 +44,9 @@ pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
         return Err(KeyPath::top("format").fault(message));
     }
     check_numbers(toml.as_item(), &mut KeyPath::default())?;
-    let mut scene: Scene = serde_path_to_error::deserialize(toml.clone().into_deserializer()).map_err(|error| {
+    let mut toml = toml.clone();
+    super::region::inherit(toml.as_item_mut())?;
+    let mut scene: Scene = serde_path_to_error::deserialize(toml.into_deserializer()).map_err(|error| {
         let step = |segment: &Segment| match segment {
             Segment::Seq { index } => Some(Step::Index(*index)),
             Segment::Map { key } => Some(Step::Key(key.clone())),
@@ -51,7 +54,10 @@ pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
         };
         KeyPath(error.path().iter().filter_map(step).collect()).fault(reworded(error.inner().message()))
     })?;
-    scene.bodies.iter_mut().for_each(|body| body.material = body.material.completed());
+    for body in &mut scene.bodies {
+        let of_regions = body.regions.iter_mut().map(|region| &mut region.material);
+        of_regions.chain([&mut body.material]).for_each(|material| *material = material.completed());
+    }
     Ok(scene)
 }
 

@@ -32,6 +32,7 @@ const SECTIONS: &[&str] = &[
     "handle",
     "load",
     "gauge",
+    "region",
     "plot",
     "variant",
     "slider",

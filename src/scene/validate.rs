@@ -2,6 +2,7 @@
 
 use super::path::{Fault, KeyPath, suggestion};
 use super::{BodySpec, HoldSpec, MAX_FRAMES, MeshSource, Scene, Solver, ViewSpec};
+use crate::fem::MAX_REGIONS;
 use crate::mesh::Key;
 use crate::spring::MAX_COLLIDERS;
 use std::collections::HashSet;
@@ -146,6 +147,12 @@ impl BodySpec {
         at_most(parts, MAX_PARTS, at, "pins, handles, loads and gauges")?;
 
         let mut names = Names::default();
+        at_most(self.regions.len(), MAX_REGIONS, &at.key("region"), "regions")?;
+        for (index, region) in self.regions.iter().enumerate() {
+            let at = at.key("region").index(index);
+            names.add(region.name.as_ref(), &at)?;
+            region.material.validate(&at.key("material"), self.solver != Solver::Fem)?;
+        }
         for (list, holds) in [("pin", &self.pins), ("handle", &self.handles)] {
             for (index, hold) in holds.iter().enumerate() {
                 let at = at.key(list).index(index);

@@ -1,9 +1,10 @@
 //! From a body's pins, handles, loads and gauges as a scene names them, to its nodes.
 
 use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize};
+use crate::fem::Region;
 use crate::frame::HoldId;
 use crate::mesh::{Bounds, CellKind, Facet, Mesh, Selection};
-use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath, LoadSpec};
+use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath, LoadSpec, RegionSpec, Solver};
 use crate::sync::lock;
 use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -11,17 +12,27 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// How many selections are remembered. A drag edits the scene at every frame, and changes none of them.
 const REMEMBERED: usize = 256;
 
+/// Selections, each with what it picks.
+type Memory = Mutex<Vec<(Selection, Arc<[u32]>)>>;
+
 /// A rest shape, with what has been looked up on it.
 pub struct Places {
     pub mesh: Arc<Mesh>,
     pub bounds: Bounds,
     boundary: OnceLock<Vec<Facet>>,
-    selections: Mutex<Vec<(Selection, Arc<[u32]>)>>,
+    points: Memory,
+    cells: Memory,
 }
 
 impl Places {
     pub fn new(mesh: Arc<Mesh>) -> Self {
-        Self { bounds: mesh.bounds(), mesh, boundary: OnceLock::new(), selections: Mutex::default() }
+        Self {
+            bounds: mesh.bounds(),
+            mesh,
+            boundary: OnceLock::new(),
+            points: Mutex::default(),
+            cells: Mutex::default(),
+        }
     }
 
     /// `surroundings` with the body's own pins, handles, loads and gauges.
@@ -43,16 +54,39 @@ impl Places {
         Ok(conditions)
     }
 
+    /// The regions of a finite-element body. The other solvers have none.
+    pub fn regions(&self, body: &BodySpec, at: &KeyPath) -> Result<Vec<Region>, Fault> {
+        let region = |(index, spec): (usize, &RegionSpec)| {
+            let nothing = "element: it must take in an element's middle, so a `side` needs a `depth`";
+            let cells =
+                self.pick(&self.cells, Selection::cells, nothing, &spec.select, &at.key("region").index(index))?;
+            Ok(Region { cells, material: spec.material.material() })
+        };
+        body.regions.iter().filter(|_| body.solver == Solver::Fem).enumerate().map(region).collect()
+    }
+
     fn nodes(&self, selection: &Selection, owner: &KeyPath) -> Result<Arc<[u32]>, Fault> {
-        let mut known = lock(&self.selections);
+        self.pick(&self.points, Selection::points, "vertex", selection, owner)
+    }
+
+    /// What `find` gives for the selection, or gave before. It is a fault to select no `thing`.
+    fn pick(
+        &self,
+        memory: &Memory,
+        find: fn(&Selection, &Mesh) -> Result<Vec<u32>, String>,
+        thing: &str,
+        selection: &Selection,
+        owner: &KeyPath,
+    ) -> Result<Arc<[u32]>, Fault> {
+        let mut known = lock(memory);
         if let Some((_, nodes)) = known.iter().find(|entry| entry.0 == *selection) {
             return Ok(nodes.clone());
         }
         let at = owner.key("select");
-        let nodes: Arc<[u32]> = selection.points(&self.mesh).map_err(|cause| at.fault(cause))?.into();
+        let nodes: Arc<[u32]> = find(selection, &self.mesh).map_err(|cause| at.fault(cause))?.into();
         if nodes.is_empty() {
             let [low, high] = [self.bounds.low, self.bounds.high].map(|corner| corner.as_vec3());
-            return Err(at.fault(format!("this selects no vertex; in its place, the body spans {low} to {high}")));
+            return Err(at.fault(format!("this selects no {thing}; in its place, the body spans {low} to {high}")));
         }
         if known.len() == REMEMBERED {
             known.remove(0);

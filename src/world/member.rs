@@ -19,6 +19,7 @@ pub(super) struct Plan {
     spec: BodySpec,
     prepared: Arc<Prepared>,
     conditions: Arc<Conditions>,
+    regions: Vec<fem::Region>,
 }
 
 pub(super) struct Member {
@@ -38,7 +39,8 @@ impl Plan {
     ) -> Result<Self, Fault> {
         let prepared = workshop.prepare(spec.placement(folder), &at)?;
         let conditions = Arc::new(prepared.places.conditions(&spec, &at, surroundings)?);
-        Ok(Self { at, spec, prepared, conditions })
+        let regions = prepared.places.regions(&spec, &at)?;
+        Ok(Self { at, spec, prepared, conditions, regions })
     }
 
     pub fn name(&self) -> &str {
@@ -49,7 +51,7 @@ impl Plan {
     pub fn check_copies(&self, count: usize) -> Result<(), Fault> {
         let mesh = &self.prepared.places.mesh;
         let share = match self.prepared.basis {
-            Basis::Elements(_) => mesh.cell_count() as f64 / fem::MAX_ELEMENTS as f64,
+            Basis::Elements(_) => (mesh.cell_count() * self.spec.order().weight()) as f64 / fem::MAX_ELEMENTS as f64,
             Basis::Surface(_) => self.boundary_parameters().share_of_limit(mesh.cell_count()),
             _ => mesh.points.len() as f64 / spring::MAX_POINTS as f64,
         };
@@ -86,7 +88,7 @@ impl Plan {
 
     fn boundary_parameters(&self) -> bem::Parameters {
         let (material, resolution) = (&self.spec.material, self.spec.resolution.map(|faces| faces as usize));
-        let (shear, elements) = (material.shear(), self.spec.elements.unwrap_or_default());
+        let (shear, elements) = (material.shear(), self.spec.boundary_elements());
         bem::Parameters { shear, poisson: material.poisson(), density: material.density, elements, resolution }
     }
 }
@@ -124,9 +126,10 @@ impl Member {
         } else if let Some(body) = body.downcast_mut::<BemBody>() {
             body.set_parameters(plan.boundary_parameters())
         } else {
-            body.downcast_mut::<FemBody>()
-                .into_iter()
-                .for_each(|body| body.set_parameters(plan.spec.material.material(), plan.spec.method));
+            if let Some(body) = body.downcast_mut::<FemBody>() {
+                body.set_parameters(plan.spec.material.material(), plan.spec.method);
+                body.set_regions(plan.regions.clone());
+            }
             Ok(())
         };
         self.body.set_conditions(plan.conditions.clone());

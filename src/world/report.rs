@@ -5,7 +5,7 @@ use crate::contact::{Collider, Solid};
 use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, RigidFrame, Sample};
 use crate::mesh::Bounds;
 use crate::rigid::{FitRequest, Surroundings};
-use crate::scene::{KeyPath, Solver};
+use crate::scene::{Elements, KeyPath, Solver};
 use glam::DVec3;
 
 impl World {
@@ -35,7 +35,13 @@ impl World {
         let has_elements = !self.members.is_empty() && self.scene.bodies.iter().any(|body| body.solver == Solver::Fem);
         let has_company = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
         let has_idle_mass = self.scene.bodies.iter().any(|body| body.mass.is_some() && !body.is_dynamic());
+        let others = || self.scene.bodies.iter().filter(|body| body.solver != Solver::Fem);
+        let has_idle_regions = others().any(|body| !body.regions.is_empty());
+        let has_idle_order =
+            others().any(|body| body.solver == Solver::Bem && body.elements == Some(Elements::Quadratic));
         let notes = [
+            (has_idle_regions, "Only finite elements have regions: other bodies are of one material."),
+            (has_idle_order, "Boundary elements are linear, not quadratic."),
             (has_idle_mass, "Finite and boundary elements weigh by `density`, not by `mass`."),
             (has_elements && !self.colliders.is_empty(), "Finite-element bodies pass through colliders."),
             (has_company, "Deformable bodies pass through other bodies."),

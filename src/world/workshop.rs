@@ -96,7 +96,8 @@ impl Workshop {
         let refuse = |cause: String| at.key("mesh").fault(cause);
         let (mesh, basis): (Arc<Mesh>, _) = match placement.solver {
             Solver::Fem => {
-                let model = elements(placement.mesh(at)?, placement.resolution() as usize).map_err(refuse)?;
+                let model =
+                    elements(placement.mesh(at)?, placement.resolution() as usize, placement.order).map_err(refuse)?;
                 (model.mesh.clone(), Basis::Elements(Arc::new(model)))
             }
             Solver::Spring => {
@@ -129,7 +130,7 @@ impl Workshop {
                 return Ok(known.clone());
             }
             let (solver, scale, pose) = (Solver::Rigid, DVec3::ONE, Pose::default());
-            let placement = Placement { solver, source, resolution: None, scale, pose };
+            let placement = Placement { solver, order: fem::Order::Linear, source, resolution: None, scale, pose };
             let sampled = Sampled::new(&placement.mesh(&KeyPath::collider(index))?);
             let mut fields = lock(&self.fields);
             fields.truncate(spring::MAX_COLLIDERS);
@@ -141,22 +142,20 @@ impl Workshop {
 }
 
 /// The mesh itself, or for a surface in space its filling, which carries that surface.
-fn elements(shape: Mesh, budget: usize) -> Result<fem::Model, String> {
+fn elements(shape: Mesh, budget: usize, order: fem::Order) -> Result<fem::Model, String> {
     if shape.kind != CellKind::Triangle || shape.is_planar() {
-        return fem::Model::new(Arc::new(shape));
+        return fem::Model::of_order(Arc::new(shape), order);
     }
     if shape.bounds().flat_axis().is_some() {
         return Err(
             "a flat mesh is a 2D body, and must lie in a plane z = constant; turn it there with `rotation`".into()
         );
     }
-    if budget > fem::MAX_ELEMENTS {
-        return Err(format!("`resolution` is {budget} elements, and the limit is {}", fem::MAX_ELEMENTS));
-    }
+    order.admit(budget).map_err(|excess| format!("`resolution` is {excess}"))?;
     let Filled { mut mesh, embeddings, .. } = fill(&shape, budget)?;
     let embed = |point: u32| Embedding::among(&embeddings[point as usize].nodes, &embeddings[point as usize].weights);
     mesh.listing = shape.listing.as_ref().map(|listing| listing.carried(|point| embed(point).nearest()));
-    Ok(fem::Model::new(Arc::new(mesh))?.wearing(Skin::of(&shape, embed)))
+    Ok(fem::Model::of_order(Arc::new(mesh), order)?.wearing(Skin::of(&shape, embed)))
 }
 
 /// In its own axes. A box and a sphere are known exactly, whatever mesh selections see.

@@ -3,6 +3,7 @@
 mod bem;
 mod commands;
 mod contact;
+mod elements;
 mod filling;
 mod materials;
 mod meshes;

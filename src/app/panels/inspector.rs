@@ -1,6 +1,6 @@
 //! The right panel: the body or collider in focus.
 
-use super::{Form, boundary, collider, dynamics, holds, material};
+use super::{Form, boundary, collider, dynamics, elements, holds, material, probe};
 use crate::app::widgets::{Quantity, Span, choice, reading, section};
 use crate::app::{Action, Focus, Seen};
 use crate::fem::Method;
@@ -19,6 +19,7 @@ const SOLVERS: [(Solver, &str, &str); 4] = [
 
 pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut Vec<Action>) {
     ui.add_space(6.0);
+    probe::ui(ui, seen, actions);
     if let Some(index) = seen.focus.collider {
         ui.push_id((seen.session.source.short_name(), index), |ui| {
             collider::ui(ui, seen, index, &mut Form { at: KeyPath::collider(index), actions })
@@ -37,6 +38,9 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
             form.remove("dt");
             form.set("solver", &solver);
         }
+        if body.solver == Solver::Fem {
+            elements::order_ui(ui, seen, form);
+        }
         resolution_ui(ui, seen, form);
         seen.body_frame().into_iter().flat_map(|frame| &frame.state.mesh().notes).for_each(|note| drop(ui.small(note)));
         import_ui(ui, seen, form.actions);
@@ -44,6 +48,9 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
             charts.ui(ui, seen);
         }
         material::ui(ui, seen, form);
+        if body.solver == Solver::Fem {
+            elements::regions_ui(ui, seen, form);
+        }
         if body.is_dynamic() {
             dynamics::ui(ui, seen, form);
         }
@@ -135,7 +142,9 @@ fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     let (unit, count, span) = match body.solver {
         Solver::Spring => ("points", mesh.points.len(), Span::Logarithmic(30.0, 1e6)),
         Solver::Bem => ("faces", mesh.cell_count(), Span::Logarithmic(80.0, 6000.0)),
-        _ if is_generated || is_filled => ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5)),
+        _ if is_generated || is_filled => {
+            ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5 / body.order().weight() as f64))
+        }
         _ => return,
     };
     let has_cells = table.is_some_and(|table| table.cells.is_some());

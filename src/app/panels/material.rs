@@ -29,7 +29,7 @@ const POISSON: Quantity = Quantity {
     tip: "How much a pulled bar thins: 0 for cork, nearly 0.5 for rubber",
     span: Span::Linear(0.0, 0.495),
 };
-const DENSITY: Quantity =
+pub const DENSITY: Quantity =
     Quantity { name: "Density", unit: "kg/m³", tip: "Mass for each volume at rest", span: Span::Decades(2.0) };
 const MASS: Quantity = Quantity { name: "Mass", unit: "kg", tip: "Of the whole body", span: Span::Decades(2.0) };
 
@@ -49,7 +49,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
                 (Elements::Linear, "Linear", "A value at each vertex, with force and moment in balance"),
                 (Elements::Constant, "Constant", "A value on each face, as ArtDefo was published"),
             ];
-            form.choice(ui, "elements", seen.body().elements.unwrap_or_default(), kinds);
+            form.choice(ui, "elements", seen.body().boundary_elements(), kinds);
             constant(ui, form, "shear", SHEAR);
             constant(ui, form, "poisson", Quantity { span: Span::Linear(0.0, 0.5), ..POISSON });
         }

@@ -31,6 +31,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
                 "Unpin",
                 "Click, brush or box pinned vertices to free them (U, or Alt while pinning)",
             ),
+            (Tool::Probe, Icon::Crosshair, "Probe", "Click a finite element to see its deformation and stress (I)"),
         ] {
             let button = ui.selectable_label(seen.tool == tool, with_icon(icon, name)).on_hover_text(tip);
             actions.extend(button.clicked().then_some(Action::UseTool(tool)));

@@ -4,11 +4,14 @@ mod gizmo;
 mod grab;
 mod pin;
 mod reach;
+mod region;
+mod stroke;
 
-use super::{Action, Focus, Seen, Tool, theme};
+use super::{Action, Change, Focus, Seen, Tool, theme};
 use crate::gpu::Gpu;
-use crate::render::{Camera, Hit, Look, Pane, Renderer, Scales, Tile, frame_all};
-use crate::scene::{ColliderShape, Solver};
+use crate::mesh::tidy;
+use crate::render::{Camera, Hit, Look, PIN_COLOR, Pane, Renderer, Scales, Tile, frame_all, region_color};
+use crate::scene::{ColliderShape, KeyPath, Solver};
 use eframe::egui::{self, PointerButton, Pos2, Rect, Ui};
 use eframe::egui_wgpu::RenderState;
 use glam::{DVec2, DVec3, UVec2};
@@ -40,7 +43,8 @@ enum Gesture {
     Orbit,
     Pan,
     Grab(grab::Grab),
-    Pin(pin::Stroke),
+    Stroke(stroke::Stroke),
+    Probe,
 }
 
 /// One pane as the tools see it. Places on the screen are in egui's points.
@@ -209,9 +213,11 @@ impl Viewport {
                 Gesture::Orbit
             } else if seen.tool == Tool::Grab {
                 grab::Grab::start(sight, seen, start, actions).map_or(Gesture::Orbit, Gesture::Grab)
+            } else if seen.tool == Tool::Probe {
+                sight.pick(start).map_or(Gesture::Orbit, |_| Gesture::Probe)
             } else {
                 actions.push(Action::Focus(seen.focus));
-                Gesture::Pin(pin::Stroke::start(sight, start))
+                Gesture::Stroke(stroke::Stroke::start(sight, start))
             };
             self.gesture = Some((sight.index, gesture));
         }
@@ -222,8 +228,17 @@ impl Viewport {
         {
             match gesture {
                 Gesture::Grab(grab) => grab.follow(sight, pointer, is_released, actions),
-                Gesture::Pin(stroke) if is_released => actions.extend(stroke.finish(sight, seen, pointer, unpins)),
-                Gesture::Pin(stroke) => stroke.follow(ui, sight, pointer, unpins),
+                Gesture::Stroke(stroke) => {
+                    stroke.follow(ui, sight, pointer, ink(seen.tool, unpins));
+                    match seen.tool {
+                        _ if !is_released => {}
+                        Tool::Region(index) => {
+                            actions.extend(region::finish(stroke, sight, seen, index, unpins).into_iter().flatten())
+                        }
+                        _ => actions.extend(pin::finish(stroke, sight, seen, unpins)),
+                    }
+                }
+                Gesture::Probe => actions.extend(probe(sight, seen, pointer)),
                 Gesture::Orbit if response.clicked() => {
                     actions.push(Action::Focus(Focus { pane: *pane, ..seen.focus.on_body(seen.focus.body, None) }))
                 }
@@ -238,15 +253,39 @@ impl Viewport {
             let hover = pointer.filter(|&pointer| sight.tile.contains(pointer) && !is_grabbing);
             match seen.tool {
                 Tool::Grab => gizmo::paint(ui, sight, seen, hover),
-                Tool::Pin | Tool::Unpin => {
-                    hover.into_iter().for_each(|pointer| pin::paint_brush(ui, sight, pointer, unpins))
-                }
+                Tool::Probe => hover.into_iter().for_each(|_| ui.ctx().set_cursor_icon(egui::CursorIcon::Crosshair)),
+                Tool::Pin | Tool::Unpin | Tool::Region(_) => hover
+                    .into_iter()
+                    .for_each(|pointer| stroke::paint_brush(ui, sight, pointer, ink(seen.tool, unpins))),
             }
         }
         if is_grabbing {
             ui.ctx().set_cursor_icon(egui::CursorIcon::Grabbing);
         }
     }
+}
+
+/// The colour of a tool's brush and box.
+fn ink(tool: Tool, takes_away: bool) -> egui::Color32 {
+    match tool {
+        _ if takes_away => theme::ACCENT,
+        Tool::Region(index) => {
+            let [red, green, blue] = region_color(index);
+            egui::Color32::from_rgb(red, green, blue)
+        }
+        _ => theme::rgba(PIN_COLOR),
+    }
+}
+
+/// Puts the probe on the element under the pointer.
+fn probe(sight: &Sight, seen: Seen, pointer: DVec2) -> Option<Action> {
+    let hit = sight.pick(pointer)?;
+    let state = &sight.pane.frame.bodies[hit.body].state;
+    let place = tidy(hit.rest, state.skin().bounds.diagonal());
+    if state.element(place).is_none() {
+        return Some(Action::Refuse("The probe reads finite elements, and this body has none.".into()));
+    }
+    (seen.scene().view.probe != Some(place)).then(|| Change::set(KeyPath::top("view").key("probe"), &place).into())
 }
 
 /// The one line that says what to do next, left of the legend.
@@ -262,6 +301,8 @@ fn hint_ui(ui: &Ui, view: Rect, seen: Seen, look: &Look) {
         Tool::Grab if look.camera.flat => "Drag the body to pull it, or the background to pan.",
         Tool::Grab => "Drag the body to pull it, or the background to orbit.",
         Tool::Pin => "Click a vertex, brush over the body, or drag a box from outside it. Alt unpins.",
+        Tool::Probe => "Click an element, or drag over the body. The probe stays when you go back to grabbing.",
+        Tool::Region(_) => "Click or brush elements, or drag a box from outside the body. Alt takes them out.",
         Tool::Unpin => "Click, brush or box the vertices to set free.",
     };
     let width = view.width() - if look.scales.color.is_some() { 365.0 } else { 50.0 };

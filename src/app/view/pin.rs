@@ -1,138 +1,65 @@
 //! Pinning and unpinning by click, brush and box.
 
-use super::{Sight, to_egui};
+use super::Sight;
+use super::stroke::{BRUSH_RADIUS, Stroke};
 use crate::app::session::Change;
-use crate::app::{Action, Seen, theme};
+use crate::app::{Action, Seen};
 use crate::frame::{BodyFrame, HoldId};
 use crate::mesh::{Bounds, Key, Mesh, Pose, Selection, tidy};
-use crate::render::{Hit, PIN_COLOR};
 use crate::scene::{BodySpec, HoldSpec, KeyPath, unused_name, value_of};
-use eframe::egui::{self, Color32, Ui};
 use glam::{DVec2, DVec3};
-
-/// In points.
-const BRUSH_RADIUS: f64 = 20.0;
-const SLACK: f64 = 4.0;
 
 /// A bent region is pinned in rigid parts, each within this share of the diagonal of where it was, or at most eight.
 const FIT: f64 = 0.005;
 const MAX_HALVINGS: usize = 3;
 
-/// One press of the pin tool. On a body it is a click or a brush, and off one it is a box.
-pub struct Stroke {
-    start: DVec2,
-    first: Option<Hit>,
-    /// Where the brush has been: on the screen, and the ball that it covered on a body.
-    dabs: Vec<(DVec2, Hit, f64)>,
-    last: DVec2,
-}
-
-fn ink(unpins: bool) -> Color32 {
-    if unpins { theme::ACCENT } else { theme::rgba(PIN_COLOR) }
-}
-
-pub fn paint_brush(ui: &Ui, sight: &Sight, pointer: DVec2, unpins: bool) {
-    ui.ctx().set_cursor_icon(egui::CursorIcon::Crosshair);
-    sight.painter(ui).circle_stroke(to_egui(pointer), BRUSH_RADIUS as f32, (1.5, ink(unpins)));
-}
-
-impl Stroke {
-    pub fn start(sight: &Sight, pointer: DVec2) -> Self {
-        Self { start: pointer, first: sight.pick(pointer), dabs: Vec::new(), last: pointer }
-    }
-
-    /// Leaves no gap between dabs, however fast the pointer goes.
-    fn brush_to(&mut self, sight: &Sight, pointer: DVec2) {
-        let distance = pointer.distance(self.last);
-        if self.first.is_none() || distance <= SLACK {
-            return;
-        }
-        let steps = (distance / (0.6 * BRUSH_RADIUS)).ceil() as usize;
-        for step in usize::from(!self.dabs.is_empty())..=steps {
-            let at = self.last.lerp(pointer, step as f64 / steps as f64);
-            let dab = |hit: Hit| (at, hit, BRUSH_RADIUS * sight.look.camera.pixel_size(hit.position, &sight.tile));
-            self.dabs.extend(sight.pick(at).map(dab));
-        }
-        self.last = pointer;
-    }
-
-    pub fn follow(&mut self, ui: &Ui, sight: &Sight, pointer: DVec2, unpins: bool) {
-        self.brush_to(sight, pointer);
-        let (painter, wash) = (sight.painter(ui), ink(unpins).gamma_multiply(0.18));
-        painter
-            .extend(self.dabs.iter().map(|dab| egui::Shape::circle_filled(to_egui(dab.0), BRUSH_RADIUS as f32, wash)));
-        if self.first.is_none() {
-            let rect = egui::Rect::from_two_pos(to_egui(self.start), to_egui(pointer));
-            painter.rect(rect, 2.0, wash, (1.5, ink(unpins)), egui::StrokeKind::Middle);
-        }
-    }
-
-    pub fn finish(&mut self, sight: &Sight, seen: Seen, pointer: DVec2, unpins: bool) -> Option<Action> {
-        self.brush_to(sight, pointer);
-        let is_click = pointer.distance(self.start) <= SLACK && self.dabs.is_empty();
-        let (mut changes, mut closest) = (Vec::new(), BRUSH_RADIUS);
-        for (index, body) in sight.pane.frame.bodies.iter().enumerate() {
-            // Copies take their pins from the first.
-            let is_original = |spec: &BodySpec| {
-                body.name == spec.name || (spec.repeat.is_some() && body.name == format!("{}-0", spec.name))
-            };
-            let Some((source, spec)) = seen.scene().bodies.iter().enumerate().find(|(_, spec)| is_original(spec))
-            else {
-                continue;
-            };
-            let points = &body.state.mesh().points;
-            let chosen = match self.first {
-                Some(hit) if is_click && hit.body == index => {
-                    // Unpinning takes the nearest vertex that has a pin, within the brush.
-                    let reach = if unpins {
-                        BRUSH_RADIUS * sight.look.camera.pixel_size(hit.position, &sight.tile)
-                    } else {
-                        0.0
-                    };
-                    let distance = |node: &u32| points[*node as usize].distance(hit.rest);
-                    let nearer = |a: &u32, b: &u32| distance(a).total_cmp(&distance(b));
-                    let pinned =
-                        pins(body).flat_map(|(_, nodes)| nodes.iter().copied()).filter(|node| distance(node) < reach);
-                    pinned.min_by(nearer).or((0..points.len() as u32).min_by(nearer)).into_iter().collect()
-                }
-                Some(_) => {
-                    let dabs: Vec<_> = self.dabs.iter().filter(|dab| dab.1.body == index).collect();
-                    let is_covered = |node: &u32| {
-                        dabs.iter().any(|(_, hit, radius)| points[*node as usize].distance(hit.rest) <= *radius)
-                    };
-                    (0..points.len() as u32).filter(is_covered).collect()
-                }
-                None => {
-                    let places = on_screen(sight, body)?;
-                    if is_click {
-                        // A click just outside the outline still means the vertex there.
-                        let (node, gap) = places
-                            .iter()
-                            .map(|(node, at)| (*node, at.distance(pointer)))
-                            .min_by(|a, b| a.1.total_cmp(&b.1))?;
-                        if gap >= closest {
-                            continue;
-                        }
-                        (changes, closest) = (Vec::new(), gap);
-                        vec![node]
-                    } else {
-                        let is_inside = |at: &DVec2| {
-                            at.cmpge(self.start.min(pointer)).all() && at.cmple(self.start.max(pointer)).all()
-                        };
-                        places.into_iter().filter(|(_, at)| is_inside(at)).map(|(node, _)| node).collect::<Vec<_>>()
-                    }
-                }
-            };
-            if !chosen.is_empty() {
-                changes.extend(if unpins {
-                    unpin(source, body, spec, &chosen)
-                } else {
-                    pin(source, body, spec, &chosen)?
-                });
+pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, unpins: bool) -> Option<Action> {
+    let (is_click, pointer) = (stroke.is_click(), stroke.end);
+    let (mut changes, mut closest) = (Vec::new(), BRUSH_RADIUS);
+    for (index, body) in sight.pane.frame.bodies.iter().enumerate() {
+        // Copies take their pins from the first.
+        let is_original = |spec: &BodySpec| {
+            body.name == spec.name || (spec.repeat.is_some() && body.name == format!("{}-0", spec.name))
+        };
+        let Some((source, spec)) = seen.scene().bodies.iter().enumerate().find(|(_, spec)| is_original(spec)) else {
+            continue;
+        };
+        let points = &body.state.mesh().points;
+        let chosen = match stroke.first {
+            Some(hit) if is_click && hit.body == index => {
+                // Unpinning takes the nearest vertex that has a pin, within the brush.
+                let reach =
+                    if unpins { BRUSH_RADIUS * sight.look.camera.pixel_size(hit.position, &sight.tile) } else { 0.0 };
+                let distance = |node: &u32| points[*node as usize].distance(hit.rest);
+                let nearer = |a: &u32, b: &u32| distance(a).total_cmp(&distance(b));
+                let pinned =
+                    pins(body).flat_map(|(_, nodes)| nodes.iter().copied()).filter(|node| distance(node) < reach);
+                pinned.min_by(nearer).or((0..points.len() as u32).min_by(nearer)).into_iter().collect()
             }
+            Some(_) => (0..points.len() as u32).filter(|&node| stroke.covers(index, points[node as usize])).collect(),
+            None => {
+                let places = on_screen(sight, body)?;
+                if is_click {
+                    // A click just outside the outline still means the vertex there.
+                    let (node, gap) = places
+                        .iter()
+                        .map(|(node, at)| (*node, at.distance(pointer)))
+                        .min_by(|a, b| a.1.total_cmp(&b.1))?;
+                    if gap >= closest {
+                        continue;
+                    }
+                    (changes, closest) = (Vec::new(), gap);
+                    vec![node]
+                } else {
+                    places.into_iter().filter(|(_, at)| stroke.encloses(*at)).map(|(node, _)| node).collect::<Vec<_>>()
+                }
+            }
+        };
+        if !chosen.is_empty() {
+            changes.extend(if unpins { unpin(source, body, spec, &chosen) } else { pin(source, body, spec, &chosen)? });
         }
-        (!changes.is_empty()).then_some(Action::Edit(changes))
     }
+    (!changes.is_empty()).then_some(Action::Edit(changes))
 }
 
 fn on_screen(sight: &Sight, body: &BodyFrame) -> Option<Vec<(u32, DVec2)>> {

@@ -10,7 +10,7 @@ pub(super) use orient::{Edges, Winding};
 pub use raw::{Element, RawMesh};
 pub(super) use split::cone;
 
-use super::{NEXT_ELEMENT, CellKind, Listing, Mesh};
+use super::{CellKind, Listing, Mesh, NEXT_ELEMENT};
 use std::collections::HashSet;
 
 /// What the source had before its solid cells were split.
@@ -129,7 +129,10 @@ impl Mesh {
             group.sort_unstable();
         }
         for group in self.element_groups.values_mut() {
-            *group = group.iter().filter_map(|&point| if point == NEXT_ELEMENT { Some(point) } else { heir(point) }).collect();
+            *group = group
+                .iter()
+                .filter_map(|&point| if point == NEXT_ELEMENT { Some(point) } else { heir(point) })
+                .collect();
         }
         for vertex in self.listing.iter_mut().flat_map(|listing| &mut listing.vertices) {
             *vertex = vertex.and_then(&heir);

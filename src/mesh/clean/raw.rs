@@ -95,7 +95,12 @@ impl RawMesh {
     }
 
     pub(super) fn check(&self) -> Result<(), String> {
-        let lists = self.polyhedra.iter().chain(&self.faces).map(Vec::as_slice).chain(self.groups.values().flat_map(|group| group.split(|&point| point == NEXT_ELEMENT)));
+        let lists = self
+            .polyhedra
+            .iter()
+            .chain(&self.faces)
+            .map(Vec::as_slice)
+            .chain(self.groups.values().flat_map(|group| group.split(|&point| point == NEXT_ELEMENT)));
         let highest = lists.chain([self.tetrahedra.as_flattened()]).filter_map(|list| list.iter().max()).max();
         highest.map_or(Ok(0), |&index| self.vertex(index as usize))?;
         if let Some(cell) = self.polyhedra.iter().find(|cell| ![5, 6, 8].contains(&cell.len())) {

@@ -3,7 +3,7 @@
 use super::input::{Input, Number, name, quoted};
 use super::source::Source;
 use super::tags::Tags;
-use crate::mesh::{member, Element, RawMesh};
+use crate::mesh::{Element, RawMesh, member};
 use std::collections::{BTreeMap, HashMap};
 
 const REAL: Number = Number::Real(8);

@@ -2,7 +2,7 @@
 
 use super::input::{Input, Number, coordinate, quoted};
 use super::source::Source;
-use crate::mesh::{member, Element, RawMesh};
+use crate::mesh::{Element, RawMesh, member};
 use glam::DVec3;
 use std::collections::BTreeMap;
 

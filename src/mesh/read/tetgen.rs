@@ -3,7 +3,7 @@
 use super::input::{Input, coordinate, count, integer, point, words};
 use super::source::Source;
 use super::tags::Tags;
-use crate::mesh::{member, Element, RawMesh};
+use crate::mesh::{Element, RawMesh, member};
 
 pub fn read_from_nodes(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     let mut file = Input::with_comments(bytes).placed(nodes)?;

@@ -3,7 +3,7 @@
 use super::input::{CUT_SHORT, count, integer, name, point, quoted};
 use super::source::{Included, Source};
 use super::tags::Tags;
-use crate::mesh::{member, Element, RawMesh};
+use crate::mesh::{Element, RawMesh, member};
 
 pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     let mut file = File::default();

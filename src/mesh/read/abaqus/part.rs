@@ -3,7 +3,7 @@
 use crate::mesh::read::input::{integer, name};
 use crate::mesh::read::source::Source;
 use crate::mesh::read::tags::Tags;
-use crate::mesh::{member, Element, RawMesh};
+use crate::mesh::{Element, RawMesh, member};
 use glam::{DAffine3, DVec3};
 use std::collections::BTreeMap;
 
