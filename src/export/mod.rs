@@ -11,6 +11,7 @@ pub use history::History;
 pub use obj::write_obj;
 pub use vtu::{listed_in_pvd, write_mesh, write_pvd, write_vtu};
 
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -25,7 +26,7 @@ fn draft_for(path: &Path) -> std::io::Result<(tempfile::NamedTempFile, PathBuf)>
     let target = path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path));
     let folder = target.parent().filter(|folder| folder.is_dir());
     let folder = folder.ok_or_else(|| std::io::Error::other("its folder does not exist"))?;
-    let draft = tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| std::fs::File::create_new(name))?;
+    let draft = tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| File::create_new(name))?;
     if let Ok(old) = target.metadata() {
         if old.permissions().readonly() || !old.is_file() {
             return Err(std::io::Error::other("it is read-only, or not a file"));
@@ -41,14 +42,18 @@ pub fn check_writable(path: &Path) -> Result<(), String> {
 }
 
 /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    let write = || -> std::io::Result<()> {
-        let (mut draft, target) = draft_for(path)?;
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
+fn replace(path: &Path, write: impl FnOnce(&File) -> std::io::Result<()>) -> Result<(), String> {
+    let replace = || -> std::io::Result<()> {
+        let (draft, target) = draft_for(path)?;
+        write(draft.as_file())?;
         draft.persist(&target).map(drop).map_err(|failure| failure.error)
     };
-    write().map_err(|cause| cannot_write(path, cause))
+    replace().map_err(|cause| cannot_write(path, cause))
+}
+
+/// Replaces a file in one step, once the new one is on the disk, so that even a power cut leaves one of them whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    replace(path, |mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
 }
 
 /// Writes rows of 8-bit RGBA as a PNG file.

@@ -1,6 +1,6 @@
 //! VTK's XML formats: a body at one frame, and the list that plays a run.
 
-use super::cannot_write;
+use super::replace;
 use crate::frame::{Location, State};
 use crate::mesh::{CellKind, Mesh, Midpoints};
 use base64::prelude::BASE64_STANDARD;
@@ -39,8 +39,8 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
     let rest = midpoints.map_or_else(|| mesh.points.clone(), |midpoints| midpoints.after(&mesh.points));
     let at_rest = || Ok(vec![0.0; 3 * mesh.points.len()]);
     let field = |index: usize| state.map_or_else(at_rest, |state| state.field(index)).map_err(io::Error::other);
-    let write = || -> io::Result<()> {
-        let mut file = BufWriter::with_capacity(1 << 18, std::fs::File::create(path)?);
+    replace(path, |file| {
+        let mut file = BufWriter::with_capacity(1 << 18, file);
         writeln!(file, r#"<?xml version="1.0"?>"#)?;
         writeln!(
             file,
@@ -78,8 +78,7 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
         }
         writeln!(file, "</Piece></UnstructuredGrid></VTKFile>")?;
         file.flush()
-    };
-    write().map_err(|cause| cannot_write(path, cause))
+})
 }
 
 /// The meshes beside it that a list from [`write_pvd`] names.
@@ -104,5 +103,5 @@ pub fn write_pvd(path: &Path, files: &[(f64, usize, String)]) -> Result<(), Stri
     let text = format!(
         "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\"><Collection>\n{entries}</Collection></VTKFile>\n"
     );
-    std::fs::write(path, text).map_err(|cause| cannot_write(path, cause))
+    replace(path, |mut file| file.write_all(text.as_bytes()))
 }
