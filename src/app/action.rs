@@ -3,9 +3,12 @@
 use super::dialogs::Dialog;
 use super::files::FilePicker;
 use super::fitting::Fitting;
+use super::gallery::Thumbnails;
+use super::lecture::Page;
+use super::recovery::Orphan;
 use super::session::{Change, Opened};
 use super::worker::Job;
-use super::{App, Focus, Tool};
+use super::{App, Focus, Tool, theme};
 use crate::export::{write_obj, write_vtu};
 use crate::study::Source;
 use crate::world::{Backend, Pointer};
@@ -60,6 +63,19 @@ pub enum Action {
     /// Starts fitting the body in focus to its twin, or with `false` gives that up.
     Fit(bool),
     CloseDialog,
+    ShowGallery,
+    /// Opens the scene that is so many further on in the gallery, or in its folder.
+    Turn(isize),
+    Lecture(bool),
+    Dark(bool),
+    AskPicture,
+    AskFilm,
+    /// Writes a picture or a film, as the extension says.
+    Capture(PathBuf),
+    /// Gives up a film, or puts away the news of one.
+    EndCapture,
+    /// Opens what a crash left behind.
+    Restore(Orphan),
 }
 
 impl From<Change> for Action {
@@ -106,7 +122,25 @@ impl App {
             }
             Action::CancelOpening => self.loading = None,
             Action::CloseDialog => self.dialog = None,
-            Action::Open(_) | Action::Close if self.session.is_changed() => self.dialog = Some(Dialog::Unsaved(action)),
+            Action::ShowGallery => {
+                let cache = self.home.as_ref().map(|home| home.thumbnails.clone());
+                let thumbnails = Thumbnails::start(self.gpu.clone(), cache, self.settings.dark, self.context.clone());
+                self.dialog = Some(Dialog::Gallery(thumbnails));
+            }
+            Action::Turn(by) => self.turn_page(by),
+            Action::Lecture(is_lecturing) => self.set_lecturing(is_lecturing),
+            Action::Dark(is_dark) => theme::choose(&self.context, is_dark),
+            Action::AskPicture => self.dialog = Some(Dialog::Files(FilePicker::to_capture(&self.session, false))),
+            Action::AskFilm => self.dialog = Some(Dialog::Files(FilePicker::to_capture(&self.session, true))),
+            Action::Capture(path) => (self.dialog, self.refusal) = (None, self.capture(path).err()),
+            Action::EndCapture => self.capture = None,
+            Action::Restore(orphan) => {
+                self.keeper.iter().for_each(|keeper| keeper.take_over(orphan.clone()));
+                Source::named(orphan.source()).iter().for_each(|source| self.page = Page::of(source));
+                self.load(orphan.title().into(), move || orphan.open());
+            }
+            Action::Open(_) if self.has_work_to_ask_about() => self.dialog = Some(Dialog::Unsaved(action)),
+            Action::Close if self.session.is_changed() => self.dialog = Some(Dialog::Unsaved(action)),
             Action::Open(_) | Action::Close => self.leave(action),
             Action::Regardless(action) => self.leave(*action),
             Action::Save { rename, then } => match self.session.source.scene_file().filter(|_| !rename) {
@@ -115,6 +149,8 @@ impl App {
             },
             Action::SaveTo { path, then } => {
                 (self.dialog, self.refusal) = (None, self.session.save(&path).err());
+                self.page = Page::of(&self.session.source);
+                self.lecture.iter_mut().for_each(|lecture| lecture.has_earlier_work &= self.session.is_changed());
                 then.filter(|_| self.refusal.is_none()).into_iter().for_each(|then| self.apply(*then));
             }
         }
@@ -147,11 +183,17 @@ impl App {
             self.is_closing = true;
             return self.context.send_viewport_cmd(ViewportCommand::Close);
         };
+        self.page = Page::of(&source);
+        self.load(source.short_name(), move || Opened::new(source, &[]).map_err(|error| error.to_string()));
+    }
+
+    /// Opens a scene on another thread.
+    fn load(&mut self, name: String, open: impl FnOnce() -> Result<Opened, String> + Send + 'static) {
         let ((sender, receiver), context) = (std::sync::mpsc::channel(), self.context.clone());
-        (self.loading, self.refusal) = (Some((source.short_name(), receiver)), None);
+        (self.loading, self.refusal, self.dialog) = (Some((name, receiver)), None, None);
         std::thread::spawn(move || {
             // Nobody listens if the user has cancelled.
-            let _ = sender.send(Opened::new(source, &[]).map_err(|error| error.to_string()));
+            let _ = sender.send(open());
             context.request_repaint();
         });
     }

@@ -1,6 +1,8 @@
-//! Questions that must be answered before anything else: unsaved work, which file, and the help.
+//! Questions that must be answered before anything else: unsaved work, which file or scene, and the help.
 
 use super::files::FilePicker;
+use super::gallery::{self, Thumbnails};
+use super::recovery::Orphan;
 use super::widgets::primary;
 use super::{Action, Session, keys};
 use eframe::egui::{self, Ui};
@@ -10,6 +12,9 @@ pub enum Dialog {
     Unsaved(Action),
     Files(FilePicker),
     Help,
+    Gallery(Thumbnails),
+    /// Work that earlier windows left unsaved.
+    Recover(Vec<Orphan>),
 }
 
 impl Dialog {
@@ -20,6 +25,8 @@ impl Dialog {
             Self::Unsaved(next) => unsaved_ui(ui, session, next, actions),
             Self::Files(picker) => picker.ui(ui, actions),
             Self::Help => help_ui(ui, actions),
+            Self::Gallery(thumbnails) => gallery::ui(ui, thumbnails, session, actions),
+            Self::Recover(orphans) => recover_ui(ui, orphans, actions),
         });
         if response.should_close() {
             actions.push(Action::CloseDialog);
@@ -39,6 +46,27 @@ fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Vec<A
         );
         actions.extend(ui.button("Discard them").clicked().then(|| Action::Regardless(next())));
         actions.extend(ui.button("Cancel").clicked().then_some(Action::CloseDialog));
+    });
+}
+
+/// One after another, the newest first.
+fn recover_ui(ui: &mut Ui, orphans: &mut Vec<Orphan>, actions: &mut Vec<Action>) {
+    let Some(orphan) = orphans.first().cloned() else { return actions.push(Action::CloseDialog) };
+    ui.set_width(420.0);
+    ui.heading("Restore your unsaved work?");
+    ui.label(format!("Pliant was cut off while “{}” had changes that are not in a file.", orphan.title()));
+    ui.weak(orphan.source().to_string_lossy());
+    ui.add_space(12.0);
+    ui.horizontal(|ui| {
+        actions.extend(ui.add(primary("Restore it")).clicked().then(|| Action::Restore(orphan.clone())));
+        let is_discarded = ui.button("Discard it").clicked();
+        if is_discarded {
+            orphan.discard();
+        }
+        if ui.button("Ask me next time").clicked() || is_discarded {
+            orphans.remove(0);
+            ui.request_repaint();
+        }
     });
 }
 

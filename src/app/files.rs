@@ -13,6 +13,8 @@ enum Purpose {
     /// With what to do afterwards.
     Save(Option<Box<Action>>),
     Export,
+    Picture,
+    Film,
     Curve,
 }
 
@@ -24,6 +26,8 @@ impl Purpose {
             Self::Curve => super::panels::Bench::EXTENSIONS.into(),
             Self::Save(_) => vec!["toml"],
             Self::Export => vec!["vtu", "obj"],
+            Self::Picture => vec!["png"],
+            Self::Film => vec!["mp4", "gif"],
         }
     }
 
@@ -39,6 +43,8 @@ impl Purpose {
             Self::Curve => ["A measured uniaxial curve", "Load it"],
             Self::Save(_) => ["Save the scene", "Save here"],
             Self::Export => ["Export: .vtu with its fields, or .obj", "Export here"],
+            Self::Picture => ["Save the view as a picture", "Save here"],
+            Self::Film => ["Film the scene from the start: .mp4 or .gif", "Film it"],
         }
     }
 }
@@ -70,6 +76,12 @@ impl FilePicker {
 
     pub fn for_curve(session: &Session) -> Self {
         Self::new(session, Purpose::Curve, String::new())
+    }
+
+    pub fn to_capture(session: &Session, is_film: bool) -> Self {
+        let purpose = if is_film { Purpose::Film } else { Purpose::Picture };
+        let name = format!("{}.{}", session.stem(), purpose.extensions()[0]);
+        Self::new(session, purpose, name)
     }
 
     fn new(session: &Session, purpose: Purpose, name: String) -> Self {
@@ -128,7 +140,7 @@ impl FilePicker {
             is_chosen |= ui.add_enabled(!self.name.trim().is_empty(), primary(verb)).clicked();
             actions.extend(ui.button("Cancel").clicked().then_some(Action::CloseDialog));
             if is_warned {
-                ui.colored_label(theme::BAD, "A file of that name is there already.");
+                ui.colored_label(theme::of(ui).bad, "A file of that name is there already.");
             }
         });
         if is_chosen {
@@ -141,7 +153,7 @@ impl FilePicker {
         ui.set_height(250.0);
         let listing = match &self.listing {
             Ok(listing) => listing,
-            Err(cause) => return ui.colored_label(theme::BAD, cause).double_clicked(),
+            Err(cause) => return ui.colored_label(theme::of(ui).bad, cause).double_clicked(),
         };
         let (mut clicked, mut is_chosen) = (None, false);
         egui::ScrollArea::vertical().auto_shrink(false).show_rows(ui, 22.0, listing.len(), |ui, rows| {
@@ -168,8 +180,11 @@ impl FilePicker {
                 self.enter(&path);
                 self.name.clear();
             }
-            Purpose::Save(_) | Purpose::Export if path.exists() && !is_warned => self.warned_of = Some(path),
+            Purpose::Picture | Purpose::Film | Purpose::Save(_) | Purpose::Export if path.exists() && !is_warned => {
+                self.warned_of = Some(path)
+            }
             Purpose::Curve => actions.push(Action::LoadCurve(path)),
+            Purpose::Picture | Purpose::Film => actions.push(Action::Capture(path)),
             Purpose::Export => actions.push(Action::Export(path)),
             Purpose::Save(then) => actions.push(Action::SaveTo { path, then: then.clone() }),
             Purpose::Open => {

@@ -27,6 +27,8 @@ pub const GUIDE: &[(&str, &str)] = &[
     ("Ctrl+Z, Ctrl+Shift+Z", "Undo, redo"),
     ("Ctrl+O, or drop a file", "Open a scene or a mesh"),
     ("Ctrl+S, Ctrl+Shift+S", "Save, save as"),
+    ("Page Down, Page Up", "The next or previous scene of the gallery, or of its folder"),
+    ("F5", "Lecture mode"),
     ("Tab", "Hide or show the panels"),
     ("Ctrl+Plus, Ctrl+Minus", "Larger or smaller type"),
 ];
@@ -37,7 +39,9 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
             |extension: &OsStr| Bench::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
         actions.push(match path.extension().is_some_and(is_of_curve) {
             true => Action::LoadCurve(path),
-            false => Source::named(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open),
+            false => {
+                Source::named_or_first_in(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open)
+            }
         });
     }
     let mut bind = |modifiers, key, action: Action| {
@@ -51,6 +55,9 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     bind(control, Key::S, Action::Save { rename: false, then: None });
     bind(control, Key::O, Action::Browse);
     bind(none, Key::F1, Action::ShowHelp);
+    bind(none, Key::F5, Action::Lecture(!seen.is_lecturing));
+    bind(none, Key::PageDown, Action::Turn(1));
+    bind(none, Key::PageUp, Action::Turn(-1));
     if context.text_edit_focused() {
         return;
     }
@@ -76,5 +83,6 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
         actions.extend([Change::Remove(path).into(), unfocus]);
     } else if pressed(Key::Escape) {
         actions.extend([Action::UseTool(Tool::Grab), Action::DismissRefusal, unfocus]);
+        actions.extend((seen.tool == Tool::Grab && seen.focus.hold.is_none()).then_some(Action::Lecture(false)));
     }
 }

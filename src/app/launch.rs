@@ -1,6 +1,6 @@
 //! Opening the window, or saying what is missing.
 
-use super::{App, Opened};
+use super::{Action, App, Home, Opened};
 use crate::gpu::{Gpu, NO_DRIVER};
 use crate::world::Backend;
 use eframe::egui;
@@ -18,7 +18,7 @@ pub fn wgpu_setup() -> WgpuSetup {
 }
 
 /// Shows the scene until the window is closed.
-pub fn launch(opened: Opened, backend: Backend) -> Result<(), String> {
+pub fn launch(opened: Opened, backend: Backend, is_lecturing: bool) -> Result<(), String> {
     let options = eframe::NativeOptions {
         viewport: egui::ViewportBuilder::default()
             .with_app_id("pliant")
@@ -34,7 +34,8 @@ pub fn launch(opened: Opened, backend: Backend) -> Result<(), String> {
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         let create: eframe::AppCreator = Box::new(|creation| {
             std::panic::set_hook(Box::new(move |info| usual_hook(info)));
-            let app = App::new(creation, opened, backend)?;
+            let mut app = Home::of_user().into_iter().fold(App::new(creation, opened, backend)?, App::at_home);
+            app.apply(Action::Lecture(is_lecturing));
             gpu = Some(app.gpu.clone());
             Ok(Box::new(app))
         });

@@ -4,13 +4,18 @@
 //! [`Session`] to the [`Worker`], whose frames come back for drawing.
 
 mod action;
+mod capture;
 mod chart;
 mod dialogs;
 mod files;
 mod fitting;
+mod gallery;
+mod home;
 mod keys;
 mod launch;
+mod lecture;
 mod panels;
+mod recovery;
 mod session;
 mod theme;
 mod view;
@@ -18,6 +23,7 @@ mod widgets;
 mod worker;
 
 pub use action::Action;
+pub use home::Home;
 pub use launch::{launch, wgpu_setup};
 pub use session::{Change, Opened, Session};
 pub use worker::Report;
@@ -52,7 +58,14 @@ pub struct App {
     dialog: Option<Dialog>,
     /// The fit that is running, or ran last.
     fitting: Option<Fitting>,
+    capture: Option<capture::Capture>,
     shows_panels: bool,
+    lecture: Option<lecture::Lecture>,
+    page: lecture::Page,
+    settings: home::Settings,
+    /// Where things are kept between starts. Without one, nothing is.
+    home: Option<Home>,
+    keeper: Option<recovery::Keeper>,
     /// Set once the user has agreed to close.
     is_closing: bool,
     title: String,
@@ -94,6 +107,8 @@ struct Seen<'a> {
     tool: Tool,
     fitting: Option<&'a Fitting>,
     is_caught_up: bool,
+    is_lecturing: bool,
+    page: &'a lecture::Page,
 }
 
 impl App {
@@ -114,7 +129,13 @@ impl App {
             refusal: None,
             dialog: None,
             fitting: None,
+            capture: None,
             shows_panels: true,
+            lecture: None,
+            page: lecture::Page::of(&session.source),
+            settings: Default::default(),
+            home: None,
+            keeper: None,
             is_closing: false,
             title: String::new(),
             context,
@@ -172,6 +193,7 @@ impl App {
         (self.session, self.worker) = Worker::start(opened, &self.gpu, self.report.backend, self.context.clone())?;
         (self.focus, self.tool, self.charts) = (Focus::default(), Tool::Grab, Default::default());
         (self.fitting, self.bench) = Default::default();
+        self.lecture.iter_mut().for_each(|lecture| lecture.has_earlier_work = self.session.is_changed());
         self.viewport.start_over();
         Ok(())
     }
@@ -187,7 +209,7 @@ impl eframe::App for App {
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         self.catch_up();
-        let mut actions = Vec::new();
+        let (mut actions, was_lecturing) = (Vec::new(), self.is_lecturing());
         let seen = Seen {
             session: &self.session,
             report: &self.report,
@@ -195,6 +217,8 @@ impl eframe::App for App {
             tool: self.tool,
             fitting: self.fitting.as_ref(),
             is_caught_up: self.is_caught_up(),
+            is_lecturing: was_lecturing,
+            page: &self.page,
         };
         if self.dialog.is_none() {
             keys::read(ui.ctx(), seen, &mut actions);
@@ -207,6 +231,7 @@ impl eframe::App for App {
             self.viewport.ui(ui, seen, &mut actions);
             let loading = self.loading.as_ref().map(|(name, _)| name.as_str());
             panels::notices_ui(ui, seen, self.refusal.as_deref(), loading, &mut actions);
+            self.capture.iter().for_each(|capture| capture.ui(ui, &mut actions));
         });
         if let Some(dialog) = &mut self.dialog {
             dialog.ui(ui.ctx(), &self.session, &mut actions);
@@ -219,6 +244,7 @@ impl eframe::App for App {
         if !ui.input(|input| input.pointer.any_down()) {
             self.session.end_step();
         }
+        self.keep_house(was_lecturing);
         let title = format!("{}{} - Pliant", if self.session.is_changed() { "* " } else { "" }, self.session.title());
         if self.title != title {
             ui.ctx().send_viewport_cmd(egui::ViewportCommand::Title(title.clone()));

@@ -56,7 +56,19 @@ impl Opened {
     pub fn new(source: Source, assignments: &[String]) -> Result<Self, Error> {
         // The window has the device to compute on, and hands it over when it takes the scene.
         let workshop = Arc::new(Workshop::new(Backend::Cpu));
-        let now = Revision::of(study::open(&source, assignments, &workshop)?).map_err(Error::BadInput)?;
+        let document = study::open(&source, assignments, &workshop)?;
+        Self::with(source, document, workshop)
+    }
+
+    /// A document that stands in for the source's own, and is in no file yet.
+    pub(super) fn unsaved(source: Source, document: Document) -> Result<Self, Error> {
+        let mut opened = Self::with(source, document, Arc::new(Workshop::new(Backend::Cpu)))?;
+        opened.session.saved = "".into();
+        Ok(opened)
+    }
+
+    fn with(source: Source, document: Document, workshop: Arc<Workshop>) -> Result<Self, Error> {
+        let now = Revision::of(document).map_err(Error::BadInput)?;
         let worlds = study::worlds(&now.setups, &workshop)?;
         let session = Session {
             source,
@@ -94,6 +106,11 @@ impl Session {
     /// What to call a file that is made from it.
     pub fn stem(&self) -> String {
         Path::new(&self.source.short_name()).file_stem().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// The document as it is now. It is the same `Arc` until the next edit.
+    pub(super) fn text(&self) -> &Arc<str> {
+        &self.now.text
     }
 
     /// Whether there is work that is not in a file.

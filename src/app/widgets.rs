@@ -9,7 +9,7 @@ use lucide_icons::Icon;
 
 pub fn section(ui: &mut Ui, title: &str) {
     ui.add_space(10.0);
-    ui.label(RichText::new(title.to_uppercase()).size(11.5).extra_letter_spacing(1.0).color(theme::FAINT));
+    ui.label(RichText::new(title.to_uppercase()).size(11.5).extra_letter_spacing(1.0).color(theme::of(ui).faint));
 }
 
 /// A button that shows an icon. `name` is its tooltip, and what a screen reader says.
@@ -22,7 +22,7 @@ pub fn icon_button(ui: &mut Ui, icon: Icon, name: &str, is_enabled: bool) -> boo
 
 /// The button that Enter would press.
 pub fn primary(text: &str) -> egui::Button<'_> {
-    egui::Button::new(RichText::new(text).color(egui::Color32::WHITE)).fill(theme::ACCENT)
+    egui::Button::new(RichText::new(text).color(egui::Color32::WHITE)).fill(theme::LIGHT.accent)
 }
 
 pub fn with_icon(icon: Icon, text: &str) -> String {
@@ -123,7 +123,7 @@ impl Quantity<'_> {
             ui.spacing_mut().slider_width = ui.available_width();
             ui.spacing_mut().interact_size.y = 14.0;
             ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
-            ui.visuals_mut().selection.bg_fill = theme::ACCENT.gamma_multiply(0.6);
+            ui.visuals_mut().selection.bg_fill = theme::of(ui).accent.gamma_multiply(0.6);
             let slider =
                 egui::Slider::new(&mut slid, range).logarithmic(is_logarithmic).clamping(egui::SliderClamping::Never);
             ui.add(slider.show_value(false)).on_hover_text(self.tip).labelled_by(label)

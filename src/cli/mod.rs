@@ -28,8 +28,11 @@ use std::sync::Arc;
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
-    /// A .toml scene, the name of a gallery scene, or a mesh file
+    /// A .toml scene, the name of a gallery scene, a mesh file, or a folder of scenes
     scene: Option<PathBuf>,
+    /// Start in lecture mode
+    #[arg(long)]
+    lecture: bool,
     #[command(flatten)]
     common: Common,
 }
@@ -77,8 +80,8 @@ impl Common {
             .map_err(|cause| Error::Failed(format!("error: cannot start threads: {cause}; try fewer --threads")))
     }
 
-    fn source(&self, scene: &Path) -> Result<Source, Error> {
-        match Source::named(scene)? {
+    fn imported(&self, source: Source) -> Result<Source, Error> {
+        match source {
             Source::MeshFile(path, _) => Ok(Source::MeshFile(path, self.import)),
             source if self.import == Import::default() => Ok(source),
             _ => Err(Error::BadInput(
@@ -95,7 +98,7 @@ impl Common {
     ) -> Result<(), Error> {
         self.start_threads()?;
         rayon::scope(|_| {
-            let (source, workshop) = (self.source(scene)?, Arc::new(Workshop::new(self.backend)));
+            let (source, workshop) = (self.imported(Source::named(scene)?)?, Arc::new(Workshop::new(self.backend)));
             job(&source, &study::open(&source, &self.assignments, &workshop)?, &workshop)
         })
     }
@@ -146,7 +149,7 @@ pub fn main() -> ExitCode {
         error.exit()
     });
     let outcome = match arguments.command {
-        None => window::main(arguments.scene.as_deref(), &arguments.common),
+        None => window::main(arguments.scene.as_deref(), arguments.lecture, &arguments.common),
         Some(Command::Run(arguments)) => run::main(arguments),
         Some(Command::Render(arguments)) => render::main(arguments),
         Some(Command::Sweep(arguments)) => sweep::main(arguments),

@@ -78,7 +78,7 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
         }
         writeln!(file, "</Piece></UnstructuredGrid></VTKFile>")?;
         file.flush()
-})
+    })
 }
 
 /// The meshes beside it that a list from [`write_pvd`] names.

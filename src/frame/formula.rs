@@ -101,6 +101,13 @@ impl Formula {
         units.next()?.filter(|&first| units.all(|unit| unit == Some(first)))
     }
 
+    /// Takes the names that `number` knows for constants.
+    pub fn substitute(&mut self, number: &impl Fn(&str) -> Option<f64>) {
+        for Term { scale, factors } in &mut self.terms {
+            factors.retain(|(name, power)| number(name).map(|value| *scale *= value.powf(*power)).is_none());
+        }
+    }
+
     /// Its value, or the name of a measurement that is not there.
     pub fn value(&self, known: &super::Measurements) -> Result<f64, &str> {
         let (columns, row): (Vec<String>, Vec<f64>) = known.0.iter().cloned().unzip();

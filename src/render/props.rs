@@ -135,7 +135,11 @@ impl Collection<'_> {
             || frame.bodies.iter().any(is_free)
             || pane.boxes().any(|bounds| bounds.low.y < low.y - 0.05 * camera.radius);
         if !is_misleading && camera.eye().y > low.y {
-            self.plane(DVec3::Y * (low.y - 1e-3 * camera.radius), DQuat::IDENTITY, [0; 4], false);
+            // Only what is held at its base stands on it.
+            let mut holds =
+                frame.bodies.iter().flat_map(|body| &body.holds).filter(|hold| matches!(hold.id, HoldId::Pin(_)));
+            let gap = if holds.any(|hold| hold.pivot.y < low.y + 0.2 * camera.radius) { 1e-3 } else { 0.15 };
+            self.plane(DVec3::Y * (low.y - gap * camera.radius), DQuat::IDENTITY, [0; 4], false);
         }
     }
 }

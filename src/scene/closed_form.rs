@@ -1,6 +1,6 @@
 //! What theory says, to be shown beside what was computed.
 
-use super::{Document, Scene, Setup, tree};
+use super::{Scene, tree};
 use crate::frame::{Formula, Frame, Measurements, figure};
 use serde::{Deserialize, Serialize};
 use toml_edit::Item;
@@ -45,34 +45,28 @@ impl ClosedForm {
     }
 }
 
-impl Document {
-    /// The numbers of the scene that its closed forms and plots name.
-    pub(super) fn named_numbers(&self, scene: &Scene) -> Measurements {
-        let of_forms = scene.closed_forms.iter().flat_map(|form| [&form.result, &form.formula]);
-        let names = of_forms.chain(scene.plots.iter().flat_map(|plot| plot.formulas())).flat_map(Formula::names);
-        let whole = std::cell::LazyCell::new(|| Item::Value(tree::value_of(scene)));
+impl Scene {
+    /// Puts its own numbers into the formulas that name them.
+    pub(super) fn substitute_numbers(&mut self) {
+        let (mut forms, mut plots) = (std::mem::take(&mut self.closed_forms), std::mem::take(&mut self.plots));
+        let whole = std::cell::OnceCell::new();
         let number = |name: &str| {
-            let value = scene.value_at(&whole, &tree::resolve(self.root(), name).ok()?)?;
-            Some((name.into(), value.as_float().or(value.as_integer().map(|whole| whole as f64))?))
+            let whole = whole.get_or_init(|| Item::Value(tree::value_of(&*self)));
+            let value = self.value_at(whole, &tree::resolve(whole, name).ok()?)?;
+            value.as_float().or(value.as_integer().map(|whole| whole as f64))
         };
-        Measurements(names.filter_map(number).collect())
-    }
-}
-
-impl Setup {
-    /// All that the scene's closed forms may name at this frame.
-    pub fn known(&self, frame: &Frame) -> Measurements {
-        let mut known = frame.measurements();
-        known.0.extend(self.numbers.0.iter().cloned());
-        known
+        let references = plots.iter_mut().flat_map(|plot| &mut plot.references).flat_map(|line| &mut line.y);
+        let sides = forms.iter_mut().flat_map(|form| [&mut form.result, &mut form.formula]);
+        sides.chain(references).for_each(|formula| formula.substitute(&number));
+        (self.closed_forms, self.plots) = (forms, plots);
     }
 
     /// A sentence for each closed form. A state that is no answer gets none.
     pub fn readings(&self, frame: &Frame) -> Vec<String> {
-        if self.scene.closed_forms.is_empty() || frame.bodies.iter().any(|body| !body.status.solved) {
+        if self.closed_forms.is_empty() || frame.bodies.iter().any(|body| !body.status.solved) {
             return Vec::new();
         }
-        let known = self.known(frame);
-        self.scene.closed_forms.iter().map(|form| form.sentence(&known)).collect()
+        let known = frame.measurements();
+        self.closed_forms.iter().map(|form| form.sentence(&known)).collect()
     }
 }

@@ -3,7 +3,6 @@
 use super::path::{Fault, KeyPath};
 use super::{FORMAT, MaterialSpec, Scene, Slider, read, report, tree};
 use crate::export::write_atomically;
-use crate::frame::Measurements;
 use crate::mesh::read::read_bytes;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -39,8 +38,6 @@ pub struct Setup {
     pub label: Option<String>,
     pub scene: Arc<Scene>,
     pub sliders: Vec<Slider>,
-    /// The numbers of the scene that its formulas name.
-    pub numbers: Measurements,
     /// With the variant applied. It explains this scene's faults.
     pub document: Document,
 }
@@ -277,9 +274,10 @@ impl Document {
         base.variants.iter().enumerate().map(setup).collect()
     }
 
-    fn into_setup(self, name: Option<String>, label: Option<String>, scene: Scene) -> Result<Setup, String> {
+    fn into_setup(self, name: Option<String>, label: Option<String>, mut scene: Scene) -> Result<Setup, String> {
+        scene.substitute_numbers();
         let sliders = self.sliders(&scene).map_err(|fault| self.explain(&fault))?;
-        Ok(Setup { name, label, numbers: self.named_numbers(&scene), scene: Arc::new(scene), sliders, document: self })
+        Ok(Setup { name, label, scene: Arc::new(scene), sliders, document: self })
     }
 
     /// The path as a user would write it.

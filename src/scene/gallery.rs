@@ -19,6 +19,8 @@ macro_rules! gallery {
 pub const ALL: &[Entry] = gallery! {
     "Strain and stress":
         "octopus"
+        "stretch-a-bar"
+        "plate-with-hole"
         "cantilever-swing"
         "element-probe"
         "twist-bar"
@@ -34,6 +36,7 @@ pub const ALL: &[Entry] = gallery! {
     "Newton's method":
     ;
     "Springs and Verlet":
+        "hanging-column"
         "wobbling-jelly"
         "slab-drop"
         "slab-million"
@@ -51,6 +54,7 @@ pub const ALL: &[Entry] = gallery! {
         "dice-tray"
     ;
     "Three methods":
+        "three-methods"
     ;
 };
 

@@ -23,6 +23,8 @@ pub enum Shape {
     Box,
     Sphere,
     Grid,
+    /// A 2D rectangle with a round hole in its middle.
+    Plate,
     /// A fluted pudding with a flat base.
     Jelly,
     Duck,
@@ -152,6 +154,10 @@ impl MeshTable {
             (Some(Shape::Grid), _) => {
                 cells(2.0).map(|cells| shapes::grid(DVec2::from_slice(size), [cells[0], cells[1]]))?
             }
+            (Some(Shape::Plate), _) => {
+                within_limit(resolution, at.parent().key("resolution"))?;
+                shapes::holed_plate(DVec2::from_slice(size), radius, resolution)
+            }
             (Some(Shape::Sphere), Solver::Fem) => {
                 within_limit(resolution, at.parent().key("resolution"))?;
                 shapes::ball(radius, (resolution / 48.0).cbrt().round().max(1.0) as u32)
@@ -184,6 +190,7 @@ impl MeshTable {
         let (kind, needed, optional, dimension): (_, &[&str], &[&str], _) = match self.shape {
             Some(Shape::Box) => ("a box", &["size"], &["cells"], 3),
             Some(Shape::Grid) => ("a grid", &["size"], &["cells"], 2),
+            Some(Shape::Plate) => ("a plate", &["size", "radius"], &[], 2),
             Some(Shape::Sphere | Shape::Jelly) => ("this shape", &["radius"], &[], 3),
             Some(_) => ("a figure", &["length"], &[], 3),
             None => ("a mesh with no `shape`", &["points", "elements"], &[], 3),
@@ -207,6 +214,9 @@ impl MeshTable {
         }
         at.key("length").require_positive(self.length)?;
         at.key("radius").require_positive(self.radius)?;
+        if self.size.iter().flatten().any(|&side| self.radius.is_some_and(|radius| 2.0 * radius >= side)) {
+            return Err(at.key("radius").fault("the hole must be narrower than the plate"));
+        }
         if let Some(index) = self.points.iter().flatten().position(|point| !(2..=3).contains(&point.len())) {
             return Err(at.key("points").index(index).fault("a point takes 2 or 3 numbers"));
         }

@@ -7,6 +7,7 @@ mod fit;
 mod import;
 pub mod lab;
 mod open;
+mod pages;
 mod picture;
 mod run;
 mod sweep;

@@ -75,6 +75,6 @@ fn a_body_darkens_the_ground_under_it() {
     let lines = "handle = [{ select = { side = '-y' }, keys = [{ time = 0, translate = [0, 0.6, 0] }] }]\n[view]\ncamera = [0, 12]\ncolor = 'none'";
     let picture = Picture::of(gpu, &block(0.0, [1.0, 0.1, 1.0], [1; 3], lines));
     assert!(
-        picture.color_at(DVec3::new(0.24, -0.05, -0.27)).x + 25.0 < picture.color_at(DVec3::new(-0.72, -0.05, -0.27)).x
+        picture.color_at(DVec3::new(0.29, -0.17, -0.32)).x + 25.0 < picture.color_at(DVec3::new(-0.72, -0.17, -0.32)).x
     );
 }

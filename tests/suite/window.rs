@@ -6,7 +6,7 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{AccessKitNode, Queryable, by};
 use glam::DVec3;
-use pliant::app::{App, Opened, wgpu_setup};
+use pliant::app::{App, Home, Opened, wgpu_setup};
 use pliant::frame::Frame;
 use pliant::material::Model;
 use pliant::scene::{BodySpec, Document};
@@ -27,11 +27,19 @@ pub struct Window {
 
 impl Window {
     pub fn open(scene: impl AsRef<Path>) -> Option<Self> {
+        Self::open_at(scene, None)
+    }
+
+    /// With a place for its settings and unsaved work.
+    pub fn open_at(scene: impl AsRef<Path>, home: Option<Home>) -> Option<Self> {
         gpu()?;
         let opened = Opened::new(Source::named(scene.as_ref()).unwrap(), &[]).unwrap();
         let builder = Harness::builder().with_size([1100.0, 760.0]).with_step_dt(1.0 / 60.0).wgpu_setup(wgpu_setup());
-        let mut window =
-            Self { harness: builder.build_eframe(|creation| App::new(creation, opened, Default::default()).unwrap()) };
+        let mut window = Self {
+            harness: builder.build_eframe(|creation| {
+                home.into_iter().fold(App::new(creation, opened, Default::default()).unwrap(), App::at_home)
+            }),
+        };
         window.settle();
         Some(window)
     }
@@ -229,9 +237,11 @@ fn unsaved_work_is_asked_about_and_a_saved_scene_repeats_the_pose() {
     let Some(mut window) = Window::open(&path) else { return };
     window.drag(window.at(FRONT), window.at(FRONT) + vec2(0.0, -70.0));
     let pulled = window.frame(0);
+    window.click("Gallery");
     window.click("Three energies");
     window.click("Cancel");
     assert_eq!(window.body().handles.len(), 1);
+    window.click("Gallery");
     window.click("Three energies");
     window.click("Save changes");
     assert_eq!(window.app().report().panes.len(), 3);

@@ -1,34 +1,60 @@
-//! The left panel: the gallery, the scene's text, and its bodies.
+//! The left panel: the way to other scenes, the scene's text, and its bodies.
 
+use crate::app::gallery::chapter_title;
+use crate::app::lecture::Page;
 use crate::app::session::Change;
-use crate::app::widgets::{icon_button, row, section, with_icon};
-use crate::app::{Action, Focus, Seen};
-use crate::scene::{KeyPath, gallery};
+use crate::app::widgets::{icon_button, primary, row, section, with_icon};
+use crate::app::{Action, Focus, Seen, theme};
+use crate::scene::{KeyPath, Scene};
 use crate::study::Source;
 use eframe::egui::{self, Ui};
 use lucide_icons::Icon;
-use std::sync::LazyLock;
 
 /// The most bodies that the list shows.
 const LISTED: usize = 30;
 
-static TITLES: LazyLock<Vec<String>> = LazyLock::new(|| gallery::ALL.iter().map(gallery::Entry::title).collect());
+/// What the scene is, what to try and what to notice, in type of this size.
+pub fn lesson_ui(ui: &mut Ui, scene: &Scene, with_about: bool, size: f32) {
+    let about = scene.about.as_ref().filter(|_| with_about);
+    for (heading, text) in [("", about), ("Try", scene.to_try.as_ref()), ("Notice", scene.to_notice.as_ref())] {
+        let Some(text) = text else { continue };
+        if !heading.is_empty() {
+            section(ui, heading);
+            ui.add_space(-4.0);
+        }
+        text.split("\n\n").for_each(|paragraph| drop(ui.label(egui::RichText::new(paragraph.trim()).size(size))));
+    }
+}
+
+fn pages_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let (page, mut is_asked) = (seen.page, false);
+    ui.add_space(4.0);
+    let gallery = |ui: &mut Ui| is_asked = ui.add(primary(&with_icon(Icon::LayoutGrid, "Gallery"))).clicked();
+    row(ui, gallery, |ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 3.0);
+        turning_ui(ui, page, |ui| drop(ui.weak(format!("{} of {}", page.index + 1, page.count))), actions);
+    });
+    actions.extend(is_asked.then_some(Action::ShowGallery));
+    ui.separator();
+}
+
+/// From right to left: the next page, `between`, and the previous one.
+pub fn turning_ui(ui: &mut Ui, page: &Page, between: impl FnOnce(&mut Ui), actions: &mut Vec<Action>) {
+    let has_next = page.index + 1 < page.count;
+    actions.extend(icon_button(ui, Icon::ChevronRight, "Next scene (Page Down)", has_next).then_some(Action::Turn(1)));
+    between(ui);
+    actions.extend(
+        icon_button(ui, Icon::ChevronLeft, "Previous scene (Page Up)", page.index > 0).then_some(Action::Turn(-1)),
+    );
+}
 
 pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    section(ui, "Gallery");
-    ui.with_layout(egui::Layout::top_down_justified(egui::Align::Min), |ui| {
-        ui.spacing_mut().item_spacing.y = 1.0;
-        for (entry, title) in gallery::ALL.iter().zip(&*TITLES) {
-            let is_open = matches!(seen.session.source, Source::Gallery(open) if open.name == entry.name);
-            actions
-                .extend(ui.selectable_label(is_open, title).clicked().then_some(Action::Open(Source::Gallery(entry))));
-        }
-    });
-    ui.separator();
-    ui.heading(seen.session.title());
-    if let Some(about) = &seen.scene().about {
-        about.split("\n\n").for_each(|paragraph| drop(ui.label(egui::RichText::new(paragraph.trim()).size(13.5))));
+    pages_ui(ui, seen, actions);
+    if let Source::Gallery(entry) = seen.session.source {
+        ui.colored_label(theme::of(ui).accent, chapter_title(entry));
     }
+    ui.heading(seen.session.title());
+    lesson_ui(ui, seen.scene(), true, 13.5);
     section(ui, "In this scene");
     let (scene, focus) = (seen.scene(), seen.focus);
     for (index, body) in scene.bodies.iter().enumerate().take(LISTED) {

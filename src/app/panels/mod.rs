@@ -10,6 +10,7 @@ mod energy;
 mod form;
 mod holds;
 mod inspector;
+mod lectern;
 mod library;
 mod material;
 mod plots;
@@ -72,16 +73,24 @@ impl<'a> Seen<'a> {
 }
 
 pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, bench: &mut Bench, actions: &mut Vec<Action>) {
-    let frame = |x, y| egui::Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
+    let fill = theme::of(ui).panel;
+    let frame = |x, y| egui::Frame::new().fill(fill).inner_margin(Margin::symmetric(x, y));
     let scrolled = |ui: &mut Ui, contents: &mut dyn FnMut(&mut Ui)| {
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| frame(14, 6).show(ui, contents));
     };
-    Panel::top("toolbar").frame(frame(10, 6)).show(ui, |ui| toolbar::ui(ui, seen, actions));
-    Panel::bottom("transport").frame(frame(10, 6)).show(ui, |ui| transport::ui(ui, seen, actions));
     let side = |panel: Panel, width: f32| panel.frame(frame(0, 0)).resizable(false).exact_size(width);
-    side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
-    side(Panel::right("inspector"), 290.0)
-        .show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, charts, actions)));
+    if seen.is_lecturing {
+        side(Panel::right("lectern"), 300.0).show(ui, |ui| {
+            Panel::bottom("controls").frame(frame(8, 6)).show(ui, |ui| lectern::controls_ui(ui, seen, actions));
+            scrolled(ui, &mut |ui| lectern::ui(ui, seen, actions));
+        });
+    } else {
+        Panel::top("toolbar").frame(frame(10, 6)).show(ui, |ui| toolbar::ui(ui, seen, actions));
+        Panel::bottom("transport").frame(frame(10, 6)).show(ui, |ui| transport::ui(ui, seen, actions));
+        side(Panel::left("library"), 240.0).show(ui, |ui| scrolled(ui, &mut |ui| library::ui(ui, seen, actions)));
+        side(Panel::right("inspector"), 290.0)
+            .show(ui, |ui| scrolled(ui, &mut |ui| inspector::ui(ui, seen, charts, actions)));
+    }
     if let Some(spec) = seen.scene().bench.as_ref().filter(|spec| spec.open) {
         let height = (0.45 * ui.available_height()).clamp(220.0, 420.0);
         let panel = Panel::bottom("bench").frame(frame(12, 8)).resizable(false).exact_size(height);
@@ -103,34 +112,35 @@ pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Optio
             contents(ui);
         });
     };
-    let alarm = egui::Color32::from_rgb(255, 243, 243);
+    let (alarm, plain) = (theme::of(ui).alarm, theme::of(ui).panel);
     let area = egui::Area::new(egui::Id::unique("notices"))
         .pivot(egui::Align2::CENTER_TOP)
         .fixed_pos(view.center_top() + egui::vec2(0.0, 14.0));
     area.show(ui.ctx(), |ui| {
         if let Some(name) = loading {
-            card(ui, theme::PANEL, &mut |ui| {
+            card(ui, plain, &mut |ui| {
                 let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(format!("Opening {name}"))));
                 actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
             });
         }
         if let Some(activity) = seen.report.activity.as_ref().filter(|activity| activity.since.elapsed() > 2 * PATIENCE)
         {
-            card(ui, theme::PANEL, &mut |ui| {
+            card(ui, plain, &mut |ui| {
                 let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(&activity.task)));
                 let is_cancelled = row(ui, waiting, |ui| activity.share.is_some() && ui.button("Cancel").clicked());
                 actions.extend(is_cancelled.then_some(Action::CancelWork));
-                activity
-                    .share
-                    .map(|share| ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::ACCENT)));
+                activity.share.map(|share| {
+                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent))
+                });
             });
         } else if !seen.is_caught_up {
             ui.ctx().request_repaint_after(2 * PATIENCE);
         }
         if let Some(message) = refusal {
             card(ui, alarm, &mut |ui| {
-                let heading =
-                    |ui: &mut Ui| drop(ui.colored_label(theme::BAD, "That did not work. The scene is as it was."));
+                let heading = |ui: &mut Ui| {
+                    drop(ui.colored_label(theme::of(ui).bad, "That did not work. The scene is as it was."))
+                };
                 actions.extend(
                     row(ui, heading, |ui| icon_button(ui, Icon::X, "Dismiss", true)).then_some(Action::DismissRefusal),
                 );
@@ -139,7 +149,7 @@ pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Optio
         }
         if let Some(message) = &seen.report.failure {
             card(ui, alarm, &mut |ui| {
-                ui.colored_label(theme::BAD, "The simulation has stopped on its last good pose.");
+                ui.colored_label(theme::of(ui).bad, "The simulation has stopped on its last good pose.");
                 ui.label(message);
             });
         }

@@ -37,12 +37,12 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
         form.set("reference", &has_twin);
     }
     fitting.map(|fitting| match fitting.outcome() {
-        None => ui.add(egui::ProgressBar::new(fitting.share()).desired_height(5.0).fill(theme::ACCENT)),
+        None => ui.add(egui::ProgressBar::new(fitting.share()).desired_height(5.0).fill(theme::of(ui).accent)),
         Some(Ok(fit)) => ui.label(format!(
             "RMS distance: {} m before, {} m after",
             figure(fit.error_before),
             figure(fit.error_after)
         )),
-        Some(Err(message)) => ui.colored_label(theme::BAD, message),
+        Some(Err(message)) => ui.colored_label(theme::of(ui).bad, message),
     });
 }

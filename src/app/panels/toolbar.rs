@@ -2,7 +2,7 @@
 
 use crate::app::session::Change;
 use crate::app::widgets::{icon_button, with_icon};
-use crate::app::{Action, Seen, Tool};
+use crate::app::{Action, Seen, Tool, theme};
 use crate::frame::FieldInfo;
 use crate::scene::{KeyPath, Solver};
 use eframe::egui::{self, Align, Layout, Ui};
@@ -51,9 +51,23 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             actions.extend(
                 icon_button(ui, Icon::Scan, "Bring everything into view (F)", true).then_some(Action::FrameAll),
             );
+            theme_ui(ui, actions);
+            for (icon, name, action) in [
+                (Icon::Presentation, "Lecture mode (F5)", Action::Lecture(true)),
+                (Icon::Clapperboard, "Make a film", Action::AskFilm),
+                (Icon::Camera, "Save a picture", Action::AskPicture),
+            ] {
+                actions.extend(icon_button(ui, icon, name, true).then_some(action));
+            }
             view_ui(ui, seen, actions);
         });
     });
+}
+
+pub fn theme_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
+    let is_dark = theme::is_dark(ui);
+    let (icon, name) = if is_dark { (Icon::Sun, "Light theme") } else { (Icon::Moon, "Dark theme") };
+    actions.extend(icon_button(ui, icon, name, true).then_some(Action::Dark(!is_dark)));
 }
 
 /// From right to left.

@@ -10,7 +10,7 @@ mod stroke;
 use super::{Action, Change, Focus, Seen, Tool, theme};
 use crate::gpu::Gpu;
 use crate::mesh::tidy;
-use crate::render::{Camera, Hit, Look, PIN_COLOR, Pane, Renderer, Scales, Tile, frame_all, region_color};
+use crate::render::{Camera, Hit, Look, PIN_COLOR, Pane, Renderer, Scales, Style, Tile, frame_all, region_color};
 use crate::scene::{ColliderShape, KeyPath, Solver};
 use eframe::egui::{self, PointerButton, Pos2, Rect, Ui};
 use eframe::egui_wgpu::RenderState;
@@ -118,11 +118,21 @@ impl Viewport {
         self.camera?.project(point, self.tiles.get(pane)?).map(to_egui)
     }
 
+    /// How the last picture was drawn, and its size in pixels.
+    pub fn shown(&self) -> Option<(Look, UVec2)> {
+        self.drawn.as_ref().map(|drawn| (drawn.1, drawn.2))
+    }
+
+    /// The last picture, as rows of RGBA.
+    pub fn pixels(&self) -> Result<Vec<u8>, String> {
+        self.renderer.read()
+    }
+
     pub fn ui(&mut self, ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::CLICK | egui::Sense::DRAG);
         let (panes, size) = (&seen.report.panes, to_glam(rect.size().to_pos2()).max(DVec2::splat(16.0)));
         if panes.is_empty() {
-            ui.painter().rect_filled(rect, 0.0, theme::PANEL);
+            ui.painter().rect_filled(rect, 0.0, theme::of(ui).panel);
             return;
         }
         self.tiles = Tile::grid(size, panes.len());
@@ -137,14 +147,16 @@ impl Viewport {
         self.scales.follow(panes);
         let look = Look {
             camera,
-            style: seen.scene().view.style(),
+            style: Style { is_dark: theme::is_dark(ui), ..seen.scene().view.style() },
             scales: self.scales,
             pixels_per_point: ui.pixels_per_point().into(),
         };
-        let texture = self.draw(panes, look, (size * look.pixels_per_point).round().as_uvec2());
+        let texture = self.draw(panes, look, (size * look.pixels_per_point).round().as_uvec2().max(UVec2::splat(16)));
         ui.painter().image(texture, rect, Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0)), egui::Color32::WHITE);
         self.use_tool(ui, &response, seen, &look, actions);
-        hint_ui(ui, rect, seen, &look);
+        if !seen.is_lecturing {
+            hint_ui(ui, rect, seen, &look);
+        }
     }
 
     fn fit(&mut self, seen: Seen, size: DVec2) -> Camera {
@@ -268,7 +280,7 @@ impl Viewport {
 /// The colour of a tool's brush and box.
 fn ink(tool: Tool, takes_away: bool) -> egui::Color32 {
     match tool {
-        _ if takes_away => theme::ACCENT,
+        _ if takes_away => theme::LIGHT.accent,
         Tool::Region(index) => {
             let [red, green, blue] = region_color(index);
             egui::Color32::from_rgb(red, green, blue)
@@ -307,10 +319,10 @@ fn hint_ui(ui: &Ui, view: Rect, seen: Seen, look: &Look) {
     };
     let width = view.width() - if look.scales.color.is_some() { 365.0 } else { 50.0 };
     if width > 120.0 {
-        let galley = ui.painter().layout(text.into(), egui::FontId::proportional(15.0), theme::INK, width);
+        let galley = ui.painter().layout(text.into(), egui::FontId::proportional(15.0), theme::of(ui).ink, width);
         let corner = view.left_bottom() + egui::vec2(25.0, -22.0 - galley.size().y);
         let card = Rect::from_min_size(corner, galley.size()).expand2(egui::vec2(11.0, 8.0));
-        ui.painter().rect_filled(card, 9.0, egui::Color32::from_white_alpha(200));
-        ui.painter().galley(corner, galley, theme::INK);
+        ui.painter().rect_filled(card, 9.0, theme::of(ui).panel.gamma_multiply(0.8));
+        ui.painter().galley(corner, galley, theme::of(ui).ink);
     }
 }

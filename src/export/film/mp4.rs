@@ -3,14 +3,12 @@
 use super::Film;
 use muxide::api::{Muxer, MuxerBuilder, VideoCodec};
 use openh264::encoder::{
-    BitRate, Encoder, EncoderConfig, FrameRate, FrameType, IntraFramePeriod, MatrixCoefficients, QpRange, VuiConfig,
+    Encoder, EncoderConfig, FrameType, IntraFramePeriod, MatrixCoefficients, QpRange, RateControlMode, VuiConfig,
 };
 use openh264::formats::{RgbaSliceU8, YUVBuffer};
 
-/// The finest and coarsest quantiser. Small type and thin edges stay sharp between them.
-const QUALITY: QpRange = QpRange::new(17, 23);
-
-const BITS_PER_PIXEL: f64 = 0.15;
+/// The quantiser stays at its finest, which keeps small type and thin edges sharp.
+const QUALITY: QpRange = QpRange::new(20, 26);
 
 pub struct Mp4 {
     encoder: Encoder,
@@ -20,13 +18,10 @@ pub struct Mp4 {
 
 impl Mp4 {
     pub fn new([width, height]: [u32; 2], fps: f64) -> Result<Self, String> {
-        // The encoder plans its bits for this rate. The file's times are the frames' own.
-        let rate = fps.clamp(1.0, 30.0);
         let config = EncoderConfig::new()
             .skip_frames(false)
             .qp(QUALITY)
-            .max_frame_rate(FrameRate::from_hz(rate as f32))
-            .bitrate(BitRate::from_bps((BITS_PER_PIXEL * f64::from(width * height) * rate).max(1e5) as u32))
+            .rate_control_mode(RateControlMode::Bufferbased)
             .intra_frame_period(IntraFramePeriod::from_num_frames(120))
             .background_detection(false)
             .adaptive_quantization(false)

@@ -1,0 +1,76 @@
+//! The one panel of lecture mode: the scene's own sliders, its text, and the way to the next scene.
+
+use super::library::{lesson_ui, turning_ui};
+use crate::app::gallery::chapter_title;
+use crate::app::session::Change;
+use crate::app::widgets::{Quantity, Span, choice, icon_button};
+use crate::app::{Action, Seen, theme};
+use crate::scene::Slider;
+use crate::study::Source;
+use eframe::egui::{self, Align, Layout, RichText, Ui};
+use lucide_icons::Icon;
+
+pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(15.5));
+    if let Source::Gallery(entry) = seen.session.source {
+        ui.colored_label(theme::of(ui).accent, chapter_title(entry));
+    }
+    ui.label(RichText::new(seen.session.title()).size(23.0));
+    ui.add_space(2.0);
+    for (index, slider) in seen.session.revision().setups[seen.focus.pane].sliders.iter().enumerate() {
+        if let Some(value) = ui.push_id(index, |ui| slider_ui(ui, seen, slider)).inner {
+            actions
+                .push(Action::Edit(slider.paths.iter().map(|path| Change::Set(path.clone(), value.clone())).collect()));
+            actions.extend(slider.spec.restart.then_some([Action::Reset, Action::Play(true)]).into_iter().flatten());
+        }
+    }
+    let scene = seen.scene();
+    lesson_ui(ui, scene, scene.to_try.is_none() && scene.to_notice.is_none(), 15.5);
+}
+
+/// Returns the new value if the user changed it.
+fn slider_ui(ui: &mut Ui, seen: Seen, slider: &Slider) -> Option<toml_edit::Value> {
+    let Some([low, high]) = slider.spec.range else {
+        ui.label(slider.title());
+        let present = slider.value.as_ref().and_then(|value| value.as_str()).unwrap_or_default();
+        let words = slider.spec.choices.iter().map(|word| (word.to_lowercase(), word));
+        let (keys, labels): (Vec<_>, Vec<_>) = words.unzip();
+        let options = keys.iter().zip(labels).map(|(key, label)| (key.as_str(), label, &slider.spec.path));
+        return choice(ui, present, options).map(Into::into);
+    };
+    let given = slider.value.as_ref().and_then(|value| value.as_float().or(Some(value.as_integer()? as f64)));
+    // What the scene leaves open, the solver has chosen.
+    let in_force = || {
+        let (body, key) = slider.spec.path.split_once('.')?;
+        seen.report.progress.get(seen.focus.pane)?.constants.get(seen.scene().source_of(body)?)?.get(key)
+    };
+    let quantity = Quantity {
+        name: slider.title(),
+        unit: slider.spec.unit.as_deref().unwrap_or_default(),
+        tip: &slider.spec.path,
+        span: if slider.is_logarithmic() { Span::Logarithmic(low, high) } else { Span::Linear(low, high) },
+    };
+    quantity.ui(ui, given.or_else(in_force).unwrap_or(low)).map(|number| slider.number(number))
+}
+
+/// Time, pages, and the way out.
+pub fn controls_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let (report, page) = (seen.report, seen.page);
+    let (icon, name) = if report.is_playing { (Icon::Pause, "Pause (Space)") } else { (Icon::Play, "Play (Space)") };
+    ui.horizontal(|ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (0.0, 6.0);
+        actions.extend(icon_button(ui, Icon::RotateCcw, "Start again (R)", true).then_some(Action::Reset));
+        actions.extend(icon_button(ui, icon, name, report.can_play).then_some(Action::Play(!report.is_playing)));
+        actions.extend(icon_button(ui, Icon::Camera, "Save a picture", true).then_some(Action::AskPicture));
+        super::toolbar::theme_ui(ui, actions);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            actions.extend(icon_button(ui, Icon::X, "Leave lecture mode (F5)", true).then_some(Action::Lecture(false)));
+            let (place, mut is_asked) = (egui::Button::new(format!("{} of {}", page.index + 1, page.count)), false);
+            let gallery = |ui: &mut Ui| {
+                is_asked = ui.add(place.frame_when_inactive(false)).on_hover_text("The gallery").clicked()
+            };
+            turning_ui(ui, page, gallery, actions);
+            actions.extend(is_asked.then_some(Action::ShowGallery));
+        });
+    });
+}
