@@ -58,7 +58,7 @@ fn the_gallerys_beam_follows_theory_with_quadratic_elements_only() {
     let setups = gallery::find("linear-and-quadratic").unwrap().document().setups().unwrap();
     let ratios = |variant: usize| {
         let setup = &setups[variant];
-        let known = setup.known(&try_run(World::new(setup.scene.clone(), Arc::default()).unwrap(), 0).unwrap()[0]);
+        let known = try_run(World::new(setup.scene.clone(), Arc::default()).unwrap(), 0).unwrap()[0].measurements();
         let values = setup.scene.closed_forms.iter().map(|form| form.values(&known).unwrap());
         values.map(|[result, theory]| result / theory).collect::<Vec<_>>()
     };
