@@ -58,29 +58,22 @@ pub fn unknowns(spec: &MaterialSpec) -> Vec<String> {
     let Some(formula) = spec.formula().ok().filter(|_| spec.model == Model::Custom) else {
         return vec!["mu".into()];
     };
-    let energies = |spec: &MaterialSpec| {
-        let material = spec.try_material().ok()?;
-        let at =
-            |s: f64| material.evaluate(&matrix!(i, j => if i == j { [s, 1.0 / s, 1.0][i] - 1.0 } else { 0.0 }), false);
-        Some([at(1.1).0, at(1.5).0, 1e-14 * material.lame.bulk()])
-    };
-    let acts = |name: &String| {
-        let value = value_of(spec, name);
-        let nudged = with_values(spec, std::slice::from_ref(name), &[if value == 0.0 { 1.0 } else { 1.01 * value }]);
-        let Some((old, new)) = energies(spec).zip(energies(&nudged)) else { return true };
-        // Beyond rounding, which grows with the bulk modulus.
-        (0..2).any(|k| (new[k] - old[k]).abs() > 1e-13 * old[k].abs() + old[2])
-    };
     let names = formula.constants.iter().map(|(name, _)| name.to_lowercase()).filter(|name| name != "lambda");
     let mut names: Vec<String> = names.collect();
     names.sort_by_key(|name| name != "mu");
-    // A term whose factor is zero so far hides the constants in it.
-    let has_zero = names.iter().any(|name| value_of(spec, name) == 0.0);
-    let woken: Vec<f64> =
-        names.iter().map(|name| value_of(spec, name)).map(|value| if value == 0.0 { 0.1 } else { value }).collect();
-    if has_zero {
-        return unknowns(&with_values(spec, &names, &woken));
-    }
+    // A term whose factor is zero so far would hide the constants in it.
+    let awake = |name: &String| Some(value_of(spec, name)).filter(|&value| value != 0.0).unwrap_or(0.1);
+    let spec = with_values(spec, &names, &names.iter().map(awake).collect::<Vec<_>>());
+    let acts = |name: &String| {
+        let nudged = with_values(&spec, std::slice::from_ref(name), &[1.01 * value_of(&spec, name)]);
+        let (Ok(old), Ok(new)) = (spec.try_material(), nudged.try_material()) else { return true };
+        [1.02f64, 1.2, 2.0].into_iter().any(|stretch| {
+            let g = matrix!(i, j => if i == j { stretch.powf([1.0, -0.5, -0.5][i]) - 1.0 } else { 0.0 });
+            let [before, after] = [&old, &new].map(|material| material.evaluate(&g, false).0);
+            // J is 1 only to within rounding, which a great bulk modulus feels.
+            (after - before).abs() > 1e-12 * before.abs() + 1e-24 * old.lame.bulk()
+        })
+    };
     names.into_iter().filter(acts).collect()
 }
 
