@@ -1,7 +1,7 @@
 //! The test bench of a scene: which test it plots, and the measured curve that goes with it.
 
 use super::path::{Fault, KeyPath};
-use super::{BodySpec, MaterialSpec, Scene, Solver};
+use super::{MaterialSpec, Scene, Solver};
 use crate::material::bench::{Stress, Test};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -70,13 +70,15 @@ pub struct Part {
 
 impl Scene {
     pub fn parts(&self) -> Vec<Part> {
-        let bodies = self.bodies.iter().enumerate().filter(|(_, body)| body.solver == Solver::Fem);
-        let whole = |(index, body): (usize, &BodySpec)| Part {
-            body: index,
-            name: body.name.clone(),
-            at: KeyPath::body(index),
-            material: body.material.clone(),
-        };
-        bodies.map(whole).collect()
+        let mut parts = Vec::new();
+        for (body, spec) in self.bodies.iter().enumerate().filter(|(_, spec)| spec.solver == Solver::Fem) {
+            let at = KeyPath::body(body);
+            parts.push(Part { body, name: spec.name.clone(), at: at.clone(), material: spec.material.clone() });
+            for (index, region) in spec.regions.iter().enumerate() {
+                let name = format!("{}.{}", spec.name, region.name.clone().unwrap_or_else(|| index.to_string()));
+                parts.push(Part { body, name, at: at.key("region").index(index), material: region.material.clone() });
+            }
+        }
+        parts
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Form;
 use crate::app::theme;
-use crate::app::widgets::{Quantity, Span, reading};
-use crate::material::typed::{Mistake, PRESETS, Rest};
+use crate::app::widgets::{Quantity, Span, reading, row};
+use crate::material::typed::{Formula, Mistake, PRESETS, Rest};
 use crate::render::round_step;
 use crate::scene::MaterialSpec;
 use eframe::egui::text::{LayoutJob, TextFormat};
@@ -46,7 +46,11 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     };
     let label = ui.small("Energy density Ψ").on_hover_text(GRAMMAR);
     let editor = egui::TextEdit::multiline(&mut draft.text).id(id).font(egui::TextStyle::Monospace).desired_rows(3);
-    let response = ui.add(editor.desired_width(f32::INFINITY).layouter(&mut layouter)).labelled_by(label.id);
+    let framed = ui.scope(|ui| {
+        ui.visuals_mut().widgets.inactive.bg_stroke = Stroke::new(1.0, theme::of(ui).faint.gamma_multiply(0.5));
+        ui.add(editor.desired_width(f32::INFINITY).layouter(&mut layouter))
+    });
+    let response = framed.inner.labelled_by(label.id);
     if response.changed() {
         draft.typed_at = now;
     }
@@ -57,6 +61,10 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
         // It is sent once. If another pane's constants do not suit it, the refusal says so.
         Some(None) if std::mem::replace(&mut draft.typed_at, f64::NEG_INFINITY).is_finite() => {
             form.set("material.energy", &draft.text);
+            // A region with an energy of its own no longer has its body's parameters.
+            for (name, value) in &spec.params {
+                form.set(&format!("material.params.{name}"), value);
+            }
         }
         _ => {}
     }
@@ -69,7 +77,7 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
 
 fn underlined(ui: &Ui, text: &str, marked: Range<usize>, width: f32) -> LayoutJob {
     let plain = TextFormat::simple(egui::TextStyle::Monospace.resolve(ui.style()), ui.visuals().text_color());
-    let (underline, background) = (Stroke::new(2.0, theme::BAD), theme::BAD.gamma_multiply(0.15));
+    let (underline, background) = (Stroke::new(2.0, theme::of(ui).bad), theme::of(ui).bad.gamma_multiply(0.15));
     let mut job = LayoutJob::default();
     job.wrap.max_width = width;
     job.append(&text[..marked.start], 0.0, plain.clone());
@@ -100,7 +108,7 @@ fn mistake_ui(ui: &mut Ui, form: &mut Form, draft: &mut Draft, Mistake { message
     let message = message.split("; the choices").next().unwrap_or_default();
     let mut letters = message.chars();
     let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-    ui.colored_label(theme::BAD, sentence.replace('`', "\""));
+    ui.colored_label(theme::of(ui).bad, sentence.replace('`', "\""));
     ui.label(RichText::new("The body keeps the last good energy.").small().weak());
     ui.horizontal_wrapped(|ui| {
         if let Some(name) = unknown.filter(|name| ui.button(format!("Make {name} a parameter")).clicked()) {
@@ -112,12 +120,12 @@ fn mistake_ui(ui: &mut Ui, form: &mut Form, draft: &mut Draft, Mistake { message
     });
 }
 
-/// Those that the energy uses, in the order in which it does. While the text is unsound, they are all shown, since
-/// it may be a value that makes it so.
+/// Those that the energy uses, in the order in which it does. Those of an unsound text show too, since it may be a
+/// value that makes it so.
 pub fn parameters_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     let id = ui.scope_id().with(("energy", form.at.to_string()));
     let draft = ui.data(|data| data.get_temp::<Draft>(id)).map(|draft| draft.text);
-    let formulas = [spec.formula().ok(), draft.and_then(|text| crate::material::typed::Formula::parse(&text).ok())];
+    let formulas = [spec.formula().ok(), draft.and_then(|text| Formula::parse(&text).ok())];
     let mut shown = Vec::new();
     for (name, _) in formulas.into_iter().flatten().flat_map(|formula| formula.constants) {
         let key = name.to_lowercase();
@@ -142,17 +150,19 @@ fn span_around(ui: &Ui, id: egui::Id, value: f64) -> Span {
     Span::Linear(end.min(0.0), end.max(0.0))
 }
 
-/// What the energy amounts to at small strain, and what is probably not meant.
-pub fn rest_ui(ui: &mut Ui, rest: &Rest, planar: bool) {
-    if rest.is_stable() {
-        ui.scope(|ui| {
-            reading(ui, "Implied Young's modulus", rest.lame.young(), "Pa");
-            // Rubbers differ in the fourth digit.
-            let poisson = format!("{}", (rest.lame.poisson() * 1e5).round() / 1e5 + 0.0);
-            crate::app::widgets::row(ui, |ui| drop(ui.weak("Implied Poisson's ratio")), |ui| ui.label(poisson));
-        })
-        .response
-        .on_hover_text("Those of the linear material that has the same stiffness at rest");
+pub fn warnings_ui(ui: &mut Ui, rest: &Rest, planar: bool) {
+    for warning in rest.warnings(planar) {
+        ui.colored_label(theme::of(ui).busy, warning);
     }
-    rest.warnings(planar).into_iter().for_each(|warning| drop(ui.colored_label(theme::BUSY, warning)));
+}
+
+/// What a stable energy amounts to at small strain.
+pub fn implied_ui(ui: &mut Ui, rest: &Rest) {
+    let readings = ui.scope(|ui| {
+        reading(ui, "Implied Young's modulus", rest.lame.young(), "Pa");
+        // Rubbers differ in the fourth digit.
+        let poisson = format!("{}", (rest.lame.poisson() * 1e5).round() / 1e5 + 0.0);
+        row(ui, |ui| drop(ui.weak("Implied Poisson's ratio")), |ui| ui.label(poisson));
+    });
+    readings.response.on_hover_text("Those of the linear material that has the same stiffness at rest");
 }

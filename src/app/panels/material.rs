@@ -69,8 +69,10 @@ pub fn energy_ui(ui: &mut Ui, seen: Seen, form: &mut Form, material: &MaterialSp
         }
     }
     let formula = material.formula().ok().filter(|_| material.model == Model::Custom);
-    if formula.is_some() {
+    let rest = material.material().typed().map(|typed| typed.rest);
+    if let Some(rest) = &rest {
         energy::editor_ui(ui, form, material);
+        energy::warnings_ui(ui, rest, seen.body_frame().is_some_and(|frame| frame.state.skin().planar));
         energy::parameters_ui(ui, form, material);
     } else {
         ui.small(format!("Ψ = {}", material.model.formula()));
@@ -86,9 +88,7 @@ pub fn energy_ui(ui: &mut Ui, seen: Seen, form: &mut Form, material: &MaterialSp
             constant(ui, form, "lambda", LAMBDA);
         });
     }
-    if let Some(typed) = material.material().typed() {
-        energy::rest_ui(ui, &typed.rest, seen.body_frame().is_some_and(|frame| frame.state.skin().planar));
-    }
+    rest.iter().filter(|rest| rest.is_stable()).for_each(|rest| energy::implied_ui(ui, rest));
 }
 
 fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {

@@ -37,7 +37,7 @@ pub const PRESETS: &[Preset] = &[
         name: "Ogden",
         about: "Two powers of the stretches, a and b. The second has the share w of the shear modulus",
         energy: with_volume_term!(
-            "x = (s1^a + s2^a + s3^a)/J^(a/3);\ny = (s1^b + s2^b + s3^b)/J^(b/3);\n",
+            "x = (s1^a+s2^a+s3^a)/J^(a/3);\ny = (s1^b+s2^b+s3^b)/J^(b/3);\n",
             "2*mu*(1 - w)/a^2*(x - 3)\n+ 2*mu*w/b^2*(y - 3)"
         ),
         params: &[("a", 1.5), ("b", 5.0), ("w", 0.05)],

@@ -87,6 +87,9 @@ pub struct Column {
 
 fn words(heading: &str) -> Vec<String> {
     let plain = heading.to_lowercase().replace('%', " % ").replace('μ', "µ").replace(" / ", "/");
+    // A program that splits kPa into words leaves its prefix apart.
+    let join = |text: String, prefix| text.replace(&format!("{prefix} pa"), &format!("{prefix}pa"));
+    let plain = ['k', 'm', 'g'].into_iter().fold(plain.replace('_', " "), join);
     plain.split(|letter: char| !(letter.is_alphabetic() || "%/".contains(letter))).map(String::from).collect()
 }
 

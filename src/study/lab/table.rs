@@ -148,12 +148,15 @@ impl Block<'_> {
     fn read(&self, separator: u8) -> Result<Table, String> {
         let mut columns = [self.best(false)?, self.best(true)?];
         let cells = |row| [0, 1].map(|which| Row::cell(row, columns[which].index));
-        // A summary under the numbers has a word where they have a number, or stands apart.
+        // A summary under the numbers has a word where they have a number.
         let first = &self.rows[0];
         let is_labelled = |row: &Row| is_number(first.cell(0)) && !is_number(row.cell(0)) && !is_blank(row.cell(0));
         let is_data = |row: &Row| !is_labelled(row) && columns.iter().all(|column| is_number(row.cell(column.index)));
         let data = &self.rows[..self.rows.iter().rposition(is_data).map_or(self.rows.len(), |last| last + 1)];
-        let data = || data.iter().filter(|row| !row.cell(0).starts_with('#') || is_blank(row.cell(0)));
+        // A spreadsheet's errors, such as #DIV/0!, begin as comments do.
+        let is_comment =
+            |row: &Row| row.cell(0).starts_with('#') && !row.cell(0).ends_with(['!', '?']) && !is_blank(row.cell(0));
+        let data = || data.iter().filter(|row| !is_comment(row));
 
         let marked = data().flat_map(cells).find_map(decimal_mark);
         // No stretch or strain is in the thousands, so a mark there is decimal.

@@ -131,6 +131,8 @@ fn the_command_fits_a_spreadsheet_and_prints_a_material_that_a_scene_takes() {
     let again = pliant(folder.path(), 0, "fit s.toml --body b --curve m.csv --hold w --json");
     let json: serde_json::Value = serde_json::from_str(&again).unwrap();
     assert_near(json["error_before"].as_f64().unwrap(), json["error_after"].as_f64().unwrap(), 1e-9);
+    scene("region = [{ name = 'r', select = { side = '+x', depth = 1 }, material = { poisson = 0.4999 } }]");
+    assert!(pliant(folder.path(), 0, "fit s.toml --body b.r --curve m.csv").contains("mu = 4e5 ±"));
     for (flags, cause) in [("", "--curve"), (" --curve no.csv", "no.csv"), (" --curve m.csv --hold z", "`z`")] {
         assert!(pliant(folder.path(), 2, &format!("fit s.toml --body b{flags}")).contains(cause));
     }

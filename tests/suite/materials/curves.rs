@@ -29,6 +29,7 @@ fn every_way_of_saving_one_curve_gives_that_curve() {
         "strain_pct,stress_kpa\n0,0\n10,NA\n25,312.5\n150,\"1,250.0\"\nMean,520.8\n",
         "Specimen,Strain at break (%),Max stress (MPa)\n1,150,1.25\n\nTime,Extension,Load,Tensile strain,Tensile stress,\
          True stress\n(s),(mm),(N),(mm/mm),(MPa),(MPa)\n0,0,0,0,0,0\n1,5,1.25,0.25,0.3125,0.39\n6,30,5,1.5,1.25,3.1\nMax,30,5,1.5,1.25,3.1",
+        "Time,Strain,Stress (K Pa)\n#DIV/0!,0,0\n# paused\n1,0.25,312.5\n2,1.5,1250",
         "Displacement (mm),Force (kN)\n0,0\n5,0.00125\n30,0.005\n",
         "True strain,Stress (psi)\n0,0\n0.22314355,45.324293\n0.91629073,181.29717\n",
         "Elongation (%),Stress (MPa)\n0,0\n25,0.3125\n150,1.25\n151,0.3\n152,0.001\n",

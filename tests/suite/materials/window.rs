@@ -82,3 +82,18 @@ fn a_curve_is_loaded_and_fitted_and_stays_with_the_saved_scene() {
     let scene = Document::load(&copy).unwrap().setups().unwrap().remove(0).scene;
     assert_eq!(scene.bench.as_ref().unwrap().curve, Some("../m.csv".into()));
 }
+
+#[test]
+fn the_bench_shows_the_materials_of_regions_and_panes() {
+    let lines = "pin = [{ select = { side = '-x' } }]\nregion = [{ name = 'tip', select = { side = '+x', depth = 0.5 }, \
+                 material = { model = 'stvk', young = 5e6 } }]\n[bench]\n[[variant]]\nname = 'soft'\n\
+                 [[variant]]\nname = 'hard'\nset = { b.material.young = 3e6 }";
+    let folder = folder_with("s.toml", &block(0.0, [1.0; 3], [2; 3], lines));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    assert!(["b.tip (StVK)", "soft: b", "hard: b"].iter().all(|name| shows(&window, name)));
+    window.click("Simple shear");
+    window.click("True");
+    assert!(shows(&window, "True stress (MPa)"));
+    window.click("Close the test bench");
+    assert!(!shows(&window, "True stress"));
+}

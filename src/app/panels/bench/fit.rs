@@ -75,7 +75,7 @@ impl Fitter {
             button
         });
         if let Some(Err(cause)) = outcome {
-            ui.label(RichText::new(format!("No fit: {cause}.")).small().color(theme::BAD));
+            ui.label(RichText::new(format!("No fit: {cause}.")).small().color(theme::of(ui).bad));
         }
         if button.inner.clicked() {
             self.job = (!is_running).then(|| Job::start(ui, part.clone(), curve, held));

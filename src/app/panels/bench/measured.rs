@@ -64,7 +64,7 @@ impl Measured {
         });
         match outcome {
             Ok(curve) => curve.notes.iter().for_each(|note| drop(ui.label(RichText::new(note).small().weak()))),
-            Err(_) => drop(ui.label(RichText::new(trouble.replace('`', "\"")).small().color(theme::BAD))),
+            Err(_) => drop(ui.label(RichText::new(trouble.replace('`', "\"")).small().color(theme::of(ui).bad))),
         }
         for (key, value, name, unit, per_unit) in
             [("length", spec.length, "Gauge length", "mm", 1e3), ("area", spec.area, "Cross-section", "mm²", 1e6)]

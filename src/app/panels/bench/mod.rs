@@ -7,9 +7,9 @@ use super::Form;
 use crate::app::chart::{Chart, Line};
 use crate::app::widgets::{Quantity, Span, icon_button, row};
 use crate::app::{Action, Change, Seen};
-use crate::material::Material;
 use crate::material::bench::{Stress, Test};
 use crate::material::typed::PRESETS;
+use crate::material::{Material, Model};
 use crate::scene::{BenchSpec, KeyPath, MaterialSpec, Part, Scene};
 use crate::study::lab::Curve;
 use eframe::egui::{self, Ui};
@@ -152,9 +152,7 @@ fn materials(seen: Seen) -> Vec<(String, MaterialSpec)> {
         for part in parts {
             let spec = &part.material;
             let preset = spec.energy.as_deref().and_then(|text| PRESETS.iter().find(|preset| preset.energy == text));
-            let kind = preset
-                .filter(|_| spec.model == crate::material::Model::Custom)
-                .map_or(spec.model.label(), |preset| preset.name);
+            let kind = preset.filter(|_| spec.model == Model::Custom).map_or(spec.model.label(), |preset| preset.name);
             let name = match (panes.iter().all(|parts| parts.contains(part)), &setup.label) {
                 (false, Some(label)) if parts.len() == 1 => label.clone(),
                 (false, Some(label)) => format!("{label}: {}", part.name),
@@ -185,7 +183,9 @@ impl Inputs {
         let line = |(index, (name, material)): (usize, (&String, Material))| {
             let points = stretches.iter().zip(self.test.stresses(&material, self.stress, &stretches));
             let points = points.filter(|(_, stress)| stress.is_finite()).map(|(&stretch, stress)| [stretch, stress]);
-            Line { name: name.clone(), points: points.collect(), color: Some(index), ..Line::default() }
+            let points: Vec<[f64; 2]> = points.collect();
+            let name = if points.is_empty() { format!("{name}: collapses") } else { name.clone() };
+            Line { name, points, color: Some(index), ..Line::default() }
         };
         drawn.into_iter().enumerate().map(line).collect()
     }
