@@ -10,7 +10,7 @@ pub use load::{Load, LoadKey, LoadSize};
 pub use offsets::{Offset, Offsets};
 pub use tangible::{Leg, Manner, Pressing, Tangible, step_count};
 
-use crate::contact::Collider;
+use crate::contact::{Collider, Surface};
 use crate::frame::{BodyFrame, Convergence};
 use glam::DVec3;
 use std::any::Any;
@@ -41,6 +41,11 @@ pub trait Body: Any + Send {
 
     /// Sets the clock of a dynamic body that has come to rest, and takes no step.
     fn rest_until(&mut self, _time: f64) {}
+
+    /// Where its hull is, for a body that can touch others and has its state at hand.
+    fn surface(&self) -> Option<Surface> {
+        None
+    }
 
     /// For a body that can touch others.
     fn tangible(&mut self) -> Option<&mut dyn Tangible> {

@@ -1,7 +1,7 @@
 //! What a deformable body offers so that it can touch others.
 
-use super::Failure;
-use crate::contact::{Contact, Cushion, Surface};
+use super::{Failure, Watch};
+use crate::contact::{Contact, Cushion};
 use glam::DVec3;
 
 /// How a body takes a step. Of two that touch, the one that comes first here solves for the forces between them.
@@ -43,9 +43,14 @@ pub struct Pressing {
     pub cushions: Vec<Cushion>,
 }
 
-pub trait Tangible {
-    fn surface(&self) -> Surface;
+impl Pressing {
+    /// Of the pushes.
+    pub fn sum(&self) -> DVec3 {
+        self.pushes.iter().map(|push| push.1).sum()
+    }
+}
 
+pub trait Tangible {
     /// Its contact constants, to be mixed with another body's.
     fn law(&self) -> Contact;
 
@@ -59,7 +64,7 @@ pub trait Tangible {
     fn give(&mut self, crowding: &[f64], step: f64) -> Vec<f64>;
 
     /// Advances under these forces, and returns the force of each cushion. After a failure it is as it was.
-    fn take(&mut self, leg: Leg, pressing: &Pressing) -> Result<Vec<DVec3>, Failure>;
+    fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure>;
 }
 
 /// The fewest equal steps no longer than `dt`, to within rounding.

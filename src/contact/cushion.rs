@@ -106,6 +106,11 @@ impl Cushion {
         self.start.normal
     }
 
+    /// The same contact, seen from where the point is once it has `moved`.
+    pub fn after(&self, moved: DVec3) -> Self {
+        Self { squeeze: self.squeeze - self.normal().dot(moved), shear: self.stretch(moved), ..*self }
+    }
+
     /// The normal force once the point has `moved`.
     #[inline]
     pub fn pressure(&self, moved: DVec3) -> f64 {

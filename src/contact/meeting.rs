@@ -13,6 +13,9 @@ const SAME_SIDE: f64 = 0.3;
 /// A point this share of the smaller body beside the rim of a face is still over it.
 const RIM: f64 = 0.01;
 
+/// How many vertices are tried for whether a body has gone through itself.
+const SELF_SAMPLES: usize = 256;
+
 /// A point at or near a face.
 #[derive(Clone, Copy, Debug)]
 pub struct Meeting {
@@ -52,6 +55,16 @@ impl Surface {
     pub fn normal_at(&self, spot: &Spot) -> DVec3 {
         let normals = &self.form().normals;
         self.world_from_own.matrix3 * spot.of(|vertex| normals[vertex]).normalize_or_zero()
+    }
+
+    /// Whether it has gone through itself, as far as some of its vertices show.
+    pub fn overlaps_itself(&self) -> bool {
+        let (points, hull) = (self.own_points(), &self.hull);
+        let mut outside = points.iter().zip(&self.form().normals).step_by(points.len().div_ceil(SELF_SAMPLES));
+        outside.any(|(&point, &normal)| {
+            let beyond = point + normal * (0.1 * hull.spacing);
+            self.encloses(beyond) && self.form().tree.nearest(beyond).distance > 0.2 * hull.spacing
+        })
     }
 
     /// The face that the point is at, if any is within its reach.

@@ -7,6 +7,7 @@ mod hull;
 mod law;
 mod meeting;
 mod mix;
+mod prongs;
 mod sampled;
 mod touch;
 

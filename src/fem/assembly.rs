@@ -76,7 +76,7 @@ impl Model {
         let chunks = self.chunks.par_iter().enumerate().with_min_len(2);
         let of_chunk = |(index, chunk): (usize, &Chunk)| {
             let material = self.material(material, chunk.region);
-            let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
+            let element = Element { lame: viscous_constants(material), planar: self.dimension() == 2, u, rate };
             let (sums, forces) = material.run(Work(chunk, element, past(index)));
             (Totals { inverted: chunk.inverted(sums.inverted, u), ..sums }, chunk.on_nodes(forces))
         };
@@ -101,7 +101,7 @@ impl Model {
         }
         let of_chunk = |chunk: &Chunk| {
             let material = self.material(material, chunk.region);
-            let element = Element { lame: material.lame, planar: self.dimension() == 2, u, rate };
+            let element = Element { lame: viscous_constants(material), planar: self.dimension() == 2, u, rate };
             chunk.on_blocks(material.run(Work(chunk, element, filter)))
         };
         blocks.clear();
@@ -140,6 +140,12 @@ fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[DVec3]) -> (Mat3<
     }
     let shape = matrix!(axis, corner => f64x8::load_array(simd, batch.gradients[axis][corner]));
     (matrix!(axis, corner => f64x8::load_array(simd, edges[axis][corner])).times_transposed(&shape), shape)
+}
+
+/// Those that the energy has at small strain, so that every vibration is damped in proportion to its stiffness.
+fn viscous_constants(material: &Material) -> Lame {
+    let has_lambda = material.model != crate::material::Model::Arap;
+    Lame { lambda: if has_lambda { material.lame.lambda } else { 0.0 }, ..material.lame }
 }
 
 /// Green's strain, or the `small` one that goes with a quadratic energy.

@@ -26,6 +26,9 @@ fn velocity_row(arm: DVec3, axis: usize) -> Vector6<f64> {
 impl FreeMotions {
     /// Finds them at the displacement `u`.
     pub fn find(problem: &Problem, u: &[DVec3]) -> Self {
+        if problem.inertia.is_some() {
+            return Self::default();
+        }
         let model = &problem.model;
         // A quadratic energy is unchanged by the small rotations of the rest shape, and by those alone.
         let turns = !problem.is_quadratic();

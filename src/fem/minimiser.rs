@@ -13,6 +13,17 @@ use glam::DVec3;
 
 const MAX_ITERATIONS: usize = 4000;
 
+/// A time step that takes more is better cut in two.
+const MAX_STEP_ITERATIONS: usize = 120;
+
+/// A factor serves for this many solves of another length of step, unless the difference is more than that between
+/// BDF2 and Euler.
+const STRAY_SOLVES: usize = 3;
+const MOST_STEP_MISMATCH: f64 = 2.3;
+
+/// Single precision is too coarse for a step in which a node's stiffness is this many times its inertia.
+const SINGLE_RANGE: f64 = 3e4;
+
 /// An old factor is trusted while no mode has fallen below this share of the stiffness that it has there.
 const LEAST_RATIO: f64 = 0.25;
 
@@ -24,6 +35,10 @@ pub enum Goal {
     /// A stop on the way, which only has to be near the path.
     Waypoint,
     Answer,
+    /// A time step, in which nodes move by about `motion`. Inertia leaves it no saddles.
+    Step {
+        motion: f64,
+    },
 }
 
 /// Scratch memory that lasts from one solve to the next.
@@ -46,6 +61,8 @@ struct Ledger {
     solves: usize,
     iterations: usize,
     in_last_solve: usize,
+    /// Solves in a row with another length of step than the factor's.
+    strays: usize,
 }
 
 impl Minimiser {
@@ -72,13 +89,19 @@ impl Minimiser {
     /// Factorises at `at`.
     pub fn refresh(&mut self, problem: &Problem, at: &Point, insist: bool) -> Result<(), Failure> {
         self.preconditioner.needs_double |= self.method == Method::Newton;
+        let is_step = problem.inertia.as_ref().is_some_and(|inertia| inertia.is_real);
+        if is_step {
+            let weight = SINGLE_RANGE * problem.step_terms().0;
+            let is_stiff = (0..at.u.len()).any(|node| problem.step_stiffness(node) > weight * problem.mass(node));
+            self.preconditioner.needs_double = is_stiff || self.method == Method::Newton;
+        }
         self.convergence.factorisations += 1;
         self.ledger = Ledger { solves: 1, ..Ledger::default() };
         self.outdated = !self.preconditioner.refresh(problem, &at.u, insist);
         if self.outdated {
             return Err(diverged("its stiffness matrix could not be factorised"));
         }
-        if self.method == Method::Lagged && self.preconditioner.is_exact() {
+        if self.method == Method::Lagged && self.preconditioner.is_exact() && !is_step {
             // The factor should agree with the Hessian that it was just made from. It is the soft modes that suffer.
             let force = random_force(problem, &mut self.random);
             let size = longest(&force);
@@ -102,13 +125,17 @@ impl Minimiser {
         goal: Goal,
         observer: Observer,
     ) -> Result<(), Failure> {
-        let (quadratic, price) = (problem.is_quadratic(), Self::price(problem));
+        let (quadratic, price) = (problem.is_parabolic(), Self::price(problem));
         let mut descent = self.begin(problem, at, price);
-        for _ in 0..MAX_ITERATIONS {
+        let is_step = matches!(goal, Goal::Step { .. });
+        let (most, mut first_size) = (if is_step { MAX_STEP_ITERATIONS } else { MAX_ITERATIONS }, None);
+        for _ in 0..most {
             if !at.energy.is_finite() {
                 return Err(diverged("its energy is not a finite number"));
             }
             let due = !quadratic && descent.age > 0 && (self.method == Method::Newton || descent.age >= price.max(4));
+            let (nodes, change) = self.preconditioner.contact_mismatch(problem, &at.u);
+            let due = due || nodes > price as f64 / 2.0 || (nodes > 0.5 && change > 1.0);
             if let Some(refresh) = descent.refresh.take().or(due.then_some(Refresh::Cheapest)) {
                 self.refresh(problem, at, refresh == Refresh::Proof)?;
                 (descent.age, descent.travelled, descent.proving) = (0, Some(0.0), refresh == Refresh::Proof);
@@ -123,13 +150,15 @@ impl Minimiser {
             self.convergence.residual = size / problem.model.diagonal;
 
             let line = Line::new(problem, at, &direction);
-            let is_small = is_small(problem, at, size, -line.slope, goal);
+            let is_small = is_small(problem, at, [*first_size.get_or_insert(size), size], -line.slope, goal);
+            let last = is_small.then(|| line.trial(1.0).point).filter(|last| last.energy.is_finite());
+            let is_small = is_small && last.as_ref().is_none_or(|last| problem.contacts_agree(at, last));
             if is_small || (fresh && problem.is_within_rounding(at)) {
-                if let Some(last) = is_small.then(|| line.trial(1.0).point).filter(|last| last.energy.is_finite()) {
+                if let Some(last) = last {
                     *at = last;
                 }
                 descent.leap = None;
-                if quadratic || goal == Goal::Waypoint || self.confirm(problem, at, &mut descent, size, fresh) {
+                if quadratic || goal != Goal::Answer || self.confirm(problem, at, &mut descent, size, fresh) {
                     return Ok(());
                 }
             } else if quadratic {
@@ -149,26 +178,28 @@ impl Minimiser {
                 return Err(Failure::Interrupted);
             }
         }
-        Err(diverged(&format!("it is not in equilibrium after {MAX_ITERATIONS} iterations")))
+        Err(diverged(&format!("it is not in equilibrium after {most} iterations")))
     }
 
     /// Decides whether the old factor will serve for one more solve.
     fn begin(&mut self, problem: &Problem, at: &Point, price: usize) -> Descent {
-        let Ledger { solves, iterations, in_last_solve } = self.ledger;
-        let mut renew = self.outdated;
-        if !renew && !problem.is_quadratic() {
+        let Ledger { solves, iterations, in_last_solve, strays } = self.ledger;
+        let mismatch = self.preconditioner.step_mismatch(problem);
+        let strays = if mismatch > 1.1 { strays + 1 } else { 0 };
+        let mut renew = self.outdated || mismatch > MOST_STEP_MISMATCH || strays > STRAY_SOLVES;
+        if !renew && !problem.is_parabolic() {
             // Renew when the last solve cost more than the average so far, the factorisation included.
             renew = self.method == Method::Newton
                 || !self.preconditioner.is_exact()
                 || in_last_solve * solves > iterations + price
-                || self.preconditioner.follow(problem, &at.u) > 0.1;
+                || (!problem.is_quadratic() && self.preconditioner.follow(problem, &at.u) > 0.1);
             if !renew && self.preconditioner.free.count() > 0 {
                 let before = self.preconditioner.free.count();
                 self.preconditioner.free = super::free::FreeMotions::find(problem, &at.u);
                 renew = self.preconditioner.free.count() != before;
             }
         }
-        self.ledger = Ledger { solves: solves + 1, iterations, in_last_solve: 0 };
+        self.ledger = Ledger { solves: solves + 1, iterations, in_last_solve: 0, strays };
         Descent::new(renew.then_some(Refresh::Cheapest))
     }
 
@@ -221,10 +252,15 @@ impl Minimiser {
     }
 }
 
-/// Whether a step of this size, which gains about `decrement / 2` of energy, is the last that is needed.
-fn is_small(problem: &Problem, at: &Point, size: f64, decrement: f64, goal: Goal) -> bool {
+/// Whether a step of this `size`, which gains about `decrement / 2` of energy, is the last that is needed.
+fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f64, goal: Goal) -> bool {
     let tolerance = problem.tolerance(&at.u);
     match goal {
+        // What is left of the first correction would add up over the steps like a force.
+        Goal::Step { motion } => {
+            let rounding = 1e-13 * (problem.model.diagonal + at.u[0].length());
+            size <= rounding + (0.05 * first).clamp(1e-6 * motion, 1e-3 * motion.max(first))
+        }
         Goal::Waypoint => size <= 300.0 * tolerance,
         // Stresses and reactions need the error to be small in the energy norm too: 1e-3 of the strain, or 1e-11.
         Goal::Answer => {

@@ -4,6 +4,7 @@ use super::chunk::Chunk;
 use super::quadratic::{consistent_shares, lumped_shares, node_table, sample_place, slope};
 use super::regions::Regions;
 use super::sparse::{Analysis, nested_dissection};
+use crate::contact::Hull;
 use crate::frame::{Embedding, Skin};
 use crate::mesh::{CellKind, Facet, MOST_NODES, Mesh, Midpoints};
 use glam::{DMat3, DVec3};
@@ -68,6 +69,7 @@ pub struct Model {
 pub(super) struct Lookups {
     skin: OnceLock<Arc<Skin>>,
     boundary: OnceLock<Vec<Facet>>,
+    pub hull: OnceLock<Arc<Hull>>,
     /// The cell that carries each triangle of the skin.
     pub hosts: OnceLock<Vec<u32>>,
     /// The place last probed, its cell, and the weights of that cell's corners.

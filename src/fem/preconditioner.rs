@@ -27,6 +27,9 @@ pub struct Preconditioner {
     origin: Vec<DVec3>,
     /// Each node's turn since then, or empty.
     turns: Vec<DMat3>,
+    /// The weight of the inertia and the rate of the viscosity in it, and each node's stiffness from contact.
+    step_terms: (f64, f64),
+    contact: Vec<f64>,
     pub free: FreeMotions,
     /// Set once single precision has proved too coarse.
     pub needs_double: bool,
@@ -43,13 +46,41 @@ impl Preconditioner {
         self.filter == 0
     }
 
+    /// The weight of the inertia in the factor, if there is one.
+    pub fn inertia(&self) -> Option<f64> {
+        self.factor.as_ref().map(|_| self.step_terms.0)
+    }
+
+    /// The factor by which the problem's inertia or viscosity differs most from its own.
+    pub fn step_mismatch(&self, problem: &Problem) -> f64 {
+        let ((weight, rate), (own_weight, own_rate)) = (problem.step_terms(), self.step_terms);
+        let apart = |a: f64, b: f64| if a == b { 1.0 } else { (a / b).max(b / a) };
+        apart(weight, own_weight).max(apart(1.0 + rate, 1.0 + own_rate))
+    }
+
+    /// How far the contacts at `u` are from its own: about how many nodes have changed, and the change of stiffness
+    /// over that of the body's inertia.
+    pub fn contact_mismatch(&self, problem: &Problem, u: &[DVec3]) -> (f64, f64) {
+        let now = contact_stiffness(problem, u);
+        let (mut nodes, mut change) = (0.0, 0.0);
+        for node in 0..now.len().max(self.contact.len()) {
+            let [is, was] = [&now, &self.contact].map(|list| list.get(node).copied().unwrap_or(0.0));
+            if is != was {
+                nodes += ((is - was).abs() / (is.min(was) + 3.0 * problem.step_stiffness(node))).min(1.0);
+                change += (is - was).abs();
+            }
+        }
+        (nodes, if change > 0.0 { change / (problem.step_terms().0 * problem.total_mass()) } else { 0.0 })
+    }
+
     /// Factorises at `u`, filtering as little as will do. Unless `insist`ed on, the exact Hessian is not tried
     /// while the last one was far from definite. Returns false if nothing could be factorised.
     pub fn refresh(&mut self, problem: &Problem, u: &[DVec3], insist: bool) -> bool {
         self.free = FreeMotions::find(problem, u);
         self.origin = u.to_vec();
         self.turns.clear();
-        self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.stiffness(node)).sum::<f64>();
+        self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.step_stiffness(node)).sum::<f64>();
+        (self.step_terms, self.contact) = (problem.step_terms(), contact_stiffness(problem, u));
         let (was_exact, resume) = (self.is_exact(), self.filter.saturating_sub(1));
         let last = if problem.is_quadratic() { 0 } else { FILTERS.len() - 1 };
         for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
@@ -74,7 +105,20 @@ impl Preconditioner {
     }
 
     fn assemble(&mut self, problem: &Problem, u: &[DVec3]) {
-        problem.model.hessian(&problem.material, u, 0.0, FILTERS[self.filter], &mut self.blocks);
+        problem.model.hessian(&problem.material, u, self.step_terms.1, FILTERS[self.filter], &mut self.blocks);
+        if self.step_terms.0 > 0.0 {
+            (0..u.len()).for_each(|node| self.stiffen(problem, node, 0..3, self.step_terms.0 * problem.mass(node)));
+        }
+        let lower = &problem.model.analysis.lower;
+        for (cushion, hessian) in problem.contact_hessians(u) {
+            for (column, share) in problem.nodes_of(cushion) {
+                for (row, other) in problem.nodes_of(cushion).filter(|(row, _)| *row >= column) {
+                    let place = lower.major_offsets()[column] + lower.lane(column).partition_point(|&it| it < row);
+                    let terms = (hessian * (share * other)).to_cols_array();
+                    self.blocks[place].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+                }
+            }
+        }
         for held in &problem.held {
             self.stiffen(problem, held.node, held.axis..held.axis + 1, held.stiffness);
         }
@@ -140,6 +184,16 @@ impl Preconditioner {
         self.free.remove_from_step(problem, &mut vector);
         vector
     }
+}
+
+/// The trace of what contact adds to each node's block, or nothing if there is no contact.
+fn contact_stiffness(problem: &Problem, u: &[DVec3]) -> Vec<f64> {
+    let mut traces = vec![0.0; if problem.touches.cushions.is_empty() { 0 } else { u.len() }];
+    for (cushion, hessian) in problem.contact_hessians(u) {
+        let trace = hessian.x_axis.x + hessian.y_axis.y + hessian.z_axis.z;
+        problem.nodes_of(cushion).for_each(|(node, share)| traces[node] += trace * share * share);
+    }
+    traces
 }
 
 /// vector = scale R (L L^T)^-1 R^T vector

@@ -1,11 +1,12 @@
-//! The function that a static solve minimises: elastic energy + penalties - work of the loads.
+//! The function that a solve minimises: elastic energy + penalties - work of the loads + contact + inertia.
 
-use super::assembly::Totals;
+use super::assembly::{Totals, Viscosity};
 use super::model::Model;
 use super::vector::{add_scaled, dot, longest, stepped};
 use crate::body::{Conditions, owners};
+use crate::contact::Cushion;
 use crate::material::Material;
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use std::sync::Arc;
 
 /// A penalty this many times a node's own stiffness is exact to far below the tolerance. The factor treats exact
@@ -19,6 +20,25 @@ pub struct Problem {
     pub held: Vec<Held>,
     /// Gravity and loads.
     pub forces: Vec<DVec3>,
+    pub inertia: Option<Arc<Inertia>>,
+    pub touches: Touches,
+}
+
+/// The term weight / 2 |u - goal|^2 in the norm of the masses, and the damping of the same step.
+pub struct Inertia {
+    /// In 1 / s^2.
+    pub weight: f64,
+    pub goal: Vec<DVec3>,
+    pub viscosity: Option<Viscosity>,
+    /// False for what only steadies the search for an equilibrium.
+    pub is_real: bool,
+}
+
+/// Contacts on the hull, which measure its motion from the displacements `start`.
+#[derive(Clone, Default)]
+pub struct Touches {
+    pub cushions: Vec<Cushion>,
+    pub start: Arc<[DVec3]>,
 }
 
 /// One held direction of one node.
@@ -60,7 +80,8 @@ impl Problem {
         if dimension == 2 {
             forces.iter_mut().for_each(|force| force.z = 0.0);
         }
-        let mut problem = Self { model: model.clone(), material, held: Vec::new(), forces };
+        let (held, inertia, touches) = Default::default();
+        let mut problem = Self { model: model.clone(), material, held, forces, inertia, touches };
         let body_stiffness = problem.material.lame.mu * model.diagonal.powi(dimension as i32 - 2);
         let moves: Vec<_> =
             conditions.holds.iter().map(|hold| hold.motion.pose(time).displacement(hold.motion.pivot)).collect();
@@ -83,9 +104,90 @@ impl Problem {
         problem
     }
 
+    /// Shares the weight as the masses are shared, so that a body falls without straining.
+    pub fn lump_weight(&mut self, gravity: DVec3) {
+        let (model, weight) = (&self.model, gravity * self.material.density);
+        let weight = if model.dimension() == 2 { weight.with_z(0.0) } else { weight };
+        for node in 0..if model.midpoints.is_some() { self.forces.len() } else { 0 } {
+            self.forces[node] += weight * (model.volumes[node] - model.consistent_volumes[node]);
+        }
+    }
+
+    pub fn mass(&self, node: usize) -> f64 {
+        self.material.density * self.model.volumes[node]
+    }
+
+    pub fn total_mass(&self) -> f64 {
+        self.material.density * self.model.volumes.iter().sum::<f64>()
+    }
+
+    /// The weight of the inertia and the rate of the viscosity.
+    pub fn step_terms(&self) -> (f64, f64) {
+        self.inertia.as_ref().map_or((0.0, 0.0), |it| (it.weight, it.viscosity.as_ref().map_or(0.0, |it| it.rate)))
+    }
+
+    /// Each cushion, and how far its point has moved at `u`.
+    pub fn cushioned<'a>(&'a self, u: &'a [DVec3]) -> impl Iterator<Item = (&'a Cushion, DVec3)> {
+        let moved = move |vertex: usize| {
+            let node = self.model.hull().nodes[vertex] as usize;
+            u[node] - self.touches.start[node]
+        };
+        self.touches.cushions.iter().map(move |cushion| (cushion, cushion.spot.of(moved)))
+    }
+
+    /// The nodes of a cushion's point, with their shares in it.
+    pub fn nodes_of(&self, cushion: &Cushion) -> impl Iterator<Item = (usize, f64)> {
+        cushion.spot.shares().map(|(vertex, share)| (self.model.hull().nodes[vertex] as usize, share))
+    }
+
+    /// The cushions that are stiff at `u`, with their second derivatives.
+    pub fn contact_hessians<'a>(&'a self, u: &'a [DVec3]) -> impl Iterator<Item = (&'a Cushion, DMat3)> {
+        let acting = self.cushioned(u).filter(|(cushion, moved)| cushion.limit > 0.0 || cushion.pressure(*moved) > 0.0);
+        acting.map(|(cushion, moved)| (cushion, cushion.hessian(moved)))
+    }
+
+    /// Whether the contact forces at the two are much the same. Stiff contact needs that besides a small step.
+    pub fn contacts_agree(&self, a: &Point, b: &Point) -> bool {
+        let (mut change, mut total) = (0.0, 0.0);
+        for ((cushion, at_a), (_, at_b)) in self.cushioned(&a.u).zip(self.cushioned(&b.u)) {
+            let (was, is) = (cushion.respond(at_a).1, cushion.respond(at_b).1);
+            (change, total) = (change + was.distance(is), total + is.length());
+        }
+        let share = if self.inertia.as_ref().is_some_and(|inertia| inertia.is_real) { 2e-2 } else { 1e-3 };
+        change <= share * total
+            || change <= 1e-3 * self.forces.iter().map(|force| force.length()).sum::<f64>()
+            || change <= 1e-12 * self.modulus() * self.model.volume / self.model.diagonal
+    }
+
+    /// Whether it is a quadratic function of the displacement.
+    pub fn is_parabolic(&self) -> bool {
+        self.is_quadratic() && self.touches.cushions.is_empty()
+    }
+
+    pub fn same_masses(&self, other: &Self) -> bool {
+        let same_shares = Arc::ptr_eq(&self.model, &other.model) || self.model.volumes == other.model.volumes;
+        self.material.density == other.material.density && same_shares
+    }
+
+    /// Whether the two are one problem, contact and inertia aside.
+    pub fn same_loads(&self, other: &Self) -> bool {
+        self.same_energy(other) && self.held == other.held && self.forces == other.forces
+    }
+
+    /// Whether it has neither contact nor inertia.
+    pub fn is_plain(&self) -> bool {
+        self.inertia.is_none() && self.touches.cushions.is_empty()
+    }
+
     /// About the size of the node's diagonal entries in the elastic Hessian.
     pub fn stiffness(&self, node: usize) -> f64 {
         self.modulus() * self.model.stiffness_shapes[node]
+    }
+
+    /// The same with viscosity and inertia.
+    pub fn step_stiffness(&self, node: usize) -> f64 {
+        let (weight, rate) = self.step_terms();
+        (1.0 + rate) * self.stiffness(node) + weight * self.mass(node)
     }
 
     pub fn modulus(&self) -> f64 {
@@ -104,7 +206,9 @@ impl Problem {
 
     /// Whether the rest shape is an answer.
     pub fn is_unloaded(&self) -> bool {
-        self.held.iter().all(|held| held.target == 0.0) && self.forces.iter().all(|&force| force == DVec3::ZERO)
+        self.is_plain()
+            && self.held.iter().all(|held| held.target == 0.0)
+            && self.forces.iter().all(|&force| force == DVec3::ZERO)
     }
 
     /// Whether the material's energy is defined at `u`.
@@ -121,9 +225,26 @@ impl Problem {
     /// Puts the exactly held directions of `u` on their targets, and evaluates there.
     pub fn at(&self, mut u: Vec<DVec3>) -> Point {
         self.held.iter().filter(|held| held.exact).for_each(|held| u[held.node][held.axis] = held.target);
-        let (elastic, mut gradient) = self.model.gradient(&self.material, &u, None);
+        let viscosity = self.inertia.as_ref().and_then(|inertia| inertia.viscosity.as_ref());
+        let (elastic, mut gradient) = self.model.gradient(&self.material, &u, viscosity);
         add_scaled(&mut gradient, -1.0, &self.forces);
-        let mut penalty = 0.0;
+        let mut penalty = elastic.viscous;
+        if let Some(inertia) = &self.inertia {
+            let (weight, mut sum) = (inertia.weight * self.material.density, 0.0);
+            for (((entry, &u), &goal), volume) in
+                gradient.iter_mut().zip(&u).zip(&inertia.goal).zip(&self.model.volumes)
+            {
+                let force = (u - goal) * (weight * volume);
+                (*entry, sum) = (*entry + force, sum + force.dot(u - goal));
+            }
+            penalty += sum / 2.0;
+        }
+        let mut pressed = 0.0;
+        for (cushion, moved) in self.cushioned(&u) {
+            let (energy, force) = cushion.respond(moved);
+            (penalty, pressed) = (penalty + energy, pressed + force.abs().element_sum());
+            self.nodes_of(cushion).for_each(|(node, share)| gradient[node] -= force * share);
+        }
         let react = |held: &Held| {
             let (entry, stretch) = (&mut gradient[held.node][held.axis], u[held.node][held.axis] - held.target);
             // The softer of the two springs that meet here measures their common force better.
@@ -137,7 +258,13 @@ impl Problem {
         // F is off by about epsilon |F|, which the stress turns into an error of the energy.
         let stiffest = self.model.materials(&self.material).map(super::regions::modulus).fold(0.0, f64::max);
         let stored = stiffest * (self.model.volume + elastic.distortion);
-        let magnitude = (stored * elastic.energy.abs()).sqrt() + f64::EPSILON * stored;
+        let strained = elastic.energy.abs() + elastic.viscous * self.step_terms().1;
+        let mut magnitude = (stored * strained).sqrt() + f64::EPSILON * stored;
+        if !self.is_plain() {
+            // A body that has gone far has lost as many digits of its shape.
+            let far = u[0].length();
+            magnitude += far * (magnitude / self.model.shortest_edge + pressed);
+        }
         let noise = 32.0 * f64::EPSILON * (magnitude + elastic.energy.abs() + penalty + work.abs());
         Point { energy: elastic.energy + penalty - work, noise, u, gradient, reactions, elastic }
     }
@@ -145,14 +272,21 @@ impl Problem {
     /// The Hessian times `direction`, as a difference of gradients.
     pub fn curvature(&self, at: &Point, direction: &[DVec3]) -> Vec<DVec3> {
         let step = 1e-7 * self.model.diagonal / longest(direction);
-        let mut change = self.at(stepped(&at.u, step, direction)).gradient;
+        let nearby = stepped(&at.u, step, direction);
+        let mut change = self.at(nearby.clone()).gradient;
+        // A contact may be shallower than the step, so its part is taken exactly.
+        for ((cushion, here), (_, there)) in self.cushioned(&at.u).zip(self.cushioned(&nearby)) {
+            let error = cushion.hessian(here) * (there - here) + cushion.respond(there).1 - cushion.respond(here).1;
+            self.nodes_of(cushion).for_each(|(node, share)| change[node] += error * share);
+        }
+        self.held.iter().filter(|held| held.exact).for_each(|held| change[held.node][held.axis] = 0.0);
         change.iter_mut().zip(&at.gradient).for_each(|(after, before)| *after = (*after - *before) / step);
         change
     }
 
     /// Whether the gradient is no more than the rounding of `u` alone would leave.
     pub fn is_within_rounding(&self, at: &Point) -> bool {
-        let mut stiffness: Vec<f64> = (0..at.u.len()).map(|node| self.stiffness(node)).collect();
+        let mut stiffness: Vec<f64> = (0..at.u.len()).map(|node| self.step_stiffness(node)).collect();
         self.held.iter().filter(|held| !held.exact).for_each(|held| stiffness[held.node] += held.stiffness);
         let rounding = 8.0 * f64::EPSILON * longest(&at.u);
         at.gradient.iter().zip(stiffness).all(|(force, stiffness)| force.length() <= rounding * stiffness)

@@ -3,7 +3,7 @@
 use super::descent::diverged;
 use super::free::FreeMotions;
 use super::minimiser::{Goal, Minimiser, Observer};
-use super::problem::{Point, Problem};
+use super::problem::{Held, Point, Problem};
 use super::vector::{add_scaled, longest, stepped};
 use super::{Method, UNHELD};
 use crate::body::{Conditions, Failure, Hold};
@@ -38,8 +38,16 @@ pub struct Solution {
     pub tangled_energy: f64,
 }
 
+impl Solution {
+    /// The same equilibrium at another time, which took no work.
+    pub fn kept(&self, conditions: &Arc<Conditions>, time: f64) -> Self {
+        let convergence = Convergence { iterations: 0, factorisations: 0, ..self.convergence };
+        Self { conditions: conditions.clone(), time, convergence, ..self.clone() }
+    }
+}
+
 pub struct Solver {
-    minimiser: Minimiser,
+    pub minimiser: Minimiser,
     /// The latest moves of the targets, each with the move of the body that followed.
     moves: VecDeque<(DVector<f64>, Vec<DVec3>)>,
 }
@@ -67,17 +75,12 @@ impl Solver {
         time: f64,
         observer: Observer,
     ) -> Result<Solution, Failure> {
+        if last.solved && problem.is_plain() && last.problem.is_plain() && problem.same_loads(&last.problem) {
+            return Ok(Solution { problem, ..last.kept(conditions, time) });
+        }
         let mut next = Solution { conditions: conditions.clone(), time, problem, ..last.clone() };
         let same_stiffness = next.problem.same_stiffness(&last.problem);
-        if last.solved
-            && same_stiffness
-            && next.problem.held == last.problem.held
-            && next.problem.forces == last.problem.forces
-        {
-            next.convergence = Convergence { iterations: 0, factorisations: 0, ..last.convergence };
-            return Ok(next);
-        }
-        if !same_stiffness || next.problem.forces != last.problem.forces {
+        if !same_stiffness || next.problem.forces != last.problem.forces || !last.problem.is_plain() {
             let free = FreeMotions::find(&next.problem, &last.point.u);
             if free.is_loaded(&next.problem) {
                 self.forget();
@@ -113,7 +116,7 @@ impl Solver {
     }
 
     /// Drops what belongs to a state that the body is no longer in.
-    fn forget(&mut self) {
+    pub fn forget(&mut self) {
         self.minimiser.outdated = true;
         self.moves.clear();
     }
@@ -175,6 +178,20 @@ impl Solver {
                 break;
             }
             done = reach;
+        }
+        Ok(())
+    }
+
+    /// Where exact holds are far from their targets in the guess `end` of a time step, takes the body along with them.
+    pub fn carry_holds(&mut self, problem: &Problem, end: &mut [DVec3]) -> Result<(), Failure> {
+        let gap = |held: &Held| if held.exact { held.target - end[held.node][held.axis] } else { 0.0 };
+        let shift = DVector::from_iterator(problem.held.len(), problem.held.iter().map(gap));
+        if shift.amax() > 0.05 * problem.model.shortest_edge {
+            let mut before = problem.clone();
+            before.held.iter_mut().zip(&shift).for_each(|(held, shift)| held.target -= shift);
+            self.minimiser.outdated |= self.minimiser.preconditioner.step_mismatch(problem) > 1.1;
+            let step = self.predict(&before, end, &shift)?;
+            add_scaled(end, 1.0, &step);
         }
         Ok(())
     }

@@ -1,20 +1,41 @@
 //! A solution as a frame, with its measurements.
 
+use super::body::State;
 use super::fields::FemState;
+use super::motion::center;
+use super::parameters::Constants;
 use super::solver::Solution;
 use crate::body::{Hold, Reaction};
-use crate::frame::{BodyFrame, Measurements, Status};
+use crate::frame::{BodyFrame, Measurements, Status, Stepping};
 use glam::DVec3;
 use std::sync::Arc;
 
+impl State {
+    /// `moving` has the constants and the kinetic energy of a dynamic body.
+    pub fn frame(&self, name: &str, moving: Option<(Constants, f64)>) -> BodyFrame {
+        let mut frame = self.solution.frame(name, moving.map_or(0.0, |moving| moving.1));
+        let (Solution { problem, conditions, .. }, measurements) = (&self.solution, &mut frame.measurements);
+        if let Some((constants, _)) = moving {
+            let center = measurements.vector("center").unwrap_or_default();
+            let dt = self.motion.as_ref().map(|motion| motion.step).filter(|&step| step > 0.0).unwrap_or(constants.dt);
+            measurements.push("potential_energy", -problem.total_mass() * conditions.gravity.dot(center));
+            measurements.push("dt", dt);
+            frame.status.stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: false });
+        }
+        frame.collider_forces = self.contacts.on_colliders(conditions.colliders.len());
+        let force = frame.collider_forces.iter().fold(self.contacts.pushed, |sum, force| sum - force);
+        measurements.push_vector("contact_force", force);
+        frame
+    }
+}
+
 impl Solution {
-    pub fn frame(&self, name: &str) -> BodyFrame {
+    pub fn frame(&self, name: &str, kinetic_energy: f64) -> BodyFrame {
         let (model, material, u) = (&self.problem.model, &self.problem.material, &self.point.u);
         let state = FemState { model: model.clone(), material: material.clone(), u: u.clone() };
-        let moment: DVec3 = (0..u.len()).map(|node| (model.rest[node] + u[node]) * model.volumes[node]).sum();
         let mut measurements = Measurements::default();
-        measurements.push_vector("center", moment / model.volumes.iter().sum::<f64>());
-        measurements.push("kinetic_energy", 0.0);
+        measurements.push_vector("center", center(model, u));
+        measurements.push("kinetic_energy", kinetic_energy);
         measurements.push("elastic_energy", self.point.elastic.energy);
         measurements.push("volume", self.point.elastic.volume);
         measurements.push("min_j", self.point.elastic.min_j);

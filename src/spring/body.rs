@@ -10,6 +10,7 @@ use super::schedule::{Course, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
 use super::ties::Ties;
 use crate::body::{Body, Checkpoint, Conditions, Failure, Firmness, Leg, Tangible, Watch, step_count};
+use crate::contact::Surface;
 use crate::frame::BodyFrame;
 use crate::gpu::Gpu;
 use glam::DVec3;
@@ -281,6 +282,10 @@ impl Body for SpringBody {
 
     fn rest_until(&mut self, time: f64) {
         self.now.course.time = time;
+    }
+
+    fn surface(&self) -> Option<Surface> {
+        self.hull_now()
     }
 
     /// From then on it is stepped on the CPU, since its surface is needed at every step.

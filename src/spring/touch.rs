@@ -1,8 +1,9 @@
 //! A lattice among other bodies. Their forces reach it as one more load.
 
+use super::backend::Snapshot;
 use super::body::SpringBody;
 use super::points::VELOCITY;
-use crate::body::{Conditions, Failure, Leg, Load, Manner, Pressing, Tangible, step_count};
+use crate::body::{Conditions, Failure, Leg, Load, Manner, Pressing, Tangible, Watch, step_count};
 use crate::contact::{Contact, Surface};
 use glam::DVec3;
 use std::sync::Arc;
@@ -10,16 +11,23 @@ use std::sync::Arc;
 /// Against another body, a point is by default at least this many times as stiff as a cell.
 const FIRMNESS: f64 = 10.0;
 
-impl Tangible for SpringBody {
-    fn surface(&self) -> Surface {
+impl SpringBody {
+    /// A state on a device is not read back for it.
+    pub(super) fn hull_now(&self) -> Option<Surface> {
+        let Snapshot::Host(points) = &self.now.snapshot else { return None };
         let (hull, grid) = (self.lattice().hull(), self.model.grid());
-        let points = self.now.snapshot.on_host().expect("a lattice in company is on the host");
         let read = |node: u32, run| grid.in_world(points.vector(self.lattice().slots[node as usize] as usize, run));
         let places =
             hull.nodes.iter().zip(hull.rest()).map(|(&node, &rest)| rest + self.now.course.offset + read(node, 0));
-        Surface::deformed(hull.clone(), places.collect(), hull.nodes.iter().map(|&node| read(node, VELOCITY)).collect())
+        Some(Surface::deformed(
+            hull.clone(),
+            places.collect(),
+            hull.nodes.iter().map(|&node| read(node, VELOCITY)).collect(),
+        ))
     }
+}
 
+impl Tangible for SpringBody {
     /// The constants against colliders are kept soft for the sake of the step, which these do not shorten.
     fn law(&self) -> Contact {
         let (own, given) = (self.constants.contact, self.parameters.contact);
@@ -42,7 +50,7 @@ impl Tangible for SpringBody {
         self.lattice().hull().nodes.iter().zip(crowding).map(of_node).collect()
     }
 
-    fn take(&mut self, leg: Leg, pressing: &Pressing) -> Result<Vec<DVec3>, Failure> {
+    fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
         // The first kick is the mean of two steps, and the impulse must be exact.
         let (span, last) = (leg.until - self.now.course.time, self.now.course.dt);
         let scale = span / (span + (last - span / step_count(span, self.constants.dt)) / 2.0);
@@ -51,7 +59,7 @@ impl Tangible for SpringBody {
         let mut pushed = Conditions::clone(&self.conditions);
         pushed.loads.push(Load { forces, faces: None, keys: Vec::new() });
         let own = std::mem::replace(&mut self.conditions, Arc::new(pushed));
-        let outcome = self.travel(leg, &());
+        let outcome = self.travel(leg, watch);
         self.conditions = own;
         if outcome.is_ok() {
             self.now.pushed = pressing.pushes.iter().map(|push| push.1).sum();

@@ -1,0 +1,197 @@
+//! A body in motion: its velocities, and the cutting of a leg into steps.
+
+use super::body::{FemBody, State};
+use super::model::Model;
+use super::parameters::Integrator;
+use super::problem::Problem;
+use crate::body::{Failure, Leg, Pressing, Watch, step_count};
+use crate::frame::figure;
+use glam::{DMat3, DVec3};
+use std::sync::Arc;
+
+/// The most steps in one leg.
+const MAX_STEPS: f64 = 1e6;
+
+/// A step that fails is halved, up to this many times.
+const MAX_HALVINGS: u32 = 8;
+
+/// In a default implicit step, no point moves past the others or past a collider by more than this share of the size.
+const MOST_TRAVEL: f64 = 0.1;
+
+#[derive(Clone)]
+pub struct Motion {
+    pub velocity: Vec<DVec3>,
+    /// The state before, after an implicit step.
+    pub earlier: Option<Earlier>,
+    /// The last step, or 0 before the first.
+    pub step: f64,
+    /// How many more steps are to be Euler's.
+    pub cautious: u8,
+    /// How often a default explicit step has had to be halved.
+    pub halvings: u32,
+}
+
+#[derive(Clone)]
+pub struct Earlier {
+    pub u: Vec<DVec3>,
+    pub velocity: Vec<DVec3>,
+}
+
+/// The centre of mass at the displacement `u`.
+pub fn center(model: &Model, u: &[DVec3]) -> DVec3 {
+    let moment: DVec3 = (0..u.len()).map(|node| (model.rest[node] + u[node]) * model.volumes[node]).sum();
+    moment / model.volumes.iter().sum::<f64>()
+}
+
+/// The centre of mass, and the angular velocity of the rigid motion that has the same angular momentum.
+pub fn spin(model: &Model, u: &[DVec3], velocity: &[DVec3]) -> (DVec3, DVec3) {
+    let (center, mut momentum, mut inertia) = (center(model, u), DVec3::ZERO, DMat3::ZERO);
+    for (node, &volume) in model.volumes.iter().enumerate() {
+        let arm = (model.rest[node] + u[node] - center) / model.diagonal;
+        momentum += arm.cross(velocity[node]) * (volume / model.volume);
+        let spread = DMat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
+        inertia += (DMat3::IDENTITY * arm.length_squared() - spread) * (volume / model.volume);
+    }
+    (center, Some(inertia.inverse() * momentum / model.diagonal).filter(|spin| spin.is_finite()).unwrap_or_default())
+}
+
+impl FemBody {
+    /// The motion of `state`. One that has none yet is launched if the time is 0, and else starts from rest.
+    pub(super) fn motion_of(&self, state: &State) -> Arc<Motion> {
+        state.motion.clone().unwrap_or_else(|| {
+            let (model, u) = (&self.model, &state.solution.point.u);
+            let mut velocity = vec![DVec3::ZERO; u.len()];
+            if let Some(dynamics) = self.dynamics.filter(|_| state.solution.time == 0.0) {
+                let (center, plane) = (center(model, u), DVec3::ONE.with_z((model.dimension() - 2) as f64));
+                let turn = if model.dimension() == 2 {
+                    DVec3::Z * dynamics.angular_velocity.z
+                } else {
+                    dynamics.angular_velocity
+                };
+                for (node, velocity) in velocity.iter_mut().enumerate() {
+                    *velocity = (dynamics.velocity + turn.cross(model.rest[node] + u[node] - center)) * plane;
+                }
+                let problem = self.problem(0.0, &Pressing::default());
+                problem.held.iter().filter(|held| held.exact).for_each(|held| velocity[held.node][held.axis] = 0.0);
+            }
+            Arc::new(Motion { velocity, earlier: None, step: 0.0, cautious: 0, halvings: 0 })
+        })
+    }
+
+    /// The problem at the end of `leg`. A target that has jumped since `from` is caught up with evenly.
+    pub(super) fn moving_problem(&self, from: &State, leg: Leg, pressing: &Pressing) -> Problem {
+        let (mut problem, last, holds) = (self.problem(leg.until, pressing), &from.solution, &self.conditions.holds);
+        let lag = leg.lag(last.time, leg.until);
+        if lag == 0.0 {
+            return problem;
+        }
+        let moves: Vec<_> =
+            holds.iter().map(|hold| hold.motion.pose(last.time).displacement(hold.motion.pivot)).collect();
+        let mut earlier = last.problem.held.iter().peekable();
+        let point = |node: usize, axis: usize| (self.model.analysis.order[node], axis);
+        for held in &mut problem.held {
+            while earlier.next_if(|old| point(old.node, old.axis) < point(held.node, held.axis)).is_some() {}
+            let same = earlier.next_if(|old| (old.node, old.axis, old.hold) == (held.node, held.axis, held.hold));
+            let keyed = moves[held.hold](self.model.rest[held.node])[held.axis];
+            let was =
+                if held.exact { last.point.u[held.node][held.axis] } else { same.map_or(keyed, |old| old.target) };
+            held.target += lag * (was - keyed);
+        }
+        problem
+    }
+
+    /// The longest step from the present state.
+    pub(super) fn longest_step(&self) -> f64 {
+        let (dt, motion) = (self.constants().dt, self.motion_of(&self.state));
+        let Some(dynamics) = self.dynamics.filter(|dynamics| dynamics.dt.is_none()) else { return dt };
+        if dynamics.integrator == Integrator::Explicit {
+            return dt / f64::from(1 << motion.halvings);
+        }
+        let hull = self.model.hull();
+        let velocities = || hull.nodes.iter().map(|&node| motion.velocity[node as usize]);
+        let mean = velocities().sum::<DVec3>() / hull.nodes.len() as f64;
+        let flutter = velocities().map(|velocity| velocity.distance_squared(mean)).fold(0.0, f64::max).sqrt();
+        let is_near = |collider: &crate::contact::Collider| {
+            let gap =
+                collider.at(self.state.solution.time).distance(center(&self.model, &self.state.solution.point.u)).0;
+            gap < self.model.diagonal + mean.length() * dynamics.frame
+        };
+        let speed = 2.0 * flutter + if self.conditions.colliders.iter().any(is_near) { mean.length() } else { 0.0 };
+        // In halves, since each new length of step takes a new factor.
+        let whole = dynamics.frame / step_count(dynamics.frame, dt);
+        whole / (speed * whole / (MOST_TRAVEL * hull.size)).log2().ceil().clamp(0.0, 3.0).exp2()
+    }
+
+    /// Steps to the end of `leg`, or short of it if the watch asks to stop. Returns the force of each cushion.
+    pub(super) fn travel(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+        let (from, mut forces) = (self.state.clone(), Vec::new());
+        let (start, longest) = (from.solution.time, self.longest_step());
+        let count = if pressing.cushions.is_empty() { step_count(leg.until - start, longest) } else { 1.0 };
+        if !(..=MAX_STEPS).contains(&count) {
+            return Err(Failure::Diverged(format!(
+                "a frame would take over {MAX_STEPS:e} steps of {} s; raise `dt` or `fps`, or choose an implicit `integrator`",
+                figure(longest)
+            )));
+        }
+        let (mut iterations, mut factorisations) = (0, 0);
+        for taken in 1..=count as usize {
+            let until = leg.until - (count - taken as f64) / count * (leg.until - start);
+            match self.stride(Leg { until, ..leg }, pressing, 0) {
+                Ok(pressed) => forces = pressed,
+                Err(failure) => return self.retreat(from, leg, pressing, watch, failure),
+            }
+            let convergence = &mut Arc::make_mut(&mut self.state).solution.convergence;
+            (iterations, factorisations) =
+                (iterations + convergence.iterations, factorisations + convergence.factorisations);
+            (convergence.iterations, convergence.factorisations) = (iterations, factorisations);
+            if until < leg.until && watch.wants_stop() {
+                return Err(Failure::Interrupted);
+            }
+        }
+        Ok(forces)
+    }
+
+    /// One step, or if an implicit one fails, two of half the length.
+    fn stride(&mut self, leg: Leg, pressing: &Pressing, halvings: u32) -> Result<Vec<DVec3>, Failure> {
+        let from = self.state.clone();
+        if self.is_explicit() {
+            self.state = Arc::new(self.step_explicitly(&from, leg, pressing)?);
+            return Ok(Vec::new());
+        }
+        match self.step_implicitly(&from, leg, pressing) {
+            Ok((state, forces)) => {
+                self.state = Arc::new(state);
+                Ok(forces)
+            }
+            Err(_) if halvings < MAX_HALVINGS && pressing.cushions.is_empty() => {
+                self.solver.forget();
+                self.stride(Leg { until: from.solution.time.midpoint(leg.until), ..leg }, pressing, halvings + 1)?;
+                self.stride(leg, pressing, halvings + 1)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Goes back to `from`. Strain can stiffen a body past its default explicit step, which is then halved for good.
+    fn retreat(
+        &mut self,
+        from: Arc<State>,
+        leg: Leg,
+        pressing: &Pressing,
+        watch: &dyn Watch,
+        failure: Failure,
+    ) -> Result<Vec<DVec3>, Failure> {
+        self.solver.forget();
+        let mut motion = Motion::clone(&self.motion_of(&from));
+        let mut outcome = Err(failure);
+        if self.is_explicit() && self.dynamics.is_some_and(|it| it.dt.is_none()) && motion.halvings < MAX_HALVINGS / 2 {
+            motion.halvings += 1;
+            self.state = Arc::new(State { motion: Some(Arc::new(motion)), ..State::clone(&from) });
+            outcome = self.travel(leg, pressing, watch);
+        }
+        if matches!(outcome, Err(Failure::Diverged(_) | Failure::Unheld(_))) {
+            self.state = from;
+        }
+        outcome
+    }
+}

@@ -1,0 +1,82 @@
+//! A finite-element body among other bodies.
+
+use super::body::FemBody;
+use crate::body::{Failure, Leg, Manner, Pressing, Tangible, Watch};
+use crate::contact::{Contact, Surface};
+use glam::DVec3;
+
+/// How much more a vertex may give than its factor says: that is old, and the real forces do not all point one way.
+const GIVE_MARGIN: f64 = 1.5;
+
+/// A corner of a free body gives up to this many times as much as its centre.
+const CORNER_GIVE: f64 = 4.0;
+
+impl FemBody {
+    pub(super) fn hull_now(&self) -> Surface {
+        let (hull, u) = (self.model.hull(), &self.state.solution.point.u);
+        let points = hull.nodes.iter().zip(hull.rest()).map(|(&node, &rest)| rest + u[node as usize]).collect();
+        let motion = self.motion_of(&self.state);
+        Surface::deformed(hull.clone(), points, hull.nodes.iter().map(|&node| motion.velocity[node as usize]).collect())
+    }
+}
+
+impl Tangible for FemBody {
+    fn law(&self) -> Contact {
+        self.contact()
+    }
+
+    fn manner(&self) -> Manner {
+        match self.dynamics {
+            None => Manner::Static { is_held: !self.conditions.holds.is_empty() },
+            Some(_) if self.is_explicit() => Manner::Explicit,
+            Some(_) => Manner::Implicit { modulus: self.material.lame.young() },
+        }
+    }
+
+    fn longest_leg(&mut self) -> f64 {
+        if self.dynamics.is_none() || self.is_explicit() { f64::INFINITY } else { self.longest_step() }
+    }
+
+    /// A node gives no more than its mass alone would. The factor knows how much less a stiff body gives.
+    fn give(&mut self, crowding: &[f64], step: f64) -> Vec<f64> {
+        let (problem, nodes) = (self.problem(self.state.solution.time, &Pressing::default()), &self.model.hull().nodes);
+        let is_explicit = self.is_explicit();
+        let factor = &mut self.solver.minimiser.preconditioner;
+        let by_mass = |(&node, &crowding): (&u32, &f64)| match crowding {
+            0.0 => 0.0,
+            _ => crowding * step * step / problem.mass(node as usize),
+        };
+        let mut give: Vec<f64> = nodes.iter().zip(crowding).map(by_mass).collect();
+        if is_explicit {
+            return give;
+        }
+        let (weight, axes) = factor.inertia().map_or((f64::INFINITY, 0), |weight| (weight, self.model.dimension()));
+        if axes == 0 && step.is_finite() {
+            return give;
+        }
+        let mut by_factor = vec![0f64; nodes.len()];
+        for axis in 0..axes {
+            let mut force = vec![DVec3::ZERO; problem.forces.len()];
+            nodes.iter().zip(crowding).for_each(|(&node, &crowding)| force[node as usize][axis] = crowding);
+            let moved = factor.solve(&problem, &force);
+            by_factor.iter_mut().zip(nodes).for_each(|(most, &node)| *most = most.max(moved[node as usize].length()));
+        }
+        // A collider holds the body in the factor, but would let it go.
+        let is_loose = step.is_finite() && problem.held.is_empty() && self.state.contacts.is_pressed();
+        let whole = if is_loose {
+            CORNER_GIVE * crowding.iter().sum::<f64>() * step * step / problem.total_mass()
+        } else {
+            0.0
+        };
+        let scale = if step.is_finite() { (weight * step * step).max(1.0) } else { 1.0 };
+        for ((give, by_factor), (&node, crowding)) in give.iter_mut().zip(by_factor).zip(nodes.iter().zip(crowding)) {
+            let local = if step.is_finite() { 0.0 } else { CORNER_GIVE * crowding / problem.stiffness(node as usize) };
+            *give = give.min(GIVE_MARGIN * scale * by_factor.max(local) + whole);
+        }
+        give
+    }
+
+    fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+        self.go(leg, pressing, watch)
+    }
+}
