@@ -92,6 +92,19 @@ fn surface_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @loca
     return vec4f(mix(to_display(color), to_display(line), edge), 1.0);
 }
 
+// One of several bodies in one place: only its near side, and that faintly but for its outline and edges.
+@fragment
+fn sheer_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let edge = on_edge(in.barycentric) * body.style.x;
+    let is_flat = body.style.y > 0.5;
+    let normal = normalize(in.normal);
+    let grazing = 1.0 - abs(dot(normal, to_eye(in.position)));
+    let color = to_linear(body.color.rgb);
+    let fill = select(select(0.0, 0.36 + 0.4 * grazing * grazing, is_front), 0.3, is_flat);
+    let alpha = mix(fill, 1.0, saturate(1.6 * edge) * f32(is_front || is_flat));
+    return vec4f(to_display(select(lit(color, in.position, normal, 1.0), color, is_flat)), 1.0) * alpha;
+}
+
 struct Picked {
     @location(0) rest: vec4u,
     @location(1) position: vec4u,

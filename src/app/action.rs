@@ -76,6 +76,7 @@ pub enum Action {
     EndCapture,
     /// Opens what a crash left behind.
     Restore(Orphan),
+    Desk(super::Request),
 }
 
 impl From<Change> for Action {
@@ -86,9 +87,14 @@ impl From<Change> for Action {
 
 impl App {
     pub fn apply(&mut self, action: Action) {
+        if self.desk.newton.as_mut().is_some_and(|newton| newton.takes(&action)) {
+            return;
+        }
         match action {
+            Action::Desk(request) => self.request(request),
             Action::Edit(changes) => {
                 self.refusal = self.session.edit(self.focus.pane, changes).err();
+                self.focus.pane = self.session.keep_in_range(self.focus).pane;
                 self.worker.edit(&self.session);
             }
             Action::Grab(name, handle) => self.worker.send(Job::Grab(name, handle)),
@@ -100,7 +106,7 @@ impl App {
             Action::Back => self.worker.send(Job::Back),
             Action::CancelWork => self.worker.send(Job::Cancel),
             Action::Reset => self.worker.send(Job::Reset),
-            Action::Focus(focus) => self.focus = focus,
+            Action::Focus(focus) => self.focus = Focus { pane: self.session.keep_in_range(focus).pane, ..focus },
             Action::UseTool(tool) => self.tool = tool,
             Action::FrameAll => self.viewport.frame_all(),
             Action::TogglePanels => self.shows_panels ^= true,
@@ -150,6 +156,9 @@ impl App {
             Action::SaveTo { path, then } => {
                 (self.dialog, self.refusal) = (None, self.session.save(&path).err());
                 self.page = Page::of(&self.session.source);
+                if self.refusal.is_none() {
+                    self.desk.watch(&self.session, &self.context);
+                }
                 self.lecture.iter_mut().for_each(|lecture| lecture.has_earlier_work &= self.session.is_changed());
                 then.filter(|_| self.refusal.is_none()).into_iter().for_each(|then| self.apply(*then));
             }
@@ -169,8 +178,9 @@ impl App {
         write_vtu(path, &*body.ok_or("A .vtu file holds one deformable body. Select one, or export as .obj.")?.state)
     }
 
-    fn revise(&mut self, change: fn(&mut super::Session)) {
+    pub(super) fn revise(&mut self, change: fn(&mut super::Session)) {
         change(&mut self.session);
+        self.focus = self.session.keep_in_range(self.focus);
         self.refusal = None;
         self.viewport.let_go().into_iter().for_each(|release| self.apply(release));
         self.worker.edit(&self.session);

@@ -16,6 +16,8 @@ enum Purpose {
     Picture,
     Film,
     Curve,
+    /// Of this number.
+    Plot(usize),
 }
 
 impl Purpose {
@@ -26,6 +28,7 @@ impl Purpose {
             Self::Curve => super::panels::Bench::EXTENSIONS.into(),
             Self::Save(_) => vec!["toml"],
             Self::Export => vec!["vtu", "obj"],
+            Self::Plot(_) => vec!["csv"],
             Self::Picture => vec!["png"],
             Self::Film => vec!["mp4", "gif"],
         }
@@ -43,6 +46,7 @@ impl Purpose {
             Self::Curve => ["A measured uniaxial curve", "Load it"],
             Self::Save(_) => ["Save the scene", "Save here"],
             Self::Export => ["Export: .vtu with its fields, or .obj", "Export here"],
+            Self::Plot(_) => ["Save the plot's numbers", "Save here"],
             Self::Picture => ["Save the view as a picture", "Save here"],
             Self::Film => ["Film the scene from the start: .mp4 or .gif", "Film it"],
         }
@@ -72,6 +76,10 @@ impl FilePicker {
 
     pub fn to_export(session: &Session) -> Self {
         Self::new(session, Purpose::Export, session.stem() + "-posed.vtu")
+    }
+
+    pub fn for_plot(session: &Session, plot: usize) -> Self {
+        Self::new(session, Purpose::Plot(plot), format!("{}-plot-{}.csv", session.stem(), plot + 1))
     }
 
     pub fn for_curve(session: &Session) -> Self {
@@ -180,9 +188,12 @@ impl FilePicker {
                 self.enter(&path);
                 self.name.clear();
             }
-            Purpose::Picture | Purpose::Film | Purpose::Save(_) | Purpose::Export if path.exists() && !is_warned => {
+            Purpose::Picture | Purpose::Film | Purpose::Save(_) | Purpose::Export | Purpose::Plot(_)
+                if path.exists() && !is_warned =>
+            {
                 self.warned_of = Some(path)
             }
+            Purpose::Plot(plot) => actions.push(super::Request::SaveCsv(*plot, path).into()),
             Purpose::Curve => actions.push(Action::LoadCurve(path)),
             Purpose::Picture | Purpose::Film => actions.push(Action::Capture(path)),
             Purpose::Export => actions.push(Action::Export(path)),

@@ -6,6 +6,7 @@
 mod action;
 mod capture;
 mod chart;
+mod desk;
 mod dialogs;
 mod files;
 mod fitting;
@@ -23,6 +24,7 @@ mod widgets;
 mod worker;
 
 pub use action::Action;
+pub use desk::Request;
 pub use home::Home;
 pub use launch::{launch, wgpu_setup};
 pub use session::{Change, Opened, Session};
@@ -49,6 +51,7 @@ pub struct App {
     viewport: Viewport,
     charts: panels::Charts,
     bench: panels::Bench,
+    desk: desk::Desk,
     focus: Focus,
     tool: Tool,
     /// A scene that is being opened, by name. The open one runs on until it is ready.
@@ -109,7 +112,26 @@ struct Seen<'a> {
     is_caught_up: bool,
     is_lecturing: bool,
     page: &'a lecture::Page,
+    desk: &'a desk::Desk,
 }
+
+/// A method would borrow all of the window, and the panels need other parts of it at the same time.
+macro_rules! seen {
+    ($app:ident) => {
+        $crate::app::Seen {
+            session: &$app.session,
+            report: &$app.report,
+            focus: $app.focus,
+            tool: $app.tool,
+            fitting: $app.fitting.as_ref(),
+            is_caught_up: $app.is_caught_up(),
+            is_lecturing: $app.is_lecturing(),
+            page: &$app.page,
+            desk: &$app.desk,
+        }
+    };
+}
+use seen;
 
 impl App {
     pub fn new(creation: &eframe::CreationContext, opened: Opened, backend: Backend) -> Result<Self, String> {
@@ -123,6 +145,7 @@ impl App {
             viewport: Viewport::new(gpu.clone(), state),
             charts: Default::default(),
             bench: Default::default(),
+            desk: desk::Desk::new(&session, &context),
             focus: Focus::default(),
             tool: Tool::Grab,
             loading: None,
@@ -187,12 +210,14 @@ impl App {
         }
         self.report = self.worker.report();
         self.focus = self.session.keep_in_range(self.focus);
+        self.tend_desk();
     }
 
     fn adopt(&mut self, opened: Opened) -> Result<(), String> {
         (self.session, self.worker) = Worker::start(opened, &self.gpu, self.report.backend, self.context.clone())?;
         (self.focus, self.tool, self.charts) = (Focus::default(), Tool::Grab, Default::default());
         (self.fitting, self.bench) = Default::default();
+        self.desk = desk::Desk::new(&self.session, &self.context);
         self.lecture.iter_mut().for_each(|lecture| lecture.has_earlier_work = self.session.is_changed());
         self.viewport.start_over();
         Ok(())
@@ -210,16 +235,7 @@ impl eframe::App for App {
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         self.catch_up();
         let (mut actions, was_lecturing) = (Vec::new(), self.is_lecturing());
-        let seen = Seen {
-            session: &self.session,
-            report: &self.report,
-            focus: self.focus,
-            tool: self.tool,
-            fitting: self.fitting.as_ref(),
-            is_caught_up: self.is_caught_up(),
-            is_lecturing: was_lecturing,
-            page: &self.page,
-        };
+        let seen = seen!(self);
         if self.dialog.is_none() {
             keys::read(ui.ctx(), seen, &mut actions);
         }

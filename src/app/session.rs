@@ -18,6 +18,7 @@ pub enum Change {
     Set(KeyPath, Value),
     Push(KeyPath, Value),
     Remove(KeyPath),
+    Replace(Box<Document>),
 }
 
 impl Change {
@@ -39,6 +40,10 @@ pub struct Session {
     now: Revision,
     /// The text as it was opened or last saved.
     saved: Arc<str>,
+    /// What `saved` was before the file was last loaded again.
+    saved_before: Option<Arc<str>>,
+    /// The `--set` flags that the file was opened with, until it is saved.
+    assignments: Vec<String>,
     undo: VecDeque<Revision>,
     redo: Vec<Revision>,
     /// Whether further edits join the latest step.
@@ -57,7 +62,9 @@ impl Opened {
         // The window has the device to compute on, and hands it over when it takes the scene.
         let workshop = Arc::new(Workshop::new(Backend::Cpu));
         let document = study::open(&source, assignments, &workshop)?;
-        Self::with(source, document, workshop)
+        let mut opened = Self::with(source, document, workshop)?;
+        opened.session.assignments = assignments.into();
+        Ok(opened)
     }
 
     /// A document that stands in for the source's own, and is in no file yet.
@@ -73,6 +80,8 @@ impl Opened {
         let session = Session {
             source,
             saved: now.text.clone(),
+            saved_before: None,
+            assignments: Vec::new(),
             now,
             undo: VecDeque::new(),
             redo: Vec::new(),
@@ -126,6 +135,7 @@ impl Session {
                 Change::Set(path, value) => document.set(pane, &path, value)?,
                 Change::Push(path, value) => document.push(&path, value)?,
                 Change::Remove(path) => document.remove(&path),
+                Change::Replace(other) => document = *other,
             }
         }
         let before = std::mem::replace(&mut self.now, Revision::of(document)?);
@@ -135,6 +145,15 @@ impl Session {
             }
             self.undo.push_back(before);
         }
+        Ok(())
+    }
+
+    /// Takes the file as it has become, as one step to undo.
+    pub(super) fn reload(&mut self, mut file: Document) -> Result<(), String> {
+        self.assignments.iter().try_for_each(|assignment| file.override_with(assignment))?;
+        self.end_step();
+        self.edit(0, vec![Change::Replace(file.into())])?;
+        self.saved_before = Some(std::mem::replace(&mut self.saved, self.now.text.clone()));
         Ok(())
     }
 
@@ -148,6 +167,12 @@ impl Session {
     /// Returns to the last revision that the worlds could take.
     pub fn fall_back(&mut self, accepted: Revision) {
         self.is_in_step &= self.undo.pop_back_if(|before| before.text == accepted.text).is_none();
+        // A file that the worlds could not take leaves no unsaved work behind.
+        if let Some(before) =
+            self.saved_before.take_if(|before| *before == accepted.text && self.saved == self.now.text)
+        {
+            self.saved = before;
+        }
         self.now = accepted;
     }
 
@@ -175,6 +200,7 @@ impl Session {
 
     pub fn save(&mut self, path: &Path) -> Result<(), String> {
         self.now.document.save(path)?;
+        (self.saved_before, self.assignments) = Default::default();
         (self.source, self.saved) = (Source::SceneFile(path.into()), self.now.text.clone());
         Ok(())
     }

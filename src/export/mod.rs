@@ -4,11 +4,13 @@ mod film;
 mod history;
 mod obj;
 pub mod rows;
+mod table;
 mod vtu;
 
 pub use film::FilmFormat;
 pub use history::History;
 pub use obj::write_obj;
+pub use table::write_table;
 pub use vtu::{listed_in_pvd, write_mesh, write_pvd, write_vtu};
 
 use std::fs::File;

@@ -17,6 +17,7 @@ mod line_search;
 mod minimiser;
 mod model;
 mod motion;
+mod newton;
 mod nodal;
 mod obstacles;
 mod parameters;
@@ -39,6 +40,7 @@ mod vibration;
 pub use body::FemBody;
 pub use fields::FIELDS;
 pub use model::{MAX_ELEMENTS, Model, Order};
+pub use newton::{Iterate, NewtonWalk, Outcome};
 pub use parameters::{Constants, Dynamics, Integrator};
 pub use regions::{MAX_REGIONS, Region};
 

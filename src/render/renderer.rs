@@ -86,10 +86,12 @@ impl Renderer {
             }
             confine(&mut pass, &tiles[index], size);
             props.draw_ground(&mut pass, &pipelines.ground);
-            figures.iter().for_each(|figure| figure.draw(&mut pass, pipelines, look.style.drawn));
+            let (opaque, sheer) = figures.split_at(if panes[index].key.is_empty() { figures.len() } else { 0 });
+            opaque.iter().for_each(|figure| figure.draw(&mut pass, pipelines, look.style.drawn));
             props.draw_solids(&mut pass, &pipelines.solid, &[Kind::Opaque, Kind::Annotation]);
             figures.iter().for_each(|figure| figure.draw_marks(&mut pass, pipelines));
             props.draw_planes(&mut pass, &pipelines.plane);
+            sheer.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.sheer));
             props.draw_solids(&mut pass, &pipelines.glass, &[Kind::Glass]);
             if look.style.ghost {
                 figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.ghost));

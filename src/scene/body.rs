@@ -166,6 +166,8 @@ pub struct HoldSpec {
     /// From and until, in seconds.
     pub active: Option<[f64; 2]>,
     pub pivot: Option<DVec3>,
+    /// Where a rigid body is held, in place of the mean of what is selected.
+    pub point: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<Key>,
 }
@@ -256,7 +258,7 @@ impl BodySpec {
                 (copy.name, copy.position) = (format!("{}-{number}", self.name), self.position + shift);
                 for hold in copy.pins.iter_mut().chain(&mut copy.handles) {
                     hold.except.iter_mut().chain([&mut hold.select]).for_each(|selection| selection.shift(shift));
-                    hold.pivot = hold.pivot.map(|pivot| pivot + shift);
+                    hold.pivot.iter_mut().chain(&mut hold.point).for_each(|place| *place += shift);
                 }
                 copy.regions.iter_mut().for_each(|region| region.select.shift(shift));
                 copy.loads.iter_mut().for_each(|load| load.select.shift(shift));

@@ -34,6 +34,7 @@ pub const ALL: &[Entry] = gallery! {
         "fit-a-curve"
     ;
     "Newton's method":
+        "newton-steps"
     ;
     "Springs and Verlet":
         "hanging-column"

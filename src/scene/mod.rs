@@ -29,12 +29,12 @@ pub use document::{Document, Setup};
 pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath, suggestion};
-pub use plot::{PlotSpec, ReferenceLine};
+pub use plot::{MAX_PLOTS, PlotSpec, ReferenceLine};
 pub use region::RegionSpec;
 pub use slider::{Slider, SliderSpec};
 pub use split::MAX_SPLIT;
 pub use tree::value_of;
-pub use validate::unused_name;
+pub use validate::{is_name, unused_name};
 
 use crate::frame::Channel;
 use crate::render::{Drawn, Style};

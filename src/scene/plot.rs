@@ -4,7 +4,7 @@ use super::{Fault, KeyPath};
 use crate::frame::Formula;
 use serde::{Deserialize, Serialize};
 
-const MAX_PLOTS: usize = 4;
+pub const MAX_PLOTS: usize = 4;
 
 /// Formulas and references in one plot.
 const MAX_LINES: usize = 16;

@@ -3,6 +3,7 @@
 mod conditions;
 mod edit;
 mod member;
+mod newton;
 mod replay;
 mod report;
 mod rigids;

@@ -68,8 +68,10 @@ fn parameters(spec: &BodySpec, prepared: &Prepared, at: &KeyPath) -> Result<Body
         mesh.place(DVec3::ONE, pose);
         let places = Places::new(Arc::new(mesh));
         let (conditions, points) = (places.conditions(spec, at, &Default::default())?, &places.mesh.points);
-        for hold in conditions.holds {
-            let point = hold.nodes.iter().map(|&node| points[node as usize]).sum::<DVec3>() / hold.nodes.len() as f64;
+        for (mut hold, given) in conditions.holds.into_iter().zip(spec.pins.iter().chain(&spec.handles)) {
+            let mean = hold.nodes.iter().map(|&node| points[node as usize]).sum::<DVec3>() / hold.nodes.len() as f64;
+            let point = given.point.unwrap_or(mean);
+            hold.motion.pivot = given.pivot.unwrap_or(point);
             let (id, name, axes, firmness, active) =
                 (hold.id, hold.name.map(Arc::from), hold.axes, hold.firmness, hold.active);
             body.holds.push(PointHold { id, name, point, axes, firmness, active, motion: hold.motion });

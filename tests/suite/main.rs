@@ -2,12 +2,14 @@
 
 mod bem;
 mod commands;
+mod comparing;
 mod contact;
 mod elements;
 mod filling;
 mod films;
 mod materials;
 mod meshes;
+mod random_walk;
 mod readers;
 mod rendering;
 mod rigid;
@@ -19,7 +21,9 @@ mod surface;
 mod survival;
 mod sweep;
 mod teaching;
+mod timeline;
 mod voxel;
 mod window;
+mod window_jobs;
 mod window_solvers;
 mod worlds;

@@ -37,6 +37,7 @@ impl Form<'_> {
 
     /// Shows nothing while the value is not known.
     pub fn number(&mut self, ui: &mut Ui, key: &str, value: Option<f64>, quantity: Quantity) {
+        value.into_iter().for_each(|value| super::split::offer(ui, self.path(key), value, &quantity));
         if let Some(new) = value.and_then(|value| quantity.ui(ui, value)) {
             self.set(key, &new);
         }

@@ -55,6 +55,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
             dynamics::ui(ui, seen, form);
         }
         holds::ui(ui, seen, form.actions);
+        super::groups::ui(ui, seen, form.actions);
         if let Some(frame) = seen.body_frame().filter(|frame| frame.status.solved) {
             measurements_ui(ui, seen, frame);
         }
@@ -134,8 +135,9 @@ fn gravity_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     }
 }
 
-fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let (body, Some(frame)) = (seen.body(), seen.body_frame()) else { return };
+/// The resolution of the body in focus, if that can be chosen.
+pub fn resolution(seen: Seen) -> Option<(Quantity<'static>, f64)> {
+    let (body, frame) = (seen.body(), seen.body_frame()?);
     let table = if let MeshSource::Table(table) = &body.mesh { Some(table) } else { None };
     let (mesh, is_generated) = (frame.state.mesh(), table.is_some_and(|table| table.shape.is_some()));
     let is_filled = frame.state.skin().embeddings.first().is_some_and(|first| first.nodes[0] != first.nodes[1]);
@@ -145,13 +147,15 @@ fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
         _ if is_generated || is_filled => {
             ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5 / body.order().weight() as f64))
         }
-        _ => return,
+        _ => return None,
     };
     let has_cells = table.is_some_and(|table| table.cells.is_some());
     let present = body.resolution.filter(|_| !has_cells).map_or(count as f64, f64::from);
-    if let Some(new) =
-        (Quantity { name: "Resolution", unit, tip: "About how finely the shape is divided", span }).ui(ui, present)
-    {
+    Some((Quantity { name: "Resolution", unit, tip: "About how finely the shape is divided", span }, present))
+}
+
+fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    if let Some(new) = resolution(seen).and_then(|(quantity, present)| quantity.ui(ui, present)) {
         form.set("resolution", &(new.round() as i64));
     }
 }

@@ -4,27 +4,33 @@ mod additions;
 mod bench;
 mod boundary;
 mod collider;
+mod dock;
 mod dynamics;
 mod elements;
 mod energy;
 mod form;
+mod groups;
 mod holds;
 mod inspector;
 mod lectern;
 mod library;
 mod material;
+mod plot_editor;
 mod plots;
 mod probe;
 mod rigid;
+mod split;
+mod table;
 mod toolbar;
 mod transport;
 
 pub use bench::Bench;
 pub use boundary::Charts;
+pub use plots::save as save_plot;
 
 use super::widgets::{icon_button, row};
 use super::worker::PATIENCE;
-use super::{Action, Seen, theme};
+use super::{Action, Request, Seen, theme};
 use crate::frame::{BodyFrame, Frame, Stepping};
 use crate::mesh::Bounds;
 use crate::scene::{BodySpec, KeyPath, Scene, Solver};
@@ -96,11 +102,7 @@ pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, bench: &mut Bench, act
         let panel = Panel::bottom("bench").frame(frame(12, 8)).resizable(false).exact_size(height);
         panel.show(ui, |ui| bench.ui(ui, seen, spec, actions));
     }
-    let plots = plots::of_pane(seen, seen.focus.pane);
-    if !plots.is_empty() {
-        let panel = Panel::bottom("plots").frame(frame(12, 8)).resizable(false).exact_size(190.0);
-        panel.show(ui, |ui| plots::ui(ui, seen, &plots));
-    }
+    dock::show(ui, seen, frame(12, 6), actions);
 }
 
 /// What is being opened, what was refused, and why the simulation stopped, across the top of the view.
@@ -136,6 +138,24 @@ pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Optio
         } else if !seen.is_caught_up {
             ui.ctx().request_repaint_after(2 * PATIENCE);
         }
+        if seen.desk.has_newer_file() {
+            card(ui, plain, &mut |ui| {
+                ui.label(format!(
+                    "{} has changed on disk, and you have unsaved work here.",
+                    seen.session.source.short_name()
+                ));
+                ui.horizontal(|ui| {
+                    for (name, tip, is_wanted) in [
+                        ("Load the file", "Ctrl+Z then brings your work back", true),
+                        ("Keep my work", "Save will then replace the file", false),
+                    ] {
+                        actions.extend(
+                            ui.button(name).on_hover_text(tip).clicked().then_some(Request::Reload(is_wanted).into()),
+                        );
+                    }
+                });
+            });
+        }
         if let Some(message) = refusal {
             card(ui, alarm, &mut |ui| {
                 let heading = |ui: &mut Ui| {
@@ -149,7 +169,9 @@ pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Optio
         }
         if let Some(message) = &seen.report.failure {
             card(ui, alarm, &mut |ui| {
-                ui.colored_label(theme::of(ui).bad, "The simulation has stopped on its last good pose.");
+                let goes_on = seen.report.progress.iter().any(|progress| progress.failure.is_none());
+                let what = if goes_on && seen.report.panes.len() > 1 { "A pane" } else { "The simulation" };
+                ui.colored_label(theme::of(ui).bad, format!("{what} has stopped on its last good pose."));
                 ui.label(message);
             });
         }

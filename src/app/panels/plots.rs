@@ -2,9 +2,11 @@
 
 use crate::app::Seen;
 use crate::app::chart::{Chart, Line};
+use crate::export::write_table;
 use crate::frame::{Formula, Record};
 use crate::scene::{PlotSpec, suggestion};
-use eframe::egui::Ui;
+use eframe::egui::{self, Ui};
+use std::path::Path;
 
 /// A scene with more rigid bodies than this has no plots unless it asks for them.
 const FEW_RIGID_BODIES: usize = 16;
@@ -36,7 +38,7 @@ fn with_unit(formula: &Formula) -> String {
 }
 
 /// What x and y are.
-pub fn titles(plot: &PlotSpec) -> [String; 2] {
+fn titles(plot: &PlotSpec) -> [String; 2] {
     let upward = || match &plot.y[..] {
         [only] => with_unit(only),
         all => all[0].unit().filter(|&unit| all.iter().all(|y| y.unit() == Some(unit))).unwrap_or_default().into(),
@@ -62,7 +64,7 @@ fn trace(record: &Record, plot: &PlotSpec, y: &Formula, now: f64) -> Line {
 }
 
 /// The lines of plot number `index`: each of its formulas in each pane, then the references.
-pub fn lines(seen: Seen, index: usize) -> Vec<Line> {
+fn lines(seen: Seen, index: usize) -> Vec<Line> {
     let (mut lines, mut references) = (Vec::new(), Vec::<Line>::new());
     let panes = seen
         .report
@@ -98,27 +100,32 @@ pub fn lines(seen: Seen, index: usize) -> Vec<Line> {
 }
 
 /// Says so if the plot names something that no pane measures.
-pub fn complaint(seen: Seen, plot: &PlotSpec) -> Option<String> {
+fn complaint(seen: Seen, plot: &PlotSpec) -> Option<String> {
     let records: Vec<&Record> = seen.report.progress.iter().map(|progress| &progress.record).collect();
     let is_unknown = |formula: &&Formula| records.iter().all(|record| record.missing(formula).is_some());
     let (formula, record) = (plot.formulas().find(is_unknown)?, records.first()?);
     let name = record.missing(formula)?;
+    if name.contains(".handle-") {
+        return Some("Drag the body to trace the curve.".into());
+    }
     Some(format!("Nothing measures `{name}`; {}", suggestion(name, &record.names())))
 }
 
-pub fn plot_ui(ui: &mut Ui, seen: Seen, index: usize, plot: &PlotSpec) {
+pub fn ui(ui: &mut Ui, seen: Seen, index: usize, plot: &PlotSpec) {
     if let Some(complaint) = complaint(seen, plot) {
-        ui.add(eframe::egui::Label::new(complaint.as_str()).truncate());
+        ui.add(egui::Label::new(egui::RichText::new(complaint).small().color(ui.visuals().warn_fg_color)).truncate());
     }
     let ([across, upward], height) = (titles(plot), ui.available_height());
-    ui.push_id(index, |ui| {
-        Chart { axes: [&across, &upward], height, is_logarithmic: plot.log, lines: lines(seen, index) }.ui(ui)
-    });
+    Chart { axes: [&across, &upward], height, is_logarithmic: plot.log, lines: lines(seen, index) }.ui(ui);
 }
 
-/// All of them, side by side.
-pub fn ui(ui: &mut Ui, seen: Seen, plots: &[PlotSpec]) {
-    ui.columns(plots.len(), |columns| {
-        columns.iter_mut().zip(plots).enumerate().for_each(|(index, (ui, plot))| plot_ui(ui, seen, index, plot));
-    });
+/// Writes all that has been recorded of plot number `index`, in every pane, with the time of each row.
+pub fn save(seen: Seen, index: usize, path: &Path) -> Result<(), String> {
+    let plot = of_pane(seen, seen.focus.pane).into_iter().nth(index).ok_or("That plot is gone.")?;
+    let across = [Formula::of("time")].into_iter().chain((!plot.is_against_time()).then_some(plot.x));
+    let formulas: Vec<Formula> =
+        across.chain(plot.y).chain(plot.references.into_iter().flat_map(|line| line.y)).collect();
+    let names = seen.session.revision().setups.iter().map(|setup| setup.name.as_deref());
+    let records: Vec<_> = names.zip(seen.report.progress.iter().map(|progress| &progress.record)).collect();
+    write_table(path, &formulas, &records)
 }

@@ -1,8 +1,10 @@
 //! The bottom bar: time, and how the solver is doing.
 
+use crate::app::desk::Request;
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, Seen, theme};
 use crate::frame::{Frame, Stepping, figure};
+use crate::world::TIMELINE_BUDGET;
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
 
@@ -12,26 +14,85 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let (index, time) = frame.map_or((0, 0.0), |frame| (frame.index, frame.time));
     // Single steps of rigid bodies are far shorter than a frame.
     let digits = if frame.is_some_and(|frame| !frame.rigid.bodies.is_empty()) && !report.is_playing { 5 } else { 2 };
+    let newton = seen.desk.newton.as_ref();
+    if report.can_play {
+        timeline_ui(ui, seen, time, actions);
+    }
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         let (icon, name) =
             if report.is_playing { (Icon::Pause, "Pause (Space)") } else { (Icon::Play, "Play (Space)") };
         for (icon, name, is_enabled, action) in [
             (Icon::RotateCcw, "Start again (R)", true, Action::Reset),
-            (Icon::StepBack, "One frame back (Left)", report.can_play && time > 0.0, Action::Back),
+            (
+                Icon::StepBack,
+                "One frame back (Left)",
+                report.can_play && newton.map_or(time > 0.0, |newton| newton.number > 0),
+                Action::Back,
+            ),
             (icon, name, report.can_play, Action::Play(!report.is_playing)),
             (Icon::StepForward, "One step on (Right)", report.can_play, Action::Step),
         ] {
             actions.extend(icon_button(ui, icon, name, is_enabled).then_some(action));
         }
         ui.add_space(6.0);
+        if let Some(newton) = newton {
+            ui.weak(format!(
+                "Iteration {} of {}{}",
+                newton.number,
+                newton.last(),
+                if newton.is_working() { " so far" } else { "" }
+            ));
+            return;
+        }
         ui.weak(if report.can_play {
             format!("{time:.digits$} s, frame {index}")
         } else {
             "Nothing changes with time".into()
         });
+        if seen.can_keep_drag() && ui.ctx().dragged_id().is_none() {
+            ui.add_space(6.0);
+            let tip = "Write the last drag into the scene as keys, so that it plays again, and `pliant run` repeats it";
+            let button = ui.button(with_icon(Icon::KeyRound, "Keep the drag")).on_hover_text(tip);
+            actions.extend(button.clicked().then_some(Request::KeepDrag.into()));
+        }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| status_ui(ui, seen, frame));
     });
+}
+
+/// A slider over all that has been simulated and the rest of the duration, or over the iterations of the Newton view.
+fn timeline_ui(ui: &mut Ui, seen: Seen, time: f64, actions: &mut Vec<Action>) {
+    let spans = || seen.report.progress.iter().map(|progress| progress.span);
+    let [first, last] = [0, 1].map(|end| spans().map(|span| span[end]).fold(0.0, f64::max));
+    let (mut place, range, step) = match &seen.desk.newton {
+        Some(newton) => (newton.number as f64, 0.0..=newton.last() as f64, 1.0),
+        None => (time, first..=last.max(seen.scene().duration()), seen.scene().world.fps.recip()),
+    };
+    let slider = ui.scope(|ui| {
+        (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (ui.available_width(), 12.0);
+        ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
+        ui.add(
+            egui::Slider::new(&mut place, range)
+                .show_value(false)
+                .smart_aim(false)
+                .clamping(egui::SliderClamping::Never),
+        )
+    });
+    slider.inner.widget_info(|| egui::WidgetInfo::slider(true, place, "Timeline"));
+    if slider.inner.changed() {
+        let count = (place / step).round();
+        actions.push(
+            if seen.desk.newton.is_some() { Request::Iterate(count as usize) } else { Request::Seek(count * step) }
+                .into(),
+        );
+    }
+    if seen.desk.newton.is_none() {
+        let budget = TIMELINE_BUDGET >> 20;
+        slider.inner.on_hover_text(format!(
+            "Drag to go back, and play to go on from there. Up to {budget} MB of the past are kept"
+        ));
+    }
+    ui.add_space(-4.0);
 }
 
 /// A figure in a cell of fixed width, so that the bar stays still while the figures change.

@@ -3,6 +3,7 @@
 use super::Sight;
 use super::gizmo::{self, Owner, RING_RADIUS};
 use super::reach::{self, Reached};
+use crate::app::desk::{Request, Subject};
 use crate::app::session::Change;
 use crate::app::{Action, Seen};
 use crate::contact::Solid;
@@ -36,10 +37,10 @@ pub struct Grab {
 
 /// What the pose is written to.
 enum Held {
-    /// The keys of a pin or handle of the scene.
-    Hold(KeyPath),
-    /// The key that places a collider.
-    Collider(KeyPath),
+    /// The keys of a pin or handle of the scene's body of this index.
+    Hold(usize, HoldId),
+    /// A collider, with the key that places it.
+    Collider(usize, KeyPath),
     /// A handle on the body of this name, which goes when the button is let go.
     Passing(String, Box<HoldSpec>),
     /// A point, in its own axes, of the rigid body of this name. It too goes with the button.
@@ -72,14 +73,9 @@ impl Grab {
         };
         actions.push(Action::Focus(owner.focus(seen.focus)));
         let grab = match owner {
-            Owner::Hold(source, body, hold) => Self::of_body(
-                Held::Hold(KeyPath::hold(source, hold.id)),
-                body,
-                hold.pose,
-                hold.pivot,
-                hold.center,
-                pointer,
-            ),
+            Owner::Hold(source, body, hold) => {
+                Self::of_body(Held::Hold(source, hold.id), body, hold.pose, hold.pivot, hold.center, pointer)
+            }
             Owner::Collider(index) => Self::of_collider(sight, seen, index, pointer)?,
         };
         Some(Self { ring: part.and_then(|part| part.ring), ..grab })
@@ -107,7 +103,7 @@ impl Grab {
             });
         }
         Some(Self::of_point(
-            Held::Collider(at.key(spec.place_key())),
+            Held::Collider(index, at.key(spec.place_key())),
             placed.center,
             size,
             vec![Action::Edit(changes)],
@@ -141,8 +137,7 @@ impl Grab {
             ));
         }
         let id = HoldId::Handle(spec.handles.len());
-        let mut grab =
-            Self::of_body(Held::Hold(KeyPath::hold(source, id)), body, pose, DVec3::ZERO, hit.position, pointer);
+        let mut grab = Self::of_body(Held::Hold(source, id), body, pose, DVec3::ZERO, hit.position, pointer);
         let handle =
             HoldSpec { name: Some(unused_name("handle", spec.part_names())), keys: vec![grab.key()], ..handle };
         grab.opening = vec![
@@ -159,7 +154,15 @@ impl Grab {
     pub fn follow(&mut self, sight: &Sight, pointer: DVec2, is_released: bool, actions: &mut Vec<Action>) {
         // What moves by itself must be caught at once.
         let is_caught = self.release().is_some() && !self.is_moving && !is_released;
-        self.is_moving |= is_caught || pointer.distance(self.pointer) > SLACK;
+        if !self.is_moving && (is_caught || pointer.distance(self.pointer) > SLACK) {
+            self.is_moving = true;
+            let subject = match self.held {
+                Held::Hold(body, id) => Subject::Hold(body, id),
+                Held::Collider(index, _) => Subject::Collider(index),
+                Held::Passing(..) | Held::Point(..) => Subject::Passing,
+            };
+            actions.push(Request::Take(subject, self.key().pose()).into());
+        }
         if is_caught || (self.is_moving && pointer != self.pointer) {
             match self.ring {
                 Some(axis) => self.turn(sight, DVec3::AXES[axis], pointer),
@@ -170,9 +173,10 @@ impl Grab {
             }
             self.pointer = pointer;
             actions.append(&mut self.opening);
+            actions.push(Request::Move(self.key().pose()).into());
             actions.push(match &self.held {
-                Held::Hold(at) => Change::set(at.key("keys"), &[self.key()]).into(),
-                Held::Collider(at) => Change::set(at.clone(), &self.key().translate).into(),
+                Held::Hold(body, id) => Change::set(KeyPath::hold(*body, *id).key("keys"), &[self.key()]).into(),
+                Held::Collider(_, at) => Change::set(at.clone(), &self.key().translate).into(),
                 Held::Point(name, own) => {
                     Action::Grab(name.clone(), Some(Pointer::Point { own: *own, keys: vec![Key::still(self.pose)] }))
                 }

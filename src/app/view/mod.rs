@@ -65,6 +65,13 @@ fn to_egui(place: DVec2) -> Pos2 {
     Pos2::new(place.x as f32, place.y as f32)
 }
 
+impl Seen<'_> {
+    /// The variant that a tile of the view shows. An overlay and the Newton view leave the focus where it is.
+    fn variant_in(self, tile: usize) -> usize {
+        if Arc::ptr_eq(&self.report.shown, &self.report.panes) { tile } else { self.focus.pane }
+    }
+}
+
 impl Sight<'_> {
     fn project(&self, point: DVec3) -> Option<DVec2> {
         self.look.camera.project(point, &self.tile)
@@ -105,6 +112,11 @@ impl Viewport {
         self.is_fit_asked = false;
     }
 
+    /// For other things to show of the same scene.
+    pub fn fit_again(&mut self) {
+        self.wants_fit = true;
+    }
+
     pub fn frame_all(&mut self) {
         (self.wants_fit, self.is_fit_asked) = (true, true);
     }
@@ -130,7 +142,7 @@ impl Viewport {
 
     pub fn ui(&mut self, ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::CLICK | egui::Sense::DRAG);
-        let (panes, size) = (&seen.report.panes, to_glam(rect.size().to_pos2()).max(DVec2::splat(16.0)));
+        let (panes, size) = (&seen.report.shown, to_glam(rect.size().to_pos2()).max(DVec2::splat(16.0)));
         if panes.is_empty() {
             ui.painter().rect_filled(rect, 0.0, theme::of(ui).panel);
             return;
@@ -163,11 +175,12 @@ impl Viewport {
         match self.camera {
             Some(camera) if !self.wants_fit && self.fitted.is_none_or(|fitted| fitted == size) => camera,
             old => {
-                self.wants_fit &= !(seen.report.has_started && seen.is_caught_up);
+                let is_growing = seen.desk.newton.as_ref().is_some_and(|newton| newton.is_working());
+                self.wants_fit &= !(seen.report.has_started && seen.is_caught_up) || is_growing;
                 self.fitted = Some(size);
                 let turned = old.filter(|camera| !camera.flat).map(|camera| camera.angles.map(f64::to_degrees));
                 frame_all(
-                    &seen.report.panes,
+                    &seen.report.shown,
                     self.is_fit_asked || seen.scene().view.corners.is_none(),
                     turned.unwrap_or(seen.scene().view.camera.into()),
                     size,
@@ -206,7 +219,7 @@ impl Viewport {
 
     fn use_tool(&mut self, ui: &Ui, response: &egui::Response, seen: Seen, look: &Look, actions: &mut Vec<Action>) {
         let sight = |(index, (pane, &tile))| Sight { index, pane, tile, look, renderer: &self.renderer };
-        let sights: Vec<Sight> = seen.report.panes.iter().zip(&self.tiles).enumerate().map(sight).collect();
+        let sights: Vec<Sight> = seen.report.shown.iter().zip(&self.tiles).enumerate().map(sight).collect();
         let (pointer, modifiers) =
             (response.interact_pointer_pos().or(response.hover_pos()).map(to_glam), ui.input(|input| input.modifiers));
         let unpins = seen.tool == Tool::Unpin || modifiers.alt;
@@ -218,7 +231,10 @@ impl Viewport {
             && let Some(sight) = sights.iter().find(|sight| sight.tile.contains(start))
         {
             let is_down = |button| ui.input(|input| input.pointer.button_down(button));
-            let seen = Seen { focus: seen.session.keep_in_range(Focus { pane: sight.index, ..seen.focus }), ..seen };
+            let seen = Seen {
+                focus: seen.session.keep_in_range(Focus { pane: seen.variant_in(sight.index), ..seen.focus }),
+                ..seen
+            };
             let gesture = if is_down(PointerButton::Secondary) || modifiers.shift {
                 Gesture::Pan
             } else if is_down(PointerButton::Middle) || modifiers.command {
@@ -251,9 +267,10 @@ impl Viewport {
                     }
                 }
                 Gesture::Probe => actions.extend(probe(sight, seen, pointer)),
-                Gesture::Orbit if response.clicked() => {
-                    actions.push(Action::Focus(Focus { pane: *pane, ..seen.focus.on_body(seen.focus.body, None) }))
-                }
+                Gesture::Orbit if response.clicked() => actions.push(Action::Focus(Focus {
+                    pane: seen.variant_in(*pane),
+                    ..seen.focus.on_body(seen.focus.body, None)
+                })),
                 Gesture::Orbit | Gesture::Pan => {}
             }
         }
@@ -303,6 +320,7 @@ fn probe(sight: &Sight, seen: Seen, pointer: DVec2) -> Option<Action> {
 /// The one line that says what to do next, left of the legend.
 fn hint_ui(ui: &Ui, view: Rect, seen: Seen, look: &Look) {
     let text = match seen.tool {
+        Tool::Grab if seen.desk.newton.is_some() => "Right takes the next iteration, and Left goes back.",
         Tool::Grab if seen.focus.hold.is_some() => "Drag the knob to move it, or a ring to turn it. Delete removes it.",
         Tool::Grab if seen.scene().bodies[seen.focus.body].solver == Solver::Rigid => {
             "Drag a body to throw it. R starts again, and Right takes one step."

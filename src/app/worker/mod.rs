@@ -12,7 +12,7 @@ use crate::frame::{Measurements, Record};
 use crate::gpu::Gpu;
 use crate::render::Pane;
 use crate::sync::lock;
-use crate::world::{Backend, Pointer};
+use crate::world::{Backend, Pointer, Workshop};
 use eframe::egui;
 use engine::Engine;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -130,6 +130,7 @@ impl Shared {
 /// The window's end of the engine's thread, which stops when this is dropped.
 pub struct Worker {
     jobs: Sender<Message>,
+    workshop: Arc<Workshop>,
     shared: Arc<Shared>,
 }
 
@@ -150,12 +151,12 @@ impl Worker {
             context,
         });
         let (jobs, inbox) = channel();
-        let engine = Engine::new(workshop, session.revision().clone(), shared.clone(), jobs.clone());
+        let engine = Engine::new(workshop.clone(), session.revision().clone(), shared.clone(), jobs.clone());
         std::thread::Builder::new()
             .name("worker".into())
             .spawn(move || engine.run(worlds, &inbox))
             .map_err(|cause| cause.to_string())?;
-        let worker = Self { jobs, shared };
+        let worker = Self { jobs, workshop, shared };
         worker.send(Job::ComputeOn(backend));
         worker.send(Job::Play(true));
         Ok((session, worker))
@@ -170,6 +171,11 @@ impl Worker {
 
     pub fn edit(&self, session: &Session) {
         self.send(Job::Edit(session.revision().clone().into()));
+    }
+
+    /// It has the shapes that the worlds use.
+    pub fn workshop(&self) -> &Arc<Workshop> {
+        &self.workshop
     }
 
     pub fn jobs_sent(&self) -> u64 {

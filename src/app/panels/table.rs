@@ -1,0 +1,91 @@
+//! The table that sets the panes' results side by side, for the body in focus.
+
+use crate::app::{Action, Focus, Seen};
+use crate::frame::{BodyFrame, HoldId, figure};
+use crate::render::{Pane, series_color};
+use eframe::egui::{self, Color32, RichText, Ui};
+
+pub const ROW_HEIGHT: f32 = 21.0;
+
+/// Each with its tooltip.
+const HEADINGS: [(&str, &str); 6] = [
+    ("Elastic energy", "Of the material or the springs, without pins, handles and contact"),
+    ("Volume change", "Of what the drawn surface encloses; in 2D, of the area"),
+    ("Handle force", "Of the selected pin or handle, or else of the last handle"),
+    ("Farthest from first", "The greatest distance from the first pane, while the colours show it"),
+    ("Nodes", "The vertices or lattice points that are solved for"),
+    ("Solve time", "Computing time for the last frame. The panes share the cores"),
+];
+
+/// The hold in focus, or else the one that the pointer has, or else the last handle.
+fn handle_force(seen: Seen, body: &BodyFrame) -> Option<f64> {
+    let in_focus = body.holds.iter().find(|hold| Some(hold.id) == seen.focus.hold);
+    in_focus.or(body.holds.iter().rfind(|hold| !matches!(hold.id, HoldId::Pin(_)))).map(|hold| hold.force.length())
+}
+
+/// What is under each heading. A state that is no answer has no results.
+fn cells(seen: Seen, number: usize, pane: &Pane) -> [Option<String>; 6] {
+    let progress = seen.report.progress.get(number);
+    let index = pane.frame.bodies.iter().position(|body| seen.body().stands_for(&body.name));
+    let body = index.map(|index| &pane.frame.bodies[index]);
+    let (index, solved) = index.zip(body).filter(|(_, body)| body.status.solved).unzip();
+    let with_unit = |value: Option<f64>, unit: &str| value.map(|value| format!("{} {unit}", figure(value)));
+    let growth = index.zip(progress).and_then(|(index, progress)| *progress.volume_changes.get(index)?);
+    let distance = index.filter(|_| pane.shows_difference()).and_then(|index| pane.paints[index].range);
+    [
+        with_unit(solved.and_then(|body| body.measurements.get("elastic_energy")), "J"),
+        growth.map(|growth| format!("{}{} %", if growth > 0.0 { "+" } else { "" }, figure(100.0 * growth))),
+        with_unit(solved.and_then(|body| handle_force(seen, body)), "N"),
+        with_unit(distance.map(|range| range[1]), "m"),
+        body.map(|body| body.state.mesh().points.len().to_string()),
+        with_unit(progress.filter(|progress| progress.seconds > 0.0).map(|progress| 1e3 * progress.seconds), "ms"),
+    ]
+}
+
+pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let panes = &seen.report.panes;
+    let rows: Vec<_> = panes.iter().enumerate().map(|(number, pane)| cells(seen, number, pane)).collect();
+    let shows_difference = panes.first().is_some_and(Pane::shows_difference);
+    let columns: Vec<usize> = (0..HEADINGS.len()).filter(|&column| column != 3 || shows_difference).collect();
+    // Columns keep their width while the figures change.
+    let width = (ui.available_width() / (columns.len() as f32 + 1.7)).min(150.0);
+    let cell = |ui: &mut Ui, width: f32, contents: &mut dyn FnMut(&mut Ui)| {
+        ui.allocate_ui_with_layout(
+            egui::vec2(width, ROW_HEIGHT),
+            egui::Layout::left_to_right(egui::Align::Center),
+            |ui| {
+                ui.set_width(width);
+                contents(ui);
+            },
+        );
+    };
+    (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (egui::Vec2::ZERO, ROW_HEIGHT);
+    (ui.spacing_mut().button_padding.y, ui.style_mut().wrap_mode) = (0.0, Some(egui::TextWrapMode::Truncate));
+    ui.horizontal(|ui| {
+        ui.add_space(1.7 * width);
+        for (heading, tip) in columns.iter().map(|&column| HEADINGS[column]) {
+            cell(ui, width, &mut |ui| drop(ui.label(RichText::new(heading).small().weak()).on_hover_text(tip)));
+        }
+    });
+    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        for (number, (pane, row)) in panes.iter().zip(&rows).enumerate() {
+            let [red, green, blue] = series_color(number);
+            ui.horizontal(|ui| {
+                cell(ui, 1.7 * width, &mut |ui| {
+                    let name = (
+                        RichText::new("—").color(Color32::from_rgb(red, green, blue)),
+                        pane.label.as_deref().unwrap_or_default(),
+                    );
+                    let button = ui.selectable_label(seen.focus.pane == number, name);
+                    button.widget_info(|| {
+                        egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Row {}", number + 1))
+                    });
+                    actions.extend(button.clicked().then_some(Action::Focus(Focus { pane: number, ..seen.focus })));
+                });
+                for &column in &columns {
+                    cell(ui, width, &mut |ui| drop(ui.label(row[column].as_deref().unwrap_or("–"))));
+                }
+            });
+        }
+    });
+}
