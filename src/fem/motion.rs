@@ -85,8 +85,7 @@ impl FemBody {
         if lag == 0.0 {
             return problem;
         }
-        let moves: Vec<_> =
-            holds.iter().map(|hold| hold.motion.pose(last.time).displacement(hold.motion.pivot)).collect();
+        let moves: Vec<_> = holds.iter().map(|hold| hold.target(hold.motion.pose(last.time))).collect();
         let mut earlier = last.problem.held.iter().peekable();
         let point = |node: usize, axis: usize| (self.model.analysis.order[node], axis);
         for held in &mut problem.held {

@@ -83,8 +83,7 @@ impl Problem {
         let (held, inertia, touches) = Default::default();
         let mut problem = Self { model: model.clone(), material, held, forces, inertia, touches };
         let body_stiffness = problem.material.lame.mu * model.diagonal.powi(dimension as i32 - 2);
-        let moves: Vec<_> =
-            conditions.holds.iter().map(|hold| hold.motion.pose(time).displacement(hold.motion.pivot)).collect();
+        let moves: Vec<_> = conditions.holds.iter().map(|hold| hold.target(hold.motion.pose(time))).collect();
         for (point, owners) in owners(&conditions.holds, model.rest.len(), time).into_iter().enumerate() {
             for (axis, hold) in (0..dimension).filter_map(|axis| Some((axis, owners[axis]? as usize))) {
                 let node = model.node_of[point];

@@ -280,7 +280,9 @@ impl<'a> Path<'a> {
     fn from_rest(conditions: &'a Conditions, next: &Solution) -> Self {
         let holds = &conditions.holds;
         let poses = holds.iter().map(|hold| (Pose::default(), hold.motion.pose(next.time))).collect();
-        Path { holds, poses, offsets: vec![0.0; next.problem.held.len()] }
+        let mut path = Path { holds, poses, offsets: vec![0.0; next.problem.held.len()] };
+        path.offsets = (-path.targets(&next.problem, 0.0)).data.into();
+        path
     }
 
     fn new(last: &Solution, next: &Solution, holds: &'a [Hold]) -> Self {
@@ -306,8 +308,7 @@ impl<'a> Path<'a> {
 
     fn targets(&self, problem: &Problem, share: f64) -> DVector<f64> {
         let pose = |&(from, to): &(Pose, Pose)| if share < 1.0 { from.lerp(to, share) } else { to };
-        let moves: Vec<_> =
-            self.holds.iter().zip(&self.poses).map(|(hold, ends)| pose(ends).displacement(hold.motion.pivot)).collect();
+        let moves: Vec<_> = self.holds.iter().zip(&self.poses).map(|(hold, ends)| hold.target(pose(ends))).collect();
         let targets =
             problem.held.iter().zip(&self.offsets).map(|(held, offset)| {
                 moves[held.hold](problem.model.rest[held.node])[held.axis] + (1.0 - share) * offset

@@ -2,7 +2,6 @@
 
 use super::annotations::{LONGEST, arrow, dot, line};
 use super::props::Collection;
-use super::series_color;
 use crate::frame::Frame;
 use crate::mesh::Bounds;
 use glam::DVec3;
@@ -10,12 +9,12 @@ use glam::DVec3;
 const EDGE_COLOR: [u8; 4] = [255, 255, 255, 255];
 
 /// As a share of the scene's radius.
-const THICKNESS: f64 = 0.005;
+const THICKNESS: f64 = 0.007;
 
 /// The colour of the principal direction of this index.
 pub fn direction_color(index: usize) -> [u8; 4] {
-    let [red, green, blue] = series_color([1, 3, 5][index]);
-    [red, green, blue, 255]
+    // Bright, so that they stand out on both colour maps.
+    [[255, 196, 0, 255], [235, 60, 220, 255], [0, 205, 235, 255]][index]
 }
 
 /// Arrows point out along a stretch and in along a squeeze, and their lengths are in the ratio of the stretches.
@@ -23,16 +22,16 @@ pub fn add(all: &mut Collection, frame: &Frame, place: DVec3) {
     let Some((body, element)) = frame.element_at(place) else { return };
     let (camera, stretches) = (*all.camera, element.principal_stretches.abs());
     let size = Bounds::of(element.edges.iter().flatten().copied()).diagonal();
-    let reach = (0.4 * size).clamp(0.14 * camera.radius, 0.25 * camera.radius) / stretches.max_element().sqrt();
+    let reach = (0.4 * size).clamp(0.21 * camera.radius, 0.3 * camera.radius) / stretches.max_element().sqrt();
     // Shrinking towards the eye brings it out of the body, and leaves its picture as it is.
     let depth = (size + reach * stretches.max_element()) / camera.eye().distance(element.position);
     let (shrink, lift) = if camera.flat { (1.0, 0.02 * camera.radius) } else { ((1.0 - depth).max(0.2), 0.0) };
     let shown = |point: DVec3| camera.eye().lerp(point, shrink) + DVec3::Z * lift;
     for piece in element.edges.iter().flat_map(|edge| edge.windows(2)) {
-        line(all, [shown(piece[0]), shown(piece[1])], 0.35 * THICKNESS, EDGE_COLOR);
+        line(all, [shown(piece[0]), shown(piece[1])], 0.3 * THICKNESS, EDGE_COLOR);
     }
     let center = shown(element.position);
-    dot(all, center, 1.8 * THICKNESS, EDGE_COLOR);
+    dot(all, center, 1.5 * THICKNESS, EDGE_COLOR);
     for axis in 0..if frame.bodies[body].state.skin().planar { 2 } else { 3 } {
         let half = element.principal_directions.col(axis) * (reach * shrink * stretches[axis]);
         let (strain, color) = (element.principal_stretches[axis] - 1.0, direction_color(axis));

@@ -13,9 +13,6 @@ use lucide_icons::Icon;
 /// Of one entry of a matrix, in points.
 const ENTRY: egui::Vec2 = vec2(60.0, 14.0);
 
-/// Entries below this share of a matrix's largest are rounding and the solver's tolerance, and show as 0.
-const NOISE: f64 = 1e-6;
-
 pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let Some((place, frame)) = seen.scene().view.probe.zip(seen.frame()) else { return };
     let Some((body, element)) = frame.element_at(place) else { return };
@@ -52,8 +49,9 @@ fn numbers_ui(ui: &mut Ui, element: &ElementReading, dimension: usize) {
         let tip = "The principal stretches, in the colours of their arrows";
         row(
             ui,
-            |ui| drop(ui.weak("Stretches").on_hover_text(tip)),
+            |ui| drop(ui.small("Stretches").on_hover_text(tip)),
             |ui| {
+                ui.spacing_mut().item_spacing.x = 3.0;
                 for axis in (0..dimension).rev() {
                     ui.label(near_one(element.principal_stretches[axis]));
                     ui.label(RichText::new(Icon::MoveHorizontal.unicode()).color(theme::rgba(direction_color(axis))));
@@ -82,8 +80,14 @@ fn near_one(value: f64) -> String {
 fn matrix_ui(ui: &mut Ui, name: &str, matrix: DMat3, size: usize) {
     let (rect, response) = ui.allocate_exact_size(ENTRY * size as f32 + vec2(6.0, 2.0), egui::Sense::CLICK);
     let (rows, ink) = (matrix.transpose().to_cols_array_2d(), ui.visuals().text_color());
-    let floor = NOISE * matrix.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max);
-    let text = |value: f64| near_one(if value.abs() < floor { 0.0 } else { value });
+    // All entries end at the fourth digit of the largest. Beyond that is the solver's tolerance.
+    let largest = matrix.to_cols_array().into_iter().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+    let decimals = 3.0 - (largest / 2.0).log10().floor();
+    let text = |value: f64| match decimals {
+        _ if value.abs() < 0.5 * 10f64.powf(-decimals) => "0".into(),
+        0.0..=6.0 => format!("{value:.*}", decimals as usize),
+        _ => figure(value),
+    };
     for (i, j) in (0..size).flat_map(|i| (0..size).map(move |j| (i, j))) {
         let corner = rect.min + ENTRY * vec2(j as f32 + 1.0, i as f32) + vec2(0.0, 1.0);
         ui.painter().text(corner, Align2::RIGHT_TOP, text(rows[i][j]), FontId::proportional(11.5), ink);

@@ -31,7 +31,7 @@ fn quadratic_elements_sag_further_and_the_probe_reads_the_one_that_is_clicked() 
     let (_, element) = window.frame(0).element_at(probe).unwrap();
     assert!(element.stress.x_axis.x > 0.0 && element.principal_directions.x_axis.x.abs() > 0.95);
     window.harness.get_by_label(&format!("Element {}", element.cell));
-    window.harness.get_by_label_contains(&format!("Stress (Pa): {}", pliant::frame::figure(element.stress.x_axis.x)));
+    window.harness.get_by_label_contains(&format!("F: {:.4} ", element.deformation_gradient.x_axis.x));
     window.click("Remove the probe");
     assert_eq!(window.app().session().scene(0).view.probe, None);
 }
