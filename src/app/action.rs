@@ -3,12 +3,12 @@
 use super::dialogs::Dialog;
 use super::files::FilePicker;
 use super::fitting::Fitting;
-use super::gallery::Thumbnails;
+use super::home::Settings;
 use super::lecture::Page;
 use super::recovery::Orphan;
 use super::session::{Change, Opened};
 use super::worker::Job;
-use super::{App, Focus, Tool, theme};
+use super::{App, Focus, Tool};
 use crate::export::{write_obj, write_vtu};
 use crate::study::Source;
 use crate::world::{Backend, Pointer};
@@ -128,14 +128,10 @@ impl App {
             }
             Action::CancelOpening => self.loading = None,
             Action::CloseDialog => self.dialog = None,
-            Action::ShowGallery => {
-                let cache = self.home.as_ref().map(|home| home.thumbnails.clone());
-                let thumbnails = Thumbnails::start(self.gpu.clone(), cache, self.settings.dark, self.context.clone());
-                self.dialog = Some(Dialog::Gallery(thumbnails));
-            }
+            Action::ShowGallery => self.show_gallery(),
             Action::Turn(by) => self.turn_page(by),
             Action::Lecture(is_lecturing) => self.set_lecturing(is_lecturing),
-            Action::Dark(is_dark) => theme::choose(&self.context, is_dark),
+            Action::Dark(dark) => self.change_settings(Settings { dark, ..self.settings }),
             Action::AskPicture => self.dialog = Some(Dialog::Files(FilePicker::to_capture(&self.session, false))),
             Action::AskFilm => self.dialog = Some(Dialog::Files(FilePicker::to_capture(&self.session, true))),
             Action::Capture(path) => (self.dialog, self.refusal) = (None, self.capture(path).err()),

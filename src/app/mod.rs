@@ -65,6 +65,7 @@ pub struct App {
     shows_panels: bool,
     lecture: Option<lecture::Lecture>,
     page: lecture::Page,
+    plays_after_gallery: bool,
     settings: home::Settings,
     /// Where things are kept between starts. Without one, nothing is.
     home: Option<Home>,
@@ -156,6 +157,7 @@ impl App {
             shows_panels: true,
             lecture: None,
             page: lecture::Page::of(&session.source),
+            plays_after_gallery: false,
             settings: Default::default(),
             home: None,
             keeper: None,

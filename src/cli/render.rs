@@ -53,8 +53,12 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
             study::film(setups, workshop, &shot, &out, &progress)?;
             format!("frames 0 to {frame} are")
         } else {
-            write_png(&out, size.into(), &study::picture(setups, workshop, &shot, &progress)?)
-                .map_err(Error::BadInput)?;
+            write_png(
+                &out,
+                size.into(),
+                &study::picture(setups, workshop, &mut shot.renderer(workshop)?, &shot, &progress)?,
+            )
+            .map_err(Error::BadInput)?;
             format!("frame {frame} is")
         };
         drop(bar);

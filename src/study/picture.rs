@@ -39,7 +39,7 @@ pub struct Shot {
 pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 impl Shot {
-    pub(super) fn renderer(&self, workshop: &Workshop) -> Result<Renderer, Error> {
+    pub fn renderer(&self, workshop: &Workshop) -> Result<Renderer, Error> {
         let gpu = workshop.gpu().map_err(failed)?;
         let most = gpu.device.limits().max_texture_dimension_2d;
         if self.size.max_element() > most {
@@ -99,8 +99,13 @@ impl<'a> Take<'a> {
 }
 
 /// Simulates up to the shot's frame and draws it. Returns rows of RGBA.
-pub fn picture(setups: &[Setup], workshop: &Arc<Workshop>, shot: &Shot, progress: Progress) -> Result<Vec<u8>, Error> {
-    let mut renderer = shot.renderer(workshop)?;
+pub fn picture(
+    setups: &[Setup],
+    workshop: &Arc<Workshop>,
+    renderer: &mut Renderer,
+    shot: &Shot,
+    progress: Progress,
+) -> Result<Vec<u8>, Error> {
     let panes =
         Take::new(setups, workshop)?.panes_at(shot.frame, &|solved| progress(solved / (shot.frame + 1) as f64))?;
     let mut scales = Scales::default();

@@ -6,7 +6,7 @@ use crate::scenes::GOOD;
 use crate::support::{assert_near, document, run, setup, try_run, value};
 use crate::window::Window;
 use eframe::egui::{Key, Modifiers, Role};
-use egui_kittest::kittest::Queryable;
+use egui_kittest::kittest::{NodeT, Queryable};
 use glam::{Mat3, Vec3};
 use pliant::app::Home;
 use pliant::render::ColorScale;
@@ -41,6 +41,7 @@ fn an_instructor_lectures_from_the_gallery() {
     assert!(window.app().is_lecturing() && window.harness.ctx.zoom_factor() > 1.0);
     assert_eq!(window.harness.get_all_by_role(Role::Slider).count(), 2, "only those that the scene names");
     window.harness.get_by_label_contains("three times the pull");
+    assert_eq!(window.harness.get_by_role_and_label(Role::Slider, "Pull").accesskit_node().numeric_value(), Some(1e4));
     window.type_number("Pull", "2e4");
     assert!(window.app().report().panes[0].readings[0].ends_with("endless plate: 60000 Pa"));
     assert_near(value(&window.frame(0), "plate.rim.von_mises"), 6e4, 0.06);
@@ -50,7 +51,7 @@ fn an_instructor_lectures_from_the_gallery() {
     assert!(read_png(&at("light.png")).1[0] > 200 && read_png(&at("dark.png")).1[0] < 60);
     window.key(Key::PageUp);
     assert_eq!(title(&window), "Stretch a bar", "no question comes between two pages");
-    window.click("linear");
+    window.click("Linear");
     let readings = window.app().report().panes[0].readings.clone();
     assert!(readings.len() == 2 && readings.iter().all(|line| line.contains("(+0.0%)")), "{readings:?}");
     window.key(Key::PageDown);

@@ -33,7 +33,7 @@ pub fn ui(ui: &mut Ui, thumbnails: &Thumbnails, session: &Session, actions: &mut
         |ui: &mut Ui| drop((ui.heading("Gallery"), ui.weak("A short course. Page Down and Page Up go through it.")));
     actions.extend(row(ui, heading, |ui| icon_button(ui, Icon::X, "Close", true)).then_some(Action::CloseDialog));
     let columns = ((ui.available_width() / (NARROWEST + GAP)) as usize).clamp(1, 7);
-    let width = ui.available_width() / columns as f32 - GAP;
+    let width = (ui.available_width() - GAP) / columns as f32 - GAP;
     egui::ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y).show(ui, |ui| {
         ui.spacing_mut().item_spacing = vec2(GAP, 2.0);
         for first in (0..gallery::ALL.len()).step_by(columns) {

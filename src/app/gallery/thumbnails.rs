@@ -2,6 +2,7 @@
 
 use crate::export::write_png;
 use crate::gpu::Gpu;
+use crate::render::Renderer;
 use crate::scene::gallery::{self, Entry};
 use crate::study::{self, Shot};
 use crate::world::{Backend, Workshop};
@@ -30,9 +31,11 @@ impl Thumbnails {
             let is_missing = |&(index, entry): &(usize, &Entry)| {
                 file(entry).and_then(|file| read(&file)).map(|pixels| show(index, &pixels)).is_none()
             };
-            let is_wanted = |_| wanted.strong_count() > 0;
+            let (is_wanted, mut renderer) = (|_| wanted.strong_count() > 0, None);
             for (index, entry) in gallery::ALL.iter().enumerate().filter(is_missing).collect::<Vec<_>>() {
-                let Some(pixels) = is_wanted(0.0).then(|| draw(entry, &gpu, is_dark, &is_wanted)).flatten() else {
+                let renderer = renderer.get_or_insert_with(|| Renderer::new(gpu.clone()));
+                let Some(pixels) = is_wanted(0.0).then(|| draw(entry, &gpu, renderer, is_dark, &is_wanted)).flatten()
+                else {
                     continue;
                 };
                 show(index, &pixels);
@@ -64,11 +67,23 @@ fn read(file: &Path) -> Option<Vec<u8>> {
     (facts.width == SIZE.x && facts.buffer_size() == pixels.len()).then_some(pixels)
 }
 
-fn draw(entry: &Entry, gpu: &Gpu, is_dark: bool, is_wanted: study::Progress) -> Option<Vec<u8>> {
+fn draw(
+    entry: &Entry,
+    gpu: &Gpu,
+    renderer: &mut Renderer,
+    is_dark: bool,
+    is_wanted: study::Progress,
+) -> Option<Vec<u8>> {
     let (setups, workshop) = (entry.document().setups().ok()?, Arc::new(Workshop::new(Backend::Auto)));
     workshop.share(gpu.clone());
     let scene = &setups[0].scene;
     let frame = (scene.view.poster.unwrap_or(0.0) * scene.world.fps).round() as usize;
-    study::picture(&setups, &workshop, &Shot { frame, size: SIZE, camera: None, is_dark, is_bare: true }, is_wanted)
-        .ok()
+    study::picture(
+        &setups,
+        &workshop,
+        renderer,
+        &Shot { frame, size: SIZE, camera: None, is_dark, is_bare: true },
+        is_wanted,
+    )
+    .ok()
 }

@@ -5,7 +5,8 @@ use crate::app::gallery::chapter_title;
 use crate::app::session::Change;
 use crate::app::widgets::{Quantity, Span, choice, icon_button};
 use crate::app::{Action, Seen, theme};
-use crate::scene::Slider;
+use crate::material::Model;
+use crate::scene::{Slider, ViewSpec};
 use crate::study::Source;
 use eframe::egui::{self, Align, Layout, RichText, Ui};
 use lucide_icons::Icon;
@@ -28,17 +29,25 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     lesson_ui(ui, scene, scene.to_try.is_none() && scene.to_notice.is_none(), 15.5);
 }
 
+/// A word of a scene file as the other panels show it.
+fn spoken(word: &str) -> String {
+    let model = Model::ALL.iter().find(|model| model.name() == word).map(|model| model.label().into());
+    let channel = || ViewSpec::channels().iter().find(|channel| channel.name() == word).map(|channel| channel.label());
+    let first = word.chars().take(1).flat_map(char::to_uppercase);
+    model.or_else(channel).unwrap_or_else(|| first.chain(word.replace('-', " ").chars().skip(1)).collect())
+}
+
 /// Returns the new value if the user changed it.
 fn slider_ui(ui: &mut Ui, seen: Seen, slider: &Slider) -> Option<toml_edit::Value> {
     let Some([low, high]) = slider.spec.range else {
         ui.label(slider.title());
         let present = slider.value.as_ref().and_then(|value| value.as_str()).unwrap_or_default();
-        let words = slider.spec.choices.iter().map(|word| (word.to_lowercase(), word));
-        let (keys, labels): (Vec<_>, Vec<_>) = words.unzip();
-        let options = keys.iter().zip(labels).map(|(key, label)| (key.as_str(), label, &slider.spec.path));
+        let words: Vec<String> = slider.spec.choices.iter().map(|word| word.to_lowercase()).collect();
+        let options = words.iter().map(|word| (word.as_str(), spoken(word), &slider.spec.path));
         return choice(ui, present, options).map(Into::into);
     };
-    let given = slider.value.as_ref().and_then(|value| value.as_float().or(Some(value.as_integer()? as f64)));
+    let given =
+        slider.value.as_ref().and_then(|value| value.as_float().or(value.as_integer().map(|whole| whole as f64)));
     // What the scene leaves open, the solver has chosen.
     let in_force = || {
         let (body, key) = slider.spec.path.split_once('.')?;
