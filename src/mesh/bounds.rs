@@ -31,6 +31,10 @@ impl Bounds {
         self.low.cmple(point).all() && point.cmple(self.high).all()
     }
 
+    pub fn meets(self, other: Self) -> bool {
+        self.low.cmple(other.high).all() && other.low.cmple(self.high).all()
+    }
+
     pub fn size(self) -> DVec3 {
         self.high - self.low
     }

@@ -35,7 +35,7 @@ pub use midpoints::{MOST_NODES, Midpoints};
 pub use motion::{Key, Motion, Pose, interpolate, tidy};
 pub use select::{Region, Selection, Side};
 pub use sphere_surface::sphere_surface;
-pub use topology::Facet;
+pub use topology::{Facet, Partition};
 pub use triangle::{blend, nearest_on_triangle, signed_volume, winding_number};
 pub use voxel::Voxels;
 

@@ -101,7 +101,7 @@ impl Mesh {
 }
 
 /// Numbers from 0, in classes that can be joined.
-pub(super) struct Partition {
+pub struct Partition {
     parents: Vec<u32>,
 }
 

@@ -4,7 +4,7 @@ use super::{MaterialSpec, MeshSource, Placement, RegionSpec, Scale};
 use crate::bem;
 use crate::body::{Axes, LoadKey};
 use crate::contact::ContactSettings;
-use crate::fem::{Method, Order};
+use crate::fem::{Integrator, Method, Order};
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
 use crate::render::Color;
@@ -42,6 +42,18 @@ pub enum Elements {
 pub enum Mode {
     #[default]
     Static,
+    Dynamic,
+}
+
+/// What a deformable body touches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Meets {
+    /// Colliders and other bodies.
+    #[default]
+    All,
+    Colliders,
+    Nothing,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +79,8 @@ pub struct BodySpec {
     pub material: MaterialSpec,
     #[serde(default)]
     pub mode: Mode,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub integrator: Integrator,
     #[serde(default)]
     pub method: Method,
     pub elements: Option<Elements>,
@@ -83,6 +97,8 @@ pub struct BodySpec {
     pub dt: Option<f64>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub contact: ContactSettings,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub meets: Meets,
     #[serde(default, skip_serializing_if = "is_default")]
     pub reference: Twin,
     pub repeat: Option<Repeat>,
@@ -285,19 +301,24 @@ impl BodySpec {
 
     /// Whether it moves by inertia.
     pub fn is_dynamic(&self) -> bool {
-        matches!(self.solver, Solver::Spring | Solver::Rigid)
+        matches!((self.solver, self.mode), (Solver::Spring | Solver::Rigid, _) | (Solver::Fem, Mode::Dynamic))
     }
 
-    /// Writes out the defaults that its solver has chosen, which `constants` has under their keys. A rigid body's
-    /// contact and step are left out, since their defaults adapt to each contact and no one number repeats them.
-    pub fn complete(&mut self, constants: &Measurements, frame_time: f64) {
+    /// Writes out the defaults that its solver has chosen, which `constants` has under their keys. Defaults that adapt
+    /// are left out, since no one number repeats them: a rigid or finite-element body's contact and step, and the
+    /// contact of a lattice that `has_company`.
+    pub fn complete(&mut self, constants: &Measurements, frame_time: f64, has_company: bool) {
         let fill = |value: &mut Option<f64>, key: &str| *value = value.or(constants.get(key));
-        if self.solver == Solver::Rigid {
-            return fill(&mut self.mass, "mass");
+        match self.solver {
+            Solver::Rigid => return fill(&mut self.mass, "mass"),
+            Solver::Fem => return fill(&mut self.damping, "damping"),
+            _ if has_company => {}
+            _ => {
+                fill(&mut self.contact.ks, "contact.ks");
+                fill(&mut self.contact.kd, "contact.kd");
+                fill(&mut self.contact.mu, "contact.mu");
+            }
         }
-        fill(&mut self.contact.ks, "contact.ks");
-        fill(&mut self.contact.kd, "contact.kd");
-        fill(&mut self.contact.mu, "contact.mu");
         match self.springs {
             Some(_) => fill(&mut self.mass, "mass"),
             None => fill(&mut self.damping, "damping"),

@@ -22,7 +22,7 @@ mod tree;
 mod validate;
 
 pub use bench::{BenchSpec, Part, STRETCH_LIMITS};
-pub use body::{BodySpec, Elements, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Repeat, Solver, Springs, Twin};
+pub use body::{BodySpec, Elements, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Meets, Repeat, Solver, Springs, Twin};
 pub use closed_form::ClosedForm;
 pub use collider::{ColliderShape, ColliderSpec};
 pub use document::{Document, Setup};

@@ -120,6 +120,12 @@ impl SpringBody {
         Ok(())
     }
 
+    /// Takes the next steps on the CPU, and has its state there from now on, as touching other bodies needs.
+    pub fn move_to_host(&mut self) -> Result<(), String> {
+        self.now.snapshot = Snapshot::Host(self.now.snapshot.on_host()?);
+        self.set_gpu(None)
+    }
+
     /// Brings the ties and the sums up to date with an edit or a restored state. `relaunch` is whether the state
     /// at time 0 may have changed.
     fn refresh(&mut self, relaunch: bool) {
@@ -288,12 +294,7 @@ impl Body for SpringBody {
         self.hull_now()
     }
 
-    /// From then on it is stepped on the CPU, since its surface is needed at every step.
     fn tangible(&mut self) -> Option<&mut dyn Tangible> {
-        if self.is_on_gpu() {
-            self.set_gpu(None).ok()?;
-        }
-        self.now.snapshot = Snapshot::Host(self.now.snapshot.on_host().ok()?);
         Some(self)
     }
 

@@ -123,11 +123,9 @@ impl Results {
         }
         let mut repeat = scene.clone();
         repeat.world.duration = Some(last as f64 / scene.world.fps);
-        repeat
-            .bodies
-            .iter_mut()
-            .zip(constants)
-            .for_each(|(body, constants)| body.complete(constants, 1.0 / scene.world.fps));
+        repeat.bodies.iter_mut().zip(constants).for_each(|(body, constants)| {
+            body.complete(constants, 1.0 / scene.world.fps, scene.bodies.len() > 1 || body.repeat.is_some())
+        });
         Document::of(&repeat).save(&scene_file)?;
         // Frames of an earlier run would pass for this one's.
         let earlier = listed_in_pvd(&folder.join("run.pvd"));

@@ -1,6 +1,7 @@
 //! Bringing a world up to date with a changed scene.
 
 use super::World;
+use super::company::Company;
 use super::member::{Member, Plan};
 use super::rigids::RigidPlan;
 use super::timeline::Timeline;
@@ -17,7 +18,7 @@ impl World {
         let (mut newcomers, mut slots) = (Vec::new(), Vec::new());
         for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.solver != Solver::Rigid) {
             for spec in body.copies() {
-                let plan = Plan::new(&self.workshop, spec, KeyPath::body(index), &scene.folder, &surroundings)?;
+                let plan = Plan::new(&self.workshop, spec, KeyPath::body(index), &scene, &surroundings)?;
                 plan.check_copies(body.copy_count())?;
                 match self.members.iter().position(|member| member.suits(&plan)) {
                     Some(slot) => {
@@ -33,10 +34,13 @@ impl World {
             }
         }
         let plan = RigidPlan::new(&scene, &self.workshop)?;
+        let rigid_names = |plan: &RigidPlan| plan.bodies.iter().map(|body| body.name.clone()).collect::<Vec<_>>();
+        let is_same_cast =
+            slots.iter().copied().eq(0..self.members.len()) && rigid_names(&plan) == rigid_names(&self.rigids.plan);
         let has_new_rigids = self.rigids.update(plan, Surroundings { gravity, colliders: colliders.clone() })?;
 
         let is_new_rate = scene.world.fps != self.scene.world.fps;
-        if has_new_rigids || is_new_rate || !slots.iter().copied().eq(0..self.members.len()) {
+        if has_new_rigids || is_new_rate || !is_same_cast {
             self.timeline.iter_mut().for_each(Timeline::clear);
         }
         // A body with inertia cannot join a motion that is under way.
@@ -45,6 +49,11 @@ impl World {
         let mut all: Vec<Option<Member>> = self.members.drain(..).chain(newcomers).map(Some).collect();
         self.members = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
         (self.scene, self.colliders) = (scene, colliders);
+        self.company.wake();
+        if !is_same_cast {
+            self.company = Company::of(self.members.len());
+            (0..self.rigids.plan.bodies.len()).for_each(|index| self.rigids.system.set_push(index, Default::default()));
+        }
         if must_restart {
             self.restart();
         } else if is_new_rate {

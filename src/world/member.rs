@@ -7,7 +7,7 @@ use crate::body::{Body, Checkpoint, Conditions};
 use crate::fem::{self, FemBody};
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::Bounds;
-use crate::scene::{BodySpec, Fault, KeyPath};
+use crate::scene::{BodySpec, Fault, KeyPath, Meets, Scene, Solver};
 use crate::spring::{self, SpringBody, Substance};
 use std::any::Any;
 use std::sync::Arc;
@@ -20,12 +20,18 @@ pub(super) struct Plan {
     prepared: Arc<Prepared>,
     conditions: Arc<Conditions>,
     regions: Vec<fem::Region>,
+    /// Seconds.
+    frame: f64,
+    /// Whether there is another body for it to meet.
+    has_company: bool,
 }
 
 pub(super) struct Member {
     pub body: Box<dyn Body>,
     pub plan: Plan,
     start: Checkpoint,
+    /// Those of its plan, with any hold of the pointer's.
+    conditions: Arc<Conditions>,
 }
 
 impl Plan {
@@ -34,17 +40,56 @@ impl Plan {
         workshop: &Workshop,
         spec: BodySpec,
         at: KeyPath,
-        folder: &std::path::Path,
+        scene: &Scene,
         surroundings: &Conditions,
     ) -> Result<Self, Fault> {
-        let prepared = workshop.prepare(spec.placement(folder), &at)?;
-        let conditions = Arc::new(prepared.places.conditions(&spec, &at, surroundings)?);
+        let prepared = workshop.prepare(spec.placement(&scene.folder), &at)?;
+        let mut conditions = prepared.places.conditions(&spec, &at, surroundings)?;
+        conditions.colliders.retain(|_| spec.meets != Meets::Nothing);
+        let meets =
+            |body: &&BodySpec| body.solver == Solver::Rigid || (body.solver != Solver::Bem && body.meets == Meets::All);
+        let has_company =
+            meets(&&spec) && scene.bodies.iter().filter(meets).map(BodySpec::copy_count).sum::<usize>() > 1;
         let regions = prepared.places.regions(&spec, &at)?;
-        Ok(Self { at, spec, prepared, conditions, regions })
+        Ok(Self {
+            at,
+            spec,
+            prepared,
+            conditions: Arc::new(conditions),
+            regions,
+            frame: 1.0 / scene.world.fps,
+            has_company,
+        })
     }
 
     pub fn name(&self) -> &str {
         &self.spec.name
+    }
+
+    pub fn has_company(&self) -> bool {
+        self.has_company
+    }
+
+    /// The longest side of its box at rest.
+    pub fn size(&self) -> f64 {
+        self.prepared.places.bounds.size().max_element()
+    }
+
+    pub fn is_planar(&self) -> bool {
+        self.prepared.places.bounds.flat_axis().is_some()
+    }
+
+    fn dynamics(&self) -> Option<fem::Dynamics> {
+        let BodySpec { integrator, damping, dt, velocity, angular_velocity, .. } = self.spec;
+        let [velocity, angular_velocity] = [velocity, angular_velocity].map(Option::unwrap_or_default);
+        self.spec.is_dynamic().then_some(fem::Dynamics {
+            integrator,
+            damping,
+            dt,
+            frame: self.frame,
+            velocity,
+            angular_velocity,
+        })
     }
 
     /// Refuses `count` bodies like this one, if together they are larger than one body may be.
@@ -108,7 +153,7 @@ impl Member {
             }
             Basis::Rigid(_) => unreachable!("rigid bodies are no members"),
         };
-        let mut member = Self { start: body.checkpoint(), body, plan };
+        let mut member = Self { start: body.checkpoint(), body, conditions: plan.conditions.clone(), plan };
         member.configure(workshop)?;
         Ok(member)
     }
@@ -122,16 +167,21 @@ impl Member {
     pub fn configure(&mut self, workshop: &Workshop) -> Result<(), Fault> {
         let (plan, body): (_, &mut dyn Any) = (&self.plan, &mut *self.body);
         let outcome = if let Some(body) = body.downcast_mut::<SpringBody>() {
-            body.set_parameters(plan.lattice_parameters(body.lattice())).and_then(|()| workshop.seat(body))
+            // Contact with other bodies needs its surface at every step.
+            let seat = |body: &mut SpringBody| if plan.has_company { body.move_to_host() } else { workshop.seat(body) };
+            body.set_parameters(plan.lattice_parameters(body.lattice())).and_then(|()| seat(body))
         } else if let Some(body) = body.downcast_mut::<BemBody>() {
             body.set_parameters(plan.boundary_parameters())
         } else {
             if let Some(body) = body.downcast_mut::<FemBody>() {
                 body.set_parameters(plan.spec.material.material(), plan.spec.method);
                 body.set_regions(plan.regions.clone());
+                body.set_dynamics(plan.dynamics());
+                body.set_contact(plan.spec.contact);
             }
             Ok(())
         };
+        self.conditions = plan.conditions.clone();
         self.body.set_conditions(plan.conditions.clone());
         outcome.map_err(|cause| plan.at.fault(cause))
     }
@@ -142,8 +192,16 @@ impl Member {
         if let Some(Pointer::Patch(handle)) = pointer {
             conditions.holds.push(self.plan.prepared.places.hold(handle, HoldId::Pointer, &self.plan.at)?);
         }
-        self.body.set_conditions(Arc::new(conditions));
+        self.conditions = Arc::new(conditions);
+        self.body.set_conditions(self.conditions.clone());
         Ok(())
+    }
+
+    /// How far beyond `bounds` its holds want it at `time`.
+    pub fn pull(&self, bounds: &Bounds, time: f64) -> f64 {
+        let acting = self.conditions.holds.iter().filter(|hold| hold.is_active(time));
+        let targets = acting.map(|hold| hold.motion.pivot + hold.motion.pose(time).translate);
+        targets.map(|target| target.distance(target.clamp(bounds.low, bounds.high))).fold(0.0, f64::max)
     }
 
     pub fn restart(&mut self) {
@@ -152,6 +210,13 @@ impl Member {
 
     /// The constants in force, for a solver that chooses some itself.
     pub fn constants(&self) -> Option<Measurements> {
+        if let Some(body) = (&*self.body as &dyn Any).downcast_ref::<FemBody>() {
+            let moving = body.is_dynamic().then(|| body.constants());
+            let own = moving.map(|it| [("damping", it.damping), ("dt", it.dt), ("slowest_vibration", it.slowest)]);
+            let touches = self.plan.has_company || !self.conditions.colliders.is_empty();
+            return (touches || own.is_some())
+                .then(|| super::named_constants(own.as_ref().map_or(&[], |own| own), body.contact()));
+        }
         let lattice = (&*self.body as &dyn Any).downcast_ref::<SpringBody>()?;
         let spring::Constants { ks, kd, young, damping, mass, contact, dt, .. } = *lattice.constants();
         let own = [

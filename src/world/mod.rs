@@ -1,11 +1,16 @@
 //! A scene in motion: builds its bodies, steps them, takes commands, and gives frames.
 
+mod company;
 mod conditions;
+mod coupling;
 mod edit;
+mod island;
 mod member;
 mod newton;
+mod pair;
 mod replay;
 mod report;
+mod rest;
 mod rigids;
 mod timeline;
 mod workshop;
@@ -18,9 +23,10 @@ use crate::contact::{Collider, Contact};
 use crate::frame::Measurements;
 use crate::mesh::Key;
 use crate::scene::{Fault, HoldSpec, KeyPath, Scene};
+use company::Company;
+use coupling::Party;
 use glam::DVec3;
 use member::Member;
-use rayon::prelude::*;
 use rigids::Rigids;
 use std::sync::Arc;
 use timeline::Timeline;
@@ -31,6 +37,7 @@ pub struct World {
     /// The deformable bodies.
     members: Vec<Member>,
     rigids: Rigids,
+    company: Company,
     colliders: Vec<Collider>,
     /// The number of the present frame.
     index: usize,
@@ -88,8 +95,17 @@ impl World {
     /// The bodies at rest, at frame 0, which `Settle` then solves.
     pub fn new(scene: Arc<Scene>, workshop: Arc<Workshop>) -> Result<Self, Fault> {
         let (members, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
-        let mut world =
-            Self { scene: scene.clone(), workshop, members, rigids, colliders, index: 0, time: 0.0, timeline: None };
+        let mut world = Self {
+            scene: scene.clone(),
+            workshop,
+            members,
+            rigids,
+            company: Company::default(),
+            colliders,
+            index: 0,
+            time: 0.0,
+            timeline: None,
+        };
         world.edit(scene)?;
         Ok(world)
     }
@@ -111,6 +127,7 @@ impl World {
         match command {
             Command::Edit(scene) => Ok(self.edit(scene)?),
             Command::Grab(name, pointer) => {
+                self.company.wake();
                 let mut named = self.members.iter_mut().filter(|member| member.plan.name() == name);
                 named.try_for_each(|member| member.grab(pointer.as_ref()))?;
                 Ok(self.rigids.grab(&name, pointer.as_ref())?)
@@ -143,7 +160,8 @@ impl World {
         let is_still = self.rigids.is_empty() || self.rigids.system.is_asleep();
         self.time >= self.scene.last_key_time()
             && is_still
-            && !self.members.iter().any(|member| member.body.is_dynamic())
+            && (0..self.members.len())
+                .all(|index| !self.members[index].body.is_dynamic() || self.company.is_asleep(index))
     }
 
     fn time_of(&self, index: usize) -> f64 {
@@ -155,14 +173,17 @@ impl World {
     }
 
     fn advance(&mut self, index: usize, time: f64, watch: &dyn Watch) -> Result<(), Error> {
-        let outcomes: Vec<_> = self.members.par_iter_mut().map(|member| member.body.advance(time, watch)).collect();
-        let of_members = outcomes
-            .into_iter()
-            .zip(&self.members)
-            .find_map(|(outcome, member)| Some((member.plan.name(), member.plan.at.clone(), outcome.err()?)));
-        let failure = of_members.or_else(|| {
-            let (body, failure) = self.rigids.system.advance(time, watch).err()?;
-            Some((&self.rigids.plan.bodies[body].name, KeyPath::body(self.rigids.plan.sources[body]), failure))
+        let has_several = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
+        let before = (has_several && self.is_dynamic()).then(|| self.checkpoints());
+        let failure = self.advance_bodies(time, watch).err();
+        if let (Some(before), Some((_, Failure::Diverged(_) | Failure::Unheld(_)))) = (before, &failure) {
+            self.restore(&before);
+        }
+        let failure = failure.map(|(party, failure)| match party {
+            Party::Member(index) => (self.members[index].plan.name(), self.members[index].plan.at.clone(), failure),
+            Party::Rigid(index) => {
+                (&*self.rigids.plan.bodies[index].name, KeyPath::body(self.rigids.plan.sources[index]), failure)
+            }
         });
         let outcome = match failure {
             Some((_, at, Failure::Unheld(cause))) if index == 0 => return Err(at.fault(cause).into()),
@@ -182,11 +203,16 @@ impl World {
 
     /// The whole state of all bodies.
     fn checkpoints(&self) -> Vec<Checkpoint> {
-        self.members.iter().map(|member| member.body.checkpoint()).chain([self.rigids.system.checkpoint()]).collect()
+        self.members
+            .iter()
+            .map(|member| member.body.checkpoint())
+            .chain([self.rigids.system.checkpoint(), self.company.checkpoint()])
+            .collect()
     }
 
     fn restore(&mut self, checkpoints: &[Checkpoint]) {
-        let (rigids, members) = checkpoints.split_last().expect("the rigid bodies always have one");
+        let (members, [rigids, company]) = checkpoints.split_last_chunk().expect("these two are always there");
+        self.company.restore(company);
         self.members.iter_mut().zip(members).for_each(|(member, checkpoint)| member.body.restore(checkpoint));
         self.rigids.system.restore(rigids);
     }
@@ -194,6 +220,7 @@ impl World {
     fn restart(&mut self) {
         self.members.iter_mut().for_each(Member::restart);
         self.rigids.restart();
+        self.company = Company::of(self.members.len());
         (self.index, self.time) = (0, 0.0);
     }
 }

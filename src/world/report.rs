@@ -1,25 +1,30 @@
 //! What a world tells of itself.
 
 use super::World;
+use super::member::Member;
 use crate::contact::{Collider, Solid};
 use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, RigidFrame, Sample};
 use crate::mesh::Bounds;
 use crate::rigid::{FitRequest, Surroundings};
-use crate::scene::{Elements, KeyPath, Solver};
+use crate::scene::{BodySpec, Elements, KeyPath, Meets, Solver};
 use glam::DVec3;
+
+/// A plain frame is looked at thoroughly once in this many, and at the end of the scene.
+const THOROUGH_FRAMES: usize = 30;
 
 impl World {
     pub fn frame(&self) -> Frame {
-        self.frame_with(self.rigids.system.frame(), Vec::new())
+        let is_thorough = self.index % THOROUGH_FRAMES == THOROUGH_FRAMES - 1 || self.index == self.scene.last_frame();
+        self.frame_with(self.rigids.system.frame(), Vec::new(), is_thorough)
     }
 
     /// With what is only drawn: contact points, and the recent past.
     pub fn detailed_frame(&self) -> Frame {
         let (rigid, trace) = self.rigids.detailed_frame();
-        self.frame_with(rigid, trace)
+        self.frame_with(rigid, trace, true)
     }
 
-    fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
+    fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>, is_thorough: bool) -> Frame {
         let bodies: Vec<BodyFrame> = self.members.iter().map(|member| member.body.frame()).collect();
         let collider = |(index, collider): (usize, &Collider)| {
             let lists = bodies.iter().map(|body| &body.collider_forces).chain([&rigid.collider_forces]);
@@ -27,14 +32,29 @@ impl World {
             ColliderFrame { name: collider.name.clone(), placed: collider.at(self.time), force }
         };
         let colliders = self.colliders.iter().enumerate().map(collider).collect();
-        Frame { index: self.index, time: self.time, bodies, rigid, trace, colliders, notes: self.omissions() }
+        Frame {
+            index: self.index,
+            time: self.time,
+            bodies,
+            rigid,
+            trace,
+            colliders,
+            notes: self.omissions(is_thorough),
+        }
     }
 
-    /// What the scene might count on, and is not simulated.
-    fn omissions(&self) -> Vec<&'static str> {
-        let has_elements = !self.members.is_empty() && self.scene.bodies.iter().any(|body| body.solver == Solver::Fem);
-        let has_company = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
-        let has_idle_mass = self.scene.bodies.iter().any(|body| body.mass.is_some() && !body.is_dynamic());
+    /// What the scene might count on, and is not simulated. Only a thorough look sees a body go through itself.
+    fn omissions(&self, is_thorough: bool) -> Vec<&'static str> {
+        let has_several = self.members.len() + self.rigids.plan.bodies.len() > 1;
+        let is_ghost = |body: &BodySpec| body.solver == Solver::Bem && body.meets == Meets::All;
+        let meeting = || self.members.iter().filter(|member| member.plan.has_company());
+        let has_solid = !self.rigids.is_empty() || meeting().any(|member| !member.plan.is_planar());
+        let is_folded = |member: &Member| member.body.surface().is_some_and(|surface| surface.overlaps_itself());
+        let has_idle_mass = self
+            .scene
+            .bodies
+            .iter()
+            .any(|body| body.mass.is_some() && matches!(body.solver, Solver::Fem | Solver::Bem));
         let others = || self.scene.bodies.iter().filter(|body| body.solver != Solver::Fem);
         let has_idle_regions = others().any(|body| !body.regions.is_empty());
         let has_idle_order =
@@ -43,8 +63,15 @@ impl World {
             (has_idle_regions, "Only finite elements have regions: other bodies are of one material."),
             (has_idle_order, "Boundary elements are linear, not quadratic."),
             (has_idle_mass, "Finite and boundary elements weigh by `density`, not by `mass`."),
-            (has_elements && !self.colliders.is_empty(), "Finite-element bodies pass through colliders."),
-            (has_company, "Deformable bodies pass through other bodies."),
+            (
+                has_several && self.scene.bodies.iter().any(is_ghost),
+                "Boundary-element bodies pass through other bodies.",
+            ),
+            (has_solid && meeting().any(|member| member.plan.is_planar()), "2D bodies pass through 3D ones."),
+            (
+                is_thorough && self.members.iter().any(is_folded),
+                "A body has gone through itself: no body touches itself.",
+            ),
         ];
         notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
     }
