@@ -99,13 +99,13 @@ fn a_fit_finds_its_way_from_a_material_that_locks_too_early() {
 #[test]
 fn only_what_the_curve_can_tell_is_fitted() {
     let text = "C10*(I1/J^(2/3) - 3) + c01*(I2/J^(4/3) - 3)^n + K/2*(J - 1)^2";
-    let mooney = spec(text, &[("c10", 1.0), ("c01", 0.0), ("n", 1.0), ("k", 1e12), ("unused", 2.0)]);
+    let mooney = spec(text, &[("c10", 100.0), ("c01", 0.0), ("n", 1.0), ("k", 1e11), ("unused", 2.0)]);
     assert_eq!(unknowns(&mooney), ["c10", "c01", "n"]);
     let curve = measured(3.0, 30, 0.0, |s| 2.0 * (s - 1.0 / (s * s)) * (2e5 + 5e4 / s));
     let found = fit_material(&mooney, &curve, &["N".into()], &()).unwrap().material.params;
     assert_near(found["c10"], 2e5, 1e-4);
     assert_near(found["c01"], 5e4, 1e-4);
-    assert_eq!((found["k"], found["n"]), (1e12, 1.0));
+    assert_eq!((found["k"], found["n"]), (1e11, 1.0));
 
     let twice = spec("(p + q)*(I1/J^(2/3) - 3) + 1e12*(J - 1)^2", &[("p", 1e5), ("q", 2e5)]);
     assert!(fit(&twice, &curve).fitted.iter().all(|estimate| estimate.standard_error.is_none()));

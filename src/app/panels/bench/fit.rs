@@ -90,7 +90,9 @@ impl Job {
         let (watch, spec, measured) = (WhileWanted(Arc::downgrade(&outcome)), part.material.clone(), curve.clone());
         std::thread::spawn(move || {
             let fit = fit_material(&spec, &measured, &held, &watch);
-            watch.0.upgrade().map(|outcome| outcome.set(fit));
+            if let Some(outcome) = watch.0.upgrade() {
+                outcome.get_or_init(|| fit);
+            }
             context.request_repaint();
         });
         Self { part, curve, outcome, is_applied: false }
