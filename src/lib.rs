@@ -14,6 +14,7 @@ pub mod frame;
 pub mod gpu;
 pub mod material;
 pub mod mesh;
+pub mod notation;
 pub mod render;
 pub mod rigid;
 pub mod scene;

@@ -4,11 +4,12 @@ use super::Offsets;
 use crate::frame::{HoldFrame, HoldId, Measurements};
 use crate::mesh::{Motion, Pose};
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// Which of x, y and z are held.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct Axes(pub [bool; 3]);
 

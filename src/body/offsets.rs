@@ -1,7 +1,9 @@
 //! A shape that a pin or handle gives its nodes, so that it can hold a strained part as it is.
 
+use crate::notation::Vector;
 use glam::DVec3;
 use nalgebra::{Matrix4, Matrix4x3, Vector4};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A place between the samples follows the plane through about this many of the nearest.
@@ -11,12 +13,14 @@ const NEIGHBOURS: usize = 16;
 const SWEEP: DVec3 = DVec3::new(0.48, 0.6, 0.64);
 
 /// How far one place is moved from rest.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Offset {
     /// The place at rest.
+    #[schemars(with = "Vector")]
     pub at: DVec3,
     /// Metres, before the keys turn it.
+    #[schemars(with = "Vector")]
     pub by: DVec3,
 }
 

@@ -1,6 +1,7 @@
 //! The penalty law with friction, and its default constants.
 
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -24,7 +25,7 @@ pub struct Contact<R = f64> {
 }
 
 /// The constants that a user chose. Each one left out suits the body.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ContactSettings {
     pub ks: Option<f64>,

@@ -44,6 +44,7 @@ pub use newton::{Iterate, NewtonWalk, Outcome};
 pub use parameters::{Constants, Dynamics, Integrator};
 pub use regions::{MAX_REGIONS, Region};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const UNHELD: &str = "gravity or a load moves it in a way that no pin, handle or collider resists, so it has no equilibrium. \
@@ -51,7 +52,7 @@ const UNHELD: &str = "gravity or a load moves it in a way that no pin, handle or
                       load away";
 
 /// How the minimum is found. Both find the same one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// L-BFGS on a single-precision factor that is reused across iterations and frames.

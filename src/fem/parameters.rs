@@ -6,6 +6,7 @@ use crate::body::Conditions;
 use crate::contact::{Bearing, Contact, ContactSettings, pace};
 use crate::frame::HoldId;
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The damping ratio that the slowest vibration gets by default.
@@ -26,7 +27,7 @@ const STABLE_SHARE: f64 = 0.7;
 /// A contact point is by default this many times as stiff as a node: in motion, and in equilibrium.
 const FIRMNESS: [f64; 2] = [10.0, 50.0];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Integrator {
     /// The second-order backward difference formula.

@@ -1,5 +1,6 @@
 //! Sums and products of measurements, which is what an axis of a plot shows.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The longest formula, in bytes.
@@ -9,7 +10,7 @@ const MAX_LENGTH: usize = 1000;
 const ENERGIES: [&str; 3] = ["kinetic_energy", "elastic_energy", "potential_energy"];
 
 /// Such as `beam.kinetic_energy + beam.elastic_energy`, or `-beam.wall.force.x / 0.16`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct Formula {
     text: String,

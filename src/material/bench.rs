@@ -3,6 +3,7 @@
 use super::lanes::{Mat3, matrix};
 use super::shared::Shared;
 use super::{Energy, Material};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The most that one step along a test changes the logarithm of a stretch.
@@ -11,7 +12,7 @@ const STRIDE: f64 = 0.05;
 /// A specimen that has become thinner than this has collapsed.
 const THINNEST: f64 = 1e-3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Test {
     /// F = diag(s, t, t), with t free.
@@ -27,7 +28,7 @@ pub enum Test {
     Volume,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Stress {
     /// Force for each area at rest: the first Piola, or engineering, stress.

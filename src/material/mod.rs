@@ -15,6 +15,7 @@ pub mod svd;
 pub mod typed;
 
 use lanes::{Lanes, Mat3};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shared::Shared;
 use std::sync::Arc;
@@ -138,7 +139,7 @@ pub trait ForEnergy {
 
 macro_rules! models {
     ($($name:literal => $module:ident::$model:ident),* $(,)?) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub enum Model {
             $(#[serde(rename = $name)] $model,)*
             /// Typed by the user.

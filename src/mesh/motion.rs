@@ -1,8 +1,10 @@
 //! Rigid poses, and motions keyed in time.
 
 use super::Bounds;
+use crate::notation::Vector;
 use glam::{DMat3, DQuat, DVec3};
 use nalgebra::Matrix3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A turn about a pivot, then a shift.
@@ -73,14 +75,16 @@ impl Pose {
 }
 
 /// A pose at a time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Key {
     /// Seconds.
     pub time: f64,
     #[serde(default)]
+    #[schemars(with = "Vector")]
     pub translate: DVec3,
     #[serde(default)]
+    #[schemars(with = "Vector")]
     pub rotate: DVec3,
 }
 

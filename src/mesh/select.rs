@@ -1,13 +1,15 @@
 //! Naming a set of points by its place on the rest shape.
 
 use super::{Bounds, Mesh, NEXT_ELEMENT};
+use crate::notation::{Either, Vector};
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// A side of the bounding box.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub enum Side {
     #[serde(rename = "-x")]
     LowX,
@@ -24,16 +26,19 @@ pub enum Side {
 }
 
 /// One way of naming points, less those of `except`. With `except` alone, it takes away from the regions before it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Region {
     pub side: Option<Side>,
     /// How far `side` reaches in, as a fraction of the extent.
     pub depth: Option<f64>,
     #[serde(rename = "box")]
+    #[schemars(with = "Option<[Vector; 2]>")]
     pub corners: Option<[DVec3; 2]>,
+    #[schemars(with = "Option<Vector>")]
     pub center: Option<DVec3>,
     pub radius: Option<f64>,
+    #[schemars(with = "Option<Vector>")]
     pub nearest: Option<DVec3>,
     pub group: Option<String>,
     pub vertices: Option<Vec<u32>>,
@@ -42,7 +47,8 @@ pub struct Region {
 }
 
 /// A union of regions.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[schemars(with = "Either<Region, Vec<Region>>")]
 pub struct Selection(pub Vec<Region>);
 
 impl From<Region> for Selection {

@@ -22,6 +22,7 @@ pub use scale::{ColorScale, Scales, round_step, series_color};
 use crate::frame::{BodyFrame, Channel, FieldInfo, Frame, Location, Paint, TractionArrow};
 use crate::mesh::Bounds;
 use glam::{DVec2, DVec3};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const PIN_COLOR: [u8; 4] = [232, 72, 104, 255];
@@ -31,7 +32,7 @@ pub const HANDLE_COLOR: [u8; 4] = [255, 146, 28, 255];
 pub const DIFFERENCE: FieldInfo = FieldInfo::new("difference", "Distance from the first pane", "m", Location::Nodes, 1);
 
 /// Red, green and blue, written as `#rrggbb`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct Color(pub [u8; 3]);
 
@@ -54,7 +55,7 @@ impl From<Color> for String {
 }
 
 /// What of a body is drawn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Drawn {
     #[default]

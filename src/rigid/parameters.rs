@@ -4,6 +4,7 @@ use super::{PointHold, Shape};
 use crate::body::LoadKey;
 use crate::contact::{Collider, ContactSettings};
 use glam::{DQuat, DVec3};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -30,7 +31,7 @@ pub struct BodyParameters {
 }
 
 /// How a reference twin meets the colliders.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Reference {
     pub friction: f64,

@@ -3,6 +3,7 @@
 use super::path::{Fault, KeyPath};
 use super::{MaterialSpec, Scene, Solver};
 use crate::material::bench::{Stress, Test};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 pub const STRETCH_LIMITS: [f64; 2] = [1e-2, 1e2];
 
 /// Plots of stress against stretch for all the scene's materials. It changes no result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct BenchSpec {
     /// Whether the window shows it.

@@ -2,11 +2,12 @@
 
 use super::{Scene, tree};
 use crate::frame::{Formula, Frame, Measurements, figure};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml_edit::Item;
 
 /// A result and its closed form. Both may name measurements, and numbers of the scene by their paths.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ClosedForm {
     /// What is measured.

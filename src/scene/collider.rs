@@ -4,10 +4,12 @@ use super::MeshSource;
 use super::path::{Fault, KeyPath};
 use crate::contact::{Collider, Placed, Sampled, Solid};
 use crate::mesh::{Key, Motion, Pose};
+use crate::notation::Vector;
 use glam::{DQuat, DVec3};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ColliderShape {
     #[default]
@@ -19,23 +21,29 @@ pub enum ColliderShape {
 }
 
 /// Lengths are in metres.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ColliderSpec {
     pub name: Option<String>,
     pub label: Option<String>,
     pub shape: ColliderShape,
+    #[schemars(with = "Option<Vector>")]
     pub point: Option<DVec3>,
+    #[schemars(with = "Option<Vector>")]
     pub normal: Option<DVec3>,
+    #[schemars(with = "Option<Vector>")]
     pub center: Option<DVec3>,
     pub radius: Option<f64>,
+    #[schemars(with = "Option<Vector>")]
     pub size: Option<DVec3>,
     /// Between the centres of a capsule's ends, along its own y axis.
     pub length: Option<f64>,
     /// A file, a generated shape or a mesh written out, as for a body. Its origin goes to `center`.
     pub mesh: Option<MeshSource>,
     pub scale: Option<f64>,
+    #[schemars(with = "Option<Vector>")]
     pub rotation: Option<DVec3>,
+    #[schemars(with = "Option<Vector>")]
     pub pivot: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<Key>,

@@ -4,20 +4,22 @@ use super::Solver;
 use super::path::{Fault, KeyPath};
 use crate::fem::{MAX_ELEMENTS, Order};
 use crate::mesh::{Figure, Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
+use crate::notation::{Either, Vector};
 use glam::{DVec2, DVec3};
+use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum MeshSource {
     File(PathBuf),
     Table(MeshTable),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shape {
     Box,
@@ -34,7 +36,7 @@ pub enum Shape {
 }
 
 /// A generated shape, or a mesh written out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MeshTable {
     pub shape: Option<Shape>,
@@ -48,7 +50,8 @@ pub struct MeshTable {
 }
 
 /// A factor for each axis. A scene may give one for all.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[schemars(with = "Either<f64, Vector>")]
 pub struct Scale(pub DVec3);
 
 impl Default for Scale {

@@ -3,13 +3,14 @@
 use super::path::{Fault, KeyPath, suggestion};
 use crate::material::typed::{Formula, Mistake, Typed, VARIABLES, is_free_name};
 use crate::material::{Lame, Material, Model};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 const YOUNG: f64 = 1e6;
 const POISSON: f64 = 0.3;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct MaterialSpec {
     pub model: Model,

@@ -2,6 +2,7 @@
 
 use super::{Fault, KeyPath};
 use crate::frame::Formula;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const MAX_PLOTS: usize = 4;
@@ -9,7 +10,7 @@ pub const MAX_PLOTS: usize = 4;
 /// Formulas and references in one plot.
 const MAX_LINES: usize = 16;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlotSpec {
     /// What the upward axis shows.
@@ -30,7 +31,7 @@ pub struct PlotSpec {
 }
 
 /// A known answer, drawn dashed beside the result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReferenceLine {
     pub label: String,

@@ -3,6 +3,7 @@
 use super::path::{Fault, KeyPath};
 use super::{BodySpec, MaterialSpec, tree, unused_name};
 use crate::mesh::Selection;
+use schemars::JsonSchema;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use toml_edit::{InlineTable, Item, Value};
@@ -10,7 +11,7 @@ use toml_edit::{InlineTable, Item, Value};
 /// How many times its body's Young's modulus a new region gets.
 const STARTER_STIFFNESS: f64 = 10.0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RegionSpec {
     pub name: Option<String>,

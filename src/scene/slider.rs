@@ -2,6 +2,7 @@
 
 use super::path::{Fault, KeyPath, Step};
 use super::{Document, Scene, read, tree};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml_edit::{Item, Value};
 
@@ -11,7 +12,7 @@ const MAX_SLIDERS: usize = 12;
 const LOGARITHMIC_FROM: f64 = 20.0;
 
 /// A slider, or a row of buttons, for lecture mode.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SliderSpec {
     /// What it sets, as a path of `--set`.
