@@ -8,6 +8,7 @@ mod mesh;
 mod render;
 mod run;
 mod scenes;
+mod schema;
 mod sweep;
 mod window;
 
@@ -47,6 +48,8 @@ enum Command {
     Sweep(sweep::Arguments),
     /// List the gallery
     Scenes,
+    /// Print the JSON Schema of scene files, which gives editors completion
+    Schema,
     /// Say what a mesh file holds
     Info(info::Arguments),
     /// Fill a surface with tetrahedra
@@ -157,6 +160,7 @@ pub fn main() -> ExitCode {
         Some(Command::Info(arguments)) => info::main(arguments),
         Some(Command::Mesh(arguments)) => mesh::main(arguments),
         Some(Command::Fit(arguments)) => fit::main(arguments),
+        Some(Command::Schema) => schema::main(),
         Some(Command::Scenes) => scenes::main(),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

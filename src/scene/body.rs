@@ -7,15 +7,17 @@ use crate::contact::ContactSettings;
 use crate::fem::{Integrator, Method, Order};
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
+use crate::notation::{Either, Vector};
 use crate::render::Color;
 use crate::rigid::Reference;
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::path::Path;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Solver {
     #[default]
@@ -26,7 +28,7 @@ pub enum Solver {
 }
 
 /// How the unknowns vary over an element. A solver that lacks the kind takes linear ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Elements {
     /// For boundary elements.
@@ -37,7 +39,7 @@ pub enum Elements {
     Quadratic,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     #[default]
@@ -46,7 +48,7 @@ pub enum Mode {
 }
 
 /// What a deformable body touches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Meets {
     /// Colliders and other bodies.
@@ -56,7 +58,7 @@ pub enum Meets {
     Nothing,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BodySpec {
     pub name: String,
@@ -72,8 +74,10 @@ pub struct BodySpec {
     pub scale: Scale,
     /// Axis times angle in degrees.
     #[serde(default)]
+    #[schemars(with = "Vector")]
     pub rotation: DVec3,
     #[serde(default)]
+    #[schemars(with = "Vector")]
     pub position: DVec3,
     #[serde(default)]
     pub material: MaterialSpec,
@@ -91,7 +95,9 @@ pub struct BodySpec {
     /// Seconds: viscosity over stiffness.
     pub damping: Option<f64>,
     /// At time 0, in m/s and rad/s.
+    #[schemars(with = "Option<Vector>")]
     pub velocity: Option<DVec3>,
+    #[schemars(with = "Option<Vector>")]
     pub angular_velocity: Option<DVec3>,
     /// The longest step, in seconds.
     pub dt: Option<f64>,
@@ -119,7 +125,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// The constants of every spring, in N/m and N s/m.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Springs {
     pub ks: f64,
@@ -128,18 +134,20 @@ pub struct Springs {
 }
 
 /// A grid of copies.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Repeat {
     pub count: [u32; 3],
+    #[schemars(with = "Vector")]
     pub spacing: DVec3,
     /// Each copy is turned by up to this many degrees about each axis, at random but the same at every run.
     pub tumble: Option<f64>,
 }
 
 /// The reference twin of a rigid body: `true`, `false`, or its constants.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(transparent)]
+#[schemars(with = "Either<bool, Reference>")]
 pub struct Twin(pub Option<Reference>);
 
 impl<'de> Deserialize<'de> for Twin {
@@ -165,7 +173,7 @@ impl<'de> Deserialize<'de> for Twin {
 pub const GRAB_GRIP: f64 = 40.0;
 
 /// A pin or a handle.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HoldSpec {
     pub name: Option<String>,
@@ -181,27 +189,31 @@ pub struct HoldSpec {
     pub grip: Option<f64>,
     /// From and until, in seconds.
     pub active: Option<[f64; 2]>,
+    #[schemars(with = "Option<Vector>")]
     pub pivot: Option<DVec3>,
     /// Where a rigid body is held, in place of the mean of what is selected.
+    #[schemars(with = "Option<Vector>")]
     pub point: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<Key>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LoadSpec {
     pub name: Option<String>,
     pub select: Selection,
     /// Pascals of rest area.
+    #[schemars(with = "Option<Vector>")]
     pub traction: Option<DVec3>,
     /// Newtons in all.
+    #[schemars(with = "Option<Vector>")]
     pub force: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<LoadKey>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GaugeSpec {
     pub name: String,

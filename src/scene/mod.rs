@@ -16,6 +16,7 @@ mod plot;
 mod read;
 mod region;
 mod report;
+mod schema;
 mod slider;
 mod split;
 mod tree;
@@ -31,14 +32,17 @@ pub use material::MaterialSpec;
 pub use path::{Fault, KeyPath, suggestion};
 pub use plot::{MAX_PLOTS, PlotSpec, ReferenceLine};
 pub use region::RegionSpec;
+pub use schema::schema;
 pub use slider::{Slider, SliderSpec};
 pub use split::MAX_SPLIT;
 pub use tree::value_of;
 pub use validate::{is_name, unused_name};
 
 use crate::frame::Channel;
+use crate::notation::Vector;
 use crate::render::{Drawn, Style};
 use glam::DVec3;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -48,7 +52,7 @@ pub const FORMAT: i64 = 1;
 /// The most frames in a run.
 pub const MAX_FRAMES: usize = 100_000_000;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scene {
     #[serde(default = "first_format")]
@@ -87,10 +91,11 @@ fn first_format() -> i64 {
     1
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct WorldSpec {
     /// Metres per second squared.
+    #[schemars(with = "Vector")]
     pub gravity: DVec3,
     /// Frames to a simulated second.
     pub fps: f64,
@@ -108,7 +113,7 @@ impl Default for WorldSpec {
 }
 
 /// How the scene is drawn. None of it changes a result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ViewSpec {
     /// The name of a channel, or `none`.
@@ -129,8 +134,10 @@ pub struct ViewSpec {
     pub camera: [f64; 2],
     /// Two corners of what the camera takes in at first, where the bodies and colliders do not tell.
     #[serde(rename = "box")]
+    #[schemars(with = "Option<[Vector; 2]>")]
     pub corners: Option<[DVec3; 2]>,
     /// A place at rest. The finite element there shows its deformation and stress.
+    #[schemars(with = "Option<Vector>")]
     pub probe: Option<DVec3>,
     /// The time, in seconds, that its thumbnail in the gallery shows.
     pub poster: Option<f64>,
@@ -164,6 +171,11 @@ impl ViewSpec {
         fields.filter(|field| seen.insert(field.name)).flat_map(|field| field.channels()).collect()
     }
 
+    /// All that `color` may be.
+    pub(super) fn colors() -> Vec<String> {
+        Self::channels().iter().map(Channel::name).chain(["none".into()]).collect()
+    }
+
     pub fn style(&self) -> Style {
         Style {
             drawn: self.draw,
@@ -181,13 +193,14 @@ impl ViewSpec {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct VariantSpec {
     pub name: String,
     pub label: Option<String>,
     /// The document applies these before the scene is read.
     #[serde(default)]
+    #[schemars(with = "std::collections::BTreeMap<String, serde_json::Value>")]
     set: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
 }
 

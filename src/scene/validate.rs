@@ -67,8 +67,7 @@ impl Scene {
             return Err(world.key("duration").fault(format!("times `fps`, it must give 0 to {MAX_FRAMES} frames")));
         }
         if self.view.color != "none" && self.view.channel().is_none() {
-            let known: Vec<String> =
-                ViewSpec::channels().iter().map(|channel| channel.name()).chain(["none".into()]).collect();
+            let known = ViewSpec::colors();
             let message = format!("there is no field `{}`; {}", self.view.color, suggestion(&self.view.color, &known));
             return Err(KeyPath::top("view").key("color").fault(message));
         }

@@ -1,0 +1,8 @@
+//! `pliant schema`
+
+use crate::study::Error;
+
+pub fn main() -> Result<(), Error> {
+    super::say(format!("{:#}", crate::scene::schema()));
+    Ok(())
+}
