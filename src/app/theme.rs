@@ -48,21 +48,6 @@ const DARK: Palette = Palette {
     fills: [rgb(44, 50, 65), rgb(56, 64, 83), rgb(68, 80, 106)],
 };
 
-#[allow(dead_code)]
-pub const INK: Color32 = LIGHT.ink;
-#[allow(dead_code)]
-pub const FAINT: Color32 = LIGHT.faint;
-#[allow(dead_code)]
-pub const PANEL: Color32 = LIGHT.panel;
-#[allow(dead_code)]
-pub const ACCENT: Color32 = LIGHT.accent;
-#[allow(dead_code)]
-pub const GOOD: Color32 = LIGHT.good;
-#[allow(dead_code)]
-pub const BAD: Color32 = LIGHT.bad;
-#[allow(dead_code)]
-pub const BUSY: Color32 = LIGHT.busy;
-
 pub fn is_dark(context: &egui::Context) -> bool {
     context.theme() == egui::Theme::Dark
 }

@@ -120,14 +120,16 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         .chain(frame.and_then(|frame| frame.rigid.stepping))
         .collect();
     let (color, icon, text) = match (&report.failure, &report.activity) {
-        (_, Some(activity)) if activity.share.is_some() => (theme::BUSY, Icon::Loader, "Preparing"),
-        (Some(_), _) => (theme::BAD, Icon::TriangleAlert, "Stopped"),
-        _ if frame.is_none() || bodies.iter().any(|body| !body.status.solved) => (theme::BUSY, Icon::Loader, "Solving"),
-        _ if report.is_at_rest => (theme::GOOD, Icon::CircleCheck, "At rest"),
-        _ if !steps.is_empty() => {
-            (theme::GOOD, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" })
+        (_, Some(activity)) if activity.share.is_some() => (theme::of(ui).busy, Icon::Loader, "Preparing"),
+        (Some(_), _) => (theme::of(ui).bad, Icon::TriangleAlert, "Stopped"),
+        _ if frame.is_none() || bodies.iter().any(|body| !body.status.solved) => {
+            (theme::of(ui).busy, Icon::Loader, "Solving")
         }
-        _ => (theme::GOOD, Icon::CircleCheck, "Converged"),
+        _ if report.is_at_rest => (theme::of(ui).good, Icon::CircleCheck, "At rest"),
+        _ if !steps.is_empty() => {
+            (theme::of(ui).good, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" })
+        }
+        _ => (theme::of(ui).good, Icon::CircleCheck, "Converged"),
     };
     cell(ui, 105.0, egui::RichText::new(with_icon(icon, text)).color(color), "Whether what is shown is the answer");
     let seconds = report.progress.get(seen.focus.pane).map_or(0.0, |progress| progress.seconds);
@@ -151,16 +153,16 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         cell(
             ui,
             215.0,
-            text.color(if dt > limit { theme::BAD } else { theme::INK }),
+            text.color(if dt > limit { theme::of(ui).bad } else { theme::of(ui).ink }),
             "The step in use, and the longest that is sure to be stable",
         );
     }
     if !solves.is_empty() {
         let inverted: usize = solves.iter().map(|solve| solve.inverted).sum();
         let count = egui::RichText::new(format!("{inverted} inverted")).color(if inverted > 0 {
-            theme::BAD
+            theme::of(ui).bad
         } else {
-            theme::INK
+            theme::of(ui).ink
         });
         cell(ui, 92.0, count, "Elements that are inside out. Their stresses mean nothing");
         let residual = solves.iter().map(|solve| solve.residual).fold(0.0, f64::max);
