@@ -72,7 +72,7 @@ fn on_edge(barycentric: vec3f) -> f32 {
 
 // 1 on the stripes that mark a region. They are drawn on the rest shape, so they deform with it.
 fn on_hatching(rest: vec3f) -> f32 {
-    let phase = 70.0 * (rest.x + rest.y + rest.z);
+    let phase = 40.0 * (rest.x + rest.y + rest.z);
     let rate = max(fwidth(phase), 1e-6);
     return saturate((min(0.16, 1.3 * rate * stage.scale.w) - abs(fract(phase) - 0.5)) / rate + 0.5) * (1.0 - smoothstep(0.3, 0.6, rate));
 }
@@ -80,8 +80,9 @@ fn on_hatching(rest: vec3f) -> f32 {
 @fragment
 fn surface_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let edge = on_edge(in.barycentric) * body.style.x;
-    // A region has its own colour, or stripes of it where a field colours the body.
-    var color = mix(albedo(in.value), to_linear(in.region.rgb), in.region.a * mix(1.0, on_hatching(in.rest), body.color.w));
+    // A region has its own colour, or dark stripes of it where a field colours the body.
+    let tint = to_linear(in.region.rgb) * (1.0 - 0.75 * body.color.w);
+    var color = mix(albedo(in.value), tint, in.region.a * mix(1.0, on_hatching(in.rest), body.color.w));
     if body.style.y > 0.5 {
         // A flat body shows the legend's colours as they are, and turns red where it is inside out.
         color = select(mix(color, vec3f(0.7, 0.02, 0.02), 0.6), color, is_front);

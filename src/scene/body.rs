@@ -2,7 +2,7 @@
 
 use super::{MaterialSpec, MeshSource, Placement, RegionSpec, Scale};
 use crate::bem;
-use crate::body::{Axes, LoadKey};
+use crate::body::{Axes, LoadKey, Offset};
 use crate::contact::ContactSettings;
 use crate::fem::{Integrator, Method, Order};
 use crate::frame::{HoldId, Measurements};
@@ -196,6 +196,9 @@ pub struct HoldSpec {
     pub point: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<Key>,
+    /// The shape that it gives its vertices, before the keys move them as a whole. It is interpolated between these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offsets: Vec<Offset>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -30,6 +30,8 @@ const LENGTHS: [(usize, &[&str]); 2] = [
             "pivot",
             "center",
             "nearest",
+            "at",
+            "by",
             "probe",
             "traction",
             "force",

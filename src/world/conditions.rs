@@ -1,6 +1,6 @@
 //! From a body's pins, handles, loads and gauges as a scene names them, to its nodes.
 
-use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize};
+use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize, Offsets};
 use crate::fem::Region;
 use crate::frame::HoldId;
 use crate::mesh::{Bounds, CellKind, Facet, Mesh, Selection};
@@ -114,6 +114,10 @@ impl Places {
         for (index, key) in spec.keys.iter().enumerate() {
             self.keep_in_plane(key.translate.z.abs() + key.rotate.with_z(0.0).length(), at.key("keys").index(index))?;
         }
+        if let Some(index) = spec.offsets.iter().position(|offset| offset.by.z != 0.0) {
+            self.keep_in_plane(spec.offsets[index].by.z, at.key("offsets").index(index))?;
+        }
+        hold.offsets = Offsets::new(&spec.offsets, self.bounds.diagonal()).map(Arc::new);
         hold.faces = self.faces(&spec.selection(), at)?.map(Arc::from);
         hold.name = spec.name.clone();
         hold.axes = spec.axes;

@@ -1,5 +1,6 @@
 //! Quadratic elements, regions and the probe, against closed forms.
 
+mod motion;
 mod quadratic;
 mod regions;
 mod window;

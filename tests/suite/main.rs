@@ -10,6 +10,7 @@ mod films;
 mod manual;
 mod materials;
 mod meshes;
+mod offsets;
 mod random_walk;
 mod readers;
 mod rendering;

@@ -4,14 +4,15 @@ use super::Sight;
 use super::stroke::{BRUSH_RADIUS, Stroke};
 use crate::app::session::Change;
 use crate::app::{Action, Seen};
+use crate::body::Offset;
 use crate::frame::{BodyFrame, HoldId};
-use crate::mesh::{Bounds, Key, Mesh, Pose, Selection, tidy};
+use crate::mesh::{Key, Mesh, Pose, Selection, tidy};
 use crate::scene::{BodySpec, HoldSpec, KeyPath, unused_name, value_of};
 use glam::{DVec2, DVec3};
+use std::borrow::Cow;
 
-/// A bent region is pinned in rigid parts, each within this share of the diagonal of where it was, or at most eight.
-const FIT: f64 = 0.005;
-const MAX_HALVINGS: usize = 3;
+/// A part is rigid, and needs no offsets, if a pose gives its displacements to this share of the largest.
+const RIGID_WITHIN: f64 = 1e-4;
 
 pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, unpins: bool) -> Option<Action> {
     let (is_click, pointer) = (stroke.is_click(), stroke.end);
@@ -79,38 +80,32 @@ fn covering(mesh: &Mesh, nodes: impl Iterator<Item = u32>) -> Selection {
     Selection::covering(&mesh.points, &chosen)
 }
 
-/// Holds the nodes where they are now.
+/// Holds the nodes (ascending) where they are now: by the pose that fits them best, and offsets for what that leaves.
 fn pin(index: usize, body: &BodyFrame, spec: &BodySpec, nodes: &[u32]) -> Option<Vec<Change>> {
     let (mesh, skin) = (body.state.mesh(), body.state.skin());
-    let size = skin.bounds.diagonal();
-    let mut names: Vec<String> = spec.part_names().cloned().collect();
-    let mut changes = Vec::new();
-    let mut parts = vec![(nodes.iter().copied().zip(body.state.displacements(nodes).ok()?).collect::<Vec<_>>(), 0)];
-    while let Some((mut part, halvings)) = parts.pop() {
-        let (rest, moves): (Vec<DVec3>, Vec<DVec3>) =
-            part.iter().map(|&(node, moved)| (mesh.points[node as usize], moved)).unzip();
-        let pose = Pose::fit(&rest, &moves);
-        let fitted = pose.displacement(rest.iter().sum::<DVec3>() / rest.len() as f64);
-        if halvings < MAX_HALVINGS
-            && rest.iter().zip(&moves).any(|(&rest, &moved)| fitted(rest).distance(moved) > FIT * size)
-        {
-            let bounds = Bounds::of(rest);
-            let axis = bounds.size().max_position();
-            let low =
-                part.extract_if(.., |(node, _)| mesh.points[*node as usize][axis] < bounds.center()[axis]).collect();
-            parts.extend(
-                [(part, halvings + 1), (low, halvings + 1)].into_iter().filter(|half: &(Vec<_>, _)| !half.0.is_empty()),
-            );
-            continue;
-        }
-        let pose = pose.tidied(size, skin.planar);
-        names.push(unused_name("pin", names.iter()));
-        let keys = if pose == Pose::default() { Vec::new() } else { vec![Key::still(pose)] };
-        let select = covering(mesh, part.iter().map(|entry| entry.0)).or_nearest(tidy(rest[0], size));
-        let pin = HoldSpec { name: names.last().cloned(), select, keys, ..HoldSpec::default() };
-        changes.push(Change::Push(KeyPath::body(index).key("pin"), value_of(&pin)));
-    }
-    Some(changes)
+    let (all, points) = match body.state.midpoints() {
+        Some(midpoints) => (midpoints.among(nodes), Cow::Owned(midpoints.after(&mesh.points))),
+        None => (nodes.to_vec(), Cow::Borrowed(&mesh.points)),
+    };
+    let rest: Vec<DVec3> = all.iter().map(|&node| points[node as usize]).collect();
+    let (moves, size, corners) = (body.state.displacements(&all).ok()?, skin.bounds.diagonal(), ..nodes.len());
+    let pose = Pose::fit(&rest[corners], &moves[corners]).tidied(size, skin.planar);
+    let fitted = pose.displacement(rest[corners].iter().sum::<DVec3>() / nodes.len() as f64);
+    let largest = moves.iter().map(|moved| moved.length()).fold(1e-9 * size, f64::max);
+    let offset = |(&at, &moved): (&DVec3, &DVec3)| Offset {
+        at: tidy(at, size),
+        by: tidy(pose.matrix().transpose() * (moved - fitted(at)), largest),
+    };
+    let offsets: Vec<Offset> = rest.iter().zip(&moves).map(offset).collect();
+    let is_strained = offsets.iter().any(|offset| offset.by.length() > RIGID_WITHIN * largest);
+    let pin = HoldSpec {
+        name: Some(unused_name("pin", spec.part_names())),
+        select: covering(mesh, nodes.iter().copied()).or_nearest(tidy(rest[0], size)),
+        keys: if pose == Pose::default() { Vec::new() } else { vec![Key::still(pose)] },
+        offsets: if is_strained { offsets } else { Vec::new() },
+        ..HoldSpec::default()
+    };
+    Some(vec![Change::Push(KeyPath::body(index).key("pin"), value_of(&pin))])
 }
 
 /// `nodes` are in ascending order.
