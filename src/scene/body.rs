@@ -289,6 +289,7 @@ impl BodySpec {
                 (copy.name, copy.position) = (format!("{}-{number}", self.name), self.position + shift);
                 for hold in copy.pins.iter_mut().chain(&mut copy.handles) {
                     hold.except.iter_mut().chain([&mut hold.select]).for_each(|selection| selection.shift(shift));
+                    hold.offsets.iter_mut().for_each(|offset| offset.at += shift);
                     hold.pivot.iter_mut().chain(&mut hold.point).for_each(|place| *place += shift);
                 }
                 copy.regions.iter_mut().for_each(|region| region.select.shift(shift));
