@@ -17,11 +17,15 @@ const MAX_NEWTON_ITERATIONS: usize = 60;
 /// It has arrived when the step is this share of the solver's tolerance. The margin shows the quadratic end.
 const MARGIN: f64 = 1e-4;
 
+/// A walk that has gone uphill to this many diagonals away is given up too.
+const FAR: f64 = 100.0;
+
 pub struct NewtonWalk {
     name: String,
     at: Solution,
     factor: Preconditioner,
     searches: bool,
+    first_energy: f64,
     has_ended: bool,
 }
 
@@ -62,7 +66,14 @@ impl FemBody {
         let at = Solution { conditions, time, problem, point, convergence, ..self.state.solution.clone() };
         let mut factor = Preconditioner::default();
         factor.needs_double = true;
-        Ok(NewtonWalk { name: self.name.clone(), at, factor, searches, has_ended: false })
+        Ok(NewtonWalk {
+            name: self.name.clone(),
+            first_energy: at.point.energy,
+            at,
+            factor,
+            searches,
+            has_ended: false,
+        })
     }
 }
 
@@ -77,6 +88,8 @@ impl Iterator for NewtonWalk {
         let (mut direction, mut next) = (Vec::new(), None);
         let outcome = if !point.energy.is_finite() {
             Outcome::Failed("the energy is not defined here")
+        } else if point.energy > self.first_energy && longest(&point.u) > FAR * problem.model.diagonal {
+            Outcome::Failed("it has flown apart")
         } else if !self.factor.refresh(problem, &point.u, true) {
             Outcome::Failed("the Hessian cannot be factorised")
         } else {

@@ -45,7 +45,7 @@ impl Overlay {
         let inks = if is_dark { DARK } else { LIGHT };
         match self {
             Self::Label { heading, key, readings, notes, width } => {
-                let key = key.iter().map(|(line, color)| (line.as_str(), 21.0, color.0));
+                let key = key.iter().map(|(line, color)| (line.as_str(), 18.0, color.0));
                 let readings = readings.iter().map(|line| (line.as_str(), 16.5, inks.bold));
                 let notes = notes.iter().map(|line| (line.as_str(), 14.5, inks.faint));
                 label(

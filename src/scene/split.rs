@@ -1,12 +1,16 @@
 //! Turning one pane into several variants that differ in one thing, and naming them after it.
 
-use super::{Document, KeyPath, Setup, Solver, tree, value_of};
+use super::{Document, KeyPath, MeshSource, Setup, Solver, tree, value_of};
+use crate::fem::Integrator;
 use crate::frame::figure;
 use crate::material::Model;
 use toml_edit::{InlineTable, Value};
 
 /// The most panes of a split.
 pub const MAX_SPLIT: usize = 6;
+
+/// So many boundary elements are ready in about as long as the other solvers are.
+const QUICK_FACES: i64 = 2000;
 
 const SOLVERS: [(Solver, &str); 3] = [(Solver::Fem, "FEM"), (Solver::Bem, "BEM"), (Solver::Spring, "Springs")];
 
@@ -35,17 +39,20 @@ impl Setup {
     pub fn split_by_solver(&self, body: usize) -> Result<Document, String> {
         let (mut document, at, mut solvers) = (self.alone(), KeyPath::body(body), SOLVERS.map(|solver| solver.0));
         // Each solver counts other things and needs another step, so these stay with the one that they were meant for.
-        let mut own = Vec::new();
+        let (spec, mut own) = (&self.scene.bodies[body], Vec::new());
         for path in ["resolution", "dt", "elements"].map(|key| at.key(key)) {
             let value = tree::get(document.root(), &path).and_then(|item| item.as_value()).cloned();
             own.extend(value.map(|value| (document.spell(&path), value)));
             tree::remove(document.edited(), &path);
         }
-        solvers.sort_by_key(|&solver| solver != self.scene.bodies[body].solver);
+        solvers.sort_by_key(|&solver| solver != spec.solver);
         for solver in solvers {
             let first = (document.spell(&at.key("solver")), value_of(&solver));
-            let kept = own.iter().filter(|_| solver == self.scene.bodies[body].solver).cloned();
-            document.add_variant("{}", [first].into_iter().chain(kept).collect())?;
+            let kept = own.iter().filter(|_| solver == spec.solver).cloned();
+            let has_cells = matches!(&spec.mesh, MeshSource::Table(table) if table.cells.is_some());
+            let is_open = solver == Solver::Bem && solver != spec.solver && !has_cells;
+            let faces = is_open.then(|| (document.spell(&at.key("resolution")), QUICK_FACES.into()));
+            document.add_variant("{}", [first].into_iter().chain(kept).chain(faces).collect())?;
         }
         Ok(document)
     }
@@ -77,7 +84,10 @@ pub(super) fn filled_in<'a>(label: &str, set: impl Iterator<Item = (&'a str, &'a
 
 fn spoken(value: &Value) -> String {
     let models = Model::ALL.iter().map(|model| (value_of(model), model.label()));
-    let mut known = models.chain(SOLVERS.iter().map(|(solver, label)| (value_of(solver), *label)));
+    let integrators =
+        [(Integrator::Bdf2, "BDF2"), (Integrator::ImplicitEuler, "Implicit Euler"), (Integrator::Explicit, "Explicit")];
+    let integrators = integrators.map(|(integrator, label)| (value_of(&integrator), label));
+    let mut known = models.chain(integrators).chain(SOLVERS.iter().map(|(solver, label)| (value_of(solver), *label)));
     match value {
         Value::String(word) => {
             let label = known.find(|(name, _)| name.as_str() == Some(word.value())).map(|known| known.1);

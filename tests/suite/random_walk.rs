@@ -10,7 +10,7 @@ use pliant::study::Source;
 use pliant::world::Pointer;
 use std::path::Path;
 
-const SCENE: &str = "[[collider]]\nshape = 'plane'\npoint = [0, -0.6, 0]\n[[body]]\nname = 'b'\nmaterial = { young = 1e6 }\n\
+const SCENE: &str = "[[collider]]\nshape = 'plane'\npoint = [0, -0.6, 0]\n[[body]]\nname = 'b'\nmaterial = { young = 1e6, poisson = 0.3 }\n\
                      mesh = { shape = 'box', size = [1, 0.5, 0.5], cells = [4, 2, 2] }\npin = [{ select = { side = '-x' } }]\n";
 
 fn draw(random: &mut fastrand::Rng, app: &App, path: &Path) -> Action {

@@ -8,8 +8,9 @@ use pliant::scene::{GRAB_GRIP, HoldSpec};
 use pliant::world::{Command, Pointer, World};
 
 fn lattice(young: f64) -> String {
-    let lines =
-        format!("solver = 'spring'\nmaterial = {{ young = {young:e} }}\npin = [{{ select = {{ side = '-y' }} }}]");
+    let lines = format!(
+        "solver = 'spring'\nmaterial = {{ young = {young:e}, poisson = 0.25 }}\npin = [{{ select = {{ side = '-y' }} }}]"
+    );
     block(10.0, [1.0; 3], [3; 3], &lines)
 }
 

@@ -215,3 +215,30 @@ fn a_changed_file_is_reloaded_and_never_over_unsaved_work() {
     window.press(Modifiers::COMMAND, Key::Z);
     assert!(young(window.app()) == 7e5 && window.app().session().is_changed());
 }
+
+#[test]
+fn a_poke_with_a_collider_is_kept_as_its_keys() {
+    let probe = "solver = 'bem'\n[[collider]]\nname = 'p'\nshape = 'sphere'\nradius = 0.2\ncenter = [0.5, 0.6, 0]\n";
+    let folder = folder_with("s.toml", &format!("{BAR}{probe}"));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.drag(window.at(DVec3::new(0.5, 0.6, 0.0)), window.at(DVec3::new(0.5, 0.35, 0.0)));
+    let force = value(&window.frame(0), "collider.p.force.y");
+    window.click("Keep the drag");
+    window.press(Modifiers::COMMAND, Key::S);
+    pliant(folder.path(), 0, "run s.toml --every 0 --out out");
+    let forces = column(&folder.path().join("out"), "collider.p.force.y");
+    assert!(forces[0] == 0.0 && force > 0.0);
+    assert_near(forces[forces.len() - 1], force, 1e-3);
+}
+
+#[test]
+fn the_groups_of_a_mesh_are_listed_and_can_be_pinned() {
+    let nodes = "*NODE\n1,0,0,0\n2,1,0,0\n3,0,1,0\n4,0,0,1\n";
+    let folder = folder_with("t.inp", &format!("{nodes}*ELEMENT,TYPE=C3D4\n1,1,2,3,4\n*NSET,NSET=foot\n1,2,4\n"));
+    std::fs::write(folder.path().join("s.toml"), "[world]\ngravity = [0, 0, 0]\n[[body]]\nname = 'b'\nmesh = 't.inp'")
+        .unwrap();
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.harness.get_by_label("Pin foot").click_accesskit();
+    window.settle();
+    assert_eq!((window.pinned(), window.body().pins[0].name.as_deref()), (3, Some("foot")));
+}

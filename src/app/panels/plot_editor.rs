@@ -77,6 +77,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, plots: &[PlotSpec], index: usize, actions: &m
 
 fn menu_ui(ui: &mut Ui, seen: Seen, plot: &PlotSpec, at: &KeyPath) -> Result<Vec<Change>, String> {
     ui.set_width(300.0);
+    ui.spacing_mut().button_padding.x = 8.0;
     let id = egui::Id::unique("plot menu");
     let (mut is_across, mut typed): (bool, String) = ui.data(|data| data.get_temp(id)).unwrap_or_default();
     let axes = [(false, "Upward axis", "Any number of measurements"), (true, "Against", "One measurement, or time")];

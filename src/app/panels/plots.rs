@@ -41,25 +41,30 @@ fn with_unit(formula: &Formula) -> String {
 fn titles(plot: &PlotSpec) -> [String; 2] {
     let upward = || match &plot.y[..] {
         [only] => with_unit(only),
-        all => all[0].unit().filter(|&unit| all.iter().all(|y| y.unit() == Some(unit))).unwrap_or_default().into(),
+        all => all[0]
+            .unit()
+            .filter(|&unit| all.iter().all(|y| y.unit() == Some(unit)))
+            .map_or(String::new(), |unit| format!("in {unit}:")),
     };
     [plot.x_title.clone().unwrap_or_else(|| with_unit(&plot.x)), plot.title.clone().unwrap_or_else(upward)]
 }
 
-/// `y` against the plot's x, with a dot at the last row that is not after `now`.
-fn trace(record: &Record, plot: &PlotSpec, y: &Formula, now: f64) -> Line {
-    let (times, across, upward) = (record.values(&Formula::of("time")), record.values(&plot.x), record.values(y));
+/// Gives any formula against the plot's x, with a dot at the last row that is not after `now`.
+fn tracer(record: &Record, plot: &PlotSpec, now: f64) -> impl Fn(&Formula) -> Line {
+    let times = record.values(&Formula::of("time"));
+    let across = if plot.is_against_time() { times.clone() } else { record.values(&plot.x) };
     // Against time, only the last row of each time counts.
-    let is_shown = |&row: &usize| {
-        across[row].is_finite()
-            && upward[row].is_finite()
-            && !(plot.is_against_time() && times.get(row + 1) == Some(&times[row]))
-    };
-    let (rows, point) = (|| (0..times.len()).filter(is_shown), |row: usize| [across[row], upward[row]]);
-    Line {
-        points: rows().map(point).collect(),
-        dot: rows().rfind(|&row| times[row] <= now).map(point),
-        ..Line::default()
+    let is_outdated = |row: usize| plot.is_against_time() && times.get(row + 1) == Some(&times[row]);
+    let rows: Vec<usize> = (0..times.len()).filter(|&row| across[row].is_finite() && !is_outdated(row)).collect();
+    let past = rows.partition_point(|&row| times[row] <= now);
+    move |y| {
+        let upward = record.values(y);
+        let point = |&row: &usize| upward[row].is_finite().then(|| [across[row], upward[row]]);
+        Line {
+            points: rows.iter().filter_map(point).collect(),
+            dot: rows[..past].last().and_then(point),
+            ..Line::default()
+        }
     }
 }
 
@@ -74,6 +79,7 @@ fn lines(seen: Seen, index: usize) -> Vec<Line> {
         .take(seen.session.revision().setups.len());
     for (number, (pane, record)) in panes.enumerate() {
         let Some(plot) = of_pane(seen, number).into_iter().nth(index) else { continue };
+        let trace = tracer(record, &plot, pane.frame.time);
         for (place, y) in plot.y.iter().enumerate() {
             let own = plot.labels.get(place).map_or(y.text(), String::as_str);
             let name = match pane.label.as_ref().filter(|_| seen.report.panes.len() > 1) {
@@ -81,11 +87,11 @@ fn lines(seen: Seen, index: usize) -> Vec<Line> {
                 Some(label) => format!("{label}: {own}"),
                 None => own.into(),
             };
-            lines.push(Line { name, color: Some(lines.len()), ..trace(record, &plot, y, pane.frame.time) });
+            lines.push(Line { name, color: Some(lines.len()), ..trace(y) });
         }
         for reference in &plot.references {
             let points = match (&reference.y, reference.value) {
-                (Some(y), _) => trace(record, &plot, y, pane.frame.time).points,
+                (Some(y), _) => trace(y).points,
                 (_, Some(value)) => vec![[0.0, value]],
                 _ => reference.points.clone().unwrap_or_default(),
             };

@@ -3,6 +3,7 @@
 use super::inspector::resolution;
 use crate::app::widgets::{Quantity, Span, choice, section, with_icon};
 use crate::app::{Action, Change, Focus, Seen};
+use crate::fem::Integrator;
 use crate::frame::figure;
 use crate::material::Model;
 use crate::scene::{Document, KeyPath, MAX_SPLIT, Solver, value_of};
@@ -44,6 +45,15 @@ pub fn offer(ui: &Ui, path: KeyPath, value: f64, quantity: &Quantity) {
 }
 
 impl Parameter {
+    /// Its name without the capital, unless it is named after somebody or is a symbol.
+    fn in_sentence(&self) -> String {
+        let mut letters = self.name.chars();
+        match letters.next().filter(|_| !self.name.contains('\'') && self.name.len() > 3) {
+            Some(first) => first.to_lowercase().chain(letters).collect(),
+            None => self.name.clone(),
+        }
+    }
+
     /// Evenly along a linear slider, or else by factors around the present value. A time step only gets shorter.
     fn values(&self, count: usize) -> Vec<Value> {
         let (factor, last) = (if count <= 3 { 3f64 } else { 2.0 }, count as i32 - 1);
@@ -65,6 +75,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             .config(config)
             .ui(ui, |ui| {
                 ui.set_width(270.0);
+                ui.spacing_mut().button_padding.x = 8.0;
                 if let Some(outcome) = menu_ui(ui, seen, &mut memory) {
                     let replace = |document: Document| Change::Replace(document.into()).into();
                     actions.extend([
@@ -110,12 +121,18 @@ fn menu_ui(ui: &mut Ui, seen: Seen, memory: &mut Memory) -> Option<Result<Docume
             |k| format!("{:.1e}", finest / factor.powi(k)).parse().map_or(0, |count: f64| count as i64).into();
         setup.split(&path("resolution"), (0..count as i32).map(rounded).collect(), &format!("About {{}} {unit}"))
     });
-    egui::ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
+    if body.solver == Solver::Fem && body.is_dynamic() {
+        entry(ui, "By integrator", None, &|| {
+            let all = [Integrator::Bdf2, Integrator::ImplicitEuler, Integrator::Explicit];
+            setup.split(&path("integrator"), all.iter().map(value_of).collect(), "{}")
+        });
+    }
+    egui::ScrollArea::vertical().max_height(200.0).show(ui, |ui| {
         for parameter in &memory.parameters {
             let is_zero = parameter.value == 0.0 && !matches!(parameter.span, Span::Linear(..));
             entry(
                 ui,
-                &format!("By {}", parameter.name),
+                &format!("By {}", parameter.in_sentence()),
                 is_zero.then_some("Give it a value other than 0 first"),
                 &|| {
                     let label = format!("{} {{}} {}", parameter.name, parameter.unit);
@@ -130,7 +147,7 @@ fn menu_ui(ui: &mut Ui, seen: Seen, memory: &mut Memory) -> Option<Result<Docume
         entry(ui, &name, None, &|| Ok(setup.alone()));
     }
     ui.spacing_mut().item_spacing.y = 5.0;
-    section(ui, "Panes, for a number");
+    section(ui, "How many values of a number");
     let counts = (2..=MAX_SPLIT).map(|count| (count, count.to_string(), "How many values are tried"));
     memory.count = choice(ui, count, counts).or(memory.count);
     section(ui, "Or any key, and its values");

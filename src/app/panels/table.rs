@@ -3,6 +3,7 @@
 use crate::app::{Action, Focus, Seen};
 use crate::frame::{BodyFrame, HoldId, figure};
 use crate::render::{Pane, series_color};
+use crate::scene::{BodySpec, Solver};
 use eframe::egui::{self, Color32, RichText, Ui};
 
 pub const ROW_HEIGHT: f32 = 21.0;
@@ -10,10 +11,10 @@ pub const ROW_HEIGHT: f32 = 21.0;
 /// Each with its tooltip.
 const HEADINGS: [(&str, &str); 6] = [
     ("Elastic energy", "Of the material or the springs, without pins, handles and contact"),
+    ("Kinetic energy", "Of the selected body"),
     ("Volume change", "Of what the drawn surface encloses; in 2D, of the area"),
     ("Handle force", "Of the selected pin or handle, or else of the last handle"),
-    ("Farthest from first", "The greatest distance from the first pane, while the colours show it"),
-    ("Nodes", "The vertices or lattice points that are solved for"),
+    ("Difference", "The greatest distance from the first pane, while the colours show it"),
     ("Solve time", "Computing time for the last frame. The panes share the cores"),
 ];
 
@@ -32,12 +33,14 @@ fn cells(seen: Seen, number: usize, pane: &Pane) -> [Option<String>; 6] {
     let with_unit = |value: Option<f64>, unit: &str| value.map(|value| format!("{} {unit}", figure(value)));
     let growth = index.zip(progress).and_then(|(index, progress)| *progress.volume_changes.get(index)?);
     let distance = index.filter(|_| pane.shows_difference()).and_then(|index| pane.paints[index].range);
+    let measured = |name: &str| solved.and_then(|body| body.measurements.get(name));
+    let rigid = pane.frame.rigid.bodies.iter().find(|body| seen.body().stands_for(&body.name));
     [
-        with_unit(solved.and_then(|body| body.measurements.get("elastic_energy")), "J"),
+        with_unit(measured("elastic_energy"), "J"),
+        with_unit(measured("kinetic_energy").or(rigid.map(|body| body.kinetic_energy)), "J"),
         growth.map(|growth| format!("{}{} %", if growth > 0.0 { "+" } else { "" }, figure(100.0 * growth))),
         with_unit(solved.and_then(|body| handle_force(seen, body)), "N"),
         with_unit(distance.map(|range| range[1]), "m"),
-        body.map(|body| body.state.mesh().points.len().to_string()),
         with_unit(progress.filter(|progress| progress.seconds > 0.0).map(|progress| 1e3 * progress.seconds), "ms"),
     ]
 }
@@ -46,9 +49,12 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     let panes = &seen.report.panes;
     let rows: Vec<_> = panes.iter().enumerate().map(|(number, pane)| cells(seen, number, pane)).collect();
     let shows_difference = panes.first().is_some_and(Pane::shows_difference);
-    let columns: Vec<usize> = (0..HEADINGS.len()).filter(|&column| column != 3 || shows_difference).collect();
+    let bodies = || seen.session.revision().setups.iter().filter_map(|setup| setup.scene.bodies.get(seen.focus.body));
+    let (deforms, moves) = (bodies().any(|body| body.solver != Solver::Rigid), bodies().any(BodySpec::is_dynamic));
+    let applies = [deforms, moves, deforms, deforms, shows_difference, true];
+    let columns: Vec<usize> = (0..HEADINGS.len()).filter(|&column| applies[column]).collect();
     // Columns keep their width while the figures change.
-    let width = (ui.available_width() / (columns.len() as f32 + 1.7)).min(150.0);
+    let width = (ui.available_width() / (columns.len() as f32 + 2.0)).min(150.0);
     let cell = |ui: &mut Ui, width: f32, contents: &mut dyn FnMut(&mut Ui)| {
         ui.allocate_ui_with_layout(
             egui::vec2(width, ROW_HEIGHT),
@@ -62,16 +68,16 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (egui::Vec2::ZERO, ROW_HEIGHT);
     (ui.spacing_mut().button_padding.y, ui.style_mut().wrap_mode) = (0.0, Some(egui::TextWrapMode::Truncate));
     ui.horizontal(|ui| {
-        ui.add_space(1.7 * width);
+        ui.add_space(2.0 * width);
         for (heading, tip) in columns.iter().map(|&column| HEADINGS[column]) {
             cell(ui, width, &mut |ui| drop(ui.label(RichText::new(heading).small().weak()).on_hover_text(tip)));
         }
     });
-    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+    egui::ScrollArea::vertical().auto_shrink(false).min_scrolled_height(0.0).show(ui, |ui| {
         for (number, (pane, row)) in panes.iter().zip(&rows).enumerate() {
             let [red, green, blue] = series_color(number);
             ui.horizontal(|ui| {
-                cell(ui, 1.7 * width, &mut |ui| {
+                cell(ui, 2.0 * width, &mut |ui| {
                     let name = (
                         RichText::new("—").color(Color32::from_rgb(red, green, blue)),
                         pane.label.as_deref().unwrap_or_default(),

@@ -64,7 +64,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
 fn timeline_ui(ui: &mut Ui, seen: Seen, time: f64, actions: &mut Vec<Action>) {
     let spans = || seen.report.progress.iter().map(|progress| progress.span);
     let [first, last] = [0, 1].map(|end| spans().map(|span| span[end]).fold(0.0, f64::max));
-    let (mut place, range, step) = match &seen.desk.newton {
+    let (mut place, range, step): (f64, _, _) = match &seen.desk.newton {
         Some(newton) => (newton.number as f64, 0.0..=newton.last() as f64, 1.0),
         None => (time, first..=last.max(seen.scene().duration()), seen.scene().world.fps.recip()),
     };
@@ -72,14 +72,20 @@ fn timeline_ui(ui: &mut Ui, seen: Seen, time: f64, actions: &mut Vec<Action>) {
         (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (ui.available_width(), 12.0);
         ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
         ui.add(
-            egui::Slider::new(&mut place, range)
+            egui::Slider::new(&mut place, range.clone())
                 .show_value(false)
                 .smart_aim(false)
                 .clamping(egui::SliderClamping::Never),
         )
     });
     slider.inner.widget_info(|| egui::WidgetInfo::slider(true, place, "Timeline"));
-    if slider.inner.changed() {
+    // A slider takes no notice of a tap whose press and release come in one frame.
+    let tap = slider.inner.interact(egui::Sense::CLICK);
+    if let Some(pointer) = tap.interact_pointer_pos().filter(|_| tap.clicked()) {
+        let rail = tap.rect.x_range().shrink(tap.rect.height() / 2.5);
+        place = egui::lerp(range, f64::from(egui::remap_clamp(pointer.x, rail, 0.0..=1.0)));
+    }
+    if slider.inner.changed() || tap.clicked() {
         let count = (place / step).round();
         actions.push(
             if seen.desk.newton.is_some() { Request::Iterate(count as usize) } else { Request::Seek(count * step) }

@@ -166,7 +166,7 @@ impl Viewport {
         let texture = self.draw(panes, look, (size * look.pixels_per_point).round().as_uvec2().max(UVec2::splat(16)));
         ui.painter().image(texture, rect, Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0)), egui::Color32::WHITE);
         self.use_tool(ui, &response, seen, &look, actions);
-        if !seen.is_lecturing {
+        if !seen.is_lecturing && panes.len() <= 3 {
             hint_ui(ui, rect, seen, &look);
         }
     }

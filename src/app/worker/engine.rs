@@ -3,12 +3,12 @@
 //! Panes that cost about the same form the pack, which works in rounds and is shown all at once. One that is far
 //! slower than the quickest drops out of it, and goes on at its own pace.
 
-use super::lane::{Edit, Lane, Order};
+use super::lane::Lane;
+use super::order::{Edit, Order, Urgency};
+use super::pictures::pictures;
 use super::slot::Slot;
 use super::{BROKEN, Job, Message, Shared};
 use crate::app::session::Revision;
-use crate::frame::figure;
-use crate::render::Pane;
 use crate::scene::{BodySpec, Scene};
 use crate::study::{self, Comparison};
 use crate::sync::lock;
@@ -86,10 +86,12 @@ impl Engine {
                     Message::Job(job) => self.take(job),
                     Message::Done(lane) if lane.generation == self.generation => self.welcome(lane),
                     Message::Busy((generation, number), activity) if generation == self.generation => {
+                        self.has_news |=
+                            self.slots.len() > 1 && activity.as_ref().is_some_and(|work| work.share.is_some());
                         self.slots[number].activity = activity
                     }
                     Message::Iterate((generation, number), pane) if generation == self.generation => {
-                        (self.slots[number].pane, self.slots[number].activity) = (Some(*pane), None);
+                        (self.slots[number].pane, self.slots[number].activity) = (Some(pane), None);
                         self.has_news = true;
                         self.publish(true);
                     }
@@ -190,16 +192,21 @@ impl Engine {
     fn edit(&mut self, revision: Arc<Revision>, is_forced: bool) {
         let (could_play, count) = (self.can_play(), revision.setups.len());
         if count != self.slots.len() {
+            let time = self.lead();
             self.make_lanes(count, Vec::new());
+            // Keys alone lead to the pose that was shown, so the new panes go on to it.
+            self.goal = if self.is_dynamic() { 0.0 } else { time.min(self.last_key_time()) };
         }
-        self.revision = revision;
+        let old = std::mem::replace(&mut self.revision, revision);
         self.is_playing |= !could_play && self.is_dynamic();
         let shapes_of = |scene: &Scene| scene.bodies.iter().map(|body| body.placement(&scene.folder)).collect();
         let shapes: Vec<Vec<_>> = self.scenes().filter(|_| count > 1).map(shapes_of).collect();
         let turns: Vec<_> = (0..count).map(|_| Arc::default()).collect();
         for (number, slot) in self.slots.iter_mut().enumerate() {
             let turn = Arc::clone(&turns[shapes.iter().position(|other| *other == shapes[number]).unwrap_or(0)]);
-            slot.order(Order::Edit(Edit { revision: self.revision.clone(), turn, is_forced }));
+            let (old, new) = (old.setups.get(number).filter(|_| !is_forced), &self.revision.setups[number]);
+            let urgency = old.map_or(Urgency::Anything, |old| Urgency::of_change(&old.scene, &new.scene));
+            slot.order(Order::Edit(Edit { revision: self.revision.clone(), turn, urgency, is_forced }));
         }
     }
 
@@ -233,7 +240,7 @@ impl Engine {
         self.is_playing &= self.can_play();
         let until_due = self.order_steps(&slow, is_pack_busy);
         for (slot, _) in self.slots.iter_mut().zip(&slow).filter(|(_, is_slow)| **is_slow || !is_pack_busy) {
-            slot.dispatch(self.jobs_taken, &self.shared, &self.outbox);
+            slot.dispatch(self.jobs_taken, &self.outbox);
         }
         self.publish(!is_pack_busy);
         // A pane of the pack may prove slow while the others wait for it.
@@ -292,7 +299,9 @@ impl Engine {
 
     /// Tells the window how things stand. New pictures are held back until they are `whole`.
     fn publish(&mut self, is_whole: bool) {
-        let pictures = (self.has_news && is_whole).then(|| self.pictures()).flatten();
+        let pictures =
+            (self.has_news && is_whole).then(|| pictures(&self.slots, &self.revision.setups, &mut self.comparison));
+        let pictures = pictures.flatten();
         let is_current = pictures.is_some() || !self.has_news;
         let (slots, view) = (&self.slots, &self.revision.setups[0].scene.view);
         let overlaid = pictures.as_ref().and_then(|panes| study::arranged(panes, view));
@@ -313,37 +322,12 @@ impl Engine {
         }
         (report.is_playing, report.can_play, report.backend) = (self.is_playing, can_play, backend);
         report.is_at_rest = self.is_playing && self.stepped.is_none() && slots.iter().all(|slot| slot.is_settled);
-        report.activity = slots.iter().find_map(|slot| slot.activity.clone());
+        // While other panes work, one that prepares says so in its own label.
+        report.activity = slots[0].activity.clone().filter(|_| slots.iter().all(|slot| slot.activity.is_some()));
         report.worked_ahead = slots.iter().find_map(|slot| slot.progress.worked_ahead);
         report.share_of_real_time = self.share_of_real_time;
         if report.outline() != before {
             self.shared.context.request_repaint();
         }
-    }
-
-    /// A pane for each lane, once any has one.
-    fn pictures(&mut self) -> Option<Vec<Pane>> {
-        let any = self.slots.iter().find_map(|slot| slot.pane.as_ref())?;
-        let time_of = |slot: &Slot| slot.pane.as_ref().map_or(0.0, |pane| pane.frame.time);
-        let latest = self.slots.iter().map(time_of).fold(0.0, f64::max);
-        let picture = |(slot, setup): (&Slot, &crate::scene::Setup)| {
-            let mut pane = slot.pane.clone().unwrap_or_else(|| any.emptied(setup.label.clone()));
-            let is_behind = (latest - pane.frame.time) * setup.scene.world.fps > 1.5 && !slot.is_settled;
-            let remark = match slot.pane {
-                None => Some("Preparing".into()),
-                Some(_) if slot.has_failed() && self.slots.len() > 1 => Some("Stopped on its last good pose".into()),
-                Some(_) => is_behind.then(|| format!("Behind the others, at {} s", figure(pane.frame.time))),
-            };
-            pane.remarks.extend(remark);
-            pane
-        };
-        let mut panes: Vec<Pane> = self.slots.iter().zip(&self.revision.setups).map(picture).collect();
-        let first = &self.slots[0];
-        self.comparison.paint(&mut panes, |number| {
-            let slot = &self.slots[number];
-            let earlier = if time_of(slot) < time_of(first) { slot } else { first };
-            Arc::ptr_eq(&slot.revision, &first.revision) && (time_of(slot) == time_of(first) || earlier.is_settled)
-        });
-        Some(panes)
     }
 }

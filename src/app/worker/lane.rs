@@ -1,60 +1,18 @@
 //! One pane's world, with what is noted of it. It works on threads of its own, so that it holds up no other.
 
+use super::onlooker::Onlooker;
+use super::order::{Edit, Order, Urgency, moves_alike};
 use super::take::Take;
-use super::{Activity, Message, PATIENCE, Progress, Shared};
+use super::{Message, Progress};
 use crate::app::session::Revision;
-use crate::body::Watch;
-use crate::frame::{BodyFrame, Convergence};
 use crate::render::Pane;
-use crate::scene::{Scene, Setup};
+use crate::scene::Setup;
 use crate::study;
 use crate::sync::lock;
 use crate::world::{self, Command, Pointer, TIMELINE_BUDGET, Workshop, World};
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-
-#[derive(Clone)]
-pub enum Order {
-    Edit(Edit),
-    Grab(String, Option<Pointer>),
-    ClearRecord,
-    /// Goes to the frame nearest this time, or as near as the world has been.
-    Seek(f64),
-    Nudge,
-    Reset,
-    Step,
-    Settle,
-    WorkAhead,
-    /// Gives up an unfinished solve, until something changes.
-    Rest,
-}
-
-#[derive(Clone)]
-pub struct Edit {
-    pub revision: Arc<Revision>,
-    /// Panes of the same shapes share this, and take turns, so that the shapes are prepared once.
-    pub turn: Arc<Mutex<()>>,
-    /// Whether the bodies are to be told even if nothing in the scene has changed for them.
-    pub is_forced: bool,
-}
-
-impl Order {
-    /// Whether it changes the time. Such an order ends a task, so that each frame is seen.
-    pub fn moves(&self) -> bool {
-        matches!(self, Self::Seek(_) | Self::Nudge | Self::Reset | Self::Step)
-    }
-
-    /// Whether this makes `earlier`, which comes just before it, pointless.
-    pub fn replaces(&self, earlier: &Self) -> bool {
-        match (earlier, self) {
-            (Self::Edit(earlier), Self::Edit(later)) => later.is_forced || !earlier.is_forced,
-            (Self::Grab(_, Some(_)), Self::Grab(_, Some(_))) | (Self::Seek(_), Self::Seek(_)) => true,
-            _ => false,
-        }
-    }
-}
 
 pub struct Lane {
     pub number: usize,
@@ -66,7 +24,7 @@ pub struct Lane {
     /// The last revision that the world could take.
     pub accepted: Arc<Revision>,
     /// The latest picture, and all else that the window is told.
-    pub pane: Option<Pane>,
+    pub pane: Option<Arc<Pane>>,
     pub progress: Progress,
     /// Whether the present frame has yet to answer the scene, and whether that is because a solve was cut short.
     pub is_unsolved: bool,
@@ -113,10 +71,9 @@ impl Lane {
         &self.accepted.setups[self.number]
     }
 
-    /// Does the orders, then solves what they have left unsolved. `jobs` is how many the window had sent by then.
-    pub fn work(&mut self, orders: Vec<Order>, shared: &Shared, outbox: &Sender<Message>, jobs: u64) {
-        let (start, from) = (Instant::now(), (self.generation, self.number));
-        let mut watch = Onlooker { shared, outbox, from, jobs, start, shown: Mutex::new(start), pane: None };
+    /// Does the orders, then solves what they have left unsolved. `waiting` is the urgency of the orders that come since.
+    pub(super) fn work(&mut self, orders: Vec<Order>, waiting: &Mutex<Urgency>, outbox: &Sender<Message>) {
+        let mut watch = Onlooker::new((self.generation, self.number), waiting, outbox);
         let (mut command, mut is_redrawn, mut works_ahead) = (None, false, false);
         (self.refused, self.has_restarted) = (None, false);
         for order in orders {
@@ -156,7 +113,7 @@ impl Lane {
         self.may_work_ahead = !works_ahead || self.progress.worked_ahead.is_some();
     }
 
-    fn edit(&mut self, Edit { revision, turn, is_forced }: Edit) {
+    fn edit(&mut self, Edit { revision, turn, is_forced, .. }: Edit) {
         let setup = &revision.setups[self.number];
         let Some(world) = &mut self.world else {
             let _turn = lock(&turn);
@@ -224,7 +181,7 @@ impl Lane {
             world::Error::Failed(cause) => Some(format!("{variant}{cause}.")),
             world::Error::Interrupted => None,
         });
-        if !is_replay {
+        if !is_replay && !self.was_interrupted {
             let weight = if matches!(command, Command::Step) { 0.15 } else { 1.0 };
             self.progress.seconds += weight * (seconds - self.progress.seconds);
         }
@@ -248,65 +205,9 @@ impl Lane {
             Ok(pane) => {
                 let bodies = pane.frame.bodies.iter().filter(|_| self.accepted.setups.len() > 1);
                 self.progress.volume_changes = bodies.map(|body| study::volume_change(&*body.state)).collect();
-                self.pane = Some(pane);
+                self.pane = Some(pane.into());
             }
             Err(cause) => self.progress.failure = Some(cause),
         }
-    }
-}
-
-/// Whether two scenes differ only in how they are shown.
-fn moves_alike(a: &Scene, b: &Scene) -> bool {
-    (&a.world, &a.colliders, &a.bodies, &a.folder, a.view.corners)
-        == (&b.world, &b.colliders, &b.bodies, &b.folder, b.view.corners)
-}
-
-/// Watches one world's solve.
-struct Onlooker<'a> {
-    shared: &'a Shared,
-    outbox: &'a Sender<Message>,
-    /// The lane's generation and number.
-    from: (u64, usize),
-    jobs: u64,
-    start: Instant,
-    shown: Mutex<Instant>,
-    /// What iterates are drawn into.
-    pane: Option<Pane>,
-}
-
-impl Onlooker<'_> {
-    fn is_due(&self) -> bool {
-        let mut shown = lock(&self.shown);
-        let is_due = shown.elapsed() > PATIENCE;
-        if is_due {
-            *shown = Instant::now();
-        }
-        is_due
-    }
-
-    /// An empty task is the end of the last one.
-    fn announce(&self, task: &str, share: Option<f64>) {
-        let activity = (!task.is_empty()).then(|| Activity { task: task.into(), share, since: self.start });
-        drop(self.outbox.send(Message::Busy(self.from, activity)));
-    }
-}
-
-impl Watch for Onlooker<'_> {
-    fn progress(&self, _: Convergence, iterate: &dyn Fn() -> BodyFrame) {
-        if let Some(pane) =
-            self.pane.as_ref().filter(|_| self.is_due()).and_then(|pane| pane.clone().with_body(iterate()))
-        {
-            drop(self.outbox.send(Message::Iterate(self.from, pane.into())));
-        }
-    }
-
-    fn preparing(&self, task: &str, share: f64) {
-        if self.is_due() {
-            self.announce(task, Some(share));
-        }
-    }
-
-    fn wants_stop(&self) -> bool {
-        self.shared.jobs_sent.load(Relaxed) > self.jobs && self.start.elapsed() > PATIENCE
     }
 }

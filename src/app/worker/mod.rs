@@ -2,6 +2,9 @@
 
 mod engine;
 mod lane;
+mod onlooker;
+mod order;
+mod pictures;
 mod slot;
 mod take;
 
@@ -15,7 +18,7 @@ use crate::sync::lock;
 use crate::world::{Backend, Pointer, Workshop};
 use eframe::egui;
 use engine::Engine;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::cell::Cell;
 use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -45,7 +48,7 @@ enum Message {
     Job(Job),
     Done(Box<lane::Lane>),
     Busy((u64, usize), Option<Activity>),
-    Iterate((u64, usize), Box<Pane>),
+    Iterate((u64, usize), Arc<Pane>),
     Quit,
 }
 
@@ -116,7 +119,6 @@ pub struct Activity {
 struct Shared {
     report: Mutex<Report>,
     rejection: Mutex<Option<(String, Revision)>>,
-    jobs_sent: AtomicU64,
     context: egui::Context,
 }
 
@@ -130,6 +132,7 @@ impl Shared {
 /// The window's end of the engine's thread, which stops when this is dropped.
 pub struct Worker {
     jobs: Sender<Message>,
+    jobs_sent: Cell<u64>,
     workshop: Arc<Workshop>,
     shared: Arc<Shared>,
 }
@@ -144,26 +147,21 @@ impl Worker {
     ) -> Result<(Session, Self), String> {
         let Opened { session, worlds, workshop } = opened;
         workshop.share(gpu.clone());
-        let shared = Arc::new(Shared {
-            report: Mutex::default(),
-            rejection: Mutex::default(),
-            jobs_sent: AtomicU64::new(0),
-            context,
-        });
+        let shared = Arc::new(Shared { report: Mutex::default(), rejection: Mutex::default(), context });
         let (jobs, inbox) = channel();
         let engine = Engine::new(workshop.clone(), session.revision().clone(), shared.clone(), jobs.clone());
         std::thread::Builder::new()
             .name("worker".into())
             .spawn(move || engine.run(worlds, &inbox))
             .map_err(|cause| cause.to_string())?;
-        let worker = Self { jobs, workshop, shared };
+        let worker = Self { jobs, jobs_sent: Cell::new(0), workshop, shared };
         worker.send(Job::ComputeOn(backend));
         worker.send(Job::Play(true));
         Ok((session, worker))
     }
 
     pub fn send(&self, job: Job) {
-        self.shared.jobs_sent.fetch_add(1, Relaxed);
+        self.jobs_sent.update(|count| count + 1);
         if self.jobs.send(Message::Job(job)).is_err() {
             self.shared.publish(|report| report.failure = Some(BROKEN.into()));
         }
@@ -179,7 +177,7 @@ impl Worker {
     }
 
     pub fn jobs_sent(&self) -> u64 {
-        self.shared.jobs_sent.load(Relaxed)
+        self.jobs_sent.get()
     }
 
     pub fn report(&self) -> Report {
@@ -194,8 +192,6 @@ impl Worker {
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        // A long solve takes this for newer input, and stops.
-        self.shared.jobs_sent.fetch_add(1, Relaxed);
         drop(self.jobs.send(Message::Quit));
     }
 }

@@ -1,12 +1,14 @@
 //! The engine's end of a lane: its orders, its threads, and what it last said.
 
-use super::lane::{Lane, Order};
-use super::{Activity, Message, Progress, Shared};
+use super::lane::Lane;
+use super::order::{Order, Urgency};
+use super::{Activity, Message, Progress};
 use crate::app::session::Revision;
 use crate::render::Pane;
+use crate::sync::lock;
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 pub struct Slot {
@@ -15,7 +17,9 @@ pub struct Slot {
     /// A lone pane has none, and uses the program's.
     pool: Option<rayon::ThreadPool>,
     orders: VecDeque<Order>,
-    pub pane: Option<Pane>,
+    /// Of the orders that have come since the lane left.
+    waiting: Arc<Mutex<Urgency>>,
+    pub pane: Option<Arc<Pane>>,
     pub progress: Progress,
     pub activity: Option<Activity>,
     /// What the pane shows.
@@ -40,6 +44,7 @@ impl Slot {
             lane: None,
             pool: (count > 1).then(|| pool.build().ok()).flatten(),
             orders: VecDeque::new(),
+            waiting: Arc::new(Mutex::new(Urgency::Nothing)),
             pane: None,
             progress: Progress::default(),
             activity: None,
@@ -61,6 +66,8 @@ impl Slot {
             Order::Reset => self.aim = 0.0,
             _ => {}
         }
+        let mut waiting = lock(&self.waiting);
+        *waiting = order.urgency().max(*waiting);
         // The newest pointer position wins.
         self.orders.pop_back_if(|earlier| order.replaces(earlier));
         self.orders.push_back(order);
@@ -96,7 +103,7 @@ impl Slot {
     }
 
     /// Sends the lane off, if it is here and has anything to do. `jobs` is how many the engine has taken.
-    pub fn dispatch(&mut self, jobs: u64, shared: &Arc<Shared>, outbox: &Sender<Message>) {
+    pub(super) fn dispatch(&mut self, jobs: u64, outbox: &Sender<Message>) {
         let Some(lane) = &self.lane else { return };
         let is_needed = !self.orders.is_empty() || (lane.is_unsolved && lane.world().is_some());
         if !is_needed {
@@ -110,9 +117,10 @@ impl Slot {
         }
         self.jobs_under_way = if self.orders.is_empty() { jobs } else { self.jobs_done };
         self.left = is_needed.then(Instant::now);
-        let (shared, outbox) = (shared.clone(), outbox.clone());
+        *lock(&self.waiting) = self.orders.iter().map(Order::urgency).fold(Urgency::Nothing, Ord::max);
+        let (waiting, outbox) = (self.waiting.clone(), outbox.clone());
         let task = move || {
-            let work = std::panic::AssertUnwindSafe(|| lane.work(orders, &shared, &outbox, jobs));
+            let work = std::panic::AssertUnwindSafe(|| lane.work(orders, &waiting, &outbox));
             let is_sound = std::panic::catch_unwind(work).is_ok();
             drop(outbox.send(if is_sound { Message::Done(lane) } else { Message::Quit }));
         };
@@ -136,5 +144,11 @@ impl Slot {
         }
         self.lane = Some(lane);
         took.is_some()
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        *lock(&self.waiting) = Urgency::Anything;
     }
 }
