@@ -61,9 +61,8 @@ fn thinned(points: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
 }
 
 fn color_of(line: &Line, ui: &Ui) -> Color32 {
-    line.color
-        .map(series_color)
-        .map_or(ui.visuals().text_color(), |[red, green, blue]| Color32::from_rgb(red, green, blue))
+    let Some([red, green, blue]) = line.color.map(series_color) else { return ui.visuals().text_color() };
+    Color32::from_rgb(red, green, blue).lerp_to_gamma(Color32::WHITE, if ui.visuals().dark_mode { 0.3 } else { 0.0 })
 }
 
 impl Chart<'_> {

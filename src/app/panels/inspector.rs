@@ -83,7 +83,7 @@ fn heading_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             }
             _ => format!("{cells} tetrahedra, {points} vertices"),
         });
-    } else {
+    } else if seen.body().solver == Solver::Rigid {
         ui.weak(format!(
             "{} rigid {}",
             seen.body().copy_count(),

@@ -25,6 +25,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             actions.extend(slider.spec.restart.then_some([Action::Reset, Action::Play(true)]).into_iter().flatten());
         }
     }
+    super::probe::ui(ui, seen, actions);
     let scene = seen.scene();
     lesson_ui(ui, scene, scene.to_try.is_none() && scene.to_notice.is_none(), 15.5);
 }
