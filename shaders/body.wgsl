@@ -197,5 +197,6 @@ fn spring_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cel
 
 @fragment
 fn spring_fragment(in: Spring) -> @location(0) vec4f {
-    return vec4f(to_display(albedo(in.value)), 1.0);
+    // Thin lines of a dark colour would be lost on the dark backdrop.
+    return vec4f(mix(to_display(albedo(in.value)), vec3f(1.0), 0.25 * stage.right.w), 1.0);
 }

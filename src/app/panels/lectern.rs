@@ -13,6 +13,7 @@ use lucide_icons::Icon;
 
 pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     ui.style_mut().text_styles.insert(egui::TextStyle::Body, egui::FontId::proportional(15.5));
+    ui.add_space(4.0);
     if let Source::Gallery(entry) = seen.session.source {
         ui.colored_label(theme::of(ui).accent, chapter_title(entry));
     }
@@ -52,7 +53,8 @@ fn slider_ui(ui: &mut Ui, seen: Seen, slider: &Slider) -> Option<toml_edit::Valu
     // What the scene leaves open, the solver has chosen.
     let in_force = || {
         let (body, key) = slider.spec.path.split_once('.')?;
-        seen.report.progress.get(seen.focus.pane)?.constants.get(seen.scene().source_of(body)?)?.get(key)
+        let seen = Seen { focus: seen.focus.on_body(seen.scene().source_of(body)?, None), ..seen };
+        if key == "resolution" { super::inspector::resolution(seen).map(|found| found.1) } else { seen.in_force(key) }
     };
     let quantity = Quantity {
         name: slider.title(),

@@ -144,7 +144,9 @@ impl Viewport {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::CLICK | egui::Sense::DRAG);
         let (panes, size) = (&seen.report.shown, to_glam(rect.size().to_pos2()).max(DVec2::splat(16.0)));
         if panes.is_empty() {
-            ui.painter().rect_filled(rect, 0.0, theme::of(ui).panel);
+            let (colors, font) = (theme::of(ui), egui::FontId::proportional(17.0));
+            ui.painter().rect_filled(rect, 0.0, colors.panel);
+            ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, "Preparing the scene", font, colors.faint);
             return;
         }
         self.tiles = Tile::grid(size, panes.len());
