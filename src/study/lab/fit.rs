@@ -15,6 +15,9 @@ use serde::Serialize;
 /// Searches from this many starting points, the material's own values first.
 const STARTS: u64 = 24;
 
+/// How many of them go on after a few iterations: the first, and the best of the others.
+const FINALISTS: usize = 6;
+
 /// A longer curve is averaged down to this many points for those searches, and for finishing the best of them.
 const SEARCH_POINTS: usize = 60;
 const FINISH_POINTS: usize = 1000;
@@ -204,10 +207,15 @@ pub fn fit_material(
     }
     let search = Search { spec, names, curve, watch };
     let [few, many, all] = [SEARCH_POINTS, FINISH_POINTS, usize::MAX].map(|count| averaged(&curve.points, count));
-    let from = |seed| minimise(&|at| search.differences(at, &few), search.start(seed, &few)?, 60);
+    let descend = |start, iterations| minimise(&|at| search.differences(at, &few), start, iterations);
     let starts = if search.names == ["mu"] { 1 } else { STARTS };
-    let mut found: Vec<_> = (0..starts).into_par_iter().filter_map(from).collect();
-    // Of minima that are as good, the one nearest the material's own values is meant.
+    let mut found: Vec<_> =
+        (0..starts).into_par_iter().filter_map(|seed| descend(search.start(seed, &few)?, 15)).collect();
+    if let Some((_, others)) = found.split_first_mut() {
+        others.sort_by(|a, b| a.1.total_cmp(&b.1));
+    }
+    found = found.into_par_iter().take(FINALISTS).filter_map(|(start, _)| descend(start, 80)).collect();
+    // Of minima that are as good, the one reached from the material's own values is meant.
     let least = found.iter().map(|(_, squares)| *squares).fold(f64::INFINITY, f64::min);
     let negligible = 1e-16 * few.iter().map(|point| (point[1] * point[2]).powi(2)).sum::<f64>();
     let rank = |squares: f64| squares.max(1.02 * least + negligible);

@@ -89,7 +89,9 @@ impl Job {
         let (outcome, context) = (Arc::<Outcome>::default(), ui.ctx().clone());
         let (watch, spec, measured) = (WhileWanted(Arc::downgrade(&outcome)), part.material.clone(), curve.clone());
         std::thread::spawn(move || {
-            let fit = fit_material(&spec, &measured, &held, &watch);
+            // On threads of its own, since drawing waits for the shared ones.
+            let pool = rayon::ThreadPoolBuilder::new().build().map_err(|cause| cause.to_string());
+            let fit = pool.and_then(|pool| pool.install(|| fit_material(&spec, &measured, &held, &watch)));
             if let Some(outcome) = watch.0.upgrade() {
                 outcome.get_or_init(|| fit);
             }

@@ -65,10 +65,10 @@ impl Bench {
     pub fn ui(&mut self, ui: &mut Ui, seen: Seen, spec: &BenchSpec, actions: &mut Vec<Action>) {
         let form = &mut Form { at: KeyPath::top("bench"), actions };
         let curve = self.measured.curve(spec, &seen.scene().folder);
+        let range = spec.stretch.or(curve.as_deref().map(extent)).unwrap_or([0.5, 2.5]);
         let curve = curve.as_deref().filter(|_| spec.test == Test::Uniaxial);
         // Without its width, a measured stress cannot be turned into the other kind.
         let stress = curve.map_or(spec.stress, |curve| curve.stress);
-        let range = spec.stretch.or(curve.map(extent)).unwrap_or([0.5, 2.5]);
         let choices = |ui: &mut Ui| {
             form.choice(ui, "test", spec.test, TESTS);
         };
@@ -168,6 +168,8 @@ fn materials(seen: Seen) -> Vec<(String, MaterialSpec)> {
 impl Inputs {
     fn lines(&self) -> Vec<Line> {
         let [low, high] = match self.test {
+            // Pressed in two directions, a sheet is far stiffer than pulled, and that end would fill the plot.
+            Test::Equibiaxial => self.range.map(|end| end.max(end.sqrt())),
             Test::Volume => self.range.map(f64::cbrt),
             Test::SimpleShear => [0.0, self.range.map(|end| (end - 1.0 / end).abs()).into_iter().fold(0.0, f64::max)],
             _ => self.range,
