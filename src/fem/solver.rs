@@ -25,6 +25,9 @@ const SHORTEST_STAGE: f64 = 1e-6;
 /// How many earlier moves the prediction draws on.
 const MEMORY: usize = 6;
 
+/// What those leave of a shift is slight below this share of it, and of the shortest edge.
+const SLIGHT: f64 = 0.03;
+
 /// A body's state: the problem last put to it, and where that left it.
 #[derive(Clone)]
 pub struct Solution {
@@ -204,7 +207,11 @@ impl Solver {
             self.recall(&mut left, &mut step);
         }
         slide_whole_pieces(problem, &mut left, &mut step);
-        if left.amax() > 0.0 {
+        if left.amax() <= (SLIGHT * shift.amax()).min(SLIGHT * problem.model.shortest_edge) {
+            // The first iteration carries so little into the body as well as a solve of its own would.
+            let firm = problem.held.iter().zip(&left).filter(|(held, _)| held.stiffness > problem.stiffness(held.node));
+            firm.for_each(|(held, left)| step[held.node][held.axis] += left);
+        } else {
             if self.minimiser.outdated {
                 self.minimiser.refresh(problem, &problem.at(u.to_vec()), false)?;
             }
