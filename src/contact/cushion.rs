@@ -146,18 +146,14 @@ impl Cushion {
         self.respond(DVec3::ZERO).1
     }
 
-    /// The second derivative of the potential.
+    /// The second derivative of the potential, but for sliding: there it is the friction over the stretch. The true one
+    /// is zero along the way, and would send Newton's method far past the place where the point sticks.
     pub fn hessian(&self, moved: DVec3) -> DMat3 {
-        let outer = |way: DVec3| DMat3::from_cols(way * way.x, way * way.y, way * way.z);
+        let normal = self.normal();
+        let across = DMat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
         let pressing = if self.pressure(moved) > 0.0 { self.stiffness } else { 0.0 };
-        let (way, stretch) = self.stretch(moved).normalize_and_length();
-        let (across, along) = (outer(self.normal()), DMat3::IDENTITY - outer(self.normal()));
-        across * pressing
-            + match self.limit {
-                0.0 => DMat3::ZERO,
-                limit if self.grip * stretch <= limit => along * self.grip,
-                limit => (along - outer(way)) * (limit / stretch),
-            }
+        let holding = if self.limit > 0.0 { self.grip.min(self.limit / self.stretch(moved).length()) } else { 0.0 };
+        across * pressing + (DMat3::IDENTITY - across) * holding
     }
 
     /// What is left of a step in which the point was given `force`, and `slid` over the other side.

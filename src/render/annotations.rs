@@ -3,7 +3,7 @@
 use super::props::{Collection, Kind, Place, TWIN_COLOR};
 use super::{HANDLE_COLOR, Look, PIN_COLOR, Pane};
 use crate::contact::Solid;
-use crate::frame::{ColumnKind, HoldId};
+use crate::frame::{ColliderFrame, ColumnKind, HoldId};
 use glam::{DQuat, DVec3};
 
 const CONTACT_COLOR: [u8; 4] = [214, 48, 72, 255];
@@ -80,18 +80,28 @@ pub(super) fn arrow(all: &mut Collection, at: DVec3, share: DVec3, inside: DVec3
     all.solid(Kind::Annotation, all.forms.cone.clone(), head, color);
 }
 
-/// Of pins and handles on their bodies, and of bodies on spheres.
+/// Of pins, handles and contact on the deformable bodies, and of bodies on colliders.
 fn reactions(all: &mut Collection, pane: &Pane, strongest: f64) {
     for (body, paint) in pane.frame.bodies.iter().zip(&pane.paints).filter(|(body, _)| body.status.solved) {
         for hold in &body.holds {
             arrow(all, hold.center, hold.force / strongest, paint.bounds.center(), BOLD, hold_color(hold.id));
         }
-    }
-    for collider in &pane.frame.colliders {
-        if let Solid::Sphere { radius } = collider.placed.solid {
-            let at = collider.placed.center + collider.force.normalize_or_zero() * radius;
-            arrow(all, at, collider.force / strongest, collider.placed.center, BOLD, CONTACT_COLOR);
+        if let (Some(center), Some(force)) =
+            (body.measurements.vector("center"), body.measurements.vector("contact_force"))
+        {
+            arrow(all, center, force / strongest, center, BOLD, CONTACT_COLOR);
         }
+    }
+    for ColliderFrame { placed, force, .. } in &pane.frame.colliders {
+        let at = match placed.solid {
+            Solid::Sphere { radius } => placed.center + force.normalize_or_zero() * radius,
+            // Squeezing leaves no force on the body in all.
+            _ if pane.frame.bodies.iter().any(|body| !body.is_dynamic()) && placed.solid != Solid::Plane => {
+                placed.center
+            }
+            _ => continue,
+        };
+        arrow(all, at, *force / strongest, placed.center, BOLD, CONTACT_COLOR);
     }
 }
 

@@ -51,9 +51,14 @@ impl Scales {
         let holds = panes.iter().flat_map(|pane| &pane.frame.bodies).flat_map(|body| &body.holds);
         let on_colliders = panes.iter().flat_map(|pane| &pane.frame.colliders).map(|collider| collider.force);
         let at_contacts = panes.iter().flat_map(|pane| &pane.frame.rigid.contacts).map(|contact| contact.normal_force);
+        let on_bodies = panes
+            .iter()
+            .flat_map(|pane| &pane.frame.bodies)
+            .filter_map(|body| body.measurements.vector("contact_force"));
         let strongest = holds
             .map(|hold| hold.force)
             .chain(on_colliders)
+            .chain(on_bodies)
             .chain(at_contacts)
             .map(|force| force.length())
             .fold(0.0, f64::max);

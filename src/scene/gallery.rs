@@ -43,6 +43,8 @@ pub const ALL: &[Entry] = gallery! {
         "slab-million"
     ;
     "Time integration":
+        "plucked-beam"
+        "ball-on-steps"
     ;
     "Boundary elements":
         "artdefo-poke"
@@ -53,6 +55,8 @@ pub const ALL: &[Entry] = gallery! {
         "friction-angle"
         "tumbling-box"
         "dice-tray"
+        "squeezed-block"
+        "jelly-and-dice"
     ;
     "Three methods":
         "three-methods"

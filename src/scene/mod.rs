@@ -23,7 +23,9 @@ mod tree;
 mod validate;
 
 pub use bench::{BenchSpec, Part, STRETCH_LIMITS};
-pub use body::{BodySpec, Elements, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Meets, Repeat, Solver, Springs, Twin};
+pub use body::{
+    BodySpec, Elements, GRAB_GRIP, GaugeSpec, HoldSpec, LoadSpec, Meets, Mode, Repeat, Solver, Springs, Twin,
+};
 pub use closed_form::ClosedForm;
 pub use collider::{ColliderShape, ColliderSpec};
 pub use document::{Document, Setup};

@@ -93,13 +93,8 @@ impl Island<'_> {
         self.cushion(&mut pairs, step);
         let mut pressings = vec![Pressing::default(); self.bodies.len()];
         let mut pushes = vec![Push::default(); self.parties.len()];
-        let mut marks = std::mem::take(&mut self.marks);
-        marks.retain(|parties, _| step == 0.0 && !parties.iter().all(|party| self.is_static(self.slot(party))));
-        for (parties, kept) in &marks {
-            kept.iter()
-                .for_each(|mark| push_on(&mut pressings[self.slot(&parties[0])], &mark.spots[0], mark.imprint.force));
-        }
-        self.marks = marks;
+        let statics = &self.parties[..(0..self.bodies.len()).take_while(|&slot| self.is_static(slot)).count()];
+        self.marks.retain(|parties, _| step == 0.0 && !statics.contains(&parties[0]));
 
         for slot in 0..self.bodies.len() {
             let is_explicit = tangible(self.bodies[slot]).manner() == Manner::Explicit;
@@ -141,13 +136,9 @@ impl Island<'_> {
         Ok(self.remember(&pairs))
     }
 
-    fn slot(&self, party: &Party) -> usize {
-        self.parties.iter().position(|other| other == party).expect("an island has only its own marks")
-    }
-
     fn pairs(&mut self, step: f64, is_thorough: bool) -> Vec<Pair> {
         let near: Vec<_> =
-            self.neighbours(step, is_thorough).filter(|(slots, _)| step > 0.0 || self.is_static(slots[1])).collect();
+            self.neighbours(step, is_thorough).filter(|(slots, _)| step > 0.0 || self.is_static(slots[0])).collect();
         let mut pairs = Vec::new();
         for (slots, search) in near {
             let (surfaces, marks) =
@@ -181,7 +172,11 @@ impl Island<'_> {
             let fall =
                 if self.surfaces[pair.slots[0]].hull.planar { self.gravity.with_z(0.0) } else { self.gravity } * step;
             let cushion = |(link, give): (&Link, Give)| {
-                let (step, drift) = if is_static {
+                let (step, drift) = if step == 0.0 && !is_static {
+                    // The other stands still, and presses as it did.
+                    let pressed = link.past.map_or(link.depth, |past| link.depth.min(past.pressure() / pair.law.ks));
+                    (f64::INFINITY, link.normal * (link.depth - pressed))
+                } else if is_static {
                     // It would spring back by its give times the force that it has now.
                     (f64::INFINITY, link.past.map_or(DVec3::ZERO, |past| -give.normal * past.force))
                 } else {
@@ -204,7 +199,7 @@ impl Island<'_> {
             let Some(side) = side(pair) else { continue };
             links.extend(pair.links.iter().zip(gives).map(|(link, give)| (link, side, give)));
         }
-        if links.is_empty() {
+        if links.is_empty() || (step == 0.0 && !self.is_static(slot)) {
             return;
         }
         // Each link counts itself in full, and the others by their weights.

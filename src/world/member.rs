@@ -213,7 +213,8 @@ impl Member {
         if let Some(body) = (&*self.body as &dyn Any).downcast_ref::<FemBody>() {
             let moving = body.is_dynamic().then(|| body.constants());
             let own = moving.map(|it| [("damping", it.damping), ("dt", it.dt), ("slowest_vibration", it.slowest)]);
-            let touches = self.plan.has_company || !self.conditions.colliders.is_empty();
+            let touches =
+                self.plan.has_company || !self.conditions.colliders.is_empty() || self.plan.spec.meets != Meets::All;
             return (touches || own.is_some())
                 .then(|| super::named_constants(own.as_ref().map_or(&[], |own| own), body.contact()));
         }

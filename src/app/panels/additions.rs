@@ -50,8 +50,9 @@ fn bodies_ui(ui: &mut Ui, seen: Seen, is_flat: bool, actions: &mut Vec<Action>) 
             } else {
                 format!(", pin = [{{ name = \"base\", select = {{ side = \"-y\", depth = {depth} }} }}]")
             };
+            let mode = if solver == Solver::Fem && seen.body().is_dynamic() { ", mode = \"dynamic\"" } else { "" };
             let text = format!(
-                "{{ name = \"{name}\", solver = {}, mesh = {{ {mesh} }}, position = {place}, material = {{ young = {young:.0e}, poisson = {} }}{pin} }}",
+                "{{ name = \"{name}\", solver = {}{mode}, mesh = {{ {mesh} }}, position = {place}, material = {{ young = {young:.0e}, poisson = {} }}{pin} }}",
                 value_of(&solver),
                 if solver == Solver::Spring { 0.25 } else { 0.4 }
             );

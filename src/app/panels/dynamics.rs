@@ -1,29 +1,75 @@
-//! What a body with inertia has: contact, a time step and a start.
+//! What a body with inertia has: an integrator, contact, a time step and a start.
 
 use super::Form;
 use crate::app::session::Change;
 use crate::app::widgets::{Quantity, Span, choice, section};
-use crate::app::{Action, Seen};
+use crate::app::{Action, Focus, Seen};
+use crate::fem::Integrator;
+use crate::frame::figure;
 use crate::render::Drawn;
-use crate::scene::{KeyPath, Solver};
+use crate::scene::{HoldSpec, KeyPath, Meets, Mode, Solver};
 use crate::world::Backend;
 use eframe::egui::{self, Ui};
 
+/// Whether a finite-element body has inertia. Getting it lets go of the handles that the mouse has left on it.
+pub fn mode_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    let modes = [
+        (Mode::Static, "Static", "Always in equilibrium. It keeps the handles that you pull it by"),
+        (Mode::Dynamic, "Dynamic", "With inertia. It is let go of where you have pulled it, and rings"),
+    ];
+    let Some(mode) = choice(ui, seen.body().mode, modes) else { return };
+    form.set("mode", &mode);
+    if mode == Mode::Dynamic {
+        let is_posed = |handle: &HoldSpec| handle.grip.is_some() && handle.keys.len() == 1 && handle.active.is_none();
+        for (index, _) in seen.body().handles.iter().enumerate().rev().filter(|(_, handle)| is_posed(handle)) {
+            form.change(Change::Remove(form.at.key("handle").index(index)));
+        }
+        form.actions.extend([Action::Focus(Focus { hold: None, ..seen.focus }), Action::Play(true)]);
+    }
+}
+
 pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let is_rigid = seen.body().solver == Solver::Rigid;
+    let (solver, is_rigid) = (seen.body().solver, seen.body().solver == Solver::Rigid);
+    if solver == Solver::Fem {
+        integrator_ui(ui, seen, form);
+    }
     contact_ui(ui, seen, form);
     step_ui(ui, seen, form);
-    if is_rigid {
-        super::rigid::ui(ui, seen, form);
-    } else {
-        lattice_ui(ui, seen, form);
+    match solver {
+        Solver::Rigid => super::rigid::ui(ui, seen, form),
+        Solver::Spring => lattice_ui(ui, seen, form),
+        Solver::Fem | Solver::Bem => {}
     }
     egui::CollapsingHeader::new("At the start")
         .default_open(is_rigid)
         .show_unindented(ui, |ui| start_ui(ui, seen, form));
 }
 
-fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+fn integrator_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+    section(ui, "Motion");
+    let integrators = [
+        (Integrator::Bdf2, "BDF2", "Implicit and of second order: stable at any step, and it keeps a vibration well"),
+        (Integrator::ImplicitEuler, "Euler", "Implicit and of first order: stable at any step, but it damps"),
+        (Integrator::Explicit, "Explicit", "No solves and no damping of its own, but very short steps"),
+    ];
+    if let Some(integrator) = choice(ui, seen.body().integrator, integrators) {
+        // A step that suits an implicit integrator would blow the explicit one up.
+        if integrator == Integrator::Explicit {
+            form.remove("dt");
+        }
+        form.set("integrator", &integrator);
+    }
+    let (Some(damping), Some(slowest)) = (seen.in_force("damping"), seen.in_force("slowest_vibration")) else { return };
+    if slowest.is_finite() {
+        let tip = "Viscosity over stiffness. A vibration of angular frequency w gets the damping ratio w/2 times this";
+        let quantity = Quantity { name: "Damping", unit: "s", tip, span: Span::Linear(0.0, 1.0 / slowest) };
+        form.number(ui, "damping", seen.body().damping.or(Some(damping)), quantity);
+        let (hertz, ratio) = (figure(slowest / std::f64::consts::TAU), figure(damping * slowest / 2.0));
+        ui.small(format!("Its slowest vibration: {hertz} Hz, with damping ratio {ratio}."));
+    }
+}
+
+pub fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     let contact = seen.body().contact;
     section(ui, "Contact");
     for (key, given, name, unit, tip, span) in [
@@ -53,6 +99,14 @@ fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
         ),
     ] {
         form.number(ui, key, given.or(seen.in_force(key)), Quantity { name, unit, tip, span });
+    }
+    if seen.body().solver != Solver::Rigid {
+        let reaches = [
+            (Meets::All, "Meets all", "Colliders and other bodies"),
+            (Meets::Colliders, "Colliders", "It passes through other bodies"),
+            (Meets::Nothing, "Nothing", "It passes through everything"),
+        ];
+        form.choice(ui, "meets", seen.body().meets, reaches);
     }
     if contact != Default::default()
         && ui

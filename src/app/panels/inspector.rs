@@ -39,6 +39,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
             form.set("solver", &solver);
         }
         if body.solver == Solver::Fem {
+            dynamics::mode_ui(ui, seen, form);
             elements::order_ui(ui, seen, form);
         }
         resolution_ui(ui, seen, form);
@@ -53,6 +54,8 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
         }
         if body.is_dynamic() {
             dynamics::ui(ui, seen, form);
+        } else if body.solver == Solver::Fem && seen.in_force("contact.ks").is_some() {
+            dynamics::contact_ui(ui, seen, form);
         }
         holds::ui(ui, seen, form.actions);
         super::groups::ui(ui, seen, form.actions);
@@ -171,7 +174,7 @@ fn measurements_ui(ui: &mut Ui, seen: Seen, body: &BodyFrame) {
         for (key, (name, unit)) in moving.into_iter().chain(scalars) {
             body.measurements.get(key).into_iter().for_each(|value| reading(ui, name, value, unit));
         }
-        let contact = body.measurements.vector("contact_force");
+        let contact = body.measurements.vector("contact_force").filter(|_| seen.in_force("contact.ks").is_some());
         contact.into_iter().for_each(|force| reading(ui, "Contact force", force.length(), "N"));
         for name in seen.body().gauges.iter().map(|gauge| &gauge.name) {
             let moved = body.measurements.vector(&format!("{name}.displacement"));

@@ -154,7 +154,7 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         let share = if report.is_playing && !report.is_at_rest { share } else { String::new() };
         cell(ui, 128.0, share, "Simulated time, as a share of the time that passes");
         cell(ui, 42.0, if on_gpu { "GPU" } else { "CPU" }, "Where it is computed");
-        let bound = if limit.is_finite() { format!("limit {} ms", figure(1e3 * limit)) } else { "in flight".into() };
+        let bound = if limit.is_finite() { format!("limit {} ms", figure(1e3 * limit)) } else { "no limit".into() };
         let text = egui::RichText::new(format!("step {} ms, {bound}", figure(1e3 * dt)));
         cell(
             ui,
