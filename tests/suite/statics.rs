@@ -136,7 +136,7 @@ fn edits_keep_the_analysis_and_reset_repeats_a_fresh_load() {
     let fresh = run(&edited, 3);
     assert!(gap(&world.frame(), &fresh[3]) < 1e-5);
     world.apply(Command::Rewind(2), &()).unwrap();
-    assert!(world.index() == 2 && gap(&world.frame(), &fresh[2]) < 1e-5);
+    assert!(world.index() == 2 && gap(&world.frame(), &before) < 1e-5);
     [Command::Reset, Command::Step].into_iter().for_each(|command| world.apply(command, &()).unwrap());
     assert_eq!(displacements(&world.frame()), displacements(&fresh[1]));
 }

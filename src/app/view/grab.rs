@@ -240,8 +240,10 @@ fn free_patch(body: &BodyFrame, spec: &BodySpec, rest: DVec3) -> Option<Selectio
     };
     let center = tidy(nearest(rest, true)?, size);
     // One corner of a quadratic element would be pulled out into a spike, so the patch takes whole edges.
-    let mut gaps: Vec<f64> = mesh.points.iter().map(|point| point.distance(center)).collect();
-    let least = body.state.midpoints().map_or(0.0, |_| 1.01 * *gaps.select_nth_unstable_by(2, f64::total_cmp).1);
+    let least = body.state.midpoints().map_or(0.0, |_| {
+        let mut gaps: Vec<f64> = mesh.points.iter().map(|point| point.distance(center)).collect();
+        1.01 * *gaps.select_nth_unstable_by(2, f64::total_cmp).1
+    });
     let radius =
         nearest(center, false).map_or(f64::INFINITY, |held| 0.98 * held.distance(center)).min(least.max(PATCH * size));
     Some(Selection::from(Region::ball(center, tidy(DVec3::splat(radius), size).x)).or_nearest(center))

@@ -36,6 +36,6 @@ fn a_quadratic_body_of_two_densities_falls_unstrained_and_rests_its_weight_on_th
     assert!(value(&frames[6], "b.elastic_energy") < 1e-9 * value(&frames[6], "b.kinetic_energy"));
     assert_near(value(&frames[6], "b.kinetic_energy"), 16.0 / 2.0, 1e-3);
     assert_near(value(&frames[60], "b.contact_force.y"), 160.0, 0.01);
-    let lowest = displacements(&frames[60]).iter().map(|moved| moved.y).fold(f64::NEG_INFINITY, f64::max);
-    assert!((lowest + 0.1).abs() < 2e-4, "{lowest}");
+    let least_fall = displacements(&frames[60]).iter().map(|moved| moved.y).fold(f64::NEG_INFINITY, f64::max);
+    assert!((least_fall + 0.1).abs() < 2e-4, "{least_fall}");
 }

@@ -34,6 +34,10 @@ fn quadratic_elements_sag_further_and_the_probe_reads_the_one_that_is_clicked() 
     window.harness.get_by_label_contains(&format!("F: {:.4} ", element.deformation_gradient.x_axis.x));
     window.click("Remove the probe");
     assert_eq!(window.app().session().scene(0).view.probe, None);
+    window.key(Key::G);
+    let end = window.at(DVec3::new(0.75, 0.0, 0.25));
+    window.drag(end, end - vec2(0.0, 40.0));
+    assert!(window.frame(0).bodies[0].holds[1].nodes.len() >= 3, "a grab takes whole edges");
 }
 
 #[test]
