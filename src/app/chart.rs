@@ -124,6 +124,13 @@ impl Chart<'_> {
         if sloped().all(|point| point[0] == 0.0) {
             plot = plot.include_x(0.0).include_x(1.0);
         }
+        // Points that differ only by rounding would fill the axis.
+        if sloped()
+            .next()
+            .is_some_and(|first| sloped().all(|point| (point[0] - first[0]).abs() < 1e-3 * first[0].abs()))
+        {
+            plot = plot.include_x(0.0);
+        }
         let heights = self.lines.iter().flat_map(|line| &line.points).filter_map(|&point| place(point));
         plot = match heights.map(|[_, y]| [y, y]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) {
             Some([low, high]) if is_logarithmic => plot.include_y(low.floor()).include_y(high.ceil()),

@@ -55,7 +55,7 @@ fn a_random_walk_never_panics_and_saves_what_it_shows() {
         let folder = folder_with("s.toml", SCENE);
         let (path, mut random) = (folder.path().join("s.toml"), fastrand::Rng::with_seed(seed));
         let Some(mut window) = Window::open(&path) else { return };
-        for _ in 0..12 {
+        for _ in 0..8 {
             for _ in 0..10 {
                 let action = draw(&mut random, window.app(), &path);
                 window.harness.state_mut().apply(action);

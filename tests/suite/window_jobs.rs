@@ -135,7 +135,7 @@ fn a_researcher_plots_force_against_displacement_keeps_the_drag_and_repeats_it()
         &format!("{BAR}[[variant]]\nname = 'a'\n[[variant]]\nname = 'b'\nset = {{ 'b.material.young' = 2e5 }}"),
     );
     let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
-    window.click("Add a plot");
+    window.click("New plot");
     window.drag(window.at(FRONT), window.at(FRONT) + vec2(0.0, -50.0));
     let pulled = window.frame(1);
     window.click("Choose what plot 1 shows");

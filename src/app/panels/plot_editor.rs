@@ -13,7 +13,7 @@ use lucide_icons::Icon;
 pub fn add_ui(ui: &mut Ui, seen: Seen, count: usize, actions: &mut Vec<Action>) {
     let name = if count == 0 { with_icon(Icon::ChartLine, "Plot") } else { Icon::Plus.unicode().into() };
     let button = ui.add_enabled(count < MAX_PLOTS, egui::Button::new(name).frame_when_inactive(false));
-    button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, button.enabled(), "Add a plot"));
+    button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, button.enabled(), "New plot"));
     if button.on_hover_text("Plot any measurement against time, or against another").clicked() {
         let mut changes = written_out(seen, &super::plots::of_pane(seen, seen.focus.pane));
         changes.push(Change::Push(KeyPath::top("plot"), value_of(&first_guess(seen))));

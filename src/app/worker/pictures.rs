@@ -3,7 +3,7 @@
 use super::slot::Slot;
 use crate::frame::figure;
 use crate::render::Pane;
-use crate::scene::Setup;
+use crate::scene::{BodySpec, Setup};
 use crate::study::Comparison;
 use std::sync::Arc;
 
@@ -11,9 +11,14 @@ fn time_of(slot: &Slot) -> f64 {
     slot.pane.as_ref().map_or(0.0, |pane| pane.frame.time)
 }
 
-/// `lead` is the time of the foremost pane.
-fn remark(slot: &Slot, setup: &Setup, lead: f64) -> Option<String> {
-    let is_behind = (lead - time_of(slot)) * setup.scene.world.fps > 1.5 && !slot.is_settled;
+/// Whether the pane, as it is now, is also how it is at `time`.
+fn holds_at(slot: &Slot, setup: &Setup, time: f64) -> bool {
+    let is_constant = || time >= setup.scene.last_key_time() && !setup.scene.bodies.iter().any(BodySpec::is_dynamic);
+    time == time_of(slot) || (slot.is_settled && (time > time_of(slot) || is_constant()))
+}
+
+/// `is_behind` says whether another pane shows a later state.
+fn remark(slot: &Slot, is_behind: bool) -> Option<String> {
     match slot.activity.as_ref().and_then(|activity| Some((&activity.task, activity.share?))) {
         Some((task, share)) => Some(format!("{task}: {:.0}%", 100.0 * share)),
         None if slot.pane.is_none() => Some("Preparing the mesh.".into()),
@@ -24,11 +29,14 @@ fn remark(slot: &Slot, setup: &Setup, lead: f64) -> Option<String> {
 
 /// A pane for each lane, once any has one.
 pub fn pictures(slots: &[Slot], setups: &[Setup], comparison: &mut Comparison) -> Option<Vec<Pane>> {
-    let (any, lead) =
-        (slots.iter().find_map(|slot| slot.pane.as_ref())?, slots.iter().map(time_of).fold(0.0, f64::max));
+    let any = slots.iter().find_map(|slot| slot.pane.as_ref())?;
     let picture = |(slot, setup): (&Slot, &Setup)| {
+        let is_ahead = |(other, its): (&Slot, &Setup)| {
+            (time_of(other) - time_of(slot)) * setup.scene.world.fps > 1.5 && !holds_at(other, its, time_of(slot))
+        };
+        let is_behind = !slot.is_settled && slots.iter().zip(setups).any(is_ahead);
         let mut pane = slot.pane.as_deref().cloned().unwrap_or_else(|| any.emptied(setup.label.clone()));
-        pane.remarks.extend(remark(slot, setup, lead).filter(|_| slots.len() > 1));
+        pane.remarks.extend(remark(slot, is_behind).filter(|_| slots.len() > 1));
         // A pane that is busy has not heard yet what colours the others have.
         if pane.channel != setup.scene.view.channel() {
             pane.channel = None;
@@ -39,8 +47,8 @@ pub fn pictures(slots: &[Slot], setups: &[Setup], comparison: &mut Comparison) -
     let (mut panes, first): (Vec<Pane>, _) = (slots.iter().zip(setups).map(picture).collect(), &slots[0]);
     comparison.paint(&mut panes, |number| {
         let slot = &slots[number];
-        let earlier = if time_of(slot) < time_of(first) { slot } else { first };
-        Arc::ptr_eq(&slot.revision, &first.revision) && (time_of(slot) == time_of(first) || earlier.is_settled)
+        Arc::ptr_eq(&slot.revision, &first.revision)
+            && (holds_at(first, &setups[0], time_of(slot)) || holds_at(slot, &setups[number], time_of(first)))
     });
     Some(panes)
 }
