@@ -53,9 +53,12 @@ class Pliant:
     def record(self, frames: int, every: int = 0) -> dict[str, float]:
         """Run the scene and return its history's last row. Meshes are kept at each `every`-th frame and the last."""
         self._run(frames, "--out", str(self.folder / "out"), "--every", str(every))
+        return self.history()[-1]
+
+    def history(self) -> list[dict[str, float]]:
+        """Return the row of each recorded frame."""
         with (self.folder / "out" / "history.csv").open(newline="") as file:
-            *_, last = csv.DictReader(file)
-        return {column: float(value) for column, value in last.items() if value}
+            return [{column: float(value) for column, value in row.items() if value} for row in csv.DictReader(file)]
 
     def points(self, body: str, frame: int) -> Floats:
         """Return a body's positions in a recorded frame."""
