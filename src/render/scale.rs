@@ -83,7 +83,7 @@ impl ColorScale {
             return colorous::VIRIDIS.eval_continuous(0.12 + 0.88 * share).into_array();
         }
         // The middle is darkened, so that it stands out against the backdrop.
-        let shade = 1.0 - 0.13 * (1.0 - (2.0 * share - 1.0).abs()).powi(2);
+        let shade = 1.0 - 0.11 * (1.0 - (2.0 * share - 1.0).abs()).powi(2);
         let color = colorous::RED_BLUE.eval_continuous(0.95 - 0.9 * share).into_array();
         color.map(|channel| (f64::from(channel) * shade) as u8)
     }
