@@ -20,8 +20,8 @@ Races
             sag must be within 5% of a static solve's, and its base within 1% of an edge of the ground. In `firm`, it
             may not sink deeper than that in any frame. A table before the case's line gives each side's errors, its
             first second alone (all three stop work on a body at rest), and Pliant with one step a frame.
-            The case's line has Pliant at its defaults, and the peers at the fastest settings that --search found.
-            Other counts take the settings of the nearest, and so need --search.
+            The case's line has Pliant at its defaults, and the peers at the fastest settings found.
+            --search looks for faster ones. Other counts need it, since they start from the settings of the nearest.
 
 Installing
     fem, from conda-forge, in an environment of about 2 GB that compiles C as it runs:

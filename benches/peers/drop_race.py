@@ -21,7 +21,10 @@ MUJOCO = MujocoSettings(steps=1, tolerance=1e-4, impedance=0.99, sleep=0.1)
 MUJOCO_FIRM = replace(MUJOCO, steps=12, iterations=10, damping=0.01)
 SETTINGS: dict[tuple[str, int], dict[str, Settings]] = {
     ("rest", 5000): {"Rapier": replace(RAPIER, iterations=56), "MuJoCo": replace(MUJOCO, tolerance=0.01)},
-    ("rest", 20000): {"Rapier": replace(RAPIER, iterations=112, neo_hookean=True), "MuJoCo": MUJOCO},
+    ("rest", 20000): {
+        "Rapier": replace(RAPIER, iterations=112, neo_hookean=True),
+        "MuJoCo": replace(MUJOCO, damping=0.01),
+    },
     ("firm", 5000): {"Rapier": replace(RAPIER, iterations=56), "MuJoCo": MUJOCO_FIRM},
     ("firm", 20000): {"Rapier": replace(RAPIER, iterations=128), "MuJoCo": MUJOCO_FIRM},
 }
