@@ -23,7 +23,7 @@ pub fn launch(opened: Opened, backend: Backend, is_lecturing: bool) -> Result<()
         viewport: egui::ViewportBuilder::default()
             .with_app_id("pliant")
             .with_inner_size([1360.0, 820.0])
-            .with_min_inner_size([900.0, 520.0]),
+            .with_min_inner_size([1020.0, 560.0]),
         wgpu_options: WgpuConfiguration { wgpu_setup: wgpu_setup(), ..Default::default() },
         ..Default::default()
     };

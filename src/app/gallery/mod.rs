@@ -34,19 +34,22 @@ pub fn ui(ui: &mut Ui, thumbnails: &Thumbnails, session: &Session, actions: &mut
     actions.extend(row(ui, heading, |ui| icon_button(ui, Icon::X, "Close", true)).then_some(Action::CloseDialog));
     let columns = ((ui.available_width() / (NARROWEST + GAP)) as usize).clamp(1, 7);
     let width = (ui.available_width() - GAP) / columns as f32 - GAP;
-    egui::ScrollArea::vertical().max_height(room.y).min_scrolled_height(room.y).show(ui, |ui| {
-        ui.spacing_mut().item_spacing = vec2(GAP, 2.0);
-        for first in (0..gallery::ALL.len()).step_by(columns) {
-            ui.horizontal(|ui| {
-                for (index, entry) in gallery::ALL.iter().enumerate().skip(first).take(columns) {
-                    let is_open = matches!(session.source, Source::Gallery(open) if open.name == entry.name);
-                    if card_ui(ui, index, width, thumbnails.get(index), is_open) {
-                        actions.push(Action::Open(Source::Gallery(entry)));
+    egui::ScrollArea::vertical().auto_shrink([false, true]).max_height(room.y).min_scrolled_height(room.y).show(
+        ui,
+        |ui| {
+            ui.spacing_mut().item_spacing = vec2(GAP, 2.0);
+            for first in (0..gallery::ALL.len()).step_by(columns) {
+                ui.horizontal(|ui| {
+                    for (index, entry) in gallery::ALL.iter().enumerate().skip(first).take(columns) {
+                        let is_open = matches!(session.source, Source::Gallery(open) if open.name == entry.name);
+                        if card_ui(ui, index, width, thumbnails.get(index), is_open) {
+                            actions.push(Action::Open(Source::Gallery(entry)));
+                        }
                     }
-                }
-            });
-        }
-    });
+                });
+            }
+        },
+    );
 }
 
 /// Returns whether it was clicked.

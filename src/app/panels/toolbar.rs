@@ -8,7 +8,11 @@ use crate::scene::{KeyPath, Solver};
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
 
+/// In a window that is narrower than this, in points, it takes two rows.
+const ONE_ROW: f32 = 1180.0;
+
 pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    let is_wide = ui.available_width() >= ONE_ROW;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
         for (icon, name, is_enabled, action) in [
@@ -46,21 +50,30 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
                 actions.push(Change::set(KeyPath::top("bench").key("open"), &!is_open).into());
             }
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            actions.extend(icon_button(ui, Icon::CircleQuestionMark, "Help (F1)", true).then_some(Action::ShowHelp));
-            actions.extend(
-                icon_button(ui, Icon::Scan, "Bring everything into view (F)", true).then_some(Action::FrameAll),
-            );
-            theme_ui(ui, actions);
-            for (icon, name, action) in [
-                (Icon::Presentation, "Lecture mode (F5)", Action::Lecture(true)),
-                (Icon::Clapperboard, "Make a film", Action::AskFilm),
-                (Icon::Camera, "Save a picture", Action::AskPicture),
-            ] {
-                actions.extend(icon_button(ui, icon, name, true).then_some(action));
-            }
-            view_ui(ui, seen, actions);
-        });
+        if is_wide {
+            picture_ui(ui, seen, actions);
+        }
+    });
+    if !is_wide {
+        ui.horizontal(|ui| picture_ui(ui, seen, actions));
+    }
+}
+
+/// The right half: how the scene is shown.
+fn picture_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+    ui.spacing_mut().item_spacing.x = 3.0;
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        actions.extend(icon_button(ui, Icon::CircleQuestionMark, "Help (F1)", true).then_some(Action::ShowHelp));
+        actions.extend(icon_button(ui, Icon::Scan, "Bring everything into view (F)", true).then_some(Action::FrameAll));
+        theme_ui(ui, actions);
+        for (icon, name, action) in [
+            (Icon::Presentation, "Lecture mode (F5)", Action::Lecture(true)),
+            (Icon::Clapperboard, "Make a film", Action::AskFilm),
+            (Icon::Camera, "Save a picture", Action::AskPicture),
+        ] {
+            actions.extend(icon_button(ui, icon, name, true).then_some(action));
+        }
+        view_ui(ui, seen, actions);
     });
 }
 
