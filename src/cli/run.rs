@@ -49,12 +49,8 @@ fn print(summary: &Summary) {
         }
         if let Some(Stepping { dt, limit, on_gpu }) = body.status.stepping {
             let place = if on_gpu { "GPU" } else { "CPU" };
-            say(format!(
-                "    {} points on the {place}; steps of {} s, stable up to {} s",
-                mesh.points.len(),
-                figure(dt),
-                figure(limit)
-            ));
+            let bound = if limit.is_finite() { format!(", stable up to {} s", figure(limit)) } else { String::new() };
+            say(format!("    {} points on the {place}; steps of {} s{bound}", mesh.points.len(), figure(dt)));
         }
         mesh.notes.iter().chain(&body.status.notes).for_each(|note| say(format!("    {note}")));
     }

@@ -3,12 +3,12 @@
 use super::chunk::{Batch, Chunk, LANES, PAIRS};
 use super::model::Model;
 use super::sparse::Block;
-use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three};
+use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three, widest};
 use crate::material::strain::twice_green;
 use crate::material::svd::{Svd, compose};
 use crate::material::{Energy, ForEnergy, Lame, Material, Modes};
+use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -52,7 +52,7 @@ impl Model {
     pub(super) fn viscosity(&self, material: &Material, rate: f64, past: &[(f64, &[DVec3])]) -> Viscosity {
         let of_chunk = |chunk: &Chunk| {
             let small = self.material(material, chunk.region).model.is_quadratic();
-            dispatch!(Level::new(), simd => chunk_strains(simd, chunk, past, small))
+            widest!(simd => chunk_strains(simd, chunk, past, small))
         };
         Viscosity { rate, past: self.chunks.par_iter().with_min_len(2).map(of_chunk).collect() }
     }
@@ -68,7 +68,7 @@ impl Model {
         impl ForEnergy for Work<'_> {
             type Output = (Totals, Vec<DVec3>);
             fn run<E: Energy>(self, law: &E) -> Self::Output {
-                dispatch!(Level::new(), simd => chunk_gradient(simd, law, self.0, self.1, self.2))
+                widest!(simd => chunk_gradient(simd, law, self.0, self.1, self.2))
             }
         }
         let rate = viscosity.map_or(0.0, |viscosity| viscosity.rate);
@@ -96,7 +96,7 @@ impl Model {
         impl ForEnergy for Work<'_> {
             type Output = Vec<Block>;
             fn run<E: Energy>(self, law: &E) -> Self::Output {
-                dispatch!(Level::new(), simd => chunk_hessian(simd, law, self.0, self.1, self.2))
+                widest!(simd => chunk_hessian(simd, law, self.0, self.1, self.2))
             }
         }
         let of_chunk = |chunk: &Chunk| {

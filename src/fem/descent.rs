@@ -38,6 +38,8 @@ pub struct Descent {
     pub refresh: Option<Refresh>,
     /// Whether the factor was made as a proof.
     pub proving: bool,
+    /// Whether contact is no part of the factor. A step that runs into it then says nothing against the factor.
+    pub is_masked: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,7 +55,16 @@ pub fn diverged(cause: &str) -> Failure {
 
 impl Descent {
     pub fn new(refresh: Option<Refresh>) -> Self {
-        Self { pairs: Vec::new(), age: 0, travelled: None, leap: None, reach: MAX_EDGE_CHANGE, refresh, proving: false }
+        Self {
+            pairs: Vec::new(),
+            age: 0,
+            travelled: None,
+            leap: None,
+            reach: MAX_EDGE_CHANGE,
+            refresh,
+            proving: false,
+            is_masked: false,
+        }
     }
 
     pub fn accept(&mut self, at: &mut Point, trial: Trial, mut step: Vec<DVec3>, learn: bool) {
@@ -83,13 +94,13 @@ impl Descent {
         let first = line.trial(line.limit(1.0, self.reach));
         let is_curved = !line.descends(&first) && line.best_share(&first) < 0.25;
         let is_sound = first.point.energy.is_finite() && first.point.elastic.inverted <= at.elastic.inverted;
-        if is_curved && fresh && self.leap.is_none() && is_sound {
+        if is_curved && fresh && !self.is_masked && self.leap.is_none() && is_sound {
             self.start_leap(at, first, direction);
             return Ok(());
         }
         match line.search(first) {
             Some(trial) => {
-                if trial.length < 0.3 {
+                if trial.length < 0.3 && !self.is_masked {
                     self.refresh = Some(Refresh::Cheapest);
                 }
                 self.accept(at, trial, direction, learn);

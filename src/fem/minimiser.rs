@@ -3,6 +3,7 @@
 use super::Method;
 use super::descent::{Descent, Pair, Refresh, diverged};
 use super::line_search::Line;
+use super::mask::Mask;
 use super::preconditioner::Preconditioner;
 use super::problem::{Point, Problem};
 use super::stability::{random_force, weakest_mode};
@@ -188,10 +189,12 @@ impl Minimiser {
         let strays = if mismatch > 1.1 { strays + 1 } else { 0 };
         let mut renew = self.outdated || mismatch > MOST_STEP_MISMATCH || strays > STRAY_SOLVES;
         if !renew && !problem.is_parabolic() {
-            // Renew when the last solve cost more than the average so far, the factorisation included.
+            // Renew when the last solve cost more than the average so far, the factorisation included. A new factor
+            // does nothing for the iterations that masked contact takes.
+            let is_masked = self.preconditioner.is_masked;
             renew = self.method == Method::Newton
-                || !self.preconditioner.is_exact()
-                || in_last_solve * solves > iterations + price
+                || !(self.preconditioner.is_exact() || is_masked)
+                || (in_last_solve * solves > iterations + price && (!is_masked || iterations > 6 * price))
                 || (!problem.is_quadratic() && self.preconditioner.follow(problem, &at.u) > 0.1);
             if !renew && self.preconditioner.free.count() > 0 {
                 let before = self.preconditioner.free.count();
@@ -200,7 +203,9 @@ impl Minimiser {
             }
         }
         self.ledger = Ledger { solves: solves + 1, iterations, in_last_solve: 0, strays };
-        Descent::new(renew.then_some(Refresh::Cheapest))
+        let mut descent = Descent::new(renew.then_some(Refresh::Cheapest));
+        descent.is_masked = Mask::suits(problem) && !problem.touches.cushions.is_empty();
+        descent
     }
 
     /// The two-loop recursion of L-BFGS, around the factor.
@@ -213,7 +218,9 @@ impl Minimiser {
             add_scaled(&mut force, -share, change);
             shares.push(share);
         }
-        let mut direction = self.preconditioner.solve(problem, &force);
+        let mask = if self.preconditioner.is_masked { Mask::new(problem, &at.u) } else { Mask::default() };
+        let mut direction = mask.around(force, |force| self.preconditioner.solve(problem, force));
+        problem.held.iter().filter(|held| held.exact).for_each(|held| direction[held.node][held.axis] = 0.0);
         for (Pair(step, change, reciprocal), share) in pairs.iter().zip(shares.iter().rev()) {
             let share = share - reciprocal * dot(change, &direction);
             add_scaled(&mut direction, share, step);
@@ -259,7 +266,7 @@ fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f
         // What is left of the first correction would add up over the steps like a force.
         Goal::Step { motion } => {
             let rounding = 1e-13 * (problem.model.diagonal + at.u[0].length());
-            size <= rounding + (0.05 * first).clamp(1e-6 * motion, 1e-3 * motion.max(first))
+            size <= rounding + (0.1 * first).clamp(1e-5 * motion, 3e-3 * motion.max(first))
         }
         Goal::Waypoint => size <= 300.0 * tolerance,
         // Stresses and reactions need the error to be small in the energy norm too: 1e-3 of the strain, or 1e-11.

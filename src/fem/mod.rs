@@ -14,6 +14,7 @@ mod free;
 mod hull;
 mod implicit;
 mod line_search;
+mod mask;
 mod minimiser;
 mod model;
 mod motion;

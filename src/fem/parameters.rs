@@ -17,6 +17,9 @@ const SLOWEST_RATIO: f64 = 0.05;
 const STEP_PHASE: f64 = 0.15;
 const RESOLVING_STEPS: f64 = 16.0;
 
+/// A free body that lands bounces about this many times slower than it vibrates in flight.
+const FREE_PHASE: f64 = 2.5;
+
 /// It is also at most this share of sqrt(size / g), in at most this many steps a frame.
 const FALL_SHARE: f64 = 0.03;
 const FALLING_STEPS: f64 = 64.0;
@@ -103,8 +106,9 @@ impl Dynamics {
             let limit = 4.0 / fastest / (damping * fastest + (damping * fastest).hypot(2.0));
             return Constants { damping, dt: self.dt.unwrap_or(self.frame.min(STABLE_SHARE * limit)), limit, slowest };
         }
+        let phase = STEP_PHASE * if lasting.holds.is_empty() { FREE_PHASE } else { 1.0 };
         let is_seen = slowest * self.frame < RESOLVING_STEPS;
-        let ringing = if is_seen { (STEP_PHASE / slowest).max(self.frame / RESOLVING_STEPS) } else { self.frame };
+        let ringing = if is_seen { (phase / slowest).max(self.frame / RESOLVING_STEPS) } else { self.frame };
         let falling = (FALL_SHARE * size / pace(size, conditions.gravity)).max(self.frame / FALLING_STEPS);
         let dt = self.dt.unwrap_or(ringing.min(falling).min(self.frame));
         Constants { damping, dt, limit: f64::INFINITY, slowest }

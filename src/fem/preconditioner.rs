@@ -2,6 +2,7 @@
 
 use super::chunk::LANES;
 use super::free::FreeMotions;
+use super::mask::Mask;
 use super::model::Model;
 use super::problem::Problem;
 use super::sparse::{Block, Factor, Scalar};
@@ -15,6 +16,9 @@ use rayon::prelude::*;
 /// The shares of the elements' negative modes to take out, in the order tried, when the Hessian is indefinite.
 const FILTERS: [f64; 4] = [0.0, 0.1, 0.4, 1.0];
 
+/// In time steps, the turns are kept until the body has bent by this share of its diagonal.
+const UNFOLLOWED: f64 = 0.02;
+
 #[derive(Default)]
 pub struct Preconditioner {
     factor: Option<Precision>,
@@ -27,9 +31,13 @@ pub struct Preconditioner {
     origin: Vec<DVec3>,
     /// Each node's turn since then, or empty.
     turns: Vec<DMat3>,
+    /// Where those were found, and the strain there.
+    followed: (Vec<DVec3>, f64),
     /// The weight of the inertia and the rate of the viscosity in it, and each node's stiffness from contact.
     step_terms: (f64, f64),
     contact: Vec<f64>,
+    /// Whether contact is left out, for a [`Mask`] to stand in.
+    pub is_masked: bool,
     pub free: FreeMotions,
     /// Set once single precision has proved too coarse.
     pub needs_double: bool,
@@ -61,7 +69,7 @@ impl Preconditioner {
     /// How far the contacts at `u` are from its own: about how many nodes have changed, and the change of stiffness
     /// over that of the body's inertia.
     pub fn contact_mismatch(&self, problem: &Problem, u: &[DVec3]) -> (f64, f64) {
-        let now = contact_stiffness(problem, u);
+        let now = if self.is_masked { Vec::new() } else { contact_stiffness(problem, u) };
         let (mut nodes, mut change) = (0.0, 0.0);
         for node in 0..now.len().max(self.contact.len()) {
             let [is, was] = [&now, &self.contact].map(|list| list.get(node).copied().unwrap_or(0.0));
@@ -79,8 +87,10 @@ impl Preconditioner {
         self.free = FreeMotions::find(problem, u);
         self.origin = u.to_vec();
         self.turns.clear();
+        self.followed = (u.to_vec(), 0.0);
         self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.step_stiffness(node)).sum::<f64>();
-        (self.step_terms, self.contact) = (problem.step_terms(), contact_stiffness(problem, u));
+        (self.step_terms, self.is_masked) = (problem.step_terms(), Mask::suits(problem));
+        self.contact = if self.is_masked { Vec::new() } else { contact_stiffness(problem, u) };
         let (was_exact, resume) = (self.is_exact(), self.filter.saturating_sub(1));
         let last = if problem.is_quadratic() { 0 } else { FILTERS.len() - 1 };
         for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
@@ -110,7 +120,7 @@ impl Preconditioner {
             (0..u.len()).for_each(|node| self.stiffen(problem, node, 0..3, self.step_terms.0 * problem.mass(node)));
         }
         let lower = &problem.model.analysis.lower;
-        for (cushion, hessian) in problem.contact_hessians(u) {
+        for (cushion, hessian) in problem.contact_hessians(u).filter(|_| !self.is_masked) {
             for (column, share) in problem.nodes_of(cushion) {
                 for (row, other) in problem.nodes_of(cushion).filter(|(row, _)| *row >= column) {
                     let place = lower.major_offsets()[column] + lower.lane(column).partition_point(|&it| it < row);
@@ -146,6 +156,15 @@ impl Preconditioner {
     /// Turns the factor to suit `u` (Courtecuisse et al. 2010). Returns the RMS strain of the edges since it was made.
     pub fn follow(&mut self, problem: &Problem, u: &[DVec3]) -> f64 {
         let model = &problem.model;
+        // In a time step, most of the way since the last call is a shift, which turns nothing.
+        if self.is_masked {
+            let (then, strain) = (&self.followed.0, self.followed.1);
+            let shift = u[0] - then[0];
+            let bend = u.iter().zip(then).map(|(&now, &then)| (now - then).distance_squared(shift)).fold(0.0, f64::max);
+            if bend.sqrt() < UNFOLLOWED * model.diagonal {
+                return strain;
+            }
+        }
         let mut spreads = vec![DMat3::ZERO; u.len()];
         let (mut strain, mut edges) = (0.0, 0.0);
         for (a, b) in model.edges() {
@@ -168,7 +187,8 @@ impl Preconditioner {
             }
         }
         self.turns = spreads;
-        (strain / edges).sqrt()
+        self.followed = (if self.is_masked { u.to_vec() } else { Vec::new() }, (strain / edges).sqrt());
+        self.followed.1
     }
 
     /// The displacement that answers `force`. It leaves exactly held directions and free motions alone.

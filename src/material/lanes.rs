@@ -150,7 +150,25 @@ macro_rules! matrix {
         }))
     };
 }
-pub(crate) use {matrix, three};
+
+/// Runs a kernel on the best instruction set there is. Unlike `dispatch!` it makes no copy for SSE 4.2, which would be
+/// no faster than that for SSE 2, and is the slowest to compile for each energy.
+macro_rules! widest {
+    ($simd:ident => $kernel:expr) => {{
+        let level = fearless_simd::Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let outcome = match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+            (Some($simd), ..) => $simd.vectorize(#[inline(always)] || $kernel),
+            (_, Some($simd), _) => $simd.vectorize(#[inline(always)] || $kernel),
+            (.., Some($simd)) => $simd.vectorize(#[inline(always)] || $kernel),
+            _ => unreachable!("every x86-64 has SSE 2"),
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let outcome = fearless_simd::dispatch!(level, $simd => $kernel);
+        outcome
+    }};
+}
+pub(crate) use {matrix, three, widest};
 
 /// The two axes across `axis`, in cyclic order.
 #[inline(always)]

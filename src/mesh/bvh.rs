@@ -97,10 +97,19 @@ impl Bvh {
         self.nodes[0].bounds
     }
 
-    /// Moves each triangle to the `corners` given for its index, and keeps the tree's shape.
+    /// Moves each triangle to the `corners` given for its index, and keeps the tree's shape. Only its boxes follow,
+    /// so the triangles must be `closed`, and their winding number is not known any more.
     pub fn refit(&mut self, corners: impl Fn(u32) -> [DVec3; 3]) {
         self.triangles.iter_mut().for_each(|(own, face)| *own = corners(*face));
-        self.summarise(self.root());
+        self.enclose(self.root());
+    }
+
+    fn enclose(&mut self, span: Span) -> Bounds {
+        self.nodes[span.node].bounds = match span.children() {
+            Some([left, right]) => self.enclose(left).union(self.enclose(right)),
+            None => Bounds::of(self.triangles[span.start..span.end].iter().flat_map(|triangle| triangle.0)),
+        };
+        self.nodes[span.node].bounds
     }
 
     fn root(&self) -> Span {

@@ -2,12 +2,15 @@
 
 use super::RigidSystem;
 use super::model::LEAST_GRAVITY;
-use super::shape::trace;
-use crate::contact::{Contact, Give, Surface};
+use super::stability::Crowding;
+use crate::contact::{ANCHOR_SHARE, Contact, Give, Surface};
 use glam::{DAffine3, DMat3, DVec3};
 
 /// A body sleeps on through a change of its push by less than this share of that push and its weight.
 const UNFELT: f64 = 1e-3;
+
+/// A constant force moves a body half as far as its give says, which leaves room to take a little off the bound.
+const GIVE_SHARE: f64 = 0.85;
 
 /// A force and its torque about the centre of mass.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,18 +38,14 @@ impl RigidSystem {
         self.states[index].asleep
     }
 
-    /// The give in `step` of any point, with its normal, of a body that has that point alone to carry.
-    pub fn give(&self, index: usize, step: f64) -> impl Fn(DVec3, DVec3) -> Give + use<> {
+    /// The give in `step` of a body that is pressed at these points, each with its normal and a weight.
+    pub fn give(&self, index: usize, step: f64, points: impl Iterator<Item = (DVec3, DVec3, f64)>) -> Give {
         let (body, motion) = (&self.models[index].parameters, self.states[index].kinematics);
-        let (axes, scale) = (DMat3::from_quat(motion.orientation), step * step / body.mass);
+        let (axes, mut crowding) = (DMat3::from_quat(motion.orientation), Crowding::NONE);
+        points.for_each(|(point, normal, weight)| crowding.add(point - motion.center, normal, weight));
         let turning = axes * body.shape.inverse_gyration * axes.transpose();
-        move |point, normal| {
-            let arm = point - motion.center;
-            let (lever, radial) = (arm.cross(normal), arm.normalize_or_zero());
-            // Over both directions along the surface, and so twice what either needs.
-            let around = arm.length_squared() * (trace(&turning) - radial.dot(turning * radial));
-            Give { normal: scale * (1.0 + lever.dot(turning * lever)), tangent: scale * (2.0 + around) }
-        }
+        let normal = GIVE_SHARE * crowding.mobility(1.0, &turning) * step * step / body.mass;
+        Give { normal, tangent: normal / ANCHOR_SHARE }
     }
 
     /// Acts from now on.

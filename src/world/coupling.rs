@@ -204,10 +204,13 @@ impl Island<'_> {
         }
         // Each link counts itself in full, and the others by their weights.
         if let (Party::Rigid(index), Some(system)) = (self.parties[slot], &self.system) {
-            let (alone, crowding) = (system.give(index, step), links.iter().map(|link| link.0.weight).sum::<f64>());
-            for (link, side, give) in links {
-                let (own, count) = (alone(link.points[side], link.normal), crowding + 1.0 - link.weight);
-                (give.normal, give.tangent) = (give.normal + count * own.normal, give.tangent + count * own.tangent);
+            let all =
+                system.give(index, step, links.iter().map(|(link, ..)| (link.points[1], link.normal, link.weight)));
+            let (center, arm) = (system.center(index), self.surfaces[slot].bounds.size().x / 2.0);
+            let one = system.give(index, step, [(center + DVec3::X * arm, DVec3::Y, 1.0)].into_iter());
+            for (link, _, give) in links {
+                give.normal += all.normal + (1.0 - link.weight) * one.normal;
+                give.tangent += all.tangent + (1.0 - link.weight) * one.tangent;
             }
             return;
         }

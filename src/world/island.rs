@@ -14,8 +14,8 @@ const FINEST: u32 = 7;
 /// As shares of the smaller body: the depth at which a step is taken back, at which the next is halved, and below
 /// which a few in a row let it be doubled.
 const TOO_DEEP: f64 = 0.015;
-const DEEP: f64 = 0.004;
-const SHALLOW: f64 = 0.0007;
+const DEEP: f64 = 0.005;
+const SHALLOW: f64 = 0.0012;
 const SHALLOW_STEPS: u32 = 6;
 
 /// In one step, neighbours close in by at most this share of the smaller.

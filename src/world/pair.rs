@@ -19,7 +19,6 @@ type Key = (u8, u32);
 #[derive(Clone, Copy)]
 pub struct Mark {
     key: Key,
-    pub spots: [Spot; 2],
     pub imprint: Imprint,
 }
 
@@ -96,6 +95,6 @@ impl Link {
     }
 
     pub fn mark(&self, imprint: Imprint) -> Mark {
-        Mark { key: self.key, spots: self.spots, imprint }
+        Mark { key: self.key, imprint }
     }
 }

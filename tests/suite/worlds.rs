@@ -12,7 +12,7 @@ fn a_named_floor_carries_all_the_copies() {
     let frames = run(&format!("{DROP}damping = 0.01\nrepeat = {{ count = [2, 1, 2], spacing = [1, 0, 3] }}"), 90);
     assert_near(value(&frames[90], "collider.floor.force.y"), -4.0 * 8.0 * 9.81, 1e-2);
     assert_near(value(&frames[90], "b-3.center.z"), 3.0, 1e-3);
-    assert!(frames[0].notes.iter().any(|note| note.contains("pass through")));
+    assert!(frames[0].notes.is_empty());
 }
 
 #[test]

@@ -1,0 +1,56 @@
+//! Contact on top of a factor that has none.
+//!
+//! Where inertia keeps the answer to a force local, a node's contact stiffness N can be allowed for at that node
+//! alone. With k its own stiffness and D = k (k + N)^-1, the inverse of A + N is near D A^-1 D + (1 - D) (k + N)^-1,
+//! and is exactly that if A = k. Contacts can then come and go with no new factor.
+
+use super::problem::Problem;
+use glam::{DMat3, DVec3};
+
+/// A time step's contact is masked if a node's elastic stiffness is on average at most this many times its inertia.
+const LOCAL: f64 = 100.0;
+
+/// Its neighbours move with a node, which makes it seem this share as stiff.
+const OWN_SHARE: f64 = 0.5;
+
+#[derive(Default)]
+pub struct Mask {
+    /// Each node with D, and with (1 - D) (k + N)^-1.
+    nodes: Vec<(usize, DMat3, DMat3)>,
+}
+
+impl Mask {
+    pub fn suits(problem: &Problem) -> bool {
+        let Some(inertia) = problem.inertia.as_ref().filter(|inertia| inertia.is_real) else { return false };
+        let stiffness: f64 = (0..problem.forces.len()).map(|node| problem.step_stiffness(node)).sum();
+        stiffness <= LOCAL * inertia.weight * problem.total_mass()
+    }
+
+    /// For the contacts at `u`.
+    pub fn new(problem: &Problem, u: &[DVec3]) -> Self {
+        let mut terms: Vec<(usize, DMat3)> = Vec::new();
+        for (cushion, hessian) in problem.contact_hessians(u) {
+            terms.extend(problem.nodes_of(cushion).map(|(node, share)| (node, hessian * share)));
+        }
+        terms.sort_by_key(|term| term.0);
+        let of_node = |same: &[(usize, DMat3)]| {
+            let (node, contact) = (same[0].0, same.iter().map(|term| term.1).sum::<DMat3>());
+            let own = OWN_SHARE * problem.step_stiffness(node);
+            let passing = (DMat3::IDENTITY + contact / own).inverse();
+            (node, passing, (DMat3::IDENTITY - passing) * passing / own)
+        };
+        Self { nodes: terms.chunk_by(|a, b| a.0 == b.0).map(of_node).collect() }
+    }
+
+    /// The answer to `force`, where `solve` applies A^-1.
+    pub fn around(&self, mut force: Vec<DVec3>, solve: impl FnOnce(&[DVec3]) -> Vec<DVec3>) -> Vec<DVec3> {
+        let local: Vec<DVec3> = self.nodes.iter().map(|&(node, _, local)| local * force[node]).collect();
+        self.nodes.iter().for_each(|&(node, passing, _)| force[node] = passing * force[node]);
+        let mut answer = solve(&force);
+        self.nodes
+            .iter()
+            .zip(local)
+            .for_each(|(&(node, passing, _), local)| answer[node] = passing * answer[node] + local);
+        answer
+    }
+}

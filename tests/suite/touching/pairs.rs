@@ -1,0 +1,112 @@
+//! Bodies against each other.
+
+use super::*;
+use crate::support::*;
+use glam::DVec3;
+use pliant::world::Command;
+
+const MOVING: [&str; 5] = ["fem", "hard", "explicit", "spring", "rigid"];
+
+#[test]
+fn every_collision_keeps_momentum_gains_no_energy_and_lets_nothing_through() {
+    for (first, second) in (0..4).flat_map(|a| (a..5).map(move |b| (MOVING[a], MOVING[b]))) {
+        let left = cube("a", first, "position = [-0.3, 0, 0]\nvelocity = [1.5, 0, 0]");
+        let right = cube("b", second, "position = [0, 0.013, 0.021]\nrotation = [0, 5, 0]");
+        let frames = run(&format!("{WEIGHTLESS}{left}{right}"), 24);
+        let velocity = |name: &str| (vector(&frames[24], name) - vector(&frames[18], name)) * 10.0;
+        let (a, b) = (velocity("a.center"), velocity("b.center"));
+        assert!((a + b).distance(DVec3::X * 1.5) < 2e-3 && b.x > 0.7, "{first}, {second}: {a} {b}");
+        for frame in &frames {
+            assert!(energy(frame) < 1.001 * energy(&frames[0]), "{first}, {second}");
+            assert!(value(frame, "b.center.x") - value(frame, "a.center.x") > 0.18, "{first}, {second}");
+            let sum = vector(frame, "a.contact_force") + vector(frame, "b.contact_force");
+            assert!(sum.length() <= 0.2 * vector(frame, "a.contact_force").length(), "{first}, {second}");
+        }
+    }
+}
+
+#[test]
+fn any_body_carries_any_other_and_both_come_to_rest() {
+    let kinds = ["fem", "hard", "spring", "rigid", "static"];
+    for (lower, upper) in
+        kinds.into_iter().flat_map(|a| kinds.map(|b| (a, b))).filter(|&pair| pair != ("rigid", "rigid"))
+    {
+        let pad = body("a", lower, [0.3, 0.1, 0.3], [4, 2, 4], "position = [0, 0.05, 0]");
+        let load = body("b", upper, [0.1; 3], [2; 3], "position = [0.013, 0.155, 0.007]\nrotation = [0, 20, 0]");
+        let mut world = world(&format!("{GROUND}{pad}{load}"));
+        world.apply(Command::Settle, &()).unwrap();
+        while !world.is_settled() {
+            world.apply(Command::Step, &()).unwrap();
+            assert!(world.time() < 6.0, "{upper} on {lower}");
+        }
+        let frame = world.frame();
+        assert!(
+            (0.1485..0.1501).contains(&value(&frame, "b.center.y")),
+            "{upper} on {lower}: {}",
+            value(&frame, "b.center.y")
+        );
+        assert_near(value(&frame, "b.contact_force.y"), 9.81, 0.01);
+        assert_near(value(&frame, "collider.ground.force.y"), -10.0 * 9.81, 0.01);
+    }
+}
+
+#[test]
+fn coarse_boxes_stack_flush_and_coarse_bars_lie_across_each_other() {
+    for (lower, upper) in [("hard", "hard"), ("hard", "rigid"), ("rigid", "fem"), ("spring", "fem")] {
+        for [below, above] in [[[0.2; 3]; 2], [[0.8, 0.2, 0.2], [0.2, 0.2, 0.8]]] {
+            let cells =
+                |kind, size: [f64; 3]| if kind == "spring" { size.map(|side| (side * 5.0) as u32) } else { [1; 3] };
+            let (a, b) = (
+                body("a", lower, below, cells(lower, below), "position = [0, 0.1, 0]"),
+                body("b", upper, above, [1; 3], "position = [0, 0.31, 0]"),
+            );
+            let center = vector(&run(&format!("{GROUND}{a}{b}"), 90)[90], "b.center");
+            assert!(center.distance(DVec3::Y * 0.295) < 0.012, "{upper} on {lower}, {above:?}: {center}");
+        }
+    }
+}
+
+#[test]
+fn flat_bodies_meet_each_other_and_what_does_not_collide_is_said() {
+    let sheet = |name: &str, y: f64| {
+        format!(
+            "[[body]]\nname = '{name}'\nmode = 'dynamic'\nmesh = {{ shape = 'grid', size = [0.3, 0.2], cells = [4, 3] }}\n\
+             position = [{}, {y}, 0]\ndamping = 0.01\n",
+            y / 10.0
+        )
+    };
+    let text = format!("{GROUND}{}{}", sheet("a", 0.1), sheet("b", 0.4));
+    let frames = run(&text, 90);
+    assert_near(last(&frames, "b.center.y"), 0.3, 0.01);
+    assert!(frames[90].notes.is_empty());
+    assert_near(last(&run(&format!("{text}meets = 'colliders'"), 90), "b.center.y"), 0.1, 0.01);
+
+    let says = |text: String, words: &str| run(&text, 29)[29].notes.iter().any(|note| note.contains(words));
+    assert!(says(text + &cube("c", "rigid", "position = [0, 1, 0]"), "2D"));
+    let pieces = "[[body]]\nname = 'b'\nmesh = { points = [[0, 0], [3, 0], [0, 3], [4, 1], [5, 1], [4, 2]], elements = [[0, 1, 2], [3, 4, 5]] }\n\
+                  handle = [{ select = { vertices = [3, 4, 5] }, keys = [{ time = 0, translate = [SHIFT, -0.5, 0] }] }]";
+    assert!(says(format!("{WEIGHTLESS}{}", pieces.replace("SHIFT", "-3.4")), "itself"));
+    assert!(!says(format!("{WEIGHTLESS}{}", pieces.replace("SHIFT", "0")), "itself"));
+}
+
+#[test]
+fn an_island_does_not_depend_on_the_threads_and_wakes_when_it_is_edited() {
+    let text = format!(
+        "{GROUND}{}{}{}",
+        body("a", "fem", [0.4, 0.1, 0.4], [12, 3, 12], "position = [0, 0.05, 0]\ndamping = 0.02"),
+        body("b", "spring", [0.1; 3], [3; 3], "position = [-0.1, 0.16, 0]\ndamping = 0.002"),
+        body("c", "rigid", [0.1; 3], [1; 3], "position = [0.1, 0.16, 0]")
+    );
+    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| run(&text, 8));
+    assert_eq!(on(1)[8].measurements().0, on(3)[8].measurements().0);
+
+    let mut world = world(&text);
+    while !world.is_settled() {
+        world.apply(Command::Step, &()).unwrap();
+        assert!(world.time() < 6.0);
+    }
+    let before = value(&world.frame(), "c.center.y");
+    world.apply(Command::Edit(setup(&text.replacen("young = 2e5", "young = 2e4", 1)).scene), &()).unwrap();
+    (0..20).for_each(|_| world.apply(Command::Step, &()).unwrap());
+    assert!(value(&world.frame(), "c.center.y") < before - 2e-3);
+}
