@@ -34,7 +34,7 @@ impl Window {
     pub fn open_at(scene: impl AsRef<Path>, home: Option<Home>) -> Option<Self> {
         gpu()?;
         let opened = Opened::new(Source::named(scene.as_ref()).unwrap(), &[]).unwrap();
-        let builder = Harness::builder().with_size([1100.0, 760.0]).with_step_dt(1.0 / 60.0).wgpu_setup(wgpu_setup());
+        let builder = Harness::builder().with_size([1100.0, 800.0]).with_step_dt(1.0 / 60.0).wgpu_setup(wgpu_setup());
         let mut window = Self {
             harness: builder.build_eframe(|creation| {
                 home.into_iter().fold(App::new(creation, opened, Default::default()).unwrap(), App::at_home)
