@@ -63,7 +63,11 @@ impl Test {
                     _ if specimen.go_to(stretches[index].ln()).is_none() => break,
                     _ => specimen.gradient(specimen.pull, specimen.width),
                 };
-                let (piola, column) = (material.evaluate(&g, false).1, usize::from(self == Self::SimpleShear));
+                let (mut piola, column) = (material.evaluate(&g, false).1, usize::from(self == Self::SimpleShear));
+                if self.axes().1[2] {
+                    // What is left on the free faces is the rounding of the pressure, which acts along the pull too.
+                    piola[0][0] -= piola[2][2] * (1.0 + g[2][2]) / (1.0 + g[0][0]);
+                }
                 stresses[index] = match kind == Stress::Nominal || material.model.is_quadratic() {
                     true => piola[0][column],
                     false => piola.times_transposed(&g.plus_identity())[0][column] / (1.0 + g.volume_change()),

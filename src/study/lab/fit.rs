@@ -174,7 +174,7 @@ impl Search<'_> {
             }
             let mix = others.clone().svd(true, true).solve(&own, 1e-7).ok()?;
             let alone = (&own - others * mix).norm();
-            (alone > 1e-6 * own.norm()).then(|| error / (freedom as f64).sqrt() / alone)
+            (alone > 1e-5 * own.norm()).then(|| error / (freedom as f64).sqrt() / alone)
         };
         let estimate = |(unknown, (name, value)): (usize, (&String, f64))| {
             let unit = if name == "mu" { value } else { self.unit(name) };
