@@ -210,6 +210,8 @@ fn a_changed_file_is_reloaded_and_never_over_unsaved_work() {
     while !window.shows("has changed on disk") {
         window.wait_until(|app| young(app) == 7e5);
     }
+    // The notice finds its place a frame after it first shows.
+    window.settle();
     window.click("Load the file");
     assert!(young(window.app()) == 3e5 && !window.app().session().is_changed());
     window.press(Modifiers::COMMAND, Key::Z);
