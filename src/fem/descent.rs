@@ -38,7 +38,7 @@ pub struct Descent {
     pub refresh: Option<Refresh>,
     /// Whether the factor was made as a proof.
     pub proving: bool,
-    /// Whether contact is no part of the factor. A step that runs into it then says nothing against the factor.
+    /// Whether a mask stands in for new contacts. A step that runs into it then says nothing against the factor.
     pub is_masked: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Contact on top of a factor that has none.
+//! Contact on top of a factor that has less of it, or none.
 //!
 //! Where inertia keeps the answer to a force local, a node's contact stiffness N can be allowed for at that node
 //! alone. With k its own stiffness and D = k (k + N)^-1, the inverse of A + N is near D A^-1 D + (1 - D) (k + N)^-1,
@@ -7,8 +7,10 @@
 use super::problem::Problem;
 use glam::{DMat3, DVec3};
 
-/// A time step's contact is masked if a node's elastic stiffness is on average at most this many times its inertia.
+/// The most that a node's elastic stiffness is, on average, over its inertia in a step: for a factor that is made
+/// without contact, and for one that is kept while contacts come and go.
 const LOCAL: f64 = 100.0;
+const TOLERANT: f64 = 5e3;
 
 /// Its neighbours move with a node, which makes it seem this share as stiff.
 const OWN_SHARE: f64 = 0.5;
@@ -19,15 +21,33 @@ pub struct Mask {
     nodes: Vec<(usize, DMat3, DMat3)>,
 }
 
-impl Mask {
-    pub fn suits(problem: &Problem) -> bool {
-        let Some(inertia) = problem.inertia.as_ref().filter(|inertia| inertia.is_real) else { return false };
-        let stiffness: f64 = (0..problem.forces.len()).map(|node| problem.step_stiffness(node)).sum();
-        stiffness <= LOCAL * inertia.weight * problem.total_mass()
-    }
+/// How a factor deals with contact.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Masking {
+    /// It is made anew whenever the contacts change.
+    #[default]
+    Never,
+    /// It has the contacts of the time when it was made, and a mask adds what has come since.
+    Changes,
+    /// It has none.
+    Always,
+}
 
-    /// For the contacts at `u`.
-    pub fn new(problem: &Problem, u: &[DVec3]) -> Self {
+impl Masking {
+    pub fn of(problem: &Problem) -> Self {
+        let Some(inertia) = problem.inertia.as_ref().filter(|inertia| inertia.is_real) else { return Self::Never };
+        let stiffness: f64 = (0..problem.forces.len()).map(|node| problem.step_stiffness(node)).sum();
+        match stiffness / (inertia.weight * problem.total_mass()) {
+            ..LOCAL => Self::Always,
+            ..TOLERANT => Self::Changes,
+            _ => Self::Never,
+        }
+    }
+}
+
+impl Mask {
+    /// For the contacts at `u`. `known` has the trace of what the factor has at each node, or is empty.
+    pub fn new(problem: &Problem, u: &[DVec3], known: &[f64]) -> Self {
         let mut terms: Vec<(usize, DMat3)> = Vec::new();
         for (cushion, hessian) in problem.contact_hessians(u) {
             terms.extend(problem.nodes_of(cushion).map(|(node, share)| (node, hessian * share)));
@@ -35,7 +55,10 @@ impl Mask {
         terms.sort_by_key(|term| term.0);
         let of_node = |same: &[(usize, DMat3)]| {
             let (node, contact) = (same[0].0, same.iter().map(|term| term.1).sum::<DMat3>());
-            let own = OWN_SHARE * problem.step_stiffness(node);
+            let (known, trace) =
+                (known.get(node).copied().unwrap_or(0.0), contact.x_axis.x + contact.y_axis.y + contact.z_axis.z);
+            let (own, contact) =
+                (OWN_SHARE * problem.step_stiffness(node) + known / 2.0, contact * (1.0 - known / trace).max(0.0));
             let passing = (DMat3::IDENTITY + contact / own).inverse();
             (node, passing, (DMat3::IDENTITY - passing) * passing / own)
         };

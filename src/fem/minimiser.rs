@@ -3,7 +3,7 @@
 use super::Method;
 use super::descent::{Descent, Pair, Refresh, diverged};
 use super::line_search::Line;
-use super::mask::Mask;
+use super::mask::Masking;
 use super::preconditioner::Preconditioner;
 use super::problem::{Point, Problem};
 use super::stability::{random_force, weakest_mode};
@@ -135,8 +135,7 @@ impl Minimiser {
                 return Err(diverged("its energy is not a finite number"));
             }
             let due = !quadratic && descent.age > 0 && (self.method == Method::Newton || descent.age >= price.max(4));
-            let (nodes, change) = self.preconditioner.contact_mismatch(problem, &at.u);
-            let due = due || nodes > price as f64 / 2.0 || (nodes > 0.5 && change > 1.0);
+            let due = due || self.preconditioner.is_out_of_touch(problem, &at.u, price);
             if let Some(refresh) = descent.refresh.take().or(due.then_some(Refresh::Cheapest)) {
                 self.refresh(problem, at, refresh == Refresh::Proof)?;
                 (descent.age, descent.travelled, descent.proving) = (0, Some(0.0), refresh == Refresh::Proof);
@@ -191,7 +190,7 @@ impl Minimiser {
         if !renew && !problem.is_parabolic() {
             // Renew when the last solve cost more than the average so far, the factorisation included. A new factor
             // does nothing for the iterations that masked contact takes.
-            let is_masked = self.preconditioner.is_masked;
+            let is_masked = self.preconditioner.masking == Masking::Always;
             renew = self.method == Method::Newton
                 || !(self.preconditioner.is_exact() || is_masked)
                 || (in_last_solve * solves > iterations + price && (!is_masked || iterations > 6 * price))
@@ -204,7 +203,7 @@ impl Minimiser {
         }
         self.ledger = Ledger { solves: solves + 1, iterations, in_last_solve: 0, strays };
         let mut descent = Descent::new(renew.then_some(Refresh::Cheapest));
-        descent.is_masked = Mask::suits(problem) && !problem.touches.cushions.is_empty();
+        descent.is_masked = Masking::of(problem) != Masking::Never && !problem.touches.cushions.is_empty();
         descent
     }
 
@@ -218,7 +217,7 @@ impl Minimiser {
             add_scaled(&mut force, -share, change);
             shares.push(share);
         }
-        let mask = if self.preconditioner.is_masked { Mask::new(problem, &at.u) } else { Mask::default() };
+        let mask = self.preconditioner.mask(problem, &at.u);
         let mut direction = mask.around(force, |force| self.preconditioner.solve(problem, force));
         problem.held.iter().filter(|held| held.exact).for_each(|held| direction[held.node][held.axis] = 0.0);
         for (Pair(step, change, reciprocal), share) in pairs.iter().zip(shares.iter().rev()) {

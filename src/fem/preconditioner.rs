@@ -2,7 +2,7 @@
 
 use super::chunk::LANES;
 use super::free::FreeMotions;
-use super::mask::Mask;
+use super::mask::{Mask, Masking};
 use super::model::Model;
 use super::problem::Problem;
 use super::sparse::{Block, Factor, Scalar};
@@ -36,8 +36,7 @@ pub struct Preconditioner {
     /// The weight of the inertia and the rate of the viscosity in it, and each node's stiffness from contact.
     step_terms: (f64, f64),
     contact: Vec<f64>,
-    /// Whether contact is left out, for a [`Mask`] to stand in.
-    pub is_masked: bool,
+    pub masking: Masking,
     pub free: FreeMotions,
     /// Set once single precision has proved too coarse.
     pub needs_double: bool,
@@ -66,19 +65,29 @@ impl Preconditioner {
         apart(weight, own_weight).max(apart(1.0 + rate, 1.0 + own_rate))
     }
 
-    /// How far the contacts at `u` are from its own: about how many nodes have changed, and the change of stiffness
-    /// over that of the body's inertia.
-    pub fn contact_mismatch(&self, problem: &Problem, u: &[DVec3]) -> (f64, f64) {
-        let now = if self.is_masked { Vec::new() } else { contact_stiffness(problem, u) };
-        let (mut nodes, mut change) = (0.0, 0.0);
+    /// What stands in for the contacts at `u` that it lacks.
+    pub fn mask(&self, problem: &Problem, u: &[DVec3]) -> Mask {
+        if self.masking == Masking::Never { Mask::default() } else { Mask::new(problem, u, &self.contact) }
+    }
+
+    /// Whether the contacts at `u` are so far from its own that a new factor, at `price` iterations, would pay.
+    pub fn is_out_of_touch(&self, problem: &Problem, u: &[DVec3], price: usize) -> bool {
+        if self.masking == Masking::Always {
+            return false;
+        }
+        let now = contact_stiffness(problem, u);
+        let (mut nodes, mut change, mut common) = (0.0, 0.0, 0.0);
         for node in 0..now.len().max(self.contact.len()) {
             let [is, was] = [&now, &self.contact].map(|list| list.get(node).copied().unwrap_or(0.0));
-            if is != was {
-                nodes += ((is - was).abs() / (is.min(was) + 3.0 * problem.step_stiffness(node))).min(1.0);
-                change += (is - was).abs();
-            }
+            nodes += ((is - was).abs() / (is.min(was) + 3.0 * problem.step_stiffness(node))).min(1.0);
+            (change, common) = (change + (is - was).abs(), common + is.min(was));
         }
-        (nodes, if change > 0.0 { change / (problem.step_terms().0 * problem.total_mass()) } else { 0.0 })
+        // The softest motion of the whole body has only its inertia and its contacts to resist it.
+        let inertia = problem.step_terms().0 * problem.total_mass();
+        match self.masking {
+            Masking::Changes => nodes > 2.0 && change > inertia + 2.0 * common,
+            _ => nodes > price as f64 / 2.0 || (nodes > 0.5 && change > inertia),
+        }
     }
 
     /// Factorises at `u`, filtering as little as will do. Unless `insist`ed on, the exact Hessian is not tried
@@ -89,8 +98,8 @@ impl Preconditioner {
         self.turns.clear();
         self.followed = (u.to_vec(), 0.0);
         self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.step_stiffness(node)).sum::<f64>();
-        (self.step_terms, self.is_masked) = (problem.step_terms(), Mask::suits(problem));
-        self.contact = if self.is_masked { Vec::new() } else { contact_stiffness(problem, u) };
+        (self.step_terms, self.masking) = (problem.step_terms(), Masking::of(problem));
+        self.contact = if self.masking == Masking::Always { Vec::new() } else { contact_stiffness(problem, u) };
         let (was_exact, resume) = (self.is_exact(), self.filter.saturating_sub(1));
         let last = if problem.is_quadratic() { 0 } else { FILTERS.len() - 1 };
         for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
@@ -120,7 +129,7 @@ impl Preconditioner {
             (0..u.len()).for_each(|node| self.stiffen(problem, node, 0..3, self.step_terms.0 * problem.mass(node)));
         }
         let lower = &problem.model.analysis.lower;
-        for (cushion, hessian) in problem.contact_hessians(u).filter(|_| !self.is_masked) {
+        for (cushion, hessian) in problem.contact_hessians(u).filter(|_| self.masking != Masking::Always) {
             for (column, share) in problem.nodes_of(cushion) {
                 for (row, other) in problem.nodes_of(cushion).filter(|(row, _)| *row >= column) {
                     let place = lower.major_offsets()[column] + lower.lane(column).partition_point(|&it| it < row);
@@ -157,7 +166,7 @@ impl Preconditioner {
     pub fn follow(&mut self, problem: &Problem, u: &[DVec3]) -> f64 {
         let model = &problem.model;
         // In a time step, most of the way since the last call is a shift, which turns nothing.
-        if self.is_masked {
+        if self.masking != Masking::Never {
             let (then, strain) = (&self.followed.0, self.followed.1);
             let shift = u[0] - then[0];
             let bend = u.iter().zip(then).map(|(&now, &then)| (now - then).distance_squared(shift)).fold(0.0, f64::max);
@@ -187,7 +196,7 @@ impl Preconditioner {
             }
         }
         self.turns = spreads;
-        self.followed = (if self.is_masked { u.to_vec() } else { Vec::new() }, (strain / edges).sqrt());
+        self.followed = (if self.masking != Masking::Never { u.to_vec() } else { Vec::new() }, (strain / edges).sqrt());
         self.followed.1
     }
 
