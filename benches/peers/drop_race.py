@@ -30,7 +30,9 @@ SETTINGS: dict[tuple[str, int], dict[str, Settings]] = {
 }
 # Every side is fastest with long, heavily damped steps, which lose the bounces. Pliant's defaults keep them, and are
 # timed too, but the lead compares like with like.
-LONG_STEPS = {"integrator": "implicit-euler", "dt": 1 / FPS, "damping": 0.02}
+LONG_STEPS = {"integrator": "implicit-euler", "dt": 1 / FPS, "damping": 0.03}
+# Where the impact may sink in, its contact is as soft as the peers' may be: the cube rests this deep.
+SOFT_DEPTH = 1e-3
 
 
 class Result(NamedTuple):
@@ -100,7 +102,10 @@ def race(pliant: Pliant, case: str) -> Times:
     cube, is_firm, settings = _read(case)
     stuck, sliding = (1e3 * sag for sag in cube.converged_sags)
     print(f"{len(cube.tets)} tetrahedra sag by {stuck:.3f} mm if the base sticks, and {sliding:.3f} mm if it slides")
-    ours = _run_pliant(pliant, cube, is_firm, LONG_STEPS)
+    base = np.isclose(cube.rest[:, 1], cube.rest[:, 1].min()).sum()
+    weight = DENSITY * GRAVITY * np.ptp(cube.rest, axis=0).prod()
+    soft = {"contact": {"mu": FRICTION, "ks": weight / (base * SOFT_DEPTH), "kd": 0}}
+    ours = _run_pliant(pliant, cube, is_firm, LONG_STEPS if is_firm else LONG_STEPS | soft)
     peers = {name: _run_peer(settings[name], cube, is_firm) for name in settings}
     sides = {"Pliant, defaults": _run_pliant(pliant, cube, is_firm, {}), "Pliant": ours, **peers}
     for name, result in sides.items():

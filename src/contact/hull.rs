@@ -1,14 +1,11 @@
 //! The surface that a body touches others with.
 
-use crate::mesh::{Bounds, Bvh, blend};
+use crate::mesh::{ASKEW, Bounds, Bvh, blend};
 use glam::{DAffine3, DVec3};
 use std::sync::{Arc, OnceLock};
 
 /// Edges longer than this share of the body's size get probes along them, so that two edges cannot cross unseen.
 const PROBE_SPACING: f64 = 0.3;
-
-/// A direction in the plane that misses the vertices of a regular mesh.
-const ASKEW: DVec3 = DVec3::new(1.0, 0.073_194_7, 0.0);
 
 /// A point of a hull, as a mix of up to three of its vertices.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -193,10 +190,16 @@ impl Surface {
 
     /// Whether a point, given before `world_from_own`, is inside.
     pub(super) fn encloses(&self, own: DVec3) -> bool {
-        let tree = &self.form().tree;
-        if !self.hull.planar {
-            return tree.contains(own);
+        self.layers(own) != 0
+    }
+
+    /// How many times the body covers such a point.
+    pub(super) fn layers(&self, own: DVec3) -> i32 {
+        let (tree, way) = (&self.form().tree, if self.hull.planar { ASKEW.with_z(0.0) } else { ASKEW });
+        if !tree.bounds().contains(own) {
+            return 0;
         }
-        tree.crossings(own, own + ASKEW * tree.bounds().diagonal()).len() % 2 == 1
+        let crossings = tree.crossings(own, own + way * tree.bounds().diagonal());
+        crossings.iter().map(|crossing| if crossing.is_exit { 1 } else { -1 }).sum()
     }
 }

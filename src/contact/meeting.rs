@@ -60,11 +60,8 @@ impl Surface {
     /// Whether it has gone through itself, as far as some of its vertices show.
     pub fn overlaps_itself(&self) -> bool {
         let (points, hull) = (self.own_points(), &self.hull);
-        let mut outside = points.iter().zip(&self.form().normals).step_by(points.len().div_ceil(SELF_SAMPLES));
-        outside.any(|(&point, &normal)| {
-            let beyond = point + normal * (0.1 * hull.spacing);
-            self.encloses(beyond) && self.form().tree.nearest(beyond).distance > 0.2 * hull.spacing
-        })
+        let mut samples = points.iter().zip(&self.form().normals).step_by(points.len().div_ceil(SELF_SAMPLES));
+        samples.any(|(&point, &normal)| self.layers(point - normal * (0.02 * hull.spacing)) > 1)
     }
 
     /// The face that the point is at, if any is within its reach.

@@ -265,7 +265,9 @@ fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f
         // What is left of the first correction would add up over the steps like a force.
         Goal::Step { motion } => {
             let rounding = 1e-13 * (problem.model.diagonal + at.u[0].length());
-            size <= rounding + (0.1 * first).clamp(1e-5 * motion, 3e-3 * motion.max(first))
+            // Contact takes many iterations for each digit, and is itself only of first order.
+            let share = if problem.touches.cushions.is_empty() { 0.1 } else { 1.0 };
+            size <= rounding + (0.1 * first).clamp(share * 1e-5 * motion, share * 3e-3 * motion.max(first))
         }
         Goal::Waypoint => size <= 300.0 * tolerance,
         // Stresses and reactions need the error to be small in the energy norm too: 1e-3 of the strain, or 1e-11.

@@ -17,8 +17,8 @@ const SLOWEST_RATIO: f64 = 0.05;
 const STEP_PHASE: f64 = 0.15;
 const RESOLVING_STEPS: f64 = 16.0;
 
-/// A free body that lands bounces about this many times slower than it vibrates in flight.
-const FREE_PHASE: f64 = 2.5;
+/// A body that stands on something sways about this many times slower than it vibrates in flight.
+const STANDING: f64 = 2.5;
 
 /// It is also at most this share of sqrt(size / g), in at most this many steps a frame.
 const FALL_SHARE: f64 = 0.03;
@@ -28,7 +28,7 @@ const FALLING_STEPS: f64 = 64.0;
 const STABLE_SHARE: f64 = 0.7;
 
 /// A contact point is by default this many times as stiff as a node: in motion, and in equilibrium.
-const FIRMNESS: [f64; 2] = [10.0, 50.0];
+const FIRMNESS: [f64; 2] = [6.0, 50.0];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -99,16 +99,17 @@ impl Dynamics {
         known.take_if(|known| !(known.problem.same_stiffness(&held) && known.problem.same_masses(&held)));
         let spectrum = known.get_or_insert_with(|| Spectrum { slowest: slowest(&held), fastest: None, problem: held });
         let (slowest, size) = (spectrum.slowest, free.model.hull().size);
-        let damping = self.damping.unwrap_or(2.0 * SLOWEST_RATIO / slowest);
+        let lands = lasting.holds.is_empty() && !conditions.colliders.is_empty() && conditions.gravity != DVec3::ZERO;
+        let swaying = slowest / if lands { STANDING } else { 1.0 };
+        let damping = self.damping.unwrap_or(2.0 * SLOWEST_RATIO / swaying);
         if self.integrator == Integrator::Explicit {
             // Stable while (dt^2 + 2 dt damping) w^2 < 4.
             let fastest = *spectrum.fastest.get_or_insert_with(|| fastest(free));
             let limit = 4.0 / fastest / (damping * fastest + (damping * fastest).hypot(2.0));
             return Constants { damping, dt: self.dt.unwrap_or(self.frame.min(STABLE_SHARE * limit)), limit, slowest };
         }
-        let phase = STEP_PHASE * if lasting.holds.is_empty() { FREE_PHASE } else { 1.0 };
         let is_seen = slowest * self.frame < RESOLVING_STEPS;
-        let ringing = if is_seen { (phase / slowest).max(self.frame / RESOLVING_STEPS) } else { self.frame };
+        let ringing = if is_seen { (STEP_PHASE / swaying).max(self.frame / RESOLVING_STEPS) } else { self.frame };
         let falling = (FALL_SHARE * size / pace(size, conditions.gravity)).max(self.frame / FALLING_STEPS);
         let dt = self.dt.unwrap_or(ringing.min(falling).min(self.frame));
         Constants { damping, dt, limit: f64::INFINITY, slowest }

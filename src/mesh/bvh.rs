@@ -12,7 +12,7 @@ const FAR: f64 = 2.5;
 const PARALLEL_SIZE: usize = 4096;
 
 /// A direction, at least 1 long, in which no edge of a regular mesh is met from a node of a regular grid.
-const ASKEW: DVec3 = DVec3::new(1.0, 0.073_194_7, 0.041_738_3);
+pub const ASKEW: DVec3 = DVec3::new(1.0, 0.073_194_7, 0.041_738_3);
 
 /// The triangles need not be closed, welded or free of crossings.
 #[derive(Clone, Debug)]

@@ -23,7 +23,7 @@ mod triangle;
 mod voxel;
 
 pub use bounds::Bounds;
-pub use bvh::{Bvh, Crossing, Nearest};
+pub use bvh::{ASKEW, Bvh, Crossing, Nearest};
 pub use clean::{Element, RawMesh};
 pub use closed::ClosedSurface;
 pub use coarsen::{Coarse, triangle_quality};

@@ -30,6 +30,27 @@ const MAX_ROUNDS: usize = 400;
 pub struct Fineness {
     halvings: u32,
     shallow_steps: u32,
+    has_just_doubled: bool,
+    /// The halvings that were last found too few just after doubling to them, and how often in a row. Going to and fro
+    /// would keep the bodies shaking, so each new try waits four times as long.
+    refused: (u32, u32),
+}
+
+impl Fineness {
+    /// After a step with this many `halvings`, which left this `excess` of depth.
+    fn follow(&mut self, halvings: u32, excess: f64) {
+        let (refused, times) = self.refused;
+        let patience = SHALLOW_STEPS << if excess > 0.0 && self.halvings == refused + 1 { 2 * times } else { 0 };
+        self.shallow_steps = if excess < SHALLOW { self.shallow_steps + 1 } else { 0 };
+        if excess > DEEP {
+            if std::mem::take(&mut self.has_just_doubled) {
+                self.refused = (self.halvings, if self.halvings == refused { (times + 1).min(8) } else { 1 });
+            }
+            self.halvings = (halvings + 1).min(FINEST);
+        } else if self.shallow_steps > patience && self.halvings > 0 {
+            (self.halvings, self.shallow_steps, self.has_just_doubled) = (self.halvings - 1, 0, excess > 0.0);
+        }
+    }
 }
 
 impl Island<'_> {
@@ -73,14 +94,7 @@ impl Island<'_> {
             } else {
                 done += ticks;
             }
-            *fineness = match excess {
-                DEEP.. => Fineness { halvings: (halvings + 1).min(FINEST), shallow_steps: 0 },
-                SHALLOW.. => Fineness { shallow_steps: 0, ..*fineness },
-                _ if fineness.shallow_steps < SHALLOW_STEPS => {
-                    Fineness { shallow_steps: fineness.shallow_steps + 1, ..*fineness }
-                }
-                _ => Fineness { halvings: fineness.halvings.saturating_sub(1), shallow_steps: 0 },
-            };
+            fineness.follow(halvings, excess);
         }
         Ok(())
     }

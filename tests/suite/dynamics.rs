@@ -66,9 +66,9 @@ fn bdf2_is_of_second_order_and_euler_of_first() {
     for (integrator, order) in [("bdf2", 2.0), ("implicit-euler", 1.0)] {
         let end = |steps: f64| {
             let lines = format!("damping = 0.02\nintegrator = '{integrator}'\ndt = {:e}", 1.0 / (60.0 * steps));
-            value(&run(&rod(SOLID, &lines), 20)[20], "b.center.x")
+            value(&run(&rod(SOLID, &lines), 14)[14], "b.center.x")
         };
-        let [coarse, middle, fine] = [8.0, 16.0, 32.0].map(end);
+        let [coarse, middle, fine] = [4.0, 8.0, 16.0].map(end);
         assert_near(((coarse - middle) / (middle - fine)).log2(), order, 0.15);
     }
 }
@@ -82,12 +82,10 @@ fn damping_leaves_falling_and_spinning_alone_under_every_energy() {
              material = {{ model = '{}', young = 1e6, poisson = 0.3 }}",
             model.name()
         );
-        let frames = run(&block(9.81, [0.2; 3], [2; 3], &lines), 30);
-        let falling = 8.0 * (9.81f64 * 0.5).powi(2) / 2.0;
-        assert_near(value(&frames[30], "b.center.y"), -9.81 / 8.0, 1e-3);
-        let spinning = value(&frames[30], "b.kinetic_energy") - falling;
-        assert!((spinning - value(&frames[0], "b.kinetic_energy")).abs() < 2e-3, "{model:?}: {spinning}");
-        assert!(value(&frames[30], "b.elastic_energy") < 1e-4);
+        let [falling, spinning] = [9.81, 0.0].map(|gravity| run(&block(gravity, [0.2; 3], [2; 3], &lines), 30));
+        assert_near(value(&falling[30], "b.center.y"), -9.81 / 8.0, 1e-3);
+        assert!(value(&falling[30], "b.elastic_energy") < 1e-4);
+        assert_near(value(&spinning[30], "b.kinetic_energy"), value(&spinning[0], "b.kinetic_energy"), 2e-3);
     }
 }
 

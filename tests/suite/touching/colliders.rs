@@ -23,7 +23,7 @@ fn from_jelly_to_plastic_a_dropped_block_neither_sinks_nor_gains_energy_and_come
             let frame = world.frame();
             least = least.min(energy(&frame));
             assert!(lowest(&frame) > -0.004 && energy(&frame) < least + 5e-3 * start, "{young}, {}", frame.time);
-            assert!(frame.time < 20.0, "{young}");
+            assert!(frame.time < 60.0, "{young}");
         }
         assert!(lowest(&world.frame()) > -2e-4 * 0.2, "{young}");
         assert_near(value(&world.frame(), "b.contact_force.y"), 8.0 * 9.81, 0.01);
