@@ -10,8 +10,9 @@ use glam::{DMat3, DVec3};
 /// The share of its depth that a side with give is pushed out by in one step. More would make it rebound.
 const RECOVERY: f64 = 0.5;
 
-/// An overlap that no motion explains is undone at this share of sqrt(g size).
-const LIFT: f64 = 0.05;
+/// An overlap that is overlooked dies away over sqrt(size / g), at between these shares of sqrt(g size). The work of
+/// lifting a body any faster would keep it hopping.
+const LIFT: [f64; 2] = [0.002, 0.05];
 
 /// How a contact stands at the start of a step.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +24,8 @@ pub struct Approach {
     pub drift: DVec3,
     /// Seconds, and infinite for an equilibrium.
     pub step: f64,
-    /// sqrt(g size), in m/s.
+    /// That of the smaller body, and sqrt(g size) in m/s.
+    pub size: f64,
     pub pace: f64,
     pub give: Give,
 }
@@ -72,7 +74,7 @@ impl Imprint {
 
 impl Cushion {
     pub fn new(law: Contact, spot: Spot, approach: Approach, past: Option<&Imprint>) -> Self {
-        let Approach { normal, depth, drift, step, pace, give } = approach;
+        let Approach { normal, depth, drift, step, size, pace, give } = approach;
         let series = |stiffness: f64, give: f64| stiffness / (1.0 + stiffness * give);
         let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };
         let (moving, recovery) = (law.ks + law.kd / step, if step.is_finite() { RECOVERY } else { 1.0 });
@@ -81,7 +83,8 @@ impl Cushion {
 
         let along = |vector: DVec3| vector.reject_from_normalized(normal);
         let mut slip = past.map_or(DVec3::ZERO, |past| along(past.slip));
-        let mut grace = past.map_or(depth, |past| past.grace) - LIFT * pace * step;
+        let mut grace = past.map_or(depth, |past| past.grace);
+        grace -= (grace / size).clamp(LIFT[0], LIFT[1]) * pace * step;
         // A shorter step is firmer. The force stays as it was, so that the change stores no energy.
         if let Some(past) = past.filter(|past| step < 0.9 * past.step) {
             grace = grace.max(0.0);

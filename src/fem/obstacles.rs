@@ -211,7 +211,8 @@ impl<'a> Sweep<'a> {
         let give = if self.yielding > 0.0 { self.yielding * spot.shares().map(lightness).sum::<f64>() } else { 0.0 };
         let give = Give { normal: give, tangent: give };
         let past = self.mark(key).map(|mark| &mark.imprint);
-        let approach = Approach { normal, depth, drift, step: self.step, pace: self.pace, give };
+        let approach =
+            Approach { normal, depth, drift, step: self.step, size: self.model.hull().size, pace: self.pace, give };
         let (cushion, earlier_pressure) =
             (Cushion::new(self.law, spot, approach, past), past.map_or(0.0, Imprint::pressure));
         Some(Touch { key, cushion, side, carried, earlier_pressure })

@@ -22,6 +22,9 @@ pub struct RunOptions {
     pub given: Option<PathBuf>,
 }
 
+/// A run looks once in this many frames, and at its end, at whether a body has gone through itself.
+const SELF_CONTACT_FRAMES: usize = 30;
+
 /// How one variant's run went.
 pub struct Summary {
     pub variant: Option<String>,
@@ -51,10 +54,15 @@ pub fn run(
 fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn Fn()) -> Result<Summary, Error> {
     let last = options.frames.unwrap_or(setup.scene.last_frame());
     let (mut seconds, mut totals, constants) = (0.0, vec![(0, 0); world.frame().bodies.len()], world.constants());
+    let mut self_contact = None;
     let mut advance = |command: Command| {
         let start = Instant::now();
         world.apply(command, &()).map_err(|error| Error::explain(error, setup))?;
-        let frame = world.frame();
+        let mut frame = world.frame();
+        if frame.index % SELF_CONTACT_FRAMES == SELF_CONTACT_FRAMES - 1 || frame.index == last {
+            self_contact = self_contact.or_else(|| world.self_contact());
+        }
+        frame.notes.extend(self_contact);
         seconds += start.elapsed().as_secs_f64();
         for (total, body) in totals.iter_mut().zip(&frame.bodies) {
             let convergence = body.status.convergence.unwrap_or_default();

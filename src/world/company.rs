@@ -1,9 +1,9 @@
 //! Advances all the bodies of a world: those that may touch as islands, and the rest each by itself.
 
 use super::World;
-use super::coupling::{Fault, Island, Party, tangible};
+use super::coupling::{Fault, Island, Party, Strangers, tangible};
 use super::island::Fineness;
-use super::pair::Marks;
+use super::pair::{Marks, Search};
 use super::rest::Rest;
 use crate::body::{Body, Checkpoint, Manner, Watch};
 use crate::contact::{Surface, pace};
@@ -16,12 +16,18 @@ use std::sync::Arc;
 /// Any body may move this share of its size in a frame, besides what its speed explains.
 const LEAST_REACH: f64 = 0.1;
 
+/// Bodies that start deeper in each other than this share of the smaller were meant to lie over each other: if both are
+/// static, and otherwise.
+const LAID_OVER: [f64; 2] = [0.01, 0.25];
+
 /// What the bodies of a world remember together.
 #[derive(Clone, Default)]
 pub(super) struct Company {
     marks: BTreeMap<[Party; 2], Marks>,
     /// For each member.
     habits: Vec<Habit>,
+    /// Found at the first advance.
+    pub strangers: Option<Arc<Strangers>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,6 +64,9 @@ impl Company {
 impl World {
     /// Brings every body to `time`. The fault is the first in the order of the bodies.
     pub(super) fn advance_bodies(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Fault> {
+        if self.company.strangers.is_none() {
+            self.company.strangers = Some(Arc::new(self.find_strangers()));
+        }
         let groups = self.groups(time - self.time);
         let outcome = self.advance_groups(&groups, [self.time, time], watch);
         let span = time - self.time;
@@ -77,17 +86,34 @@ impl World {
         if since.iter().any(is_new) { self.advance_groups(&since, [time, time], watch) } else { Ok(()) }
     }
 
+    /// Of the deformable bodies that have company, and then of the rigid ones that may be it.
+    fn surfaces(&self) -> Vec<(Party, Surface)> {
+        let meeting = self.members.iter().enumerate().filter(|(_, member)| member.plan.has_company());
+        let mut surfaces: Vec<_> =
+            meeting.filter_map(|(index, member)| Some((Party::Member(index), member.body.surface()?))).collect();
+        let rigid = 0..if surfaces.is_empty() { 0 } else { self.rigids.plan.bodies.len() };
+        surfaces.extend(rigid.map(|index| (Party::Rigid(index), self.rigids.system.surface(index))));
+        surfaces
+    }
+
+    fn find_strangers(&self) -> Strangers {
+        let (surfaces, search) = (self.surfaces(), Search { step: 0.0, slack: 0.0, is_thorough: true });
+        let is_dynamic =
+            |party| if let Party::Member(index) = party { self.members[index].body.is_dynamic() } else { true };
+        let are_strangers = |[(first, a), (second, b)]: [&(Party, Surface); 2]| {
+            let deepest =
+                LAID_OVER[usize::from(is_dynamic(*first) || is_dynamic(*second))] * a.hull.size.min(b.hull.size);
+            let is_deep = a.bounds.meets(b.bounds)
+                && a.can_meet(b)
+                && search.links([a, b], &[]).iter().any(|link| link.depth > deepest);
+            is_deep.then_some([*first, *second])
+        };
+        slot_pairs(&surfaces).filter_map(|slots| are_strangers(slots.map(|slot| &surfaces[slot]))).collect()
+    }
+
     /// The sets of two bodies or more that may touch within `span`. At most one has rigid bodies.
     fn groups(&self, span: f64) -> Vec<Vec<Party>> {
-        if !self.members.iter().any(|member| member.plan.has_company()) {
-            return Vec::new();
-        }
-        let mut surfaces: Vec<(Party, Surface)> = Vec::new();
-        for (index, member) in self.members.iter().enumerate().filter(|(_, member)| member.plan.has_company()) {
-            surfaces.extend(member.body.surface().map(|surface| (Party::Member(index), surface)));
-        }
-        let (deformable, system) = (surfaces.len(), &self.rigids.system);
-        surfaces.extend((0..self.rigids.plan.bodies.len()).map(|index| (Party::Rigid(index), system.surface(index))));
+        let (surfaces, strangers) = (self.surfaces(), self.company.strangers.clone().unwrap_or_default());
         let fall = self.scene.world.gravity.length() * span;
         let range = |(party, surface): &(Party, Surface)| {
             let pull = if let Party::Member(index) = *party {
@@ -101,10 +127,13 @@ impl World {
         let (ranges, mut partition): (Vec<Bounds>, _) =
             (surfaces.iter().map(range).collect(), Partition::new(surfaces.len()));
         let mut first_rigid = None;
-        for (a, b) in (0..deformable).flat_map(|a| (a + 1..surfaces.len()).map(move |b| (a, b))) {
-            if ranges[a].meets(ranges[b]) && surfaces[a].1.can_meet(&surfaces[b].1) {
+        for [a, b] in slot_pairs(&surfaces).filter(|&[a, b]| ranges[a].meets(ranges[b])) {
+            let [(first, own), (second, other)] = [&surfaces[a], &surfaces[b]];
+            if own.can_meet(other) && !strangers.contains(&[*first, *second]) {
                 partition.join(a as u32, b as u32);
-                partition.join(b as u32, if b < deformable { b } else { *first_rigid.get_or_insert(b) } as u32);
+                if let Party::Rigid(_) = second {
+                    partition.join(b as u32, *first_rigid.get_or_insert(b) as u32);
+                }
             }
         }
         let classes = partition.classes().into_iter().filter(|class| class.len() > 1);
@@ -117,7 +146,8 @@ impl World {
         [start, end]: [f64; 2],
         watch: &dyn Watch,
     ) -> Result<(), Fault> {
-        let (Company { marks, habits }, gravity) = (&mut self.company, self.scene.world.gravity);
+        let (Company { marks, habits, strangers }, gravity) = (&mut self.company, self.scene.world.gravity);
+        let strangers = &**strangers.get_or_insert_default();
         let mut bodies: Vec<Option<&mut dyn Body>> =
             self.members.iter_mut().map(|member| Some(&mut *member.body)).collect();
         let mut system = Some(&mut self.rigids.system);
@@ -144,7 +174,15 @@ impl World {
             let system = system.take_if(|_| parties.len() > bodies.len());
             let fineness = members(group).map(|index| habits[index].fineness).max().unwrap_or_default();
             islands.push((
-                Island { parties, bodies, system, surfaces: Vec::new(), marks: own_marks.collect(), gravity },
+                Island {
+                    parties,
+                    bodies,
+                    system,
+                    surfaces: Vec::new(),
+                    marks: own_marks.collect(),
+                    strangers,
+                    gravity,
+                },
                 fineness,
             ));
         }
@@ -180,6 +218,12 @@ impl World {
             system.advance(end, watch).map_err(|(index, failure)| (Party::Rigid(index), failure))
         })
     }
+}
+
+/// The places of each two of them of which the first is deformable.
+fn slot_pairs(surfaces: &[(Party, Surface)]) -> impl Iterator<Item = [usize; 2]> {
+    let deformable = surfaces.partition_point(|(party, _)| matches!(party, Party::Member(_)));
+    (0..deformable).flat_map(|a| (a + 1..surfaces.len()).map(move |b| [a, b]))
 }
 
 fn members(parties: &[Party]) -> impl Iterator<Item = usize> {

@@ -10,7 +10,7 @@ use crate::contact::{Approach, Contact, Cushion, Give, Surface, pace};
 use crate::rigid::{Push, RigidSystem};
 use glam::DVec3;
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A static body has no velocity to go by, and is taken to move this share of the smaller body's size.
 const STATIC_TRAVEL: f64 = 0.1;
@@ -21,6 +21,9 @@ pub enum Party {
     Member(usize),
     Rigid(usize),
 }
+
+/// Pairs that pass through each other, each in ascending order.
+pub type Strangers = BTreeSet<[Party; 2]>;
 
 pub type Fault = (Party, Failure);
 
@@ -33,6 +36,7 @@ pub struct Island<'a> {
     pub system: Option<&'a mut RigidSystem>,
     pub surfaces: Vec<Surface>,
     pub marks: BTreeMap<[Party; 2], Marks>,
+    pub strangers: &'a Strangers,
     pub gravity: DVec3,
 }
 
@@ -83,7 +87,9 @@ impl Island<'_> {
             let (is_static, size) = (self.is_static(slots[0]), a.hull.size.min(b.hull.size));
             let slack = if is_static { STATIC_TRAVEL * size } else { 2.0 * self.gravity.length() * step * step };
             let search = Search { step, slack, is_thorough: is_thorough || is_static };
-            (a.can_meet(b) && a.bounds.grown(search.margin([a, b])).meets(b.bounds)).then_some((slots, search))
+            let [first, second] = slots.map(|slot| self.parties[slot]);
+            let can_meet = a.can_meet(b) && !self.strangers.contains(&[first.min(second), first.max(second)]);
+            (can_meet && a.bounds.grown(search.margin([a, b])).meets(b.bounds)).then_some((slots, search))
         })
     }
 
@@ -182,7 +188,8 @@ impl Island<'_> {
                 } else {
                     (step, step * (if is_explicit { link.velocities[0] } else { -fall } - link.velocities[1]))
                 };
-                let approach = Approach { normal: link.normal, depth: link.depth, drift, step, pace, give };
+                let approach =
+                    Approach { normal: link.normal, depth: link.depth, drift, step, size: pair.size, pace, give };
                 Cushion::new(pair.law, link.spots[0], approach, link.past.as_ref())
             };
             pair.cushions = pair.links.iter().zip(gives).map(cushion).collect();

@@ -50,6 +50,8 @@ impl World {
         self.members = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
         (self.scene, self.colliders) = (scene, colliders);
         self.company.wake();
+        // Until time starts, a rigid body is put wherever an edit says.
+        self.company.strangers.take_if(|_| self.time == 0.0 && !self.rigids.is_empty());
         if !is_same_cast {
             self.company = Company::of(self.members.len());
             (0..self.rigids.plan.bodies.len()).for_each(|index| self.rigids.system.set_push(index, Default::default()));

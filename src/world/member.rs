@@ -75,6 +75,10 @@ impl Plan {
         self.prepared.places.bounds.size().max_element()
     }
 
+    pub fn point_count(&self) -> usize {
+        self.prepared.places.mesh.points.len()
+    }
+
     pub fn is_planar(&self) -> bool {
         self.prepared.places.bounds.flat_axis().is_some()
     }

@@ -1,7 +1,6 @@
 //! What a world tells of itself.
 
 use super::World;
-use super::member::Member;
 use crate::contact::{Collider, Solid};
 use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, RigidFrame, Sample};
 use crate::mesh::Bounds;
@@ -9,22 +8,30 @@ use crate::rigid::{FitRequest, Surroundings};
 use crate::scene::{BodySpec, Elements, KeyPath, Meets, Solver};
 use glam::DVec3;
 
-/// A plain frame is looked at thoroughly once in this many, and at the end of the scene.
-const THOROUGH_FRAMES: usize = 30;
+/// A body of more points is not checked for having gone through itself, which would cost as much as its steps.
+const MAX_CHECKED_POINTS: usize = 20_000;
 
 impl World {
     pub fn frame(&self) -> Frame {
-        let is_thorough = self.index % THOROUGH_FRAMES == THOROUGH_FRAMES - 1 || self.index == self.scene.last_frame();
-        self.frame_with(self.rigids.system.frame(), Vec::new(), is_thorough)
+        self.frame_with(self.rigids.system.frame(), Vec::new())
     }
 
-    /// With what is only drawn: contact points, and the recent past.
+    /// With what is only shown: contact points, the recent past, and [`Self::self_contact`].
     pub fn detailed_frame(&self) -> Frame {
         let (rigid, trace) = self.rigids.detailed_frame();
-        self.frame_with(rigid, trace, true)
+        let mut frame = self.frame_with(rigid, trace);
+        frame.notes.extend(self.self_contact());
+        frame
     }
 
-    fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>, is_thorough: bool) -> Frame {
+    /// A note, if a body has gone through itself.
+    pub fn self_contact(&self) -> Option<&'static str> {
+        let checked = self.members.iter().filter(|member| member.plan.point_count() <= MAX_CHECKED_POINTS);
+        let is_folded = checked.filter_map(|member| member.body.surface()).any(|surface| surface.overlaps_itself());
+        is_folded.then_some("A body has gone through itself: no body touches itself.")
+    }
+
+    fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
         let bodies: Vec<BodyFrame> = self.members.iter().map(|member| member.body.frame()).collect();
         let collider = |(index, collider): (usize, &Collider)| {
             let lists = bodies.iter().map(|body| &body.collider_forces).chain([&rigid.collider_forces]);
@@ -32,24 +39,16 @@ impl World {
             ColliderFrame { name: collider.name.clone(), placed: collider.at(self.time), force }
         };
         let colliders = self.colliders.iter().enumerate().map(collider).collect();
-        Frame {
-            index: self.index,
-            time: self.time,
-            bodies,
-            rigid,
-            trace,
-            colliders,
-            notes: self.omissions(is_thorough),
-        }
+        Frame { index: self.index, time: self.time, bodies, rigid, trace, colliders, notes: self.omissions() }
     }
 
-    /// What the scene might count on, and is not simulated. Only a thorough look sees a body go through itself.
-    fn omissions(&self, is_thorough: bool) -> Vec<&'static str> {
+    /// What the scene might count on, and is not simulated.
+    fn omissions(&self) -> Vec<&'static str> {
         let has_several = self.members.len() + self.rigids.plan.bodies.len() > 1;
         let is_ghost = |body: &BodySpec| body.solver == Solver::Bem && body.meets == Meets::All;
         let meeting = || self.members.iter().filter(|member| member.plan.has_company());
         let has_solid = !self.rigids.is_empty() || meeting().any(|member| !member.plan.is_planar());
-        let is_folded = |member: &Member| member.body.surface().is_some_and(|surface| surface.overlaps_itself());
+        let has_strangers = self.company.strangers.as_ref().is_some_and(|pairs| !pairs.is_empty());
         let has_idle_mass = self
             .scene
             .bodies
@@ -67,11 +66,8 @@ impl World {
                 has_several && self.scene.bodies.iter().any(is_ghost),
                 "Boundary-element bodies pass through other bodies.",
             ),
+            (has_strangers, "Bodies that start deep inside each other pass through each other."),
             (has_solid && meeting().any(|member| member.plan.is_planar()), "2D bodies pass through 3D ones."),
-            (
-                is_thorough && self.members.iter().any(is_folded),
-                "A body has gone through itself: no body touches itself.",
-            ),
         ];
         notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
     }

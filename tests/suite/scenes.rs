@@ -164,6 +164,13 @@ fn a_format_1_scene_with_every_solver_and_collider_opens() {
 }
 
 #[test]
+fn a_format_1_scene_with_motion_regions_and_a_typed_energy_opens() {
+    let last = run(include_str!("../scenes/format-1-motion.toml"), 6).pop().unwrap();
+    assert_near(value(&last, "thrown.kinetic_energy"), 8.0, 1e-6);
+    assert_near(value(&last, "thrown.center.x"), 0.125, 1e-6);
+}
+
+#[test]
 fn the_scenes_in_the_manual_run() {
     let manual = include_str!("../../docs/scene-files.md");
     let scenes: Vec<&str> = manual.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();

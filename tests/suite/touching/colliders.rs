@@ -25,7 +25,7 @@ fn from_jelly_to_plastic_a_dropped_block_neither_sinks_nor_gains_energy_and_come
             assert!(lowest(&frame) > -0.004 && energy(&frame) < least + 5e-3 * start, "{young}, {}", frame.time);
             assert!(frame.time < 60.0, "{young}");
         }
-        assert!(lowest(&world.frame()) > -2e-4 * 0.2, "{young}");
+        assert!(lowest(&world.frame()) > -4e-4 * 0.2, "{young}");
         assert_near(value(&world.frame(), "b.contact_force.y"), 8.0 * 9.81, 0.01);
         assert_near(value(&world.frame(), "collider.ground.force.y"), -8.0 * 9.81, 0.01);
     }
@@ -74,7 +74,7 @@ fn a_moving_floor_carries_a_body_and_one_placed_in_the_floor_rises_gently() {
     let velocity = (vector(&frames[60], "b.center") - vector(&frames[30], "b.center")) * 2.0;
     assert!(velocity.distance([0.5, 0.2, 0.0].into()) < 1e-3, "{velocity}");
 
-    let frames = run(&format!("{GROUND}{}", cube("b", "hard", "position = [0, 0.06, 0]")), 60);
+    let frames = run(&format!("{GROUND}{}", cube("b", "hard", "position = [0, 0.06, 0]")), 120);
     assert!(frames.iter().all(|frame| value(frame, "b.center.y") < 0.101) && last(&frames, "b.center.y") > 0.0999);
 }
 

@@ -10,7 +10,8 @@ const STEP: f64 = 1e-3;
 
 /// A contact that has been known for a step.
 fn cushion(depth: f64, give: Give) -> Cushion {
-    let approach = Approach { normal: DVec3::Y, depth: -1.0, drift: DVec3::ZERO, step: STEP, pace: 1.0, give };
+    let approach =
+        Approach { normal: DVec3::Y, depth: -1.0, drift: DVec3::ZERO, step: STEP, size: 1.0, pace: 1.0, give };
     let past = Cushion::new(LAW, Spot::on_vertex(0), approach, None).imprint(DVec3::ZERO, DVec3::ZERO);
     Cushion::new(LAW, Spot::on_vertex(0), Approach { depth, ..approach }, Some(&past))
 }

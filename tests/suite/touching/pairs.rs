@@ -81,8 +81,13 @@ fn flat_bodies_meet_each_other_and_what_does_not_collide_is_said() {
     assert!(frames[90].notes.is_empty());
     assert_near(last(&run(&format!("{text}meets = 'colliders'"), 90), "b.center.y"), 0.1, 0.01);
 
-    let says = |text: String, words: &str| run(&text, 29)[29].notes.iter().any(|note| note.contains(words));
+    let says = |text: String, words: &str| {
+        let mut world = world(&text);
+        world.apply(Command::Settle, &()).unwrap();
+        world.detailed_frame().notes.iter().any(|note| note.contains(words))
+    };
     assert!(says(text + &cube("c", "rigid", "position = [0, 1, 0]"), "2D"));
+    assert!(says(format!("{}{}", cube("a", "fem", ""), cube("b", "spring", "")), "start deep inside"));
     let pieces = "[[body]]\nname = 'b'\nmesh = { points = [[0, 0], [3, 0], [0, 3], [4, 1], [5, 1], [4, 2]], elements = [[0, 1, 2], [3, 4, 5]] }\n\
                   handle = [{ select = { vertices = [3, 4, 5] }, keys = [{ time = 0, translate = [SHIFT, -0.5, 0] }] }]";
     assert!(says(format!("{WEIGHTLESS}{}", pieces.replace("SHIFT", "-3.4")), "itself"));
