@@ -63,6 +63,12 @@ pub trait Tangible {
     /// `crowding` in newtons.
     fn give(&mut self, crowding: &[f64], step: f64) -> Vec<f64>;
 
+    /// Moves a static body `down` by `gap`, or by its gap to a collider below if that is less, but for half of `hover`.
+    /// Returns how far, which is 0 within `hover` of something and with nothing below.
+    fn lower(&mut self, _down: DVec3, _gap: f64, _hover: f64) -> f64 {
+        0.0
+    }
+
     /// Advances under these forces, and returns the force of each cushion. After a failure it is as it was.
     fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure>;
 }

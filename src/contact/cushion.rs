@@ -111,13 +111,19 @@ impl Cushion {
 
     /// The same contact, seen from where the point is once it has `moved`.
     pub fn after(&self, moved: DVec3) -> Self {
-        Self { squeeze: self.squeeze - self.normal().dot(moved), shear: self.stretch(moved), ..*self }
+        Self { squeeze: self.depth(moved), shear: self.stretch(moved), ..*self }
+    }
+
+    /// How far its spring is pressed in once the point has `moved`. It is negative across a gap.
+    #[inline]
+    pub fn depth(&self, moved: DVec3) -> f64 {
+        self.squeeze - self.normal().dot(moved)
     }
 
     /// The normal force once the point has `moved`.
     #[inline]
     pub fn pressure(&self, moved: DVec3) -> f64 {
-        self.stiffness * (self.squeeze - self.normal().dot(moved)).max(0.0)
+        self.stiffness * self.depth(moved).max(0.0)
     }
 
     /// Takes the limit of friction from this normal force.
@@ -133,7 +139,7 @@ impl Cushion {
     /// The potential, and the force on the point, which is minus its gradient.
     #[inline]
     pub fn respond(&self, moved: DVec3) -> (f64, DVec3) {
-        let depth = (self.squeeze - self.normal().dot(moved)).max(0.0);
+        let depth = self.depth(moved).max(0.0);
         let (energy, force) = (self.stiffness * depth * depth / 2.0, self.stiffness * depth * self.normal());
         if self.limit == 0.0 || self.grip == 0.0 {
             return (energy, force);

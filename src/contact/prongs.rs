@@ -11,6 +11,9 @@ const SHARP_RADIUS: f64 = 2.0;
 /// The directions around a sharp round solid's axis in which it gets prongs.
 const SPOKES: u32 = 8;
 
+/// The most vertices of a mesh that serve as prongs.
+const MESH_PRONGS: usize = 2000;
+
 /// A point on a collider's surface, in its own frame.
 #[derive(Clone, Copy, Debug)]
 pub struct Prong {
@@ -57,6 +60,17 @@ impl Solid {
                     }
                 }
                 [-DVec3::Y, DVec3::Y].into_iter().for_each(|end| line(end * (half.y + radius), 1, 0.0, end, 0.0));
+            }
+            (Self::Mesh(sampled), _) => {
+                let points = &sampled.surface.points;
+                for (number, &point) in (0..).zip(points).step_by(points.len().div_ceil(MESH_PRONGS)) {
+                    let point = point * sampled.scale;
+                    prongs.extend(region.contains(point).then(|| Prong {
+                        number,
+                        point,
+                        normal: sampled.distance(point).1,
+                    }));
+                }
             }
             _ => {}
         }

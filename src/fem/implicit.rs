@@ -77,7 +77,7 @@ impl FemBody {
             if earlier.is_some() && is_jolted(&problem, &sweep, &touching, &point.u, &motion) {
                 (earlier, cautious) = (None, CAUTIOUS_STEPS);
                 (inertia, origin) = self::inertia(&problem, u, &motion, None, step, damping);
-            } else if revision.change <= SETTLED || (passes >= PASSES && !revision.has_missed) {
+            } else if revision.change <= SETTLED || (passes >= PASSES && revision.missed_depth == 0.0) {
                 break (posed, point);
             } else if passes >= 2 * PASSES {
                 return Err(diverged("its contacts do not settle"));

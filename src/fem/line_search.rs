@@ -28,9 +28,9 @@ impl<'a> Line<'a> {
         Self { problem, start, direction, slope: dot(&start.gradient, direction) }
     }
 
-    /// `length`, or less if that would change an edge by more than `edge_change`.
+    /// `length`, or less if that would change an edge by more than `edge_change`, or plunge into a contact.
     pub fn limit(&self, length: f64, edge_change: f64) -> f64 {
-        let model = &self.problem.model;
+        let (model, length) = (&self.problem.model, length.min(self.problem.room(&self.start.u, self.direction)));
         if 2.0 * length * longest(self.direction) <= edge_change * model.shortest_edge {
             return length;
         }

@@ -120,9 +120,7 @@ impl<'a> Sweep<'a> {
         let mut touches = Vec::new();
         for collider in 0..self.after.len() {
             self.find_vertices(collider, end, &mut touches);
-            if self.model.dimension() == 3 {
-                self.find_prongs(collider, end, &mut touches);
-            }
+            self.find_prongs(collider, end, &mut touches);
         }
         touches
     }
@@ -163,19 +161,26 @@ impl<'a> Sweep<'a> {
         let points: Vec<DVec3> =
             hull.nodes.iter().zip(hull.rest()).map(|(&node, &rest)| rest + end[node as usize]).collect();
         let own = points.iter().map(|&point| after.world_from_own.inverse() * (point - after.center));
-        let prongs = after.solid.prongs(Bounds::of(own).grown(NEAR * hull.spacing), hull.spacing);
+        // In 2D, the prongs beside the plane stand for the corners of the collider's section.
+        let margin = hull.spacing * if hull.planar { 1.0 } else { NEAR };
+        let (prongs, level) = (after.solid.prongs(Bounds::of(own).grown(margin), hull.spacing), points[0].z);
+        let flattened = |vector: DVec3, z: f64| if hull.planar { vector.with_z(z) } else { vector };
         if prongs.is_empty() {
             return;
         }
         let surface = Surface::deformed(hull.clone(), points, (0..hull.nodes.len()).map(moved).collect());
         for prong in prongs {
             let key = (collider as u32, PRONG | prong.number);
-            let [first, position] = [before, after].map(|placed| placed.center + placed.world_from_own * prong.point);
+            let [first, position] =
+                [before, after].map(|placed| flattened(placed.center + placed.world_from_own * prong.point, level));
+            if hull.planar && after.distance(position).0 > NEAR * hull.spacing {
+                continue;
+            }
             let past = self.mark(key).map(|mark| mark.imprint).filter(|imprint| imprint.force != DVec3::ZERO);
             let travel = surface.velocity.distance(position - first) + surface.flutter;
             let seeker = Seeker {
                 position,
-                facing: after.world_from_own * prong.normal,
+                facing: flattened(after.world_from_own * prong.normal, 0.0),
                 side: past.map(|imprint| -imprint.normal),
                 reach: travel + past.map_or(NEAR * hull.spacing, |imprint| imprint.grace + hull.spacing),
                 size: hull.size,
@@ -251,8 +256,8 @@ pub struct Revision {
     pub touching: Touching,
     /// The change of the forces, as a share of their total.
     pub change: f64,
-    /// Whether a contact presses that the solve did not know of.
-    pub has_missed: bool,
+    /// Of the deepest contact that the solve did not know of, or 0.
+    pub missed_depth: f64,
 }
 
 impl Touching {
@@ -263,7 +268,7 @@ impl Touching {
 
     /// Finds the contacts again at `end`. Friction takes its limit from the pressures there, unless it `is_frozen`.
     pub fn revise(&self, sweep: &Sweep, end: &[DVec3], is_frozen: bool) -> Revision {
-        let (mut change, mut total, mut has_missed) = (0.0, 0.0, false);
+        let (mut change, mut total, mut missed_depth) = (0.0, 0.0, 0f64);
         let mut compare = |old: Option<&Cushion>, new: &mut Cushion| {
             let was = old.map_or(DVec3::ZERO, |old| sweep.force(old, end));
             match old {
@@ -273,7 +278,9 @@ impl Touching {
             }
             let is = sweep.force(new, end);
             (change, total) = (change + was.distance(is), total + was.length());
-            has_missed |= old.is_none() && is != DVec3::ZERO;
+            if old.is_none() {
+                missed_depth = missed_depth.max(new.depth(sweep.moved(&new.spot, end)));
+            }
         };
         let mut next = Self { touches: sweep.find(end), others: self.others.clone() };
         let among = |touches: &[Touch], key: Key| touches.binary_search_by_key(&key, |touch| touch.key).ok();
@@ -283,7 +290,7 @@ impl Touching {
         self.others.iter().zip(&mut next.others).for_each(|(old, new)| compare(Some(old), new));
         let gone = self.touches.iter().filter(|touch| among(&next.touches, touch.key).is_none());
         let lost: f64 = gone.map(|touch| sweep.force(&touch.cushion, end).length()).sum();
-        Revision { touching: next, change: (change + lost) / (total + lost).max(f64::MIN_POSITIVE), has_missed }
+        Revision { touching: next, change: (change + lost) / (total + lost).max(f64::MIN_POSITIVE), missed_depth }
     }
 
     /// What is remembered, and the force of each of `others`. `pushed` is the sum of any constant pushes.

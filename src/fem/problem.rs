@@ -13,6 +13,9 @@ use std::sync::Arc;
 /// holds as such penalties, which is why holding a node never changes its pattern.
 pub const RIGID: f64 = 1e10;
 
+/// In edges of the hull. Contact would flatten what lies any deeper, and might leave it inside out.
+pub const MAX_PLUNGE: f64 = 0.4;
+
 #[derive(Clone)]
 pub struct Problem {
     pub model: Arc<Model>,
@@ -143,6 +146,16 @@ impl Problem {
     pub fn contact_hessians<'a>(&'a self, u: &'a [DVec3]) -> impl Iterator<Item = (&'a Cushion, DMat3)> {
         let acting = self.cushioned(u).filter(|(cushion, moved)| cushion.limit > 0.0 || cushion.pressure(*moved) > 0.0);
         acting.map(|(cushion, moved)| (cushion, cushion.hessian(moved)))
+    }
+
+    /// The multiple of `step` from `u` that takes no point more than `MAX_PLUNGE` further into what it may touch.
+    pub fn room(&self, u: &[DVec3], step: &[DVec3]) -> f64 {
+        let room = |(cushion, moved): (&Cushion, DVec3)| {
+            let approach: f64 =
+                self.nodes_of(cushion).map(|(node, share)| -share * cushion.normal().dot(step[node])).sum();
+            (MAX_PLUNGE * self.model.hull().spacing - cushion.depth(moved).min(0.0)) / approach.max(f64::MIN_POSITIVE)
+        };
+        self.cushioned(u).map(room).fold(f64::INFINITY, f64::min)
     }
 
     /// Whether the contact forces at the two are much the same. Stiff contact needs that besides a small step.

@@ -9,7 +9,7 @@ use super::descent::diverged;
 use super::free::FreeMotions;
 use super::minimiser::Observer;
 use super::obstacles::{Sweep, Touching};
-use super::problem::{Inertia, Point, Problem};
+use super::problem::{Inertia, MAX_PLUNGE, Point, Problem};
 use super::solver::Solution;
 use super::vector::{longest, stepped};
 use crate::body::{Failure, Leg, Pressing, Watch};
@@ -101,11 +101,17 @@ impl FemBody {
                 factorisations += solution.convergence.factorisations;
                 let revision = touching.revise(&sweep, &solution.point.u, pass >= FRICTION_PASSES);
                 // A point that sits on a collider's edge can go from one side to the other for ever.
-                let is_flickering = pass >= MAX_PASSES / 2 && !revision.has_missed && revision.change < 0.1;
+                let is_flickering = pass >= MAX_PASSES / 2 && revision.missed_depth == 0.0 && revision.change < 0.1;
                 if !solution.solved || revision.change <= SETTLED || is_flickering {
                     break;
                 } else if pass == MAX_PASSES {
                     return Err(diverged("its contacts do not settle"));
+                }
+                // What has sunk deep into something that it did not know of starts again, knowing of it.
+                if revision.missed_depth > MAX_PLUNGE * problem.model.hull().spacing {
+                    solution = Solution { solved: false, ..last.clone() };
+                    self.solver.forget();
+                    tether *= 2.0;
                 }
                 touching = revision.touching;
             }

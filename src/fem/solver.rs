@@ -141,7 +141,11 @@ impl Solver {
             let mut reach = if stage < MAX_STAGES { (done + longest_stage).min(1.0) } else { 1.0 };
             let mut shift = path.targets(problem, reach) - &from;
             let mut step = self.predict(problem, &at.u, &shift)?;
-            let change = if quadratic || stage >= MAX_STAGES { 0.0 } else { problem.model.edge_change(&at.u, &step) };
+            let change = if quadratic || stage >= MAX_STAGES {
+                0.0
+            } else {
+                problem.model.edge_change(&at.u, &step).max(STAGE_EDGE_CHANGE / problem.room(&at.u, &step))
+            };
             if change > STAGE_EDGE_CHANGE {
                 reach = done + (reach - done) * (STAGE_EDGE_CHANGE / change).min(0.5);
                 shift = path.targets(problem, reach) - &from;

@@ -4,6 +4,7 @@ use super::body::FemBody;
 use crate::body::{Failure, Leg, Manner, Pressing, Tangible, Watch};
 use crate::contact::{Contact, Surface};
 use glam::DVec3;
+use std::sync::Arc;
 
 /// How much more a vertex may give than its factor says: that is old, and the real forces do not all point one way.
 const GIVE_MARGIN: f64 = 1.5;
@@ -61,8 +62,8 @@ impl Tangible for FemBody {
             let moved = factor.solve(&problem, &force);
             by_factor.iter_mut().zip(nodes).for_each(|(most, &node)| *most = most.max(moved[node as usize].length()));
         }
-        // A collider holds the body in the factor, but would let it go.
-        let is_loose = step.is_finite() && problem.held.is_empty() && self.state.contacts.is_pressed();
+        // What the body touches holds it in the factor, but would let it go.
+        let is_loose = step.is_finite() && problem.held.is_empty();
         let whole = if is_loose {
             CORNER_GIVE * crowding.iter().sum::<f64>() * step * step / problem.total_mass()
         } else {
@@ -74,6 +75,26 @@ impl Tangible for FemBody {
             *give = give.min(GIVE_MARGIN * scale * by_factor.max(local) + whole);
         }
         give
+    }
+
+    fn lower(&mut self, down: DVec3, mut gap: f64, hover: f64) -> f64 {
+        let (hull, solution) = (self.model.hull(), &self.state.solution);
+        for placed in self.conditions.colliders.iter().map(|collider| collider.at(solution.time)) {
+            let gaps = hull
+                .nodes
+                .iter()
+                .zip(hull.rest())
+                .map(|(&node, &rest)| placed.distance(rest + solution.point.u[node as usize]));
+            gap = gaps.filter(|(_, normal)| normal.dot(down) < 0.0).fold(gap, |least, (gap, _)| least.min(gap));
+        }
+        if !(hover..f64::INFINITY).contains(&gap) {
+            return 0.0;
+        }
+        let (solution, fall) = (&mut Arc::make_mut(&mut self.state).solution, gap - hover / 2.0);
+        let shift = fall * if self.model.dimension() == 2 { down.with_z(0.0) } else { down };
+        solution.point.u.iter_mut().for_each(|u| *u += shift);
+        solution.solved = false;
+        fall
     }
 
     fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {

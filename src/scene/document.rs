@@ -79,7 +79,16 @@ impl Document {
         let mut copy = self.clone();
         copy.move_to(path.parent().unwrap_or(Path::new("")));
         let stamp = if copy.toml.contains_key("format") { String::new() } else { format!("format = {FORMAT}\n") };
-        write_atomically(path, (stamp + &copy.text()).as_bytes())
+        // Opening comments stay first, where an editor looks for its `#:schema` line.
+        let mut text = copy.text();
+        text.insert_str(
+            text.split_inclusive('\n')
+                .take_while(|line| line.starts_with('#') && line.ends_with('\n'))
+                .map(str::len)
+                .sum(),
+            &stamp,
+        );
+        write_atomically(path, text.as_bytes())
     }
 
     fn move_to(&mut self, folder: &Path) {
@@ -201,9 +210,21 @@ impl Document {
         tree::push(self.edited(), list, value)
     }
 
-    /// Takes away a key or a list entry, and what variants and sliders set inside it.
+    /// Takes away a key or a list entry, what variants and sliders set inside it, and the plots of a part of a body.
     pub fn remove(&mut self, path: &KeyPath) {
         self.spare_sliders(path);
+        let name = |depth: usize| tree::name_of(self.get(&KeyPath(path.0.get(..depth)?.to_vec()))?);
+        if let (Some(body), Some(part), 4) = (name(2), name(4), path.0.len()) {
+            let (column, plots) = (format!("{body}.{part}."), KeyPath::top("plot"));
+            let shows = |plot: &Item| {
+                ["x", "y"].iter().filter_map(|key| plot.get(key)).any(|it| it.to_string().contains(&column))
+            };
+            let showing: Vec<bool> = tree::entries(self.get(&plots)).map(shows).collect();
+            (0..showing.len())
+                .rev()
+                .filter(|&index| showing[index])
+                .for_each(|index| tree::remove(self.edited(), &plots.index(index)));
+        }
         let variants = 0..tree::entries(self.toml.get("variant")).count();
         for (text, line, value) in variants.flat_map(|index| self.variant_entries(index)).collect::<Vec<_>>() {
             let Ok(mut target) = tree::resolve(self.toml.as_item(), &text) else { continue };

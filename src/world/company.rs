@@ -3,6 +3,7 @@
 use super::World;
 use super::coupling::{Fault, Island, Party, Strangers, tangible};
 use super::island::Fineness;
+use super::lowering::DEPTH_OF_FALL;
 use super::pair::{Marks, Search};
 use super::rest::Rest;
 use crate::body::{Body, Checkpoint, Manner, Watch};
@@ -122,7 +123,12 @@ impl World {
                 0.0
             };
             let speed = 2.0 * (surface.velocity.length() + surface.flutter) + fall;
-            surface.bounds.grown(LEAST_REACH * surface.hull.size + speed * span + pull)
+            let range = surface.bounds.grown(LEAST_REACH * surface.hull.size + speed * span + pull);
+            // A static body that nothing holds falls at once to whatever is under it.
+            let is_loose = matches!(*party, Party::Member(index) if self.members[index].is_loose());
+            let drop = self.scene.world.gravity.normalize_or_zero()
+                * if is_loose { DEPTH_OF_FALL * surface.hull.size } else { 0.0 };
+            range.union(Bounds { low: range.low + drop, high: range.high + drop })
         };
         let (ranges, mut partition): (Vec<Bounds>, _) =
             (surfaces.iter().map(range).collect(), Partition::new(surfaces.len()));

@@ -78,6 +78,11 @@ impl Island<'_> {
         self.bodies.get(slot).is_some_and(|body| !body.is_dynamic())
     }
 
+    pub fn can_meet(&self, slots: [usize; 2]) -> bool {
+        let ([a, b], [first, second]) = (slots.map(|slot| &self.surfaces[slot]), slots.map(|slot| self.parties[slot]));
+        a.can_meet(b) && !self.strangers.contains(&[first.min(second), first.max(second)])
+    }
+
     /// The pairs whose boxes are near enough for a `step`, each with how to search it.
     pub fn neighbours(&self, step: f64, is_thorough: bool) -> impl Iterator<Item = ([usize; 2], Search)> {
         let all =
@@ -87,9 +92,7 @@ impl Island<'_> {
             let (is_static, size) = (self.is_static(slots[0]), a.hull.size.min(b.hull.size));
             let slack = if is_static { STATIC_TRAVEL * size } else { 2.0 * self.gravity.length() * step * step };
             let search = Search { step, slack, is_thorough: is_thorough || is_static };
-            let [first, second] = slots.map(|slot| self.parties[slot]);
-            let can_meet = a.can_meet(b) && !self.strangers.contains(&[first.min(second), first.max(second)]);
-            (can_meet && a.bounds.grown(search.margin([a, b])).meets(b.bounds)).then_some((slots, search))
+            (self.can_meet(slots) && a.bounds.grown(search.margin([a, b])).meets(b.bounds)).then_some((slots, search))
         })
     }
 

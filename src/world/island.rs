@@ -21,8 +21,10 @@ const SHALLOW_STEPS: u32 = 6;
 /// In one step, neighbours close in by at most this share of the smaller.
 const MOST_TRAVEL: f64 = 0.15;
 
-/// Static bodies are solved in turn until they overlap by less than this share of the smaller.
-const AGREED: f64 = 2e-5;
+/// Static bodies are solved in turn until they overlap by less than the first share of the smaller. Where friction
+/// keeps them from that for `CLOSE_ROUNDS`, the second will do.
+const AGREED: [f64; 2] = [2e-5, 2e-3];
+const CLOSE_ROUNDS: usize = 30;
 const MAX_ROUNDS: usize = 400;
 
 /// How finely an island is being stepped.
@@ -55,12 +57,15 @@ impl Fineness {
 
 impl Island<'_> {
     pub fn advance(&mut self, [start, end]: [f64; 2], fineness: &mut Fineness, watch: &dyn Watch) -> Result<(), Fault> {
+        self.lower_loose_bodies();
         if end > start && (self.system.is_some() || self.bodies.iter().any(|body| body.is_dynamic())) {
             return self.cross([start, end], fineness);
         }
         for round in 0..MAX_ROUNDS {
             // The first round does not know where the handles take the bodies.
-            if self.step(Leg::whole(end), 0.0, true, watch)?.unrest <= AGREED && round > 0 {
+            if self.step(Leg::whole(end), 0.0, true, watch)?.unrest <= AGREED[usize::from(round >= CLOSE_ROUNDS)]
+                && round > 0
+            {
                 return Ok(());
             }
         }

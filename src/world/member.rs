@@ -201,6 +201,11 @@ impl Member {
         Ok(())
     }
 
+    /// Whether it is static, and has no holds.
+    pub fn is_loose(&self) -> bool {
+        !self.body.is_dynamic() && self.conditions.holds.is_empty()
+    }
+
     /// How far beyond `bounds` its holds want it at `time`.
     pub fn pull(&self, bounds: &Bounds, time: f64) -> f64 {
         let acting = self.conditions.holds.iter().filter(|hold| hold.is_active(time));

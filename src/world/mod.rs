@@ -5,6 +5,7 @@ mod conditions;
 mod coupling;
 mod edit;
 mod island;
+mod lowering;
 mod member;
 mod newton;
 mod pair;

@@ -171,6 +171,21 @@ fn a_format_1_scene_with_motion_regions_and_a_typed_energy_opens() {
 }
 
 #[test]
+fn a_save_keeps_the_schema_line_first_and_a_removed_handle_takes_its_plot() {
+    let lines =
+        "handle = [{ name = 'h', select = { side = '+x' } }]\n[[plot]]\ny = ['b.h.force']\n[[plot]]\ny = ['b.volume']";
+    let mut scene = document(&format!("#:schema s.json\n{}", block(0.0, [1.0; 3], [1; 3], lines)));
+    scene.remove(&pliant::scene::KeyPath::body(0).key("handle").index(0));
+    let folder = tempfile::tempdir().unwrap();
+    scene.save(&folder.path().join("s.toml")).unwrap();
+    let text = std::fs::read_to_string(folder.path().join("s.toml")).unwrap();
+    assert!(
+        text.starts_with("#:schema s.json\nformat = 1\n") && text.contains("b.volume") && !text.contains("b.h."),
+        "{text}"
+    );
+}
+
+#[test]
 fn the_scenes_in_the_manual_run() {
     let manual = include_str!("../../docs/scene-files.md");
     let scenes: Vec<&str> = manual.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();

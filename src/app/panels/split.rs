@@ -130,13 +130,19 @@ fn menu_ui(ui: &mut Ui, seen: Seen, memory: &mut Memory) -> Option<Result<Docume
     egui::ScrollArea::vertical().max_height(200.0).show(ui, |ui| {
         for parameter in &memory.parameters {
             let is_zero = parameter.value == 0.0 && !matches!(parameter.span, Span::Linear(..));
+            let spelled = setup.document.spell(&parameter.path);
+            let region = spelled.split('.').skip(1).skip_while(|word| *word != "region").nth(1);
             entry(
                 ui,
-                &format!("By {}", parameter.in_sentence()),
+                &format!(
+                    "By {}{}",
+                    parameter.in_sentence(),
+                    region.map(|name| format!(" of region {name}")).unwrap_or_default()
+                ),
                 is_zero.then_some("Give it a value other than 0 first"),
                 &|| {
                     let label = format!("{} {{}} {}", parameter.name, parameter.unit);
-                    setup.split(&setup.document.spell(&parameter.path), parameter.values(count), label.trim())
+                    setup.split(&spelled, parameter.values(count), label.trim())
                 },
             );
         }

@@ -103,3 +103,32 @@ fn a_static_body_in_the_air_lies_on_the_floor_unless_it_meets_nothing() {
     assert_near(value(&frames[0], "b.contact_force.y"), 8.0 * 9.81, 2e-3);
     assert!(try_run(world(&(text + "meets = 'nothing'")), 0).is_err());
 }
+
+#[test]
+fn a_static_ball_rolls_to_a_side_and_is_not_flattened() {
+    for height in [0.1, 0.3] {
+        let ball = format!(
+            "[[body]]\nname = 'b'\nmesh = {{ shape = 'sphere', radius = 0.1 }}\nresolution = 400\nposition = [0, {height}, 0]"
+        );
+        let frames = run(&format!("{GROUND}{ball}"), 0);
+        assert!(last(&frames, "b.min_j") > 0.8 && (0.09..0.1).contains(&last(&frames, "b.center.y")), "{height}");
+    }
+}
+
+#[test]
+fn posts_that_are_narrower_than_an_element_carry_a_slab() {
+    let (flat, solid) = (
+        "{ shape = 'grid', size = [1, 0.2], cells = [5, 2] }",
+        "{ shape = 'box', size = [1, 0.2, 0.2], cells = [5, 1, 1] }",
+    );
+    let (post, peg) = ("shape = 'box'\nsize = [0.06, 0.06, 0.16]", "shape = 'sphere'\nradius = 0.03");
+    for (mesh, shape) in
+        [(flat, post), (flat, peg), (solid, "shape = 'mesh'\nmesh = { shape = 'box', size = [0.06, 0.06, 0.12] }")]
+    {
+        let posts = [-0.2, 0.2].map(|x| format!("[[collider]]\n{shape}\ncenter = [{x}, -0.03, 0]\n")).concat();
+        let slab = format!(
+            "[[body]]\nname = 'b'\nmode = 'dynamic'\nmesh = {mesh}\nposition = [0, 0.11, 0]\nmaterial = {{ young = 1e8, poisson = 0.3 }}"
+        );
+        assert_near(last(&run(&(posts + &slab), 40), "b.center.y"), 0.1, 0.02);
+    }
+}

@@ -115,3 +115,39 @@ fn an_island_does_not_depend_on_the_threads_and_wakes_when_it_is_edited() {
     (0..20).for_each(|_| world.apply(Command::Step, &()).unwrap());
     assert!(value(&world.frame(), "c.center.y") < before - 2e-3);
 }
+
+#[test]
+fn a_static_body_is_lowered_onto_whatever_is_under_it_and_can_be_pushed_by_another() {
+    for (lower, lines) in
+        [("static", "pin = [{ select = { side = '-y' } }]"), ("static", ""), ("fem", ""), ("rigid", "")]
+    {
+        let below = body("a", lower, [0.4, 0.2, 0.4], [3; 3], &format!("position = [0, 0.1, 0]\n{lines}"));
+        let frames = run(&format!("{GROUND}{below}{}", cube("b", "static", "position = [0.01, 0.9, 0]")), 3);
+        frames.iter().for_each(|frame| assert_near(value(frame, "b.center.y"), 0.298, 0.015));
+    }
+    let handle = "position = [0, 0.07, 0]\nhandle = [{ name = 'h', select = { side = '-x' }, keys = [{ time = 0 }, { time = 1, translate = [0.5, 0, 0] }] }]";
+    let (pusher, pushed) =
+        (body("a", "static", [0.1; 3], [2; 3], handle), cube("b", "static", "position = [0.2, 0.1, 0]"));
+    let frames = run(&format!("{GROUND}{pusher}{pushed}"), 18);
+    assert_near(last(&frames, "b.center.x"), 0.3, 0.02);
+    assert_near(last(&frames, "a.h.force.x"), -0.5 * last(&frames, "collider.ground.force.y"), 0.05);
+}
+
+#[test]
+fn a_tall_stack_of_hard_cubes_comes_to_rest() {
+    let cubes = (0..5).map(|level| {
+        body(
+            &format!("c{level}"),
+            "hard",
+            [0.1; 3],
+            [2; 3],
+            &format!("position = [0, {}, 0]", 0.055 + 0.105 * f64::from(level)),
+        )
+    });
+    let mut world = world(&format!("{GROUND}{}", cubes.collect::<String>()));
+    while !world.is_settled() {
+        world.apply(Command::Step, &()).unwrap();
+        assert!(world.time() < 8.0);
+    }
+    assert_near(value(&world.frame(), "c4.center.y"), 0.45, 5e-3);
+}
