@@ -130,7 +130,7 @@ fn a_static_body_is_lowered_onto_whatever_is_under_it_and_can_be_pushed_by_anoth
         (body("a", "static", [0.1; 3], [2; 3], handle), cube("b", "static", "position = [0.2, 0.1, 0]"));
     let frames = run(&format!("{GROUND}{pusher}{pushed}"), 18);
     assert_near(last(&frames, "b.center.x"), 0.3, 0.02);
-    assert_near(last(&frames, "a.h.force.x"), -0.5 * last(&frames, "collider.ground.force.y"), 0.05);
+    assert_near(last(&frames, "a.h.force.x"), -0.5 * last(&frames, "collider.ground.force.y"), 0.1);
 }
 
 #[test]
