@@ -4,12 +4,12 @@ use super::Elements;
 use super::capacitance::site_of;
 use super::model::Local;
 use super::picture;
-use super::piece::{Spread, outer};
+use super::piece::Spread;
 use super::solution::{SiteValues, Solution};
 use super::solver::Equilibrium;
 use crate::body::Firmness;
 use crate::frame::{ColumnKind, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, State, TractionArrow};
-use crate::mesh::{Mesh, blend};
+use crate::mesh::{Mesh, blend, outer, trace};
 use glam::{DMat3, DVec3};
 use std::sync::{Arc, OnceLock};
 
@@ -167,10 +167,6 @@ impl Snapshot {
         let deviator = stress - DMat3::IDENTITY * (trace(stress) / 3.0);
         (1.5 * trace(deviator * deviator)).sqrt()
     }
-}
-
-fn trace(matrix: DMat3) -> f64 {
-    matrix.diagonal().element_sum()
 }
 
 impl State for Snapshot {

@@ -1,7 +1,7 @@
 //! One connected solid, cut into boundary elements.
 
 use super::Elements;
-use crate::mesh::{Bounds, Mesh, blend};
+use crate::mesh::{Bounds, Mesh, blend, outer};
 use glam::{DMat3, DVec3};
 use std::collections::BTreeMap;
 
@@ -76,10 +76,6 @@ impl Face {
         let squares: DMat3 = (0..3).map(|k| outer(self.corners[k], self.corners[k]) * (total + 2.0 * shape[k])).sum();
         (squares + outer(sum * total + weighted, sum) + outer(sum, weighted)) * (self.area / 60.0)
     }
-}
-
-pub fn outer(a: DVec3, b: DVec3) -> DMat3 {
-    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
 }
 
 impl Piece {

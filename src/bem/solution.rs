@@ -8,6 +8,7 @@ use super::response::Response;
 use super::solver::{Equilibrium, Problem};
 use crate::body::Reaction;
 use crate::frame::{BodyFrame, ColumnKind, MatrixPicture, Measurements, ProbeReading, Status};
+use crate::mesh::trace;
 use glam::{DMat3, DVec3};
 use std::sync::Arc;
 
@@ -193,7 +194,7 @@ impl Equilibrium {
     /// work of the forces on w = x_k x - |x|^2 e_k / 2, whose strain is x_k I.
     fn shift_and_work(&self, values: &SiteValues, poisson: f64) -> (DVec3, f64) {
         let piece = &self.layout.piece;
-        let work_on_w = |moment: DMat3, force: DVec3| moment * force - force * moment.diagonal().element_sum() / 2.0;
+        let work_on_w = |moment: DMat3, force: DVec3| moment * force - force * trace(moment) / 2.0;
         let (mut stress_moment, mut work) = (work_on_w(piece.second_moment, self.gravity), 0.0);
         for (spread, force) in self.surface_forces(values) {
             stress_moment += work_on_w(spread.second_moment, force);

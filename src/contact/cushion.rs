@@ -5,6 +5,7 @@
 //! more spring in series. That keeps the step stable whatever the constants.
 
 use super::{ANCHOR_SHARE, Contact, Spot};
+use crate::mesh::outer;
 use glam::{DMat3, DVec3};
 
 /// The share of its depth that a side with give is pushed out by in one step. More would make it rebound.
@@ -159,7 +160,7 @@ impl Cushion {
     /// is zero along the way, and would send Newton's method far past the place where the point sticks.
     pub fn hessian(&self, moved: DVec3) -> DMat3 {
         let normal = self.normal();
-        let across = DMat3::from_cols(normal * normal.x, normal * normal.y, normal * normal.z);
+        let across = outer(normal, normal);
         let pressing = if self.pressure(moved) > 0.0 { self.stiffness } else { 0.0 };
         let holding = if self.limit > 0.0 { self.grip.min(self.limit / self.stretch(moved).length()) } else { 0.0 };
         across * pressing + (DMat3::IDENTITY - across) * holding

@@ -10,8 +10,8 @@ const REST_DEPTH: f64 = 1.5e-4;
 /// The default damping ratio, at which a body rebounds at about 0.3 of its speed.
 const DAMPING_RATIO: f64 = 0.5;
 const FRICTION: f64 = 0.5;
-/// Defaults suit at least this gravity, in m/s^2, so that a weightless body still meets a firm surface.
-const LEAST_GRAVITY: f64 = 9.81;
+/// Scales of force and time assume at least this gravity, in m/s^2, so that a weightless body still has them.
+pub const LEAST_GRAVITY: f64 = 9.81;
 
 /// The constants of the law. `R` is a number, or one for each SIMD lane.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,15 +55,20 @@ impl ContactSettings {
 
     /// Fills in what was left out. The default `kd` follows the `ks` in force.
     pub fn resolve(&self, Bearing { mass_per_point, size, gravity }: Bearing) -> Contact {
-        let ks = self.ks.unwrap_or(mass_per_point * gravity.length().max(LEAST_GRAVITY) / (REST_DEPTH * size));
+        let ks = self.ks.unwrap_or(mass_per_point * nominal_gravity(gravity) / (REST_DEPTH * size));
         let kd = self.kd.unwrap_or(2.0 * DAMPING_RATIO * (ks * mass_per_point).sqrt());
         Contact { ks, kd, mu: self.mu.unwrap_or(FRICTION) }
     }
 }
 
+/// The size of `gravity`, or [`LEAST_GRAVITY`] if that is more.
+pub fn nominal_gravity(gravity: DVec3) -> f64 {
+    gravity.length().max(LEAST_GRAVITY)
+}
+
 /// sqrt(g size): the speed by which the motion of a body of this size is judged.
 pub fn pace(size: f64, gravity: DVec3) -> f64 {
-    (gravity.length().max(LEAST_GRAVITY) * size).sqrt()
+    (nominal_gravity(gravity) * size).sqrt()
 }
 
 /// The arithmetic that the law needs.

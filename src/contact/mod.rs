@@ -15,7 +15,7 @@ pub use anchor::ANCHOR_SHARE;
 pub use collider::{Collider, Placed, Solid};
 pub use cushion::{Approach, Cushion, Give, Imprint};
 pub use hull::{Hull, Spot, Surface};
-pub use law::{Bearing, Contact, ContactSettings, Real, pace};
+pub use law::{Bearing, Contact, ContactSettings, LEAST_GRAVITY, Real, nominal_gravity, pace};
 pub use meeting::{Meeting, Seeker};
 pub use sampled::Sampled;
 pub use touch::Touch;

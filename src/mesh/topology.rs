@@ -3,6 +3,10 @@
 use super::{CellKind, Mesh};
 use glam::DVec3;
 
+/// Wound outwards.
+pub(super) const HEXAHEDRON_FACES: &[&[usize]] =
+    &[&[0, 3, 2, 1], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]];
+
 /// A boundary triangle or quadrilateral of a solid, facing out, or a boundary edge of triangles.
 #[derive(Clone, Copy, Debug)]
 pub struct Facet {
@@ -46,9 +50,7 @@ impl Mesh {
         let sides: &[&[usize]] = match self.kind {
             CellKind::Triangle => &[&[0, 1], &[1, 2], &[2, 0]],
             CellKind::Tetrahedron => &[&[0, 2, 1], &[0, 1, 3], &[1, 2, 3], &[0, 3, 2]],
-            CellKind::Hexahedron => {
-                &[&[0, 3, 2, 1], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]]
-            }
+            CellKind::Hexahedron => HEXAHEDRON_FACES,
         };
         let facet = |cell: &[u32], side: &[usize]| Facet {
             points: std::array::from_fn(|k| side.get(k).map_or(u32::MAX, |&corner| cell[corner])),
@@ -111,6 +113,7 @@ impl Partition {
     }
 
     /// The least member of its class.
+    #[inline]
     pub fn root(&mut self, mut member: u32) -> u32 {
         while self.parents[member as usize] != member {
             self.parents[member as usize] = self.parents[self.parents[member as usize] as usize];
@@ -119,6 +122,7 @@ impl Partition {
         member
     }
 
+    #[inline]
     pub fn join(&mut self, a: u32, b: u32) {
         let (a, b) = (self.root(a), self.root(b));
         self.parents[a.max(b) as usize] = a.min(b);

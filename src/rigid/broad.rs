@@ -1,6 +1,6 @@
 //! Finds which of many balls overlap, and the groups that they form.
 
-use crate::mesh::Bounds;
+use crate::mesh::{Bounds, Partition};
 use glam::DVec3;
 
 #[derive(Clone, Copy)]
@@ -65,19 +65,9 @@ impl Entry {
 
 /// For each ball, the lowest index in the group of balls that it is joined to by overlaps.
 pub fn groups(balls: &[Ball]) -> Vec<u32> {
-    fn root(leaders: &mut [u32], mut index: u32) -> u32 {
-        while leaders[index as usize] != index {
-            leaders[index as usize] = leaders[leaders[index as usize] as usize];
-            index = leaders[index as usize];
-        }
-        index
-    }
-    let mut leaders: Vec<u32> = (0..balls.len() as u32).collect();
-    overlaps(balls, |a, b| {
-        let (a, b) = (root(&mut leaders, a), root(&mut leaders, b));
-        leaders[a.max(b) as usize] = a.min(b);
-    });
-    (0..balls.len() as u32).map(|index| root(&mut leaders, index)).collect()
+    let mut partition = Partition::new(balls.len());
+    overlaps(balls, |a, b| partition.join(a, b));
+    (0..balls.len() as u32).map(|index| partition.root(index)).collect()
 }
 
 #[cfg(test)]

@@ -1,12 +1,12 @@
 //! Pins and handles, which hold a rigid body by one point.
 
 use super::collide::Place;
-use super::model::{LEAST_GRAVITY, Model};
+use super::model::Model;
 use super::mover::Mover;
-use super::stability::cross_matrix;
 use crate::body::{Axes, Firmness};
+use crate::contact::nominal_gravity;
 use crate::frame::HoldId;
-use crate::mesh::Motion;
+use crate::mesh::{Motion, cross_matrix};
 use glam::{BVec3, DMat3, DVec3};
 use std::sync::Arc;
 
@@ -103,7 +103,7 @@ impl Holding {
         gravity: DVec3,
     ) -> Self {
         let (body, before) = (&model.parameters, std::mem::take(tethers));
-        let weight = body.mass * gravity.length().max(LEAST_GRAVITY);
+        let weight = body.mass * nominal_gravity(gravity);
         let pulls = body.holds.iter().filter(|hold| hold.is_active(time + dt / 2.0)).map(|hold| {
             let arm = place.axes * body.own(hold.point);
             let (point, keyed) = (place.center + mover.shift + arm + mover.turn.cross(arm), hold.target(time));

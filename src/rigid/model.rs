@@ -2,7 +2,7 @@
 
 use super::BodyParameters;
 use super::stability::{Crowding, stable_step};
-use crate::contact::{Bearing, Contact, ContactSettings};
+use crate::contact::{Bearing, Contact, ContactSettings, LEAST_GRAVITY};
 use crate::frame::RigidForm;
 use glam::DVec3;
 
@@ -14,8 +14,6 @@ const CORNER_SIZE: f64 = 0.72;
 const BOUNCE_PHASE: f64 = 0.5;
 /// The default step is at most this share of the longest stable one.
 pub const STABLE_SHARE: f64 = 0.9;
-/// Scales of force and time assume at least this gravity, in m/s^2.
-pub const LEAST_GRAVITY: f64 = 9.81;
 
 /// The contact constants in force for one body, and what they mean for it on level ground.
 #[derive(Clone, Copy, Debug, PartialEq)]

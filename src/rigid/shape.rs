@@ -3,13 +3,13 @@
 use super::polyhedron::Polyhedron;
 use crate::contact::Hull;
 use crate::frame::{Embedding, RigidForm, RigidSkin, Skin};
-use crate::mesh::{Bounds, Mesh, shapes, sphere_surface};
+use crate::mesh::{Bounds, Mesh, outer, shapes, sphere_surface, trace};
 use glam::{DMat3, DVec3};
 use nalgebra::Matrix3;
 use std::f64::consts::PI;
 use std::sync::{Arc, OnceLock};
 
-/// Bands of latitude on a drawn sphere.
+/// The triangles of a drawn sphere.
 const SPHERE_FACES: usize = 1280;
 /// Lengths in metres whose fifth powers, which inertia needs, stay far inside the range of `f64`.
 const LENGTHS: std::ops::RangeInclusive<f64> = 1e-12..=1e12;
@@ -77,7 +77,7 @@ impl Shape {
             return Err("the mesh encloses no volume, or is wound inward".into());
         }
         skin.center_of_mass = apex + center;
-        Ok(Self::assemble(skin, volume, DMat3::IDENTITY * trace(&spread) - spread))
+        Ok(Self::assemble(skin, volume, DMat3::IDENTITY * trace(spread) - spread))
     }
 
     fn assemble(skin: RigidSkin, volume: f64, gyration: DMat3) -> Arc<Self> {
@@ -85,7 +85,7 @@ impl Shape {
         let radius = points.iter().map(|point| point.length()).fold(0.0, f64::max);
         let is_round = matches!(skin.form, RigidForm::Sphere { .. });
         let polyhedron = (!is_round).then(|| Polyhedron::new(points, skin.triangles.clone()));
-        let mean = trace(&gyration) / 3.0;
+        let mean = trace(gyration) / 3.0;
         let isotropic = gyration.abs_diff_eq(DMat3::IDENTITY * mean, 1e-12 * mean);
         let (skin, inverse_gyration) = (Arc::new(skin), gyration.inverse());
         Arc::new(Self {
@@ -154,15 +154,4 @@ fn check_length(what: &str, length: f64) -> Result<(), String> {
         return Ok(());
     }
     Err(format!("{what} is {length}; it must be from {:e} to {:e} metres", LENGTHS.start(), LENGTHS.end()))
-}
-
-/// a b^T.
-#[inline(always)]
-pub(super) fn outer(a: DVec3, b: DVec3) -> DMat3 {
-    DMat3::from_cols(a * b.x, a * b.y, a * b.z)
-}
-
-#[inline(always)]
-pub(super) fn trace(matrix: &DMat3) -> f64 {
-    matrix.x_axis.x + matrix.y_axis.y + matrix.z_axis.z
 }

@@ -5,8 +5,8 @@
 //! the anchor's share. The largest eigenvalue of M^-1 G is at most the mean of the six plus sqrt(5) standard
 //! deviations, and both follow from two traces.
 
-use super::shape::{outer, trace};
 use crate::contact::ANCHOR_SHARE;
+use crate::mesh::{cross_matrix, outer, trace};
 use glam::{DMat3, DVec3};
 
 /// The sums over a body's contact points from which G follows.
@@ -54,12 +54,12 @@ impl Crowding {
         let blend = |normal: DMat3, every_way: DMat3| normal * (1.0 - ANCHOR_SHARE) + every_way * ANCHOR_SHARE;
         let linear = blend(self.linear, DMat3::IDENTITY * self.weight) * inverse_mass;
         let coupling = blend(self.coupling, cross_matrix(self.arms));
-        let turning = DMat3::IDENTITY * trace(&self.arm_squares) - self.arm_squares;
+        let turning = DMat3::IDENTITY * trace(self.arm_squares) - self.arm_squares;
         let angular = *inverse_inertia * blend(self.angular, turning);
         let squares = inner(&linear, &linear)
             + 2.0 * inverse_mass * inner(&coupling, &(*inverse_inertia * coupling))
             + inner(&angular, &angular.transpose());
-        let mean = (trace(&linear) + trace(&angular)) / 6.0;
+        let mean = (trace(linear) + trace(angular)) / 6.0;
         mean + (5.0 * (squares / 6.0 - mean * mean).max(0.0)).sqrt()
     }
 }
@@ -68,12 +68,6 @@ impl Crowding {
 pub fn stable_step(mobility: f64, ks: f64, kd: f64) -> f64 {
     let (stiffness, damping) = (mobility * ks, mobility * kd);
     4.0 / (damping + (damping * damping + 4.0 * stiffness).sqrt())
-}
-
-/// The matrix of v -> `vector` x v.
-pub fn cross_matrix(vector: DVec3) -> DMat3 {
-    let DVec3 { x, y, z } = vector;
-    DMat3::from_cols_array(&[0.0, z, -y, -z, 0.0, x, y, -x, 0.0])
 }
 
 fn inner(a: &DMat3, b: &DMat3) -> f64 {

@@ -1,9 +1,8 @@
 //! Rigid bodies among deformable ones, whose forces reach them as a constant push for each advance.
 
 use super::RigidSystem;
-use super::model::LEAST_GRAVITY;
 use super::stability::Crowding;
-use crate::contact::{ANCHOR_SHARE, Contact, Give, Surface};
+use crate::contact::{ANCHOR_SHARE, Contact, Give, LEAST_GRAVITY, Surface};
 use glam::{DAffine3, DMat3, DVec3};
 
 /// A body sleeps on through a change of its push by less than this share of that push and its weight.

@@ -1,6 +1,7 @@
 //! Polygons into triangles, and polyhedra into tetrahedra that match across their shared faces.
 
 use crate::mesh::signed_volume;
+use crate::mesh::topology::HEXAHEDRON_FACES;
 use glam::DVec3;
 
 /// The faces of a pyramid, a prism or a hexahedron, all wound one way.
@@ -8,7 +9,7 @@ fn faces(corners: usize) -> &'static [&'static [usize]] {
     match corners {
         5 => &[&[0, 3, 2, 1], &[0, 1, 4], &[1, 2, 4], &[2, 3, 4], &[3, 0, 4]],
         6 => &[&[0, 2, 1], &[3, 4, 5], &[0, 1, 4, 3], &[1, 2, 5, 4], &[2, 0, 3, 5]],
-        _ => &[&[0, 3, 2, 1], &[4, 5, 6, 7], &[0, 1, 5, 4], &[1, 2, 6, 5], &[2, 3, 7, 6], &[3, 0, 4, 7]],
+        _ => HEXAHEDRON_FACES,
     }
 }
 

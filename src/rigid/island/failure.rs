@@ -2,8 +2,8 @@
 
 use super::{Fault, Island, MOST_STEPS};
 use crate::body::Failure;
+use crate::contact::nominal_gravity;
 use crate::frame::figure;
-use crate::rigid::model::LEAST_GRAVITY;
 use crate::rigid::state::BodyState;
 
 impl Island<'_> {
@@ -20,7 +20,7 @@ impl Island<'_> {
                 is.kinetic_energy(body) - was.kinetic_energy(body) - body.mass * gravity.dot(is.center - was.center);
             allowed += 3.0 * was.kinetic_energy(body);
             if dt > member.least_limit {
-                allowed += body.mass * gravity.length().max(LEAST_GRAVITY) * member.model.size;
+                allowed += body.mass * nominal_gravity(gravity) * member.model.size;
                 culprit.get_or_insert(slot);
             }
         }

@@ -1,8 +1,8 @@
 //! Brings the points of an island's pairs up to date, finding again only those that its motion has outdated.
 
 use super::{Island, other_slot};
+use crate::contact::LEAST_GRAVITY;
 use crate::rigid::collide::{Meeting, Outline, Place, Search, collide};
-use crate::rigid::model::LEAST_GRAVITY;
 use crate::rigid::pair::{Pair, Point};
 use rayon::prelude::*;
 
