@@ -1,6 +1,6 @@
 //! The tangential spring that makes a point stick below the friction limit.
 
-use super::law::dot;
+use super::real::dot;
 use super::{Contact, Real};
 use std::ops::Mul;
 

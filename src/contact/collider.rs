@@ -41,6 +41,31 @@ pub struct Placed {
     pub world_from_own: DQuat,
 }
 
+impl Solid {
+    /// Every solid but the plane lies within a radius of a box: its half size, and that radius.
+    pub fn rounded_box(&self) -> Option<(DVec3, f64)> {
+        match *self {
+            Self::Plane => None,
+            Self::Mesh(ref mesh) => Some((mesh.half_size(), 0.0)),
+            Self::Sphere { radius } => Some((DVec3::ZERO, radius)),
+            Self::Box { half_size } => Some((half_size, 0.0)),
+            Self::Capsule { radius, half_length } => Some((DVec3::Y * half_length, radius)),
+        }
+    }
+
+    pub fn scaled(&self, factor: f64) -> Self {
+        match *self {
+            Self::Plane => Self::Plane,
+            Self::Mesh(ref mesh) => Self::Mesh(Sampled { scale: mesh.scale * factor, ..mesh.clone() }),
+            Self::Sphere { radius } => Self::Sphere { radius: radius * factor },
+            Self::Box { half_size } => Self::Box { half_size: half_size * factor },
+            Self::Capsule { radius, half_length } => {
+                Self::Capsule { radius: radius * factor, half_length: half_length * factor }
+            }
+        }
+    }
+}
+
 impl Collider {
     pub fn at(&self, time: f64) -> Placed {
         let (pose, rest) = (self.motion.pose(time), self.rest.clone());

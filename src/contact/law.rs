@@ -1,9 +1,9 @@
 //! The penalty law with friction, and its default constants.
 
+use super::real::{Real, dot};
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use std::ops::{Add, Div, Mul, Sub};
 
 /// With default constants a body rests this share of its size deep.
 const REST_DEPTH: f64 = 1.5e-4;
@@ -71,26 +71,6 @@ pub fn pace(size: f64, gravity: DVec3) -> f64 {
     (nominal_gravity(gravity) * size).sqrt()
 }
 
-/// The arithmetic that the law needs.
-pub trait Real: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
-    fn root(self) -> Self;
-    fn positive_part(self) -> Self;
-    /// `then` where self < bound, and `otherwise` elsewhere.
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self;
-}
-
-impl Real for f64 {
-    fn root(self) -> Self {
-        self.sqrt()
-    }
-    fn positive_part(self) -> Self {
-        self.max(0.0)
-    }
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        if self < bound { then } else { otherwise }
-    }
-}
-
 impl<R: Real> Contact<R> {
     /// The force on a point that is `depth` > 0 inside a surface, and moves at `velocity` relative to it.
     ///
@@ -110,9 +90,4 @@ impl<R: Real> Contact<R> {
             pressing * normal[2] + most.if_below(needed, share * along[2], along[2]),
         ]
     }
-}
-
-#[inline(always)]
-pub(super) fn dot<R: Real>(a: [R; 3], b: [R; 3]) -> R {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }

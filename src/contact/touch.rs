@@ -5,7 +5,7 @@
 //! A mesh has no such memory, and always pushes towards its nearest surface.
 //! Mirrored by `touch` in `shaders/spring_contact.wgsl`.
 
-use super::{Sampled, Solid};
+use super::Solid;
 use glam::DVec3;
 
 /// A point in contact, in the solid's own frame.
@@ -36,29 +36,6 @@ impl Solid {
             }
         };
         (touch.depth > 0.0).then_some(touch)
-    }
-
-    /// Every solid but the plane lies within a radius of a box: its half size, and that radius.
-    pub fn rounded_box(&self) -> Option<(DVec3, f64)> {
-        match *self {
-            Self::Plane => None,
-            Self::Mesh(ref mesh) => Some((mesh.half_size(), 0.0)),
-            Self::Sphere { radius } => Some((DVec3::ZERO, radius)),
-            Self::Box { half_size } => Some((half_size, 0.0)),
-            Self::Capsule { radius, half_length } => Some((DVec3::Y * half_length, radius)),
-        }
-    }
-
-    pub fn scaled(&self, factor: f64) -> Self {
-        match *self {
-            Self::Plane => Self::Plane,
-            Self::Mesh(ref mesh) => Self::Mesh(Sampled { scale: mesh.scale * factor, ..mesh.clone() }),
-            Self::Sphere { radius } => Self::Sphere { radius: radius * factor },
-            Self::Box { half_size } => Self::Box { half_size: half_size * factor },
-            Self::Capsule { radius, half_length } => {
-                Self::Capsule { radius: radius * factor, half_length: half_length * factor }
-            }
-        }
     }
 }
 

@@ -4,6 +4,7 @@ mod boundary;
 mod element;
 mod field;
 mod formula;
+mod measurements;
 mod record;
 mod rigid;
 mod skin;
@@ -12,6 +13,7 @@ pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, Traction
 pub use element::ElementReading;
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};
 pub use formula::Formula;
+pub use measurements::{Measurements, figure};
 pub use record::Record;
 pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};
 pub use skin::{Embedding, Skin};
@@ -175,31 +177,6 @@ impl Stepping {
     }
 }
 
-/// Named numbers, in an order that is the same for every frame of a run.
-#[derive(Clone, Debug, Default)]
-pub struct Measurements(pub Vec<(String, f64)>);
-
-impl Measurements {
-    pub fn push(&mut self, name: impl Into<String>, value: f64) {
-        self.0.push((name.into(), value));
-    }
-
-    pub fn push_vector(&mut self, name: &str, value: DVec3) {
-        for (axis, component) in ["x", "y", "z"].iter().zip(value.to_array()) {
-            self.push(format!("{name}.{axis}"), component);
-        }
-    }
-
-    pub fn get(&self, name: &str) -> Option<f64> {
-        self.0.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
-    }
-
-    pub fn vector(&self, name: &str) -> Option<DVec3> {
-        let component = |axis| self.get(&format!("{name}.{axis}"));
-        Some(DVec3::new(component("x")?, component("y")?, component("z")?))
-    }
-}
-
 impl BodyFrame {
     pub fn is_dynamic(&self) -> bool {
         self.status.stepping.is_some()
@@ -220,15 +197,5 @@ impl Frame {
             collider.name.iter().for_each(|name| row.push_vector(&format!("collider.{name}.force"), collider.force));
         }
         row
-    }
-}
-
-/// A number for people to read: three significant digits, with an exponent only if it is very large or small.
-pub fn figure(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
-        format!("{}", rounded + 0.0)
-    } else {
-        format!("{rounded:e}")
     }
 }

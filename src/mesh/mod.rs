@@ -5,6 +5,7 @@ mod bvh;
 mod clean;
 mod closed;
 mod coarsen;
+mod cover;
 mod distance;
 mod embed;
 mod figures;

@@ -222,18 +222,3 @@ fn shuffle<S: Simd>([a, b, c, d, e, f, g, h]: [f64x8<S>; LANES]) -> [f64x8<S>; L
     let (first, second, third, fourth) = (a.interleave(e), b.interleave(f), c.interleave(g), d.interleave(h));
     [first.0, first.1, second.0, second.1, third.0, third.1, fourth.0, fourth.1]
 }
-
-impl<S: Simd> Real for f64x8<S> {
-    #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
-    }
-    #[inline(always)]
-    fn positive_part(self) -> Self {
-        self.max(0.0)
-    }
-    #[inline(always)]
-    fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        self.simd_lt(bound).select(then, otherwise)
-    }
-}
