@@ -267,7 +267,8 @@ impl Region {
             Some(_) => indices.iter().flat_map(|&face| listing.faces[face as usize].clone()).collect(),
             None => indices.clone(),
         };
-        let point = |vertex: u32| listing.vertices[vertex as usize].ok_or(format!("no element uses vertex {vertex}"));
+        let point =
+            |vertex: u32| listing.vertices[vertex as usize].ok_or_else(|| format!("no element uses vertex {vertex}"));
         vertices.into_iter().map(point).collect::<Result<_, _>>().map(Some)
     }
 }
