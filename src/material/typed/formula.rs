@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 /// Limits far above any published energy. They keep a hostile text from taking the stack or the memory.
-pub const MAX_LENGTH: usize = 4000;
-pub const MAX_NESTING: usize = 100;
+const MAX_LENGTH: usize = 4000;
+const MAX_NESTING: usize = 100;
 
 /// What an energy may depend on, as the messages spell it. Letter case does not matter.
 pub const VARIABLES: [&str; 6] = ["I1", "I2", "J", "s1", "s2", "s3"];
-pub const FUNCTIONS: [&str; 4] = ["log", "ln", "exp", "sqrt"];
+const FUNCTIONS: [&str; 4] = ["log", "ln", "exp", "sqrt"];
 
 /// What is wrong with an energy, and which bytes of its text are to blame.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,12 +53,19 @@ pub struct Formula {
 
 /// Whether a parameter may be called this.
 pub fn is_free_name(name: &str) -> bool {
-    let is_taken =
-        VARIABLES.iter().chain(&FUNCTIONS).chain(&["mu", "lambda"]).any(|own| own.eq_ignore_ascii_case(name));
+    let mut taken = VARIABLES.iter().chain(&FUNCTIONS).chain(&["mu", "lambda"]);
     name.starts_with(char::is_alphabetic)
         && name.chars().all(continues_name)
-        && !is_taken
-        && !["μ", "λ"].contains(&name)
+        && !taken.any(|own| own.eq_ignore_ascii_case(spelled_out(name)))
+}
+
+/// Keyboards give either the Greek letter or the micro sign for mu.
+fn spelled_out(name: &str) -> &str {
+    match name {
+        "\u{3bc}" | "\u{b5}" => "mu",
+        "λ" => "lambda",
+        other => other,
+    }
 }
 
 fn continues_name(letter: char) -> bool {
@@ -234,11 +241,7 @@ impl<'a> Parser<'a> {
     }
 
     fn named(&mut self, written: &str, span: Range<usize>) -> Result<usize, Mistake> {
-        let name = match written {
-            "μ" | "µ" => "mu",
-            "λ" => "lambda",
-            other => other,
-        };
+        let name = spelled_out(written);
         let (lower, is_called) = (name.to_lowercase(), self.rest().starts_with(['(', '[']));
         let term = if FUNCTIONS.contains(&lower.as_str()) {
             if !is_called {

@@ -7,7 +7,7 @@ mod presets;
 mod rest;
 mod tape;
 
-pub use formula::{FUNCTIONS, Formula, Mistake, VARIABLES, is_free_name};
+pub use formula::{Formula, Mistake, VARIABLES, is_free_name};
 pub use presets::{PRESETS, Preset};
 pub use rest::Rest;
 

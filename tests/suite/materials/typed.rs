@@ -44,6 +44,7 @@ fn a_mistake_is_found_where_it_is() {
         ("J*/2", "J*", "/", "belongs here"),
         ("J + log J", "J + ", "log", "brackets"),
         ("J = 2; J", "", "J", "something else"),
+        ("\u{b5} = 2; \u{b5}*J", "", "\u{b5}", "something else"),
         ("J + log(I1 - 3)", "J + ", "log(I1 - 3)", "not a finite number at rest"),
         ("sqrt(I1 - 3)", "", "sqrt(I1 - 3)", "stiffness"),
         ("mu*2", "", "mu*2", "does not depend"),
