@@ -1,7 +1,6 @@
 //! The wgpu device that drawing and compute share.
 
 use std::sync::{Arc, OnceLock, mpsc};
-use wgpu::util::DeviceExt;
 
 /// What to tell a user who has no adapter.
 pub const NO_DRIVER: &str = "no graphics driver was found. Install your graphics card's Vulkan driver or, with no \
@@ -56,11 +55,12 @@ impl Gpu {
         self.fault.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// A buffer that holds `items`, or one zeroed item if there are none, since a binding cannot be empty.
+    /// A buffer that holds `items`, which are whole 32-bit words, or one zeroed item if there are none, since a binding
+    /// cannot be empty. It is filled through the queue, because mapping it would panic on a lost device.
     pub fn buffer<T: bytemuck::Pod>(&self, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
-        let filler = [T::zeroed()];
-        let contents = bytemuck::cast_slice(if items.is_empty() { &filler } else { items });
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+        let buffer = self.blank(size_of_val(items).max(size_of::<T>()) as u64, usage | wgpu::BufferUsages::COPY_DST);
+        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(items));
+        buffer
     }
 
     /// A buffer of zeros.

@@ -78,3 +78,10 @@ fn a_body_darkens_the_ground_under_it() {
         picture.color_at(DVec3::new(0.29, -0.17, -0.32)).x + 25.0 < picture.color_at(DVec3::new(-0.72, -0.17, -0.32)).x
     );
 }
+
+#[test]
+fn a_buffer_asked_of_a_lost_device_is_an_error_and_no_panic() {
+    let Some(gpu) = gpu().map(|_| Gpu::headless().unwrap()) else { return };
+    gpu.device.destroy();
+    assert!(gpu.read::<u32>(&gpu.buffer(&[1u32, 2, 3], wgpu::BufferUsages::MAP_READ)).is_err());
+}
