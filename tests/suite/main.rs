@@ -8,6 +8,7 @@ mod dynamics;
 mod elements;
 mod filling;
 mod films;
+mod layers;
 mod manual;
 mod materials;
 mod meshes;
