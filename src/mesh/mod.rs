@@ -155,16 +155,6 @@ impl Mesh {
         }
     }
 
-    /// Each point's equal share of the cells around it.
-    pub fn lumped_measure(&self) -> Vec<f64> {
-        let mut shares = vec![0.0; self.points.len()];
-        for cell in self.cells() {
-            let share = self.measure(cell) / cell.len() as f64;
-            cell.iter().for_each(|&point| shares[point as usize] += share);
-        }
-        shares
-    }
-
     /// Scales by positive factors, then turns, then moves.
     pub fn place(&mut self, scale: DVec3, pose: Pose) {
         let turn = pose.matrix();

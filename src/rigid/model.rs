@@ -24,7 +24,6 @@ pub struct Constants {
     /// m g / (points ks), in metres.
     pub rest_depth: f64,
     /// Of a bounce on all those points at once.
-    pub damping_ratio: f64,
     pub restitution: f64,
     /// Resting is sure to be stable at any shorter step, in seconds.
     pub stable_step: f64,
@@ -56,7 +55,6 @@ impl BodyParameters {
             contact,
             resting_points,
             rest_depth: mass * gravity.length() / (points * contact.ks).max(f64::MIN_POSITIVE),
-            damping_ratio,
             restitution: restitution(damping_ratio),
             stable_step,
             default_step: longest_default_step.min(STABLE_SHARE * stable_step),

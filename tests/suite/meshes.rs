@@ -7,7 +7,7 @@ use proptest::prelude::*;
 
 fn volume(mesh: &Mesh) -> f64 {
     assert!(mesh.cells().all(|cell| mesh.measure(cell) > 0.0));
-    mesh.lumped_measure().iter().sum()
+    mesh.cells().map(|cell| mesh.measure(cell)).sum()
 }
 
 fn load(name: &str, bytes: &[u8]) -> Result<Mesh, String> {

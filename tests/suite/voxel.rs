@@ -50,7 +50,7 @@ fn a_box_of_hexahedra_has_its_volume_boundary_and_skin() {
     assert_eq!((mesh.kind, mesh.points.len(), mesh.cell_count()), (CellKind::Hexahedron, 72, 30));
     let area: f64 = mesh.boundary().iter().map(|facet| facet.measure(&mesh.points)).sum();
     let volumes = [
-        mesh.lumped_measure().iter().sum(),
+        mesh.volume().unwrap(),
         enclosed(&mesh.points, &mesh.surface()),
         enclosed(&skin.points, &skin.triangles),
     ];
