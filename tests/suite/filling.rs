@@ -139,7 +139,7 @@ fn what_cannot_be_filled_is_explained() {
 #[test]
 fn each_figure_is_one_closed_part_that_stands_on_a_flat_base() {
     for figure in Figure::ALL {
-        let surface = Figure::named(figure.name()).unwrap().surface(0.2);
+        let surface = figure.surface(0.2);
         let closed = ClosedSurface::new(&surface).unwrap();
         assert!((closed.parts, closed.cavities) == (1, 0) && closed.mesh.corners == surface.corners, "{figure:?}");
         assert!((surface.bounds().size().max_element() - 0.2).abs() < 1e-12);

@@ -49,11 +49,8 @@ fn a_box_of_hexahedra_has_its_volume_boundary_and_skin() {
     let (mesh, skin) = (lattice.mesh(), lattice.skin());
     assert_eq!((mesh.kind, mesh.points.len(), mesh.cell_count()), (CellKind::Hexahedron, 72, 30));
     let area: f64 = mesh.boundary().iter().map(|facet| facet.measure(&mesh.points)).sum();
-    let volumes = [
-        mesh.volume().unwrap(),
-        enclosed(&mesh.points, &mesh.surface()),
-        enclosed(&skin.points, &skin.triangles),
-    ];
+    let volumes =
+        [mesh.volume().unwrap(), enclosed(&mesh.points, &mesh.surface()), enclosed(&skin.points, &skin.triangles)];
     assert!((area - 22.0).abs() < 1e-12 && volumes.iter().all(|volume| (volume - 6.0).abs() < 1e-12));
 }
 

@@ -38,10 +38,6 @@ impl Figure {
         }
     }
 
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|figure| figure.name() == name)
-    }
-
     /// A closed surface whose box is centred on the origin and has `size` as its longest side. Its base is flat.
     pub fn surface(self, size: f64) -> Mesh {
         let mut mesh = match self {
