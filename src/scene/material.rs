@@ -46,10 +46,13 @@ impl Default for MaterialSpec {
 impl MaterialSpec {
     pub const CONSTANTS: [&str; 4] = ["young", "shear", "poisson", "lambda"];
 
-    /// With the default pair written out, if it has none.
+    /// With the defaults written out for what it lacks of a pair.
     pub(super) fn completed(&self) -> Self {
         match (self.young, self.shear, self.poisson, self.lambda) {
-            (None, None, None, None) => Self { young: Some(YOUNG), poisson: Some(POISSON), ..self.clone() },
+            (None, None, poisson, None) => {
+                Self { young: Some(YOUNG), poisson: poisson.or(Some(POISSON)), ..self.clone() }
+            }
+            (_, _, None, None) => Self { poisson: Some(POISSON), ..self.clone() },
             _ => self.clone(),
         }
     }

@@ -37,7 +37,8 @@ fn bad_input_gets_its_line_its_key_and_a_fix() {
         ("0.25", "0,25", 5, "decimals take a point"),
         ("1e6", "nan", 5, "b.material.young"),
         ("1e6", "\"1 MPa\"", 5, "without quotes or a unit"),
-        (", poisson = 0.25", "", 5, "exactly one pair"),
+        ("poisson = 0.25", "shear = 1", 5, "exactly one pair"),
+        ("young = 1e6, poisson = 0.25", "lambda = 1", 5, "exactly one pair"),
         ("[5, 2, 2]", "[50000, 20000, 20000]", 4, "the limit is"),
         ("[1, 0.2, 0.2]", "[1, 0,2, 0,2]", 4, "takes 3 numbers"),
         ("name = \"b\"", "name = \"b\"\nposition = [0, 1,5, 0]", 4, "takes 3 entries, not 4"),
@@ -74,6 +75,16 @@ fn letter_case_line_ends_and_a_byte_order_mark_change_nothing() {
         Document::load(&folder.path().join("s.toml")).unwrap().setups().unwrap()[0].scene.bodies,
         setup(GOOD).scene.bodies
     );
+}
+
+#[test]
+fn half_a_pair_gets_the_default_for_the_other_half() {
+    for (given, young, poisson) in [("young = 1e5", 1e5, 0.3), ("shear = 1e5", 2.6e5, 0.3), ("poisson = 0.1", 1e6, 0.1)]
+    {
+        let scene = setup(&GOOD.replace("young = 1e6, poisson = 0.25", given)).scene;
+        assert_near(scene.bodies[0].material.young(), young, 1e-12);
+        assert_eq!(scene.bodies[0].material.poisson, Some(poisson));
+    }
 }
 
 #[test]
