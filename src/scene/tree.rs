@@ -40,8 +40,21 @@ const SECTIONS: &[&str] = &[
 ];
 
 /// Keys whose values are one of a few words.
-const CHOICES: &[&str] =
-    &["test", "stress", "elements", "draw", "solver", "model", "shape", "side", "mode", "method", "color"];
+const CHOICES: &[&str] = &[
+    "test",
+    "stress",
+    "elements",
+    "draw",
+    "solver",
+    "model",
+    "shape",
+    "side",
+    "mode",
+    "method",
+    "color",
+    "integrator",
+    "meets",
+];
 
 /// Plain data as a TOML value.
 pub fn value_of(data: &impl Serialize) -> Value {

@@ -75,6 +75,8 @@ fn letter_case_line_ends_and_a_byte_order_mark_change_nothing() {
         Document::load(&folder.path().join("s.toml")).unwrap().setups().unwrap()[0].scene.bodies,
         setup(GOOD).scene.bodies
     );
+    let with = |lines: &str| setup(&block(0.0, [1.0; 3], [1; 3], lines)).scene;
+    assert_eq!(with("integrator = 'BDF2'\nmeets = 'Nothing'"), with("integrator = 'bdf2'\nmeets = 'nothing'"));
 }
 
 #[test]
