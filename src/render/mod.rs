@@ -150,7 +150,8 @@ impl Pane {
         self.paints.iter().map(|paint| paint.bounds).chain(self.frame.rigid.bodies.iter().map(|body| body.bounds()))
     }
 
-    fn notes(&self) -> Vec<String> {
+    /// What its label says under the readings.
+    pub fn notes(&self) -> Vec<String> {
         let mut notes: Vec<String> = self.frame.bodies.iter().flat_map(|body| body.status.notes.clone()).collect();
         notes.extend(self.frame.notes.iter().map(|note| note.to_string()));
         notes.sort();
@@ -161,6 +162,11 @@ impl Pane {
             true => "Plain until it can be compared with the first pane.".into(),
             false => format!("`{}` is plain: its solver has no field `{}`.", body.name, channel.field.name),
         }));
+        // The default colour is no request.
+        let is_asked = self.channel.is_some_and(|channel| channel.field != FieldInfo::DISPLACEMENT);
+        if is_asked && self.frame.bodies.is_empty() && !self.frame.rigid.bodies.is_empty() {
+            notes.push("Rigid bodies are plain: they have no fields.".into());
+        }
         if self.frame.bodies.iter().any(|body| !body.status.solved) {
             notes.push("Not in equilibrium.".into());
         }

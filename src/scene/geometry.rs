@@ -72,6 +72,11 @@ pub struct Placement {
 }
 
 impl MeshSource {
+    /// Whether it is a shape that says itself how it is divided.
+    pub fn has_cells(&self) -> bool {
+        matches!(self, Self::Table(table) if table.cells.is_some())
+    }
+
     /// With a file's path taken as relative to `folder`.
     pub fn within(&self, folder: &Path) -> Self {
         if let Self::File(path) = self { Self::File(folder.join(path)) } else { self.clone() }

@@ -1,6 +1,6 @@
 //! Turning one pane into several variants that differ in one thing, and naming them after it.
 
-use super::{Document, KeyPath, MeshSource, Setup, Solver, tree, value_of};
+use super::{Document, KeyPath, Setup, Solver, tree, value_of};
 use crate::fem::Integrator;
 use crate::frame::figure;
 use crate::material::Model;
@@ -49,8 +49,7 @@ impl Setup {
         for solver in solvers {
             let first = (document.spell(&at.key("solver")), value_of(&solver));
             let kept = own.iter().filter(|_| solver == spec.solver).cloned();
-            let has_cells = matches!(&spec.mesh, MeshSource::Table(table) if table.cells.is_some());
-            let is_open = solver == Solver::Bem && solver != spec.solver && !has_cells;
+            let is_open = solver == Solver::Bem && solver != spec.solver && !spec.mesh.has_cells();
             let faces = is_open.then(|| (document.spell(&at.key("resolution")), QUICK_FACES.into()));
             document.add_variant("{}", [first].into_iter().chain(kept).chain(faces).collect())?;
         }

@@ -58,7 +58,12 @@ impl World {
         let has_idle_regions = others().any(|body| !body.regions.is_empty());
         let has_idle_order =
             others().any(|body| body.solver == Solver::Bem && body.elements == Some(Elements::Quadratic));
+        // Boundary elements do use both: a surface of more faces than `resolution` is coarsened.
+        let has_idle_resolution = self.scene.bodies.iter().any(|body| {
+            body.resolution.is_some() && body.mesh.has_cells() && matches!(body.solver, Solver::Fem | Solver::Spring)
+        });
         let notes = [
+            (has_idle_resolution, "A mesh that has `cells` takes no notice of `resolution`."),
             (has_idle_regions, "Only finite elements have regions: other bodies are of one material."),
             (has_idle_order, "Boundary elements are linear, not quadratic."),
             (has_idle_mass, "Finite and boundary elements weigh by `density`, not by `mass`."),

@@ -47,6 +47,15 @@ fn the_difference_holds_across_meshes_and_solvers() {
 }
 
 #[test]
+fn a_pane_says_what_it_takes_no_notice_of() {
+    let notes = |lines: &str| panes(&document(&block(0.0, [1.0; 3], [2; 3], lines)))[0].notes().concat();
+    assert!(notes("resolution = 500").contains("`resolution`"));
+    assert!(notes("solver = 'spring'\n[view]\ncolor = 'green_strain'").contains("no field `green_strain`"));
+    assert!(notes("solver = 'rigid'\n[view]\ncolor = 'von_mises'").contains("no fields"));
+    assert_eq!(notes("solver = 'rigid'"), "");
+}
+
+#[test]
 fn a_flat_body_changes_its_area() {
     let text = stretched(0.2)
         .replace("'box', size = [1.0, 0.5, 0.5], cells = [4, 2, 2]", "'grid', size = [1, 0.5], cells = [4, 2]");

@@ -152,8 +152,7 @@ pub fn resolution(seen: Seen) -> Option<(Quantity<'static>, f64)> {
         }
         _ => return None,
     };
-    let has_cells = table.is_some_and(|table| table.cells.is_some());
-    let present = body.resolution.filter(|_| !has_cells).map_or(count as f64, f64::from);
+    let present = body.resolution.filter(|_| !body.mesh.has_cells()).map_or(count as f64, f64::from);
     Some((Quantity { name: "Resolution", unit, tip: "About how finely the shape is divided", span }, present))
 }
 
