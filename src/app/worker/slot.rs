@@ -14,7 +14,7 @@ use std::time::Instant;
 pub struct Slot {
     /// It is away while it works.
     pub lane: Option<Box<Lane>>,
-    /// A lone pane has none, and uses the program's.
+    /// On the program's own, a film or another job could keep the lane waiting until it had finished.
     pool: Option<rayon::ThreadPool>,
     orders: VecDeque<Order>,
     /// Of the orders that have come since the lane left.
@@ -42,7 +42,7 @@ impl Slot {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(rayon::current_num_threads().div_ceil(count));
         let mut slot = Self {
             lane: None,
-            pool: (count > 1).then(|| pool.build().ok()).flatten(),
+            pool: pool.build().ok(),
             orders: VecDeque::new(),
             waiting: Arc::new(Mutex::new(Urgency::Nothing)),
             pane: None,
