@@ -48,10 +48,22 @@ impl Window {
         self.harness.state()
     }
 
+    pub fn shows(&self, text: &str) -> bool {
+        self.harness.query_all_by_label_contains(text).next().is_some()
+    }
+
+    pub fn wait_to_show(&mut self, text: &str) {
+        self.wait(|window| window.shows(text));
+    }
+
     pub fn wait_until(&mut self, is_done: impl Fn(&App) -> bool) {
+        self.wait(|window| is_done(window.app()));
+    }
+
+    fn wait(&mut self, is_done: impl Fn(&Self) -> bool) {
         for _ in 0..20_000 {
             self.harness.step();
-            if is_done(self.app()) {
+            if is_done(self) {
                 return self.harness.step();
             }
             std::thread::sleep(Duration::from_millis(3));

@@ -25,10 +25,6 @@ impl Window {
         assert_eq!(self.app().refusal(), None);
     }
 
-    fn shows(&self, text: &str) -> bool {
-        self.harness.query_all_by_label_contains(text).next().is_some()
-    }
-
     /// Clicks at this share of the timeline.
     fn scrub(&mut self, share: f32) {
         let rail = self.harness.get_by_role_and_label(Role::Slider, "Timeline").rect();
@@ -207,11 +203,8 @@ fn a_changed_file_is_reloaded_and_never_over_unsaved_work() {
     window.wait_until(|app| app.refusal().is_some_and(|message| message.contains("did you mean `young`")));
     window.type_number("Young's modulus", "7e5");
     std::fs::write(&path, BAR.replace("1e5", "300000.0")).unwrap();
-    while !window.shows("has changed on disk") {
-        window.wait_until(|app| young(app) == 7e5);
-    }
-    // The notice finds its place a frame after it first shows.
-    window.settle();
+    window.wait_to_show("has changed on disk");
+    assert_eq!(young(window.app()), 7e5);
     window.click("Load the file");
     assert!(young(window.app()) == 3e5 && !window.app().session().is_changed());
     window.press(Modifiers::COMMAND, Key::Z);

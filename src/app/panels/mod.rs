@@ -1,4 +1,4 @@
-//! The panels around the view, and the notices over it.
+//! The panels around the view: where each goes, and what they all ask of the scene.
 
 mod additions;
 mod bench;
@@ -15,6 +15,7 @@ mod inspector;
 mod lectern;
 mod library;
 mod material;
+mod notices;
 mod plot_editor;
 mod plots;
 mod probe;
@@ -26,17 +27,15 @@ mod transport;
 
 pub use bench::Bench;
 pub use boundary::Charts;
+pub use notices::ui as notices_ui;
 pub use plots::save as save_plot;
 
-use super::widgets::{icon_button, row};
-use super::worker::PATIENCE;
-use super::{Action, Request, Seen, theme};
+use super::{Action, Seen, theme};
 use crate::frame::{BodyFrame, Frame, Stepping};
 use crate::mesh::Bounds;
 use crate::scene::{BodySpec, KeyPath, Scene, Solver};
-use eframe::egui::{self, Margin, Panel, RichText, Ui};
+use eframe::egui::{self, Margin, Panel, Ui};
 use form::Form;
-use lucide_icons::Icon;
 
 impl<'a> Seen<'a> {
     pub fn scene(self) -> &'a Scene {
@@ -103,77 +102,4 @@ pub fn show(ui: &mut Ui, seen: Seen, charts: &mut Charts, bench: &mut Bench, act
         panel.show(ui, |ui| bench.ui(ui, seen, spec, actions));
     }
     dock::show(ui, seen, frame(12, 6), actions);
-}
-
-/// What is being opened, what was refused, and why the simulation stopped, across the top of the view.
-pub fn notices_ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Option<&str>, actions: &mut Vec<Action>) {
-    let view = ui.max_rect();
-    let card = |ui: &mut Ui, fill, contents: &mut dyn FnMut(&mut Ui)| {
-        egui::Frame::popup(ui.style()).fill(fill).inner_margin(10.0).corner_radius(8).show(ui, |ui| {
-            ui.set_width((view.width() - 70.0).min(760.0));
-            contents(ui);
-        });
-    };
-    let (alarm, plain) = (theme::of(ui).alarm, theme::of(ui).panel);
-    let area = egui::Area::new(egui::Id::unique("notices"))
-        .pivot(egui::Align2::CENTER_TOP)
-        .fixed_pos(view.center_top() + egui::vec2(0.0, 14.0));
-    area.show(ui.ctx(), |ui| {
-        if let Some(name) = loading {
-            card(ui, plain, &mut |ui| {
-                let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(format!("Opening {name}"))));
-                actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
-            });
-        }
-        if let Some(activity) = seen.report.activity.as_ref().filter(|activity| activity.since.elapsed() > 2 * PATIENCE)
-        {
-            card(ui, plain, &mut |ui| {
-                let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(&activity.task)));
-                let is_cancelled = row(ui, waiting, |ui| activity.share.is_some() && ui.button("Cancel").clicked());
-                actions.extend(is_cancelled.then_some(Action::CancelWork));
-                activity.share.map(|share| {
-                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent))
-                });
-            });
-        } else if !seen.is_caught_up {
-            ui.ctx().request_repaint_after(2 * PATIENCE);
-        }
-        if seen.desk.has_newer_file() {
-            card(ui, plain, &mut |ui| {
-                ui.label(format!(
-                    "{} has changed on disk, and you have unsaved work here.",
-                    seen.session.source.short_name()
-                ));
-                ui.horizontal(|ui| {
-                    for (name, tip, is_wanted) in [
-                        ("Load the file", "Ctrl+Z then brings your work back", true),
-                        ("Keep my work", "Save will then replace the file", false),
-                    ] {
-                        actions.extend(
-                            ui.button(name).on_hover_text(tip).clicked().then_some(Request::Reload(is_wanted).into()),
-                        );
-                    }
-                });
-            });
-        }
-        if let Some(message) = refusal {
-            card(ui, alarm, &mut |ui| {
-                let heading = |ui: &mut Ui| {
-                    drop(ui.colored_label(theme::of(ui).bad, "That did not work. The scene is as it was."))
-                };
-                actions.extend(
-                    row(ui, heading, |ui| icon_button(ui, Icon::X, "Dismiss", true)).then_some(Action::DismissRefusal),
-                );
-                ui.add(egui::Label::new(RichText::new(message).monospace()).selectable(true));
-            });
-        }
-        if let Some(message) = &seen.report.failure {
-            card(ui, alarm, &mut |ui| {
-                let goes_on = seen.report.progress.iter().any(|progress| progress.failure.is_none());
-                let what = if goes_on && seen.report.panes.len() > 1 { "A pane" } else { "The simulation" };
-                ui.colored_label(theme::of(ui).bad, format!("{what} has stopped on its last good pose."));
-                ui.label(message);
-            });
-        }
-    });
 }

@@ -31,20 +31,16 @@ fn type_energy(window: &mut Window, text: &str) {
     window.settle();
 }
 
-fn shows(window: &Window, text: &str) -> bool {
-    window.harness.query_all_by_label_contains(text).next().is_some()
-}
-
 #[test]
 fn the_body_follows_the_editor_and_keeps_its_energy_through_a_mistake() {
     let folder = bar();
     let Some(mut window) = open(&folder) else { return };
     let force = |window: &Window| value(&window.frame(0), "b.h.force.x");
     let (first, text) = (force(&window), window.body().material.energy.clone().unwrap());
-    assert!(shows(&window, "Implied Young's modulus") && shows(&window, "1e6 Pa"));
+    assert!(window.shows("Implied Young's modulus") && window.shows("1e6 Pa"));
 
     type_energy(&mut window, &format!("k*({text}"));
-    assert!(shows(&window, "never closed") && force(&window) == first);
+    assert!(window.shows("never closed") && force(&window) == first);
     type_energy(&mut window, &format!("k*({text})"));
     assert_eq!(window.body().material.energy.as_ref(), Some(&text));
     window.click("Make k a parameter");
@@ -53,7 +49,7 @@ fn the_body_follows_the_editor_and_keeps_its_energy_through_a_mistake() {
     assert_near(force(&window), 3.0 * first, 1e-3);
 
     type_energy(&mut window, &format!("{text} + 0.01*mu*J"));
-    assert!(shows(&window, "stressed at rest"));
+    assert!(window.shows("stressed at rest"));
     window.click("Undo");
     assert_eq!(window.harness.get_by_role(Role::MultilineTextInput).value(), Some(format!("k*({text})")));
 }
@@ -70,11 +66,11 @@ fn a_curve_is_loaded_and_fitted_and_stays_with_the_saved_scene() {
     window.click("Test bench");
     window.click("Load a measured curve");
     window.enter("m.csv");
-    assert!(shows(&window, "m.csv, 20 points") && shows(&window, "b (Mooney-Rivlin)"));
+    assert!(window.shows("m.csv, 20 points") && window.shows("b (Mooney-Rivlin)"));
     window.click("Fit b");
     window.wait_until(|app| app.session().scene(0).bodies[0].material.shear.is_some());
     assert_near(window.body().material.shear(), 4e5, 2e-3);
-    assert!(shows(&window, "RMS error"));
+    assert!(window.shows("RMS error"));
 
     std::fs::create_dir(folder.path().join("other")).unwrap();
     let copy = folder.path().join("other/s.toml");
@@ -90,10 +86,10 @@ fn the_bench_shows_the_materials_of_regions_and_panes() {
                  [[variant]]\nname = 'hard'\nset = { b.material.young = 3e6 }";
     let folder = folder_with("s.toml", &block(0.0, [1.0; 3], [2; 3], lines));
     let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
-    assert!(["b.tip (StVK)", "soft: b", "hard: b"].iter().all(|name| shows(&window, name)));
+    assert!(["b.tip (StVK)", "soft: b", "hard: b"].iter().all(|name| window.shows(name)));
     window.click("Simple shear");
     window.click("True");
-    assert!(shows(&window, "True stress (MPa)"));
+    assert!(window.shows("True stress (MPa)"));
     window.click("Close the test bench");
-    assert!(!shows(&window, "True stress"));
+    assert!(!window.shows("True stress"));
 }

@@ -1,0 +1,84 @@
+//! Cards across the top of the view: what is being opened, what was refused, and why the simulation stopped.
+
+use crate::app::widgets::{icon_button, row};
+use crate::app::worker::PATIENCE;
+use crate::app::{Action, Request, Seen, theme};
+use eframe::egui::{self, RichText, Ui};
+use lucide_icons::Icon;
+
+/// In points, around what a card holds.
+const MARGIN: f32 = 10.0;
+
+pub fn ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Option<&str>, actions: &mut Vec<Action>) {
+    let view = ui.max_rect();
+    let width = (view.width() - 70.0).clamp(0.0, 760.0);
+    let card = |ui: &mut Ui, fill, contents: &mut dyn FnMut(&mut Ui)| {
+        egui::Frame::popup(ui.style()).fill(fill).inner_margin(MARGIN).corner_radius(8).show(ui, |ui| {
+            ui.set_width(width);
+            contents(ui);
+        });
+    };
+    let (alarm, plain) = (theme::of(ui).alarm, theme::of(ui).panel);
+    // A pivot would centre it by the size that it had a frame ago, and a new card would jump.
+    let area = egui::Area::new(egui::Id::unique("notices"))
+        .fixed_pos(view.center_top() + egui::vec2(-width / 2.0 - MARGIN, 14.0));
+    area.show(ui.ctx(), |ui| {
+        if let Some(name) = loading {
+            card(ui, plain, &mut |ui| {
+                let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(format!("Opening {name}"))));
+                actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
+            });
+        }
+        if seen.desk.has_newer_file() {
+            card(ui, plain, &mut |ui| {
+                ui.label(format!(
+                    "{} has changed on disk, and you have unsaved work here.",
+                    seen.session.source.short_name()
+                ));
+                ui.horizontal(|ui| {
+                    for (name, tip, is_wanted) in [
+                        ("Load the file", "Ctrl+Z then brings your work back", true),
+                        ("Keep my work", "Save will then replace the file", false),
+                    ] {
+                        actions.extend(
+                            ui.button(name).on_hover_text(tip).clicked().then_some(Request::Reload(is_wanted).into()),
+                        );
+                    }
+                });
+            });
+        }
+        if let Some(message) = refusal {
+            card(ui, alarm, &mut |ui| {
+                let heading = |ui: &mut Ui| {
+                    drop(ui.colored_label(theme::of(ui).bad, "That did not work. The scene is as it was."))
+                };
+                actions.extend(
+                    row(ui, heading, |ui| icon_button(ui, Icon::X, "Dismiss", true)).then_some(Action::DismissRefusal),
+                );
+                ui.add(egui::Label::new(RichText::new(message).monospace()).selectable(true));
+            });
+        }
+        if let Some(message) = &seen.report.failure {
+            card(ui, alarm, &mut |ui| {
+                let goes_on = seen.report.progress.iter().any(|progress| progress.failure.is_none());
+                let what = if goes_on && seen.report.panes.len() > 1 { "A pane" } else { "The simulation" };
+                ui.colored_label(theme::of(ui).bad, format!("{what} has stopped on its last good pose."));
+                ui.label(message);
+            });
+        }
+        // This one comes and goes by itself, so it is last, where it moves no button of the others.
+        if let Some(activity) = seen.report.activity.as_ref().filter(|activity| activity.since.elapsed() > 2 * PATIENCE)
+        {
+            card(ui, plain, &mut |ui| {
+                let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(&activity.task)));
+                let is_cancelled = row(ui, waiting, |ui| activity.share.is_some() && ui.button("Cancel").clicked());
+                actions.extend(is_cancelled.then_some(Action::CancelWork));
+                activity.share.map(|share| {
+                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent))
+                });
+            });
+        } else if !seen.is_caught_up {
+            ui.ctx().request_repaint_after(2 * PATIENCE);
+        }
+    });
+}
