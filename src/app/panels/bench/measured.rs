@@ -5,31 +5,67 @@ use crate::app::widgets::{Quantity, Span, icon_button, row, with_icon};
 use crate::app::{Action, theme};
 use crate::scene::BenchSpec;
 use crate::study::lab::Curve;
-use eframe::egui::{RichText, Ui};
+use eframe::egui::{Context, RichText, Ui};
 use lucide_icons::Icon;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, TryRecvError, channel};
 use std::time::SystemTime;
+
+/// `None` if the scene has no curve.
+type Outcome = Option<Result<Arc<Curve>, String>>;
 
 /// It is read again when the scene's keys for it change, or its file does.
 #[derive(Default)]
 pub struct Measured {
+    /// What the latest reading is of.
     source: Option<(BenchSpec, Option<SystemTime>)>,
-    outcome: Option<Result<Arc<Curve>, String>>,
+    /// A file is read on a thread of its own, and only one at a time.
+    reading: Option<Receiver<Outcome>>,
+    outcome: Outcome,
 }
 
 impl Measured {
-    pub fn curve(&mut self, spec: &BenchSpec, folder: &Path) -> Option<Arc<Curve>> {
+    /// While the same file is read again, this is what it gave before.
+    pub fn curve(&mut self, spec: &BenchSpec, folder: &Path, context: &Context) -> Option<Arc<Curve>> {
+        match self.reading.as_ref().map(Receiver::try_recv) {
+            Some(Ok(outcome)) => (self.outcome, self.reading) = (outcome, None),
+            Some(Err(TryRecvError::Disconnected)) => self.reading = None,
+            Some(Err(TryRecvError::Empty)) | None => {}
+        }
         let BenchSpec { curve, points, length, area, .. } = spec.clone();
         let modified = curve.as_ref().and_then(|file| folder.join(file).metadata().ok()?.modified().ok());
-        let source = Some((BenchSpec { curve, points, length, area, ..BenchSpec::default() }, modified));
-        if self.source != source {
-            (self.source, self.outcome) = (source, Curve::of(spec, folder).map(|outcome| outcome.map(Arc::new)));
+        let source = (BenchSpec { curve, points, length, area, ..BenchSpec::default() }, modified);
+        if self.source.as_ref().is_some_and(|old| old.0.curve != spec.curve) {
+            *self = Self::default();
+        }
+        if self.reading.is_none() && self.source.as_ref() != Some(&source) {
+            self.read(source.0.clone(), folder.to_owned(), context.clone());
+            self.source = Some(source);
         }
         self.outcome.clone()?.ok()
     }
 
+    fn read(&mut self, spec: BenchSpec, folder: PathBuf, context: Context) {
+        let is_file = spec.curve.is_some();
+        let read = move || Curve::of(&spec, &folder).map(|outcome| outcome.map(Arc::new));
+        if is_file {
+            let (sender, receiver) = channel();
+            self.reading = Some(receiver);
+            std::thread::spawn(move || {
+                drop(sender.send(read()));
+                context.request_repaint();
+            });
+        } else {
+            self.outcome = read();
+        }
+    }
+
     pub fn ui(&self, ui: &mut Ui, spec: &BenchSpec, form: &mut Form) {
+        if self.outcome.is_none() && self.reading.is_some() {
+            ui.horizontal(|ui| (ui.spinner(), ui.label("Reading the curve")));
+            return;
+        }
         let Some(outcome) = &self.outcome else {
             let button = ui.button(with_icon(Icon::FileSpreadsheet, "Load a measured curve"));
             form.actions.extend(button.clicked().then_some(Action::BrowseCurves));

@@ -64,9 +64,9 @@ impl Bench {
 
     pub fn ui(&mut self, ui: &mut Ui, seen: Seen, spec: &BenchSpec, actions: &mut Vec<Action>) {
         let form = &mut Form { at: KeyPath::top("bench"), actions };
-        let curve = self.measured.curve(spec, &seen.scene().folder);
-        let range = spec.stretch.or(curve.as_deref().map(extent)).unwrap_or([0.5, 2.5]);
-        let curve = curve.as_deref().filter(|_| spec.test == Test::Uniaxial);
+        let measured = self.measured.curve(spec, &seen.scene().folder, ui.ctx());
+        let range = spec.stretch.or(measured.as_deref().map(extent)).unwrap_or([0.5, 2.5]);
+        let curve = measured.as_deref().filter(|_| spec.test == Test::Uniaxial);
         // Without its width, a measured stress cannot be turned into the other kind.
         let stress = curve.map_or(spec.stress, |curve| curve.stress);
         let choices = |ui: &mut Ui| {
@@ -93,7 +93,7 @@ impl Bench {
         side.frame(egui::Frame::new().inner_margin(egui::Margin { left: 12, ..Default::default() })).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.measured.ui(ui, spec, form);
-                self.fit.ui(ui, seen, self.measured.curve(spec, &seen.scene().folder), form.actions);
+                self.fit.ui(ui, seen, measured.clone(), form.actions);
                 let tip = "The greatest stretch on the plot";
                 let reach = Quantity { name: "Plot up to", unit: "", tip, span: Span::Logarithmic(1.05, 10.0) };
                 if let Some(high) = reach.ui(ui, range[1]) {
@@ -117,8 +117,9 @@ impl Bench {
         });
         let mut lines = lines.clone();
         let measured = curve.map(|curve| {
-            let shown = curve.points.iter().filter(|point| (inputs.range[0]..=inputs.range[1]).contains(&point[0]));
-            let points = shown.step_by(curve.points.len().div_ceil(400)).copied().collect();
+            let shown = curve.points[curve.points.partition_point(|point| point[0] < inputs.range[0])..].iter();
+            let shown = shown.step_by(curve.points.len().div_ceil(400));
+            let points = shown.take_while(|point| point[0] <= inputs.range[1]).copied().collect();
             Line { name: "Measured".into(), points, is_scattered: true, ..Line::default() }
         });
         // An energy that locks goes to infinity, and would flatten all the others.
