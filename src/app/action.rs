@@ -8,7 +8,7 @@ use super::lecture::Page;
 use super::recovery::Orphan;
 use super::session::{Change, Opened};
 use super::worker::Job;
-use super::{App, Focus, Tool};
+use super::{App, Focus, Loading, Tool};
 use crate::export::{write_obj, write_vtu};
 use crate::study::Source;
 use crate::world::{Backend, Pointer};
@@ -196,7 +196,8 @@ impl App {
     /// Opens a scene on another thread.
     fn load(&mut self, name: String, open: impl FnOnce() -> Result<Opened, String> + Send + 'static) {
         let ((sender, receiver), context) = (std::sync::mpsc::channel(), self.context.clone());
-        (self.loading, self.refusal, self.dialog) = (Some((name, receiver)), None, None);
+        self.loading = Some(Loading { name, outcome: receiver, left: self.session.text().clone() });
+        (self.refusal, self.dialog) = (None, None);
         std::thread::spawn(move || {
             // Nobody listens if the user has cancelled.
             let _ = sender.send(open());

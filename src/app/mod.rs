@@ -37,6 +37,7 @@ use dialogs::Dialog;
 use eframe::egui;
 use fitting::Fitting;
 use glam::DVec3;
+use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use view::Viewport;
 use worker::Worker;
@@ -54,8 +55,8 @@ pub struct App {
     desk: desk::Desk,
     focus: Focus,
     tool: Tool,
-    /// A scene that is being opened, by name. The open one runs on until it is ready.
-    loading: Option<(String, Receiver<Result<Opened, String>>)>,
+
+    loading: Option<Loading>,
     /// Why the last thing asked for was refused.
     refusal: Option<String>,
     dialog: Option<Dialog>,
@@ -73,6 +74,14 @@ pub struct App {
     /// Set once the user has agreed to close.
     is_closing: bool,
     title: String,
+}
+
+/// A scene that is being opened. The open one runs on until it is ready.
+struct Loading {
+    name: String,
+    outcome: Receiver<Result<Opened, String>>,
+    /// The text of the open scene, as the user agreed to leave it.
+    left: Arc<str>,
 }
 
 /// What the panels are about.
@@ -194,9 +203,14 @@ impl App {
 
     /// Takes in what other threads have finished.
     fn catch_up(&mut self) {
-        if let Some(outcome) = self.loading.as_ref().and_then(|(_, receiver)| receiver.try_recv().ok()) {
-            self.loading = None;
-            self.refusal = outcome.and_then(|opened| self.adopt(opened)).err();
+        if let Some(outcome) = self.loading.as_ref().and_then(|loading| loading.outcome.try_recv().ok()) {
+            let is_edited_since = self.loading.take().is_some_and(|loading| loading.left != *self.session.text());
+            match outcome {
+                Ok(opened) if is_edited_since && self.has_work_to_ask_about() => {
+                    self.dialog = Some(Dialog::Unsaved(Action::Open(opened.session.source)));
+                }
+                outcome => self.refusal = outcome.and_then(|opened| self.adopt(opened)).err(),
+            }
         }
         if let Some((message, accepted)) = self.worker.rejection() {
             self.session.fall_back(accepted);
@@ -247,7 +261,7 @@ impl eframe::App for App {
         }
         egui::CentralPanel::no_frame().show(ui, |ui| {
             self.viewport.ui(ui, seen, &mut actions);
-            let loading = self.loading.as_ref().map(|(name, _)| name.as_str());
+            let loading = self.loading.as_ref().map(|loading| loading.name.as_str());
             panels::notices_ui(ui, seen, self.refusal.as_deref(), loading, &mut actions);
             self.capture.iter().for_each(|capture| capture.ui(ui, &mut actions));
         });

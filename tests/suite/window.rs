@@ -6,10 +6,10 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{AccessKitNode, Queryable, by};
 use glam::DVec3;
-use pliant::app::{App, Home, Opened, wgpu_setup};
+use pliant::app::{Action, App, Change, Home, Opened, wgpu_setup};
 use pliant::frame::Frame;
 use pliant::material::Model;
-use pliant::scene::{BodySpec, Document};
+use pliant::scene::{BodySpec, Document, KeyPath};
 use pliant::study::{self, Source};
 use std::path::Path;
 use std::sync::Arc;
@@ -268,6 +268,20 @@ fn unsaved_work_is_asked_about_and_a_saved_scene_repeats_the_pose() {
     assert_eq!(Document::load(&path).unwrap().text(), saved.text(), "it asks before it replaces a file");
     window.click("Replace it");
     assert_eq!(Document::load(&path).unwrap().setups().unwrap().len(), 3);
+}
+
+#[test]
+fn an_edit_made_while_another_scene_opens_is_asked_about() {
+    let folder = folder_with("s.toml", BAR);
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    let app = window.harness.state_mut();
+    app.apply(Action::Open(Source::named("three-energies".as_ref()).unwrap()));
+    app.apply(Change::set(KeyPath::top("title"), &"Mine").into());
+    window.wait_to_show("Save your changes?");
+    window.settle();
+    assert_eq!(window.app().session().title(), "Mine");
+    window.click("Discard them");
+    assert_eq!(window.app().session().title(), "Three energies");
 }
 
 #[test]
