@@ -74,7 +74,8 @@ pub(super) struct Take<'a> {
 
 impl<'a> Take<'a> {
     pub fn new(setups: &'a [Setup], workshop: &Arc<Workshop>) -> Result<Self, Error> {
-        let worlds = super::worlds(setups, workshop)?.into_iter().map(World::with_timeline).collect();
+        // Trails need a timeline, but nothing here goes back in time.
+        let worlds = super::worlds(setups, workshop)?.into_iter().map(|world| world.with_timeline_of(0)).collect();
         Ok(Self { setups, worlds, solved: 0, comparison: Default::default() })
     }
 
