@@ -1,12 +1,15 @@
 //! The examples in the README and the manual: every scene runs, and so does every command.
 
+#[cfg(unix)]
+mod meshes;
+
 use crate::commands::{folder_with, pliant};
 use crate::scenes::GOOD;
 use crate::support::gpu;
 use std::path::Path;
 
-/// Each fenced block of this language, with its page.
-pub fn examples(language: &str) -> Vec<(String, String)> {
+/// Each fenced block: its page, its language and its text.
+fn blocks() -> Vec<[String; 3]> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let pages = std::fs::read_dir(root.join("docs"))
         .unwrap()
@@ -15,12 +18,36 @@ pub fn examples(language: &str) -> Vec<(String, String)> {
     let mut found = Vec::new();
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
         let (text, name) = (std::fs::read_to_string(&page).unwrap(), page.file_name().unwrap().to_string_lossy());
-        let blocks =
-            text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-        found.extend(blocks.map(|block| (name.to_string(), block.to_string())));
+        let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+        found.extend(blocks.map(|(language, block)| [&*name, language, block].map(String::from)));
     }
+    found
+}
+
+/// Each fenced block of this language, with its page.
+pub fn examples(language: &str) -> Vec<(String, String)> {
+    let found: Vec<_> =
+        blocks().into_iter().filter(|block| block[1] == language).map(|[page, _, block]| (page, block)).collect();
     assert!(!found.is_empty());
     found
+}
+
+#[test]
+#[cfg(unix)]
+fn every_example_that_is_no_scene_or_command_works_too() {
+    for [page, language, block] in blocks() {
+        match (page.as_str(), language.as_str()) {
+            (_, "toml" | "sh") | ("architecture.md", "") => {}
+            ("materials.md", "text") => {
+                assert_eq!(pliant::study::lab::Curve::parse(&block, Default::default()).unwrap().points.len(), 2);
+            }
+            ("meshes.md", "rust") => {
+                assert_eq!(block, include_str!("manual/meshes.rs"));
+                assert!(meshes::tetrahedra(&readers_files().path().join("bunny.stl")).unwrap().cell_count() > 0);
+            }
+            _ => panic!("no test runs this block of {page}:\n{block}"),
+        }
+    }
 }
 
 /// A block with no body of its own is an addition to a scene whose body has no material yet.

@@ -198,16 +198,6 @@ fn a_save_keeps_the_schema_line_first_and_a_removed_handle_takes_its_plot() {
     );
 }
 
-#[test]
-fn the_scenes_in_the_manual_run() {
-    let manual = include_str!("../../docs/scene-files.md");
-    let scenes: Vec<&str> = manual.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(!scenes.is_empty());
-    for scene in scenes {
-        assert!(run(scene, 2)[2].bodies.iter().all(|body| body.status.solved));
-    }
-}
-
 proptest! {
     #![proptest_config(seeded(400))]
 
