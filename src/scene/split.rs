@@ -82,7 +82,7 @@ pub(super) fn filled_in<'a>(label: &str, set: impl Iterator<Item = (&'a str, &'a
 }
 
 fn spoken(value: &Value) -> String {
-    let models = Model::ALL.iter().map(|model| (value_of(model), model.label()));
+    let models = Model::ALL.iter().chain([&Model::Custom]).map(|model| (value_of(model), model.label()));
     let integrators =
         [(Integrator::Bdf2, "BDF2"), (Integrator::ImplicitEuler, "Implicit Euler"), (Integrator::Explicit, "Explicit")];
     let integrators = integrators.map(|(integrator, label)| (value_of(&integrator), label));

@@ -92,6 +92,20 @@ fn a_student_splits_drags_overlays_and_reads_the_table() {
 }
 
 #[test]
+fn a_split_starts_time_again_and_names_a_typed_energy() {
+    let handle =
+        "handle = [{ select = { side = '+x' }, keys = [{ time = 0 }, { time = 0.1, translate = [0.1, 0, 0] }] }]";
+    let folder = folder_with("s.toml", &format!("{BAR}{handle}"));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.wait_until(|app| index(app, 0) > 0 && !app.report().is_playing);
+    window.click("Typed");
+    window.split("By energy");
+    let panes = &window.app().report().panes;
+    assert!(panes.len() > 1 && panes.iter().all(|pane| pane.frame.index == 0));
+    assert_eq!(panes[0].label.as_deref(), Some("Typed"));
+}
+
+#[test]
 fn a_slow_pane_falls_behind_and_one_that_fails_stops_alone() {
     let variants = "solver = 'spring'\nvelocity = [0, 1, 0]\n[[variant]]\nname = 'quick'\n\
                     [[variant]]\nname = 'slow'\nset = { 'b.dt' = 1e-7 }\n\

@@ -35,7 +35,8 @@ pub fn show(ui: &mut Ui, seen: Seen, frame: egui::Frame, actions: &mut Vec<Actio
     let is_new_split = old.is_some_and(|old| old.of.0 != panes);
     let is_benched = seen.scene().bench.as_ref().is_some_and(|bench| bench.open);
     let fresh = match plots.len() {
-        _ if panes > 1 && (is_new_split || (plots.is_empty() && !is_benched)) => Some(Tab::Table),
+        // With both the bench and the table, a small screen has no room left for the panes.
+        _ if panes > 1 && !is_benched && (is_new_split || plots.is_empty()) => Some(Tab::Table),
         count => (count > 0).then_some(Tab::Plots),
     };
     let mut choice = old.filter(|old| old.of == of).unwrap_or(Choice { of, tab: fresh });

@@ -77,11 +77,15 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
                 ui.set_width(270.0);
                 ui.spacing_mut().button_padding.x = 8.0;
                 if let Some(outcome) = menu_ui(ui, seen, &mut memory) {
-                    let replace = |document: Document| Change::Replace(document.into()).into();
-                    actions.extend([
-                        outcome.map_or_else(Action::Refuse, replace),
-                        Action::Focus(Focus { pane: 0, ..seen.focus }),
-                    ]);
+                    // A split that is refused must not start time again.
+                    match outcome.and_then(|document| document.setups().map(|_| document)) {
+                        Ok(document) => actions.extend([
+                            Change::Replace(document.into()).into(),
+                            Action::Focus(Focus { pane: 0, ..seen.focus }),
+                            Action::Reset,
+                        ]),
+                        Err(cause) => actions.push(Action::Refuse(cause)),
+                    }
                     ui.close();
                 }
             });
