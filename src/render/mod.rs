@@ -151,7 +151,7 @@ impl Pane {
     }
 
     /// What its label says under the readings.
-    pub fn notes(&self) -> Vec<String> {
+    pub fn notes(&self, scales: &Scales) -> Vec<String> {
         let mut notes: Vec<String> = self.frame.bodies.iter().flat_map(|body| body.status.notes.clone()).collect();
         notes.extend(self.frame.notes.iter().map(|note| note.to_string()));
         notes.sort();
@@ -162,6 +162,9 @@ impl Pane {
             true => "Plain until it can be compared with the first pane.".into(),
             false => format!("`{}` is plain: its solver has no field `{}`.", body.name, channel.field.name),
         }));
+        if scales.color.is_some_and(|scale| scale.leaves_out(self)) {
+            notes.push("Collapsed, and beyond the colour scale.".into());
+        }
         // The default colour is no request.
         let is_asked = self.channel.is_some_and(|channel| channel.field != FieldInfo::DISPLACEMENT);
         if is_asked && self.frame.bodies.is_empty() && !self.frame.rigid.bodies.is_empty() {

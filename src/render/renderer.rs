@@ -175,7 +175,7 @@ impl Renderer {
             let width = (tile.size.x - 2.0 * margin).clamp(1.0, 680.0 * zoom) as u32;
             let heading = pane.label.clone().unwrap_or_default();
             let (key, readings) = (pane.key.clone(), pane.readings.clone());
-            let label = Overlay::Label { heading, key, readings, notes: pane.notes(), width };
+            let label = Overlay::Label { heading, key, readings, notes: pane.notes(&look.scales), width };
             wanted.push((label, tile.corner + margin, DVec2::ZERO));
             for axis in (0..2).filter(|&axis| tile.corner[axis] > 0.0) {
                 let mut size = tile.size.as_uvec2();

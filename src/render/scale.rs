@@ -3,6 +3,12 @@
 use super::Pane;
 use crate::frame::Channel;
 
+/// A body has collapsed if an element has less than this share of its volume left. Its stresses then have no bound.
+const COLLAPSED: f64 = 0.1;
+
+/// It is left off the colour scale if it would widen that by more than this factor.
+const OUTLYING: f64 = 10.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scales {
     pub color: Option<ColorScale>,
@@ -37,6 +43,21 @@ fn steady(limit: f64, value: f64) -> f64 {
     if (0.3 * limit..=limit).contains(&value) { limit } else { round_step(value, &[1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0]) }
 }
 
+/// For each coloured body of a pane: how far its values go from `neutral`, and whether it has collapsed.
+fn reaches(pane: &Pane, neutral: f64) -> impl Iterator<Item = (f64, bool)> {
+    pane.frame.bodies.iter().zip(&pane.paints).filter_map(move |(body, paint)| {
+        let [low, high] = paint.range?;
+        Some(((high - neutral).max(neutral - low), body.measurements.get("min_j").is_some_and(|j| j < COLLAPSED)))
+    })
+}
+
+/// How far from `neutral` the colours must go, if any body has them.
+fn color_reach(panes: &[Pane], neutral: f64) -> Option<f64> {
+    let all = || panes.iter().flat_map(|pane| reaches(pane, neutral));
+    let sound = all().filter(|(_, is_collapsed)| !is_collapsed).map(|(reach, _)| reach).fold(0.0, f64::max);
+    all().map(|(reach, _)| reach).filter(|&reach| sound == 0.0 || reach <= OUTLYING * sound).reduce(f64::max)
+}
+
 impl Scales {
     /// Widens the scales to hold these panes too.
     pub fn cover(&mut self, panes: &[Pane]) {
@@ -64,14 +85,16 @@ impl Scales {
             .fold(0.0, f64::max);
         self.force = steady(self.force, strongest);
 
-        let ranges = panes.iter().flat_map(|pane| &pane.paints).filter_map(|paint| paint.range);
-        let range = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        self.color = panes.first().and_then(|pane| pane.channel).zip(range).map(|(channel, [low, high])| {
+        self.color = panes.first().and_then(|pane| pane.channel).and_then(|channel| {
             let neutral = channel.field.neutral;
             let old = self.color.filter(|old| old.channel == channel).map_or(0.0, |old| old.range[1] - neutral);
-            let reach = steady(old, (high - neutral).max(neutral - low));
+            let reach = steady(old, color_reach(panes, neutral)?);
             let diverges = channel.component.is_some() || channel.field.is_signed;
-            ColorScale { channel, range: [neutral - if diverges { reach } else { 0.0 }, neutral + reach], diverges }
+            Some(ColorScale {
+                channel,
+                range: [neutral - if diverges { reach } else { 0.0 }, neutral + reach],
+                diverges,
+            })
         });
     }
 }
@@ -86,6 +109,12 @@ impl ColorScale {
         let shade = 1.0 - 0.11 * (1.0 - (2.0 * share - 1.0).abs()).powi(2);
         let color = colorous::RED_BLUE.eval_continuous(0.95 - 0.9 * share).into_array();
         color.map(|channel| (f64::from(channel) * shade) as u8)
+    }
+
+    /// Whether the pane has a collapsed body that goes beyond it.
+    pub(super) fn leaves_out(&self, pane: &Pane) -> bool {
+        let neutral = self.channel.field.neutral;
+        reaches(pane, neutral).any(|(reach, is_collapsed)| is_collapsed && neutral + reach > self.range[1])
     }
 
     /// The factor and offset that take a value to its share of the range.

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use pliant::fem::{Iterate, Outcome};
-use pliant::render::Pane;
+use pliant::render::{Pane, Scales};
 use pliant::scene::{Document, gallery};
 use pliant::study::{self, Comparison};
 use pliant::world::{Command, World};
@@ -48,11 +48,26 @@ fn the_difference_holds_across_meshes_and_solvers() {
 
 #[test]
 fn a_pane_says_what_it_takes_no_notice_of() {
-    let notes = |lines: &str| panes(&document(&block(0.0, [1.0; 3], [2; 3], lines)))[0].notes().concat();
+    let notes =
+        |lines: &str| panes(&document(&block(0.0, [1.0; 3], [2; 3], lines)))[0].notes(&Scales::default()).concat();
     assert!(notes("resolution = 500").contains("`resolution`"));
     assert!(notes("solver = 'spring'\n[view]\ncolor = 'green_strain'").contains("no field `green_strain`"));
     assert!(notes("solver = 'rigid'\n[view]\ncolor = 'von_mises'").contains("no fields"));
     assert_eq!(notes("solver = 'rigid'"), "");
+}
+
+#[test]
+fn a_collapsed_pane_does_not_take_the_colour_scale_from_the_others() {
+    let sound = panes(&document(&stretched(0.1).replace("'difference'", "'von_mises'"))).remove(0);
+    let scales_with = |min_j: f64| {
+        let (mut other, mut scales) = (sound.clone(), Scales::default());
+        other.paints[0].range = Some([0.0, 4e24]);
+        other.frame.bodies[0].measurements.0.insert(0, ("min_j".into(), min_j));
+        scales.follow(&[sound.clone(), other.clone()]);
+        (scales.color.unwrap().range[1], other.notes(&scales).concat().contains("beyond the colour scale"))
+    };
+    assert!(matches!(scales_with(1e-20), (1e5..1e6, true)));
+    assert!(matches!(scales_with(0.9), (4e24.., false)));
 }
 
 #[test]
