@@ -5,6 +5,19 @@ use crate::frame::figure;
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use glam::{UVec2, Vec2};
 
+/// The height of a legend on one line, in points.
+pub const STRIP: f32 = 26.0;
+
+/// A label with less room than this many points either way gets smaller type, down to a share of the usual.
+const ROOMY: f32 = 170.0;
+const SMALLEST_TYPE: f32 = 0.75;
+
+/// From one line to the next, as a multiple of the size of the type.
+const LEADING: f32 = 1.25;
+
+/// A piece of text, with its size and colour.
+type Styled<T> = (T, f32, [u8; 3]);
+
 /// The colours of text, of fainter text, and of what is behind them.
 #[derive(Clone, Copy)]
 struct Inks {
@@ -18,16 +31,19 @@ const DARK: Inks = Inks { bold: [240, 243, 249], faint: [184, 193, 209], paper: 
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Overlay {
-    /// A heading, with smaller lines below it, wrapped to a width in pixels.
+    /// A heading, with smaller lines below it.
     Label {
         heading: String,
         /// Further headings, each in its own colour.
         key: Vec<(String, super::Color)>,
         readings: Vec<String>,
         notes: Vec<String>,
-        width: u32,
+        /// The pixels that it must stay within.
+        room: UVec2,
     },
     Legend(ColorScale),
+    /// The legend on one line, [`STRIP`] high.
+    Strip(ColorScale),
     /// A line between panes, of this size.
     Rule(UVec2),
 }
@@ -44,17 +60,18 @@ impl Overlay {
     pub fn paint(&self, zoom: f32, is_dark: bool) -> Canvas {
         let inks = if is_dark { DARK } else { LIGHT };
         match self {
-            Self::Label { heading, key, readings, notes, width } => {
+            Self::Label { heading, key, readings, notes, room } => {
                 let key = key.iter().map(|(line, color)| (line.as_str(), 18.0, color.0));
                 let readings = readings.iter().map(|line| (line.as_str(), 16.5, inks.bold));
                 let notes = notes.iter().map(|line| (line.as_str(), 14.5, inks.faint));
                 label(
                     [(heading.as_str(), 21.0, inks.bold)].into_iter().chain(key).chain(readings).chain(notes),
-                    *width as f32,
+                    room.as_vec2(),
                     zoom,
                 )
             }
             Self::Legend(scale) => legend(scale, zoom, inks),
+            Self::Strip(scale) => strip(scale, zoom, inks),
             Self::Rule(size) => {
                 let [red, green, blue] = inks.paper;
                 Canvas {
@@ -66,50 +83,83 @@ impl Overlay {
     }
 }
 
-/// `styled` has each paragraph with its size and colour.
-fn label<'a>(styled: impl Iterator<Item = (&'a str, f32, [u8; 3])>, width: f32, zoom: f32) -> Canvas {
-    let ruler = Canvas::new(Vec2::ONE);
-    let mut lines: Vec<(String, f32, [u8; 3])> = Vec::new();
-    for (text, size, color) in styled {
-        let first = lines.len();
-        for word in text.split_whitespace().take(60) {
-            match lines[first..].last_mut() {
-                Some((line, size, _)) if ruler.width(&format!("{line} {word}"), *size) < width => {
-                    *line += &format!(" {word}")
-                }
-                _ => lines.push((word.into(), size * zoom, color)),
-            }
-        }
-    }
-    let mut canvas = Canvas::new(Vec2::new(width, lines.iter().map(|line| 1.25 * line.1).sum()));
+fn label<'a>(paragraphs: impl Iterator<Item = Styled<&'a str>>, room: Vec2, zoom: f32) -> Canvas {
+    let zoom = (room.min_element() / ROOMY).clamp(SMALLEST_TYPE * zoom, zoom);
+    let lines = wrapped(paragraphs.map(|(text, size, color)| (text, size * zoom, color)), room);
+    let mut canvas = Canvas::new(Vec2::new(room.x, lines.iter().map(|line| LEADING * line.1).sum()));
     let mut top = 0.0;
     for (line, size, color) in lines {
         canvas.write(&line, Vec2::new(0.0, top + size * 0.9), size, color);
-        top += 1.25 * size;
+        top += LEADING * size;
     }
     canvas
+}
+
+/// The lines that fit in `room`. A number stays with its unit, and a word that is too wide gets smaller type.
+fn wrapped<'a>(paragraphs: impl Iterator<Item = Styled<&'a str>>, room: Vec2) -> Vec<Styled<String>> {
+    let ruler = Canvas::new(Vec2::ONE);
+    let is_number = |word: &str| word.ends_with(|last: char| last.is_ascii_digit()) && word.parse::<f64>().is_ok();
+    let mut lines: Vec<Styled<String>> = Vec::new();
+    for (text, size, color) in paragraphs {
+        let (first, words): (_, Vec<&str>) = (lines.len(), text.split_whitespace().take(60).collect());
+        for piece in words.chunk_by(|before, _| is_number(before)).map(|words| words.join(" ")) {
+            match lines[first..].last_mut() {
+                Some((line, ..)) if ruler.width(&format!("{line} {piece}"), size) < room.x => {
+                    *line += &format!(" {piece}")
+                }
+                _ => {
+                    let shrink = (room.x / ruler.width(&piece, size)).clamp(0.5, 1.0);
+                    lines.push((piece, shrink * size, color));
+                }
+            }
+        }
+    }
+    let mut height = 0.0;
+    lines.retain(|line| {
+        height += LEADING * line.1;
+        height <= room.y
+    });
+    lines
+}
+
+fn title(scale: &ColorScale) -> String {
+    let (unit, label) = (scale.channel.field.unit, scale.channel.label());
+    if unit.is_empty() { label } else { format!("{label} ({unit})") }
+}
+
+/// The value at a share of the scale.
+fn tick(scale: &ColorScale, share: f32) -> String {
+    let ([low, high], neutral) = (scale.range, scale.channel.field.neutral);
+    let offset = (low - neutral) + (high - low) * f64::from(share);
+    // Three digits of the value would hide a small difference from the neutral one.
+    match neutral != 0.0 && offset != 0.0 && offset.abs() < 0.1 {
+        true => format!("{neutral} {} {}", if offset < 0.0 { '-' } else { '+' }, figure(offset.abs())),
+        false => figure(neutral + offset),
+    }
 }
 
 fn legend(scale: &ColorScale, zoom: f32, inks: Inks) -> Canvas {
     let mut canvas = Canvas::new(Vec2::new(300.0, 68.0) * zoom);
     canvas.fill(Vec2::ZERO, canvas.size.as_vec2(), 9.0 * zoom, |_| (inks.paper, 0.78));
     let (left, length) = (16.0 * zoom, 268.0 * zoom);
-    let (unit, label) = (scale.channel.field.unit, scale.channel.label());
-    let title = if unit.is_empty() { label } else { format!("{label} ({unit})") };
-    canvas.write(&title, Vec2::new(left, 21.0 * zoom), 16.0 * zoom, inks.bold);
-    let paint = |share: f32| (ColorScale::color(scale.diverges, share.into()), 1.0);
-    canvas.fill(Vec2::new(left, 29.0 * zoom), Vec2::new(length, 12.0 * zoom), 3.0 * zoom, paint);
-    let ([low, high], neutral) = (scale.range, scale.channel.field.neutral);
-    for share in [0.0, 0.5, 1.0].into_iter().take(if low == high { 1 } else { 3 }) {
-        let offset = (low - neutral) + (high - low) * f64::from(share);
-        // Three digits of the value would hide a small difference from the neutral one.
-        let text = match neutral != 0.0 && offset != 0.0 && offset.abs() < 0.1 {
-            true => format!("{neutral} {} {}", if offset < 0.0 { '-' } else { '+' }, figure(offset.abs())),
-            false => figure(neutral + offset),
-        };
+    canvas.write(&title(scale), Vec2::new(left, 21.0 * zoom), 16.0 * zoom, inks.bold);
+    canvas.color_bar(scale, Vec2::new(left, 29.0 * zoom), length, zoom);
+    for share in [0.0, 0.5, 1.0].into_iter().take(if scale.range[0] == scale.range[1] { 1 } else { 3 }) {
+        let text = tick(scale, share);
         let start = left + share * (length - canvas.width(&text, 15.0 * zoom));
         canvas.write(&text, Vec2::new(start, 58.0 * zoom), 15.0 * zoom, inks.bold);
     }
+    canvas
+}
+
+fn strip(scale: &ColorScale, zoom: f32, inks: Inks) -> Canvas {
+    let (before, after) = (format!("{}    {}  ", title(scale), tick(scale, 0.0)), format!("  {}", tick(scale, 1.0)));
+    let (ruler, size, length, base) = (Canvas::new(Vec2::ONE), 15.0 * zoom, 130.0 * zoom, 17.0 * zoom);
+    let left = ruler.width(&before, size);
+    let mut canvas = Canvas::new(Vec2::new(left + length + ruler.width(&after, size), (STRIP * zoom).floor()));
+    canvas.write(&before, Vec2::new(0.0, base), size, inks.bold);
+    canvas.color_bar(scale, Vec2::new(left, 7.0 * zoom), length, zoom);
+    canvas.write(&after, Vec2::new(left + length, base), size, inks.bold);
     canvas
 }
 
@@ -140,6 +190,11 @@ impl Canvas {
         }
     }
 
+    fn color_bar(&mut self, scale: &ColorScale, corner: Vec2, length: f32, zoom: f32) {
+        let paint = |share: f32| (ColorScale::color(scale.diverges, share.into()), 1.0);
+        self.fill(corner, Vec2::new(length, 12.0 * zoom), 3.0 * zoom, paint);
+    }
+
     fn width(&self, text: &str, size: f32) -> f32 {
         text.chars().map(|letter| self.font.as_scaled(size).h_advance(self.font.glyph_id(letter))).sum()
     }
@@ -156,5 +211,31 @@ impl Canvas {
                 });
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(text: &str, room: Vec2) -> Vec<Styled<String>> {
+        wrapped([(text, 20.0, [0; 3])].into_iter(), room)
+    }
+
+    #[test]
+    fn a_number_stays_with_its_unit_at_any_width() {
+        for width in (40..400).step_by(7) {
+            let lines = lines("Stress half way: 96000 Pa (-36.0%). M c / I: 1.5e5 Pa", Vec2::new(width as f32, 1e3));
+            assert!(lines.iter().all(|line| !line.0.starts_with("Pa")), "{lines:?}");
+        }
+    }
+
+    #[test]
+    fn a_label_stays_within_a_small_pane() {
+        let room = Vec2::new(90.0, 60.0);
+        let lines = lines("Neo-Hookean, and then many more words than there is room for", room);
+        assert_eq!(lines[0].0, "Neo-Hookean,");
+        assert!(lines.iter().all(|line| Canvas::new(Vec2::ONE).width(&line.0, line.1) < room.x + 0.5));
+        assert!(lines.iter().map(|line| LEADING * line.1).sum::<f32>() <= room.y);
     }
 }

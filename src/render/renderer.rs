@@ -50,7 +50,8 @@ impl Renderer {
     /// Draws the panes side by side, and returns the picture. It is the same texture for as long as the size is.
     pub fn draw(&mut self, panes: &[Pane], look: &Look, size: UVec2) -> &wgpu::TextureView {
         let size = size.clamp(UVec2::splat(16), UVec2::splat(self.gpu.device.limits().max_texture_dimension_2d));
-        let tiles = Tile::grid(size.as_dvec2(), panes.len());
+        let strip = look.style.legend_strip(panes, size, look.pixels_per_point);
+        let tiles = Tile::grid(size.as_dvec2() - DVec2::Y * strip, panes.len());
         let diverges = look.scales.color.is_some_and(|scale| scale.diverges);
         if self.target.size != size {
             self.target = Target::new(&self.gpu, size);
@@ -60,7 +61,7 @@ impl Renderer {
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.place_figures(panes, look, &tiles, &mut encoder);
-        let overlays = self.lay_out_overlays(panes, look, &tiles);
+        let overlays = self.lay_out_overlays(panes, look, &tiles, strip > 0.0);
         let Self { gpu, pipelines, forms, target, maps, figures, .. } = self;
         forms.sweep();
 
@@ -167,15 +168,22 @@ impl Renderer {
         }
     }
 
-    fn lay_out_overlays(&mut self, panes: &[Pane], look: &Look, tiles: &[Tile]) -> Vec<(Tile, wgpu::BindGroup)> {
+    fn lay_out_overlays(
+        &mut self,
+        panes: &[Pane],
+        look: &Look,
+        tiles: &[Tile],
+        has_strip: bool,
+    ) -> Vec<(Tile, wgpu::BindGroup)> {
         let (zoom, margin) = (look.pixels_per_point, (14.0 * look.pixels_per_point).round());
         // Each with a point of the view, and the share of its own size by which it hangs up and left of that.
         let mut wanted: Vec<(Overlay, DVec2, DVec2)> = Vec::new();
         for (pane, tile) in panes.iter().zip(tiles) {
-            let width = (tile.size.x - 2.0 * margin).clamp(1.0, 680.0 * zoom) as u32;
+            let margin = margin.min((0.05 * tile.size.min_element()).round());
+            let room = (tile.size - 2.0 * margin).clamp(DVec2::ONE, DVec2::new(680.0 * zoom, f64::INFINITY)).as_uvec2();
             let heading = pane.label.clone().unwrap_or_default();
             let (key, readings) = (pane.key.clone(), pane.readings.clone());
-            let label = Overlay::Label { heading, key, readings, notes: pane.notes(&look.scales), width };
+            let label = Overlay::Label { heading, key, readings, notes: pane.notes(&look.scales), room };
             wanted.push((label, tile.corner + margin, DVec2::ZERO));
             for axis in (0..2).filter(|&axis| tile.corner[axis] > 0.0) {
                 let mut size = tile.size.as_uvec2();
@@ -183,9 +191,11 @@ impl Renderer {
                 wanted.push((Overlay::Rule(size), tile.corner, DVec2::ZERO));
             }
         }
-        wanted.extend(
-            look.scales.color.map(|scale| (Overlay::Legend(scale), self.target.size.as_dvec2() - margin, DVec2::ONE)),
-        );
+        let corner = self.target.size.as_dvec2();
+        wanted.extend(look.scales.color.map(|scale| match has_strip {
+            true => (Overlay::Strip(scale), corner - DVec2::X * margin, DVec2::ONE),
+            false => (Overlay::Legend(scale), corner - margin, DVec2::ONE),
+        }));
         wanted.retain(|(overlay, ..)| !look.style.is_bare || matches!(overlay, Overlay::Rule(_)));
         let old = std::mem::take(&mut self.sprites);
         let place = |(overlay, anchor, hang): (Overlay, DVec2, DVec2)| {

@@ -4,7 +4,7 @@ use super::Error;
 use crate::render::{Camera, Look, Pane, Renderer, Scales, Style, frame_all};
 use crate::scene::Setup;
 use crate::world::{Command, Workshop, World};
-use glam::UVec2;
+use glam::{DVec2, UVec2};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -50,12 +50,11 @@ impl Shot {
 
     pub(super) fn look(&self, setups: &[Setup], panes: &[Pane], scales: Scales) -> Look {
         let (view, size) = (&setups[0].scene.view, self.size.as_dvec2());
-        Look {
-            camera: self.camera.unwrap_or_else(|| frame_all(panes, view.corners.is_none(), view.camera.into(), size)),
-            style: Style { is_dark: self.is_dark, is_bare: self.is_bare, ..view.style() },
-            scales,
-            pixels_per_point: (size.x / 1100.0).min(size.y / 620.0).max(0.7),
-        }
+        let style = Style { is_dark: self.is_dark, is_bare: self.is_bare, ..view.style() };
+        let pixels_per_point = (size.x / 1100.0).min(size.y / 620.0).max(0.7);
+        let room = size - DVec2::Y * style.legend_strip(panes, self.size, pixels_per_point);
+        let camera = self.camera.unwrap_or_else(|| frame_all(panes, view.corners.is_none(), view.camera.into(), room));
+        Look { camera, style, scales, pixels_per_point }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use pliant::fem::{Iterate, Outcome};
-use pliant::render::{Pane, Scales};
+use pliant::render::{Pane, Scales, Style};
 use pliant::scene::{Document, gallery};
 use pliant::study::{self, Comparison};
 use pliant::world::{Command, World};
@@ -68,6 +68,13 @@ fn a_collapsed_pane_does_not_take_the_colour_scale_from_the_others() {
     };
     assert!(matches!(scales_with(1e-20), (1e5..1e6, true)));
     assert!(matches!(scales_with(0.9), (4e24.., false)));
+}
+
+#[test]
+fn low_panes_leave_the_legend_a_strip_of_its_own() {
+    let six = vec![panes(&document(&stretched(0.1))).remove(0); 6];
+    let strip = |panes: &[Pane], height| Style::default().legend_strip(panes, glam::UVec2::new(750, height), 1.0);
+    assert!(strip(&six, 310) > 0.0 && strip(&six, 900) == 0.0 && strip(&six[..1], 200) == 0.0);
 }
 
 #[test]

@@ -149,9 +149,14 @@ impl Viewport {
             ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, "Preparing the scene", font, colors.faint);
             return;
         }
-        self.tiles = Tile::grid(size, panes.len());
+        let style = Style { is_dark: theme::is_dark(ui), ..seen.scene().view.style() };
+        let pixels_per_point = f64::from(ui.pixels_per_point());
+        let pixels = (size * pixels_per_point).round().as_uvec2().max(UVec2::splat(16));
+        let strip = style.legend_strip(panes, pixels, pixels_per_point) / pixels_per_point;
+        let room = size - DVec2::Y * strip;
+        self.tiles = Tile::grid(room, panes.len());
         self.tiles.iter_mut().for_each(|tile| tile.corner += to_glam(rect.min));
-        let mut camera = self.fit(seen, size);
+        let mut camera = self.fit(seen, room);
         let before = camera;
         self.steer(ui, &response, &mut camera);
         if camera != before {
@@ -159,16 +164,11 @@ impl Viewport {
         }
         self.camera = Some(camera);
         self.scales.follow(panes);
-        let look = Look {
-            camera,
-            style: Style { is_dark: theme::is_dark(ui), ..seen.scene().view.style() },
-            scales: self.scales,
-            pixels_per_point: ui.pixels_per_point().into(),
-        };
-        let texture = self.draw(panes, look, (size * look.pixels_per_point).round().as_uvec2().max(UVec2::splat(16)));
+        let look = Look { camera, style, scales: self.scales, pixels_per_point };
+        let texture = self.draw(panes, look, pixels);
         ui.painter().image(texture, rect, Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0)), egui::Color32::WHITE);
         self.use_tool(ui, &response, seen, &look, actions);
-        if !seen.is_lecturing && panes.len() <= 3 {
+        if !seen.is_lecturing && panes.len() <= 3 && strip == 0.0 {
             hint_ui(ui, rect, seen, &look);
         }
     }
