@@ -196,6 +196,18 @@ fn the_gallery_is_a_course_and_each_scene_a_lesson() {
     }
 }
 
+#[test]
+fn a_lesson_says_when_it_needs_a_control_that_a_lecture_hides() {
+    for entry in gallery::ALL {
+        let scene = entry.document().setups().unwrap().remove(0).scene;
+        let to_try = scene.to_try.as_ref().unwrap().split("Outside lecture mode").next().unwrap().to_lowercase();
+        let hidden = ["system matrix", "let fit", "the text", "gpu", "brush", "resolution", "start from"];
+        assert!(!hidden.iter().any(|words| to_try.contains(words)), "{}", entry.name);
+        let asks_for_colour = (to_try + &scene.to_notice.as_ref().unwrap().to_lowercase()).contains("colour ");
+        assert!(!asks_for_colour || scene.sliders.iter().any(|slider| slider.path == "view.color"), "{}", entry.name);
+    }
+}
+
 /// A colour as the two kinds of cone that a dichromat has left see it, on a scale that is roughly even to the eye.
 fn seen_without(cone: usize, color: [u8; 3]) -> Vec3 {
     // Linear sRGB to the long, medium and short cones, as in Oklab.
