@@ -9,7 +9,7 @@ use super::recovery::Orphan;
 use super::session::{Change, Opened};
 use super::worker::Job;
 use super::{App, Focus, Loading, Tool};
-use crate::export::{write_obj, write_vtu};
+use crate::export::{has_extension, write_obj, write_vtu};
 use crate::study::Source;
 use crate::world::{Backend, Pointer};
 use eframe::egui::ViewportCommand;
@@ -166,7 +166,7 @@ impl App {
         if frame.bodies.iter().any(|body| !body.status.solved) {
             return Err("This state is not an equilibrium, so it is not exported.".into());
         }
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("obj")) {
+        if has_extension(path, &["obj"]) {
             return write_obj(path, frame);
         }
         let spec = &self.session.scene(self.focus.pane).bodies[self.focus.body];

@@ -2,6 +2,7 @@
 
 use super::widgets::{primary, row, with_icon};
 use super::{Action, Session, theme};
+use crate::export::has_extension;
 use crate::mesh::read;
 use crate::study::Source;
 use eframe::egui::{self, Ui};
@@ -35,8 +36,7 @@ impl Purpose {
     }
 
     fn takes(&self, path: &Path) -> bool {
-        path.extension()
-            .is_some_and(|extension| self.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        has_extension(path, &self.extensions())
     }
 
     /// The dialog's heading, and its button.

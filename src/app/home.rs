@@ -65,7 +65,7 @@ impl Home {
 }
 
 /// Makes the file's folder too.
-pub fn write_in_folder(path: &Path, bytes: &[u8]) -> Result<(), String> {
+fn write_in_folder(path: &Path, bytes: &[u8]) -> Result<(), String> {
     let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     made.map_err(|cause| crate::export::cannot_write(path, cause))?;
     write_atomically(path, bytes)

@@ -3,10 +3,10 @@
 use super::panels::Bench;
 use super::session::Change;
 use super::{Action, Seen, Tool};
+use crate::export::has_extension;
 use crate::scene::KeyPath;
 use crate::study::Source;
 use eframe::egui::{self, Key, Modifiers};
-use std::ffi::OsStr;
 
 /// What the help shows: each input, and what it does.
 pub const GUIDE: &[(&str, &str)] = &[
@@ -35,9 +35,7 @@ pub const GUIDE: &[(&str, &str)] = &[
 
 pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     if let Some(path) = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
-        let is_of_curve =
-            |extension: &OsStr| Bench::EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
-        actions.push(match path.extension().is_some_and(is_of_curve) {
+        actions.push(match has_extension(&path, &Bench::EXTENSIONS) {
             true => Action::LoadCurve(path),
             false => {
                 Source::named_or_first_in(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open)

@@ -1,6 +1,5 @@
 //! Controls that several panels use.
 
-use super::chart::{Chart, Line};
 use super::theme;
 use crate::frame::figure;
 use eframe::egui::{self, Align, Layout, RichText, Ui};
@@ -182,17 +181,4 @@ pub fn choice<T: Copy + PartialEq>(
         }
     });
     chosen.filter(|&chosen| chosen != present)
-}
-
-/// A small plot of named lines, each with a dot at its end. `axes` names x and y.
-pub fn chart(ui: &mut Ui, axes: [&str; 2], lines: Vec<(String, Vec<[f64; 2]>)>) {
-    let line = |(index, (name, points)): (usize, (String, Vec<[f64; 2]>))| Line {
-        name,
-        dot: points.last().copied(),
-        points,
-        color: Some(index),
-        ..Line::default()
-    };
-    Chart { axes, height: 150.0, is_logarithmic: false, lines: lines.into_iter().enumerate().map(line).collect() }
-        .ui(ui);
 }

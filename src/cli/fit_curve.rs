@@ -30,7 +30,6 @@ fn size(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Result<(), Error> {
-    let refuse = |cause: String| Error::BadInput(format!("error: {cause}"));
     let bench = setup.scene.bench.clone().unwrap_or_default();
     let (length, area) = (arguments.length.or(bench.length), arguments.area.or(bench.area));
     let curve = match &arguments.curve {
@@ -38,8 +37,8 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
         None => Curve::of(&BenchSpec { length, area, ..bench }, &setup.scene.folder),
     };
     let missing = || format!("the material of `{}` is fitted to a measured curve; give --curve FILE.csv", part.name);
-    let curve = curve.unwrap_or_else(|| Err(missing())).map_err(refuse)?;
-    let fit = fit_material(&part.material, &curve, &arguments.hold, &()).map_err(refuse)?;
+    let curve = curve.unwrap_or_else(|| Err(missing())).map_err(Error::bad_input)?;
+    let fit = fit_material(&part.material, &curve, &arguments.hold, &()).map_err(Error::bad_input)?;
     if json {
         let mut object = serde_json::to_value(&fit).expect("a fit is plain data");
         object["material"].as_object_mut().expect("it is a table").retain(|_, value| !value.is_null());

@@ -16,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
-    let facts = read::describe(&mesh).map_err(|cause| Error::BadInput(format!("error: {cause}")))?;
+    let facts = read::describe(&mesh).map_err(Error::bad_input)?;
     if json {
         say(serde_json::to_string(&facts).expect("the facts are plain data"));
         return Ok(());

@@ -19,13 +19,15 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error> {
-    let refuse = |cause: String| Error::BadInput(format!("error: {cause}"));
     require_extension(&out, "vtu")?;
     if out.canonicalize().is_ok_and(|out| surface.canonicalize().is_ok_and(|given| given == out)) {
-        return Err(refuse(format!("--out {}: that would overwrite the surface; choose another name", out.display())));
+        return Err(Error::bad_input(format!(
+            "--out {}: that would overwrite the surface; choose another name",
+            out.display()
+        )));
     }
-    let mesh = read::read(&surface).map_err(refuse)?;
-    let filled = fill(&mesh, elements).map_err(|cause| refuse(format!("{}: {cause}", surface.display())))?;
+    let mesh = read::read(&surface).map_err(Error::bad_input)?;
+    let filled = fill(&mesh, elements).map_err(|cause| Error::bad_input(format!("{}: {cause}", surface.display())))?;
     write_mesh(&out, &filled.mesh).map_err(Error::BadInput)?;
     filled.mesh.notes.iter().for_each(say);
     Ok(())

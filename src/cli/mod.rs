@@ -12,6 +12,7 @@ mod schema;
 mod sweep;
 mod window;
 
+use crate::export::has_extension;
 use crate::scene::{Document, MAX_FRAMES, Setup};
 use crate::study::{self, Error, Import, Source};
 use crate::world::{Backend, Workshop};
@@ -119,7 +120,7 @@ impl Common {
 }
 
 fn require_extension(out: &Path, wanted: &str) -> Result<(), Error> {
-    match out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted)) {
+    match has_extension(out, &[wanted]) {
         true => Ok(()),
         false => Err(Error::BadInput(format!("error: --out {}: the name must end in .{wanted}", out.display()))),
     }

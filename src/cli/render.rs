@@ -1,7 +1,7 @@
 //! `pliant render`
 
 use super::{Common, frame_number, progress_bar, say};
-use crate::export::{FilmFormat, check_writable, write_png};
+use crate::export::{FilmFormat, check_writable, has_extension, write_png};
 use crate::study::{self, Error, Shot};
 use glam::UVec2;
 use std::path::PathBuf;
@@ -35,7 +35,7 @@ fn size(text: &str) -> Result<UVec2, &'static str> {
 pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> Result<(), Error> {
     const STEPS: usize = 1000;
     let is_film = FilmFormat::of(&out).is_some();
-    if !is_film && !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+    if !is_film && !has_extension(&out, &["png"]) {
         return Err(Error::BadInput(format!(
             "error: --out {}: the name must end in .png, .gif or .mp4",
             out.display()

@@ -10,5 +10,5 @@ pub fn main(scene: Option<&Path>, is_lecturing: bool, common: &Common) -> Result
     common.start_threads()?;
     let source = common.imported(Source::named_or_first_in(scene.unwrap_or(gallery::ALL[0].name.as_ref()))?)?;
     let opened = Opened::new(source, &common.assignments)?;
-    app::launch(opened, common.backend, is_lecturing).map_err(|cause| Error::Failed(format!("error: {cause}")))
+    app::launch(opened, common.backend, is_lecturing).map_err(Error::failed)
 }

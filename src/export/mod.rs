@@ -17,6 +17,11 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+/// Whether the name ends in one of these extensions, in any letter case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
 /// A message for a file that could not be written.
 pub fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> String {
     format!("error: cannot write {}: {cause}", path.display())

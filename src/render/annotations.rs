@@ -1,9 +1,9 @@
 //! Arrows for forces and tractions, and the trails of rigid bodies.
 
 use super::props::{Collection, Kind, Place, TWIN_COLOR};
-use super::{HANDLE_COLOR, Look, PIN_COLOR, Pane};
+use super::{HANDLE_COLOR, Look, PIN_COLOR, Pane, hold_color};
 use crate::contact::Solid;
-use crate::frame::{ColliderFrame, ColumnKind, HoldId};
+use crate::frame::{ColliderFrame, ColumnKind};
 use glam::{DQuat, DVec3};
 
 const CONTACT_COLOR: [u8; 4] = [214, 48, 72, 255];
@@ -41,10 +41,6 @@ pub fn add(all: &mut Collection, pane: &Pane, look: &Look) {
 
 fn some<T>(items: &[T]) -> impl Iterator<Item = &T> {
     items.iter().step_by(items.len().div_ceil(MAX_ARROWS).max(1))
-}
-
-fn hold_color(id: HoldId) -> [u8; 4] {
-    if matches!(id, HoldId::Pin(_)) { PIN_COLOR } else { HANDLE_COLOR }
 }
 
 pub(super) fn dot(all: &mut Collection, origin: DVec3, radius: f64, color: [u8; 4]) {

@@ -1,8 +1,8 @@
 //! A body on the GPU: its surface follows its nodes there, so drawing never reads them back.
 
 use super::pipelines::Pipelines;
-use super::{Drawn, HANDLE_COLOR, Look, PIN_COLOR, Pane, Tile};
-use crate::frame::{BodyFrame, HoldId, Nodes, Skin};
+use super::{Drawn, Look, Pane, Tile, hold_color};
+use crate::frame::{BodyFrame, Nodes, Skin};
 use crate::gpu::Gpu;
 use crate::mesh::Mesh;
 use glam::DVec3;
@@ -205,8 +205,7 @@ impl Figure {
         ];
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::cast_slice(&uniform));
 
-        let color = |id| if matches!(id, HoldId::Pin(_)) { PIN_COLOR } else { HANDLE_COLOR };
-        let marked: Vec<_> = body.holds.iter().map(|hold| (hold.nodes.clone(), color(hold.id))).collect();
+        let marked: Vec<_> = body.holds.iter().map(|hold| (hold.nodes.clone(), hold_color(hold.id))).collect();
         // `Arc`s of one allocation compare equal without a look inside.
         if marked != self.marked {
             let each =

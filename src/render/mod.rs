@@ -19,7 +19,7 @@ pub use probe::direction_color;
 pub use renderer::{Hit, Renderer};
 pub use scale::{ColorScale, Scales, round_step, series_color};
 
-use crate::frame::{BodyFrame, Channel, FieldInfo, Frame, Location, Paint, TractionArrow};
+use crate::frame::{BodyFrame, Channel, FieldInfo, Frame, HoldId, Location, Paint, TractionArrow};
 use crate::mesh::Bounds;
 use glam::{DVec2, DVec3, UVec2};
 use schemars::JsonSchema;
@@ -27,6 +27,10 @@ use serde::{Deserialize, Serialize};
 
 pub const PIN_COLOR: [u8; 4] = [232, 72, 104, 255];
 pub const HANDLE_COLOR: [u8; 4] = [255, 146, 28, 255];
+
+fn hold_color(id: HoldId) -> [u8; 4] {
+    if matches!(id, HoldId::Pin(_)) { PIN_COLOR } else { HANDLE_COLOR }
+}
 
 /// How far each point is from where the first pane has it. No solver gives this field: a comparison paints it.
 pub const DIFFERENCE: FieldInfo = FieldInfo::new("difference", "Distance from the first pane", "m", Location::Nodes, 1);

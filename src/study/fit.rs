@@ -14,8 +14,8 @@ pub fn fit(setup: &Setup, workshop: &Arc<Workshop>, body: &str, watch: &dyn Watc
         Error::BadInput(format!("error: there is no rigid body `{body}`; {}", crate::scene::suggestion(body, &known)))
     })?;
     rigid::fit(&request, watch).map_err(|error| match error {
-        FitError::Input(cause) => Error::BadInput(format!("error: {cause}")),
-        FitError::Failed(cause) => Error::Failed(format!("error: {cause}")),
+        FitError::Input(cause) => Error::bad_input(cause),
+        FitError::Failed(cause) => Error::failed(cause),
         FitError::Interrupted => Error::Failed("error: the fit was stopped".into()),
     })
 }

@@ -34,6 +34,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// `cause` is what follows "error: ", here and in [`Self::failed`].
+    pub fn bad_input(cause: impl std::fmt::Display) -> Self {
+        Self::BadInput(format!("error: {cause}"))
+    }
+
+    pub fn failed(cause: impl std::fmt::Display) -> Self {
+        Self::Failed(format!("error: {cause}"))
+    }
+
     /// A world's error, pointing into the document that the world came from.
     pub fn explain(error: world::Error, setup: &Setup) -> Self {
         let variant = setup.name.as_ref().map(|name| format!("in variant `{name}`, ")).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::import::{Import, scene_for_mesh};
+use crate::export::has_extension;
 use crate::mesh::read;
 use crate::scene::{Document, gallery};
 use crate::world::Workshop;
@@ -20,7 +21,7 @@ impl Source {
         if read::is_mesh(name) {
             return Ok(Self::MeshFile(name.into(), Import::default()));
         }
-        if name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        if has_extension(name, &["toml"]) {
             return Ok(Self::SceneFile(name.into()));
         }
         gallery::find(&name.to_string_lossy()).map(Self::Gallery).map_err(|suggestion| {

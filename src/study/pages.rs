@@ -1,6 +1,7 @@
 //! The scenes that come before and after one: the gallery's, or those in its folder.
 
 use super::{Error, Source};
+use crate::export::has_extension;
 use crate::mesh::read::is_mesh;
 use crate::scene::gallery;
 use std::mem::discriminant;
@@ -17,8 +18,10 @@ fn sort_key(name: &str) -> String {
 fn listed(folder: &Path) -> Vec<Source> {
     let entries = std::fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
     let names = entries.map(|entry| entry.file_name()).filter(|name| !name.to_string_lossy().starts_with('.'));
-    let is_toml = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    let files = names.map(|name| folder.join(name)).filter(|path| (is_toml(path) || is_mesh(path)) && path.is_file());
+
+    let files = names
+        .map(|name| folder.join(name))
+        .filter(|path| (has_extension(path, &["toml"]) || is_mesh(path)) && path.is_file());
     let mut sources: Vec<Source> = files.filter_map(|path| Source::named(&path).ok()).collect();
     sources.sort_by_cached_key(|source| (sort_key(&source.short_name()), source.short_name()));
     sources

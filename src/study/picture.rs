@@ -40,7 +40,7 @@ pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 impl Shot {
     pub fn renderer(&self, workshop: &Workshop) -> Result<Renderer, Error> {
-        let gpu = workshop.gpu().map_err(failed)?;
+        let gpu = workshop.gpu().map_err(Error::failed)?;
         let most = gpu.device.limits().max_texture_dimension_2d;
         if self.size.max_element() > most {
             return Err(Error::BadInput(format!("error: --size: this GPU draws at most {most} pixels each way")));
@@ -56,10 +56,6 @@ impl Shot {
         let camera = self.camera.unwrap_or_else(|| frame_all(panes, view.corners.is_none(), view.camera.into(), room));
         Look { camera, style, scales, pixels_per_point }
     }
-}
-
-fn failed(cause: String) -> Error {
-    Error::Failed(format!("error: {cause}"))
 }
 
 /// The worlds of a scene, which go on in step.
@@ -91,7 +87,7 @@ impl<'a> Take<'a> {
             }
         }
         let panes =
-            self.worlds.par_iter_mut().zip(self.setups).map(|(world, setup)| pane(world, setup).map_err(failed));
+            self.worlds.par_iter_mut().zip(self.setups).map(|(world, setup)| pane(world, setup).map_err(Error::failed));
         let mut panes = panes.collect::<Result<Vec<_>, _>>()?;
         self.comparison.paint(&mut panes, |_| true);
         Ok(super::arranged(&panes, &self.setups[0].scene.view).map_or(panes, |all| vec![all]))
@@ -111,5 +107,5 @@ pub fn picture(
     let mut scales = Scales::default();
     scales.follow(&panes);
     renderer.draw(&panes, &shot.look(setups, &panes, scales), shot.size);
-    renderer.read().map_err(failed)
+    renderer.read().map_err(Error::failed)
 }

@@ -1,6 +1,7 @@
 //! For a boundary-element body: force against depth, and the system matrix.
 
-use crate::app::widgets::{chart, row, section};
+use crate::app::chart::{Chart, Line};
+use crate::app::widgets::{row, section};
 use crate::app::{Seen, theme};
 use crate::frame::{BodyFrame, ColumnKind, HoldId, MatrixPicture, MatrixView, figure};
 use crate::render::{HANDLE_COLOR, PIN_COLOR};
@@ -18,6 +19,7 @@ pub struct Charts {
     picture: Option<(Arc<MatrixPicture>, egui::TextureHandle)>,
 }
 
+/// The plots' record cannot serve: a probe's depth is no measurement, and which probe or handle is meant changes.
 #[derive(Default)]
 struct Trace {
     /// Depth and force.
@@ -72,14 +74,15 @@ impl Charts {
         if row(ui, |ui| drop(ui.label(text)), |ui| ui.small_button("Clear").clicked()) {
             self.traces.clear();
         }
-        let name = |pane: usize| seen.report.panes[pane].label.clone().unwrap_or_default();
-        let lines: Vec<_> = self
-            .traces
-            .iter()
-            .enumerate()
-            .map(|(pane, trace)| (name(pane), trace.points.iter().copied().collect()))
-            .collect();
-        chart(ui, ["depth (m)", "force (N)"], lines);
+        let line = |(pane, trace): (usize, &Trace)| Line {
+            name: seen.report.panes[pane].label.clone().unwrap_or_default(),
+            points: trace.points.iter().copied().collect(),
+            dot: trace.points.back().copied(),
+            color: Some(pane),
+            ..Line::default()
+        };
+        let lines = self.traces.iter().enumerate().map(line).collect();
+        Chart { axes: ["depth (m)", "force (N)"], height: 150.0, is_logarithmic: false, lines }.ui(ui);
         egui::CollapsingHeader::new("System matrix").show_unindented(ui, |ui| self.matrix_ui(ui, &matrix));
     }
 
