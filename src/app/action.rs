@@ -1,5 +1,6 @@
 //! Everything that a user can ask of the window, and the one place where it is done.
 
+use super::capture::STILL_WRITING;
 use super::dialogs::Dialog;
 use super::files::FilePicker;
 use super::fitting::Fitting;
@@ -9,11 +10,10 @@ use super::recovery::Orphan;
 use super::session::{Change, Opened};
 use super::worker::Job;
 use super::{App, Focus, Loading, Tool};
-use crate::export::{has_extension, write_obj, write_vtu};
 use crate::study::Source;
 use crate::world::{Backend, Pointer};
 use eframe::egui::ViewportCommand;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(Clone)]
 pub enum Action {
@@ -120,7 +120,7 @@ impl App {
                 self.apply(super::panels::Bench::loading(&path, self.session.scene(self.focus.pane)));
             }
             Action::AskExport => self.dialog = Some(Dialog::Files(FilePicker::to_export(&self.session))),
-            Action::Export(path) => (self.dialog, self.refusal) = (None, self.export(&path).err()),
+            Action::Export(path) => (self.dialog, self.refusal) = (None, self.export(path).err()),
             Action::Fit(is_wanted) => {
                 let (setup, body) = (&self.session.revision().setups[self.focus.pane], self.focus.body);
                 self.fitting =
@@ -142,6 +142,7 @@ impl App {
                 self.load(orphan.title().into(), move || orphan.open());
             }
             Action::Open(_) if self.has_work_to_ask_about() => self.dialog = Some(Dialog::Unsaved(action)),
+            Action::Close if self.is_capturing() => self.refusal = Some(STILL_WRITING.into()),
             Action::Close if self.session.is_changed() => self.dialog = Some(Dialog::Unsaved(action)),
             Action::Open(_) | Action::Close => self.leave(action),
             Action::Regardless(action) => self.leave(*action),
@@ -159,19 +160,6 @@ impl App {
                 then.filter(|_| self.refusal.is_none()).into_iter().for_each(|then| self.apply(*then));
             }
         }
-    }
-
-    fn export(&self, path: &Path) -> Result<(), String> {
-        let frame = &self.report.panes.get(self.focus.pane).ok_or("Nothing has been simulated yet.")?.frame;
-        if frame.bodies.iter().any(|body| !body.status.solved) {
-            return Err("This state is not an equilibrium, so it is not exported.".into());
-        }
-        if has_extension(path, &["obj"]) {
-            return write_obj(path, frame);
-        }
-        let spec = &self.session.scene(self.focus.pane).bodies[self.focus.body];
-        let body = frame.bodies.iter().find(|body| spec.stands_for(&body.name));
-        write_vtu(path, &*body.ok_or("A .vtu file holds one deformable body. Select one, or export as .obj.")?.state)
     }
 
     pub(super) fn revise(&mut self, change: fn(&mut super::Session)) {

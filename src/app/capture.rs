@@ -1,18 +1,20 @@
-//! Pictures and films of the view.
+//! Pictures, films and meshes of what the view shows, each written on a thread of its own.
 
 use super::widgets::row;
 use super::{Action, App, theme};
-use crate::export::{FilmFormat, write_png};
-use crate::study::{self, Shot};
+use crate::export::{FilmFormat, has_extension, write_obj, write_png, write_vtu};
+use crate::study::{self, Progress, Shot};
 use crate::sync::lock;
 use crate::world::Workshop;
 use eframe::egui::{self, Ui};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// How long the window says that a file is written.
 const NEWS: Duration = Duration::from_secs(5);
+
+pub const STILL_WRITING: &str = "A file is still being made. Wait for it, or cancel it.";
 
 /// A file that is being made, or has just been. Dropping it gives up a film.
 pub struct Capture {
@@ -32,41 +34,63 @@ impl App {
     /// Writes the view as it is to a PNG file, or a film of the scene's whole duration from the same camera.
     pub(super) fn capture(&mut self, path: PathBuf) -> Result<(), String> {
         let (look, size) = self.viewport.shown().ok_or("Nothing has been drawn yet.")?;
+        let Some(format) = FilmFormat::of(&path) else {
+            let pixels = self.viewport.pixels()?;
+            return self.write(path, move |file, _| write_png(file, size.into(), &pixels));
+        };
+        let (setups, workshop) = (self.session.revision().setups.clone(), Arc::new(Workshop::new(self.report.backend)));
+        workshop.share(self.gpu.clone());
+        let shot = Shot {
+            frame: setups[0].scene.last_frame(),
+            size: format.fit(size.into()).into(),
+            camera: Some(look.camera),
+            is_dark: look.style.is_dark,
+            is_bare: false,
+        };
+        self.write(path, move |file, progress| {
+            study::film(&setups, &workshop, &shot, file, progress).map_err(|error| error.to_string())
+        })
+    }
+
+    /// Writes the pane in focus as OBJ, or its body in focus as VTU.
+    pub(super) fn export(&mut self, path: PathBuf) -> Result<(), String> {
+        let frame = self.report.panes.get(self.focus.pane).ok_or("Nothing has been simulated yet.")?.frame.clone();
+        if frame.bodies.iter().any(|body| !body.status.solved) {
+            return Err("This state is not an equilibrium, so it is not exported.".into());
+        }
+        if has_extension(&path, &["obj"]) {
+            return self.write(path, move |file, _| write_obj(file, &frame));
+        }
+        let spec = &self.session.scene(self.focus.pane).bodies[self.focus.body];
+        let body = frame.bodies.into_iter().find(|body| spec.stands_for(&body.name));
+        let body = body.ok_or("A .vtu file holds one deformable body. Select one, or export as .obj.")?;
+        self.write(path, move |file, _| write_vtu(file, &*body.state))
+    }
+
+    fn write(
+        &mut self,
+        path: PathBuf,
+        work: impl FnOnce(&Path, Progress) -> Result<(), String> + Send + 'static,
+    ) -> Result<(), String> {
         if self.is_capturing() {
-            return Err("A film is still being made. Wait for it, or cancel it.".into());
+            return Err(STILL_WRITING.into());
         }
         let stage = Arc::new(Mutex::new(Stage::Working(0.0)));
         let (watched, context, file) = (Arc::downgrade(&stage), self.context.clone(), path.clone());
         let publish = move |news: Stage| {
+            let is_wanted = watched.upgrade().map(|stage| *lock(&stage) = news).is_some();
             context.request_repaint();
-            watched.upgrade().map(|stage| *lock(&stage) = news).is_some()
+            is_wanted
         };
-        let ending =
-            |outcome: Result<(), String>| outcome.map_or_else(Stage::Failed, |()| Stage::Written(Instant::now()));
-        if let Some(format) = FilmFormat::of(&path) {
-            let (setups, workshop) =
-                (self.session.revision().setups.clone(), Arc::new(Workshop::new(self.report.backend)));
-            workshop.share(self.gpu.clone());
-            let shot = Shot {
-                frame: setups[0].scene.last_frame(),
-                size: format.fit(size.into()).into(),
-                camera: Some(look.camera),
-                is_dark: look.style.is_dark,
-                is_bare: false,
-            };
-            std::thread::spawn(move || {
-                let outcome = study::film(&setups, &workshop, &shot, &file, &|share| publish(Stage::Working(share)));
-                publish(ending(outcome.map_err(|error| error.to_string())));
-            });
-        } else {
-            let pixels = self.viewport.pixels()?;
-            std::thread::spawn(move || publish(ending(write_png(&file, size.into(), &pixels))));
-        }
+        std::thread::spawn(move || {
+            let outcome = work(&file, &|share| publish(Stage::Working(share)));
+            publish(outcome.map_or_else(Stage::Failed, |()| Stage::Written(Instant::now())));
+        });
         self.capture = Some(Capture { path, stage });
         Ok(())
     }
 
-    /// Whether a picture or a film is still being made.
+    /// Whether a file is still being made.
     pub fn is_capturing(&self) -> bool {
         self.capture.as_ref().is_some_and(|capture| matches!(*lock(&capture.stage), Stage::Working(_)))
     }

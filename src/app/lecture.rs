@@ -1,11 +1,8 @@
-//! Lecture mode, turning pages, and the settings that a lecturer changes.
+//! Lecture mode, and turning pages.
 
-use super::gallery::Thumbnails;
-use super::home::{Home, Settings};
-use super::recovery::{Keeper, Orphan};
-use super::{Action, App, Dialog, theme};
+use super::{Action, App};
 use crate::study::Source;
-use eframe::egui::{Vec2, ViewportCommand, vec2};
+use eframe::egui::{Context, Vec2, ViewportCommand, vec2};
 
 /// The type is made so large that the screen holds about this many points.
 const SLIDE: Vec2 = vec2(1024.0, 590.0);
@@ -15,6 +12,15 @@ pub struct Lecture {
     fitted: Vec2,
     /// Whether the scene has unsaved work from before the lecture.
     pub has_earlier_work: bool,
+}
+
+impl Lecture {
+    pub fn fit_type(&mut self, context: &Context) {
+        let screen = context.content_rect().size() * context.zoom_factor();
+        if (screen - std::mem::replace(&mut self.fitted, screen)).length() > 4.0 {
+            context.set_zoom_factor(((screen / SLIDE).min_elem() * 8.0).round().max(8.0) / 8.0);
+        }
+    }
 }
 
 /// Where a scene stands among those that Page Up and Page Down reach.
@@ -33,16 +39,6 @@ impl Page {
 }
 
 impl App {
-    /// Takes its settings from there, keeps unsaved work there, and offers back any that it finds.
-    pub fn at_home(mut self, home: Home) -> Self {
-        self.settings = home.settings();
-        self.context.set_zoom_factor(self.settings.zoom);
-        let orphans = Orphan::all_in(&home.drafts);
-        self.dialog = (!orphans.is_empty()).then_some(Dialog::Recover(orphans));
-        (self.keeper, self.home) = (Some(Keeper::start(home.drafts.clone())), Some(home));
-        self
-    }
-
     pub fn is_lecturing(&self) -> bool {
         self.lecture.is_some()
     }
@@ -68,45 +64,5 @@ impl App {
         if let Some(page) = index.checked_add_signed(by).and_then(|index| pages.get(index)) {
             self.apply(Action::Open(page.clone()));
         }
-    }
-
-    /// The scene behind it waits, since its pictures need the processor.
-    pub(super) fn show_gallery(&mut self) {
-        let cache = self.home.as_ref().map(|home| home.thumbnails.clone());
-        let thumbnails = Thumbnails::start(self.gpu.clone(), cache, self.settings.dark, self.context.clone());
-        (self.dialog, self.plays_after_gallery) = (Some(Dialog::Gallery(thumbnails)), self.report.is_playing);
-        self.apply(Action::Play(false));
-    }
-
-    pub(super) fn change_settings(&mut self, settings: Settings) {
-        if std::mem::replace(&mut self.settings, settings) != settings {
-            self.home.iter().for_each(|home| home.keep(settings));
-        }
-    }
-
-    /// Once a frame: fits the type to the screen, and keeps what has changed.
-    pub(super) fn keep_house(&mut self, was_lecturing: bool) {
-        let (zoom, mut settings) = (self.context.zoom_factor(), self.settings);
-        match &mut self.lecture {
-            Some(lecture) => {
-                let screen = self.context.content_rect().size() * zoom;
-                if (screen - std::mem::replace(&mut lecture.fitted, screen)).length() > 4.0 {
-                    self.context.set_zoom_factor(((screen / SLIDE).min_elem() * 8.0).round().max(8.0) / 8.0);
-                }
-            }
-            // A new size takes effect at the next frame.
-            None if !was_lecturing => settings.zoom = zoom,
-            None => {}
-        }
-        self.change_settings(settings);
-        if theme::is_dark(&self.context) != settings.dark {
-            theme::choose(&self.context, settings.dark);
-            self.context.request_repaint();
-        }
-        if !matches!(self.dialog, Some(Dialog::Gallery(_))) && std::mem::take(&mut self.plays_after_gallery) {
-            self.apply(Action::Play(true));
-        }
-        let is_given_up = self.is_closing && self.gpu.check().is_ok();
-        self.keeper.iter_mut().for_each(|keeper| keeper.follow(Some(&self.session).filter(|_| !is_given_up)));
     }
 }

@@ -12,6 +12,7 @@ mod files;
 mod fitting;
 mod gallery;
 mod home;
+mod housekeeping;
 mod keys;
 mod launch;
 mod lecture;
@@ -242,7 +243,8 @@ impl App {
 
 impl eframe::App for App {
     fn logic(&mut self, context: &egui::Context, _: &mut eframe::Frame) {
-        if context.input(|input| input.viewport().close_requested()) && !self.is_closing && self.session.is_changed() {
+        let has_work = self.session.is_changed() || self.is_capturing();
+        if context.input(|input| input.viewport().close_requested()) && !self.is_closing && has_work {
             context.send_viewport_cmd(egui::ViewportCommand::CancelClose);
             self.apply(Action::Close);
         }

@@ -8,6 +8,7 @@ use crate::window::Window;
 use eframe::egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::{NodeT, Queryable};
 use glam::{Mat3, Vec3};
+use pliant::app::Action;
 use pliant::app::Home;
 use pliant::render::ColorScale;
 use pliant::scene::{KeyPath, gallery};
@@ -25,6 +26,16 @@ fn capture(window: &mut Window, button: &str, path: &Path) {
     window.click(button);
     window.enter(&path.to_string_lossy());
     window.wait_until(|app| !app.is_capturing());
+}
+
+#[test]
+fn the_window_stays_open_while_a_film_is_being_made() {
+    let folder = folder_with("s.toml", &format!("world.duration = 10000\n{GOOD}"));
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    for action in [Action::Capture(folder.path().join("long.gif")), Action::Close] {
+        window.harness.state_mut().apply(action);
+    }
+    assert!(window.app().is_capturing() && window.app().refusal().unwrap().contains("still being made"));
 }
 
 #[test]

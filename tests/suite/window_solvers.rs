@@ -137,6 +137,7 @@ fn a_surface_file_becomes_a_body_takes_its_unit_and_is_exported() {
     for name in ["out.obj", "out.vtu"] {
         window.click("Export");
         window.enter(name);
+        window.wait_until(|app| !app.is_capturing());
         let exported = pliant::mesh::read::read(&folder.path().join(name)).unwrap();
         assert_eq!(exported.points.len() == 5, name == "out.obj", "the OBJ is the user's own surface");
         assert!((0.027..0.0299).contains(&exported.bounds().high.y), "it has sagged");
