@@ -10,7 +10,7 @@ use std::sync::Arc;
 pub const TIMELINE_BUDGET: usize = 256 << 20;
 
 /// A state larger than this is kept less often than every frame, in proportion.
-const BYTES_PER_FRAME: usize = 1 << 20;
+const BYTES_PER_FRAME: usize = 16 << 20;
 
 /// Older checkpoints are thinned until they are this many frames apart. After that the oldest go.
 const WIDEST_GAP: usize = 32;
