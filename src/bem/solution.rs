@@ -63,8 +63,7 @@ impl Solution {
             reactions.filter_map(|(hold, reaction)| hold.report(*time, rest, reaction, &mut measurements)).collect();
         for gauge in &conditions.gauges {
             let (displacement, von_mises) = snapshot.means(&gauge.nodes);
-            measurements.push_vector(&format!("{}.displacement", gauge.name), displacement);
-            measurements.push(format!("{}.von_mises", gauge.name), von_mises);
+            gauge.report(displacement, von_mises, &mut measurements);
         }
         let probes = self.probes();
         for (collider, probe) in conditions.colliders.iter().zip(&probes) {

@@ -8,10 +8,10 @@ mod tangible;
 pub use hold::{Axes, Firmness, Hold, Reaction, owners};
 pub use load::{Load, LoadKey, LoadSize};
 pub use offsets::{Offset, Offsets};
-pub use tangible::{Leg, Manner, Pressing, Tangible, step_count};
+pub use tangible::{Leg, Manner, Pressing, Tangible, stable_step, step_count};
 
 use crate::contact::{Collider, Surface};
-use crate::frame::{BodyFrame, Convergence};
+use crate::frame::{BodyFrame, Convergence, Measurements};
 use glam::DVec3;
 use std::any::Any;
 use std::sync::Arc;
@@ -77,6 +77,14 @@ pub struct Conditions {
 pub struct Gauge {
     pub name: String,
     pub nodes: Arc<[u32]>,
+}
+
+impl Gauge {
+    /// Adds its columns, which are means over its nodes.
+    pub fn report(&self, displacement: DVec3, von_mises: f64, row: &mut Measurements) {
+        row.push_vector(&format!("{}.displacement", self.name), displacement);
+        row.push(format!("{}.von_mises", self.name), von_mises);
+    }
 }
 
 /// A body's whole state, in a form that only its own solver reads.

@@ -77,3 +77,9 @@ pub trait Tangible {
 pub fn step_count(duration: f64, dt: f64) -> f64 {
     (duration / dt * (1.0 - 1e-9)).ceil().max(1.0)
 }
+
+/// The longest explicit step for a `stiffness` and a `drag` over mass: the positive root of dt^2 stiffness + 2 dt drag = 4.
+#[inline]
+pub fn stable_step(stiffness: f64, drag: f64) -> f64 {
+    4.0 / (drag + (drag * drag + 4.0 * stiffness).sqrt())
+}

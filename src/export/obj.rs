@@ -1,7 +1,7 @@
 //! Wavefront OBJ: the surfaces of a frame's bodies, as they are drawn.
 
 use super::{cannot_write, write_atomically};
-use crate::frame::{Embedding, Frame};
+use crate::frame::Frame;
 use glam::DVec3;
 use std::fmt::Write;
 use std::path::Path;
@@ -19,14 +19,8 @@ pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), String> {
     };
     for body in &frame.bodies {
         let (skin, moves) = (body.state.skin(), body.state.field(0).map_err(|cause| cannot_write(path, cause))?);
-        let moved = |Embedding { nodes, weights }: &Embedding| -> DVec3 {
-            nodes
-                .iter()
-                .zip(weights)
-                .map(|(&node, &weight)| DVec3::from_slice(&moves[3 * node as usize..]) * f64::from(weight))
-                .sum()
-        };
-        let points = skin.points.iter().zip(&skin.embeddings).map(|(rest, embedding)| *rest + moved(embedding));
+        let points =
+            skin.points.iter().zip(skin.moves(bytemuck::cast_slice(&moves))).map(|(&rest, moved)| rest + moved);
         add(&body.name, points.collect(), &skin.triangles).map_err(|cause| cannot_write(path, cause))?;
     }
     for body in &frame.rigid.bodies {

@@ -1,6 +1,7 @@
 //! The elastic energy and its first two derivatives, summed over the elements eight at a time.
 
 use super::chunk::{Batch, Chunk, LANES, PAIRS};
+use super::corners::{self, Padded};
 use super::model::Model;
 use super::sparse::Block;
 use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three, widest};
@@ -66,7 +67,7 @@ impl Model {
     ) -> (Totals, Vec<DVec3>) {
         struct Work<'a>(&'a Chunk, Element<'a>, &'a [[[[f64; LANES]; 3]; 3]]);
         impl ForEnergy for Work<'_> {
-            type Output = (Totals, Vec<DVec3>);
+            type Output = (Totals, Vec<Padded>);
             fn run<E: Energy>(self, law: &E) -> Self::Output {
                 widest!(simd => chunk_gradient(simd, law, self.0, self.1, self.2))
             }
@@ -84,7 +85,7 @@ impl Model {
         let (mut totals, mut gradient) = (Totals::NONE, vec![DVec3::ZERO; u.len()]);
         for (chunk, (sums, part)) in self.chunks.iter().zip(parts) {
             totals.add(sums);
-            chunk.nodes.iter().zip(part).for_each(|(&node, term)| gradient[node as usize] += term);
+            chunk.nodes.iter().zip(part).for_each(|(&node, term)| gradient[node as usize] += DVec3::from(term));
         }
         (totals, gradient)
     }
@@ -129,17 +130,9 @@ struct Element<'a> {
 
 /// G = F - I, and the matrix whose columns are the shape-function gradients of corners 1 to 3.
 #[inline(always)]
-fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[DVec3]) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
-    let mut edges = [[[0.0; LANES]; 3]; 3];
-    for (lane, corners) in batch.corners.iter().enumerate() {
-        let first = u[corners[0] as usize];
-        for corner in 0..3 {
-            let edge = u[corners[corner + 1] as usize] - first;
-            (edges[0][corner][lane], edges[1][corner][lane], edges[2][corner][lane]) = edge.into();
-        }
-    }
+fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[Padded]) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
     let shape = matrix!(axis, corner => f64x8::load_array(simd, batch.gradients[axis][corner]));
-    (matrix!(axis, corner => f64x8::load_array(simd, edges[axis][corner])).times_transposed(&shape), shape)
+    (corners::edges(simd, batch, u).times_transposed(&shape), shape)
 }
 
 /// Those that the energy has at small strain, so that every vibration is damped in proportion to its stiffness.
@@ -183,9 +176,9 @@ fn chunk_gradient<S: Simd, E: Energy>(
     chunk: &Chunk,
     element: Element,
     past: &[[[[f64; LANES]; 3]; 3]],
-) -> (Totals, Vec<DVec3>) {
+) -> (Totals, Vec<Padded>) {
     let u = chunk.gather(element.u);
-    let mut gradient = vec![DVec3::ZERO; u.len()];
+    let mut gradient = vec![Padded::default(); u.len()];
     let zero = f64x8::splat(simd, 0.0);
     let (mut energy, mut volume, mut distortion, mut inverted, mut min_j) =
         (zero, zero, zero, zero, zero + f64::INFINITY);
@@ -212,14 +205,7 @@ fn chunk_gradient<S: Simd, E: Energy>(
         min_j = zero.if_below(size, min_j.min(j), min_j);
 
         let forces = stress.times_transposed(&shape.transpose());
-        let forces = matrix!(axis, corner => (forces[axis][corner] * size).to_array());
-        for (lane, corners) in batch.corners.iter().enumerate() {
-            let on = three!(k => DVec3::new(forces[0][k][lane], forces[1][k][lane], forces[2][k][lane]));
-            gradient[corners[0] as usize] -= on[0] + on[1] + on[2];
-            for corner in 0..3 {
-                gradient[corners[corner + 1] as usize] += on[corner];
-            }
-        }
+        corners::add_forces(simd, batch, &matrix!(axis, corner => forces[axis][corner] * size), &mut gradient);
     }
     let totals = Totals {
         energy: energy.reduce_sum(),

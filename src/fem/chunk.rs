@@ -1,5 +1,6 @@
 //! Elements laid out for the kernels: in chunks for the threads, and in batches for the SIMD lanes.
 
+use super::corners::Padded;
 use super::model::{Model, shape_gradients};
 use super::quadratic::{NODE_PAIRS, Stencil, pair_index};
 use super::sparse::Block;
@@ -113,22 +114,23 @@ impl Chunk {
     }
 
     /// The displacements of the corners that the kernel sees.
-    pub fn gather(&self, u: &[DVec3]) -> Vec<DVec3> {
-        let own: Vec<DVec3> = self.nodes.iter().map(|&node| u[node as usize]).collect();
+    pub fn gather(&self, u: &[DVec3]) -> Vec<Padded> {
+        let own = self.nodes.iter().map(|&node| u[node as usize]);
         match &self.stencil {
-            None => own,
-            Some(stencil) if self.planar => stencil.spread::<3>(&own),
-            Some(stencil) => stencil.spread::<4>(&own),
+            None => own.map(Padded::from).collect(),
+            Some(stencil) if self.planar => stencil.spread::<3>(&own.collect::<Vec<_>>()),
+            Some(stencil) => stencil.spread::<4>(&own.collect::<Vec<_>>()),
         }
     }
 
     /// From the kernel's forces to one for each of `nodes`.
-    pub fn on_nodes(&self, forces: Vec<DVec3>) -> Vec<DVec3> {
-        match &self.stencil {
-            None => forces,
+    pub fn on_nodes(&self, forces: Vec<Padded>) -> Vec<Padded> {
+        let sums = match &self.stencil {
+            None => return forces,
             Some(stencil) if self.planar => stencil.collect::<3>(&forces, self.nodes.len()),
             Some(stencil) => stencil.collect::<4>(&forces, self.nodes.len()),
-        }
+        };
+        sums.into_iter().map(Padded::from).collect()
     }
 
     /// From the kernel's blocks to one for each of `blocks`.
@@ -147,7 +149,7 @@ impl Chunk {
         let (u, count) = (self.gather(u), if self.planar { 3 } else { 4 });
         let is_inverted = |sample: usize| {
             let (batch, lane) = (&self.batches[sample / LANES], sample % LANES);
-            let [first, others @ ..] = batch.corners[lane].map(|corner| u[corner as usize]);
+            let [first, others @ ..] = batch.corners[lane].map(|corner| DVec3::from(u[corner as usize]));
             let along = |axis: usize| (0..3).map(|k| (others[k] - first) * batch.gradients[axis][k][lane]).sum();
             (DMat3::from_cols(along(0), along(1), along(2)) + DMat3::IDENTITY).determinant() <= 0.0
         };

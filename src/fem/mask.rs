@@ -5,6 +5,7 @@
 //! and is exactly that if A = k. Contacts can then come and go with no new factor.
 
 use super::problem::Problem;
+use crate::mesh::trace;
 use glam::{DMat3, DVec3};
 
 /// The most that a node's elastic stiffness is, on average, over its inertia in a step: for a factor that is made
@@ -55,10 +56,11 @@ impl Mask {
         terms.sort_by_key(|term| term.0);
         let of_node = |same: &[(usize, DMat3)]| {
             let (node, contact) = (same[0].0, same.iter().map(|term| term.1).sum::<DMat3>());
-            let (known, trace) =
-                (known.get(node).copied().unwrap_or(0.0), contact.x_axis.x + contact.y_axis.y + contact.z_axis.z);
-            let (own, contact) =
-                (OWN_SHARE * problem.step_stiffness(node) + known / 2.0, contact * (1.0 - known / trace).max(0.0));
+            let known = known.get(node).copied().unwrap_or(0.0);
+            let (own, contact) = (
+                OWN_SHARE * problem.step_stiffness(node) + known / 2.0,
+                contact * (1.0 - known / trace(contact)).max(0.0),
+            );
             let passing = (DMat3::IDENTITY + contact / own).inverse();
             (node, passing, (DMat3::IDENTITY - passing) * passing / own)
         };

@@ -7,6 +7,7 @@
 mod assembly;
 mod body;
 mod chunk;
+mod corners;
 mod descent;
 mod explicit;
 mod fields;

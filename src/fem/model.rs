@@ -175,10 +175,6 @@ impl Model {
         self.analysis.dimension
     }
 
-    pub fn order(&self) -> Order {
-        if self.midpoints.is_some() { Order::Quadratic } else { Order::Linear }
-    }
-
     /// At how many places the energy is evaluated in each element.
     pub(super) fn samples(&self) -> usize {
         self.midpoints.as_ref().map_or(1, |_| self.dimension() + 1)

@@ -6,6 +6,7 @@ use super::parameters::Integrator;
 use super::problem::Problem;
 use crate::body::{Failure, Leg, Pressing, Watch, step_count};
 use crate::frame::figure;
+use crate::mesh::outer;
 use glam::{DMat3, DVec3};
 use std::sync::Arc;
 
@@ -49,8 +50,7 @@ pub fn spin(model: &Model, u: &[DVec3], velocity: &[DVec3]) -> (DVec3, DVec3) {
     for (node, &volume) in model.volumes.iter().enumerate() {
         let arm = (model.rest[node] + u[node] - center) / model.diagonal;
         momentum += arm.cross(velocity[node]) * (volume / model.volume);
-        let spread = DMat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
-        inertia += (DMat3::IDENTITY * arm.length_squared() - spread) * (volume / model.volume);
+        inertia += (DMat3::IDENTITY * arm.length_squared() - outer(arm, arm)) * (volume / model.volume);
     }
     (center, Some(inertia.inverse() * momentum / model.diagonal).filter(|spin| spin.is_finite()).unwrap_or_default())
 }
@@ -110,9 +110,9 @@ impl FemBody {
         let velocities = || hull.nodes.iter().map(|&node| motion.velocity[node as usize]);
         let mean = velocities().sum::<DVec3>() / hull.nodes.len() as f64;
         let flutter = velocities().map(|velocity| velocity.distance_squared(mean)).fold(0.0, f64::max).sqrt();
+        let middle = center(&self.model, &self.state.solution.point.u);
         let is_near = |collider: &crate::contact::Collider| {
-            let gap =
-                collider.at(self.state.solution.time).distance(center(&self.model, &self.state.solution.point.u)).0;
+            let gap = collider.at(self.state.solution.time).distance(middle).0;
             gap < self.model.diagonal + mean.length() * dynamics.frame
         };
         let speed = 2.0 * flutter + if self.conditions.colliders.iter().any(is_near) { mean.length() } else { 0.0 };

@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use super::vibration::{fastest, slowest};
-use crate::body::Conditions;
+use crate::body::{Conditions, stable_step};
 use crate::contact::{Bearing, Contact, ContactSettings, pace};
 use crate::frame::HoldId;
 use glam::DVec3;
@@ -103,9 +103,8 @@ impl Dynamics {
         let swaying = slowest / if lands { STANDING } else { 1.0 };
         let damping = self.damping.unwrap_or(2.0 * SLOWEST_RATIO / swaying);
         if self.integrator == Integrator::Explicit {
-            // Stable while (dt^2 + 2 dt damping) w^2 < 4.
             let fastest = *spectrum.fastest.get_or_insert_with(|| fastest(free));
-            let limit = 4.0 / fastest / (damping * fastest + (damping * fastest).hypot(2.0));
+            let limit = stable_step(fastest * fastest, damping * fastest * fastest);
             return Constants { damping, dt: self.dt.unwrap_or(self.frame.min(STABLE_SHARE * limit)), limit, slowest };
         }
         let is_seen = slowest * self.frame < RESOLVING_STEPS;

@@ -8,6 +8,7 @@ use super::problem::Problem;
 use super::sparse::{Block, Factor, Scalar};
 use crate::material::lanes::matrix;
 use crate::material::svd::Svd;
+use crate::mesh::{outer, trace};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 use glam::{DMat3, DVec3};
@@ -19,12 +20,17 @@ const FILTERS: [f64; 4] = [0.0, 0.1, 0.4, 1.0];
 /// In time steps, the turns are kept until the body has bent by this share of its diagonal.
 const UNFOLLOWED: f64 = 0.02;
 
+/// A factor serves for other moduli while the most and the least that one has grown are within this ratio.
+const MOST_SPREAD: f64 = 1.5;
+
 #[derive(Default)]
 pub struct Preconditioner {
     factor: Option<Precision>,
     blocks: Vec<Block>,
     /// The matrix was multiplied by this, to bring it into the range of `f32`.
     scale: f64,
+    /// The [`Problem::moduli`] that it stands for.
+    moduli: Vec<f64>,
     /// An index into `FILTERS`.
     filter: usize,
     /// Where the Hessian was taken.
@@ -65,6 +71,25 @@ impl Preconditioner {
         apart(weight, own_weight).max(apart(1.0 + rate, 1.0 + own_rate))
     }
 
+    /// Makes it stand for `problem`, which differs from the last in its moduli alone, if they have grown much alike.
+    pub fn rescale(&mut self, problem: &Problem) -> bool {
+        let moduli = problem.moduli();
+        if moduli.is_empty() || moduli.len() != self.moduli.len() {
+            return false;
+        }
+        let growths = || moduli.iter().zip(&self.moduli).map(|(now, then)| now / then);
+        let (least, most) = (growths().fold(f64::INFINITY, f64::min), growths().fold(0.0, f64::max));
+        // Nothing would ever renew the factor of a quadratic energy.
+        let spread = if problem.is_quadratic() { 1.001 } else { MOST_SPREAD };
+        let is_near = least > 0.0 && most <= spread * least;
+        if is_near {
+            let growth = (least * most).sqrt();
+            self.scale /= growth;
+            self.moduli.iter_mut().for_each(|modulus| *modulus *= growth);
+        }
+        is_near
+    }
+
     /// What stands in for the contacts at `u` that it lacks.
     pub fn mask(&self, problem: &Problem, u: &[DVec3]) -> Mask {
         if self.masking == Masking::Never { Mask::default() } else { Mask::new(problem, u, &self.contact) }
@@ -94,7 +119,7 @@ impl Preconditioner {
     /// while the last one was far from definite. Returns false if nothing could be factorised.
     pub fn refresh(&mut self, problem: &Problem, u: &[DVec3], insist: bool) -> bool {
         self.free = FreeMotions::find(problem, u);
-        self.origin = u.to_vec();
+        (self.origin, self.moduli) = (u.to_vec(), problem.moduli());
         self.turns.clear();
         self.followed = (u.to_vec(), 0.0);
         self.scale = u.len() as f64 / (0..u.len()).map(|node| problem.step_stiffness(node)).sum::<f64>();
@@ -180,7 +205,7 @@ impl Preconditioner {
             let rest = model.rest[a] - model.rest[b];
             let (then, now) = (rest + self.origin[a] - self.origin[b], rest + u[a] - u[b]);
             let weight = 1.0 / then.length_squared().max(rest.length_squared());
-            let spread = DMat3::from_cols(now * (then.x * weight), now * (then.y * weight), now * (then.z * weight));
+            let spread = outer(now, then * weight);
             spreads[a] += spread;
             spreads[b] += spread;
             strain += ((now.length_squared() - then.length_squared()) * weight / 2.0).powi(2);
@@ -219,8 +244,7 @@ impl Preconditioner {
 fn contact_stiffness(problem: &Problem, u: &[DVec3]) -> Vec<f64> {
     let mut traces = vec![0.0; if problem.touches.cushions.is_empty() { 0 } else { u.len() }];
     for (cushion, hessian) in problem.contact_hessians(u) {
-        let trace = hessian.x_axis.x + hessian.y_axis.y + hessian.z_axis.z;
-        problem.nodes_of(cushion).for_each(|(node, share)| traces[node] += trace * share * share);
+        problem.nodes_of(cushion).for_each(|(node, share)| traces[node] += trace(hessian) * share * share);
     }
     traces
 }

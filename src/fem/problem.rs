@@ -234,6 +234,25 @@ impl Problem {
         self.same_energy(other) && self.held.iter().map(spring).eq(other.held.iter().map(spring))
     }
 
+    /// Whether the two have the same energies in the same places, and hold the same directions.
+    pub fn same_but_for_moduli(&self, other: &Self) -> bool {
+        let kinds = |it: &Self| it.model.materials(&it.material).map(|material| material.model).collect::<Vec<_>>();
+        let direction = |held: &Held| (held.node, held.axis, held.exact);
+        kinds(self) == kinds(other)
+            && self.model.same_division(&other.model)
+            && self.held.iter().map(direction).eq(other.held.iter().map(direction))
+    }
+
+    /// The numbers that the Hessian is linear in. There are none with contact, inertia or a typed energy.
+    pub fn moduli(&self) -> Vec<f64> {
+        let materials = || self.model.materials(&self.material);
+        if !self.is_plain() || materials().any(|material| material.typed().is_some()) {
+            return Vec::new();
+        }
+        let elastic = materials().flat_map(|material| [material.lame.mu, material.lame.bulk()]);
+        elastic.chain(self.held.iter().map(|held| held.stiffness)).collect()
+    }
+
     /// Puts the exactly held directions of `u` on their targets, and evaluates there.
     pub fn at(&self, mut u: Vec<DVec3>) -> Point {
         self.held.iter().filter(|held| held.exact).for_each(|held| u[held.node][held.axis] = held.target);

@@ -5,6 +5,7 @@
 //! quadrature is a linear element of the same shape, whose corners move by the w_i there. These are its *samples*.
 
 use super::chunk::PAIRS;
+use super::corners::Padded;
 use super::sparse::Block;
 use crate::mesh::{MOST_NODES, Midpoints};
 use glam::DVec3;
@@ -63,29 +64,29 @@ pub struct Stencil {
 
 impl Stencil {
     /// The displacements of the samples' corners.
-    pub fn spread<const N: usize>(&self, u: &[DVec3]) -> Vec<DVec3> {
+    pub fn spread<const N: usize>(&self, u: &[DVec3]) -> Vec<Padded> {
         let ((near, far), table) = const { (rule(N), node_table(N)) };
-        let mut samples = vec![[[DVec3::ZERO; N]; N]; self.nodes.len()];
+        let mut samples = vec![[[Padded::default(); N]; N]; self.nodes.len()];
         for (nodes, samples) in self.nodes.iter().zip(&mut samples) {
             for i in 0..N {
                 let row: [DVec3; N] = std::array::from_fn(|j| u[nodes[table[i][j]] as usize]);
                 let common = row.iter().sum::<DVec3>() * (4.0 * far) - row[i];
-                (0..N).for_each(|q| samples[q][i] = common + row[q] * (4.0 * (near - far)));
+                (0..N).for_each(|q| samples[q][i] = (common + row[q] * (4.0 * (near - far))).into());
             }
         }
         samples.into_flattened().into_flattened()
     }
 
     /// The transpose of `spread`: from forces on the samples' corners to those on `count` nodes.
-    pub fn collect<const N: usize>(&self, forces: &[DVec3], count: usize) -> Vec<DVec3> {
+    pub fn collect<const N: usize>(&self, forces: &[Padded], count: usize) -> Vec<DVec3> {
         let ((near, far), table) = const { (rule(N), node_table(N)) };
         let mut sums = vec![DVec3::ZERO; count];
         for (nodes, samples) in self.nodes.iter().zip(forces.as_chunks::<N>().0.as_chunks::<N>().0) {
             for i in 0..N {
-                let common: DVec3 = samples.iter().map(|sample| sample[i]).sum();
+                let common: DVec3 = samples.iter().map(|sample| DVec3::from(sample[i])).sum();
                 for j in 0..N {
                     sums[nodes[table[i][j]] as usize] +=
-                        common * slope(i, j, far) + samples[j][i] * (4.0 * (near - far));
+                        common * slope(i, j, far) + DVec3::from(samples[j][i]) * (4.0 * (near - far));
                 }
             }
         }

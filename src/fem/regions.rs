@@ -82,10 +82,14 @@ impl Model {
         notes
     }
 
+    pub(super) fn same_division(&self, other: &Self) -> bool {
+        same_cells(&self.regions.list, &other.regions.list)
+    }
+
     /// Whether the regions of the two store the same energy at any displacement.
     pub(super) fn same_regions(&self, other: &Self) -> bool {
         let (mine, theirs) = (&self.regions.list, &other.regions.list);
-        same_cells(mine, theirs) && mine.iter().zip(theirs).all(|(a, b)| a.material.same_energy(&b.material))
+        self.same_division(other) && mine.iter().zip(theirs).all(|(a, b)| a.material.same_energy(&b.material))
     }
 
     /// The surface that is drawn, with the region of each triangle.

@@ -89,14 +89,18 @@ impl Solver {
                 self.forget();
                 return Err(Failure::Unheld(UNHELD.into()));
             }
-            self.minimiser.outdated |= !same_stiffness || free.count() != self.minimiser.preconditioner.free.count();
-            self.minimiser.preconditioner.needs_double &= same_stiffness;
+            let factor = &mut self.minimiser.preconditioner;
+            let serves =
+                same_stiffness || (next.problem.same_but_for_moduli(&last.problem) && factor.rescale(&next.problem));
+            factor.needs_double &= serves;
+            self.minimiser.outdated |= !serves || free.count() != factor.free.count();
             self.moves.clear();
         }
         self.minimiser.convergence = Convergence::default();
         let mut path = Path::new(last, &next, &conditions.holds);
         if !next.problem.same_energy(&last.problem) && !next.problem.admits(&last.point.u) {
             next.point.u.fill(DVec3::ZERO);
+            self.forget();
             path = Path::from_rest(conditions, &next);
         }
         let outcome = self.travel(&path, &mut next.problem, &mut next.point, observer);

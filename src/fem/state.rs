@@ -57,8 +57,7 @@ impl Solution {
         };
         let holds = holds.iter().zip(reactions).filter_map(report).collect();
         for gauge in &self.conditions.gauges {
-            measurements.push_vector(&format!("{}.displacement", gauge.name), state.mean_displacement(&gauge.nodes));
-            measurements.push(format!("{}.von_mises", gauge.name), state.mean_von_mises(&gauge.nodes));
+            gauge.report(state.mean_displacement(&gauge.nodes), state.mean_von_mises(&gauge.nodes), &mut measurements);
         }
         let notes = model.notes(material);
         let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };

@@ -55,6 +55,14 @@ impl Embedding {
 }
 
 impl Skin {
+    /// The displacement of each of its points, from those of the nodes.
+    pub fn moves(&self, of_nodes: &[DVec3]) -> Vec<DVec3> {
+        let moved = |Embedding { nodes, weights }: &Embedding| {
+            nodes.iter().zip(weights).map(|(&node, &weight)| of_nodes[node as usize] * f64::from(weight)).sum()
+        };
+        self.embeddings.iter().map(moved).collect()
+    }
+
     /// The surface of `mesh`. `embed` says how each of its points, given by index, follows the body's nodes.
     pub fn of(mesh: &Mesh, embed: impl Fn(u32) -> Embedding) -> Self {
         let mut triangles = mesh.surface();

@@ -1,7 +1,8 @@
 //! A body's parameters with the defaults filled in, and what they imply.
 
 use super::BodyParameters;
-use super::stability::{Crowding, stable_step};
+use super::stability::Crowding;
+use crate::body::stable_step;
 use crate::contact::{Bearing, Contact, ContactSettings, LEAST_GRAVITY};
 use crate::frame::RigidForm;
 use glam::DVec3;
@@ -48,7 +49,8 @@ impl BodyParameters {
         let bearing = Bearing { mass_per_point: mass / landing_points, size, gravity };
         let (contact, points) = (settings.resolve(bearing), resting_points as f64);
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
-        let stable_step = stable_step(self.mobility_at_rest(), contact.ks, contact.kd);
+        let mobility = self.mobility_at_rest();
+        let stable_step = stable_step(mobility * contact.ks, mobility * contact.kd);
         let stiffest = contact.ks.max(ContactSettings::default().resolve(bearing).ks);
         let longest_default_step = BOUNCE_PHASE * (mass / (landing_points * stiffest)).sqrt();
         Constants {

@@ -64,12 +64,6 @@ impl Crowding {
     }
 }
 
-/// The positive root of (dt^2 ks + 2 dt kd) `mobility` = 4.
-pub fn stable_step(mobility: f64, ks: f64, kd: f64) -> f64 {
-    let (stiffness, damping) = (mobility * ks, mobility * kd);
-    4.0 / (damping + (damping * damping + 4.0 * stiffness).sqrt())
-}
-
 fn inner(a: &DMat3, b: &DMat3) -> f64 {
     a.x_axis.dot(b.x_axis) + a.y_axis.dot(b.y_axis) + a.z_axis.dot(b.z_axis)
 }

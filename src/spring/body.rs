@@ -83,10 +83,6 @@ impl SpringBody {
         &self.model.lattice
     }
 
-    pub fn parameters(&self) -> &Parameters {
-        &self.parameters
-    }
-
     /// They follow the parameters, gravity and the number of colliders.
     pub fn constants(&self) -> &Constants {
         &self.constants

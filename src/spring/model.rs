@@ -2,6 +2,7 @@
 
 use super::grid::{Grid, SPRINGS};
 use super::lattice::Lattice;
+use crate::mesh::outer;
 use glam::{DMat3, DVec3};
 use std::collections::HashMap;
 
@@ -127,7 +128,7 @@ fn top_mode(grid: &Grid, classes: [f64; 8], weighting: Weighting) -> f64 {
             Weighting::Material if from == 0 => 1 << to.count_ones(),
             Weighting::Material => 0,
         };
-        DMat3::from_cols(along * along.x, along * along.y, along * along.z) * (classes[from | to] * f64::from(count))
+        outer(along, along) * (classes[from | to] * f64::from(count))
     };
     2.0 * (SPRINGS.iter().map(block).sum::<DMat3>().abs() * DVec3::ONE).max_element()
 }

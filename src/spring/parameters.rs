@@ -1,7 +1,7 @@
 //! What a user sets, and the constants and the step that follow from it.
 
 use super::model::{DIAGONAL_STIFFNESS, Model, Weighting};
-use crate::body::Conditions;
+use crate::body::{Conditions, stable_step};
 use crate::contact::{Bearing, Contact, ContactSettings};
 use glam::DVec3;
 use std::f64::consts::FRAC_PI_2;
@@ -141,11 +141,11 @@ impl Parameters {
             contact.kd = contact.kd.min(lightest * rate.max(damping * fastest_squared));
         }
 
-        // Verlet is stable while dt^2 stiffness + 2 dt drag < 4. A point in a wedge is pushed by two colliders.
+        // A point in a wedge is pushed by two colliders.
         let touching = conditions.colliders.len().min(2) as f64 / lightest;
         let stiffness = fastest_squared + touching * contact.ks;
         let drag = damping * fastest_squared + touching * contact.kd;
-        let limit = 4.0 / (drag + (drag * drag + 4.0 * stiffness).sqrt());
+        let limit = stable_step(stiffness, drag);
         // An impact that lasts only a few steps can gain energy, unless its damping takes more away.
         let (rate, drag) = ((touching * contact.ks).sqrt(), touching * contact.kd);
         let impact = if rate > 0.0 { (IMPACT_ANGLE + 2.0 * drag / rate) / rate } else { f64::INFINITY };

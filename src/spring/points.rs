@@ -2,11 +2,12 @@
 
 use super::grid::{Grid, SPRINGS};
 use super::model::Model;
+use crate::mesh::{outer, trace};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Vec3};
 
 /// The lanes of the widest SIMD vector, which fill a cache line.
-const LINE: usize = 16;
+pub const LINE: usize = 16;
 /// Each plane has a run for each of: displacement (3), velocity (3), and the remembered side of a collider.
 pub const RUNS: usize = 7;
 pub const VELOCITY: usize = 3;
@@ -98,10 +99,10 @@ impl Points {
                 let d = rest + self.vector(cell + grid.offset(far), 0) - here;
                 let stretch = (d.length_squared() / rest.length_squared()).sqrt().max(1e-3);
                 strain = strain.max((stretch - 1.0).abs());
-                virial += DMat3::from_cols(d * d.x, d * d.y, d * d.z) * (weight * (1.0 - 1.0 / stretch) / 2.0);
+                virial += outer(d, d) * (weight * (1.0 - 1.0 / stretch) / 2.0);
             }
         }
-        let mean = (virial.x_axis.x + virial.y_axis.y + virial.z_axis.z) / 3.0;
+        let mean = trace(virial) / 3.0;
         let deviator = (virial - DMat3::IDENTITY * mean).to_cols_array();
         let von_mises = (1.5 * deviator.iter().map(|x| x * x).sum::<f64>()).sqrt();
         Probe { strain, stress: von_mises * f64::from(model.weights_at(slot)[0]) }

@@ -39,8 +39,7 @@ impl SpringBody {
         for (gauge, group) in conditions.gauges.iter().zip(groups) {
             let count = gauge.nodes.len().max(1) as f64;
             let pascals = constants.spring * unit_squared / grid.cell_volume();
-            measurements.push_vector(&format!("{}.displacement", gauge.name), mean(group.displacement, count));
-            measurements.push(format!("{}.von_mises", gauge.name), pascals * group.stress / count);
+            gauge.report(mean(group.displacement, count), pascals * group.stress / count, &mut measurements);
         }
 
         let state = LatticeState { model: model.clone(), snapshot: self.now.snapshot.clone(), offset: course.offset };

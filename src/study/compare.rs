@@ -1,6 +1,6 @@
 //! Panes against one another: how far each is from the first, and all of them in one.
 
-use crate::frame::{BodyFrame, Embedding, Nodes, Skin, State};
+use crate::frame::{BodyFrame, Nodes, Skin, State};
 use crate::mesh::{Bvh, blend, signed_volume};
 use crate::render::{Color, Pane, series_color};
 use crate::scene::ViewSpec;
@@ -74,9 +74,9 @@ impl Match {
 
     /// At each node, the mean distance over the points of the surface that it carries. Inner nodes get 0.
     fn distances(&self, own: &[DVec3], theirs: &[DVec3]) -> Vec<f64> {
-        let (theirs, mut sums) = (on_skin(&self.first, theirs), vec![(0.0, 0.0); own.len()]);
+        let (theirs, mut sums) = (self.first.moves(theirs), vec![(0.0, 0.0); own.len()]);
         for ((moved, (corners, weights)), embedding) in
-            on_skin(&self.own, own).into_iter().zip(&self.places).zip(&self.own.embeddings)
+            self.own.moves(own).into_iter().zip(&self.places).zip(&self.own.embeddings)
         {
             let distance = moved.distance(blend(corners.map(|point| theirs[point as usize]), *weights));
             for (&node, &weight) in embedding.nodes.iter().zip(&embedding.weights) {
@@ -93,17 +93,9 @@ fn moves(state: &dyn State) -> Option<Vec<DVec3>> {
     Some(state.field(0).ok()?.chunks_exact(3).map(DVec3::from_slice).collect())
 }
 
-/// The displacement of each point of the surface.
-fn on_skin(skin: &Skin, moves: &[DVec3]) -> Vec<DVec3> {
-    let moved = |Embedding { nodes, weights }: &Embedding| {
-        nodes.iter().zip(weights).map(|(&node, &weight)| moves[node as usize] * f64::from(weight)).sum()
-    };
-    skin.embeddings.iter().map(moved).collect()
-}
-
 /// How much the volume inside the drawn surface has grown (in 2D, its area), as a share of that at rest.
 pub fn volume_change(state: &dyn State) -> Option<f64> {
-    let (skin, moved) = (state.skin(), on_skin(state.skin(), &moves(state)?));
+    let (skin, moved) = (state.skin(), state.skin().moves(&moves(state)?));
     // Cones from one apex add up to the volume; from a unit behind a flat body, to a third of its area.
     let apex = skin.bounds.center() - if skin.planar { DVec3::Z } else { DVec3::ZERO };
     let volume = |share: f64| -> f64 {

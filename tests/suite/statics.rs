@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use glam::DVec3;
+use pliant::frame::Frame;
 use pliant::material::Model;
 use pliant::scene::gallery;
 use pliant::world::{Command, World};
@@ -139,6 +140,44 @@ fn edits_keep_the_analysis_and_reset_repeats_a_fresh_load() {
     assert!(world.index() == 2 && gap(&world.frame(), &before) < 1e-5);
     [Command::Reset, Command::Step].into_iter().for_each(|command| world.apply(command, &()).unwrap());
     assert_eq!(displacements(&world.frame()), displacements(&fresh[1]));
+}
+
+/// The frame after `text` has been solved and then edited.
+fn after_edit(text: &str, edited: &str) -> Frame {
+    let mut world = world(text);
+    let commands = [Command::Settle, Command::Edit(setup(edited).scene), Command::Settle];
+    commands.into_iter().for_each(|command| world.apply(command, &()).unwrap());
+    world.frame()
+}
+
+#[test]
+fn a_change_of_moduli_keeps_the_factor_and_gives_newtons_answer() {
+    let beam = |model: Model| drag(model, 0.3, "grip = 5,", [0.0; 3], [0.0; 3], [18, 6, 5]).replace("3e5", "3e6");
+    for (model, old, new, factorisations) in [
+        (Model::NeoHookean, "3e6", "9e6", 0),
+        (Model::NeoHookean, "poisson = 0.3", "poisson = 0.33", 0),
+        (Model::NeoHookean, "poisson = 0.3", "poisson = 0.49", 1),
+        (Model::Linear, "3e6", "1e3", 0),
+        (Model::Linear, "poisson = 0.3", "poisson = 0.33", 1),
+    ] {
+        let edited = beam(model).replace(old, new);
+        let (fast, plain) = (after_edit(&beam(model), &edited), run(&(edited + "method = 'newton'"), 0).remove(0));
+        assert_eq!(fast.bodies[0].status.convergence.unwrap().factorisations, factorisations, "{model:?} to {new}");
+        assert_near(value(&fast, "b.elastic_energy"), value(&plain, "b.elastic_energy"), 1e-3);
+        assert_near(value(&fast, "b.tip.force.y"), value(&plain, "b.tip.force.y"), 1e-3);
+    }
+}
+
+#[test]
+fn a_column_that_is_softened_past_eulers_load_buckles() {
+    // Euler's load is pi^2 E I / (4 L^2): 412 N at first, and 82 N after the edit.
+    let lines = format!(
+        "elements = 'quadratic'\nmaterial = {{ young = 2e7, poisson = 0 }}\n{WALL}\
+         load = [{{ select = {{ side = '+x' }}, force = [-100, 0, 0] }}]"
+    );
+    let text = block(0.0, [1.0, 0.1, 0.1], [10, 1, 1], &lines);
+    let aside = |young: &str| vector(&after_edit(&text, &text.replace("2e7", young)), "b.center").with_x(0.0).length();
+    assert!(aside("6e6") < 1e-3 && aside("4e6") > 0.1);
 }
 
 proptest! {

@@ -36,7 +36,8 @@ pub(super) struct Front {
     pub own: usize,
     pub below: usize,
     pub children: Vec<usize>,
-    /// Where the further rows lie in the parent's front.
+    /// Where the further rows lie in the parent's front: each by itself for a solve, and in runs for a factorisation.
+    pub places: Vec<u32>,
     pub runs: Vec<Run>,
     first_descendant: usize,
     subtree_entries: usize,
@@ -84,8 +85,9 @@ impl Analysis {
 
         let (own, below) = (vertices.len() * self.dimension, further.len() * self.dimension);
         for &child in &group.children {
-            let runs = &mut self.fronts[child].runs;
+            let Front { runs, places, .. } = &mut self.fronts[child];
             for (place, vertex) in std::mem::take(&mut rows[child]).into_iter().enumerate() {
+                places.extend((position[vertex] as u32..).take(self.dimension));
                 match (runs.last_mut(), position[vertex]) {
                     (Some(run), to) if run.to + run.length == to && to != own => run.length += self.dimension,
                     (_, to) => runs.push(Run { from: place * self.dimension, to, length: self.dimension }),
@@ -102,6 +104,7 @@ impl Analysis {
         self.fronts.push(Front {
             first_descendant: children.first().map_or(self.fronts.len(), |&child| self.fronts[child].first_descendant),
             subtree_entries: entries + children.iter().map(|&child| self.fronts[child].subtree_entries).sum::<usize>(),
+            places: Vec::new(),
             runs: Vec::new(),
             vertices,
             own,

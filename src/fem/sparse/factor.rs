@@ -1,8 +1,7 @@
 //! The numeric factorisation, front by front, and solves with it.
 
 use super::analysis::Front;
-use super::tiles::{self, Scalar};
-use super::{Analysis, Block};
+use super::{Analysis, Block, Scalar, tiles};
 use crate::sync::lock;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
@@ -65,7 +64,7 @@ impl<T: Scalar> Factor<T> {
                 for (child, values) in children() {
                     dispatch!(level, _ => extend_add(child, values, own..rows, below, &mut update));
                 }
-                dispatch!(level, _ => tiles::pack(&panel, own, rows, &mut part.packed));
+                dispatch!(level, simd => tiles::pack(simd, &panel, own, rows, &mut part.packed));
             }
             for &child in &front.children {
                 spare.give(std::mem::take(&mut before[before.len() - (index - child)].update));
@@ -89,9 +88,8 @@ impl<T: Scalar> Factor<T> {
             part.x[front.own..].fill(T::zeroed());
             for &child in &front.children {
                 let (source, child) = (&before[before.len() - (index - child)].x, &analysis.fronts[child]);
-                for run in &child.runs {
-                    add(&mut part.x[run.to..], &source[child.own + run.from..][..run.length]);
-                }
+                let x = &mut part.x[..];
+                child.places.iter().zip(&source[child.own..]).for_each(|(&row, &term)| x[row as usize] += term);
             }
             dispatch!(level, simd => tiles::forward(simd, &part.packed, front.own, front.own + front.below, &mut part.x));
             true
@@ -99,9 +97,8 @@ impl<T: Scalar> Factor<T> {
         analysis.downward(&mut self.parts, &|index, part, parent| {
             let front = &analysis.fronts[index];
             if let Some(parent) = parent {
-                for run in &front.runs {
-                    part.x[front.own + run.from..][..run.length].copy_from_slice(&parent.x[run.to..][..run.length]);
-                }
+                let (further, known) = (part.x[front.own..].iter_mut(), &parent.x[..]);
+                further.zip(&front.places).for_each(|(entry, &row)| *entry = known[row as usize]);
             }
             dispatch!(level, simd => tiles::backward(simd, &part.packed, front.own, front.own + front.below, &mut part.x));
         });

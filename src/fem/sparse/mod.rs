@@ -5,11 +5,12 @@
 
 mod analysis;
 mod factor;
+mod precision;
 mod tiles;
 
 pub use analysis::{Analysis, nested_dissection};
 pub use factor::Factor;
-pub use tiles::Scalar;
+pub use precision::Scalar;
 
 /// A 3 x 3 block by columns. A 2D matrix uses its upper left 2 x 2.
 pub type Block = [f64; 9];

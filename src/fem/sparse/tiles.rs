@@ -2,33 +2,12 @@
 //!
 //! Each group of four columns holds the inverse of its 4 x 4 diagonal block, then its lower rows in 8 x 4 tiles.
 
+use super::precision::{HEIGHT, Scalar, WIDTH};
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, f64x8};
 
-const WIDTH: usize = 4;
-const HEIGHT: usize = 8;
+/// The inverse fills the lower triangle of a group's head, and these places above it have the unit of each column.
 const HEAD: usize = WIDTH * WIDTH;
-const TILE: usize = WIDTH * HEIGHT;
-
-/// The precision of a factor.
-pub trait Scalar: faer::traits::RealField + SimdFloatElement + bytemuck::Pod + Into<f64> + Send + Sync {
-    type Column<S: Simd>: SimdFloat<S, Element = Self>;
-    fn narrowed(value: f64) -> Self;
-}
-
-impl Scalar for f32 {
-    type Column<S: Simd> = f32x8<S>;
-    fn narrowed(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Scalar for f64 {
-    type Column<S: Simd> = f64x8<S>;
-    fn narrowed(value: f64) -> Self {
-        value
-    }
-}
+const UNITS: [usize; WIDTH] = [1, 2, 3, 6];
 
 /// The length of the vector that a front of this many rows solves in.
 pub fn padded(rows: usize) -> usize {
@@ -46,30 +25,39 @@ fn groups(own: usize, rows: usize) -> impl DoubleEndedIterator<Item = (usize, us
 
 /// Packs `panel`, which holds the `own` columns of L, each of `rows` entries.
 #[inline(always)]
-pub fn pack<T: Scalar>(panel: &[T], own: usize, rows: usize, packed: &mut Vec<T>) {
-    // Padding is the same at every call, so it is zeroed once.
-    packed.resize(groups(own, rows).map(|(_, _, tiles)| HEAD + tiles * TILE).sum(), T::zeroed());
+pub fn pack<S: Simd, T: Scalar>(simd: S, panel: &[T], own: usize, rows: usize, packed: &mut Vec<T>) {
+    let zero = T::narrowed(0.0);
+    packed.resize(groups(own, rows).map(|(_, _, tiles)| HEAD + tiles * T::TILE).sum(), zero);
     let mut rest = packed.as_mut_slice();
     for (start, end, tiles) in groups(own, rows) {
-        let (head, body) = rest.split_off_mut(..HEAD + tiles * TILE).unwrap_or_default().split_at_mut(HEAD);
+        let (head, body) = rest.split_off_mut(..HEAD + tiles * T::TILE).unwrap_or_default().split_at_mut(HEAD);
         let entry = |row: usize, column: usize| panel[(start + column) * rows + start + row];
         for row in 0..end - start {
             let reciprocal = T::narrowed(1.0) / entry(row, row);
             head[row * WIDTH + row] = reciprocal;
             for column in 0..row {
-                let sum = (column..row).fold(T::zeroed(), |sum, k| sum + entry(row, k) * head[k * WIDTH + column]);
+                let sum = (column..row).fold(zero, |sum, k| sum + entry(row, k) * head[k * WIDTH + column]);
                 head[row * WIDTH + column] = -sum * reciprocal;
             }
         }
-        for column in start..end {
-            let (source, lane) = (&panel[column * rows..][..rows], (column - start) * HEIGHT);
-            for (tile, top) in body.chunks_exact_mut(TILE).zip((end / HEIGHT * HEIGHT..).step_by(HEIGHT)) {
+        let (mut columns, mut gains): ([&[T]; WIDTH], _) = ([&[]; WIDTH], [zero; WIDTH]);
+        for column in 0..end - start {
+            columns[column] = &panel[(start + column) * rows..][..rows];
+            head[UNITS[column]] = T::unit(&columns[column][end..]);
+            gains[column] = T::narrowed(1.0) / head[UNITS[column]];
+        }
+        for (tile, top) in body.chunks_exact_mut(T::TILE).zip((end / HEIGHT * HEIGHT..).step_by(HEIGHT)) {
+            let mut values = [T::Column::splat(simd, zero); WIDTH];
+            for column in 0..end - start {
+                let mut own = [zero; HEIGHT];
                 if top >= end && top + HEIGHT <= rows {
-                    tile[lane..lane + HEIGHT].copy_from_slice(&source[top..top + HEIGHT]);
+                    own.copy_from_slice(&columns[column][top..top + HEIGHT]);
                 } else {
-                    (top.max(end)..rows.min(top + HEIGHT)).for_each(|row| tile[lane + row - top] = source[row]);
+                    (top.max(end)..rows.min(top + HEIGHT)).for_each(|row| own[row - top] = columns[column][row]);
                 }
+                values[column] = T::Column::from_slice(simd, &own) * gains[column];
             }
+            T::write(values, tile);
         }
     }
 }
@@ -78,17 +66,18 @@ pub fn pack<T: Scalar>(panel: &[T], own: usize, rows: usize, packed: &mut Vec<T>
 #[inline(always)]
 pub fn forward<S: Simd, T: Scalar>(simd: S, mut packed: &[T], own: usize, rows: usize, x: &mut [T]) {
     for (start, end, tiles) in groups(own, rows) {
-        let (head, body) = packed.split_off(..HEAD + tiles * TILE).unwrap_or_default().split_at(HEAD);
-        let mut y = [T::zeroed(); WIDTH];
+        let (head, body) = packed.split_off(..HEAD + tiles * T::TILE).unwrap_or_default().split_at(HEAD);
+        let [mut y, mut shares] = [[T::narrowed(0.0); WIDTH]; 2];
         for row in 0..WIDTH {
             for column in 0..=row {
                 y[row] += head[row * WIDTH + column] * x[start + column];
             }
+            shares[row] = -y[row] * head[UNITS[row]];
         }
-        for (tile, target) in body.chunks_exact(TILE).zip(x[end / HEIGHT * HEIGHT..].chunks_exact_mut(HEIGHT)) {
-            let mut sum = T::Column::from_slice(simd, target);
+        for (tile, target) in body.chunks_exact(T::TILE).zip(x[end / HEIGHT * HEIGHT..].chunks_exact_mut(HEIGHT)) {
+            let (values, mut sum) = (T::read(simd, tile), T::Column::from_slice(simd, target));
             for column in 0..WIDTH {
-                sum = T::Column::from_slice(simd, &tile[column * HEIGHT..][..HEIGHT]).mul_add(-y[column], sum);
+                sum = values[column].mul_add(shares[column], sum);
             }
             sum.store_slice(target);
         }
@@ -99,21 +88,21 @@ pub fn forward<S: Simd, T: Scalar>(simd: S, mut packed: &[T], own: usize, rows: 
 /// Solves L^T x = y for the first `own` entries, given the rest.
 #[inline(always)]
 pub fn backward<S: Simd, T: Scalar>(simd: S, mut packed: &[T], own: usize, rows: usize, x: &mut [T]) {
+    let zero = T::narrowed(0.0);
     for (start, end, tiles) in groups(own, rows).rev() {
-        let (head, body) = packed.split_off(packed.len() - HEAD - tiles * TILE..).unwrap_or_default().split_at(HEAD);
-        let mut sums = [T::Column::splat(simd, T::zeroed()); WIDTH];
+        let (head, body) = packed.split_off(packed.len() - HEAD - tiles * T::TILE..).unwrap_or_default().split_at(HEAD);
+        let mut sums = [T::Column::splat(simd, zero); WIDTH];
         // From the bottom up: memory is read in one direction, and the entries just solved are needed last.
         let known = x[end / HEIGHT * HEIGHT..][..tiles * HEIGHT].chunks_exact(HEIGHT);
-        for (tile, known) in body.chunks_exact(TILE).zip(known).rev() {
-            let known = T::Column::from_slice(simd, known);
+        for (tile, known) in body.chunks_exact(T::TILE).zip(known).rev() {
+            let (values, known) = (T::read(simd, tile), T::Column::from_slice(simd, known));
             for column in 0..WIDTH {
-                sums[column] =
-                    T::Column::from_slice(simd, &tile[column * HEIGHT..][..HEIGHT]).mul_add(known, sums[column]);
+                sums[column] = values[column].mul_add(known, sums[column]);
             }
         }
-        let mut solved = [T::zeroed(); WIDTH];
+        let mut solved = [zero; WIDTH];
         for row in 0..WIDTH {
-            let remainder = x[start + row] - sums[row].reduce_sum();
+            let remainder = x[start + row] - sums[row].reduce_sum() * head[UNITS[row]];
             for column in 0..=row {
                 solved[column] += head[row * WIDTH + column] * remainder;
             }

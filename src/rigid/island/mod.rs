@@ -11,9 +11,10 @@ use super::links::Links;
 use super::model::{Model, STABLE_SHARE};
 use super::mover::Mover;
 use super::pair::{COLLIDER, Pair};
-use super::stability::{Crowding, stable_step};
+use super::stability::Crowding;
 use super::stage::Stage;
 use super::state::BodyState;
+use crate::body::stable_step;
 use crate::body::{Failure, Watch, step_count};
 use crate::contact::{Placed, Solid};
 use glam::DVec3;
@@ -208,7 +209,8 @@ impl<'a> Island<'a> {
             let (mover, constants) = (&self.movers[slot], &member.model.constants);
             let mobility = crowding.mobility(mover.inverse_mass, &mover.inverse_inertia);
             member.damping_share = member.model.damping_share(mobility);
-            let limit = stable_step(mobility, constants.contact.ks, member.damping_share * constants.contact.kd);
+            let limit =
+                stable_step(mobility * constants.contact.ks, mobility * (member.damping_share * constants.contact.kd));
             // In flight a default step has no limit, and one that is set must do for the landing.
             let is_set = member.model.parameters.dt.is_some();
             member.limit = if is_set && !limit.is_finite() { constants.stable_step } else { limit };

@@ -15,7 +15,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
     let corners = Corners::of(layer, shape);
     let zero = splat(simd, 0.0);
     let (mut moment, mut kinetic, mut elastic, mut jitter) = ([zero; 3], zero, zero, zero);
-    for at in (0..shape.plane).step_by(width::<S>()) {
+    for at in layer.filling.spans.iter().flat_map(|span| span.clone().step_by(width::<S>())) {
         let lightness = load(simd, corners.weights[0], at);
         let mass = lightness.simd_gt(0.0).select(splat(simd, 1.0) / lightness, zero);
         let (moved, velocity) = (corners.vector(simd, at, 0, 0), corners.vector(simd, at, 0, VELOCITY));

@@ -5,6 +5,7 @@
 //! from copies of its neighbours' edge planes. Every sum is made in the same order however the bands are cut.
 
 mod lanes;
+mod layout;
 mod lockstep;
 mod measure;
 mod motion;
@@ -15,34 +16,24 @@ use super::points::{Aligned, Points, RUNS, SIDE};
 use super::step::{Step, Totals};
 use super::ties::Ties;
 use crate::sync::lock;
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Simd, dispatch};
 use glam::DVec3;
+use layout::Layout;
 use motion::{Barrier, Mover, Record};
 use rayon::prelude::*;
-use springs::{Layer, Shape};
+use springs::Layer;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
-
-/// A thread is worth waking for this many slots and planes.
-const LEAST_BAND: (usize, usize) = (1000, 4);
 
 pub struct Engine {
     layout: Layout,
     bands: Vec<Band>,
+    /// How many the bands were cut for.
+    threads: usize,
     /// The first and last plane of each band before a step, and after it.
     edges: [Vec<RwLock<[Aligned; 2]>>; 2],
     /// Earlier states, whose memory is used again once no frame shows them.
     spares: Vec<Arc<Points>>,
-}
-
-/// The model, arranged for vectors.
-struct Layout {
-    model: Arc<Model>,
-    level: Level,
-    shape: Shape,
-    /// For each plane, the eight runs of its weights. Planes that are alike share them, and a box has three.
-    weights: Vec<Arc<Aligned>>,
-    rest: Aligned,
 }
 
 /// One thread's planes, on cache lines of their own.
@@ -67,7 +58,13 @@ struct Sweep<'a> {
 
 impl Engine {
     pub fn new(model: Arc<Model>) -> Self {
-        Self { layout: Layout::new(model), bands: Vec::new(), edges: Default::default(), spares: Vec::new() }
+        Self {
+            layout: Layout::new(model),
+            bands: Vec::new(),
+            threads: 0,
+            edges: Default::default(),
+            spares: Vec::new(),
+        }
     }
 
     /// A copy of `from` to step.
@@ -121,7 +118,7 @@ impl Engine {
         let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
         let plane = |index: usize| points.values.get(index * size..(index + 1) * size);
         let layer_totals = |index: usize| {
-            let layer = Layer { near: plane(index)?, far: plane(index + 1), weights: &layout.weights[index] };
+            let layer = Layer { near: plane(index)?, far: plane(index + 1), filling: &layout.fillings[index] };
             Some(dispatch!(layout.level, simd => measure::layer_totals(simd, &layout.shape, layer)))
         };
         let layers: Vec<Totals> =
@@ -146,17 +143,12 @@ impl Engine {
 
     /// One band for each thread of the current pool that the body can keep busy.
     fn cut_bands(&mut self) {
-        let (grid, stride) = (self.layout.model.grid(), self.layout.shape.stride);
-        let planes = grid.counts[0];
-        let count =
-            rayon::current_num_threads().min(grid.slot_count() / LEAST_BAND.0).min(planes / LEAST_BAND.1).max(1);
-        if count != self.bands.len() {
+        let (threads, stride) = (rayon::current_num_threads(), self.layout.shape.stride);
+        if std::mem::replace(&mut self.threads, threads) != threads {
             let pair = |runs: usize| [Aligned::zeros(runs * stride), Aligned::zeros(runs * stride)];
-            let start = |band: usize| (band * planes).div_ceil(count);
-            let band =
-                |index| Band { planes: start(index)..start(index + 1), forces: pair(3), record: Record::default() };
-            self.bands = (0..count).map(band).collect();
-            self.edges = [0, 1].map(|_| (0..count).map(|_| RwLock::new(pair(SIDE))).collect());
+            let band = |planes| Band { planes, forces: pair(3), record: Record::default() };
+            self.bands = self.layout.bands(threads).into_iter().map(band).collect();
+            self.edges = [0, 1].map(|_| self.bands.iter().map(|_| RwLock::new(pair(SIDE))).collect());
         }
     }
 }
@@ -168,47 +160,23 @@ fn copy_edges(band: &[f32], edges: &RwLock<[Aligned; 2]>) {
     last.copy_from_slice(&band[band.len() - length / SIDE * RUNS..][..length]);
 }
 
-impl Layout {
-    fn new(model: Arc<Model>) -> Self {
-        let (grid, shape) = (model.grid(), Shape::of(model.grid()));
-        let mut weights: Vec<Arc<Aligned>> = Vec::new();
-        let mut previous: &[u32] = &[];
-        for kinds in model.kinds.chunks(shape.plane) {
-            let shared = weights.last().filter(|_| kinds == previous).cloned();
-            weights.push(shared.unwrap_or_else(|| {
-                let mut runs = Aligned::zeros(8 * shape.stride);
-                for (at, &kind) in kinds.iter().enumerate() {
-                    (0..8).for_each(|class| runs[class * shape.stride + at] = model.weights[kind as usize][class]);
-                }
-                Arc::new(runs)
-            }));
-            previous = kinds;
-        }
-        let mut rest = Aligned::zeros(2 * shape.stride);
-        for at in 0..shape.plane {
-            (rest[at], rest[shape.stride + at]) = (grid.rest(at).y as f32, grid.rest(at).z as f32);
-        }
-        Self { model, level: Level::new(), shape, weights, rest }
-    }
-}
-
 impl Sweep<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, band: &mut Band, state: &mut [f32]) {
-        let Layout { model, shape, weights, rest, .. } = self.layout;
+        let Layout { model, shape, fillings, rest, .. } = self.layout;
         let (size, first) = (RUNS * shape.stride, band.planes.start);
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
         let mut ties =
             &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
         band.record = Record::default();
-        for (index, weights) in weights[..band.planes.end].iter().enumerate().skip(first.saturating_sub(1)) {
+        for (index, filling) in fillings[..band.planes.end].iter().enumerate().skip(first.saturating_sub(1)) {
             let (own, ahead) = state.split_at_mut((index + 1 - first) * size);
             let start = own.len().saturating_sub(size);
             let plane = &mut own[start..];
             let layer = Layer {
                 near: self.beside[0].filter(|_| index < first).unwrap_or(plane),
                 far: if ahead.is_empty() { self.beside[1] } else { Some(ahead) },
-                weights,
+                filling,
             };
             if self.step.fine {
                 springs::add_forces::<S, true>(simd, shape, self.step.damping as f32, layer, near, far);
@@ -228,7 +196,7 @@ impl Sweep<'_> {
                     barriers: self.barriers,
                     level: index as f32 * shape.spacing[0],
                     rest,
-                    lightness: weights,
+                    filling,
                     ties: tied,
                     pulls: &self.ties.pulls,
                 };
@@ -236,6 +204,8 @@ impl Sweep<'_> {
             }
             std::mem::swap(&mut near, &mut far);
         }
+        // What a step that overflowed left outside the spans must not outlast it.
         near.fill(0.0);
+        far.fill(0.0);
     }
 }

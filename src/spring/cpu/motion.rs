@@ -1,6 +1,7 @@
 //! Moves one plane of points by a step: gravity, loads, contact and holds.
 
 use super::lanes::{Lanes, Vector, Wide, apply, dot, each, load, runs, splat, store, three_runs_mut, width};
+use super::layout::Filling;
 use super::springs::Shape;
 use crate::contact::{Contact, Solid};
 use crate::spring::grid::Grid;
@@ -54,8 +55,8 @@ pub struct Mover<'a> {
     pub level: f32,
     /// Two runs: where each slot rests along b and c.
     pub rest: &'a [f32],
-    /// The inverse relative mass of each slot.
-    pub lightness: &'a [f32],
+    /// Its first run of weights is the inverse relative mass of each slot.
+    pub filling: &'a Filling,
     pub ties: &'a [Tie],
     pub pulls: &'a [Pull],
 }
@@ -85,30 +86,34 @@ impl Mover<'_> {
         let (Clearance { planes, ball }, previous_dt) = (step.clearance, step.previous_dt as f32);
         let [rest_b, rest_c] = runs(self.rest, stride);
         let (lightnesses, sides, level, zero) =
-            (&self.lightness[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
-        for at in (0..self.shape.plane).step_by(width::<S>()) {
-            let lightness = load(simd, lightnesses, at);
-            let (moved, velocity) = (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
-            let gain = lightness * response;
-            let mut next = each!(axis => velocity[axis] + load(simd, forces[axis], at).mul_add(gain, fall[axis]));
-            let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
-            let from_ball = each!(axis => position[axis] - ball[axis]);
-            let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
-            let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
-            let remembered = load(simd, sides, at);
-            let near =
-                height.simd_lt(0.0) | dot::<S>(from_ball, from_ball).simd_le(reach * reach) | remembered.simd_gt(0.0);
-            if (near & lightness.simd_gt(0.0)).any_true() {
-                let moving = Moving::<S> { position, velocity, lightness, sides: remembered };
-                let kept;
-                (next, kept) = self.collide_apart(simd, &moving, next, record.as_deref_mut());
-                store::<S>(sides, at, kept);
-            }
-            let present = lightness.simd_gt(0.0);
-            for axis in 0..3 {
-                store::<S>(v[axis], at, present.select(next[axis], zero));
-                store::<S>(u[axis], at, present.select(next[axis].mul_add(dt, moved[axis] - shift[axis]), zero));
-                store::<S>(forces[axis], at, zero);
+            (&self.filling.weights[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
+        for span in &self.filling.spans {
+            for at in span.clone().step_by(width::<S>()) {
+                let lightness = load(simd, lightnesses, at);
+                let (moved, velocity) =
+                    (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
+                let gain = lightness * response;
+                let mut next = each!(axis => velocity[axis] + load(simd, forces[axis], at).mul_add(gain, fall[axis]));
+                let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
+                let from_ball = each!(axis => position[axis] - ball[axis]);
+                let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
+                let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
+                let remembered = load(simd, sides, at);
+                let near = height.simd_lt(0.0)
+                    | dot::<S>(from_ball, from_ball).simd_le(reach * reach)
+                    | remembered.simd_gt(0.0);
+                if (near & lightness.simd_gt(0.0)).any_true() {
+                    let moving = Moving::<S> { position, velocity, lightness, sides: remembered };
+                    let kept;
+                    (next, kept) = self.collide_apart(simd, &moving, next, record.as_deref_mut());
+                    store::<S>(sides, at, kept);
+                }
+                let present = lightness.simd_gt(0.0);
+                for axis in 0..3 {
+                    store::<S>(v[axis], at, present.select(next[axis], zero));
+                    store::<S>(u[axis], at, present.select(next[axis].mul_add(dt, moved[axis] - shift[axis]), zero));
+                    store::<S>(forces[axis], at, zero);
+                }
             }
         }
         self.hold(plane, record);
@@ -238,7 +243,7 @@ impl Mover<'_> {
             let (moved, velocity) = (read(plane, at, stride), read(plane, VELOCITY * stride + at, stride));
             let free = world_from_own * (moved + step.shift);
             let before = free - world_from_own * velocity * step.dt;
-            let mass = 1.0 / f64::from(self.lightness[at]);
+            let mass = 1.0 / f64::from(self.filling.weights[at]);
             let correction = DVec3::from(each!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
                 let offset = Vec3::from(tie.offsets[axis]).as_dvec3();
                 let shaped = aim.target.transform_point3(rest + offset) + world_from_own * offset * (1.0 - aim.keep);

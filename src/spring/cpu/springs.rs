@@ -4,6 +4,7 @@
 //! slot further on are shifted by a lane, and four rows of forces are added to memory.
 
 use super::lanes::{Lanes, Vector, dot, each, load, runs, shifted_up, splat, store, three_runs_mut, width};
+use super::layout::Filling;
 use crate::spring::grid::Grid;
 use crate::spring::points::{VELOCITY, stride};
 use fearless_simd::prelude::*;
@@ -49,12 +50,12 @@ impl Shape {
     }
 }
 
-/// One plane, the next if there is one, and the weights of the first.
+/// One plane, the next if there is one, and what is in the first.
 #[derive(Clone, Copy)]
 pub struct Layer<'a> {
     pub near: &'a [f32],
     pub far: Option<&'a [f32]>,
-    pub weights: &'a [f32],
+    pub filling: &'a Filling,
 }
 
 /// The corners of a layer's cells.
@@ -68,7 +69,7 @@ impl<'a> Corners<'a> {
     #[inline(always)]
     pub fn of(layer: Layer<'a>, shape: &Shape) -> Self {
         let planes = [runs(layer.near, shape.stride), runs(layer.far.unwrap_or(layer.near), shape.stride)];
-        Self { planes, weights: runs(layer.weights, shape.stride), row: shape.row }
+        Self { planes, weights: runs(&layer.filling.weights, shape.stride), row: shape.row }
     }
 
     /// The three runs from `run` on, at one corner of the cells that start at `at`.
@@ -129,40 +130,42 @@ pub fn add_forces<S: Simd, const FINE: bool>(
     let corners = Corners::of(layer, &shape);
     let (near, far) = (three_runs_mut(near, shape.stride), three_runs_mut(far, shape.stride));
     let zero = [splat(simd, 0.0); 3];
-    let mut carried = [zero; 4];
-    for at in (0..shape.plane).step_by(width::<S>()) {
-        let mut forces = [zero; 8];
-        macro_rules! springs {
-            ($(($from:literal, $to:literal)),*) => {$({
-                let (d, pull) = corners.spring::<S, FINE>(simd, &shape, damping, at, $from, $to);
-                forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
-                forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
-            })*};
-        }
-        macro_rules! deposit {
-            ($corner:literal, $runs:ident, $at:expr) => {
-                for axis in 0..3 {
-                    let next = shifted_up::<S>(carried[$corner / 2][axis], forces[$corner + 1][axis]);
-                    let sum = load(simd, $runs[axis], $at) + (forces[$corner][axis] + next);
-                    store::<S>($runs[axis], $at, sum);
-                }
-                carried[$corner / 2] = forces[$corner + 1];
-            };
-        }
-        if at + shape.row < shape.plane {
-            if layer.far.is_some() {
-                springs!((0, 6), (0, 7), (1, 6));
-                deposit!(6, far, at + shape.row);
-                springs!((2, 4), (2, 5), (3, 4));
+    for span in &layer.filling.spans {
+        let mut carried = [zero; 4];
+        for at in (span.start..span.end.min(shape.plane)).step_by(width::<S>()) {
+            let mut forces = [zero; 8];
+            macro_rules! springs {
+                ($(($from:literal, $to:literal)),*) => {$({
+                    let (d, pull) = corners.spring::<S, FINE>(simd, &shape, damping, at, $from, $to);
+                    forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
+                    forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
+                })*};
             }
-            springs!((0, 2), (0, 3), (1, 2));
-            deposit!(2, near, at + shape.row);
+            macro_rules! deposit {
+                ($corner:literal, $runs:ident, $at:expr) => {
+                    for axis in 0..3 {
+                        let next = shifted_up::<S>(carried[$corner / 2][axis], forces[$corner + 1][axis]);
+                        let sum = load(simd, $runs[axis], $at) + (forces[$corner][axis] + next);
+                        store::<S>($runs[axis], $at, sum);
+                    }
+                    carried[$corner / 2] = forces[$corner + 1];
+                };
+            }
+            if at + shape.row < shape.plane {
+                if layer.far.is_some() {
+                    springs!((0, 6), (0, 7), (1, 6));
+                    deposit!(6, far, at + shape.row);
+                    springs!((2, 4), (2, 5), (3, 4));
+                }
+                springs!((0, 2), (0, 3), (1, 2));
+                deposit!(2, near, at + shape.row);
+            }
+            if layer.far.is_some() {
+                springs!((0, 4), (0, 5), (1, 4));
+                deposit!(4, far, at);
+            }
+            springs!((0, 1));
+            deposit!(0, near, at);
         }
-        if layer.far.is_some() {
-            springs!((0, 4), (0, 5), (1, 4));
-            deposit!(4, far, at);
-        }
-        springs!((0, 1));
-        deposit!(0, near, at);
     }
 }

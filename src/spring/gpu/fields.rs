@@ -36,7 +36,7 @@ impl Fields {
                 rows.extend(header.map(|row| row.as_vec4().to_array()));
                 rows.extend(&field.samples);
             }
-            Self { buffer: kernels.filled(&rows, STORAGE), sources }
+            Self { buffer: kernels.gpu.buffer(&rows, STORAGE), sources }
         })
     }
 

@@ -100,9 +100,9 @@ impl Kernels {
             common,
             measure: Kernel::new(&gpu, &measure, 11, &[10]),
             paint: Kernel::new(&gpu, &paint, 8, &[6, 7]),
-            slots: filled(&gpu, &model.lattice.slots, STORAGE),
-            kinds: filled(&gpu, &model.kinds, STORAGE),
-            weights: filled(&gpu, &model.weights, STORAGE),
+            slots: gpu.buffer(&model.lattice.slots, STORAGE),
+            kinds: gpu.buffer(&model.kinds, STORAGE),
+            weights: gpu.buffer(&model.weights, STORAGE),
             states: Pool(Mutex::default()),
             paints: Pool(Mutex::default()),
             gpu,
@@ -164,17 +164,6 @@ impl Kernels {
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.read(&staging)
     }
-
-    /// A buffer that holds `items`. Unlike one that is mapped at creation, it is safe to ask of a lost device.
-    pub fn filled<T: bytemuck::Pod>(&self, items: &[T], usage: Usage) -> wgpu::Buffer {
-        filled(&self.gpu, items, usage)
-    }
-}
-
-fn filled<T: bytemuck::Pod>(gpu: &Gpu, items: &[T], usage: Usage) -> wgpu::Buffer {
-    let buffer = gpu.blank(size_of_val(items).max(size_of::<T>()) as u64, usage | Usage::COPY_DST);
-    gpu.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(items));
-    buffer
 }
 
 impl Kernel {

@@ -87,8 +87,8 @@ impl Engine {
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
         let mut encoded = uniforms::encode(steps, kernels.model.grid(), fields, !ties.ties.is_empty(), alignment);
         encoded.uniforms.resize(encoded.uniforms.len() + uniforms::WINDOW, 0);
-        let uniform = kernels.filled(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
-        let script = kernels.filled(&encoded.script, STORAGE);
+        let uniform = kernels.gpu.buffer(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
+        let script = kernels.gpu.buffer(&encoded.script, STORAGE);
         let bindings = [0, 1].map(|from| {
             let window =
                 wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };

@@ -58,7 +58,7 @@ impl Stored {
     pub fn displacements(&self, slots: &[u32]) -> Result<Vec<DVec3>, String> {
         let kernels = &self.kernels;
         let nodes = kernels.gpu.blank(16 * slots.len().max(1) as u64, STORAGE);
-        let encoder = self.draw(&kernels.filled(slots, STORAGE), &nodes, DVec3::ZERO, (0, None)).0;
+        let encoder = self.draw(&kernels.gpu.buffer(slots, STORAGE), &nodes, DVec3::ZERO, (0, None)).0;
         let nodes: Vec<Vec4> = kernels.fetch(encoder, &nodes)?;
         Ok(nodes[..slots.len()].iter().map(|node| node.xyz().into()).collect())
     }
@@ -96,7 +96,7 @@ impl Stored {
             count: count as u32,
             padding: [0; 2],
         };
-        let palette = kernels.filled(&[palette], wgpu::BufferUsages::UNIFORM);
+        let palette = kernels.gpu.buffer(&[palette], wgpu::BufferUsages::UNIFORM);
         let extremes = kernels.gpu.blank(32 * groups as u64, STORAGE);
         let bindings =
             kernels.bind(&kernels.paint, &self.buffers, palette.as_entire_binding(), &[slots, nodes, &extremes]);

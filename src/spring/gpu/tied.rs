@@ -69,13 +69,13 @@ impl Tied {
             Survey { world_from_own: columns(grid.world_from_own), first_reaction: [(colliders * threads) as u32; 4] };
         let extent = [grid.slot_count().div_ceil(GROUP).min(MAX_SHARES), jobs.len()];
         Self {
-            links: kernels.filled(&links, STORAGE),
-            ties: kernels.filled(&source.ties, STORAGE),
-            pulls: kernels.filled(&source.pulls, STORAGE),
+            links: kernels.gpu.buffer(&links, STORAGE),
+            ties: kernels.gpu.buffer(&source.ties, STORAGE),
+            pulls: kernels.gpu.buffer(&source.pulls, STORAGE),
             record: kernels.gpu.blank(16 * (colliders * threads + source.ties.len()).max(1) as u64, STORAGE),
-            members: kernels.filled(&members, STORAGE),
-            survey: kernels.filled(&[survey], wgpu::BufferUsages::UNIFORM),
-            jobs: kernels.filled(&jobs, STORAGE),
+            members: kernels.gpu.buffer(&members, STORAGE),
+            survey: kernels.gpu.buffer(&[survey], wgpu::BufferUsages::UNIFORM),
+            jobs: kernels.gpu.buffer(&jobs, STORAGE),
             results: kernels.gpu.blank((48 * extent[0] * extent[1]) as u64, STORAGE),
             source,
             colliders,

@@ -3,7 +3,7 @@
 use super::*;
 use pliant::body::{Firmness, Gauge, Load, LoadSize};
 use pliant::frame::Nodes;
-use pliant::mesh::{Key, moulds};
+use pliant::mesh::{Figure, Key, moulds};
 
 /// A spinning jelly that is held, pulled and measured, and meets every kind of collider.
 fn busy(resolution: usize, gpu: Option<Gpu>) -> SpringBody {
@@ -73,6 +73,20 @@ fn the_gpu_gives_what_the_cpu_does_across_many_tiles() {
     });
     assert!(on_gpu.is_on_gpu() && gap(&positions(&on_cpu), &positions(&on_gpu)) < 1e-6);
     assert_near(number(&on_gpu, "contact_force.y"), number(&on_cpu, "contact_force.y"), 1e-3);
+}
+
+#[test]
+fn the_cpu_skips_empty_slots_and_no_spring() {
+    let Some(gpu) = gpu() else { return };
+    let lattice = Lattice::filling(&Figure::Octopus.surface(0.3), 6000).unwrap();
+    let parameters = Parameters { angular_velocity: DVec3::new(30.0, 50.0, 20.0), ..material(1e4, Some(1e-4)) };
+    let [on_cpu, on_gpu] = [None, Some(gpu)].map(|gpu| {
+        let mut body = body(&lattice, parameters, &Conditions::default(), gpu);
+        body.advance(0.01, &()).unwrap();
+        body
+    });
+    assert!(gap(&positions(&on_cpu), &positions(&on_gpu)) < 3e-6);
+    assert_near(number(&on_cpu, "elastic_energy"), number(&on_gpu, "elastic_energy"), 1e-3);
 }
 
 #[test]
