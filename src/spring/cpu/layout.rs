@@ -1,5 +1,6 @@
 //! The model, arranged for vectors.
 
+use super::blocks::{self, Block};
 use super::springs::Shape;
 use crate::spring::model::Model;
 use crate::spring::points::{Aligned, LINE};
@@ -22,19 +23,18 @@ pub struct Layout {
 
 /// What there is of the body in one plane.
 pub struct Filling {
-    /// Eight runs.
-    pub weights: Aligned,
+    pub weights: Vec<Block<8>>,
     /// Whole vectors that cover every slot with a weight, and the slot after it, which its springs push too.
     pub spans: Vec<Range<usize>>,
 }
 
 impl Filling {
     fn new(model: &Model, kinds: &[u32], stride: usize) -> Self {
-        let (mut weights, mut spans) = (Aligned::zeros(8 * stride), Vec::<Range<usize>>::new());
+        let (mut runs, mut spans) = (vec![0.0; 8 * stride], Vec::<Range<usize>>::new());
         let mut follows_weight = false;
         for (at, &kind) in kinds.iter().enumerate() {
             let own = model.weights[kind as usize];
-            (0..8).for_each(|class| weights[class * stride + at] = own[class]);
+            (0..8).for_each(|class| runs[class * stride + at] = own[class]);
             let has_weight = own != [0.0; 8];
             if std::mem::replace(&mut follows_weight, has_weight) || has_weight {
                 let end = (at + LINE).min(kinds.len());
@@ -45,6 +45,8 @@ impl Filling {
                 }
             }
         }
+        let mut weights = blocks::zeros(kinds.len());
+        blocks::fill(&mut weights, &runs, stride);
         Self { weights, spans }
     }
 }

@@ -1,6 +1,6 @@
 //! Sums over a state in host memory.
 
-use super::lanes::{dot, each, load, splat, width};
+use super::lanes::{dot, each, splat, width};
 use super::springs::{Corners, Layer, Shape};
 use crate::spring::model::Model;
 use crate::spring::points::{Points, VELOCITY};
@@ -16,7 +16,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
     let zero = splat(simd, 0.0);
     let (mut moment, mut kinetic, mut elastic, mut jitter) = ([zero; 3], zero, zero, zero);
     for at in layer.filling.spans.iter().flat_map(|span| span.clone().step_by(width::<S>())) {
-        let lightness = load(simd, corners.weights[0], at);
+        let lightness = corners.weight(simd, at, 0);
         let mass = lightness.simd_gt(0.0).select(splat(simd, 1.0) / lightness, zero);
         let (moved, velocity) = (corners.vector(simd, at, 0, 0), corners.vector(simd, at, 0, VELOCITY));
         moment = each!(axis => mass.mul_add(moved[axis], moment[axis]));
@@ -24,7 +24,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
         macro_rules! springs {
             ($(($from:literal, $to:literal)),*) => {$({
                 let class: usize = $from | $to;
-                let weight = load(simd, corners.weights[class], at);
+                let weight = corners.weight(simd, at, class);
                 let q = shape.stretch::<S>($from, $to, corners.difference(simd, at, $from, $to, 0)).1;
                 let extension = q / ((q + shape.squares[class]).sqrt() + shape.lengths[class]);
                 elastic = (weight * extension).mul_add(extension, elastic);

@@ -4,6 +4,7 @@
 //! plane's old state, and it moves. Each thread sweeps a band of planes and repeats the layer of springs before it,
 //! from copies of its neighbours' edge planes. Every sum is made in the same order however the bands are cut.
 
+mod blocks;
 mod lanes;
 mod layout;
 mod lockstep;
@@ -16,6 +17,7 @@ use super::points::{Aligned, Points, RUNS, SIDE};
 use super::step::{Step, Totals};
 use super::ties::Ties;
 use crate::sync::lock;
+use blocks::Block;
 use fearless_simd::{Simd, dispatch};
 use glam::DVec3;
 use layout::Layout;
@@ -40,8 +42,9 @@ pub struct Engine {
 #[repr(align(128))]
 struct Band {
     planes: Range<usize>,
-    /// The forces on the plane that moves next, and on the one after it.
-    forces: [Aligned; 2],
+    /// Copies of the plane that moves next and of the one after it, and the forces on them.
+    states: [Vec<Block<SIDE>>; 2],
+    forces: [Vec<Block<3>>; 2],
     record: Record,
 }
 
@@ -117,12 +120,18 @@ impl Engine {
     pub fn finish(&mut self, points: Points, ties: &Ties, colliders: usize) -> (Arc<Points>, Totals) {
         let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
         let plane = |index: usize| points.values.get(index * size..(index + 1) * size);
-        let layer_totals = |index: usize| {
-            let layer = Layer { near: plane(index)?, far: plane(index + 1), filling: &layout.fillings[index] };
-            Some(dispatch!(layout.level, simd => measure::layer_totals(simd, &layout.shape, layer)))
+        let band_totals = |Band { planes, states, .. }: &mut Band| {
+            let ([mut near, mut far], stride) = (states.each_mut(), layout.shape.stride);
+            blocks::fill(far, &points.values[planes.start * size..], stride);
+            let layer_totals = |index: usize| {
+                std::mem::swap(&mut near, &mut far);
+                let next = plane(index + 1).map(|next| blocks::fill(far, next, stride));
+                let layer = Layer { near, far: next.map(|()| &far[..]), filling: &layout.fillings[index] };
+                dispatch!(layout.level, simd => measure::layer_totals(simd, &layout.shape, layer))
+            };
+            planes.clone().map(layer_totals).collect::<Vec<_>>()
         };
-        let layers: Vec<Totals> =
-            self.bands.par_iter().flat_map_iter(|band| band.planes.clone().filter_map(layer_totals)).collect();
+        let layers: Vec<Totals> = self.bands.par_iter_mut().flat_map_iter(band_totals).collect();
         let mut totals = Totals { pushes: vec![DVec3::ZERO; colliders], ..Totals::default() };
         for layer in layers {
             totals.moment += layer.moment;
@@ -145,10 +154,12 @@ impl Engine {
     fn cut_bands(&mut self) {
         let (threads, stride) = (rayon::current_num_threads(), self.layout.shape.stride);
         if std::mem::replace(&mut self.threads, threads) != threads {
-            let pair = |runs: usize| [Aligned::zeros(runs * stride), Aligned::zeros(runs * stride)];
-            let band = |planes| Band { planes, forces: pair(3), record: Record::default() };
+            let (slots, edge) = (self.layout.shape.plane, || Aligned::zeros(SIDE * stride));
+            let (states, forces) = ([(); 2].map(|()| blocks::zeros(slots)), [(); 2].map(|()| blocks::zeros(slots)));
+            let band =
+                |planes| Band { planes, states: states.clone(), forces: forces.clone(), record: Record::default() };
             self.bands = self.layout.bands(threads).into_iter().map(band).collect();
-            self.edges = [0, 1].map(|_| self.bands.iter().map(|_| RwLock::new(pair(SIDE))).collect());
+            self.edges = [0, 1].map(|_| self.bands.iter().map(|_| RwLock::new([edge(), edge()])).collect());
         }
     }
 }
@@ -166,6 +177,9 @@ impl Sweep<'_> {
         let Layout { model, shape, fillings, rest, .. } = self.layout;
         let (size, first) = (RUNS * shape.stride, band.planes.start);
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
+        let [mut near_state, mut far_state] = band.states.each_mut().map(|state| &mut state[..]);
+        blocks::fill(near_state, self.beside[0].unwrap_or(state), shape.stride);
+        blocks::clear(near, shape.stride);
         let mut ties =
             &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
         band.record = Record::default();
@@ -173,19 +187,16 @@ impl Sweep<'_> {
             let (own, ahead) = state.split_at_mut((index + 1 - first) * size);
             let start = own.len().saturating_sub(size);
             let plane = &mut own[start..];
-            let layer = Layer {
-                near: self.beside[0].filter(|_| index < first).unwrap_or(plane),
-                far: if ahead.is_empty() { self.beside[1] } else { Some(ahead) },
-                filling,
-            };
+            let next = if ahead.is_empty() { self.beside[1] } else { Some(&*ahead) };
+            next.iter().for_each(|next| blocks::fill(far_state, next, shape.stride));
+            blocks::clear(far, shape.stride);
+            let layer = Layer { near: near_state, far: next.map(|_| &*far_state), filling };
             if self.step.fine {
                 springs::add_forces::<S, true>(simd, shape, self.step.damping as f32, layer, near, far);
             } else {
                 springs::add_forces::<S, false>(simd, shape, self.step.damping as f32, layer, near, far);
             }
-            if index < first {
-                near.fill(0.0);
-            } else {
+            if index >= first {
                 let tied;
                 (tied, ties) =
                     ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
@@ -202,10 +213,7 @@ impl Sweep<'_> {
                 };
                 mover.advance(simd, plane, near, self.recorded.then_some(&mut band.record));
             }
-            std::mem::swap(&mut near, &mut far);
+            (near, far, near_state, far_state) = (far, near, far_state, near_state);
         }
-        // What a step that overflowed left outside the spans must not outlast it.
-        near.fill(0.0);
-        far.fill(0.0);
     }
 }

@@ -1,5 +1,6 @@
 //! Moves one plane of points by a step: gravity, loads, contact and holds.
 
+use super::blocks::{self, Block};
 use super::lanes::{Lanes, Vector, Wide, apply, dot, each, load, runs, splat, store, three_runs_mut, width};
 use super::layout::Filling;
 use super::springs::Shape;
@@ -70,14 +71,21 @@ struct Moving<S: Simd> {
 }
 
 impl Mover<'_> {
-    /// Steps `plane` in place, and leaves `forces` zero.
+    /// Steps `plane` in place.
     #[inline(always)]
-    pub fn advance<S: Simd>(&self, simd: S, plane: &mut [f32], forces: &mut [f32], mut record: Option<&mut Record>) {
+    pub fn advance<S: Simd>(
+        &self,
+        simd: S,
+        plane: &mut [f32],
+        forces: &mut [Block<3>],
+        mut record: Option<&mut Record>,
+    ) {
         let (step, stride) = (self.step, self.shape.stride);
         self.add_loads(forces);
+        blocks::join(forces);
         let (u, rest) = plane.split_at_mut(VELOCITY * stride);
         let (v, sides) = rest.split_at_mut((SIDE - VELOCITY) * stride);
-        let (u, v, forces) = (three_runs_mut(u, stride), three_runs_mut(v, stride), three_runs_mut(forces, stride));
+        let (u, v) = (three_runs_mut(u, stride), three_runs_mut(v, stride));
         if step.forget_sides {
             sides.fill(0.0);
         }
@@ -86,14 +94,15 @@ impl Mover<'_> {
         let (Clearance { planes, ball }, previous_dt) = (step.clearance, step.previous_dt as f32);
         let [rest_b, rest_c] = runs(self.rest, stride);
         let (lightnesses, sides, level, zero) =
-            (&self.filling.weights[..stride], &mut sides[..stride], self.level, splat(simd, 0.0));
+            (&self.filling.weights[..forces.len()], &mut sides[..stride], self.level, splat(simd, 0.0));
         for span in &self.filling.spans {
             for at in span.clone().step_by(width::<S>()) {
-                let lightness = load(simd, lightnesses, at);
+                let lightness = blocks::read(simd, lightnesses, 0, at, false);
                 let (moved, velocity) =
                     (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
                 let gain = lightness * response;
-                let mut next = each!(axis => velocity[axis] + load(simd, forces[axis], at).mul_add(gain, fall[axis]));
+                let force = each!(axis => blocks::read(simd, forces, axis, at, false));
+                let mut next = each!(axis => velocity[axis] + force[axis].mul_add(gain, fall[axis]));
                 let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
                 let from_ball = each!(axis => position[axis] - ball[axis]);
                 let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
@@ -112,7 +121,6 @@ impl Mover<'_> {
                 for axis in 0..3 {
                     store::<S>(v[axis], at, present.select(next[axis], zero));
                     store::<S>(u[axis], at, present.select(next[axis].mul_add(dt, moved[axis] - shift[axis]), zero));
-                    store::<S>(forces[axis], at, zero);
                 }
             }
         }
@@ -224,12 +232,12 @@ impl Mover<'_> {
         }
     }
 
-    fn add_loads(&self, forces: &mut [f32]) {
+    fn add_loads(&self, forces: &mut [Block<3>]) {
         for tie in self.ties {
             for pull in &self.pulls[tie.pulls[0] as usize..tie.pulls[1] as usize] {
                 let scale = (self.step.load_scales[pull.load as usize] / self.step.stiffness) as f32;
                 let at = tie.slot as usize % self.shape.plane;
-                (0..3).for_each(|axis| forces[axis * self.shape.stride + at] += scale * pull.force[axis]);
+                (0..3).for_each(|axis| blocks::add_to_entry(forces, axis, at, scale * pull.force[axis]));
             }
         }
     }
@@ -243,7 +251,7 @@ impl Mover<'_> {
             let (moved, velocity) = (read(plane, at, stride), read(plane, VELOCITY * stride + at, stride));
             let free = world_from_own * (moved + step.shift);
             let before = free - world_from_own * velocity * step.dt;
-            let mass = 1.0 / f64::from(self.filling.weights[at]);
+            let mass = 1.0 / f64::from(blocks::entry(&self.filling.weights, 0, at));
             let correction = DVec3::from(each!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
                 let offset = Vec3::from(tie.offsets[axis]).as_dvec3();
                 let shaped = aim.target.transform_point3(rest + offset) + world_from_own * offset * (1.0 - aim.keep);

@@ -3,10 +3,11 @@
 //! A vector of slots is a row of cells. Their 13 springs are summed in registers onto the 8 corners, the corners one
 //! slot further on are shifted by a lane, and four rows of forces are added to memory.
 
-use super::lanes::{Lanes, Vector, dot, each, load, runs, shifted_up, splat, store, three_runs_mut, width};
+use super::blocks::{self, Block};
+use super::lanes::{Lanes, Vector, dot, each, shifted_up, splat, width};
 use super::layout::Filling;
 use crate::spring::grid::Grid;
-use crate::spring::points::{VELOCITY, stride};
+use crate::spring::points::{SIDE, VELOCITY, stride};
 use fearless_simd::prelude::*;
 
 /// Added to a squared length, so that a spring crushed to nothing keeps one.
@@ -50,33 +51,39 @@ impl Shape {
     }
 }
 
-/// One plane, the next if there is one, and what is in the first.
+/// The states of one plane and of the next if there is one, and what is in the first.
 #[derive(Clone, Copy)]
 pub struct Layer<'a> {
-    pub near: &'a [f32],
-    pub far: Option<&'a [f32]>,
+    pub near: &'a [Block<SIDE>],
+    pub far: Option<&'a [Block<SIDE>]>,
     pub filling: &'a Filling,
 }
 
 /// The corners of a layer's cells.
 pub struct Corners<'a> {
-    planes: [[&'a [f32]; 6]; 2],
-    pub weights: [&'a [f32]; 8],
+    planes: [&'a [Block<SIDE>]; 2],
+    weights: &'a [Block<8>],
     row: usize,
 }
 
 impl<'a> Corners<'a> {
     #[inline(always)]
     pub fn of(layer: Layer<'a>, shape: &Shape) -> Self {
-        let planes = [runs(layer.near, shape.stride), runs(layer.far.unwrap_or(layer.near), shape.stride)];
-        Self { planes, weights: runs(&layer.filling.weights, shape.stride), row: shape.row }
+        let count = layer.near.len();
+        let planes = [layer.near, &layer.far.unwrap_or(layer.near)[..count]];
+        Self { planes, weights: &layer.filling.weights[..count], row: shape.row }
+    }
+
+    #[inline(always)]
+    pub fn weight<S: Simd>(&self, simd: S, at: usize, class: usize) -> Lanes<S> {
+        blocks::read(simd, self.weights, class, at, false)
     }
 
     /// The three runs from `run` on, at one corner of the cells that start at `at`.
     #[inline(always)]
     pub fn vector<S: Simd>(&self, simd: S, at: usize, corner: usize, run: usize) -> Vector<S> {
-        let at = at + (corner >> 1 & 1) * self.row + (corner & 1);
-        each!(axis => load(simd, self.planes[corner >> 2][run + axis], at))
+        let at = at + (corner >> 1 & 1) * self.row;
+        each!(axis => blocks::read(simd, self.planes[corner >> 2], run + axis, at, corner & 1 == 1))
     }
 
     #[inline(always)]
@@ -98,7 +105,7 @@ impl<'a> Corners<'a> {
         to: usize,
     ) -> (Vector<S>, Lanes<S>) {
         let class = from | to;
-        let (weight, dv) = (load(simd, self.weights[class], at), self.difference(simd, at, from, to, VELOCITY));
+        let (weight, dv) = (self.weight(simd, at, class), self.difference(simd, at, from, to, VELOCITY));
         if FINE {
             // |d| - L = q / (|d| + L)
             let (d, q) = shape.stretch::<S>(from, to, self.difference(simd, at, from, to, 0));
@@ -116,19 +123,19 @@ impl<'a> Corners<'a> {
     }
 }
 
-/// Adds the forces of a layer's springs, over ks, to `near` and `far`, which are three runs each.
+/// Adds the forces of a layer's springs, over ks, to `near` and `far`.
 #[inline(always)]
 pub fn add_forces<S: Simd, const FINE: bool>(
     simd: S,
     shape: &Shape,
     damping: f32,
     layer: Layer,
-    near: &mut [f32],
-    far: &mut [f32],
+    near: &mut [Block<3>],
+    far: &mut [Block<3>],
 ) {
     let shape = *shape;
     let corners = Corners::of(layer, &shape);
-    let (near, far) = (three_runs_mut(near, shape.stride), three_runs_mut(far, shape.stride));
+    let (near, far) = (&mut near[..layer.near.len()], &mut far[..layer.near.len()]);
     let zero = [splat(simd, 0.0); 3];
     for span in &layer.filling.spans {
         let mut carried = [zero; 4];
@@ -145,8 +152,7 @@ pub fn add_forces<S: Simd, const FINE: bool>(
                 ($corner:literal, $runs:ident, $at:expr) => {
                     for axis in 0..3 {
                         let next = shifted_up::<S>(carried[$corner / 2][axis], forces[$corner + 1][axis]);
-                        let sum = load(simd, $runs[axis], $at) + (forces[$corner][axis] + next);
-                        store::<S>($runs[axis], $at, sum);
+                        blocks::add(simd, $runs, axis, $at, forces[$corner][axis] + next);
                     }
                     carried[$corner / 2] = forces[$corner + 1];
                 };
