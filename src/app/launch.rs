@@ -27,7 +27,7 @@ pub fn launch(opened: Opened, backend: Backend, is_lecturing: bool) -> Result<()
         wgpu_options: WgpuConfiguration { wgpu_setup: wgpu_setup(), ..Default::default() },
         ..Default::default()
     };
-    let mut gpu = None;
+    let mut fault = None;
     // winit panics when one of the libraries that it loads at run time is missing.
     let usual_hook = Arc::new(std::panic::take_hook());
     std::panic::set_hook(Box::new(|_| {}));
@@ -36,13 +36,13 @@ pub fn launch(opened: Opened, backend: Backend, is_lecturing: bool) -> Result<()
             std::panic::set_hook(Box::new(move |info| usual_hook(info)));
             let mut app = Home::of_user().into_iter().fold(App::new(creation, opened, backend)?, App::at_home);
             app.apply(Action::Lecture(is_lecturing));
-            gpu = Some(app.gpu.clone());
+            fault = Some(app.gpu.fault.clone());
             Ok(Box::new(app))
         });
         eframe::run_native("Pliant", options, create)
     }));
-    match (outcome, gpu) {
-        (_, Some(gpu)) if gpu.check().is_err() => Err("the window has closed, since it cannot be drawn".into()),
+    match (outcome, fault) {
+        (_, Some(fault)) if fault.get().is_some() => Err("the window has closed, since it cannot be drawn".into()),
         (Ok(Ok(())), _) => Ok(()),
         (Ok(Err(eframe::Error::Wgpu(_))), _) => Err(NO_DRIVER.into()),
         (Ok(Err(eframe::Error::AppCreation(cause))), _) => Err(cause.to_string()),

@@ -32,7 +32,7 @@ pub use session::{Change, Opened, Session};
 pub use worker::Report;
 
 use crate::frame::HoldId;
-use crate::gpu::Gpu;
+use crate::gpu::{Gpu, LastHolder};
 use crate::world::Backend;
 use dialogs::Dialog;
 use eframe::egui;
@@ -75,6 +75,8 @@ pub struct App {
     /// Set once the user has agreed to close.
     is_closing: bool,
     title: String,
+    /// Dropped after all the others.
+    _last_holder: LastHolder,
 }
 
 /// A scene that is being opened. The open one runs on until it is ready.
@@ -173,6 +175,7 @@ impl App {
             keeper: None,
             is_closing: false,
             title: String::new(),
+            _last_holder: LastHolder(gpu.clone()),
             context,
             gpu,
             session,

@@ -1,10 +1,14 @@
 //! The wgpu device that drawing and compute share.
 
 use std::sync::{Arc, OnceLock, mpsc};
+use std::time::{Duration, Instant};
 
 /// What to tell a user who has no adapter.
 pub const NO_DRIVER: &str = "no graphics driver was found. Install your graphics card's Vulkan driver or, with no \
                              card, Mesa's software one (Debian, Ubuntu: `apt install mesa-vulkan-drivers libvulkan1`).";
+
+/// A thread that takes longer to stop is in work that does not use the device, such as meshing.
+const LONGEST_PARTING: Duration = Duration::from_secs(1);
 
 /// A device with its queue. Clones share them.
 #[derive(Clone, Debug)]
@@ -12,7 +16,26 @@ pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub info: wgpu::AdapterInfo,
-    fault: Arc<OnceLock<String>>,
+    /// Why it has failed, once it has.
+    pub fault: Arc<OnceLock<String>>,
+    holders: Arc<()>,
+}
+
+/// Waits, when it is dropped, for other threads to let go of the device.
+///
+/// NVIDIA's driver crashes if the process ends while a thread is still using the device or destroying it.
+pub struct LastHolder(pub Gpu);
+
+impl Drop for LastHolder {
+    fn drop(&mut self) {
+        let start = Instant::now();
+        while Arc::strong_count(&self.0.holders) > 1 {
+            if start.elapsed() > LONGEST_PARTING {
+                return std::mem::forget(self.0.clone());
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
 }
 
 impl Gpu {
@@ -42,7 +65,7 @@ impl Gpu {
         let (on_loss, on_error) = (fault.clone(), fault.clone());
         device.set_device_lost_callback(move |_, cause| drop(on_loss.set(format!("the GPU was lost ({cause})"))));
         device.on_uncaptured_error(Arc::new(move |error| drop(on_error.set(format!("the GPU failed: {error}")))));
-        Ok(Self { device, queue, info: adapter.get_info(), fault })
+        Ok(Self { device, queue, info: adapter.get_info(), fault, holders: Arc::default() })
     }
 
     /// Whether the "GPU" is a program on the CPU.

@@ -245,7 +245,10 @@ impl Engine {
         self.publish(!is_pack_busy);
         // A pane of the pack may prove slow while the others wait for it.
         let is_split = is_pack_busy && self.slots.iter().any(|slot| slot.lane.is_some());
-        if is_split { Some(Duration::from_secs_f64(SLOW_SECONDS / 4.0)) } else { until_due }
+        if is_split {
+            return Some(Duration::from_secs_f64(SLOW_SECONDS / 4.0));
+        }
+        self.slots.iter().filter_map(Slot::until_lull).chain(until_due).min()
     }
 
     /// Returns the time until the next frame is due, if that is all that it waits for.

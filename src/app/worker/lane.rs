@@ -12,7 +12,9 @@ use crate::sync::lock;
 use crate::world::{self, Command, Pointer, TIMELINE_BUDGET, Workshop, World};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+const FELT: Duration = Duration::from_millis(45);
 
 pub struct Lane {
     pub number: usize,
@@ -30,6 +32,8 @@ pub struct Lane {
     pub is_unsolved: bool,
     pub was_interrupted: bool,
     pub may_work_ahead: bool,
+    /// Whether the last piece of work ahead took so long that a user would feel it.
+    pub is_slow_ahead: bool,
     /// The revision that the last task could not take, and why.
     pub refused: Option<(Arc<Revision>, String)>,
     /// Whether an edit in the last task started time again.
@@ -50,6 +54,7 @@ impl Lane {
             is_unsolved: true,
             was_interrupted: false,
             may_work_ahead: false,
+            is_slow_ahead: false,
             refused: None,
             has_restarted: false,
             take: None,
@@ -91,7 +96,7 @@ impl Lane {
                 }
                 Order::Nudge => command = Some(Command::Nudge),
                 Order::Reset => command = Some(Command::Reset),
-                Order::Step => (command, works_ahead) = (Some(Command::Step), true),
+                Order::Step => (command, works_ahead) = (Some(Command::Step), !self.is_slow_ahead),
                 Order::Settle => {}
                 Order::Rest => (self.is_unsolved, self.was_interrupted) = (false, false),
                 Order::WorkAhead => works_ahead = true,
@@ -108,7 +113,9 @@ impl Lane {
             None => {}
         }
         if works_ahead {
+            let start = Instant::now();
             self.progress.worked_ahead = self.world.as_mut().and_then(World::work_ahead);
+            self.is_slow_ahead = start.elapsed() > FELT;
         }
         self.may_work_ahead = !works_ahead || self.progress.worked_ahead.is_some();
     }

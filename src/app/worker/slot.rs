@@ -9,7 +9,10 @@ use crate::sync::lock;
 use std::collections::VecDeque;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Slow work ahead waits until nothing has been asked for in this long.
+const LULL: Duration = Duration::from_millis(600);
 
 pub struct Slot {
     /// It is away while it works.
@@ -34,6 +37,8 @@ pub struct Slot {
     left: Option<Instant>,
     /// The seconds that its latest tasks took.
     cost: f64,
+    /// When it came back from the last of them.
+    returned: Instant,
 }
 
 impl Slot {
@@ -55,6 +60,7 @@ impl Slot {
             jobs_under_way: 0,
             left: None,
             cost: 0.0,
+            returned: Instant::now(),
         };
         slot.welcome(lane.into());
         slot
@@ -102,6 +108,12 @@ impl Slot {
         self.left.map_or(0.0, |left| left.elapsed().as_secs_f64()).max(self.cost)
     }
 
+    /// How long it is until slow work ahead may go on, if there is any.
+    pub fn until_lull(&self) -> Option<Duration> {
+        let waits = self.lane.as_ref().is_some_and(|lane| lane.may_work_ahead && lane.is_slow_ahead);
+        waits.then(|| LULL.saturating_sub(self.returned.elapsed()))
+    }
+
     /// Sends the lane off, if it is here and has anything to do. `jobs` is how many the engine has taken.
     pub(super) fn dispatch(&mut self, jobs: u64, outbox: &Sender<Message>) {
         let Some(lane) = &self.lane else { return };
@@ -109,7 +121,8 @@ impl Slot {
         if !is_needed {
             self.jobs_done = jobs;
         }
-        let Some(mut lane) = self.lane.take_if(|lane| is_needed || lane.may_work_ahead) else { return };
+        let is_lull = self.until_lull().is_none_or(|left| left.is_zero());
+        let Some(mut lane) = self.lane.take_if(|lane| is_needed || (lane.may_work_ahead && is_lull)) else { return };
         let count = self.orders.iter().position(Order::moves).map_or(self.orders.len(), |place| place + 1);
         let mut orders: Vec<Order> = self.orders.drain(..count).collect();
         if orders.is_empty() {
@@ -133,7 +146,9 @@ impl Slot {
     /// Takes the lane back. Returns whether its picture may have changed.
     pub fn welcome(&mut self, lane: Box<Lane>) -> bool {
         let took = self.left.take().map(|left| left.elapsed().as_secs_f64());
-        self.cost = took.map_or(self.cost, |took| took.midpoint(self.cost));
+        if let Some(took) = took {
+            (self.cost, self.returned) = (took.midpoint(self.cost), Instant::now());
+        }
         (self.pane, self.progress, self.revision) = (lane.pane.clone(), lane.progress.clone(), lane.accepted.clone());
         (self.activity, self.jobs_done) = (None, self.jobs_under_way);
         if let Some(world) = lane.world() {
