@@ -9,7 +9,7 @@ impl Model {
     pub(super) fn hull(&self) -> &Arc<Hull> {
         self.lookups.hull.get_or_init(|| {
             let mut faces = Vec::new();
-            for facet in self.boundary() {
+            for facet in self.boundary.iter() {
                 let middle = |from: u32, to: u32| Some(self.midpoints.as_ref()?.nodes(&[from, to])[2]);
                 match *facet.corners() {
                     [a, b] => match middle(a, b) {

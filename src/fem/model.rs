@@ -56,6 +56,7 @@ pub struct Model {
     pub(super) stiffness_shapes: Vec<f64>,
     /// The nodes of each connected piece.
     pub(super) pieces: Vec<Vec<usize>>,
+    pub(super) boundary: Arc<[Facet]>,
     pub(super) regions: Regions,
     pub(super) chunks: Arc<[Chunk]>,
     pub(super) volume: f64,
@@ -68,7 +69,6 @@ pub struct Model {
 #[derive(Default)]
 pub(super) struct Lookups {
     skin: OnceLock<Arc<Skin>>,
-    boundary: OnceLock<Vec<Facet>>,
     pub hull: OnceLock<Arc<Hull>>,
     /// The cell that carries each triangle of the skin.
     pub hosts: OnceLock<Vec<u32>>,
@@ -91,7 +91,9 @@ impl Model {
         };
         order.admit(mesh.cell_count()).map_err(|excess| format!("the mesh has {excess}"))?;
         let midpoints = (order == Order::Quadratic).then(|| Arc::new(Midpoints::new(&mesh)));
-        let analysis = analyse(&mesh, midpoints.as_deref(), dimension);
+        // The ordering takes one thread, and the longest.
+        let (analysis, (pieces, boundary)) =
+            rayon::join(|| analyse(&mesh, midpoints.as_deref(), dimension), || (mesh.pieces(), mesh.boundary()));
         if analysis.entries > MAX_FACTOR_ENTRIES {
             let gigabytes = analysis.entries as f64 * 4e-9;
             return Err(format!(
@@ -106,11 +108,12 @@ impl Model {
             piece.into_iter().map(|point| node_of[point as usize]).collect()
         };
         let mut model = Self {
-            pieces: mesh.pieces().into_iter().map(nodes).collect(),
+            pieces: pieces.into_iter().map(nodes).collect(),
             rest: analysis.order.iter().map(|&point| points[point]).collect(),
             volumes: Vec::new(),
             consistent_volumes: Vec::new(),
             stiffness_shapes: Vec::new(),
+            boundary: boundary.into(),
             regions: Regions::default(),
             chunks: Arc::default(),
             volume: 0.0,
@@ -195,10 +198,6 @@ impl Model {
                 None => Skin::of(&self.mesh, Embedding::on_node),
             })
         })
-    }
-
-    pub(super) fn boundary(&self) -> &[Facet] {
-        self.lookups.boundary.get_or_init(|| self.mesh.boundary())
     }
 
     /// Each two nodes that share an element.

@@ -30,7 +30,7 @@ impl Model {
     fn make_consistent(&self, load: &mut Load, midpoints: &Midpoints) {
         let mut is_loaded = vec![false; self.mesh.points.len()];
         load.forces.iter().for_each(|&(point, _)| is_loaded[point as usize] = true);
-        let covered = self.boundary().iter().filter(|facet| facet.corners().iter().all(|&at| is_loaded[at as usize]));
+        let covered = self.boundary.iter().filter(|facet| facet.corners().iter().all(|&at| is_loaded[at as usize]));
         let (mut shares, mut whole) = (BTreeMap::<u32, f64>::new(), 0.0);
         for facet in covered {
             let (count, area) = (facet.corners().len(), facet.measure(&self.mesh.points));

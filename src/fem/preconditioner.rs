@@ -213,6 +213,7 @@ impl Preconditioner {
         }
         spreads
             .par_chunks_mut(64 * LANES)
+            .with_min_len(2)
             .for_each(|some| dispatch!(Level::new(), simd => keep_rotations(simd, model, some)));
         // The hold's own stiffness must not turn, unless it is the same in all directions.
         for node in problem.held.chunk_by(|a, b| a.node == b.node) {

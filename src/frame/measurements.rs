@@ -12,8 +12,8 @@ impl Measurements {
     }
 
     pub fn push_vector(&mut self, name: &str, value: DVec3) {
-        for (axis, component) in ["x", "y", "z"].iter().zip(value.to_array()) {
-            self.push(format!("{name}.{axis}"), component);
+        for (axis, component) in [".x", ".y", ".z"].into_iter().zip(value.to_array()) {
+            self.push([name, axis].concat(), component);
         }
     }
 

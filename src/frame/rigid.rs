@@ -114,17 +114,17 @@ impl RigidBodyFrame {
 
     /// Appends this body's columns of the history, under their full names.
     pub fn measure(&self, row: &mut Measurements) {
-        let name = &self.name;
-        row.push_vector(&format!("{name}.center"), self.center);
-        row.push(format!("{name}.kinetic_energy"), self.kinetic_energy);
-        row.push(format!("{name}.potential_energy"), self.potential_energy);
-        row.push(format!("{name}.elastic_energy"), 0.0);
-        row.push(format!("{name}.dt"), self.dt);
-        row.push_vector(&format!("{name}.contact_force"), self.contact_force);
-        row.push_vector(&format!("{name}.velocity"), self.velocity);
-        row.push_vector(&format!("{name}.angular_velocity"), self.angular_velocity);
-        row.push(format!("{name}.orientation.w"), self.orientation.w);
-        row.push_vector(&format!("{name}.orientation"), self.orientation.xyz());
+        let named = |suffix| [&*self.name, suffix].concat();
+        row.push_vector(&named(".center"), self.center);
+        row.push(named(".kinetic_energy"), self.kinetic_energy);
+        row.push(named(".potential_energy"), self.potential_energy);
+        row.push(named(".elastic_energy"), 0.0);
+        row.push(named(".dt"), self.dt);
+        row.push_vector(&named(".contact_force"), self.contact_force);
+        row.push_vector(&named(".velocity"), self.velocity);
+        row.push_vector(&named(".angular_velocity"), self.angular_velocity);
+        row.push(named(".orientation.w"), self.orientation.w);
+        row.push_vector(&named(".orientation"), self.orientation.xyz());
     }
 }
 

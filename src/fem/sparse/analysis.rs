@@ -6,8 +6,10 @@ use std::ops::Range;
 
 const NONE: usize = usize::MAX;
 
-/// Subtrees with fewer factor entries than this are not worth handing to another thread.
+/// Subtrees with fewer factor entries than this are not worth handing to another thread, and a whole factor with fewer
+/// than `SHARED` is not worth waking one for.
 const GRAIN: usize = 60_000;
+const SHARED: usize = 300_000;
 
 /// All that the factorisation needs of a pattern. Vertices are numbered in elimination order.
 pub struct Analysis {
@@ -177,7 +179,7 @@ impl Analysis {
             (root, rest.split_off_mut(..root + 1 - self.fronts[root].first_descendant).unwrap_or_default())
         });
         let weights = || roots.iter().map(|&root| self.fronts[root].subtree_entries);
-        if weights().sum::<usize>() - weights().max().unwrap_or(0) < GRAIN {
+        if self.entries < SHARED || weights().sum::<usize>() - weights().max().unwrap_or(0) < GRAIN {
             return parts.all(|(root, part)| work(root, part));
         }
         parts.collect::<Vec<_>>().into_par_iter().all(|(root, part)| work(root, part))
@@ -188,7 +190,9 @@ pub fn nested_dissection(graph: &SparsityPattern) -> Vec<usize> {
     let narrow = |indices: &[usize]| indices.iter().map(|&index| index as i32).collect::<Vec<_>>();
     let (offsets, indices) = (narrow(graph.major_offsets()), narrow(graph.minor_indices()));
     let pattern = feral_metis::CscPattern::new(graph.major_dim(), &offsets, &indices).expect("a pattern is valid");
-    let order = feral_metis::metis_order(&pattern).expect("a symmetric pattern can be ordered");
+    // The library's defaults take a fifth longer, for a factor that is about 1% smaller.
+    let options = feral_metis::MetisOptions { niparts: 3, fm_passes: 3, coarsen_floor: 60, ..Default::default() };
+    let (order, ..) = feral_metis::metis_order_full(&pattern, &options).expect("a symmetric pattern can be ordered");
     order.into_iter().map(|vertex| vertex as usize).collect()
 }
 
