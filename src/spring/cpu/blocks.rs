@@ -3,7 +3,7 @@
 //! All the runs of a slot then lie at fixed distances from one address. With a pointer for each, the kernels would spend
 //! a third of their time fetching pointers. A block repeats the start of the next, so no vector crosses its end.
 
-use super::lanes::{Lanes, load, store};
+use super::lanes::{Lanes, load, runs, store};
 use crate::spring::points::LINE;
 use fearless_simd::Simd;
 
@@ -62,10 +62,12 @@ pub fn join(sums: &mut [Block<3>]) {
 /// Copies the first runs of a plane, which lie `stride` apart.
 #[inline(always)]
 pub fn fill<const RUNS: usize>(blocks: &mut [Block<RUNS>], plane: &[f32], stride: usize) {
-    for (run, source) in plane.chunks_exact(stride).take(RUNS).enumerate() {
-        for (index, block) in blocks.iter_mut().enumerate() {
-            let source = &source[index * SLOTS..stride.min((index + 1) * SLOTS + LINE)];
-            block.0[run][..source.len()].copy_from_slice(source);
+    let sources: [&[f32]; RUNS] = runs(plane, stride);
+    for (index, block) in blocks.iter_mut().enumerate() {
+        for at in (0..(stride - index * SLOTS).min(SLOTS + LINE)).step_by(LINE) {
+            for (run, source) in block.0.iter_mut().zip(sources) {
+                run[at..at + LINE].copy_from_slice(&source[index * SLOTS + at..][..LINE]);
+            }
         }
     }
 }
@@ -73,6 +75,8 @@ pub fn fill<const RUNS: usize>(blocks: &mut [Block<RUNS>], plane: &[f32], stride
 #[inline(always)]
 pub fn clear(sums: &mut [Block<3>], stride: usize) {
     for (index, block) in sums.iter_mut().enumerate() {
-        block.0.iter_mut().for_each(|run| run[..(stride - index * SLOTS).min(SLOTS + LINE)].fill(0.0));
+        for at in (0..(stride - index * SLOTS).min(SLOTS + LINE)).step_by(LINE) {
+            block.0.iter_mut().for_each(|run| run[at..at + LINE].fill(0.0));
+        }
     }
 }

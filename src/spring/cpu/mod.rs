@@ -83,7 +83,7 @@ impl Engine {
         };
         let size = RUNS * self.layout.shape.stride;
         for (band, edges) in self.bands.iter_mut().zip(&self.edges[0]) {
-            copy_edges(&points.values[band.planes.start * size..band.planes.end * size], edges);
+            copy_edges(&points.values[band.planes.start * size..band.planes.end * size], edges, [true; 2]);
             band.record = Record::default();
         }
         points
@@ -109,9 +109,7 @@ impl Engine {
             let (step, barriers, recorded) = (&steps[round], &barriers[round][..], round + 1 == steps.len());
             let sweep = Sweep { layout, step, barriers, ties, recorded, beside };
             dispatch!(layout.level, simd => sweep.run(simd, band, state));
-            if parts.len() > 1 {
-                copy_edges(state, &self.edges[1 - round % 2][index]);
-            }
+            copy_edges(state, &self.edges[1 - round % 2][index], beside.map(|neighbour| neighbour.is_some()));
         });
         self.edges.rotate_left(steps.len() % 2);
     }
@@ -164,11 +162,12 @@ impl Engine {
     }
 }
 
-fn copy_edges(band: &[f32], edges: &RwLock<[Aligned; 2]>) {
-    let [first, last] = &mut *edges.write().unwrap_or_else(PoisonError::into_inner);
-    let length = first.len();
-    first.copy_from_slice(&band[..length]);
-    last.copy_from_slice(&band[band.len() - length / SIDE * RUNS..][..length]);
+fn copy_edges(band: &[f32], edges: &RwLock<[Aligned; 2]>, is_wanted: [bool; 2]) {
+    let edges = &mut *edges.write().unwrap_or_else(PoisonError::into_inner);
+    let length = edges[0].len();
+    for (side, start) in [0, band.len() - length / SIDE * RUNS].into_iter().enumerate().filter(|it| is_wanted[it.0]) {
+        edges[side].copy_from_slice(&band[start..][..length]);
+    }
 }
 
 impl Sweep<'_> {

@@ -70,6 +70,7 @@ impl<'a> Corners<'a> {
     #[inline(always)]
     pub fn of(layer: Layer<'a>, shape: &Shape) -> Self {
         let count = layer.near.len();
+        // The last plane stands in for the next, to which its springs have no weight.
         let planes = [layer.near, &layer.far.unwrap_or(layer.near)[..count]];
         Self { planes, weights: &layer.filling.weights[..count], row: shape.row }
     }
@@ -157,19 +158,15 @@ pub fn add_forces<S: Simd, const FINE: bool>(
                     carried[$corner / 2] = forces[$corner + 1];
                 };
             }
+            // Each row of corners is finished before the next is begun, which leaves the least to keep in registers.
             if at + shape.row < shape.plane {
-                if layer.far.is_some() {
-                    springs!((0, 6), (0, 7), (1, 6));
-                    deposit!(6, far, at + shape.row);
-                    springs!((2, 4), (2, 5), (3, 4));
-                }
-                springs!((0, 2), (0, 3), (1, 2));
+                springs!((0, 6), (0, 7), (1, 6));
+                deposit!(6, far, at + shape.row);
+                springs!((0, 2), (0, 3), (1, 2), (2, 4), (2, 5), (3, 4));
                 deposit!(2, near, at + shape.row);
             }
-            if layer.far.is_some() {
-                springs!((0, 4), (0, 5), (1, 4));
-                deposit!(4, far, at);
-            }
+            springs!((0, 4), (0, 5), (1, 4));
+            deposit!(4, far, at);
             springs!((0, 1));
             deposit!(0, near, at);
         }
