@@ -19,7 +19,7 @@ type Route = fn(&Case) -> Outcome<Waits>;
 
 const SOLVERS: [(&str, &str, [usize; 3]); 4] = [
     ("fem", "tetrahedra", [2_000, 20_000, 200_000]),
-    ("spring", "points", [2_000, 20_000, 200_000]),
+    ("spring", "points", [500, 5_000, 50_000]),
     ("bem", "faces", [320, 1_200, 12_000]),
     ("rigid", "dice", [100, 1_000, 10_000]),
 ];

@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// The most linear elements that one body may have.
 pub const MAX_ELEMENTS: usize = 1_000_000;
 
-/// The most entries that its factor may have: 4 GB in single precision.
+/// The most entries that its factor may have.
 const MAX_FACTOR_ENTRIES: usize = 1_000_000_000;
 
 /// How the displacement varies over an element.
@@ -95,9 +95,9 @@ impl Model {
         let (analysis, (pieces, boundary)) =
             rayon::join(|| analyse(&mesh, midpoints.as_deref(), dimension), || (mesh.pieces(), mesh.boundary()));
         if analysis.entries > MAX_FACTOR_ENTRIES {
-            let gigabytes = analysis.entries as f64 * 4e-9;
+            let (entries, limit) = (analysis.entries as f64, MAX_FACTOR_ENTRIES as f64);
             return Err(format!(
-                "solving this mesh would take {gigabytes:.0} GB, and the limit is 4; use a coarser one"
+                "its factor would have {entries:.1e} entries, and the limit is {limit:e}; use a coarser mesh"
             ));
         }
         let points = midpoints.as_ref().map_or_else(|| mesh.points.clone(), |middles| middles.after(&mesh.points));

@@ -51,7 +51,12 @@ pub fn run(
     outcomes.into_iter().collect()
 }
 
-fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn Fn()) -> Result<Summary, Error> {
+fn run_one(
+    mut world: World,
+    setup: &Setup,
+    options: &RunOptions,
+    on_frame: &(dyn Fn() + Sync),
+) -> Result<Summary, Error> {
     let last = options.frames.unwrap_or(setup.scene.last_frame());
     let (mut seconds, mut totals, constants) = (0.0, vec![(0, 0); world.frame().bodies.len()], world.constants());
     let mut self_contact = None;
@@ -78,16 +83,18 @@ fn run_one(mut world: World, setup: &Setup, options: &RunOptions, on_frame: &dyn
         folder.map(|folder| Results::create(folder, &setup.scene, &constants, last, options.given.as_deref()));
     let mut results = results.transpose().map_err(Error::BadInput)?;
     let outcome = loop {
-        if let Some(results) = &mut results {
-            let is_due = options.every > 0 && frame.index.is_multiple_of(options.every);
-            results.add(&frame, is_due).map_err(Error::Failed)?;
-        }
-        if frame.index == last {
-            break Ok(());
-        }
-        match advance(Command::Step) {
-            Ok(next) => frame = next,
-            Err(error) => break Err(error),
+        let is_due = options.every > 0 && frame.index.is_multiple_of(options.every);
+        let mut step = || (frame.index < last).then(|| advance(Command::Step));
+        // A frame is written while the next is solved.
+        let (next, written) = match &mut results {
+            Some(results) => rayon::join(step, || results.add(&frame, is_due)),
+            None => (step(), Ok(())),
+        };
+        written.map_err(Error::Failed)?;
+        match next {
+            None => break Ok(()),
+            Some(Ok(next)) => frame = next,
+            Some(Err(error)) => break Err(error),
         }
     };
     let scene_file = results.map(|results| results.finish(&frame)).transpose().map_err(Error::Failed)?;

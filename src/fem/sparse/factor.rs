@@ -17,6 +17,9 @@ use std::sync::{Arc, Mutex};
 /// Dense work is shared out in strips of this size, whatever the number of threads.
 const STRIP: usize = 192;
 
+/// A buffer of more entries is not kept: its front has far more arithmetic than pages.
+const LARGEST_SPARE: usize = 1 << 23;
+
 /// L L^T of a matrix with an analysed pattern.
 pub struct Factor<T> {
     analysis: Arc<Analysis>,
@@ -210,7 +213,7 @@ impl<T: Scalar> Pool<T> {
     }
 
     fn give(&self, buffer: Vec<T>) {
-        if !buffer.is_empty() {
+        if (1..LARGEST_SPARE).contains(&buffer.len()) {
             lock(&self.0).push(buffer);
         }
     }

@@ -85,7 +85,7 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
         return Err("this is not a file".into());
     }
     if facts.len() > limit {
-        return Err(format!("the file has {} MB, and the limit is {} MB", facts.len() >> 20, limit >> 20));
+        return Err(format!("the file has {} MB, and the limit is {} MB", facts.len().div_ceil(1 << 20), limit >> 20));
     }
     std::fs::read(path).map_err(describe)
 }
