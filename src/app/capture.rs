@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 /// How long the window says that a file is written.
 const NEWS: Duration = Duration::from_secs(5);
 
-pub const STILL_WRITING: &str = "A file is still being made. Wait for it, or cancel it.";
+pub const STILL_WRITING: &str = "A file is still being made. Wait for it or cancel it, and then try again.";
 
 /// A file that is being made, or has just been. Dropping it gives up a film.
 pub struct Capture {

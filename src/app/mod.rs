@@ -228,6 +228,9 @@ impl App {
             self.focus = self.session.keep_in_range(Focus { pane, ..self.focus });
             [change.into(), Action::Reset, Action::Play(true)].into_iter().for_each(|action| self.apply(action));
         }
+        if !self.is_capturing() {
+            self.refusal.take_if(|message| message == capture::STILL_WRITING);
+        }
         self.report = self.worker.report();
         self.focus = self.session.keep_in_range(self.focus);
         self.tend_desk();

@@ -10,11 +10,18 @@ use super::regions::Region;
 use super::solver::{Solution, Solver};
 use crate::body::{Body, Checkpoint, Conditions, Failure, Leg, Pressing, Tangible, Watch};
 use crate::contact::{Contact, ContactSettings, Surface};
-use crate::frame::{BodyFrame, Convergence};
+use crate::frame::{BodyFrame, Convergence, figure};
 use crate::material::Material;
 use crate::sync::lock;
 use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock};
+
+/// Past this contrast between regions only Newton's method will do. An old factor is far too stiff for a hard part that has
+/// turned, and an error that is nothing in that part's displacement is large in its forces.
+const LAGGED_CONTRAST: f64 = 3e3;
+
+/// Past this one, a failure may be for want of digits.
+const HARD_CONTRAST: f64 = 1e6;
 
 /// A finite-element body. It is static until it is given [`Dynamics`].
 pub struct FemBody {
@@ -69,11 +76,8 @@ impl FemBody {
 
     /// Takes effect at the next `advance`. The analysis of the mesh is kept.
     pub fn set_parameters(&mut self, material: Material, method: Method) {
-        self.material = material;
+        (self.material, self.method) = (material, method);
         self.set_regions(self.model.regions().to_vec());
-        if std::mem::replace(&mut self.method, method) != method {
-            self.solver = Solver::new(method);
-        }
     }
 
     /// Makes parts of it of other materials. This too takes effect at the next `advance`, and keeps the analysis.
@@ -138,6 +142,22 @@ impl FemBody {
 
     /// Takes a leg, and returns the force of each cushion.
     pub(super) fn go(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+        let contrast = self.model.contrast(&self.material);
+        let method = if contrast > LAGGED_CONTRAST { Method::Newton } else { self.method };
+        if self.solver.minimiser.method != method {
+            self.solver = Solver::new(method);
+        }
+        self.settle_or_travel(leg, pressing, watch).map_err(|mut failure| {
+            if let (Failure::Diverged(cause) | Failure::Unheld(cause), true) = (&mut failure, contrast > HARD_CONTRAST)
+            {
+                let ratio = figure(contrast);
+                *cause += &format!(". Or soften its hardest region: at {ratio} times the softest, digits may run out");
+            }
+            failure
+        })
+    }
+
+    fn settle_or_travel(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
         if self.dynamics.is_some() {
             if leg.until > self.state.solution.time {
                 return self.travel(leg, pressing, watch);

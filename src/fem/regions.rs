@@ -71,6 +71,15 @@ impl Model {
         region.checked_sub(1).map_or(own, |index| &self.regions.list[index as usize].material)
     }
 
+    /// The greatest ratio between two of its materials' moduli.
+    pub(super) fn contrast(&self, own: &Material) -> f64 {
+        let spread = |of: fn(&Material) -> f64| {
+            let moduli = || self.materials(own).map(of);
+            moduli().fold(0.0, f64::max) / moduli().fold(f64::INFINITY, f64::min)
+        };
+        spread(modulus).max(spread(|material| material.lame.mu))
+    }
+
     /// What the user should know of any of its materials, each thing once.
     pub(super) fn notes(&self, own: &Material) -> Vec<String> {
         let mut notes = Vec::new();

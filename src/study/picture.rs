@@ -17,7 +17,7 @@ pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
     let colors = names.map(|name| colored.iter().find(|body| body.stands_for(name))?.color).collect();
     Ok(Pane {
         colors,
-        readings: setup.scene.readings(&frame),
+        readings: world.earlier_scene().unwrap_or(scene).readings(&frame),
         ..Pane::new(setup.label.clone(), frame, world.reach(), scene.view.channel())?
     })
 }

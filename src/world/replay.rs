@@ -3,6 +3,7 @@
 use super::timeline::{Inputs, TIMELINE_BUDGET, Timeline};
 use super::{Command, Error, World};
 use crate::body::Watch;
+use crate::scene::Scene;
 use std::sync::Arc;
 
 impl World {
@@ -20,6 +21,13 @@ impl World {
     pub fn span(&self) -> [usize; 2] {
         let [first, last] = self.timeline.as_ref().and_then(Timeline::span).unwrap_or([self.index; 2]);
         [first, last.max(self.index)]
+    }
+
+    /// After a rewind, the scene of that time, if it has been edited since.
+    pub fn earlier_scene(&self) -> Option<&Scene> {
+        let timeline = self.timeline.as_ref()?;
+        let then = &timeline.recalled.as_ref()?.scene;
+        (!Arc::ptr_eq(then, &timeline.present.scene)).then_some(then)
     }
 
     /// The memory that the past takes.

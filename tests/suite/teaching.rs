@@ -13,6 +13,7 @@ use pliant::app::Home;
 use pliant::render::ColorScale;
 use pliant::scene::{KeyPath, gallery};
 use pliant::study;
+use pliant::world::Command;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -29,6 +30,22 @@ fn capture(window: &mut Window, button: &str, path: &Path) {
 }
 
 #[test]
+fn an_earlier_frame_is_compared_with_the_closed_form_of_its_own_material() {
+    let mut document = pliant::scene::gallery::find("stretch-a-bar").unwrap().document();
+    let soft = document.setups().unwrap().remove(0);
+    document.override_with(&format!("{}.material.young=1e8", soft.scene.bodies[0].name)).unwrap();
+    let hard = document.setups().unwrap().remove(0);
+    let mut world = pliant::world::World::new(soft.scene.clone(), Arc::default()).unwrap().with_timeline();
+    let mut readings = |commands: Vec<Command>, setup| {
+        commands.into_iter().for_each(|command| world.apply(command, &()).unwrap());
+        study::pane(&world, setup).unwrap().readings
+    };
+    let then = readings(vec![Command::Step; 5], &soft);
+    assert_ne!(readings(vec![Command::Step, Command::Edit(hard.scene.clone()), Command::Settle], &hard), then);
+    assert_eq!(readings(vec![Command::Rewind(5)], &hard), then);
+}
+
+#[test]
 fn the_window_stays_open_while_a_film_is_being_made() {
     let folder = folder_with("s.toml", &format!("world.duration = 10000\n{GOOD}"));
     let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
@@ -36,6 +53,9 @@ fn the_window_stays_open_while_a_film_is_being_made() {
         window.harness.state_mut().apply(action);
     }
     assert!(window.app().is_capturing() && window.app().refusal().unwrap().contains("still being made"));
+    window.harness.state_mut().apply(Action::EndCapture);
+    window.settle();
+    assert_eq!(window.app().refusal(), None);
 }
 
 #[test]

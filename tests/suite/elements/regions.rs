@@ -131,3 +131,20 @@ fn a_group_of_elements_leaves_out_the_layer_between_its_parts() {
     assert_eq!(3 * cells.len(), 2 * mesh.cell_count());
     assert!(cells.iter().all(|&cell| !(1.0..2.0).contains(&centroids[cell as usize].z)));
 }
+
+#[test]
+fn the_holds_of_a_far_stiffer_region_balance_the_weight() {
+    for contrast in [1e3, 1e4, 1e5, 1e6] {
+        let text = format!(
+            "[[body]]\nname = 'b'\nmesh = {{ shape = 'grid', size = [1, 0.2], cells = [12, 2] }}\n\
+             material = {{ model = 'corotated', young = 1e6, poisson = 0.499 }}\npin = [{{ name = 'w', select = {{ side = '-x' }} }}]\n\
+             region = [{{ select = {{ side = '+x', depth = 0.5 }}, material = {{ young = {:e} }} }}]\n\
+             handle = [{{ name = 'h', select = {{ side = '+x' }}, keys = [{{ time = 0 }}, {{ time = 0.05, translate = [0, 0.1, 0] }}] }}]",
+            1e6 * contrast
+        );
+        for frame in run(&text, 3) {
+            let [wall, handle] = ["b.w.force.y", "b.h.force.y"].map(|name| value(&frame, name));
+            assert!((wall + handle - 1962.0).abs() < 2e-3 * handle.abs(), "{contrast}: {wall} and {handle}");
+        }
+    }
+}
