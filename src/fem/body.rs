@@ -1,6 +1,7 @@
 //! Finite elements as a [`Body`].
 
 use super::Method;
+use super::minimiser::LAGGED_CONTRAST;
 use super::model::Model;
 use super::motion::Motion;
 use super::obstacles::Contacts;
@@ -16,11 +17,10 @@ use crate::sync::lock;
 use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// Past this contrast between regions only Newton's method will do. An old factor is far too stiff for a hard part that has
-/// turned, and an error that is nothing in that part's displacement is large in its forces.
-const LAGGED_CONTRAST: f64 = 3e3;
+/// The [`LAGGED_CONTRAST`] of time steps, which are solved less closely than an equilibrium.
+const STEPPED_CONTRAST: f64 = 200.0;
 
-/// Past this one, a failure may be for want of digits.
+/// Past this contrast between regions, a failure may be for want of digits.
 const HARD_CONTRAST: f64 = 1e6;
 
 /// A finite-element body. It is static until it is given [`Dynamics`].
@@ -143,7 +143,8 @@ impl FemBody {
     /// Takes a leg, and returns the force of each cushion.
     pub(super) fn go(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
         let contrast = self.model.contrast(&self.material);
-        let method = if contrast > LAGGED_CONTRAST { Method::Newton } else { self.method };
+        let most = if self.dynamics.is_some() { STEPPED_CONTRAST } else { LAGGED_CONTRAST };
+        let method = if contrast > most { Method::Newton } else { self.method };
         if self.solver.minimiser.method != method {
             self.solver = Solver::new(method);
         }

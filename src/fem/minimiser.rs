@@ -28,6 +28,10 @@ const SINGLE_RANGE: f64 = 3e4;
 /// An old factor is trusted while no mode has fallen below this share of the stiffness that it has there.
 const LEAST_RATIO: f64 = 0.25;
 
+/// Past this contrast between regions only Newton's method will do. An old factor is far too stiff for a hard part that has
+/// turned, and an error that is nothing in that part's displacement is large in its forces.
+pub const LAGGED_CONTRAST: f64 = 3e3;
+
 /// Sees each iterate. It returns false to stop the solve.
 pub type Observer<'a> = &'a dyn Fn(&Problem, &Point, Convergence) -> bool;
 
@@ -261,6 +265,8 @@ impl Minimiser {
 /// Whether a step of this `size`, which gains about `decrement / 2` of energy, is the last that is needed.
 fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f64, goal: Goal) -> bool {
     let tolerance = problem.tolerance(&at.u);
+    // An error of the forces stores so many times less energy in the hardest region.
+    let contrast = problem.model.contrast(&problem.material).min(LAGGED_CONTRAST);
     match goal {
         // What is left of the first correction would add up over the steps like a force.
         Goal::Step { motion } => {
@@ -273,7 +279,8 @@ fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f
         // Stresses and reactions need the error to be small in the energy norm too: 1e-3 of the strain, or 1e-11.
         Goal::Answer => {
             let negligible = 1e-22 * problem.modulus() * problem.model.volume;
-            size <= LEAST_RATIO * tolerance && decrement <= 2e-6 * at.elastic.energy.abs() + negligible
+            size <= LEAST_RATIO * tolerance
+                && decrement * contrast <= 2e-6 * at.elastic.energy.abs() + negligible * contrast
         }
     }
 }

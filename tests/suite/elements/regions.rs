@@ -134,7 +134,7 @@ fn a_group_of_elements_leaves_out_the_layer_between_its_parts() {
 
 #[test]
 fn the_holds_of_a_far_stiffer_region_balance_the_weight() {
-    for contrast in [1e3, 1e4, 1e5, 1e6] {
+    for contrast in [1.0, 1e2, 1e3, 3e3, 1e4, 1e6] {
         let text = format!(
             "[[body]]\nname = 'b'\nmesh = {{ shape = 'grid', size = [1, 0.2], cells = [12, 2] }}\n\
              material = {{ model = 'corotated', young = 1e6, poisson = 0.499 }}\npin = [{{ name = 'w', select = {{ side = '-x' }} }}]\n\
