@@ -1,6 +1,6 @@
 //! `pliant info`
 
-use super::say;
+use super::{pieces, say};
 use crate::frame::figure;
 use crate::mesh::read::{self, Kind};
 use crate::study::Error;
@@ -29,7 +29,7 @@ pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
             (if facts.closed { "triangles of a closed surface" } else { "triangles of an open surface" }, "volume")
         }
     };
-    say(format!("{} {cells}, {} vertices", facts.elements, facts.vertices));
+    say(format!("{} {cells}, {} vertices, {}", facts.elements, facts.vertices, pieces(facts.pieces)));
     facts.volume.into_iter().for_each(|size| say(format!("{measure} {}", figure(size))));
     let [low, high] = facts.bounds.map(|corner| corner.map(figure).join(", "));
     say(format!("from [{low}] to [{high}]"));

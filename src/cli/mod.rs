@@ -137,6 +137,11 @@ fn progress_bar(steps: usize) -> indicatif::ProgressBar {
     indicatif::ProgressBar::new(steps as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
 }
 
+/// A count of connected pieces, in words.
+fn pieces(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "piece" } else { "pieces" })
+}
+
 /// Prints a line. A reader that has gone away, as `head` does, is no error.
 fn say(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");

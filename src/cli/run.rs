@@ -1,6 +1,6 @@
 //! `pliant run`
 
-use super::{Common, frame_number, progress_bar, say};
+use super::{Common, frame_number, pieces, progress_bar, say};
 use crate::frame::{Stepping, figure};
 use crate::study::{self, Error, RunOptions, Summary};
 use std::path::PathBuf;
@@ -40,7 +40,8 @@ fn print(summary: &Summary) {
     say(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, figure(last.time)));
     for (body, &(iterations, inverted)) in last.bodies.iter().zip(&summary.totals) {
         let (mesh, value) = (body.state.mesh(), |name| figure(body.measurements.get(name).unwrap_or(0.0)));
-        say(format!("  {}: {} elements, elastic energy {} J", body.name, mesh.cell_count(), value("elastic_energy")));
+        let (cells, pieces) = (mesh.cell_count(), pieces(mesh.piece_count()));
+        say(format!("  {}: {cells} elements in {pieces}, elastic energy {} J", body.name, value("elastic_energy")));
         if let Some(now) = body.status.convergence {
             let (residual, at_end) = (figure(now.residual), now.inverted);
             say(format!(

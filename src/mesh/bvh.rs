@@ -143,6 +143,24 @@ impl Bvh {
         self.nodes[span.node]
     }
 
+    /// The triangles whose boxes meet this one.
+    pub fn meeting(&self, bounds: Bounds) -> Vec<u32> {
+        let (mut found, mut pending) = (Vec::new(), vec![self.root()]);
+        while let Some(span) = pending.pop() {
+            match span.children() {
+                _ if !self.nodes[span.node].bounds.meets(bounds) => {}
+                Some(children) => pending.extend(children),
+                None => {
+                    let leaf = self.triangles[span.start..span.end].iter();
+                    found.extend(
+                        leaf.filter(|triangle| Bounds::of(triangle.0).meets(bounds)).map(|triangle| triangle.1),
+                    );
+                }
+            }
+        }
+        found
+    }
+
     /// With no triangles, the distance is infinite.
     pub fn nearest(&self, point: DVec3) -> Nearest {
         let none = Nearest { face: 0, weights: DVec3::X, point, distance: f64::INFINITY };

@@ -106,7 +106,7 @@ impl Selection {
             let listed = region.group.as_ref().and_then(|name| mesh.element_groups.get(name));
             Ok(region
                 .mask(mesh, bounds)?
-                .map(|points| listed.map_or_else(|| within(points), |list| mesh.parts_of(list))))
+                .map(|points| listed.map_or_else(|| within(points), |list| mesh.parts_of(list, &mesh.cells_around()))))
         };
         self.mask(mesh.cell_count(), &own).map(marked)
     }
@@ -156,8 +156,8 @@ fn marked(mask: Vec<bool>) -> Vec<u32> {
 impl Mesh {
     /// Marks the cells that these elements of the source became. Having all corners in the group would not tell: so
     /// has a thin layer between two parts of it.
-    fn parts_of(&self, elements: &[u32]) -> Vec<bool> {
-        let (around, mut mask) = (self.cells_around(), vec![false; self.cell_count()]);
+    pub(super) fn parts_of(&self, elements: &[u32], around: &[Vec<u32>]) -> Vec<bool> {
+        let mut mask = vec![false; self.cell_count()];
         let rounding = 1e-9 * self.bounds().diagonal();
         for element in elements.split(|&point| point == NEXT_ELEMENT) {
             // A bent polyhedron has been given a point in its middle.

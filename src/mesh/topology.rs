@@ -96,9 +96,18 @@ impl Mesh {
 
     /// The points of each connected piece, in ascending order.
     pub fn pieces(&self) -> Vec<Vec<u32>> {
+        self.partition().classes()
+    }
+
+    pub fn piece_count(&self) -> usize {
+        let mut partition = self.partition();
+        (0..self.points.len() as u32).filter(|&point| partition.root(point) == point).count()
+    }
+
+    fn partition(&self) -> Partition {
         let mut partition = Partition::new(self.points.len());
         self.cells().for_each(|cell| cell[1..].iter().for_each(|&point| partition.join(cell[0], point)));
-        partition.classes()
+        partition
     }
 }
 

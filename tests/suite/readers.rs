@@ -1,6 +1,8 @@
 //! Every mesh format, sound and broken, and the clean-up that they share.
 
+mod meaning;
 mod samples;
+mod ties;
 
 use crate::surface::{ball, block, quick, scrambled};
 use glam::DVec3;
@@ -135,7 +137,7 @@ fn a_broken_file_is_named_with_its_place_and_cause() {
         (edited("box.veg", "8 3 0 0", "99999999999 3 0 0"), "line 13"),
         (edited("box.veg", "2 1.0 0 0", "2 1,0 0,0 0,0"), "line 5: a vertex has too many numbers"),
         (edited("assembly.inp", "20, 1.0, 0.0, 0.0", "20, 1,0, 0,0, 0,0"), "line 6: a node has too many numbers"),
-        (edited("assembly.inp", "70, 80", "70, 81"), "line 16: an element uses node 81"),
+        (edited("assembly.inp", "70, 80", "70, 81"), "element 1 uses node 81"),
         (edited("assembly.inp", "10, 40, 10", "1, 99999999999"), "line 18: the contents unfold"),
         (edited("box.ply", "4 0 3 2 1", "4 0 3 2 8"), "line 19: a face uses vertex 8"),
         (edited("box.ply", "face 6", "face 99999999999"), "cut short"),
@@ -143,7 +145,7 @@ fn a_broken_file_is_named_with_its_place_and_cause() {
         (edited("box.stl", "vertex 0.0", "vertex 0,5"), "line 4: `0,5` is not a number; write decimals with a point"),
         (edited("box.obj", "v 1.0", "v 1e200"), "beyond 1e30"),
         (("a.inp", "*INCLUDE, INPUT=a.inp".into()), "nested more than"),
-        (("a.inp", format!("*NSET,NSET=S0\n1\n{doubling}")), "the contents unfold"),
+        (("a.inp", format!("*NODE\n1,0,0,0\n*NSET,NSET=S0\n1\n{doubling}")), "the contents unfold"),
         (("a.vtu", vtu.replace("Points='8'", "Points='99999999999'")), "line 3: the points: it has 8 of its"),
         (("a.vtu", format!("<VTKFile type='PolyData'>{}", "<a>".repeat(100_000))), "line 1: the XML is over 32 deep"),
         (("a.vtu", "version https://git-lfs.github.com/spec/v1".into()), "Git LFS"),

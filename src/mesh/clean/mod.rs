@@ -10,7 +10,7 @@ pub(super) use orient::{Edges, Winding};
 pub use raw::{Element, RawMesh};
 pub(super) use split::cone;
 
-use super::{CellKind, Listing, Mesh, NEXT_ELEMENT};
+use super::{CellKind, Listing, Mesh, NEXT_ELEMENT, Tie};
 use std::collections::HashSet;
 
 /// What the source had before its solid cells were split.
@@ -47,20 +47,31 @@ impl RawMesh {
         for (name, group) in &mut mesh.groups {
             if let Some(first) = group.iter().position(|&point| point == NEXT_ELEMENT) {
                 mesh.element_groups.insert(name.clone(), group[first..].to_vec());
+                group.truncate(if first > 0 { first } else { usize::MAX });
                 group.retain(|&point| point != NEXT_ELEMENT);
             }
         }
         let mut polyhedra = self.polyhedra;
+        // Welding would hide which side of a tie an edge is on.
+        if !self.ties.is_empty() && mesh.is_planar() {
+            mesh.keep_sound_cells();
+            let turned = mesh.face_forward();
+            mesh.note("Clockwise triangles turned", turned);
+            mesh.tie(&self.ties)?;
+        }
         if self.has_seams || !is_solid {
             mesh.join_twins(&mut polyhedra);
         }
-        let (mut census, parts) = mesh.add_polyhedra(&polyhedra);
+        let (mut census, parts) = mesh.add_polyhedra(&polyhedra, &self.ties);
         census.added_points = mesh.points.len() - listed;
         mesh.keep_sound_cells();
         if mesh.corners.is_empty() {
             return Err("there are no triangles or tetrahedra of any size in it".into());
         }
         census.solids += mesh.cell_count().saturating_sub(parts);
+        if is_solid && !self.ties.is_empty() {
+            census.added_points += mesh.tie(&self.ties)?;
+        }
         mesh.keep_used_points();
         let unused = mesh.listing.iter().flat_map(|listing| &listing.vertices).filter(|vertex| vertex.is_none());
         mesh.note("Vertices that are no element's corner left out", unused.count());
@@ -81,7 +92,11 @@ impl Mesh {
     }
 
     /// Returns their census, and how many tetrahedra they made.
-    fn add_polyhedra(&mut self, polyhedra: &[Vec<u32>]) -> (Census, usize) {
+    fn add_polyhedra(&mut self, polyhedra: &[Vec<u32>], ties: &[Tie]) -> (Census, usize) {
+        // Tied nodes in one place are ranked alike, so that matching faces are cut along the same diagonal.
+        let mut is_tied = vec![false; self.points.len()];
+        ties.iter().flat_map(|tie| tie.sides.iter().flatten()).for_each(|&point| is_tied[point as usize] = true);
+        let ranks = weld::first_twins(&self.points, &is_tied);
         let (mut census, cells, points) = (Census::default(), self.cell_count(), self.points.len());
         let mut seen = HashSet::with_capacity_and_hasher(polyhedra.len(), foldhash::fast::FixedState::default());
         for cell in polyhedra {
@@ -89,7 +104,7 @@ impl Mesh {
             key[..cell.len()].copy_from_slice(cell);
             key.sort_unstable();
             if seen.insert(key) {
-                self.corners.extend(split::tetrahedra(cell, &mut self.points).as_flattened());
+                self.corners.extend(split::tetrahedra(cell, &ranks, &mut self.points).as_flattened());
                 census.solids += 1;
                 census.hexahedra += usize::from(cell.len() == 8);
             }
@@ -121,7 +136,7 @@ impl Mesh {
     }
 
     /// Replaces each point by its `heir` in the groups, which end up ascending, and in the listing.
-    fn follow(&mut self, heir: impl Fn(u32) -> Option<u32>) {
+    pub(super) fn follow(&mut self, heir: impl Fn(u32) -> Option<u32>) {
         let mut last_group = vec![usize::MAX; self.points.len()];
         for (number, group) in self.groups.values_mut().enumerate() {
             let is_new = |point: &u32| std::mem::replace(&mut last_group[*point as usize], number) != number;

@@ -1,6 +1,6 @@
 //! A mesh as its source lists it.
 
-use crate::mesh::NEXT_ELEMENT;
+use crate::mesh::{NEXT_ELEMENT, Tie};
 use glam::DVec3;
 use std::collections::BTreeMap;
 
@@ -51,8 +51,10 @@ pub struct RawMesh {
     /// The corners of pyramids, prisms and hexahedra, which their number tells apart.
     pub polyhedra: Vec<Vec<u32>>,
     pub faces: Vec<Vec<u32>>,
-    /// Single points, then any elements. A reader marks where each of those begins.
+    /// Single points, then any elements. A reader marks where each of those begins. A group with no single points
+    /// has those of its elements.
     pub groups: BTreeMap<String, Vec<u32>>,
+    pub ties: Vec<Tie>,
     /// How many elements of dimension 0 or 1 were listed.
     pub points_and_lines: usize,
     /// How many faces and solids had nodes besides their corners.
@@ -99,6 +101,7 @@ impl RawMesh {
             .polyhedra
             .iter()
             .chain(&self.faces)
+            .chain(self.ties.iter().flat_map(|tie| &tie.sides))
             .map(Vec::as_slice)
             .chain(self.groups.values().flat_map(|group| group.split(|&point| point == NEXT_ELEMENT)));
         let highest = lists.chain([self.tetrahedra.as_flattened()]).filter_map(|list| list.iter().max()).max();

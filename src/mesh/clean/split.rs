@@ -26,13 +26,22 @@ pub fn cone<T: Copy + Ord>(cell: &[T], apex: T) -> impl Iterator<Item = [T; 4]> 
 }
 
 /// The tetrahedra of a polyhedron. One so bent that its least corner does not see all of it gets a point in its middle.
-pub fn tetrahedra(cell: &[u32], points: &mut Vec<DVec3>) -> Vec<[u32; 4]> {
-    let mut parts: Vec<_> = cone(cell, cell.iter().copied().fold(u32::MAX, u32::min)).collect();
+/// Corners are ordered by their `ranks`.
+pub fn tetrahedra(cell: &[u32], ranks: &[u32], points: &mut Vec<DVec3>) -> Vec<[u32; 4]> {
+    let mut ranked = [(0, 0); 8];
+    ranked.iter_mut().zip(cell).for_each(|(slot, &corner)| *slot = (ranks[corner as usize], corner));
+    let ranked = &ranked[..cell.len()];
+    let around = |apex| {
+        let mut parts = Vec::with_capacity(12);
+        cone(ranked, apex).for_each(|part| parts.push(part.map(|corner| corner.1)));
+        parts
+    };
+    let mut parts = around(ranked.iter().copied().min().unwrap_or_default());
     let volume = |part: &[u32; 4], points: &[DVec3]| signed_volume(part.map(|corner| points[corner as usize]));
     let whole: f64 = parts.iter().map(|part| volume(part, points)).sum();
     if parts.iter().any(|part| volume(part, points) / whole < 1e-3) {
         points.push(cell.iter().map(|&corner| points[corner as usize]).sum::<DVec3>() / cell.len() as f64);
-        parts = cone(cell, points.len() as u32 - 1).collect();
+        parts = around((u32::MAX, points.len() as u32 - 1));
     }
     // A mirrored order of corners is a convention of some formats, and no fault to report.
     parts.iter_mut().filter(|_| whole < 0.0).for_each(|part| part.swap(2, 3));

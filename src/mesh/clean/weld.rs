@@ -31,7 +31,7 @@ impl Mesh {
 }
 
 /// For each point in use, the first within the tolerance of it.
-fn first_twins(points: &[DVec3], is_used: &[bool]) -> Vec<u32> {
+pub fn first_twins(points: &[DVec3], is_used: &[bool]) -> Vec<u32> {
     let used = || (0..points.len() as u32).filter(|&index| is_used[index as usize]);
     let bounds = Bounds::of(used().map(|index| points[index as usize]));
     let tolerance = TOLERANCE * bounds.diagonal();

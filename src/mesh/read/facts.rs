@@ -22,6 +22,8 @@ pub struct Facts {
     pub elements: usize,
     /// The file's corners that are in use.
     pub vertices: usize,
+    /// How many parts share no vertex with each other.
+    pub pieces: usize,
     /// The area in 2D. An open surface has none.
     pub volume: Option<f64>,
     /// The low corner and the high one.
@@ -46,7 +48,8 @@ pub fn describe(path: &Path) -> Result<Facts, String> {
     Ok(Facts {
         kind,
         elements,
-        vertices: mesh.points.len() - census.added_points,
+        vertices: mesh.points.len().saturating_sub(census.added_points),
+        pieces: mesh.piece_count(),
         volume,
         bounds: [bounds.low.to_array(), bounds.high.to_array()],
         closed: volume.is_some(),

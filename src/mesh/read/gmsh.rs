@@ -1,5 +1,6 @@
-//! Gmsh 2.2 and 4.1, text and binary. Physical groups become groups of points.
+//! Gmsh 1, 2.2 and 4.1, text and binary. Physical groups become groups of points.
 
+use super::group_name;
 use super::input::{Input, Number, name, quoted};
 use super::source::Source;
 use super::tags::Tags;
@@ -11,9 +12,20 @@ const REAL: Number = Number::Real(8);
 pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     let mut file = File { input: Input::new(bytes), ..File::default() };
     file.sections(source).map_err(|cause| format!("{}: {cause}", file.input.place()))?;
+    let mut named: BTreeMap<String, BTreeMap<u8, Vec<u32>>> = BTreeMap::new();
     for (group, points) in file.physical {
         let name = file.names.remove(&group).unwrap_or_else(|| group.1.to_string());
-        file.mesh.groups.entry(name).or_default().extend(points);
+        named.entry(name).or_default().entry(group.0 as u8).or_default().extend(points);
+    }
+    for (name, dimensions) in named {
+        let clashes = dimensions.len() > 1;
+        for (dimension, points) in dimensions {
+            let mut name = if clashes { group_name(dimension, &name) } else { name.clone() };
+            while file.mesh.groups.contains_key(&name) {
+                name = group_name(dimension, name);
+            }
+            file.mesh.groups.insert(name, points);
+        }
     }
     Ok(file.mesh)
 }
@@ -52,7 +64,11 @@ impl File<'_> {
                 (b"nodes", 4) => self.nodes_4()?,
                 (b"elements", 2) => self.elements_2()?,
                 (b"elements", 4) => self.elements_4(source)?,
-                (b"nod", 0) => return Err("Gmsh format 1 is not read; save it as 2.2 or 4.1".into()),
+                (b"nod" | b"noe", 0 | 1) => {
+                    self.version = 1;
+                    self.nodes_2(false)?;
+                }
+                (b"elm", 1) => self.elements_1()?,
                 _ => {
                     // Binary data may run straight into the closing word.
                     let ends = |word: &[u8]| word[word.len().saturating_sub(end.len())..].eq_ignore_ascii_case(&end);
@@ -145,6 +161,18 @@ impl File<'_> {
                 self.node(tag)?;
                 self.input.skip(if parametric == 1 { dimension as usize } else { 0 }, REAL)?;
             }
+        }
+        Ok(())
+    }
+
+    fn elements_1(&mut self) -> Result<(), String> {
+        for _ in 0..self.input.count()? {
+            let [_, kind, group, _] = [self.integer()?, self.integer()?, self.integer()?, self.integer()?];
+            let ((element, expected), listed) = (layout(kind)?, self.input.count()?);
+            if listed != expected {
+                return Err(format!("an element of type {kind} has {listed} nodes, but needs {expected}"));
+            }
+            self.element((element, listed), &[group])?;
         }
         Ok(())
     }

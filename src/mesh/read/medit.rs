@@ -1,5 +1,6 @@
 //! Medit's `.mesh` text. A reference other than 0 becomes a group: `vertex-1`, `edge-1`, `surface-1` or `volume-1`.
 
+use super::group_name;
 use super::input::{Input, Number, coordinate, quoted};
 use super::source::Source;
 use crate::mesh::{Element, RawMesh, member};
@@ -33,8 +34,7 @@ pub fn read(bytes: &[u8], _: &Source) -> Result<RawMesh, String> {
     let (mut mesh, mut references) = (RawMesh::default(), References::new());
     Input::with_comments(bytes).placed(|input| sections(input, &mut mesh, &mut references))?;
     for ((dimension, reference), points) in references {
-        let carrier = ["vertex", "edge", "surface", "volume"][usize::from(dimension)];
-        mesh.groups.insert(format!("{carrier}-{reference}"), points);
+        mesh.groups.insert(group_name(dimension, reference), points);
     }
     Ok(mesh)
 }
@@ -75,6 +75,8 @@ fn sections(input: &mut Input, mesh: &mut RawMesh, references: &mut References) 
                 refer(input, element.dimension(), &nodes[..element.corners()])?;
                 mesh.add(element, &nodes)?;
             }
+        } else if lists_cells(keyword) && input.clone().count() != Ok(0) {
+            return Err(format!("the elements of {} are not read; mesh at a lower order", quoted(keyword)));
         } else if coordinate(keyword).is_ok() {
             return Err(format!("found {} where a keyword belongs; a count is wrong", quoted(keyword)));
         } else {
@@ -88,7 +90,15 @@ fn sections(input: &mut Input, mesh: &mut RawMesh, references: &mut References) 
 
 fn is_known(word: &[u8]) -> bool {
     let mut keywords = SECTIONS.iter().map(|section| section.0).chain(["Dimension", "Vertices", "End"]);
-    keywords.any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
+    lists_cells(word) || keywords.any(|keyword| word.eq_ignore_ascii_case(keyword.as_bytes()))
+}
+
+/// Whether the keyword opens a list of faces or solids, of any order, and not a table about them.
+fn lists_cells(keyword: &[u8]) -> bool {
+    let word = keyword.to_ascii_lowercase();
+    let shapes = ["triang", "quadr", "polyg", "tetra", "pyramid", "prism", "penta", "hexa", "polyh"];
+    shapes.iter().any(|shape| word.starts_with(shape.as_bytes()))
+        && !["ordering", "element", "globalid"].iter().any(|table| word.ends_with(table.as_bytes()))
 }
 
 fn vertex(input: &mut Input, mesh: &RawMesh) -> Result<u32, String> {

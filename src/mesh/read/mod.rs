@@ -20,7 +20,7 @@ pub use facts::{Facts, Kind, describe};
 use super::clean::Census;
 use super::{Mesh, RawMesh};
 use source::Source;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The largest file that is read.
 pub const MAX_BYTES: u64 = 1 << 30;
@@ -30,7 +30,7 @@ type Reader = fn(&[u8], &Source) -> Result<RawMesh, String>;
 /// Each extension, with its reader.
 const FORMATS: [(&str, Reader); 13] = [
     ("msh", gmsh::read),
-    ("vtk", vtk::legacy::read),
+    ("vtk", vtk::read),
     ("vtu", vtk::xml::read),
     ("vtp", vtk::xml::read),
     ("mesh", medit::read),
@@ -61,6 +61,18 @@ pub fn is_mesh(path: &Path) -> bool {
 /// Reads and cleans a mesh of triangles or tetrahedra. An error names the file, the place and the cause.
 pub fn read(path: &Path) -> Result<Mesh, String> {
     read_with_census(path).map(|(mesh, _)| mesh)
+}
+
+/// The files that a mesh is read from: this one, then its partner or its includes, as far as any error.
+pub fn files(path: &Path) -> Vec<PathBuf> {
+    let source = Source::new(path);
+    drop(source.load(path).map(|bytes| reader(path).map(|reader| reader(&bytes, &source))));
+    source.files.into_inner()
+}
+
+/// A group of this dimension, in a format that numbers each dimension's groups by themselves.
+fn group_name(dimension: u8, name: impl std::fmt::Display) -> String {
+    format!("{}-{name}", ["vertex", "edge", "surface", "volume"][usize::from(dimension)])
 }
 
 fn read_with_census(path: &Path) -> Result<(Mesh, Census), String> {

@@ -55,6 +55,7 @@ impl File {
             }
             "o" | "O" => self.object = Some(words.collect::<Vec<_>>().join(" ")).filter(|name| !name.is_empty()),
             "g" | "G" => self.groups = words.map(String::from).collect(),
+            "surf" => return Err("free-form surfaces (`surf`) are not read; export polygons".into()),
             _ => {}
         }
         Ok(())

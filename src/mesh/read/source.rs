@@ -2,7 +2,7 @@
 
 use super::input::Input;
 use super::{MAX_BYTES, read_bytes};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
 /// Compression, ranges, nested sets and copies may unfold into this many times the size of the files.
@@ -14,19 +14,21 @@ const MAX_FILES: usize = 256;
 
 pub struct Source<'a> {
     pub path: &'a Path,
-    files: Cell<usize>,
+    /// Each file that was asked for.
+    pub files: RefCell<Vec<PathBuf>>,
     loaded: Cell<usize>,
     unfolded: Cell<usize>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path) -> Self {
-        Self { path, files: Cell::new(0), loaded: Cell::new(0), unfolded: Cell::new(0) }
+        Self { path, files: RefCell::default(), loaded: Cell::new(0), unfolded: Cell::new(0) }
     }
 
     /// The bytes of a file. Text that has a byte-order mark comes as UTF-8 without one.
     pub fn load(&self, path: &Path) -> Result<Vec<u8>, String> {
-        if self.files.replace(self.files.get() + 1) == MAX_FILES {
+        self.files.borrow_mut().push(path.into());
+        if self.files.borrow().len() > MAX_FILES {
             return Err(format!("a mesh may be spread over {MAX_FILES} files at most"));
         }
         let mut bytes = read_bytes(path, MAX_BYTES.saturating_sub(self.loaded.get() as u64))?;
@@ -52,6 +54,7 @@ impl<'a> Source<'a> {
     }
 
     /// Gives `take` each row of `bytes`. Where it returns the name of a file, that file's rows come next.
+    /// The name is relative to the first file's folder, as for CalculiX and Abaqus, or else to the file that has it.
     pub fn rows(&self, bytes: &[u8], take: &mut dyn FnMut(&[u8]) -> Included) -> Result<(), String> {
         self.rows_of(self.path, bytes, 0, take)
     }
@@ -70,7 +73,8 @@ impl<'a> Source<'a> {
                     return Err(format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep"));
                 }
                 let name = PathBuf::from(name.replace('\\', "/"));
-                let included = path.parent().unwrap_or(path).join(&name);
+                let [by_job, by_file] = [self.path, path].map(|file| file.parent().unwrap_or(file).join(&name));
+                let included = if by_job.is_file() { by_job } else { by_file };
                 let rows = self.load(&included).and_then(|bytes| self.rows_of(&included, &bytes, depth + 1, take));
                 rows.map_err(|cause| format!("{}: {cause}", name.display()))?;
             }

@@ -118,7 +118,16 @@ pub fn text() -> Vec<Sample> {
                  One.Foot, tip\n*End Assembly\n*Step\n*Node Output\nU\n*End Step\n"
             ),
             (Kind::Hexes, 2, 16, 12.0),
-            &[("All", 16), ("Both", 5), ("Foot", 8), ("Tip", 1)],
+            &[
+                ("All", 16),
+                ("Both", 5),
+                ("Foot", 8),
+                ("One.All", 8),
+                ("One.Foot", 4),
+                ("Tip", 1),
+                ("Two.All", 8),
+                ("Two.Foot", 4),
+            ],
         ),
         sample(
             "box.veg",

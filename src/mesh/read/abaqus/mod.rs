@@ -1,13 +1,15 @@
-//! Abaqus and CalculiX `.inp`: flat decks and assemblies of placed parts. Node and element sets become groups.
+//! Abaqus and CalculiX `.inp`: flat decks and assemblies of placed parts. Sets and surfaces become groups.
 
+mod assembly;
 mod elements;
 mod part;
 
 use super::input::{CUT_SHORT, coordinate, integer, name, quoted};
 use super::source::{Included, Source};
-use crate::mesh::{Element, RawMesh};
+use crate::mesh::RawMesh;
+use elements::Layout;
 use glam::{DAffine3, DVec3};
-use part::{Members, Part};
+use part::{Addition, Part, SetKind, TiedPair};
 use std::collections::HashMap;
 
 /// Keywords that make or move nodes and elements by rule. Passing over them would give a wrong mesh.
@@ -19,27 +21,21 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     if deck.current != 0 || !deck.pending.is_empty() {
         return Err(format!("inside a part or an element, {CUT_SHORT}"));
     }
-    let mut mesh = RawMesh::default();
-    // With no assembly, the parts themselves are the model.
-    let is_placed = |index: usize| index == 0 || deck.instances.is_empty() || deck.placed.binary_search(&index).is_ok();
-    for (_, part) in deck.parts.iter().enumerate().filter(|(index, _)| is_placed(*index)) {
-        part.append_to(&mut mesh, source)?;
-    }
-    Ok(mesh)
+    assembly::assemble(&deck.parts, source)
 }
 
 /// What the data rows after a keyword hold.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 enum Block {
     #[default]
     Ignored,
     Nodes,
-    Elements(Option<(Element, usize)>),
-    Set {
-        members: Members,
-        is_range: bool,
-        owner: usize,
-    },
+    /// A type that is not read is an error only if it has elements.
+    Elements(Result<Option<Layout>, String>),
+    Members,
+    Ranges,
+    Surface,
+    Tie(TiedPair),
     Placement,
     System,
 }
@@ -51,19 +47,20 @@ struct Deck {
     /// These two map names in upper case to indices of `parts`.
     definitions: HashMap<String, usize>,
     instances: HashMap<String, usize>,
-    /// The indices of the instances, ascending.
-    placed: Vec<usize>,
     current: usize,
     block: Block,
-    /// The set that the block adds to.
-    set: Option<String>,
+    /// Whether the block fills the last addition of the current part.
+    has_set: bool,
     /// The start of an element, or of a keyword, that goes on in the next row.
     pending: Vec<i64>,
     keyword: Vec<u8>,
 }
 
 fn fields(row: &[u8]) -> Vec<&[u8]> {
-    row.strip_suffix(b",").unwrap_or(row).split(|&byte| byte == b',').map(<[u8]>::trim_ascii).collect()
+    // A row of Abaqus has no more, so this never grows.
+    let mut fields = Vec::with_capacity(16);
+    fields.extend(row.strip_suffix(b",").unwrap_or(row).split(|&byte| byte == b',').map(<[u8]>::trim_ascii));
+    fields
 }
 
 /// An empty field is zero.
@@ -117,35 +114,58 @@ impl Deck {
         if !self.pending.is_empty() {
             return Err(format!("element {} has too few nodes", self.pending[0]));
         }
-        (self.block, self.set) = match &keyword[..] {
+        let implicit = |kind, name| Addition { is_implicit: true, ..Addition::new(kind, name) };
+        let addition;
+        (self.block, addition) = match &keyword[..] {
             "NODE" if value("SYSTEM").is_some_and(|system| !system.eq_ignore_ascii_case("R")) => {
                 return Err("only rectangular coordinates are read".into());
             }
-            "NODE" => (Block::Nodes, value("NSET")),
-            "ELEMENT" => (Block::Elements(elements::layout(&needed("TYPE")?.to_uppercase())), value("ELSET")),
+            "NODE" => (Block::Nodes, value("NSET").map(|name| implicit(SetKind::Nodes, name))),
+            "ELEMENT" => (
+                Block::Elements(elements::layout(&needed("TYPE")?.to_uppercase())),
+                value("ELSET").map(|name| implicit(SetKind::Elements, name)),
+            ),
             "NSET" | "ELSET" => {
-                let owner = value("INSTANCE").map_or(Ok(self.current), |name| find(&self.instances, name))?;
-                let mut members = if keyword == "NSET" { Members::Nodes } else { Members::Elements };
-                // The nodes of an element set make the same group as the set itself does.
-                if let Some(of) = value("ELSET").filter(|_| keyword == "NSET") {
-                    members = Members::Elements;
-                    self.add_to_set(owner, members, &needed("NSET")?, of.as_bytes(), source)?;
+                let kind = if keyword == "NSET" { SetKind::Nodes } else { SetKind::Elements };
+                let mut set = Addition::new(kind, needed(&keyword)?);
+                set.instance = value("INSTANCE").map(|name| find(&self.instances, name)).transpose()?;
+                if let Some(elements) = value("ELSET").filter(|_| kind == SetKind::Nodes) {
+                    (set.of, set.words) = (SetKind::Elements, vec![(elements, String::new())]);
                 }
-                (Block::Set { members, is_range: value("GENERATE").is_some(), owner }, Some(needed(&keyword)?))
+                (if value("GENERATE").is_some() { Block::Ranges } else { Block::Members }, Some(set))
+            }
+            "SURFACE" => {
+                let name = needed("NAME")?;
+                let surface = |of| Some(Addition { of, ..Addition::new(SetKind::Surface, name) });
+                let [kind, combine] = ["TYPE", "COMBINE"].map(|key| value(key).unwrap_or_default().to_uppercase());
+                match (&kind[..], &combine[..]) {
+                    ("" | "ELEMENT", "") => (Block::Surface, surface(SetKind::Elements)),
+                    ("NODE", "") => (Block::Surface, surface(SetKind::Nodes)),
+                    (_, "UNION") => (Block::Members, surface(SetKind::Surface)),
+                    _ => (Block::Ignored, None),
+                }
+            }
+            "TIE" if value("CYCLICSYMMETRY").or(value("MULTISTAGE")).is_some() => {
+                return Err("a `*TIE` of cyclic symmetry is not read; mesh the whole part".into());
+            }
+            "TIE" | "CONTACTPAIR" if keyword == "TIE" || value("TIED").is_some() => {
+                let name = value("NAME").or(value("INTERACTION")).unwrap_or_default();
+                let tolerance = value("POSITIONTOLERANCE").map(|word| coordinate(word.as_bytes())).transpose()?;
+                (Block::Tie(TiedPair { name, tolerance, ..TiedPair::default() }), None)
             }
             "PART" => {
                 self.current = self.parts.len();
                 self.definitions.insert(needed("NAME")?.to_uppercase(), self.current);
-                self.parts.push(Part::default());
+                self.parts.push(Part { name: needed("NAME")?, ..Part::default() });
                 (Block::Ignored, None)
             }
             "INSTANCE" => {
-                let part = &self.parts[find(&self.definitions, needed("PART")?)?];
+                let definition = find(&self.definitions, needed("PART")?)?;
+                let part = &self.parts[definition];
                 source.unfold(1, part.bytes())?;
                 self.current = self.parts.len();
-                self.parts.push(part.clone());
+                self.parts.push(Part { name: needed("NAME")?, definition: Some(definition), ..part.clone() });
                 self.instances.insert(needed("NAME")?.to_uppercase(), self.current);
-                self.placed.push(self.current);
                 (Block::Placement, None)
             }
             "ENDPART" | "ENDINSTANCE" => {
@@ -158,21 +178,52 @@ impl Deck {
             }
             _ => (Block::Ignored, None),
         };
+        self.has_set = addition.is_some();
+        self.parts[self.current].additions.extend(addition);
         Ok(value("INPUT").filter(|_| matches!(self.block, Block::Nodes | Block::Elements(_))))
     }
 
+    fn set(&mut self) -> Option<&mut Addition> {
+        self.parts[self.current].additions.last_mut().filter(|_| self.has_set)
+    }
+
+    fn add_tags(&mut self, tags: impl IntoIterator<Item = i64>) {
+        if let Some(set) = self.set() {
+            set.tags.extend(tags);
+        }
+    }
+
+    fn add_word(&mut self, word: &[u8], label: &[u8]) {
+        if let Some(set) = self.set().filter(|_| !word.is_empty()) {
+            set.words.push((name(word), name(label).to_uppercase()));
+        }
+    }
+
     fn data(&mut self, fields: &[&[u8]], source: &Source) -> Result<(), String> {
-        match self.block {
+        match &self.block {
             Block::Ignored => Ok(()),
             Block::Nodes => self.node(fields),
-            Block::Elements(layout) => self.element(layout, fields),
-            Block::Set { members, is_range, owner } => {
-                let set = self.set.clone().unwrap_or_default();
-                if is_range {
-                    return range(fields, source).map(|tags| self.parts[owner].set(members, &set).extend(tags));
+            Block::Elements(layout) => self.element(layout.clone()?, fields),
+            Block::Members => {
+                for word in fields {
+                    match integer(word) {
+                        Ok(tag) if self.set().is_some_and(|set| set.kind == set.of) => self.add_tags([tag]),
+                        _ => self.add_word(word, b""),
+                    }
                 }
-                let mut words = fields.iter().filter(|word| !word.is_empty());
-                words.try_for_each(|word| self.add_to_set(owner, members, &set, word, source))
+                Ok(())
+            }
+            Block::Ranges => range(fields, source).map(|tags| self.add_tags(tags)),
+            Block::Surface => {
+                self.add_word(fields[0], fields.get(1).copied().unwrap_or_default());
+                Ok(())
+            }
+            Block::Tie(tie) => {
+                let [first, second, ..] = fields else { return Err("a tie needs two surfaces".into()) };
+                source.unfold(1, tie.name.len())?;
+                let pair = TiedPair { surfaces: [name(first), name(second)], ..tie.clone() };
+                self.parts[self.current].ties.push(pair);
+                Ok(())
             }
             Block::Placement => {
                 let placement = &mut self.parts[self.current].placement;
@@ -191,21 +242,18 @@ impl Deck {
         {
             return Err("a node has too many numbers; write decimals with a point".into());
         }
-        let part = &mut self.parts[self.current];
-        self.set.iter().for_each(|set| part.set(Members::Nodes, set).push(tag));
-        part.add_node(tag, vector(&numbers))
+        self.add_tags([tag]);
+        self.parts[self.current].add_node(tag, vector(&numbers))
     }
 
-    fn element(&mut self, layout: Option<(Element, usize)>, fields: &[&[u8]]) -> Result<(), String> {
-        let part = &mut self.parts[self.current];
-        let Some((element, node_count)) = layout else {
-            // The row may continue an element of unknown length, so a repeated tag means nothing here.
+    fn element(&mut self, layout: Option<Layout>, fields: &[&[u8]]) -> Result<(), String> {
+        let Some(Layout { nodes: node_count, .. }) = layout else {
             let numbers: Vec<i64> = fields.iter().filter_map(|field| integer(field).ok()).collect();
+            // Points and lines are left out, so a repeated tag does no harm.
             if let [tag, nodes @ ..] = &numbers[..]
-                && nodes.len() <= 3
-                && part.add_element(*tag, Element::Line, nodes.into()).is_ok()
+                && self.parts[self.current].add_element(*tag, None, nodes.into()).is_ok()
             {
-                self.set.iter().for_each(|set| part.set(Members::Elements, set).push(*tag));
+                self.add_tags([*tag]);
             }
             return Ok(());
         };
@@ -217,37 +265,8 @@ impl Deck {
         }
         let (tag, nodes) = (self.pending[0], self.pending[1..=node_count].to_vec());
         self.pending.clear();
-        self.set.iter().for_each(|set| part.set(Members::Elements, set).push(tag));
-        part.add_element(tag, element, nodes)
-    }
-
-    /// `word` is a tag or a set of the part `owner`, or else of the instance that it names before a dot.
-    fn add_to_set(
-        &mut self,
-        owner: usize,
-        members: Members,
-        set: &str,
-        word: &[u8],
-        source: &Source,
-    ) -> Result<(), String> {
-        let dot = word.iter().position(|&byte| byte == b'.');
-        let instance =
-            dot.and_then(|dot| Some((*self.instances.get(&name(&word[..dot]).to_uppercase())?, &word[dot + 1..])));
-        let (owners, word) = match instance {
-            Some((instance, word)) => (vec![instance], word),
-            // A set of the assembly is kept in the instances that its members belong to.
-            None if owner == 0 && integer(word).is_err() => ([&[0], &self.placed[..]].concat(), word),
-            None => (vec![owner], word),
-        };
-        source.unfold(owners.len(), size_of::<usize>() + word.len() + set.len())?;
-        let mut is_known = false;
-        for owner in owners {
-            let Some(tags) = self.parts[owner].resolve(members, word) else { continue };
-            source.unfold(tags.len(), size_of::<i64>())?;
-            self.parts[owner].set(members, set).extend(tags);
-            is_known = true;
-        }
-        if is_known { Ok(()) } else { Err(format!("{} is neither a number nor an earlier set", quoted(word))) }
+        self.add_tags([tag]);
+        self.parts[self.current].add_element(tag, layout, nodes)
     }
 }
 

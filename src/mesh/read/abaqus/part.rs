@@ -1,93 +1,87 @@
-//! Nodes, elements and sets under one numbering: a part, an instance of one, or the model itself.
+//! What a deck lists under one numbering: in a part, an instance of one, or the model itself.
+//!
+//! Nothing is looked up until the whole deck is read, since CalculiX takes its keywords in any order.
 
-use crate::mesh::read::input::{integer, name};
-use crate::mesh::read::source::Source;
+use super::elements::Layout;
 use crate::mesh::read::tags::Tags;
-use crate::mesh::{Element, RawMesh, member};
 use glam::{DAffine3, DVec3};
-use std::collections::BTreeMap;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Members {
+/// Each has names of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SetKind {
     Nodes,
+    Surface,
     Elements,
 }
 
-/// A named set, of tags.
+/// The rows of one keyword that adds to a set.
+#[derive(Clone)]
+pub struct Addition {
+    pub kind: SetKind,
+    pub name: String,
+    /// What the rows list. A node set may list elements, and a surface lists nodes, elements or surfaces.
+    pub of: SetKind,
+    /// The instance whose numbering they use, if not the part's own.
+    pub instance: Option<usize>,
+    /// Whether the keyword is `*NODE` or `*ELEMENT`.
+    pub is_implicit: bool,
+    pub tags: Vec<i64>,
+    /// Sets, and anything after the name of an instance. In a surface of elements, each has the label of a face.
+    pub words: Vec<(String, String)>,
+}
+
+impl Addition {
+    pub fn new(kind: SetKind, name: String) -> Self {
+        Self { kind, name, of: kind, instance: None, is_implicit: false, tags: Vec::new(), words: Vec::new() }
+    }
+}
+
+/// One row of `*TIE`.
 #[derive(Clone, Default)]
-struct Set {
-    name: String,
-    tags: Vec<i64>,
+pub struct TiedPair {
+    pub name: String,
+    pub surfaces: [String; 2],
+    pub tolerance: Option<f64>,
 }
 
 #[derive(Clone, Default)]
 pub struct Part {
+    pub name: String,
+    /// For an instance, the index of its part.
+    pub definition: Option<usize>,
     pub placement: DAffine3,
-    points: Vec<DVec3>,
-    node_tags: Tags,
-    /// The shape and the nodes' tags of each.
-    elements: Vec<(Element, Vec<i64>)>,
-    element_tags: Tags,
-    /// By their names in upper case, since Abaqus ignores the case.
-    sets: BTreeMap<(Members, String), Set>,
+    pub points: Vec<DVec3>,
+    pub node_tags: Tags,
+    /// The tag, the layout and the nodes' tags of each.
+    pub elements: Vec<(i64, Option<Layout>, Vec<i64>)>,
+    pub element_tags: Tags,
+    pub additions: Vec<Addition>,
+    pub ties: Vec<TiedPair>,
 }
 
 impl Part {
+    /// A node that is listed again takes the later place.
     pub fn add_node(&mut self, tag: i64, point: DVec3) -> Result<(), String> {
+        if let Some(known) = self.node_tags.find(tag) {
+            self.points[known as usize] = point;
+            return Ok(());
+        }
         self.points.push(point);
         self.node_tags.push("node", tag)
     }
 
-    pub fn add_element(&mut self, tag: i64, element: Element, nodes: Vec<i64>) -> Result<(), String> {
-        // Lines are dropped, and a connector's nodes may belong to other instances.
-        if element.dimension() > 1 {
-            nodes.iter().try_for_each(|&node| self.node_tags.node(node).map(drop))?;
-        }
-        self.element_tags.push("element", tag).map(|()| self.elements.push((element, nodes)))
-    }
-
-    pub fn set(&mut self, members: Members, name: &str) -> &mut Vec<i64> {
-        let new = || Set { name: name.into(), tags: Vec::new() };
-        &mut self.sets.entry((members, name.to_uppercase())).or_insert_with(new).tags
-    }
-
-    /// The tags that one entry of a set stands for: a number, or the name of an earlier set.
-    pub fn resolve(&self, members: Members, word: &[u8]) -> Option<Vec<i64>> {
-        let set = || self.sets.get(&(members, name(word).to_uppercase())).map(|set| set.tags.clone());
-        integer(word).ok().map(|tag| vec![tag]).or_else(set)
+    pub fn add_element(&mut self, tag: i64, layout: Option<Layout>, nodes: Vec<i64>) -> Result<(), String> {
+        self.element_tags.push("element", tag).map(|()| self.elements.push((tag, layout, nodes)))
     }
 
     /// About how much memory a copy takes.
     pub fn bytes(&self) -> usize {
-        let sets = self.sets.values().map(|set| 128 + 2 * set.name.len() + size_of_val(&set.tags[..]));
-        64 * self.points.len() + 128 * self.elements.len() + sets.sum::<usize>()
-    }
-
-    /// Adds all of it to `mesh`. Sets of the same name, in any part, make one group.
-    pub fn append_to(&self, mesh: &mut RawMesh, source: &Source) -> Result<(), String> {
-        let first = mesh.points.len() as u32;
-        mesh.points.extend(self.points.iter().map(|&point| self.placement.transform_point3(point)));
-        let indices = |tags: &[i64]| -> Vec<u32> {
-            tags.iter().filter_map(|&tag| self.node_tags.find(tag)).map(|node| first + node).collect()
+        let of_addition = |addition: &Addition| {
+            let words = addition.words.iter().map(|(word, label)| 48 + word.len() + label.len());
+            128 + addition.name.len() + size_of_val(&addition.tags[..]) + words.sum::<usize>()
         };
-        for (element, tags) in &self.elements {
-            match element.dimension() {
-                0 | 1 => mesh.points_and_lines += 1,
-                _ => mesh.add(*element, &indices(tags))?,
-            }
-        }
-        for ((members, _), set) in &self.sets {
-            let group = mesh.groups.entry(set.name.clone()).or_default();
-            if *members == Members::Nodes {
-                group.splice(..0, indices(&set.tags));
-                continue;
-            }
-            for element in set.tags.iter().filter_map(|&tag| self.element_tags.find(tag)) {
-                let nodes = indices(&self.elements[element as usize].1);
-                source.unfold(nodes.len(), size_of::<u32>())?;
-                group.extend(member(&nodes));
-            }
-        }
-        Ok(())
+        let of_tie = |tie: &TiedPair| 128 + tie.name.len() + tie.surfaces[0].len() + tie.surfaces[1].len();
+        let lists = self.additions.iter().map(of_addition).chain(self.ties.iter().map(of_tie));
+        64 * self.points.len() + 128 * self.elements.len() + lists.sum::<usize>()
     }
 }

@@ -122,9 +122,13 @@ fn skip_field(input: &mut Input) -> Result<(), String> {
             continue;
         }
         let (_, count) = (input.word()?, input.count()?.saturating_mul(input.count()?));
-        if input.accept("string") {
+        if input.accept("string") || input.accept("utf8_string") {
             input.rest_of_line();
             (0..count).try_for_each(|_| skip_string(input))?;
+        } else if input.accept("bit") {
+            end_heading(input);
+            // In binary, eight share a byte.
+            input.skip(if input.binary { count.div_ceil(8) } else { count }, Number::Unsigned(1))?;
         } else {
             number_type(input).and_then(|kind| input.skip(count, kind))?;
         }

@@ -1,14 +1,20 @@
 //! VTK's files, old and new, and the cell types that they share.
 
 mod array;
-pub mod legacy;
+mod legacy;
 pub mod xml;
 
+use super::source::Source;
 use crate::mesh::{Element, RawMesh};
 
 const POLY_LINE: u32 = 4;
 const STRIP: u32 = 6;
 const POLYGON: u32 = 7;
+
+/// A `.vtk` file, which some programs write in XML.
+pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
+    if bytes.trim_ascii_start().starts_with(b"<") { xml::read(bytes, source) } else { legacy::read(bytes, source) }
+}
 
 /// Adds the cells whose nodes end at each of `ends`. Nodes count from the point `first`.
 fn add_cells(mesh: &mut RawMesh, first: usize, nodes: &[u32], ends: &[u32], kinds: &[u32]) -> Result<(), String> {
