@@ -43,7 +43,7 @@ pub fn film(
     }
     check_writable(path).map_err(Error::BadInput)?;
     let (mut renderer, fps) = (shot.renderer(workshop)?, setups[0].scene.world.fps);
-    let stride = format.stride(fps);
+    let stride = format.stride(shot.size.into(), fps);
     let Rehearsal { scales, frames, kept, samples, failure } = rehearse(setups, workshop, shot, stride, progress)?;
 
     let look = shot.look(setups, &samples[0], scales);

@@ -95,3 +95,17 @@ fn a_gif_keeps_time_at_any_frame_rate_and_a_failed_run_keeps_its_good_frames() {
     assert!(pliant(here, 2, "render s.toml --size 33x17 --out a.mp4").contains("even"));
     assert!(pliant(here, 2, "render s.toml --out gone/a.mp4").contains("folder does not exist"));
 }
+
+#[test]
+fn an_mp4_declares_a_level_that_carries_its_size_and_rate() {
+    use pliant::export::FilmFormat::Mp4;
+    // The least levels by table A-1 of H.264, times ten.
+    for (size, fps, level) in [([1280, 720], 30.0, 31), ([1280, 720], 60.0, 32), ([1280, 720], 240.0, 51)] {
+        let mut film = Mp4.start(size, fps, std::iter::empty()).unwrap();
+        film.add(&vec![128; 4 * 1280 * 720], 0.0, 1.0 / fps).unwrap();
+        let file = film.finish().unwrap();
+        let setup = &file[file.windows(4).position(|word| word == b"avcC").unwrap() + 4..];
+        assert_eq!([setup[3], setup[11]], [level; 2], "in the container and in the stream, at {fps}");
+    }
+    assert_eq!([[1920, 1080], [3840, 2160]].map(|size| Mp4.stride(size, 240.0)), [1, 4]);
+}

@@ -30,8 +30,8 @@ impl FilmFormat {
     }
 
     /// It holds every so-manieth frame. Viewers slow down a GIF of more than 50 pictures a second.
-    pub fn stride(self, fps: f64) -> usize {
-        let fastest = if self == Self::Gif { 50.0 } else { 240.0 };
+    pub fn stride(self, size: [u32; 2], fps: f64) -> usize {
+        let fastest = if self == Self::Gif { 50.0 } else { mp4::fastest(size) };
         (fps / fastest).ceil().max(1.0) as usize
     }
 
