@@ -1,20 +1,24 @@
 //! Frames to files.
 
 mod film;
+mod folder;
 mod history;
 mod obj;
+mod pvd;
 pub mod rows;
 mod table;
 mod vtu;
 
 pub use film::FilmFormat;
+pub use folder::Folder;
 pub use history::History;
 pub use obj::write_obj;
+pub use pvd::Collection;
 pub use table::write_table;
-pub use vtu::{listed_in_pvd, write_mesh, write_pvd, write_vtu};
+pub use vtu::{write_mesh, write_vtu};
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// Whether the name ends in one of these extensions, in any letter case.
@@ -53,14 +57,25 @@ fn replace(path: &Path, write: impl FnOnce(&File) -> std::io::Result<()>) -> Res
     let replace = || -> std::io::Result<()> {
         let (draft, target) = draft_for(path)?;
         write(draft.as_file())?;
-        draft.persist(&target).map(drop).map_err(|failure| failure.error)
+        draft.into_temp_path().persist(&target).map_err(|failure| failure.error)
     };
     replace().map_err(|cause| cannot_write(path, cause))
 }
 
 /// Replaces a file in one step, once the new one is on the disk, so that even a power cut leaves one of them whole.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    replace(path, |mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+    replace(path, |mut file| file.write_all(bytes).and_then(|()| sync(file)))
+}
+
+/// Fails only if data was lost. Some file systems cannot sync at all, such as an SMB share under macOS, and each says
+/// so by an error of its own.
+fn sync(file: &File) -> std::io::Result<()> {
+    const EIO: i32 = 5;
+    let is_loss = |cause: &std::io::Error| {
+        matches!(cause.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)
+            || (cfg!(unix) && cause.raw_os_error() == Some(EIO))
+    };
+    file.sync_all().or_else(|cause| if is_loss(&cause) { Err(cause) } else { Ok(()) })
 }
 
 /// Writes rows of 8-bit RGBA as a PNG file.

@@ -1,7 +1,7 @@
 //! CSV files that grow by whole rows, so that a run which is cut off leaves them readable.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 
 /// The fewest digits that read back exactly.
 pub fn digits(value: f64) -> String {
@@ -24,6 +24,6 @@ pub fn line(cells: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
 
 /// Adds lines to the end of a file. If they do not all fit, none of them stays.
 pub fn append(mut file: &File, lines: &[u8]) -> std::io::Result<()> {
-    let length = file.metadata()?.len();
+    let length = file.seek(SeekFrom::End(0))?;
     file.write_all(lines).inspect_err(|_| drop(file.set_len(length)))
 }

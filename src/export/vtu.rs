@@ -1,12 +1,11 @@
-//! VTK's XML formats: a body at one frame, and the list that plays a run.
+//! VTK's XML grid: a body at one frame.
 
 use super::replace;
 use crate::frame::{Location, State};
 use crate::mesh::{CellKind, Mesh, Midpoints};
 use base64::prelude::BASE64_STANDARD;
-use quick_xml::events::Event;
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const BYTE_ORDER: &str = if cfg!(target_endian = "little") { "LittleEndian" } else { "BigEndian" };
 
@@ -79,29 +78,4 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
         writeln!(file, "</Piece></UnstructuredGrid></VTKFile>")?;
         file.flush()
     })
-}
-
-/// The meshes beside it that a list from [`write_pvd`] names.
-pub fn listed_in_pvd(path: &Path) -> Vec<PathBuf> {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    let mut reader = quick_xml::Reader::from_str(&text);
-    let events = std::iter::from_fn(|| reader.read_event().ok().filter(|event| *event != Event::Eof));
-    let file = |event: Event| {
-        let Event::Empty(tag) = event else { return None };
-        let name = String::from_utf8(tag.try_get_attribute("file").ok()??.value.into()).ok()?;
-        (name.ends_with(".vtu") && Path::new(&name).components().count() == 1).then(|| path.with_file_name(name))
-    };
-    events.filter_map(file).collect()
-}
-
-/// Lists (time, body index, file name). The names come from validated body names, so none needs escaping.
-pub fn write_pvd(path: &Path, files: &[(f64, usize, String)]) -> Result<(), String> {
-    let entry = |(time, part, file): &(f64, usize, String)| {
-        format!("<DataSet timestep=\"{time}\" part=\"{part}\" file=\"{file}\"/>\n")
-    };
-    let entries: String = files.iter().map(entry).collect();
-    let text = format!(
-        "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\"><Collection>\n{entries}</Collection></VTKFile>\n"
-    );
-    replace(path, |mut file| file.write_all(text.as_bytes()))
 }

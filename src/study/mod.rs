@@ -9,6 +9,7 @@ pub mod lab;
 mod open;
 mod pages;
 mod picture;
+mod results;
 mod run;
 mod sweep;
 

@@ -1,12 +1,12 @@
 //! Simulating with no window, and writing the results.
 
 use super::Error;
-use crate::export::{History, cannot_write, listed_in_pvd, write_pvd, write_vtu};
+use super::results::Results;
 use crate::frame::{Frame, Measurements};
-use crate::scene::{Document, Scene, Setup};
+use crate::scene::{Scene, Setup};
 use crate::world::{Command, Workshop, World};
 use rayon::prelude::*;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -79,8 +79,9 @@ fn run_one(
     // Earlier results are replaced only once the scene has proved sound.
     let mut frame = advance(Command::Settle)?;
     let folder = options.out.as_ref().map(|out| setup.name.iter().fold(out.clone(), |out, variant| out.join(variant)));
-    let results =
-        folder.map(|folder| Results::create(folder, &setup.scene, &constants, last, options.given.as_deref()));
+    let results = folder.map(|folder| {
+        Results::create(&folder, &repeating(&setup.scene, &constants, last), &frame, options.given.as_deref())
+    });
     let mut results = results.transpose().map_err(Error::BadInput)?;
     let outcome = loop {
         let is_due = options.every > 0 && frame.index.is_multiple_of(options.every);
@@ -101,82 +102,12 @@ fn run_one(
     outcome.map(|()| Summary { variant: setup.name.clone(), last: frame, seconds, totals, scene_file })
 }
 
-/// The files of one run.
-struct Results {
-    folder: PathBuf,
-    scene_file: PathBuf,
-    history: History,
-    /// Time, body and name of each mesh written.
-    meshes: Vec<(f64, usize, String)>,
-    listed_at: Instant,
-}
-
-impl Results {
-    fn create(
-        folder: PathBuf,
-        scene: &Scene,
-        constants: &[Measurements],
-        last: usize,
-        given: Option<&Path>,
-    ) -> Result<Self, String> {
-        std::fs::create_dir_all(&folder).map_err(|cause| cannot_write(&folder, cause))?;
-        let inputs: Vec<PathBuf> =
-            scene.mesh_files().chain(given.map(PathBuf::from)).filter_map(|path| path.canonicalize().ok()).collect();
-        let is_input = |path: &PathBuf| path.canonicalize().is_ok_and(|path| inputs.contains(&path));
-        let scene_file =
-            ["scene.toml", "scene-repeat.toml"].map(|name| folder.join(name)).into_iter().find(|path| !is_input(path));
-        let scene_file = scene_file.ok_or_else(|| cannot_write(&folder, "that would overwrite the run's own input"))?;
-        let is_result = |input: &&PathBuf| {
-            let stem = input.file_name().and_then(|name| name.to_str()?.strip_suffix(".vtu")?.rsplit_once('_'));
-            let is_named_so = stem.is_some_and(|(body, frame)| {
-                scene.source_of(body).is_some() && frame.parse().is_ok_and(|frame: usize| frame <= last)
-            });
-            is_named_so && folder.canonicalize().is_ok_and(|folder| input.parent() == Some(&folder))
-        };
-        if let Some(input) = inputs.iter().find(is_result) {
-            return Err(cannot_write(input, "the run reads that mesh; give --out another folder"));
-        }
-        let mut repeat = scene.clone();
-        repeat.world.duration = Some(last as f64 / scene.world.fps);
-        repeat.bodies.iter_mut().zip(constants).for_each(|(body, constants)| {
-            body.complete(constants, 1.0 / scene.world.fps, scene.bodies.len() > 1 || body.repeat.is_some())
-        });
-        Document::of(&repeat).save(&scene_file)?;
-        // Frames of an earlier run would pass for this one's.
-        let earlier = listed_in_pvd(&folder.join("run.pvd"));
-        for stale in earlier.iter().filter(|path| path.exists() && !is_input(path)) {
-            std::fs::remove_file(stale).map_err(|cause| cannot_write(stale, cause))?;
-        }
-        let history = History::create(&folder.join("history.csv"))?;
-        Ok(Self { folder, scene_file, history, meshes: Vec::new(), listed_at: Instant::now() })
-    }
-
-    fn add(&mut self, frame: &Frame, with_meshes: bool) -> Result<(), String> {
-        self.history.append(frame)?;
-        if with_meshes { self.write_meshes(frame) } else { Ok(()) }
-    }
-
-    fn write_meshes(&mut self, frame: &Frame) -> Result<(), String> {
-        for (index, body) in frame.bodies.iter().enumerate() {
-            let name = format!("{}_{:04}.vtu", body.name, frame.index);
-            write_vtu(&self.folder.join(&name), &*body.state)?;
-            self.meshes.push((frame.time, index, name));
-        }
-        // Often enough that a run which is cut off still plays.
-        if frame.index == 0 || self.listed_at.elapsed().as_secs() > 0 { self.list() } else { Ok(()) }
-    }
-
-    fn list(&mut self) -> Result<(), String> {
-        self.listed_at = Instant::now();
-        write_pvd(&self.folder.join("run.pvd"), &self.meshes)
-    }
-
-    /// `last` is the last good frame, which is always written.
-    fn finish(mut self, last: &Frame) -> Result<PathBuf, String> {
-        if self.meshes.last().is_none_or(|entry| entry.0 != last.time) {
-            self.write_meshes(last)?;
-        }
-        self.list()?;
-        Ok(self.scene_file)
-    }
+/// The scene with its defaults written out, and ending at frame `last`.
+fn repeating(scene: &Scene, constants: &[Measurements], last: usize) -> Scene {
+    let mut repeat = scene.clone();
+    repeat.world.duration = Some(last as f64 / scene.world.fps);
+    repeat.bodies.iter_mut().zip(constants).for_each(|(body, constants)| {
+        body.complete(constants, 1.0 / scene.world.fps, scene.bodies.len() > 1 || body.repeat.is_some())
+    });
+    repeat
 }

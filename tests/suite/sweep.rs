@@ -1,5 +1,7 @@
 //! Sweeps, and what is left when a run is cut off or the disk fills.
 
+mod folders;
+
 use crate::commands::{column, folder_with, pliant};
 use crate::scenes::GOOD;
 use crate::support::assert_near;
@@ -149,10 +151,7 @@ fn a_full_disk_leaves_whole_rows_whole_meshes_and_the_old_scene() {
     assert_whole_meshes(&out);
 
     let scene = std::fs::read(out.join("scene.toml")).unwrap();
-    assert!(
-        with_little_room(here, 0, "run s.toml --out out --set b.material.young=5e6")
-            .contains("cannot write out/scene.toml")
-    );
+    assert!(with_little_room(here, 0, "run s.toml --out out --set b.material.young=5e6").contains("cannot write out/"));
     assert_eq!(std::fs::read(out.join("scene.toml")).unwrap(), scene);
 
     let many: Vec<String> = (1..60).map(|number| format!("{number}e6")).collect();

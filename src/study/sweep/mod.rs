@@ -1,5 +1,6 @@
 //! One run for each combination of some values, and one row for each run.
 
+mod fingerprint;
 mod table;
 
 use super::Error;
@@ -8,6 +9,7 @@ use crate::frame::Measurements;
 use crate::scene::{Document, Setup};
 use crate::sync::lock;
 use crate::world::{Command, Workshop, World};
+use fingerprint::fingerprint;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -96,8 +98,8 @@ impl<'a> Sweep<'a> {
 
         let mut leading: Vec<String> = variations.iter().map(|varied| text_cell(&varied.path)).collect();
         leading.extend(variants[0].is_some().then(|| "variant".into()));
-        let table = Table::new(&options.out, leading);
-        let done = table.open(&fingerprint(document, &setups, options)).map_err(Error::BadInput)?;
+        let table = Table::new(&options.out, leading, fingerprint(document, &setups, options), options.shard);
+        let done = table.open().map_err(Error::BadInput)?;
         let own = (options.shard[0] - 1..count).step_by(options.shard[1]);
         let (before, waiting): (Vec<usize>, _) = own.partition(|run| done.contains(run));
         Ok(Self { document, options, variants, table, waiting, done_before: before.len() })
@@ -174,23 +176,4 @@ fn setup(document: &Document, variations: &[Variation], variants: usize, run: us
     }
     let setup = document.setups().map_err(Error::BadInput)?.into_iter().nth(run % variants);
     setup.ok_or_else(|| Error::BadInput("error: --vary cannot change the list of variants".into()))
-}
-
-/// All that decides the results, so that rows of another sweep are never taken for this one's.
-fn fingerprint(document: &Document, setups: &[Setup], options: &SweepOptions) -> String {
-    let mut lines = vec![format!("pliant {}, frames {:?}", env!("CARGO_PKG_VERSION"), options.frames)];
-    lines.extend(options.variations.iter().map(|varied| format!("--vary {}={}", varied.path, varied.values.join(","))));
-    // A varied value may name a mesh file too.
-    let folder = &setups[0].scene.folder;
-    let values = options.variations.iter().flat_map(|varied| &varied.values);
-    let named = values
-        .map(|value| folder.join(value.trim_matches(['"', '\''])))
-        .filter(|path| crate::mesh::read::is_mesh(path));
-    for file in setups.iter().flat_map(|setup| setup.scene.mesh_files()).chain(named) {
-        let sum = std::fs::File::open(&file)
-            .map(flate2::CrcReader::new)
-            .and_then(|mut reader| std::io::copy(&mut reader, &mut std::io::sink()).map(|_| reader.crc().sum()));
-        lines.push(format!("{:?} has the checksum {:?}", file.file_name().unwrap_or_default(), sum.ok()));
-    }
-    lines.join("\n") + "\n\n" + &document.text()
 }

@@ -1,5 +1,6 @@
 //! `sweep.csv`. It is whole after every row, and several processes may add to it, taking turns by a lock.
 
+use super::fingerprint::is_fingerprint;
 use crate::export::rows::{append, line};
 use crate::export::{cannot_write, write_atomically};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -18,32 +19,73 @@ pub struct Table {
     folder: PathBuf,
     /// The columns before the measurements.
     leading: Vec<String>,
+    /// What `sweep.txt` holds for as long as the table is this sweep's.
+    fingerprint: String,
+    /// This process does part `[0]` of `[1]`.
+    shard: [usize; 2],
     /// On a network, a file's lock may not tell the threads of one process apart.
     turn: Mutex<()>,
 }
 
 impl Table {
-    pub fn new(folder: &Path, leading: Vec<String>) -> Self {
-        Self { folder: folder.into(), leading, turn: Mutex::default() }
+    pub fn new(folder: &Path, leading: Vec<String>, fingerprint: String, shard: [usize; 2]) -> Self {
+        Self { folder: folder.into(), leading, fingerprint, shard, turn: Mutex::default() }
     }
 
     pub fn file(&self) -> PathBuf {
         self.folder.join("sweep.csv")
     }
 
+    fn stamp(&self) -> PathBuf {
+        self.folder.join("sweep.txt")
+    }
+
     fn alone<T>(&self, job: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
         let (_turn, path) = (crate::sync::lock(&self.turn), self.folder.join(".sweep.lock"));
-        let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
-        let _lock = lock.map_err(|cause| cannot_write(&path, cause))?;
+        let lock = File::create(&path).map_err(|cause| cannot_write(&path, cause))?;
+        if lock.lock().is_err() {
+            self.check_only_shard()?;
+        }
         job()
     }
 
+    /// Without locks, shards cannot take turns. The first to come leaves its number, and the others are refused.
+    fn check_only_shard(&self) -> Result<(), String> {
+        let ([part, whole], path) = (self.shard, self.folder.join(".sweep.shard"));
+        if whole == 1 {
+            return Ok(());
+        }
+        let own = format!("{part}/{whole}");
+        let marked = File::create_new(&path).and_then(|file| append(&file, own.as_bytes()));
+        match marked.and(Ok(own.clone())).or_else(|_| std::fs::read_to_string(&path)) {
+            Ok(first) if first == own => Ok(()),
+            Ok(_) => Err(cannot_write(
+                &self.folder,
+                "another shard has used it, and its file system has no locks; give each shard a folder of its own",
+            )),
+            Err(cause) => Err(cannot_write(&path, cause)),
+        }
+    }
+
+    /// Does a job on the table, unless another sweep has been started in the folder since.
+    fn change(&self, job: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
+        self.alone(|| match std::fs::read(self.stamp()).is_ok_and(|stamp| stamp == self.fingerprint.as_bytes()) {
+            true => job(),
+            false => Err(cannot_write(&self.file(), "another sweep has taken it over; give --out another folder")),
+        })
+    }
+
     /// The runs that are done already. The rows of a sweep with another fingerprint are moved aside.
-    pub fn open(&self, fingerprint: &str) -> Result<HashSet<usize>, String> {
+    pub fn open(&self) -> Result<HashSet<usize>, String> {
         std::fs::create_dir_all(&self.folder).map_err(|cause| cannot_write(&self.folder, cause))?;
         self.alone(|| {
-            let (file, stamp) = (self.file(), self.folder.join("sweep.txt"));
-            let is_same = std::fs::read(&stamp).is_ok_and(|old| old == fingerprint.as_bytes());
+            let (file, stamp) = (self.file(), self.stamp());
+            let old = std::fs::read_to_string(&stamp).unwrap_or_default();
+            if let Some(foreign) = [&stamp, &file].into_iter().find(|path| !is_fingerprint(&old) && path.exists()) {
+                let cause = "Pliant has no record of writing it; move it, or give --out another folder";
+                return Err(cannot_write(foreign, cause));
+            }
+            let is_same = old == self.fingerprint;
             let rows = is_same.then(|| self.read().ok()).flatten();
             if rows.is_none() && file.exists() {
                 let mut names = (1..).map(|number| self.folder.join(format!("sweep-earlier-{number}.csv")));
@@ -51,7 +93,7 @@ impl Table {
                 std::fs::rename(&file, &aside).map_err(|cause| cannot_write(&aside, cause))?;
             }
             let rows = rows.unwrap_or_default();
-            write_atomically(&stamp, fingerprint.as_bytes())?;
+            write_atomically(&stamp, self.fingerprint.as_bytes())?;
             self.write(&rows)?;
             let is_done = |row: &Row| row.iter().any(|cell| cell.0 == "status" && cell.1 == "done");
             Ok(rows.iter().filter(|(_, row)| is_done(row)).map(|(&run, _)| run).collect())
@@ -71,15 +113,17 @@ impl Table {
             false => (name, value),
         });
         let row: Row = self.leading.iter().cloned().zip(leading).chain(measured).chain(trailing).collect();
-        self.alone(|| {
+        self.change(|| {
             let path = self.file();
             let failed = |cause: std::io::Error| cannot_write(&path, cause);
-            let file = File::options().read(true).append(true).open(&path).map_err(failed)?;
+            let file = File::options().read(true).write(true).open(&path).map_err(failed)?;
             let header = csv::Reader::from_reader(BufReader::new(&file)).headers().cloned().unwrap_or_default();
             let known: HashSet<&str> = header.iter().collect();
             if row.iter().all(|cell| known.contains(cell.0.as_str())) {
                 return append(&file, &laid_out(&row, header.iter())).map_err(failed);
             }
+            // Windows refuses to replace a file that is open.
+            drop(file);
             let mut rows = self.read()?;
             rows.insert(run, row);
             self.write(&rows)
@@ -88,7 +132,7 @@ impl Table {
 
     /// Puts the rows in the order of their runs.
     pub fn sort(&self) -> Result<(), String> {
-        self.alone(|| self.write(&self.read()?))
+        self.change(|| self.write(&self.read()?))
     }
 
     /// The newest row of each run, without its empty cells.
