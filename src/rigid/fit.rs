@@ -2,7 +2,9 @@
 //!
 //! The error has many local minima, since a tumbling body is chaotic. So a coarse grid is tried first, and Nelder-Mead
 //! searches start from its best points. Both run in parallel, and neither depends on the number of threads.
+//! Only constants for which the body's `dt` is a stable step can be the result.
 
+use super::model::STABLE_SHARE;
 use super::{BodyParameters, RigidSystem, Surroundings};
 use crate::body::{Failure, Watch};
 use crate::contact::{Contact, ContactSettings};
@@ -68,7 +70,7 @@ pub fn fit(request: &FitRequest, watch: &dyn Watch) -> Result<Fit, FitError> {
     let trial = Trial { request, path: twin_path(request, watch)?, stiffest, mass_per_point, runs: 0.into(), watch };
 
     let given = body.constants(gravity).contact;
-    let error_before = trial.error(body.contact);
+    let (error_before, was_stable) = trial.error(body.contact);
     let friction = body.reference.unwrap_or_default().friction;
     let grid = STIFFNESSES.iter().flat_map(|stiffness| {
         DAMPING_RATIOS
@@ -83,9 +85,10 @@ pub fn fit(request: &FitRequest, watch: &dyn Watch) -> Result<Fit, FitError> {
         return Err(FitError::Interrupted);
     }
     let better = |best: (f64, Contact), next: (f64, Contact)| if next.0 < best.0 { next } else { best };
-    let (error_after, Contact { ks, kd, mu }) = found.into_iter().fold((error_before, given), better);
+    let to_beat = if was_stable { error_before } else { f64::INFINITY };
+    let (error_after, Contact { ks, kd, mu }) = found.into_iter().fold((to_beat, given), better);
     if !error_after.is_finite() {
-        return Err(FitError::Failed("every set of constants that was tried blew up; lower `dt`".into()));
+        return Err(FitError::Failed("every set of constants that was tried is unstable; lower `dt`".into()));
     }
     watch.preparing("fitting", 1.0);
     Ok(Fit { ks, kd, mu, error_before, error_after })
@@ -97,23 +100,24 @@ fn twin_path(request: &FitRequest, watch: &dyn Watch) -> Result<Vec<DVec3>, FitE
     let contact = ContactSettings { ks: Some(0.0), kd: Some(0.0), mu: Some(0.0) };
     let reference = Some(request.body.reference.unwrap_or_default());
     let body = BodyParameters { contact, reference, ..request.body.clone() };
-    centers(request, body, watch, |system| system.twins.first().map(|twin| twin.kinematics().center))
+    follow(request, body, watch, |system| system.twins.first().map(|twin| twin.kinematics().center))
 }
 
-fn centers(
+/// What `read` finds at frames 1 and on.
+fn follow<T>(
     request: &FitRequest,
     body: BodyParameters,
     watch: &dyn Watch,
-    read: impl Fn(&RigidSystem) -> Option<DVec3>,
-) -> Result<Vec<DVec3>, FitError> {
+    read: impl Fn(&RigidSystem) -> Option<T>,
+) -> Result<Vec<T>, FitError> {
     let mut system =
         RigidSystem::new(vec![body], request.surroundings.clone()).map_err(|(_, cause)| FitError::Input(cause))?;
-    let center = |frame: usize| match system.advance(frame as f64 / request.fps, watch) {
+    let reading = |frame: usize| match system.advance(frame as f64 / request.fps, watch) {
         Ok(()) if !watch.wants_stop() => read(&system).ok_or(FitError::Failed("Rapier refused the shape".into())),
         Err((_, Failure::Diverged(cause) | Failure::Unheld(cause))) => Err(FitError::Failed(cause)),
         _ => Err(FitError::Interrupted),
     };
-    (1..=request.frames).map(center).collect()
+    (1..=request.frames).map(reading).collect()
 }
 
 /// Runs the body at points (ln(ks / stiffest), ln(damping ratio), mu).
@@ -130,23 +134,32 @@ impl Trial<'_> {
     fn contact(&self, point: &[f64]) -> Contact {
         let ks = self.stiffest * point[0].min(0.0).exp();
         let kd = 2.0 * point[1].exp().min(MOST_DAMPING_RATIO) * (ks * self.mass_per_point).sqrt();
-        Contact { ks, kd, mu: point[2].abs() }
+        // With ks scaled by s^2 and kd by s, the stable step goes as 1 / s, and the damping ratio stays.
+        let (body, settings) = (&self.request.body, ContactSettings { ks: Some(ks), kd: Some(kd), mu: None });
+        let limit = STABLE_SHARE * body.constants_with(settings, self.request.surroundings.gravity).stable_step;
+        let scale = body.dt.map_or(1.0, |dt| (limit / dt).min(1.0));
+        Contact { ks: scale * scale * ks, kd: scale * kd, mu: point[2].abs() }
     }
 
     fn error_at(&self, point: &[f64]) -> f64 {
         let Contact { ks, kd, mu } = self.contact(point);
-        self.error(ContactSettings { ks: Some(ks), kd: Some(kd), mu: Some(mu) })
+        let (error, is_stable) = self.error(ContactSettings { ks: Some(ks), kd: Some(kd), mu: Some(mu) });
+        if is_stable { error } else { f64::INFINITY }
     }
 
-    fn error(&self, contact: ContactSettings) -> f64 {
+    /// The error, and whether the step was a stable one: at rest, and for the points that touched at each frame.
+    fn error(&self, contact: ContactSettings) -> (f64, bool) {
         let runs = self.runs.fetch_add(1, Ordering::Relaxed);
         self.watch.preparing("fitting", (runs as f64 / RUNS as f64).min(0.99));
         let body = BodyParameters { contact, reference: None, ..self.request.body.clone() };
-        let path = centers(self.request, body, self.watch, |system| Some(system.states[0].kinematics.center));
-        path.map_or(f64::INFINITY, |path| {
-            let squares: f64 = path.iter().zip(&self.path).map(|(ours, twins)| ours.distance_squared(*twins)).sum();
-            (squares / (path.len() + 1) as f64).sqrt()
-        })
+        let at_rest = body.constants(self.request.surroundings.gravity).stable_step;
+        let read = |system: &RigidSystem| {
+            system.states.first().map(|state| (state.kinematics.center, state.dt <= state.limit))
+        };
+        let Ok(path) = follow(self.request, body, self.watch, read) else { return (f64::INFINITY, false) };
+        let squares: f64 = path.iter().zip(&self.path).map(|(ours, twins)| ours.0.distance_squared(*twins)).sum();
+        let is_stable = self.request.body.dt.is_none_or(|dt| dt <= at_rest) && path.iter().all(|frame| frame.1);
+        ((squares / (path.len() + 1) as f64).sqrt(), is_stable)
     }
 
     /// The least error near `start`, and its constants.

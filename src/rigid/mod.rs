@@ -9,6 +9,7 @@ mod broad;
 mod collide;
 pub mod dice;
 mod fit;
+mod ghosts;
 mod hold;
 mod island;
 mod links;

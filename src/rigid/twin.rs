@@ -1,5 +1,6 @@
 //! A body's reference twin, in a Rapier world that holds only it and the colliders.
 
+use super::ghosts::GhostFilter;
 use super::model::Model;
 use super::stage::{Scenery, Stage};
 use super::state::Kinematics;
@@ -9,7 +10,7 @@ use crate::contact::{ContactSettings, Placed, Solid};
 use crate::frame::RigidForm;
 use glam::DVec3;
 use rapier3d_f64::prelude::{
-    ColliderBuilder, MassProperties, PhysicsWorld, Pose, RigidBodyBuilder, RigidBodyHandle, SharedShape,
+    ActiveHooks, ColliderBuilder, MassProperties, PhysicsWorld, Pose, RigidBodyBuilder, RigidBodyHandle, SharedShape,
 };
 use std::sync::Arc;
 
@@ -26,9 +27,16 @@ pub struct Twin {
     /// The step if no body sets one. The twin ignores `contact`, so it is that of the default constants.
     default_step: f64,
     world: World,
+    ghosts: Arc<GhostFilter>,
     handle: RigidBodyHandle,
     obstacles: Vec<RigidBodyHandle>,
+    /// For how long it has been all but still, and its least speed in that time.
+    quiet: Option<(f64, f64)>,
+    asleep: bool,
 }
+
+/// Changes of speed below this share of the quiet speed are the solver's noise.
+const NOISE: f64 = 1e-4;
 
 /// Rapier's world, with a copy that leaves out only its working memory.
 struct World(PhysicsWorld);
@@ -77,8 +85,15 @@ impl Twin {
         world.integration_parameters.length_unit = model.size;
         world.integration_parameters.normalized_max_linear_velocity = f64::MAX;
         let surface = |shape| ColliderBuilder::new(shape).friction(friction).restitution(restitution);
+        let is_mesh = matches!(parameters.shape.skin().form, RigidForm::Mesh);
         let obstacles = placed.iter().map(|placed| {
-            world.insert(RigidBodyBuilder::kinematic_position_based().pose(pose(placed)), surface(solid(placed))).0
+            let mut collider = surface(solid(placed));
+            if matches!(placed.solid, Solid::Mesh(_)) || (is_mesh && !matches!(placed.solid, Solid::Plane)) {
+                collider = collider.active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS);
+                // The filter must see each triangle's contacts apart.
+                world.integration_parameters.contact_clustering = false;
+            }
+            world.insert(RigidBodyBuilder::kinematic_position_based().pose(pose(placed)), collider).0
         });
         let obstacles = obstacles.collect();
         let inertia = parameters.shape.inertia(parameters.mass);
@@ -87,7 +102,11 @@ impl Twin {
             .pose(Pose::from_parts(motion.center, motion.orientation))
             .linvel(motion.velocity)
             .angvel(motion.angular_velocity)
-            .gyroscopic_forces_enabled(true);
+            .gyroscopic_forces_enabled(true)
+            // Rapier would cap the spin at an eighth of a turn a step.
+            .allow_fast_rotation(true)
+            // Rapier would stop a body that moves by less than a tenth of its size a second.
+            .can_sleep(false);
         let (handle, _) = world.insert(builder, surface(shape(&parameters.shape)?).mass_properties(mass));
         let default_step = parameters.constants_with(ContactSettings::default(), world.gravity).default_step;
         Some(Self {
@@ -98,9 +117,12 @@ impl Twin {
             model: model.clone(),
             scenery: scenery.clone(),
             default_step,
+            ghosts: Arc::new(GhostFilter::new(&world.colliders)),
             world: World(world),
             handle,
             obstacles,
+            quiet: None,
+            asleep: false,
         })
     }
 
@@ -109,9 +131,11 @@ impl Twin {
         let count = step_count(duration, stage.dt.unwrap_or(self.default_step));
         self.dt = duration / count;
         let moving = || stage.obstacles.iter().zip(&self.obstacles).filter(|(obstacle, _)| obstacle.moves);
-        if self.is_asleep() && moving().next().is_none() {
+        let is_calm = moving().next().is_none();
+        if self.asleep && is_calm {
             return;
         }
+        let start = self.kinematics();
         let world = &mut self.world.0;
         world.integration_parameters.dt = self.dt;
         for step in 1..=count as usize {
@@ -120,10 +144,29 @@ impl Twin {
                     .set_next_kinematic_position(pose(&obstacle.at(stage.start + step as f64 * self.dt)));
             }
             let before = world.bodies[self.handle].linvel();
-            world.step();
+            world.step_with_events(&*self.ghosts, &());
             let acceleration = (world.bodies[self.handle].linvel() - before) / self.dt;
             self.contact_force = self.model.parameters.mass * (acceleration - stage.gravity);
         }
+        self.asleep = self.has_come_to_rest(start, duration) && is_calm;
+        if self.asleep {
+            let body = &mut self.world.0.bodies[self.handle];
+            body.set_linvel(DVec3::ZERO, false);
+            body.set_angvel(DVec3::ZERO, false);
+        }
+    }
+
+    /// Whether it has been as quiet as a body must be to sleep, for as long, and without gaining speed.
+    fn has_come_to_rest(&mut self, start: Kinematics, duration: f64) -> bool {
+        let (end, Model { size, quiet_speed, quiet_time, .. }) = (self.kinematics(), &*self.model);
+        let turn = 2.0 * (end.orientation - start.orientation).length();
+        let speed = (end.center.distance(start.center) + turn * size / 2.0) / duration;
+        self.quiet = match self.quiet {
+            _ if speed > *quiet_speed => None,
+            Some((time, least)) if speed <= least + NOISE * quiet_speed => Some((time + duration, least.min(speed))),
+            _ => Some((0.0, speed)),
+        };
+        self.quiet.is_some_and(|(time, _)| time >= *quiet_time)
     }
 
     pub fn kinematics(&self) -> Kinematics {
@@ -133,7 +176,7 @@ impl Twin {
     }
 
     pub fn is_asleep(&self) -> bool {
-        self.world.0.bodies[self.handle].is_sleeping()
+        self.asleep
     }
 }
 
