@@ -45,7 +45,7 @@ pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> 
     let text = format!(
         "format = 1\ntitle = {file}\nabout = \"Held at its base, and sagging under its own weight. Grab it and pull.\"\n\n\
          [[body]]\nname = \"body\"\nsolver = \"fem\"\nmesh = {file}\n\
-         material = {{ model = \"neo-hookean\", young = 1e6, poisson = 0.4, density = 1000 }}\n"
+         material = {{ young = 1e6, poisson = 0.4, density = 1000 }}\n"
     );
     let name = format!("the scene made for {}", path.display());
     let mut document = Document::parse(&text, &name, path.parent().unwrap_or(Path::new("")))?;
@@ -83,6 +83,7 @@ pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> 
 /// Young's modulus, by trial solves: size alone does not tell.
 fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> Result<f64, String> {
     let mut scene = (*document.setups()?[0].scene).clone();
+    let own_model = scene.bodies[0].material.model;
     let mut sag = |model: Model, young: f64| {
         (scene.bodies[0].material.model, scene.bodies[0].material.young) = (model, Some(young));
         world
@@ -97,7 +98,7 @@ fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> 
     let mut young = crushing * sag(Model::Linear, crushing).unwrap_or(1.0).max(1e-3) / SAG;
     for _ in 0..12 {
         young = format!("{young:.1e}").parse().unwrap_or(young);
-        if sag(Model::NeoHookean, young).is_some_and(|sag| sag < 2.0 * SAG) {
+        if sag(own_model, young).is_some_and(|sag| sag < 2.0 * SAG) {
             break;
         }
         young *= 2.0;
