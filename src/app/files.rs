@@ -43,7 +43,7 @@ impl Purpose {
     fn words(&self) -> [&'static str; 2] {
         match self {
             Self::Open => ["Open a scene or a mesh", "Open it"],
-            Self::Curve => ["A measured uniaxial curve", "Load it"],
+            Self::Curve => ["A measured curve", "Load it"],
             Self::Save(_) => ["Save the scene", "Save here"],
             Self::Export => ["Export: .vtu with its fields, or .obj", "Export here"],
             Self::Plot(_) => ["Save the plot's numbers", "Save here"],

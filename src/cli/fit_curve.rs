@@ -11,7 +11,7 @@ use std::path::PathBuf;
 #[group(id = "material")]
 #[command(next_help_heading = "For a FEM body")]
 pub struct Arguments {
-    /// A measured uniaxial test, as CSV [default: the scene's bench.curve]
+    /// A measured curve of the scene's bench.test, as CSV [default: the scene's bench.curve]
     #[arg(long, value_name = "FILE")]
     curve: Option<PathBuf>,
     /// Keep this parameter, or mu, as it is (repeatable)
@@ -33,7 +33,9 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
     let bench = setup.scene.bench.clone().unwrap_or_default();
     let (length, area) = (arguments.length.or(bench.length), arguments.area.or(bench.area));
     let curve = match &arguments.curve {
-        Some(file) => Some(Curve::read(file, Specimen { length, area })),
+        Some(file) => {
+            Some(Curve::read(file, Specimen { length, area }).map(|curve| Curve { test: bench.test, ..curve }))
+        }
         None => Curve::of(&BenchSpec { length, area, ..bench }, &setup.scene.folder),
     };
     let missing = || format!("the material of `{}` is fitted to a measured curve; give --curve FILE.csv", part.name);
@@ -43,6 +45,7 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
         let mut object = serde_json::to_value(&fit).expect("a fit is plain data");
         object["material"].as_object_mut().expect("it is a table").retain(|_, value| !value.is_null());
         (object["notes"], object["variant"]) = (curve.notes.into(), setup.name.clone().into());
+        object["test"] = serde_json::to_value(curve.test).expect("a test is a name");
         say(object);
         return Ok(());
     }
@@ -51,6 +54,7 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
     fit.fitted.iter().for_each(|estimate| say(format!("  {} = {estimate}", estimate.name)));
     let before = fit.error_before.map(|error| format!("{} Pa before, ", figure(error))).unwrap_or_default();
     say(format!("  RMS difference from {} points: {before}{} Pa after", fit.points, figure(fit.error_after)));
+    say(format!("  Fitted as the test {}.", value_of(&curve.test)));
     curve.notes.iter().for_each(|note| say(format!("  {note}")));
     Ok(())
 }

@@ -20,7 +20,7 @@ pub struct BenchSpec {
     pub stress: Stress,
     /// The ends of the plot. Left out, they follow the test and the measured curve.
     pub stretch: Option<[f64; 2]>,
-    /// A measured uniaxial curve, as a CSV file.
+    /// A measured curve of that test, as a CSV file.
     pub curve: Option<PathBuf>,
     /// The same written out: stretches, each with its nominal stress in pascals.
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -1,8 +1,8 @@
-//! A measured uniaxial curve, in stretch and pascals.
+//! A measured curve, in stretch and pascals.
 
 use super::columns::{Column, Quantity};
 use super::table::Table;
-use crate::material::bench::Stress;
+use crate::material::bench::{Stress, Test};
 use crate::mesh::read::read_bytes;
 use crate::scene::{BenchSpec, STRETCH_LIMITS};
 use std::path::Path;
@@ -14,7 +14,9 @@ const IMPLAUSIBLE_STRAIN: f64 = 12.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Curve {
-    /// Stretch and stress, in ascending order of stretch.
+    /// A file does not say, so it is uniaxial until a scene does.
+    pub test: Test,
+    /// Stretch and stress, in ascending order of stretch. In simple shear the "stretch" is 1 + the amount of shear.
     pub points: Vec<[f64; 2]>,
     pub stress: Stress,
     /// Which columns were read, what was assumed, and what was left out.
@@ -32,10 +34,17 @@ impl Curve {
     /// The measured curve of a scene in `folder`, if it has one.
     pub fn of(bench: &BenchSpec, folder: &Path) -> Option<Result<Self, String>> {
         let specimen = Specimen { length: bench.length, area: bench.area };
-        match &bench.curve {
-            Some(file) => Some(Self::read(&folder.join(file.to_string_lossy().replace('\\', "/")), specimen)),
-            None => (!bench.points.is_empty()).then(|| Self::sorted(bench.points.clone(), Stress::Nominal, Vec::new())),
-        }
+        let curve = match &bench.curve {
+            Some(file) => Self::read(&folder.join(file.to_string_lossy().replace('\\', "/")), specimen),
+            None if bench.points.is_empty() => return None,
+            None => Self::sorted(bench.points.clone(), Stress::Nominal, Vec::new()),
+        };
+        Some(curve.map(|curve| Self { test: bench.test, ..curve }))
+    }
+
+    /// What [`Test::stresses`] takes for the stretch of one of its points.
+    pub fn argument(&self, stretch: f64) -> f64 {
+        if self.test == Test::SimpleShear { stretch - 1.0 } else { stretch }
     }
 
     pub fn read(path: &Path, specimen: Specimen) -> Result<Self, String> {
@@ -103,7 +112,7 @@ impl Curve {
                 .into());
         }
         points.sort_by(|a, b| a[0].total_cmp(&b[0]));
-        Ok(Self { points, stress, notes })
+        Ok(Self { test: Test::Uniaxial, points, stress, notes })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The constants with which a material follows a measured uniaxial curve best, by least squares in the stress.
+//! The constants with which a material follows a measured curve best, by least squares in the stress.
 
 use super::Curve;
 use super::least_squares::{jacobian, minimise};
@@ -55,7 +55,7 @@ pub struct MaterialFit {
     pub points: usize,
 }
 
-/// The constants that a uniaxial curve can tell: those that act when the volume is kept.
+/// The constants that a curve can tell: those that act when the volume is kept.
 /// `mu` stands for the whole pair, which keeps its Poisson's ratio.
 pub fn unknowns(spec: &MaterialSpec) -> Vec<String> {
     let Some(formula) = spec.formula().ok().filter(|_| spec.model == Model::Custom) else {
@@ -109,8 +109,8 @@ fn averaged(points: &[[f64; 2]], count: usize) -> Vec<[f64; 3]> {
 
 /// Their norm is the RMS difference.
 fn differences(material: &Material, curve: &Curve, points: &[[f64; 3]]) -> Option<DVector<f64>> {
-    let stretches: Vec<f64> = points.iter().map(|point| point[0]).collect();
-    let stresses = Test::Uniaxial.stresses(material, curve.stress, &stretches);
+    let stretches: Vec<f64> = points.iter().map(|point| curve.argument(point[0])).collect();
+    let stresses = curve.test.stresses(material, curve.stress, &stretches);
     let weighted = points.iter().zip(stresses).map(|([_, measured, weight], stress)| (stress - measured) * weight);
     Some(DVector::from_iterator(points.len(), weighted)).filter(|differences| differences.norm().is_finite())
 }
@@ -191,6 +191,11 @@ pub fn fit_material(
     held: &[String],
     watch: &dyn Watch,
 ) -> Result<MaterialFit, String> {
+    if curve.test == Test::Volume {
+        return Err(
+            "a `volume` test tells the bulk modulus, which a fit keeps; set `bench.test` to the curve's own".into()
+        );
+    }
     let mut names = unknowns(spec);
     for name in held.iter().map(|name| name.to_lowercase()) {
         let name = match name.as_str() {
@@ -201,7 +206,7 @@ pub fn fit_material(
         names.retain(|unknown| unknown != name);
     }
     if names.is_empty() {
-        return Err("the material has no constant left that a uniaxial curve could tell".into());
+        return Err("the material has no constant left that the curve could tell".into());
     } else if curve.points.len() < names.len() {
         return Err(format!("{} points cannot tell {} constants", curve.points.len(), names.len()));
     }

@@ -27,7 +27,7 @@ fn measured(end: f64, count: u32, noise: f64, stress: impl Fn(f64) -> f64) -> Cu
         let stretch = 1.0 + (end - 1.0) * f64::from(k) / f64::from(count - 1);
         [stretch, stress(stretch) + noise * ((0..12).map(|_| random.f64()).sum::<f64>() - 6.0)]
     };
-    Curve { points: (0..count).map(point).collect(), stress: Stress::Nominal, notes: Vec::new() }
+    Curve { test: Test::Uniaxial, points: (0..count).map(point).collect(), stress: Stress::Nominal, notes: Vec::new() }
 }
 
 fn fit(spec: &MaterialSpec, curve: &Curve) -> MaterialFit {
@@ -136,4 +136,29 @@ fn the_command_fits_a_spreadsheet_and_prints_a_material_that_a_scene_takes() {
     for (flags, cause) in [("", "--curve"), (" --curve no.csv", "no.csv"), (" --curve m.csv --hold z", "`z`")] {
         assert!(pliant(folder.path(), 2, &format!("fit s.toml --body b{flags}")).contains(cause));
     }
+}
+
+#[test]
+fn a_curve_is_fitted_as_the_test_that_the_scene_names() {
+    let lines = "material = { shear = 1e5, poisson = 0.499999 }\n[bench]\ncurve = 'c.csv'";
+    let folder = folder_with("s.toml", &block(0.0, [1.0; 3], [1; 3], lines));
+    // The nominal stress of an incompressible neo-Hookean rubber over its shear modulus, at a strain e.
+    type Law = fn(f64) -> f64;
+    let laws: [(&str, Law); 4] = [
+        ("uniaxial", |e| 1.0 + e - (1.0 + e).powi(-2)),
+        ("equibiaxial", |e| 1.0 + e - (1.0 + e).powi(-5)),
+        ("pure-shear", |e| 1.0 + e - (1.0 + e).powi(-3)),
+        ("simple-shear", |e| e),
+    ];
+    for (test, law) in laws {
+        let rows: String = (0..20).map(|k| f64::from(k) / 20.0).map(|e| format!("{e},{}\n", 4e5 * law(e))).collect();
+        std::fs::write(folder.path().join("c.csv"), format!("strain,stress\n{rows}")).unwrap();
+        for source in ["", " --curve c.csv"] {
+            let said = pliant(folder.path(), 0, &format!("fit s.toml --body b --json --set bench.test={test}{source}"));
+            let fit: serde_json::Value = serde_json::from_str(&said).unwrap();
+            assert_eq!(fit["test"], test);
+            assert_near(fit["fitted"][0]["value"].as_f64().unwrap(), 4e5, 1e-3);
+        }
+    }
+    assert!(pliant(folder.path(), 2, "fit s.toml --body b --set bench.test=volume").contains("bulk modulus"));
 }

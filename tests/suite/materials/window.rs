@@ -68,6 +68,8 @@ fn a_curve_is_loaded_and_fitted_and_stays_with_the_saved_scene() {
     window.enter("m.csv");
     window.wait_to_show("m.csv, 20 points");
     assert!(window.shows("b (Mooney-Rivlin)"));
+    window.click("Equibiaxial");
+    window.wait_to_show("The curve is of this test");
     window.click("Fit b");
     window.wait_until(|app| app.session().scene(0).bodies[0].material.shear.is_some());
     assert_near(window.body().material.shear(), 4e5, 2e-3);

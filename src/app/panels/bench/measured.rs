@@ -33,9 +33,9 @@ impl Measured {
             Some(Err(TryRecvError::Disconnected)) => self.reading = None,
             Some(Err(TryRecvError::Empty)) | None => {}
         }
-        let BenchSpec { curve, points, length, area, .. } = spec.clone();
+        let BenchSpec { test, curve, points, length, area, .. } = spec.clone();
         let modified = curve.as_ref().and_then(|file| folder.join(file).metadata().ok()?.modified().ok());
-        let source = (BenchSpec { curve, points, length, area, ..BenchSpec::default() }, modified);
+        let source = (BenchSpec { test, curve, points, length, area, ..BenchSpec::default() }, modified);
         if self.source.as_ref().is_some_and(|old| old.0.curve != spec.curve) {
             *self = Self::default();
         }
@@ -70,7 +70,7 @@ impl Measured {
             let button = ui.button(with_icon(Icon::FileSpreadsheet, "Load a measured curve"));
             form.actions.extend(button.clicked().then_some(Action::BrowseCurves));
             ui.label(
-                RichText::new("A uniaxial test as CSV, to see here and to fit to. Or drop the file on the window.")
+                RichText::new("A CSV file of this test, to see here and to fit to. Or drop the file on the window.")
                     .small()
                     .weak(),
             );

@@ -5,7 +5,7 @@ mod measured;
 
 use super::Form;
 use crate::app::chart::{Chart, Line};
-use crate::app::widgets::{Quantity, Span, icon_button, row};
+use crate::app::widgets::{Quantity, Span, choice, icon_button, row};
 use crate::app::{Action, Change, Seen};
 use crate::material::bench::{Stress, Test};
 use crate::material::typed::PRESETS;
@@ -37,6 +37,8 @@ const SIDE_WIDTH: f32 = 236.0;
 pub struct Bench {
     measured: measured::Measured,
     fit: fit::Fitter,
+    /// With a measured curve, `bench.test` says how it was measured. A look at another test must not change that.
+    other_test: Option<Test>,
     /// The lines, and what they were made from.
     lines: Option<(Inputs, Vec<Line>)>,
 }
@@ -58,7 +60,7 @@ impl Bench {
     pub fn loading(file: &Path, scene: &Scene) -> Action {
         let folder = Path::new(".").join(&scene.folder).canonicalize().unwrap_or_default();
         let (at, name) = (KeyPath::top("bench"), file.strip_prefix(folder).unwrap_or(file).to_string_lossy());
-        let old = ["points", "stretch", "test", "open", "length", "area"].map(|key| Change::Remove(at.key(key)));
+        let old = ["points", "stretch", "open", "length", "area"].map(|key| Change::Remove(at.key(key)));
         Action::Edit(old.into_iter().chain([Change::set(at.key("curve"), &name)]).collect())
     }
 
@@ -66,11 +68,15 @@ impl Bench {
         let form = &mut Form { at: KeyPath::top("bench"), actions };
         let measured = self.measured.curve(spec, &seen.scene().folder, ui.ctx());
         let range = spec.stretch.or(measured.as_deref().map(extent)).unwrap_or([0.5, 2.5]);
-        let curve = measured.as_deref().filter(|_| spec.test == Test::Uniaxial);
+        self.other_test.take_if(|other| measured.is_none() || *other == spec.test);
+        let test = self.other_test.unwrap_or(spec.test);
+        let curve = measured.as_deref().filter(|curve| curve.test == test);
         // Without its width, a measured stress cannot be turned into the other kind.
         let stress = curve.map_or(spec.stress, |curve| curve.stress);
-        let choices = |ui: &mut Ui| {
-            form.choice(ui, "test", spec.test, TESTS);
+        let choices = |ui: &mut Ui| match choice(ui, test, TESTS) {
+            Some(new) if measured.is_some() => self.other_test = Some(new),
+            Some(new) => form.set("test", &new),
+            None => {}
         };
         let (kind, is_closed) = row(ui, choices, |ui| {
             let is_closed = icon_button(ui, Icon::X, "Close the test bench", true);
@@ -93,6 +99,12 @@ impl Bench {
         side.frame(egui::Frame::new().inner_margin(egui::Margin { left: 12, ..Default::default() })).show(ui, |ui| {
             egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 self.measured.ui(ui, spec, form);
+                if measured.is_some() && test != spec.test {
+                    let tip = "Plot the measured curve here, and fit to it as a curve of this test";
+                    if ui.button("The curve is of this test").on_hover_text(tip).clicked() {
+                        form.set("test", &test);
+                    }
+                }
                 self.fit.ui(ui, seen, measured.clone(), form.actions);
                 let tip = "The greatest stretch on the plot";
                 let reach = Quantity { name: "Plot up to", unit: "", tip, span: Span::Logarithmic(1.05, 10.0) };
@@ -101,7 +113,7 @@ impl Bench {
                 }
             });
         });
-        self.plot_ui(ui, Inputs { materials: materials(seen), test: spec.test, stress, range }, curve);
+        self.plot_ui(ui, Inputs { materials: materials(seen), test, stress, range }, curve);
     }
 
     fn plot_ui(&mut self, ui: &mut Ui, inputs: Inputs, curve: Option<&Curve>) {
@@ -119,7 +131,8 @@ impl Bench {
         let measured = curve.map(|curve| {
             let shown = curve.points[curve.points.partition_point(|point| point[0] < inputs.range[0])..].iter();
             let shown = shown.step_by(curve.points.len().div_ceil(400));
-            let points = shown.take_while(|point| point[0] <= inputs.range[1]).copied().collect();
+            let points = shown.take_while(|point| point[0] <= inputs.range[1]);
+            let points = points.map(|&[stretch, stress]| [curve.argument(stretch), stress]).collect();
             Line { name: "Measured".into(), points, is_scattered: true, ..Line::default() }
         });
         // An energy that locks goes to infinity, and would flatten all the others.
