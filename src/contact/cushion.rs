@@ -110,6 +110,11 @@ impl Cushion {
         self.start.normal
     }
 
+    /// Of its normal spring, in N/m.
+    pub fn stiffness(&self) -> f64 {
+        self.stiffness
+    }
+
     /// The same contact, seen from where the point is once it has `moved`.
     pub fn after(&self, moved: DVec3) -> Self {
         Self { squeeze: self.depth(moved), shear: self.stretch(moved), ..*self }

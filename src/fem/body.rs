@@ -1,9 +1,8 @@
 //! Finite elements as a [`Body`].
 
 use super::Method;
-use super::minimiser::LAGGED_CONTRAST;
 use super::model::Model;
-use super::motion::Motion;
+use super::motion::{Motion, kinetic_energy};
 use super::obstacles::Contacts;
 use super::parameters::{Constants, Dynamics, Integrator, Spectrum, contact_law};
 use super::problem::{Point, Problem};
@@ -17,9 +16,6 @@ use crate::sync::lock;
 use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// The [`LAGGED_CONTRAST`] of time steps, which are solved less closely than an equilibrium.
-const STEPPED_CONTRAST: f64 = 200.0;
-
 /// Past this contrast between regions, a failure may be for want of digits.
 const HARD_CONTRAST: f64 = 1e6;
 
@@ -28,7 +24,7 @@ pub struct FemBody {
     pub(super) name: String,
     pub(super) model: Arc<Model>,
     pub(super) material: Material,
-    method: Method,
+    pub(super) method: Method,
     pub(super) dynamics: Option<Dynamics>,
     settings: ContactSettings,
     pub(super) conditions: Arc<Conditions>,
@@ -142,12 +138,10 @@ impl FemBody {
 
     /// Takes a leg, and returns the force of each cushion.
     pub(super) fn go(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
-        let contrast = self.model.contrast(&self.material);
-        let most = if self.dynamics.is_some() { STEPPED_CONTRAST } else { LAGGED_CONTRAST };
-        let method = if contrast > most { Method::Newton } else { self.method };
-        if self.solver.minimiser.method != method {
-            self.solver = Solver::new(method);
+        if self.solver.minimiser.method != self.method {
+            self.solver = Solver::new(self.method);
         }
+        let contrast = self.model.contrast(&self.material);
         self.settle_or_travel(leg, pressing, watch).map_err(|mut failure| {
             if let (Failure::Diverged(cause) | Failure::Unheld(cause), true) = (&mut failure, contrast > HARD_CONTRAST)
             {
@@ -160,6 +154,7 @@ impl FemBody {
 
     fn settle_or_travel(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
         if self.dynamics.is_some() {
+            self.leave_inadmissible_pose()?;
             if leg.until > self.state.solution.time {
                 return self.travel(leg, pressing, watch);
             }
@@ -209,13 +204,8 @@ impl Body for FemBody {
     }
 
     fn kinetic_energy(&self) -> f64 {
-        let Some(motion) = self.dynamics.map(|_| self.motion_of(&self.state)) else { return 0.0 };
-        let doubled = motion
-            .velocity
-            .iter()
-            .zip(&self.model.volumes)
-            .map(|(velocity, volume)| velocity.length_squared() * volume);
-        doubled.sum::<f64>() * self.material.density / 2.0
+        self.dynamics
+            .map_or(0.0, |_| kinetic_energy(&self.model, self.material.density, &self.motion_of(&self.state).velocity))
     }
 
     fn rest_until(&mut self, time: f64) {

@@ -81,18 +81,20 @@ impl Descent {
         *at = trial.point;
     }
 
-    /// One step of a nonlinear solve.
+    /// One step of a nonlinear solve. `whole` is the trial of the whole step, if that has been made.
     pub fn step(
         &mut self,
         problem: &Problem,
         at: &mut Point,
         direction: Vec<DVec3>,
+        whole: Option<Trial>,
         fresh: bool,
         learn: bool,
     ) -> Result<(), Failure> {
         let line = Line::new(problem, at, &direction);
-        let first = line.trial(line.limit(1.0, self.reach));
-        let is_curved = !line.descends(&first) && line.best_share(&first) < 0.25;
+        let first = whole.unwrap_or_else(|| line.trial(line.limit(1.0, self.reach)));
+        let is_stretched = first.point.elastic.energy - at.elastic.energy > 0.5 * (first.point.energy - at.energy);
+        let is_curved = is_stretched && !line.descends(&first) && line.best_share(&first) < 0.25;
         let is_sound = first.point.energy.is_finite() && first.point.elastic.inverted <= at.elastic.inverted;
         if is_curved && fresh && !self.is_masked && self.leap.is_none() && is_sound {
             self.start_leap(at, first, direction);

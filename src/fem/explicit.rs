@@ -1,7 +1,7 @@
 //! One step of central differences: v += kick M^-1 f, then x += h v, where `kick` is the mean of this step and the last.
 
 use super::body::{FemBody, State};
-use super::motion::{Earlier, Motion};
+use super::motion::Motion;
 use super::obstacles::{Sweep, Touch};
 use super::problem::Point;
 use super::solver::Solution;
@@ -79,9 +79,8 @@ impl FemBody {
         }
         let contacts = sweep.leave(touches.into_iter(), &end, pressing.sum());
         let point = Point { u: end, energy: elastic.energy, noise: 0.0, gradient, reactions, elastic };
-        let (convergence, earlier) =
-            (Convergence { inverted: elastic.inverted, ..Convergence::default() }, None::<Earlier>);
-        let motion = Some(Arc::new(Motion { velocity, earlier, step, cautious: 0, halvings: motion.halvings }));
+        let convergence = Convergence { inverted: elastic.inverted, ..Convergence::default() };
+        let motion = Some(Arc::new(Motion { step, halvings: motion.halvings, ..Motion::new(velocity) }));
         let solution =
             Solution { conditions, time: leg.until, problem, point, solved: true, convergence, tangled_energy: 0.0 };
         Ok(State { solution, contacts, motion })

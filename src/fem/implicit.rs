@@ -6,10 +6,12 @@
 use super::body::{FemBody, State};
 use super::descent::diverged;
 use super::minimiser::Goal;
-use super::motion::{Earlier, Motion, spin};
+use super::motion::{Earlier, Motion, kinetic_energy};
 use super::obstacles::{Sweep, Touching};
 use super::parameters::Integrator;
-use super::problem::{Inertia, Problem};
+use super::passivity::{Energies, most_work};
+use super::problem::{Inertia, Point, Problem};
+use super::rigid_motion::{mean, nearest_rigid_motion, spin};
 use super::solver::Solution;
 use super::vector::{add_scaled, longest, scale, stepped};
 use crate::body::{Failure, Leg, Pressing};
@@ -63,22 +65,44 @@ impl FemBody {
         let goal = Goal::Step { motion: longest(&stepped(&end, -1.0, u)) };
         self.solver.carry_holds(&Problem { inertia: Some(inertia.clone()), ..problem.clone() }, &mut end)?;
         let mut touching = Touching { touches: sweep.find(&end), others: pressing.cushions.clone() };
+        let kinetic = |velocity: &[DVec3]| kinetic_energy(&problem.model, problem.material.density, velocity);
+        let elastic = if problem.same_energy(&from.solution.problem) {
+            from.solution.point.elastic.energy
+        } else {
+            problem.model.gradient(&problem.material, u, None).0.energy
+        };
         let mut passes = 0;
-        let (mut problem, point) = loop {
+        let (mut problem, point, velocity, surplus) = loop {
             passes += 1;
             let posed =
                 Problem { inertia: Some(inertia.clone()), touches: touching.in_problem(&sweep), ..problem.clone() };
             let mut point = posed.at(end);
+            if passes == 1 {
+                point = unstretched(&posed, point, u, elastic);
+            }
             if !point.energy.is_finite() {
                 point = posed.at(u.clone());
             }
             self.solver.minimiser.minimise(&posed, &mut point, goal, &|_, _, _| true)?;
             let revision = touching.revise(&sweep, &point.u, false);
-            if earlier.is_some() && is_jolted(&problem, &sweep, &touching, &point.u, &motion) {
+            let mut needs_euler = earlier.is_some() && is_jolted(&problem, &sweep, &touching, &point.u, &motion);
+            let is_settled = revision.change <= SETTLED || (passes >= PASSES && revision.missed_depth == 0.0);
+            if is_settled && !needs_euler {
+                let mut velocity = stepped(&point.u, -1.0, &origin);
+                scale(&mut velocity, inertia.weight.sqrt());
+                let before = Energies { kinetic: kinetic(&motion.velocity), elastic };
+                let after = Energies { kinetic: kinetic(&velocity), elastic: point.elastic.energy };
+                let (work, noise) =
+                    (most_work(&from.solution, &posed, &point), from.solution.point.noise + point.noise);
+                match motion.surplus.after(before, after, work, noise) {
+                    Some(surplus) => break (posed, point, velocity, surplus),
+                    None if earlier.is_some() => needs_euler = true,
+                    None => return Err(diverged("even its shortest step would create energy")),
+                }
+            }
+            if needs_euler {
                 (earlier, cautious) = (None, CAUTIOUS_STEPS);
                 (inertia, origin) = self::inertia(&problem, u, &motion, None, step, damping);
-            } else if revision.change <= SETTLED || (passes >= PASSES && revision.missed_depth == 0.0) {
-                break (posed, point);
             } else if passes >= 2 * PASSES {
                 return Err(diverged("its contacts do not settle"));
             }
@@ -88,10 +112,8 @@ impl FemBody {
             cautious = CAUTIOUS_STEPS;
         }
         let (contacts, forces) = touching.leave(&sweep, &point.u, pressing.sum());
-        let mut velocity = stepped(&point.u, -1.0, &origin);
-        scale(&mut velocity, inertia.weight.sqrt());
         let earlier = Some(Earlier { u: u.clone(), velocity: motion.velocity.clone() });
-        let motion = Some(Arc::new(Motion { velocity, earlier, step, cautious, halvings: motion.halvings }));
+        let motion = Some(Arc::new(Motion { velocity, earlier, step, cautious, halvings: motion.halvings, surplus }));
         let convergence = Convergence { inverted: point.elastic.inverted, ..self.solver.minimiser.convergence };
         (problem.inertia, problem.touches) = Default::default();
         let solution =
@@ -130,15 +152,27 @@ fn guess(problem: &Problem, from: &State, motion: &Motion, step: f64, gravity: D
     if let Some(earlier) = motion.earlier.as_ref().filter(|_| is_smooth) {
         add_scaled(&mut end, step * step / (2.0 * motion.step), &stepped(&motion.velocity, -1.0, &earlier.velocity));
     } else if problem.held.is_empty() && !problem.is_quadratic() {
-        let (center, spin) = spin(model, u, &motion.velocity);
         let is_flying = !from.contacts.is_pressed() && from.contacts.pushed == DVec3::ZERO && model.dimension() == 3;
-        for ((end, &rest), &u) in end.iter_mut().zip(&model.rest).zip(u) {
-            let acceleration =
-                spin.cross(spin.cross(rest + u - center)) / 2.0 + if is_flying { gravity } else { DVec3::ZERO };
-            *end += step * step * acceleration;
+        for nodes in &model.pieces {
+            let (drift, spin) =
+                (mean(model, nodes, |node| motion.velocity[node]), spin(model, nodes, u, &motion.velocity));
+            for &node in nodes {
+                let turning = spin.cross(motion.velocity[node] - drift) / 2.0;
+                end[node] += step * step * (turning + if is_flying { gravity } else { DVec3::ZERO });
+            }
         }
     }
     end
+}
+
+/// `guess`, or the shape at `u` moved rigidly to where the guess is, if that is better. Extrapolation stretches a body
+/// that turns, and the stress of that would spoil a hard body's factor. `elastic` is the energy at `u`.
+fn unstretched(problem: &Problem, guess: Point, u: &[DVec3], elastic: f64) -> Point {
+    if problem.is_quadratic() || guess.elastic.energy <= 2.0 * elastic {
+        return guess;
+    }
+    let rigid = problem.at(nearest_rigid_motion(&problem.model, u, &guess.u));
+    if rigid.energy < guess.energy || !guess.energy.is_finite() { rigid } else { guess }
 }
 
 /// Whether the colliders stop more than `JOLT` of the body's mass in this step.

@@ -1,8 +1,12 @@
 //! How far to go along a direction.
+//!
+//! The line follows the screw motion of each piece. A straight one would stretch a turning body by half the square of
+//! the angle, and for a hard body that outweighs all else.
 
 use super::problem::{Point, Problem};
+use super::rigid_motion::{mean_rotation, spin};
 use super::vector::{dot, longest, stepped};
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 /// No step stretches or turns an edge by more than this share of its length.
 pub const MAX_EDGE_CHANGE: f64 = 0.6;
@@ -12,6 +16,8 @@ pub struct Line<'a> {
     problem: &'a Problem,
     start: &'a Point,
     direction: &'a [DVec3],
+    /// How each piece turns along `direction`. Empty for a straight line.
+    spins: Vec<DVec3>,
     /// The derivative at the start.
     pub slope: f64,
 }
@@ -25,7 +31,16 @@ pub struct Trial {
 
 impl<'a> Line<'a> {
     pub fn new(problem: &'a Problem, start: &'a Point, direction: &'a [DVec3]) -> Self {
-        Self { problem, start, direction, slope: dot(&start.gradient, direction) }
+        let mut line = Self::straight(problem, start, direction);
+        if !problem.is_quadratic() {
+            let model = &problem.model;
+            line.spins = model.pieces.iter().map(|nodes| spin(model, nodes, &start.u, direction)).collect();
+        }
+        line
+    }
+
+    pub fn straight(problem: &'a Problem, start: &'a Point, direction: &'a [DVec3]) -> Self {
+        Self { problem, start, direction, spins: Vec::new(), slope: dot(&start.gradient, direction) }
     }
 
     /// `length`, or less if that would change an edge by more than `edge_change`, or plunge into a contact.
@@ -38,8 +53,21 @@ impl<'a> Line<'a> {
     }
 
     pub fn trial(&self, length: f64) -> Trial {
-        let point = self.problem.at(stepped(&self.start.u, length, self.direction));
-        Trial { length, slope: dot(&point.gradient, self.direction), point }
+        if self.spins.is_empty() {
+            let point = self.problem.at(stepped(&self.start.u, length, self.direction));
+            return Trial { length, slope: dot(&point.gradient, self.direction), point };
+        }
+        let (mut u, mut tangent) = (self.start.u.clone(), self.direction.to_vec());
+        for (nodes, &spin) in self.problem.model.pieces.iter().zip(&self.spins) {
+            let (chord, turn) =
+                (mean_rotation(spin * length) * length, DMat3::from_quat(glam::DQuat::from_scaled_axis(spin * length)));
+            for &node in nodes {
+                u[node] += chord * tangent[node];
+                tangent[node] = turn * tangent[node];
+            }
+        }
+        let point = self.problem.at(u);
+        Trial { length, slope: dot(&point.gradient, &tangent), point }
     }
 
     /// The change of energy. Where rounding hides it, the trapezium rule on the slopes gives it (Hager and Zhang 2005).
@@ -59,11 +87,25 @@ impl<'a> Line<'a> {
         Some(expected / (2.0 * (expected - self.rise(trial)))).filter(|share| share.is_finite()).unwrap_or(0.0)
     }
 
+    /// The same for a line that is straight as far as some kink, and a parabola from there, as it is where a stiff
+    /// contact closes. Stopping short of the kink would hide that contact from the next iteration too.
+    fn share_past_kink(&self, trial: &Trial) -> f64 {
+        let (excess, steepening) = (self.rise(trial) - trial.length * self.slope, trial.slope - self.slope);
+        let curved = 2.0 * excess / (steepening * trial.length);
+        match curved {
+            0.0..1.0 => 1.0 - curved * trial.slope / steepening,
+            _ if excess.is_finite() => self.best_share(trial),
+            _ => 0.5,
+        }
+    }
+
     /// Shortens `trial` until it descends, or lengthens it while the line is still steep. `None` if nothing descends.
     pub fn search(&self, mut trial: Trial) -> Option<Trial> {
         if !self.descends(&trial) {
-            for _ in 0..40 {
-                trial = self.trial(trial.length * self.best_share(&trial).clamp(0.1, 0.5));
+            for attempt in 0..40 {
+                // Next to a pole of the energy, that model would creep.
+                let most = if attempt % 4 == 3 { 0.5 } else { 1.0 };
+                trial = self.trial(trial.length * self.share_past_kink(&trial).clamp(0.01, most));
                 if self.descends(&trial) {
                     return Some(trial);
                 }

@@ -28,10 +28,6 @@ const SINGLE_RANGE: f64 = 3e4;
 /// An old factor is trusted while no mode has fallen below this share of the stiffness that it has there.
 const LEAST_RATIO: f64 = 0.25;
 
-/// Past this contrast between regions only Newton's method will do. An old factor is far too stiff for a hard part that has
-/// turned, and an error that is nothing in that part's displacement is large in its forces.
-pub const LAGGED_CONTRAST: f64 = 3e3;
-
 /// Sees each iterate. It returns false to stop the solve.
 pub type Observer<'a> = &'a dyn Fn(&Problem, &Point, Convergence) -> bool;
 
@@ -56,7 +52,7 @@ pub struct Minimiser {
     pub outdated: bool,
     ledger: Ledger,
     /// The force of the weakest mode found last, and the factor that gives random forces a like size.
-    probe: (Vec<DVec3>, f64),
+    probe: Option<(Vec<DVec3>, f64)>,
     random: fastrand::Rng,
 }
 
@@ -78,7 +74,7 @@ impl Minimiser {
             convergence: Convergence::default(),
             outdated: true,
             ledger: Ledger::default(),
-            probe: (Vec::new(), 0.0),
+            probe: None,
             random: fastrand::Rng::with_seed(1),
         }
     }
@@ -116,7 +112,7 @@ impl Minimiser {
                     return self.refresh(problem, at, true);
                 }
                 let unit = longest(&mode.force) / size;
-                self.probe = (mode.force, unit);
+                self.probe = Some((mode.force, unit));
             }
         }
         Ok(())
@@ -155,11 +151,12 @@ impl Minimiser {
 
             let line = Line::new(problem, at, &direction);
             let is_small = is_small(problem, at, [*first_size.get_or_insert(size), size], -line.slope, goal);
-            let last = is_small.then(|| line.trial(1.0).point).filter(|last| last.energy.is_finite());
-            let is_small = is_small && last.as_ref().is_none_or(|last| problem.contacts_agree(at, last));
-            if is_small || (fresh && problem.is_within_rounding(at)) {
+            let last = is_small.then(|| line.trial(1.0)).filter(|last| last.point.energy.is_finite());
+            let is_last = (is_small || (fresh && problem.is_within_rounding(at)))
+                && (goal == Goal::Waypoint || problem.is_balanced(last.as_ref().map_or(at, |last| &last.point)));
+            if is_last {
                 if let Some(last) = last {
-                    *at = last;
+                    *at = last.point;
                 }
                 descent.leap = None;
                 if quadratic || goal != Goal::Answer || self.confirm(problem, at, &mut descent, size, fresh) {
@@ -167,7 +164,7 @@ impl Minimiser {
                 }
             } else if quadratic {
                 // The line is a parabola, so its minimum is known. Far beyond the step, only damping holds the body.
-                let trial = line.trial(1.0);
+                let trial = last.unwrap_or_else(|| line.trial(1.0));
                 let best = line.slope / (line.slope - trial.slope);
                 if !(0.0..100.0).contains(&best) {
                     return Err(Failure::Unheld(super::UNHELD.into()));
@@ -175,7 +172,7 @@ impl Minimiser {
                 let trial = if (best - 1.0).abs() < 1e-3 { trial } else { line.trial(best) };
                 descent.accept(at, trial, direction, true);
             } else {
-                descent.step(problem, at, direction, fresh, self.method == Method::Lagged)?;
+                descent.step(problem, at, direction, last, fresh, self.method == Method::Lagged)?;
             }
             self.convergence.inverted = at.elastic.inverted;
             if !observer(problem, at, self.convergence) {
@@ -239,12 +236,17 @@ impl Minimiser {
                 return true;
             }
             if self.method == Method::Lagged {
-                let force = stepped(&self.probe.0, self.probe.1, &random_force(problem, &mut self.random));
+                let mut force = random_force(problem, &mut self.random);
+                if let Some((weakest, unit)) = &self.probe {
+                    force = stepped(weakest, *unit, &force);
+                }
+                let size_before = longest(&force);
                 let enough = |size, ratio| ratio < LEAST_RATIO || size >= if ratio > 0.6 { 2 } else { 4 };
                 let Some(mode) = weakest_mode(problem, at, &mut self.preconditioner, force, enough) else {
                     return true;
                 };
-                self.probe.0 = mode.force;
+                let unit = self.probe.as_ref().map_or(longest(&mode.force) / size_before, |probe| probe.1);
+                self.probe = Some((mode.force, unit));
                 if mode.ratio >= LEAST_RATIO && size <= mode.ratio * tolerance {
                     return true;
                 }
@@ -265,8 +267,6 @@ impl Minimiser {
 /// Whether a step of this `size`, which gains about `decrement / 2` of energy, is the last that is needed.
 fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f64, goal: Goal) -> bool {
     let tolerance = problem.tolerance(&at.u);
-    // An error of the forces stores so many times less energy in the hardest region.
-    let contrast = problem.model.contrast(&problem.material).min(LAGGED_CONTRAST);
     match goal {
         // What is left of the first correction would add up over the steps like a force.
         Goal::Step { motion } => {
@@ -279,8 +279,7 @@ fn is_small(problem: &Problem, at: &Point, [first, size]: [f64; 2], decrement: f
         // Stresses and reactions need the error to be small in the energy norm too: 1e-3 of the strain, or 1e-11.
         Goal::Answer => {
             let negligible = 1e-22 * problem.modulus() * problem.model.volume;
-            size <= LEAST_RATIO * tolerance
-                && decrement * contrast <= 2e-6 * at.elastic.energy.abs() + negligible * contrast
+            size <= LEAST_RATIO * tolerance && decrement <= 2e-6 * at.elastic.energy.abs() + negligible
         }
     }
 }

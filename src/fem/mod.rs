@@ -5,6 +5,7 @@
 //! motion into the body. In motion, `implicit` adds inertia to the same problem, and `explicit` needs no solve.
 
 mod assembly;
+mod balance;
 mod body;
 mod chunk;
 mod corners;
@@ -23,11 +24,14 @@ mod newton;
 mod nodal;
 mod obstacles;
 mod parameters;
+mod passivity;
 mod preconditioner;
 mod probe;
 mod problem;
 mod quadratic;
 mod regions;
+mod restart;
+mod rigid_motion;
 mod settle;
 mod solver;
 mod sparse;

@@ -3,11 +3,11 @@
 use super::body::{FemBody, State};
 use super::model::Model;
 use super::parameters::Integrator;
+use super::passivity::Surplus;
 use super::problem::Problem;
 use crate::body::{Failure, Leg, Pressing, Watch, step_count};
 use crate::frame::figure;
-use crate::mesh::outer;
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 use std::sync::Arc;
 
 /// The most steps in one leg.
@@ -30,6 +30,19 @@ pub struct Motion {
     pub cautious: u8,
     /// How often a default explicit step has had to be halved.
     pub halvings: u32,
+    pub surplus: Surplus,
+}
+
+impl Motion {
+    /// With no step behind it.
+    pub fn new(velocity: Vec<DVec3>) -> Self {
+        Self { velocity, earlier: None, step: 0.0, cautious: 0, halvings: 0, surplus: Surplus::default() }
+    }
+}
+
+pub fn kinetic_energy(model: &Model, density: f64, velocity: &[DVec3]) -> f64 {
+    let doubled = velocity.iter().zip(&model.volumes).map(|(velocity, volume)| velocity.length_squared() * volume);
+    doubled.sum::<f64>() * density / 2.0
 }
 
 #[derive(Clone)]
@@ -42,17 +55,6 @@ pub struct Earlier {
 pub fn center(model: &Model, u: &[DVec3]) -> DVec3 {
     let moment: DVec3 = (0..u.len()).map(|node| (model.rest[node] + u[node]) * model.volumes[node]).sum();
     moment / model.volumes.iter().sum::<f64>()
-}
-
-/// The centre of mass, and the angular velocity of the rigid motion that has the same angular momentum.
-pub fn spin(model: &Model, u: &[DVec3], velocity: &[DVec3]) -> (DVec3, DVec3) {
-    let (center, mut momentum, mut inertia) = (center(model, u), DVec3::ZERO, DMat3::ZERO);
-    for (node, &volume) in model.volumes.iter().enumerate() {
-        let arm = (model.rest[node] + u[node] - center) / model.diagonal;
-        momentum += arm.cross(velocity[node]) * (volume / model.volume);
-        inertia += (DMat3::IDENTITY * arm.length_squared() - outer(arm, arm)) * (volume / model.volume);
-    }
-    (center, Some(inertia.inverse() * momentum / model.diagonal).filter(|spin| spin.is_finite()).unwrap_or_default())
 }
 
 impl FemBody {
@@ -74,7 +76,7 @@ impl FemBody {
                 let problem = self.problem(0.0, &Pressing::default());
                 problem.held.iter().filter(|held| held.exact).for_each(|held| velocity[held.node][held.axis] = 0.0);
             }
-            Arc::new(Motion { velocity, earlier: None, step: 0.0, cautious: 0, halvings: 0 })
+            Arc::new(Motion::new(velocity))
         })
     }
 

@@ -96,7 +96,7 @@ impl Iterator for NewtonWalk {
             let mut force = point.gradient.clone();
             scale(&mut force, -1.0);
             let step = self.factor.solve(problem, &force);
-            let line = Line::new(problem, point, &step);
+            let line = Line::straight(problem, point, &step);
             // Armijo's backtracking: the first of 1, 1/2, 1/4, ... that lowers the energy enough.
             let mut trials = (0..40).map(|halvings| line.trial(0.5f64.powi(halvings)));
             if longest(&step) <= MARGIN * problem.tolerance(&point.u) || problem.is_within_rounding(point) {
@@ -113,6 +113,7 @@ impl Iterator for NewtonWalk {
         };
         let (energy, residual) = (point.energy, dot(&point.gradient, &point.gradient).sqrt());
         self.at.solved = outcome == Outcome::Converged;
+        self.at.convergence.inverted = self.at.point.elastic.inverted;
         let frame = self.at.frame(&self.name, 0.0);
         self.has_ended = next.is_none();
         self.at.convergence.iterations += 1;

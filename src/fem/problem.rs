@@ -158,19 +158,6 @@ impl Problem {
         self.cushioned(u).map(room).fold(f64::INFINITY, f64::min)
     }
 
-    /// Whether the contact forces at the two are much the same. Stiff contact needs that besides a small step.
-    pub fn contacts_agree(&self, a: &Point, b: &Point) -> bool {
-        let (mut change, mut total) = (0.0, 0.0);
-        for ((cushion, at_a), (_, at_b)) in self.cushioned(&a.u).zip(self.cushioned(&b.u)) {
-            let (was, is) = (cushion.respond(at_a).1, cushion.respond(at_b).1);
-            (change, total) = (change + was.distance(is), total + is.length());
-        }
-        let share = if self.inertia.as_ref().is_some_and(|inertia| inertia.is_real) { 2e-2 } else { 1e-3 };
-        change <= share * total
-            || change <= 1e-3 * self.forces.iter().map(|force| force.length()).sum::<f64>()
-            || change <= 1e-12 * self.modulus() * self.model.volume / self.model.diagonal
-    }
-
     /// Whether it is a quadratic function of the displacement.
     pub fn is_parabolic(&self) -> bool {
         self.is_quadratic() && self.touches.cushions.is_empty()
@@ -313,14 +300,6 @@ impl Problem {
         self.held.iter().filter(|held| held.exact).for_each(|held| change[held.node][held.axis] = 0.0);
         change.iter_mut().zip(&at.gradient).for_each(|(after, before)| *after = (*after - *before) / step);
         change
-    }
-
-    /// Whether the gradient is no more than the rounding of `u` alone would leave.
-    pub fn is_within_rounding(&self, at: &Point) -> bool {
-        let mut stiffness: Vec<f64> = (0..at.u.len()).map(|node| self.step_stiffness(node)).collect();
-        self.held.iter().filter(|held| !held.exact).for_each(|held| stiffness[held.node] += held.stiffness);
-        let rounding = 8.0 * f64::EPSILON * longest(&at.u);
-        at.gradient.iter().zip(stiffness).all(|(force, stiffness)| force.length() <= rounding * stiffness)
     }
 
     /// How near the minimum every node must be.

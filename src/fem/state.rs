@@ -10,6 +10,8 @@ use crate::frame::{BodyFrame, Measurements, Status, Stepping};
 use glam::DVec3;
 use std::sync::Arc;
 
+const INVERTED: &str = "Elements are inside out, as no real body can be. The energy `log-neo-hookean` prevents that.";
+
 impl State {
     /// `moving` has the constants and the kinetic energy of a dynamic body.
     pub fn frame(&self, name: &str, moving: Option<(Constants, f64)>) -> BodyFrame {
@@ -59,7 +61,10 @@ impl Solution {
         for gauge in &self.conditions.gauges {
             gauge.report(state.mean_displacement(&gauge.nodes), state.mean_von_mises(&gauge.nodes), &mut measurements);
         }
-        let notes = model.notes(material);
+        let mut notes = model.notes(material);
+        if self.solved && self.convergence.inverted > 0 {
+            notes.push(INVERTED.into());
+        }
         let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };
         BodyFrame {
             name: name.into(),

@@ -10,6 +10,7 @@ impl BuiltIn for LogNeoHookean {
     const LABEL: &'static str = "Log Neo-Hookean";
     const FORMULA: &'static str = "μ/2 (|F|² − d) − μ ln J + λ/2 (ln J)²";
     const TYPED: Option<&'static str> = Some("mu/2*(I1 - 3) - mu*log(J) + lambda/2*log(J)^2");
+    const INLINED: bool = true;
 }
 
 impl Energy for LogNeoHookean {

@@ -31,7 +31,7 @@ pub struct MaterialSpec {
 impl Default for MaterialSpec {
     fn default() -> Self {
         Self {
-            model: Model::NeoHookean,
+            model: Model::LogNeoHookean,
             young: None,
             shear: None,
             poisson: None,

@@ -321,3 +321,13 @@ fn the_keys_play_pause_step_and_reset() {
     window.key(Key::ArrowLeft);
     assert!(window.frame(0).index == 1 && gap(&window.frame(0), &first) == 0.0);
 }
+
+#[test]
+fn a_body_with_inverted_elements_is_not_called_converged() {
+    let crush = "[[body.handle]]\nselect = { side = '+x' }\nkeys = [{ time = 0, translate = [-3, 0, 0] }]\n";
+    let linear = BAR.replace("name = 'b'\n", "name = 'b'\nmaterial = { model = 'linear' }\n");
+    let folder = folder_with("scene.toml", &format!("{linear}{crush}"));
+    let Some(mut window) = Window::open(folder.path().join("scene.toml")) else { return };
+    window.wait_to_show("Inside out");
+    assert!(!window.shows("Converged"));
+}

@@ -184,6 +184,9 @@ fn caption(number: usize, iterate: &Iterate) -> String {
             let hessian = if is_projected { " (Hessian projected)" } else { "" };
             format!("Iteration {number}: takes {share} step{hessian}")
         }
+        Outcome::Converged if iterate.frame.status.convergence.is_some_and(|solve| solve.inverted > 0) => {
+            format!("Ended at iteration {number}, with elements inside out")
+        }
         Outcome::Converged => format!("Converged at iteration {number}"),
         Outcome::Failed(cause) => format!("Stopped at iteration {number}: {cause}"),
     }

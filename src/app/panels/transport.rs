@@ -125,12 +125,14 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         .filter_map(|body| body.status.stepping)
         .chain(frame.and_then(|frame| frame.rigid.stepping))
         .collect();
+    let inverted: usize = solves.iter().map(|solve| solve.inverted).sum();
     let (color, icon, text) = match (&report.failure, &report.activity) {
         (_, Some(activity)) if activity.share.is_some() => (theme::of(ui).busy, Icon::Loader, "Preparing"),
         (Some(_), _) => (theme::of(ui).bad, Icon::TriangleAlert, "Stopped"),
         _ if frame.is_none() || bodies.iter().any(|body| !body.status.solved) => {
             (theme::of(ui).busy, Icon::Loader, "Solving")
         }
+        _ if inverted > 0 => (theme::of(ui).bad, Icon::TriangleAlert, "Inside out"),
         _ if report.is_at_rest => (theme::of(ui).good, Icon::CircleCheck, "At rest"),
         _ if !steps.is_empty() => {
             (theme::of(ui).good, Icon::CircleCheck, if report.is_playing { "Running" } else { "Paused" })
@@ -164,7 +166,6 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         );
     }
     if !solves.is_empty() {
-        let inverted: usize = solves.iter().map(|solve| solve.inverted).sum();
         let count = egui::RichText::new(format!("{inverted} inverted")).color(if inverted > 0 {
             theme::of(ui).bad
         } else {
