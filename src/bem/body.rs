@@ -1,8 +1,9 @@
 //! A boundary-element body, as a world drives it.
 
-use super::contact::Obstacle;
+use super::contact::Touching;
 use super::haptic::HandleResponse;
 use super::model::{Model, Surface};
+use super::obstacle::Obstacle;
 use super::placement::Placement;
 use super::solution::Solution;
 use super::solver::{Problem, Solver};
@@ -112,9 +113,9 @@ impl BemBody {
         let problem = self.problem(time);
         self.model.pieces.iter().enumerate().try_for_each(|(index, piece)| problem.check_held(index, piece))?;
         let before = self.solution.as_ref().filter(|solution| solution.model.is_cut_like(&self.model));
-        let mut pieces = Vec::with_capacity(self.solvers.len());
+        let (mut pieces, untouched) = (Vec::with_capacity(self.solvers.len()), Touching::default());
         for (index, (slot, piece)) in self.solvers.iter_mut().zip(&self.model.pieces).enumerate() {
-            let touches = before.map_or(&[][..], |solution| &solution.pieces[index].touching.near);
+            let touches = before.map_or(&untouched, |solution| &solution.pieces[index].touching);
             pieces.push(Solver::prepare(slot, &problem, index, piece, watch)?.solve(&problem, index, touches, watch)?);
         }
         let unchanged =

@@ -7,8 +7,9 @@ use glam::DVec3;
 
 /// Lengths below this share of the diagonal are rounding.
 pub const ROUNDING: f64 = 1e-12;
-/// Each plane yields by this share of the dent that it makes, so that planes that coincide share their force.
-const YIELD: f64 = 1e-7;
+/// Each plane yields by a share of the dent that it makes, so that planes that coincide share their force. Collocation
+/// is not quite symmetric, so planes that nearly coincide can make pivoting cycle, and then the next share is tried.
+const YIELDS: [f64; 3] = [1e-7, 1e-3, 3e-2];
 /// Rounds of flipping every wrong guess that may pass without lessening their number.
 const PATIENCE: usize = 3;
 
@@ -48,10 +49,18 @@ impl Plane {
 }
 
 /// The force on each point and how far it moves. `pressing` is a guess at which planes push, and is corrected.
-///
-/// This is Judice and Pires's block pivoting: every wrong guess is flipped while that lessens their number, and
-/// otherwise only the last, which is Murty's rule and cannot cycle.
 pub fn press(planes: &[Plane], compliance: &Mat<f64>, pressing: &mut [bool]) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
+    YIELDS.into_iter().find_map(|share| pivot(planes, compliance, share, pressing))
+}
+
+/// Judice and Pires's block pivoting: every wrong guess is flipped while that lessens their number, and
+/// otherwise only the last, which is Murty's rule and cannot cycle on a positive definite matrix.
+fn pivot(
+    planes: &[Plane],
+    compliance: &Mat<f64>,
+    share: f64,
+    pressing: &mut [bool],
+) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
     let mut unit_moves = vec![Vec::new(); planes.len()];
     let (mut fewest, mut patience) = (usize::MAX, PATIENCE);
     for _ in 0..100 + 10 * planes.len() {
@@ -62,7 +71,7 @@ pub fn press(planes: &[Plane], compliance: &Mat<f64>, pressing: &mut [bool]) -> 
             }
         }
         let entry =
-            |i: usize, j: usize| planes[active[i]].opening(&unit_moves[active[j]]) * (1.0 + YIELD * f64::from(i == j));
+            |i: usize, j: usize| planes[active[i]].opening(&unit_moves[active[j]]) * (1.0 + share * f64::from(i == j));
         let matrix = Mat::from_fn(active.len(), active.len(), entry);
         let sizes = matrix.partial_piv_lu().solve(Col::from_fn(active.len(), |i| -planes[active[i]].gap));
         if !sizes.is_all_finite() {

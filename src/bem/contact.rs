@@ -1,59 +1,46 @@
 //! Frictionless contact with colliders, which push and never pull.
 //!
-//! Sites are kept out of a collider's true shape. That alone would let a ball shoulder them aside and sink between
-//! them, so the triangles between the sites are also kept out of a smaller ball at the collider's centre, its *core*.
-//!
-//! Each of these conditions is replaced by its tangent plane, and the planes are laid again where the sites have
-//! gone, until nothing moves.
+//! Sites are kept out of a collider's true shape. That alone would let a small probe or a corner sink between them, so
+//! the triangles between the sites are also kept out of its *core*, which is that shape less a thin rind. Each of these
+//! conditions is one tangent plane, which `touch` lays.
 
 use super::capacitance::Capacitance;
-use super::complementarity::{Plane, ROUNDING, press};
-use super::piece::Piece;
+use super::complementarity::{ROUNDING, press};
+use super::obstacle::{Obstacle, Passing};
 use super::reference::Reference;
 use super::response::Response;
+use super::touch::{Touch, inward_normal, lay_planes, triangles_between};
 use crate::body::{Failure, Watch};
-use crate::contact::Placed;
-use crate::mesh::{Bounds, Mesh, blend, nearest_on_triangle, winding_number};
+use crate::mesh::{Bounds, winding_number};
 use glam::DVec3;
 
-/// Contact has settled when no site moves by more than this share of the deepest dent.
+/// The planes have settled when no site moves by more than this share of the deepest dent.
 const TOLERANCE: f64 = 1e-6;
-const MAX_ROUNDS: usize = 2000;
-/// On the way to a collider's new place, contact need only stay on the right side of it.
+/// The most rounds of laying them, at a collider's new place and on the way there. Each ends in an equilibrium.
+const ROUNDS: usize = 100;
 const ROUNDS_ON_THE_WAY: usize = 8;
-/// As shares of a collider's thickness: the radius of its core, how near a triangle must be to be watched, and how far
-/// it moves at a time, so that it does not jump over the surface.
-const CORE: f64 = 0.7;
-const WATCHED: f64 = 1.0;
+/// How far a collider moves at a time, as a share of its thickness, so that it does not jump over the surface.
 const STRIDE: f64 = 0.3;
 const MAX_STRIDES: f64 = 100.0;
-/// A collider that starts deeper than this share of the body's diagonal is buried in it, and not pressed into it.
-const DEEPEST_START: f64 = 0.2;
-
-/// A site that a collider pushes, or may push.
-#[derive(Clone, Copy, Debug)]
-pub struct Touch {
-    pub site: u32,
-    pub collider: usize,
-    /// On the body.
-    pub force: DVec3,
-    pub displacement: DVec3,
-    /// The displacement that it would have if nothing touched the body.
-    pub untouched: DVec3,
-}
 
 /// How the colliders meet a piece.
 #[derive(Clone, Debug, Default)]
 pub struct Touching {
     /// The sites that are pushed, and their neighbours at the collider.
     pub near: Vec<Touch>,
+    /// For each collider that presses, the direction of its dent.
+    pub axes: Vec<DVec3>,
     /// Whether a collider is left out because its centre is in the material, from where it could only pull.
     pub is_buried: bool,
 }
 
 impl Touching {
     pub fn pushed(&self) -> impl Iterator<Item = &Touch> + Clone {
-        self.near.iter().filter(|touch| touch.force != DVec3::ZERO)
+        self.near.iter().filter(|touch| touch.is_pushed())
+    }
+
+    fn pushed_by(&self, collider: usize) -> impl Iterator<Item = &Touch> {
+        self.pushed().filter(move |touch| touch.collider == collider)
     }
 
     /// Adds the sites that each collider wants and does not have yet. Returns whether there were any.
@@ -75,66 +62,6 @@ impl Touching {
     }
 }
 
-/// A collider where it is now.
-pub struct Obstacle {
-    pub placed: Placed,
-    /// How far it has moved since the last solution, in metres.
-    pub travel: DVec3,
-}
-
-impl Obstacle {
-    /// One with no past. If its centre is a little way into the rest shape, it came in through the nearest surface.
-    pub fn arriving(placed: Placed, surface: &Mesh) -> Self {
-        let (center, triangles) = (placed.center, surface.triangles());
-        let inward = |&corners: &[DVec3; 3]| center - blend(corners, nearest_on_triangle(corners, center));
-        let way_in = triangles.iter().map(inward).min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
-        let way_in = way_in.filter(|way| {
-            way.length() < DEEPEST_START * surface.bounds().diagonal() && winding_number(triangles, center) > 0.5
-        });
-        let thickness = -placed.distance(center).0;
-        Self { travel: way_in.map_or(DVec3::ZERO, |way| way + thickness * way.normalize_or_zero()), placed }
-    }
-}
-
-/// A collider somewhere on its way, in the units of a piece.
-struct Passing<'a> {
-    placed: &'a Placed,
-    piece: &'a Piece,
-    /// The travel that is still to go, in metres.
-    to_go: DVec3,
-    center: DVec3,
-    /// From its centre to its surface. A half-space has none, and needs no core.
-    thickness: Option<f64>,
-}
-
-impl<'a> Passing<'a> {
-    fn new(obstacle: &'a Obstacle, piece: &'a Piece, share_to_go: f64) -> Self {
-        let (placed, to_go) = (&obstacle.placed, obstacle.travel * share_to_go);
-        let thickness = Some(-placed.distance(placed.center).0 / piece.size).filter(|&depth| depth > 0.0);
-        Self { placed, piece, to_go, center: (placed.center - to_go - piece.origin) / piece.size, thickness }
-    }
-
-    /// The gap and the normal at a point.
-    fn gap(&self, point: DVec3) -> (f64, DVec3) {
-        let (distance, normal) = self.placed.distance(self.piece.world_from_own(point) + self.to_go);
-        (distance / self.piece.size, normal)
-    }
-
-    /// The same between the core and a triangle, with the weights of the triangle's nearest point.
-    fn core_gap(&self, corners: [DVec3; 3]) -> (f64, DVec3, DVec3) {
-        let weights = nearest_on_triangle(corners, self.center);
-        let (normal, distance) = (blend(corners, weights) - self.center).normalize_and_length();
-        (distance - CORE * self.thickness.unwrap_or_default(), normal, weights)
-    }
-
-    fn watches(&self, corners: [DVec3; 3]) -> bool {
-        self.thickness.is_some_and(|thickness| {
-            Bounds::of(corners).grown(WATCHED * thickness).contains(self.center)
-                && self.core_gap(corners).0 < (WATCHED - CORE) * thickness
-        })
-    }
-}
-
 pub struct Contact<'a> {
     pub reference: &'a mut Reference,
     pub capacitance: &'a Capacitance,
@@ -146,30 +73,44 @@ pub struct Contact<'a> {
 
 impl Contact<'_> {
     /// Follows the colliders from where the last solution had them. Held sites are left out.
-    pub fn resolve(mut self, before: &[Touch]) -> Result<Touching, Failure> {
+    pub fn resolve(mut self, before: &Touching) -> Result<Touching, Failure> {
         let layout = self.reference.layout.clone();
-        let untouched = self.untouched.whole(&layout.pinned).0;
+        let (piece, untouched) = (&layout.piece, self.untouched.whole(&layout.pinned).0);
         let mut held = vec![false; untouched.len()];
         self.capacitance.ties.iter().for_each(|tie| held[tie.row / 3] = true);
-        let kept = before.iter().filter(|touch| !held[touch.site as usize] && touch.collider < self.obstacles.len());
-        let near = kept.map(|&touch| Touch { untouched: untouched[touch.site as usize], ..touch }).collect();
-        let mut touching = Touching { near, is_buried: false };
-        let passing = |share: f64| {
-            self.obstacles.iter().map(|obstacle| Passing::new(obstacle, &layout.piece, share)).collect::<Vec<_>>()
+        let carried = |touch: &Touch| untouched[touch.site as usize] - touch.untouched;
+        let kept =
+            before.near.iter().filter(|touch| !held[touch.site as usize] && touch.collider < self.obstacles.len());
+        let carry = |touch: &Touch| {
+            let untouched = untouched[touch.site as usize];
+            Touch { untouched, displacement: untouched + touch.dent(), ..*touch }
         };
-        let strides = |start: Passing| Some(start.to_go.length() / (STRIDE * start.thickness? * layout.piece.size));
-        let strides = passing(1.0).into_iter().filter_map(strides).fold(1.0, f64::max).min(MAX_STRIDES).ceil();
+        let mut touching = Touching { near: kept.map(carry).collect(), axes: before.axes.clone(), is_buried: false };
+        touching.axes.resize(self.obstacles.len(), DVec3::ZERO);
+        let relative_travel = |(index, obstacle): (usize, &Obstacle)| {
+            let deepest = before.pushed_by(index).max_by(|a, b| a.dent().length().total_cmp(&b.dent().length()));
+            obstacle.travel / piece.size - deepest.map_or(DVec3::ZERO, carried)
+        };
+        let travels: Vec<DVec3> = self.obstacles.iter().enumerate().map(relative_travel).collect();
+        let passing =
+            |share: f64| self.obstacles.iter().map(|obstacle| Passing::new(obstacle, piece, share)).collect::<Vec<_>>();
+        let strides = |obstacle: &Obstacle| {
+            Some(obstacle.travel.length() / (STRIDE * Passing::new(obstacle, piece, 1.0).thickness? * piece.size))
+        };
+        let strides = self.obstacles.iter().filter_map(strides).fold(1.0, f64::max).min(MAX_STRIDES).ceil();
         for left in (0..strides as usize).rev() {
             let colliders = passing(left as f64 / strides);
+            let leeway = |index: usize| Leeway::of(&touching, index, &colliders[index], travels[index] / strides);
+            let leeways: Vec<Leeway> = (0..colliders.len()).map(leeway).collect();
             let wanted = loop {
-                self.settle(&mut touching.near, &colliders, left == 0)?;
+                self.settle(&mut touching, &colliders, &leeways, if left == 0 { ROUNDS } else { ROUNDS_ON_THE_WAY })?;
                 let displacements = self.displacements(&touching, &untouched)?;
                 let wanted = survey(&colliders, &displacements, &held, &mut touching);
                 if !touching.admit(wanted.clone(), &displacements, &untouched) {
                     break wanted;
                 }
             };
-            touching.near.retain(|touch| touch.force != DVec3::ZERO || wanted[touch.collider][touch.site as usize]);
+            touching.near.retain(|touch| wanted[touch.collider][touch.site as usize]);
         }
         Ok(touching)
     }
@@ -182,42 +123,81 @@ impl Contact<'_> {
         Ok(dents.iter().zip(untouched).map(|(dent, moved)| dent + moved).collect())
     }
 
-    /// Finds the forces on `touches` that keep them, and the triangles between them, out of their colliders.
-    fn settle(&mut self, touches: &mut [Touch], colliders: &[Passing], has_arrived: bool) -> Result<(), Failure> {
+    /// Finds the forces that keep the sites near the colliders, and the triangles between them, out of those.
+    fn settle(
+        &mut self,
+        Touching { near: touches, axes, .. }: &mut Touching,
+        colliders: &[Passing],
+        leeways: &[Leeway],
+        rounds: usize,
+    ) -> Result<(), Failure> {
         if touches.is_empty() {
             return Ok(());
         }
         let sites: Vec<u32> = touches.iter().map(|touch| touch.site).collect();
         let compliance = self.capacitance.compliance(self.reference, &sites, self.watch)?;
         let triangles = triangles_between(touches, colliders);
-        let mut pressing: Vec<bool> = touches.iter().map(|touch| touch.force != DVec3::ZERO).collect();
+        let mut pressing: Vec<bool> = touches.iter().map(Touch::is_pushed).collect();
         pressing.resize(touches.len() + triangles.len(), false);
         let mut relaxation = Relaxation { share: 1.0, last: Vec::new() };
-        for round in 1..=MAX_ROUNDS {
+        for round in 1..=rounds {
             if self.watch.wants_stop() {
                 return Err(Failure::Interrupted);
             }
-            let planes = lay_planes(touches, &triangles, colliders);
-            let Some((forces, dents)) = press(&planes, &compliance, &mut pressing) else { break };
-            let steps: Vec<DVec3> =
-                touches.iter().zip(&dents).map(|(touch, dent)| touch.untouched + dent - touch.displacement).collect();
+            let planes = lay_planes(touches, &triangles, colliders, axes);
+            let (forces, dents) = press(&planes, &compliance, &mut pressing).ok_or_else(|| {
+                Failure::Diverged("contact has no solution; part the colliders that squeeze the body flat".into())
+            })?;
+            let steps: Vec<DVec3> = touches.iter().zip(&dents).map(|(touch, dent)| dent - touch.dent()).collect();
             let longest = |vectors: &[DVec3]| vectors.iter().map(|vector| vector.length()).fold(0.0, f64::max);
-            let is_done = longest(&steps) <= TOLERANCE * longest(&dents) + ROUNDING
-                || (!has_arrived && round == ROUNDS_ON_THE_WAY);
+            let is_done = round == rounds || (round > 1 && longest(&steps) <= TOLERANCE * longest(&dents) + ROUNDING);
             let share = if is_done { 1.0 } else { relaxation.share_of(&steps) };
             for ((touch, force), step) in touches.iter_mut().zip(forces).zip(steps) {
                 (touch.force, touch.displacement) = (force, touch.displacement + step * share);
             }
             if is_done {
-                return Ok(());
+                break;
+            }
+            for (index, (axis, leeway)) in axes.iter_mut().zip(leeways).enumerate() {
+                let force: DVec3 =
+                    touches.iter().filter(|touch| touch.collider == index).map(|touch| touch.force).sum();
+                if let Some(way) = force.try_normalize() {
+                    *axis = leeway.turned(inward_normal(touches, &triangles, colliders[index].piece, index, way));
+                }
             }
         }
-        let cure = "press less deep, use a larger probe, or part colliders that squeeze the body flat";
-        Err(Failure::Diverged(format!("contact with a collider does not settle; {cure}")))
+        Ok(())
     }
 }
 
-/// For each collider, the sites that are in it or on a triangle that it watches. Also finds buried colliders.
+/// How far the axis of a collider's dent may turn in one stride.
+///
+/// A dent that is shallower than the collider's thickness has one axis, whatever its past. A deeper one can have
+/// several, and its axis turns only as the collider moves across it, so that it never jumps from one to another.
+struct Leeway {
+    /// The axis before the stride.
+    axis: DVec3,
+    /// In radians: for a deep dent, the travel across the axis over the depth plus the thickness.
+    angle: f64,
+}
+
+impl Leeway {
+    fn of(touching: &Touching, index: usize, collider: &Passing, travel: DVec3) -> Self {
+        let depth = touching.pushed_by(index).map(|touch| touch.dent().length()).fold(0.0, f64::max);
+        let (axis, thickness) = (touching.axes[index], collider.thickness.unwrap_or(f64::INFINITY));
+        Self {
+            axis,
+            angle: travel.cross(axis).length() / (depth + thickness) + 2.0 * (1.0 - depth / thickness).max(0.0),
+        }
+    }
+
+    /// The axis that is nearest to `normal`.
+    fn turned(&self, normal: DVec3) -> DVec3 {
+        (self.axis + (normal - self.axis).clamp_length_max(self.angle)).normalize_or(normal)
+    }
+}
+
+/// For each collider, the sites that are in it, or on a triangle that it pushes or pierces. Also finds buried colliders.
 fn survey(colliders: &[Passing], displacements: &[DVec3], held: &[bool], touching: &mut Touching) -> Vec<Vec<bool>> {
     touching.is_buried = false;
     let mut wanted = vec![vec![false; held.len()]; colliders.len()];
@@ -233,7 +213,11 @@ fn survey(colliders: &[Passing], displacements: &[DVec3], held: &[bool], touchin
             touching.is_buried = true;
             continue;
         }
-        let watched = collider.piece.net.iter().filter(|triangle| collider.watches(corners(triangle)));
+        let mut pushed = vec![false; held.len()];
+        touching.pushed_by(index).for_each(|touch| pushed[touch.site as usize] = true);
+        let is_pushed = |triangle: &[u32; 3]| triangle.iter().any(|&site| pushed[site as usize]);
+        let watched =
+            collider.piece.net.iter().filter(|triangle| is_pushed(triangle) || collider.pierces(corners(triangle)));
         watched.flatten().for_each(|&site| wanted[site as usize] = true);
         for ((wanted, &place), &held) in wanted.iter_mut().zip(&places).zip(held) {
             *wanted = !held && (*wanted || collider.gap(place).0 < -ROUNDING);
@@ -242,35 +226,7 @@ fn survey(colliders: &[Passing], displacements: &[DVec3], held: &[bool], touchin
     wanted
 }
 
-/// The triangles whose corners all touch one collider that has a core, as indices of `touches`.
-fn triangles_between(touches: &[Touch], colliders: &[Passing]) -> Vec<[usize; 3]> {
-    let mut triangles = Vec::new();
-    for (index, collider) in colliders.iter().enumerate().filter(|(_, collider)| collider.thickness.is_some()) {
-        let mut slots = vec![None; collider.piece.sites.len()];
-        let own = touches.iter().enumerate().filter(|(_, touch)| touch.collider == index);
-        own.for_each(|(slot, touch)| slots[touch.site as usize] = Some(slot));
-        let among = |&[a, b, c]: &[u32; 3]| Some([slots[a as usize]?, slots[b as usize]?, slots[c as usize]?]);
-        triangles.extend(collider.piece.net.iter().filter_map(among));
-    }
-    triangles
-}
-
-/// One tangent plane for each touch, and then one for each triangle.
-fn lay_planes(touches: &[Touch], triangles: &[[usize; 3]], colliders: &[Passing]) -> Vec<Plane> {
-    let collider = |slot: usize| &colliders[touches[slot].collider];
-    let place = |slot: usize| collider(slot).piece.sites[touches[slot].site as usize] + touches[slot].displacement;
-    let plane = |slots: [usize; 3], (gap, normal, weights): (f64, DVec3, DVec3)| {
-        let dent = blend(slots.map(|slot| touches[slot].displacement - touches[slot].untouched), weights);
-        Plane { slots, weights, normal, gap: gap - normal.dot(dent) }
-    };
-    let of_sites = (0..touches.len()).map(|slot| {
-        let (gap, normal) = collider(slot).gap(place(slot));
-        plane([slot; 3], (gap, normal, DVec3::X))
-    });
-    of_sites.chain(triangles.iter().map(|&slots| plane(slots, collider(slots[0]).core_gap(slots.map(place))))).collect()
-}
-
-/// Aitken's relaxation. It damps a triangle that rocks on the core, and hurries sites that creep.
+/// Aitken's relaxation. It damps planes that rock, and hurries those that creep.
 struct Relaxation {
     share: f64,
     last: Vec<DVec3>,

@@ -16,6 +16,7 @@ mod haptic;
 mod integrals;
 mod lu;
 mod model;
+mod obstacle;
 mod picture;
 mod piece;
 mod placement;
@@ -25,6 +26,7 @@ mod reference;
 mod response;
 mod solution;
 mod solver;
+mod touch;
 
 pub use body::BemBody;
 pub use fields::FIELDS;

@@ -2,7 +2,8 @@
 
 use super::Parameters;
 use super::capacitance::{Capacitance, Tie, site_of};
-use super::contact::{Contact, Obstacle, Touch, Touching};
+use super::contact::{Contact, Touching};
+use super::obstacle::Obstacle;
 use super::piece::{Piece, Spread};
 use super::placement::{OnPiece, Placement};
 use super::reference::{Cause, Layout, Reference};
@@ -129,7 +130,7 @@ impl Solver {
         &mut self,
         problem: &Problem,
         index: usize,
-        before: &[Touch],
+        before: &Touching,
         watch: &dyn Watch,
     ) -> Result<Equilibrium, Failure> {
         let (layout, on) = (self.reference.layout.clone(), &problem.placement.pieces[index]);

@@ -1,6 +1,7 @@
 //! Boundary elements. This file has what their tests share.
 
 mod accuracy;
+mod depth;
 mod exact;
 mod holds;
 mod lifecycle;
