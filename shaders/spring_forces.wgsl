@@ -67,7 +67,26 @@ fn strip(row: Row, w: Weights, before: Forces) -> Forces {
     );
 }
 
-// The springs between a row and the next along b.
+// The resistance to compression of the cell between a row and the next along b.
+fn resist(low: Row, high: Row, weight: f32, on_low: ptr<function, Forces>, on_high: ptr<function, Forces>) {
+    let corners = array(
+        low.near.u, low.near_next.u, high.near.u, high.near_next.u, low.far.u, low.far_next.u, high.far.u, high.far_next.u,
+    );
+    let cell = cell_of(corners, select(vec3f(1.0, 0.0, 1.0), vec3f(0.0), FINE));
+    if weight > 0.0 && cell.volume * abs(cell.volume) < cell.square * (ONSET * ONSET) {
+        let p = cell_pushes(cell, weight);
+        on_low[0] += -p[0] - p[1] - p[2];
+        on_low[1] += -p[0] - p[1] + p[2];
+        on_low[2] += p[0] - p[1] - p[2];
+        on_low[3] += p[0] - p[1] + p[2];
+        on_high[0] += -p[0] + p[1] - p[2];
+        on_high[1] += -p[0] + p[1] + p[2];
+        on_high[2] += p[0] + p[1] - p[2];
+        on_high[3] += p[0] + p[1] + p[2];
+    }
+}
+
+// The springs and the cell between a row and the next along b.
 fn bridge(low: Row, high: Row, w: Weights, on_low: ptr<function, Forces>, on_high: ptr<function, Forces>) {
     exert(spring(low.near, high.near, vec3f(0.0, 1.0, 0.0), w[0].z), on_low, 0u, on_high, 0u);
     exert(spring(low.near, high.near_next, vec3f(0.0, 1.0, 1.0), w[0].w), on_low, 0u, on_high, 1u);
@@ -78,6 +97,9 @@ fn bridge(low: Row, high: Row, w: Weights, on_low: ptr<function, Forces>, on_hig
     exert(spring(low.near, high.far, vec3f(1.0, 1.0, 0.0), w[1].z), on_low, 0u, on_high, 2u);
     exert(spring(low.near, high.far_next, vec3f(1.0, 1.0, 1.0), w[1].w), on_low, 0u, on_high, 3u);
     exert(spring(low.near_next, high.far, vec3f(1.0, 1.0, -1.0), w[1].w), on_low, 1u, on_high, 2u);
+    if CELL_STIFFNESS > 0.0 {
+        resist(low, high, w[1].w, on_low, on_high);
+    }
 }
 
 fn corner_at(slot: u32, corner: u32) -> Point {

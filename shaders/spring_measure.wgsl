@@ -81,7 +81,10 @@ fn main(
                 first += vec4f(here.u, dot(here.v, here.v)) / w[0].x;
             }
             let fastest = max(jitter(item, 1u, w[0].y), max(jitter(item, 2u, w[0].z), jitter(item, 4u, w[1].x)));
-            second = vec4f(second.x + elastic(item, w), 0.0, 0.0, max(second.w, fastest));
+            let cell = cell_at(item);
+            let energy = elastic(item, w) + w[1].w * CELL_STIFFNESS * shortfall(cell) * shortfall(cell);
+            let inverted = f32(w[1].w > 0.0 && cell.volume <= 0.0);
+            second = vec4f(second.xy + vec2f(energy, inverted), 0.0, max(second.w, fastest));
         } else {
             let slot = members[item];
             let moved = point(slot).u;

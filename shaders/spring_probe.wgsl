@@ -15,6 +15,20 @@ fn extension(du: vec3f, rest: vec3f) -> f32 {
     return q / (sqrt(length_squared(q, rest)) + length(rest));
 }
 
+fn cell_at(slot: u32) -> Cell {
+    var corners: array<vec3f, 8>;
+    for (var corner = 0u; corner < 8u; corner++) {
+        corners[corner] = point(slot + corner_offset(corner)).u;
+    }
+    return cell_of(corners, vec3f(0.0));
+}
+
+// Mirrors `stress` in `src/spring/compression.rs`.
+fn cell_stress(cell: Cell) -> mat3x3f {
+    let s = cell.volume * inverseSqrt(cell.square);
+    return cell.cofactor * transpose(cell.cofactor) * (-shortfall(cell) * s / cell.square);
+}
+
 // Mirrors `Points::probe` in `src/spring/points.rs`.
 fn probe(slot: u32) -> Probe {
     let here = point(slot).u;
@@ -41,6 +55,14 @@ fn probe(slot: u32) -> Probe {
             let half_force = d * (weight * longer / (2.0 * max(length(d), 1e-3)));
             diagonal += half_force * d;
             off_diagonal += half_force * d.yzx;
+        }
+    }
+    for (var corner = 0u; corner < 8u && CELL_STIFFNESS > 0.0; corner++) {
+        if slot >= corner_offset(corner) {
+            let cell = slot - corner_offset(corner);
+            let stress = cell_stress(cell_at(cell)) * (weights[kinds[cell]][1].w * CELL_STIFFNESS / 8.0);
+            diagonal += vec3f(stress[0].x, stress[1].y, stress[2].z);
+            off_diagonal += vec3f(stress[0].y, stress[1].z, stress[2].x);
         }
     }
     let differences = diagonal - diagonal.yzx;

@@ -42,11 +42,14 @@ fn print(summary: &Summary) {
         let (mesh, value) = (body.state.mesh(), |name| figure(body.measurements.get(name).unwrap_or(0.0)));
         let (cells, pieces) = (mesh.cell_count(), pieces(mesh.piece_count()));
         say(format!("  {}: {cells} elements in {pieces}, elastic energy {} J", body.name, value("elastic_energy")));
-        if let Some(now) = body.status.convergence {
-            let (residual, at_end) = (figure(now.residual), now.inverted);
+        let now = body.status.convergence.unwrap_or_default();
+        let (residual, at_end) = (figure(now.residual), now.inverted);
+        if body.measurements.get("iterations").is_some() {
             say(format!(
                 "    {iterations} iterations, last residual {residual}; inverted elements: {at_end}, and {inverted} at most"
             ));
+        } else if inverted > 0 {
+            say(format!("    inverted elements: {at_end}, and {inverted} at most"));
         }
         if let Some(Stepping { dt, limit, on_gpu }) = body.status.stepping {
             let place = if on_gpu { "GPU" } else { "CPU" };

@@ -1,12 +1,14 @@
 //! Mass-spring lattices: every point is tied to its 26 neighbours by damped springs, and stepped by Verlet's method.
 //!
 //! With d = xj - xi, n = d / |d| and the rest length L, the force on point i is (ks (|d| - L) + kd (vj - vi).n) n.
+//! The cells of a material also resist being flattened, as `compression` says.
 //! A [`Lattice`] is the shape, [`Parameters`] say what it is made of, and a [`SpringBody`] moves it on the CPU or the
 //! GPU. Both get the same list of steps from `schedule` and give back the same sums.
 
 mod backend;
 mod body;
 mod clearance;
+mod compression;
 mod cpu;
 mod gpu;
 mod grid;

@@ -1,5 +1,6 @@
 //! How stiff each spring is and how heavy each point, relative to one spring constant and one mass.
 
+use super::compression;
 use super::grid::{Grid, SPRINGS};
 use super::lattice::Lattice;
 use crate::mesh::outer;
@@ -34,8 +35,13 @@ pub struct Model {
     pub mass: f64,
     /// The centre of mass at rest, in metres.
     pub center: DVec3,
-    /// No vibration has a squared angular frequency above this times ks / m.
+    /// No vibration of the springs has a squared angular frequency above this times ks / m.
     pub top_mode: f64,
+    /// The most that compressed cells add to that.
+    pub cell_mode: f64,
+    /// A cell's volume times its modulus against compression, over the stiffness of its body diagonals. It is 0 for
+    /// equal springs.
+    pub cell_stiffness: f64,
     /// Whether the cells are so far from cubes that some springs would need a negative stiffness.
     pub anisotropic: bool,
 }
@@ -69,7 +75,15 @@ impl Model {
             moment += share * (point - grid.origin);
         }
         let (center, top_mode) = (grid.origin + moment / mass, top_mode(&grid, classes, weighting));
-        Self { lattice, weighting, kinds, weights, mass, center, top_mode, anisotropic: ideal != classes }
+        let full_cell = match weighting {
+            Weighting::Equal => 0.0,
+            Weighting::Material => {
+                compression::MODULUS / DIAGONAL_STIFFNESS * grid.spacing.element_product().cbrt().powi(2)
+            }
+        };
+        // Each face of a lone cell has half its mass, and its shortest edge is 1.
+        let (cell_mode, cell_stiffness, anisotropic) = (4.0 * full_cell, full_cell / classes[7], ideal != classes);
+        Self { lattice, weighting, kinds, weights, mass, center, top_mode, cell_mode, cell_stiffness, anisotropic }
     }
 
     pub fn grid(&self) -> &Grid {

@@ -10,8 +10,8 @@ use std::f64::consts::FRAC_PI_2;
 pub const POISSON: f64 = 0.25;
 /// Young's modulus along an axis of a lattice of equal springs, over ks / h.
 const EQUAL_SPRINGS_MODULUS: f64 = 2.7;
-/// The default step, as a share of the stability limit.
-const STEP_SHARE: f64 = 0.8;
+/// The default step, as a share of the stability limit of springs and contact, and of that with crushed cells too.
+const STEP_SHARES: [f64; 2] = [0.8, 0.95];
 /// The most radians of an undamped contact's vibration in one default step.
 const IMPACT_ANGLE: f64 = 0.3;
 /// The damping ratio that a material's slowest vibration gets by default.
@@ -145,11 +145,12 @@ impl Parameters {
         let touching = conditions.colliders.len().min(2) as f64 / lightest;
         let stiffness = fastest_squared + touching * contact.ks;
         let drag = damping * fastest_squared + touching * contact.kd;
-        let limit = stable_step(stiffness, drag);
+        let limit = stable_step(stiffness + model.cell_mode * spring / point_mass, drag);
+        let safe = (STEP_SHARES[0] * stable_step(stiffness, drag)).min(STEP_SHARES[1] * limit);
         // An impact that lasts only a few steps can gain energy, unless its damping takes more away.
         let (rate, drag) = ((touching * contact.ks).sqrt(), touching * contact.kd);
         let impact = if rate > 0.0 { (IMPACT_ANGLE + 2.0 * drag / rate) / rate } else { f64::INFINITY };
-        let dt = self.dt.unwrap_or(impact.min(STEP_SHARE * limit));
+        let dt = self.dt.unwrap_or(impact.min(safe));
         Constants { ks, kd, young, damping, mass, contact, dt, limit, spring, point_mass }
     }
 }

@@ -1,5 +1,6 @@
 //! The state of every point, in host memory.
 
+use super::compression;
 use super::grid::{Grid, SPRINGS};
 use super::model::Model;
 use crate::mesh::{outer, trace};
@@ -62,7 +63,7 @@ pub struct Points {
 pub struct Probe {
     /// The greatest |length / rest length - 1| among them.
     pub strain: f64,
-    /// Von Mises stress times the volume of a cell, from the virial sum of f d / 2.
+    /// Von Mises stress times the volume of a cell, from the virial sum of f d / 2 and the compressed cells.
     pub stress: f64,
 }
 
@@ -87,7 +88,14 @@ impl Points {
         write(&mut self.values, index, self.stride, value);
     }
 
-    /// Mirrored by `probe` in `shaders/spring_measure.wgsl`.
+    /// The mean deformation gradient of the cell that starts at a slot.
+    fn deformation(&self, grid: &Grid, cell: usize) -> DMat3 {
+        let slopes = |corner: usize| (grid.corner(corner) / grid.spacing - 0.5) / (2.0 * grid.spacing);
+        let part = |corner: usize| outer(self.vector(cell + grid.offset(corner), 0), slopes(corner));
+        DMat3::IDENTITY + (0..8).map(part).sum::<DMat3>()
+    }
+
+    /// Mirrored by `probe` in `shaders/spring_probe.wgsl`.
     pub fn probe(&self, model: &Model, slot: usize) -> Probe {
         let (grid, here) = (model.grid(), self.vector(slot, 0));
         let (mut strain, mut virial) = (0f64, DMat3::ZERO);
@@ -100,6 +108,12 @@ impl Points {
                 let stretch = (d.length_squared() / rest.length_squared()).sqrt().max(1e-3);
                 strain = strain.max((stretch - 1.0).abs());
                 virial += outer(d, d) * (weight * (1.0 - 1.0 / stretch) / 2.0);
+            }
+        }
+        for cell in (0..8).filter_map(|corner| slot.checked_sub(grid.offset(corner))) {
+            let stiffness = model.cell_stiffness * f64::from(model.weights_at(cell)[7]);
+            if stiffness > 0.0 {
+                virial += compression::stress(self.deformation(grid, cell)) * (stiffness / 8.0);
             }
         }
         let mean = trace(virial) / 3.0;

@@ -4,7 +4,7 @@ use super::body::SpringBody;
 use super::parameters::{POISSON, Substance};
 use super::state::LatticeState;
 use crate::body::{Body, Reaction};
-use crate::frame::{BodyFrame, Measurements, Status, Stepping, figure};
+use crate::frame::{BodyFrame, Convergence, Measurements, Status, Stepping, figure};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -44,7 +44,9 @@ impl SpringBody {
 
         let state = LatticeState { model: model.clone(), snapshot: self.now.snapshot.clone(), offset: course.offset };
         let stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: self.is_on_gpu() });
-        let status = Status { solved: true, stepping, notes: self.notes(), ..Status::default() };
+        let convergence =
+            (totals.inverted > 0).then(|| Convergence { inverted: totals.inverted, ..Convergence::default() });
+        let status = Status { solved: true, convergence, stepping, notes: self.notes() };
         BodyFrame { name: self.name.clone(), state: Arc::new(state), measurements, holds, collider_forces, status }
     }
 
@@ -57,6 +59,16 @@ impl SpringBody {
         }
         if self.model.anisotropic {
             notes.push("The lattice's cells are far from cubes, so it is too stiff along their long side.".into());
+        }
+        if self.now.totals.inverted > 0 {
+            let cure = match self.parameters.substance {
+                Substance::Springs { .. } => {
+                    "Plain springs do not resist that; raise `springs.ks`, or give a `material`"
+                }
+                Substance::Material { .. } => "They are crushed, and spring back when the load is gone",
+            };
+            let (inverted, cells) = (self.now.totals.inverted, self.lattice().mesh().cell_count());
+            notes.push(format!("The lattice has folded: {inverted} of its {cells} cells are inside out. {cure}."));
         }
         if let Some(lift) = self.now.lift {
             notes.push(format!(

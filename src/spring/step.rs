@@ -102,8 +102,10 @@ pub struct Totals {
     pub moment: DVec3,
     /// Of m v^2.
     pub kinetic: f64,
-    /// Of k (|d| - L)^2.
+    /// Twice the energy of the springs and cells.
     pub elastic: f64,
+    /// How many cells are inside out.
+    pub inverted: usize,
     /// The greatest squared speed of a point relative to the next along an axis.
     pub jitter: f64,
     /// The force from each collider in the last step.

@@ -2,6 +2,7 @@
 
 mod back_ends;
 mod colliders;
+mod folding;
 mod holds;
 mod motion;
 

@@ -29,12 +29,12 @@ pub fn read<S: Simd, const RUNS: usize>(
     load(simd, &blocks[at / SLOTS].0[run], at % SLOTS + usize::from(next))
 }
 
-/// The sums are complete only after [`join`].
+/// Adds to the vector from slot `at` on, or from the next slot. The sums are complete only after [`join`].
 #[inline(always)]
-pub fn add<S: Simd>(simd: S, sums: &mut [Block<3>], run: usize, at: usize, term: Lanes<S>) {
-    let run = &mut sums[at / SLOTS].0[run];
-    let sum = load(simd, run, at % SLOTS) + term;
-    store::<S>(run, at % SLOTS, sum);
+pub fn add<S: Simd>(simd: S, sums: &mut [Block<3>], run: usize, at: usize, next: bool, term: Lanes<S>) {
+    let (run, at) = (&mut sums[at / SLOTS].0[run], at % SLOTS + usize::from(next));
+    let sum = load(simd, run, at) + term;
+    store::<S>(run, at, sum);
 }
 
 pub fn entry<const RUNS: usize>(blocks: &[Block<RUNS>], run: usize, at: usize) -> f32 {

@@ -71,6 +71,11 @@ pub fn dot<S: Simd>(a: Vector<S>, b: Vector<S>) -> Lanes<S> {
 }
 
 #[inline(always)]
+pub fn cross<S: Simd>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    each!(axis => a[(axis + 1) % 3].mul_add(b[(axis + 2) % 3], -(a[(axis + 2) % 3] * b[(axis + 1) % 3])))
+}
+
+#[inline(always)]
 pub fn apply<S: Simd>(simd: S, row: &[f32; 4], at: Vector<S>) -> Lanes<S> {
     at[0].mul_add(row[0], at[1].mul_add(row[1], at[2].mul_add(row[2], splat(simd, row[3]))))
 }

@@ -53,7 +53,7 @@ impl Filling {
 
 impl Layout {
     pub fn new(model: Arc<Model>) -> Self {
-        let (grid, shape) = (model.grid(), Shape::of(model.grid()));
+        let (grid, shape) = (model.grid(), Shape::of(&model));
         let mut fillings: Vec<Arc<Filling>> = Vec::new();
         let mut previous: &[u32] = &[];
         for kinds in model.kinds.chunks(shape.plane) {

@@ -1,5 +1,6 @@
 //! Sums over a state in host memory.
 
+use super::cells::Cells;
 use super::lanes::{dot, each, splat, width};
 use super::springs::{Corners, Layer, Shape};
 use crate::spring::model::Model;
@@ -9,12 +10,13 @@ use crate::spring::ties::Ties;
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
 
-/// The sums over one plane's points and the springs that it owns.
+/// The sums over one plane's points, and the springs and cells that it owns.
 #[inline(always)]
 pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
     let corners = Corners::of(layer, shape);
     let zero = splat(simd, 0.0);
     let (mut moment, mut kinetic, mut elastic, mut jitter) = ([zero; 3], zero, zero, zero);
+    let mut inverted = 0;
     for at in layer.filling.spans.iter().flat_map(|span| span.clone().step_by(width::<S>())) {
         let lightness = corners.weight(simd, at, 0);
         let mass = lightness.simd_gt(0.0).select(splat(simd, 1.0) / lightness, zero);
@@ -37,6 +39,12 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
         springs!((0, 1), (0, 4), (0, 5), (1, 4));
         if at + shape.row < shape.plane {
             springs!((0, 2), (0, 3), (1, 2), (0, 6), (0, 7), (1, 6), (2, 4), (2, 5), (3, 4));
+            let (cells, weight) = (Cells::at(simd, shape, &corners, at), corners.weight(simd, at, 7));
+            inverted += (cells.volume.simd_le(0.0) & weight.simd_gt(0.0)).to_bitmask().count_ones() as usize;
+            if shape.cell_stiffness > 0.0 {
+                let shortfall = cells.shortfall();
+                elastic = (weight * shape.cell_stiffness * shortfall).mul_add(shortfall, elastic);
+            }
         }
     }
     Totals {
@@ -44,6 +52,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
         kinetic: kinetic.reduce_sum().into(),
         elastic: elastic.reduce_sum().into(),
         jitter: jitter.reduce_max().into(),
+        inverted,
         ..Totals::default()
     }
 }

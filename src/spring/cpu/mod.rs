@@ -5,6 +5,7 @@
 //! from copies of its neighbours' edge planes. Every sum is made in the same order however the bands are cut.
 
 mod blocks;
+mod cells;
 mod lanes;
 mod layout;
 mod lockstep;
@@ -135,6 +136,7 @@ impl Engine {
             totals.moment += layer.moment;
             totals.kinetic += layer.kinetic;
             totals.elastic += layer.elastic;
+            totals.inverted += layer.inverted;
             totals.jitter = totals.jitter.max(layer.jitter);
         }
         let records = || self.bands.iter().map(|band| &band.record);
@@ -194,6 +196,9 @@ impl Sweep<'_> {
                 springs::add_forces::<S, true>(simd, shape, self.step.damping as f32, layer, near, far);
             } else {
                 springs::add_forces::<S, false>(simd, shape, self.step.damping as f32, layer, near, far);
+            }
+            if shape.cell_stiffness > 0.0 {
+                cells::add_forces(simd, shape, layer, near, far);
             }
             if index >= first {
                 let tied;

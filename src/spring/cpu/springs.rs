@@ -6,7 +6,7 @@
 use super::blocks::{self, Block};
 use super::lanes::{Lanes, Vector, dot, each, shifted_up, splat, width};
 use super::layout::Filling;
-use crate::spring::grid::Grid;
+use crate::spring::model::Model;
 use crate::spring::points::{SIDE, VELOCITY, stride};
 use fearless_simd::prelude::*;
 
@@ -24,14 +24,21 @@ pub struct Shape {
     pub lengths: [f32; 8],
     /// Their squares, raised by a few roundings so that a spring crushed to nothing keeps a length.
     pub squares: [f32; 8],
+    /// What the sum of a cell's four edges along each axis counts in its deformation gradient.
+    pub slopes: [f32; 3],
+    /// See [`Model::cell_stiffness`].
+    pub cell_stiffness: f32,
 }
 
 impl Shape {
-    pub fn of(grid: &Grid) -> Self {
+    pub fn of(model: &Model) -> Self {
+        let grid = model.grid();
         let lengths: [f32; 8] = std::array::from_fn(|class| grid.corner(class).length() as f32);
         let squares = lengths.map(|length| length * length * 1.000_001);
         let spacing = grid.spacing.as_vec3().to_array();
-        Self { plane: grid.plane(), row: grid.counts[2], stride: stride(grid), spacing, lengths, squares }
+        let (slopes, cell_stiffness) = (spacing.map(|edge| 0.25 / edge), model.cell_stiffness as f32);
+        let (plane, row, stride) = (grid.plane(), grid.counts[2], stride(grid));
+        Self { plane, row, stride, spacing, lengths, squares, slopes, cell_stiffness }
     }
 
     /// A spring's vector d, and |d|^2 - L^2 computed as du.(d + D), which keeps the digits of a small strain.
@@ -153,7 +160,7 @@ pub fn add_forces<S: Simd, const FINE: bool>(
                 ($corner:literal, $runs:ident, $at:expr) => {
                     for axis in 0..3 {
                         let next = shifted_up::<S>(carried[$corner / 2][axis], forces[$corner + 1][axis]);
-                        blocks::add(simd, $runs, axis, $at, forces[$corner][axis] + next);
+                        blocks::add(simd, $runs, axis, $at, false, forces[$corner][axis] + next);
                     }
                     carried[$corner / 2] = forces[$corner + 1];
                 };

@@ -1,6 +1,7 @@
 //! One model's pipelines and fixed buffers on a device.
 
 use crate::gpu::Gpu;
+use crate::spring::compression::{CRUSHED_AREA, ONSET};
 use crate::spring::grid::Grid;
 use crate::spring::model::{MAX_CONTACT_LIGHTNESS, Model};
 use crate::spring::step::MAX_COLLIDERS;
@@ -83,15 +84,19 @@ impl Kernels {
             "const COUNTS = vec3u({a}, {b}, {c}); const SPACING = vec3f({:?}, {:?}, {:?});
              const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
              const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
-             const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};\n",
+             const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};
+             const ONSET = {ONSET:?}; const CRUSHED_AREA = {CRUSHED_AREA:?}; const CELL_STIFFNESS = {:?};\n",
             spacing.x,
             spacing.y,
             spacing.z,
             tiles[0],
             tiles[1],
-            tiling.threads()
+            tiling.threads(),
+            model.cell_stiffness
         );
-        let common = constants + include_str!("../../../shaders/spring_common.wgsl");
+        let common = constants
+            + include_str!("../../../shaders/spring_common.wgsl")
+            + include_str!("../../../shaders/spring_cell.wgsl");
         let probe = include_str!("../../../shaders/spring_probe.wgsl");
         let measure = [&common, probe, include_str!("../../../shaders/spring_measure.wgsl")].concat();
         let paint = [&common, probe, include_str!("../../../shaders/spring_paint.wgsl")].concat();

@@ -108,6 +108,7 @@ impl Tied {
             moment: sums[0][0].xyz(),
             kinetic: sums[0][0].w,
             elastic: sums[0][1].x,
+            inverted: sums[0][1].y as usize,
             jitter: results[..self.extent[0]].iter().map(|share| f64::from(share[1].w)).fold(0.0, f64::max),
             pushes: colliders.iter().map(|sums| sums[0].xyz()).collect(),
             groups: groups.iter().map(group).collect(),
