@@ -19,7 +19,7 @@ struct Body {
 @group(2) @binding(5) var<storage, read> nodes: array<vec4f>;
 @group(2) @binding(6) var<storage, read> rest_nodes: array<vec4f>;
 @group(2) @binding(7) var<storage, read> cells: array<u32>;
-// For each corner, as bytes: its barycentric coordinates in a face of the mesh, and its region's colour if it has one.
+// For each corner: two of its barycentric coordinates in the face that it was cut from, and its region's colour if any.
 @group(2) @binding(8) var<storage, read> tags: array<vec2u>;
 
 fn to_world(own: vec3f) -> vec3f {
@@ -42,8 +42,8 @@ struct Surface {
 
 fn surface_corner(index: u32, own: vec4f) -> Surface {
     let position = to_world(own.xyz);
-    let steps = unpack4x8unorm(tags[index].x).xyz;
-    let barycentric = steps / (steps.x + steps.y + steps.z);
+    let place = unpack2x16unorm(tags[index].x);
+    let barycentric = vec3f(place, 1.0 - place.x - place.y);
     let region = unpack4x8unorm(tags[index].y);
     let corner = corners[index];
     return Surface(to_clip(position), position, normals[corner.y].xyz, own.w, barycentric, rest_points[corner.x].xyz, region);

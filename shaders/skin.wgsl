@@ -33,10 +33,16 @@ fn place(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grou
 @group(0) @binding(0) var<storage, read> points: array<vec4f>;
 // For each corner of each triangle: its point, and its normal.
 @group(0) @binding(1) var<storage, read> corners: array<vec2u>;
-// Normal n is the mean over the triangles fans[starts[n] .. starts[n + 1]].
+// Normal n belongs to the fan of triangles fans[starts[n] .. starts[n + 1]].
 @group(0) @binding(2) var<storage, read> starts: array<u32>;
 @group(0) @binding(3) var<storage, read> fans: array<u32>;
-@group(0) @binding(4) var<storage, read_write> normals: array<vec4f>;
+// Each normal in the axes of its fan: two tangents, and the mean normal.
+@group(0) @binding(4) var<storage, read> leanings: array<vec4f>;
+@group(0) @binding(5) var<storage, read_write> normals: array<vec4f>;
+
+fn direction(vector: vec3f) -> vec3f {
+    return vector / max(length(vector), 1e-30);
+}
 
 @compute @workgroup_size(64)
 fn shade(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) groups: vec3u) {
@@ -45,10 +51,14 @@ fn shade(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grou
         return;
     }
     var sum = vec3f(0.0);
+    var edge = vec3f(0.0);
     for (var k = starts[normal]; k < starts[normal + 1u]; k++) {
         let first = 3u * fans[k];
         let a = points[corners[first].x].xyz;
-        sum += cross(points[corners[first + 1u].x].xyz - a, points[corners[first + 2u].x].xyz - a);
+        edge = points[corners[first + 1u].x].xyz - a;
+        sum += cross(edge, points[corners[first + 2u].x].xyz - a);
     }
-    normals[normal] = vec4f(sum / max(length(sum), 1e-30), 0.0);
+    let mean = direction(sum);
+    let tangent = direction(cross(mean, edge));
+    normals[normal] = vec4f(mat3x3f(tangent, cross(mean, tangent), mean) * leanings[normal].xyz, 0.0);
 }

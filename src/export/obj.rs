@@ -1,4 +1,4 @@
-//! Wavefront OBJ: the surfaces of a frame's bodies, as they are drawn.
+//! Wavefront OBJ: the surfaces of a frame's bodies.
 
 use super::{cannot_write, write_atomically};
 use crate::frame::Frame;
@@ -19,6 +19,7 @@ pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), String> {
     };
     for body in &frame.bodies {
         let (skin, moves) = (body.state.skin(), body.state.field(0).map_err(|cause| cannot_write(path, cause))?);
+        let skin = skin.original.as_ref().unwrap_or(skin);
         let points =
             skin.points.iter().zip(skin.moves(bytemuck::cast_slice(&moves))).map(|(&rest, moved)| rest + moved);
         add(&body.name, points.collect(), &skin.triangles).map_err(|cause| cannot_write(path, cause))?;

@@ -6,7 +6,7 @@ use super::regions::Regions;
 use super::sparse::{Analysis, nested_dissection};
 use crate::contact::Hull;
 use crate::frame::{Embedding, Skin};
-use crate::mesh::{CellKind, Facet, MOST_NODES, Mesh, Midpoints};
+use crate::mesh::{CellKind, Facet, Mesh, Midpoints};
 use glam::{DMat3, DVec3};
 use nalgebra_sparse::pattern::SparsityPattern;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -68,6 +68,8 @@ pub struct Model {
 /// What is worked out from the mesh when it is first needed.
 #[derive(Default)]
 pub(super) struct Lookups {
+    /// A file's surface, from which the skin is made.
+    worn: Option<Skin>,
     skin: OnceLock<Arc<Skin>>,
     pub hull: OnceLock<Arc<Hull>>,
     /// The cell that carries each triangle of the skin.
@@ -164,14 +166,8 @@ impl Model {
     }
 
     /// Drawn with this surface in place of its own. Each of its points is embedded in the corners of a tetrahedron.
-    pub fn wearing(self, mut skin: Skin) -> Self {
-        if let Some(midpoints) = &self.midpoints {
-            for embedding in &mut skin.embeddings {
-                let place: [f64; MOST_NODES] = embedding.weights.map(f64::from);
-                *embedding = Embedding::quadratic(midpoints, &embedding.nodes[..4], &place[..4]);
-            }
-        }
-        Self { lookups: Arc::new(Lookups { skin: Arc::new(skin).into(), ..Lookups::default() }), ..self }
+    pub fn wearing(self, skin: Skin) -> Self {
+        Self { lookups: Arc::new(Lookups { worn: Some(skin), ..Lookups::default() }), ..self }
     }
 
     pub fn dimension(&self) -> usize {
@@ -193,9 +189,10 @@ impl Model {
     /// The surface that is drawn, without its regions.
     pub(super) fn bare_skin(&self) -> &Arc<Skin> {
         self.lookups.skin.get_or_init(|| {
-            Arc::new(match &self.midpoints {
-                Some(midpoints) => Skin::curved(&self.mesh, midpoints),
-                None => Skin::of(&self.mesh, Embedding::on_node),
+            Arc::new(match (&self.lookups.worn, self.midpoints.as_deref()) {
+                (Some(worn), midpoints) => worn.clone().carried_by(&self.mesh, midpoints),
+                (None, Some(midpoints)) => Skin::curved(&self.mesh, midpoints),
+                (None, None) => Skin::of(&self.mesh, Embedding::on_node),
             })
         })
     }

@@ -6,6 +6,7 @@ mod field;
 mod formula;
 mod measurements;
 mod record;
+mod refine;
 mod rigid;
 mod skin;
 
@@ -16,7 +17,7 @@ pub use formula::Formula;
 pub use measurements::{Measurements, figure};
 pub use record::Record;
 pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};
-pub use skin::{Embedding, Skin};
+pub use skin::{Embedding, Piece, Skin};
 
 use crate::contact::Placed;
 use crate::mesh::{Mesh, Midpoints, Pose};

@@ -1,8 +1,9 @@
 //! The surface that is drawn, and how it follows the nodes.
 
 use crate::mesh::{Bounds, MOST_NODES, Mesh, Midpoints};
-use glam::DVec3;
+use glam::{DVec2, DVec3, U16Vec2};
 use std::collections::HashMap;
+use std::sync::Arc;
 
 /// Curved faces are cut as finely as keeps a skin to about this many triangles.
 const CURVED_TRIANGLES: usize = 40_000;
@@ -18,10 +19,35 @@ pub struct Skin {
     pub bounds: Bounds,
     /// Whether the body is two-dimensional.
     pub planar: bool,
-    /// Each face of the mesh is this many triangles along an edge, in the order of [`Skin::cuts`].
-    pub divisions: u8,
+    /// Where each triangle lies in the face that it was cut from. Empty if the faces are whole.
+    pub pieces: Vec<Piece>,
+    /// A file's own surface, if this is that one [refined](Skin::refined).
+    pub original: Option<Arc<Skin>>,
     /// For each triangle its region from 1, or 0. Empty if the body has no regions.
     pub regions: Vec<u8>,
+}
+
+/// A triangle as a part of a face.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece {
+    pub face: u32,
+    /// The first two barycentric coordinates of each corner, as shares of `u16::MAX`.
+    pub corners: [[u16; 2]; 3],
+}
+
+impl Piece {
+    /// The corners of a face that is not cut.
+    pub const WHOLE: [[u16; 2]; 3] = [[u16::MAX, 0], [0, u16::MAX], [0, 0]];
+
+    pub(super) fn new(face: u32, corners: [DVec2; 3]) -> Self {
+        Self { face, corners: corners.map(|place| (place * f64::from(u16::MAX)).round().as_u16vec2().into()) }
+    }
+
+    /// The barycentric coordinates of each corner.
+    pub fn weights(&self) -> [DVec3; 3] {
+        let places = self.corners.map(|place| U16Vec2::from(place).as_dvec2() / f64::from(u16::MAX));
+        places.map(|place| place.extend(1.0 - place.element_sum()))
+    }
 }
 
 /// A point moves by the weighted sum of these nodes' displacements. Mirrors `Embedding` in `shaders/skin.wgsl`.
@@ -55,6 +81,12 @@ impl Embedding {
 }
 
 impl Skin {
+    /// Whole faces, on a body of the shape of `mesh`.
+    pub fn new(points: Vec<DVec3>, triangles: Vec<[u32; 3]>, embeddings: Vec<Embedding>, mesh: &Mesh) -> Self {
+        let (bounds, planar) = (mesh.bounds(), mesh.is_planar());
+        Self { points, triangles, embeddings, bounds, planar, pieces: Vec::new(), original: None, regions: Vec::new() }
+    }
+
     /// The displacement of each of its points, from those of the nodes.
     pub fn moves(&self, of_nodes: &[DVec3]) -> Vec<DVec3> {
         let moved = |Embedding { nodes, weights }: &Embedding| {
@@ -76,15 +108,7 @@ impl Skin {
                 points.len() as u32 - 1
             });
         }
-        Self {
-            points,
-            triangles,
-            embeddings,
-            bounds: mesh.bounds(),
-            planar: mesh.is_planar(),
-            divisions: 1,
-            regions: Vec::new(),
-        }
+        Self::new(points, triangles, embeddings, mesh)
     }
 
     /// The surface of quadratic elements, with each face cut into triangles that follow its curve.
@@ -108,12 +132,14 @@ impl Skin {
         let cuts = Self::cuts(divisions);
         let pieces = faces.iter().flat_map(|&face| cuts.iter().map(move |&cut| (face, cut)));
         let triangles = pieces.map(|(face, cut)| cut.map(|steps| number(face, steps))).collect();
-        let (bounds, planar) = (mesh.bounds(), mesh.is_planar());
-        Self { points, triangles, embeddings, bounds, planar, divisions, regions: Vec::new() }
+        let place = |[i, j, _]: [u8; 3]| DVec2::new(i.into(), j.into()) / f64::from(divisions);
+        let pieces =
+            (0..faces.len() as u32).flat_map(|face| cuts.iter().map(move |cut| Piece::new(face, cut.map(place))));
+        Self { pieces: pieces.collect(), ..Self::new(points, triangles, embeddings, mesh) }
     }
 
     /// The triangles of one face. Each corner is its barycentric coordinates, times `divisions`.
-    pub fn cuts(divisions: u8) -> Vec<[[u8; 3]; 3]> {
+    fn cuts(divisions: u8) -> Vec<[[u8; 3]; 3]> {
         let (mut cuts, at) = (Vec::new(), |j: u8, k: u8| [divisions - j - k, j, k]);
         for (j, k) in (0..divisions).flat_map(|j| (0..divisions - j).map(move |k| (j, k))) {
             cuts.push([at(j, k), at(j + 1, k), at(j, k + 1)]);

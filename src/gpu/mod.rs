@@ -10,6 +10,23 @@ pub const NO_DRIVER: &str = "no graphics driver was found. Install your graphics
 /// A thread that takes longer to stop is in work that does not use the device, such as meshing.
 const LONGEST_PARTING: Duration = Duration::from_secs(1);
 
+/// Names the usual runtime folder if the environment has none, as over ssh or in a container. Mesa's Vulkan layer looks
+/// for a Wayland display there, and libwayland prints an error without one.
+///
+/// # Safety
+///
+/// No other thread may be running, since it changes the environment.
+#[cfg(target_os = "linux")]
+pub unsafe fn name_runtime_folder() {
+    use std::os::unix::fs::MetadataExt;
+    if !std::env::var_os("XDG_RUNTIME_DIR").is_some_and(|folder| std::path::Path::new(&folder).is_absolute())
+        && let Ok(process) = std::fs::metadata("/proc/self")
+    {
+        // SAFETY: the caller has no other thread.
+        unsafe { std::env::set_var("XDG_RUNTIME_DIR", format!("/run/user/{}", process.uid())) };
+    }
+}
+
 /// A device with its queue. Clones share them.
 #[derive(Clone, Debug)]
 pub struct Gpu {
@@ -78,6 +95,26 @@ impl Gpu {
         self.fault.get().cloned().map_or(Ok(()), Err)
     }
 
+    /// Does `job`, and returns the first error that it causes on this thread: a shader that does not compile, a limit
+    /// that is passed, or too little memory. Unlike errors outside it, those leave the device usable.
+    pub fn attempt<T>(&self, job: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
+        let outcome = job();
+        // Scopes close from the innermost. What fails for want of memory or a shader makes all that uses it invalid.
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
+        let Some(error) = errors.first() else { return outcome };
+        let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        Err(format!("{} failed ({})", self.info.name, cause.lines().next().unwrap_or_default()))
+    }
+
+    /// The most bytes that a shader can take as one storage buffer.
+    pub fn longest_binding(&self) -> u64 {
+        let limits = self.device.limits();
+        limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
+    }
+
     /// A buffer that holds `items`, which are whole 32-bit words, or one zeroed item if there are none, since a binding
     /// cannot be empty. It is filled through the queue, because mapping it would panic on a lost device.
     pub fn buffer<T: bytemuck::Pod>(&self, items: &[T], usage: wgpu::BufferUsages) -> wgpu::Buffer {
@@ -113,6 +150,19 @@ impl Gpu {
             compilation_options: Default::default(),
             cache: None,
         })
+    }
+
+    /// Submits `encoder`, and returns what is then in `buffer`.
+    pub fn fetch<T: bytemuck::Pod>(
+        &self,
+        mut encoder: wgpu::CommandEncoder,
+        buffer: &wgpu::Buffer,
+    ) -> Result<Vec<T>, String> {
+        self.check()?;
+        let staging = self.blank(buffer.size(), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, None);
+        self.queue.submit([encoder.finish()]);
+        self.read(&staging)
     }
 
     /// Waits for the work submitted so far, and returns what is in a `MAP_READ` buffer.

@@ -34,6 +34,7 @@ pub use distance::DistanceField;
 pub use embed::{OnFace, SurfaceEmbedding};
 pub use figures::Figure;
 pub use fill::{FILL_BUDGETS, Filled, InTetrahedron, fill};
+pub use locate::barycentric;
 pub use matrix::{cross_matrix, outer, trace};
 pub use midpoints::{MOST_NODES, Midpoints};
 pub use motion::{Key, Motion, Pose, interpolate, tidy};

@@ -1,37 +1,16 @@
 //! A body on the GPU: its surface follows its nodes there, so drawing never reads them back.
 
 use super::pipelines::Pipelines;
+use super::shape::{Detail, Shape};
 use super::{Drawn, Look, Pane, Tile, hold_color};
-use crate::frame::{BodyFrame, Nodes, Skin};
+use crate::frame::Nodes;
 use crate::gpu::Gpu;
-use crate::mesh::Mesh;
-use glam::DVec3;
 use std::sync::Arc;
 use wgpu::{Buffer, BufferUsages as Usage};
-
-/// Faces that meet at more than this angle, in degrees, keep a sharp edge.
-const CREASE: f64 = 42.0;
 
 /// Plain colours, for one body after another.
 const PALETTE: [[f32; 3]; 5] =
     [[0.36, 0.66, 0.86], [0.45, 0.78, 0.62], [0.86, 0.55, 0.68], [0.93, 0.78, 0.42], [0.66, 0.58, 0.88]];
-
-/// What depends on the rest shape alone. Panes that show the same shape share it.
-pub struct Shape {
-    pub skin: Arc<Skin>,
-    mesh: Arc<Mesh>,
-    rest_points: Buffer,
-    rest_nodes: Buffer,
-    embeddings: Buffer,
-    corners: Buffer,
-    starts: Buffer,
-    fans: Buffer,
-    cells: Buffer,
-    tags: Buffer,
-    normal_count: usize,
-    /// About the distance between neighbouring nodes.
-    spacing: f64,
-}
 
 /// One body in one pane.
 pub struct Figure {
@@ -46,89 +25,12 @@ pub struct Figure {
     marks: Buffer,
 }
 
-impl Shape {
-    pub fn new(gpu: &Gpu, body: &BodyFrame) -> Self {
-        let (skin, mesh) = (body.state.skin().clone(), body.state.mesh().clone());
-        let (center, size) = (skin.bounds.center(), skin.bounds.diagonal());
-        let upload = |points: &[DVec3]| {
-            let own: Vec<_> = points.iter().map(|&point| ((point - center).extend(1.0) / size).as_vec4()).collect();
-            gpu.buffer(&own, Usage::STORAGE)
-        };
-        let (corners, starts, fans) = smoothing_fans(&skin.points, &skin.triangles);
-        let lengths = mesh.cells().map(|cell| mesh.points[cell[0] as usize].distance(mesh.points[cell[1] as usize]));
-        Self {
-            rest_points: upload(&skin.points),
-            rest_nodes: upload(&mesh.points),
-            embeddings: gpu.buffer(&skin.embeddings, Usage::STORAGE),
-            corners: gpu.buffer(&corners, Usage::STORAGE),
-            normal_count: starts.len() - 1,
-            starts: gpu.buffer(&starts, Usage::STORAGE),
-            fans: gpu.buffer(&fans, Usage::STORAGE),
-            cells: gpu.buffer(&mesh.corners, Usage::STORAGE),
-            tags: gpu.buffer(&tags(&skin), Usage::STORAGE),
-            spacing: lengths.sum::<f64>() / mesh.cell_count() as f64,
-            skin,
-            mesh,
-        }
-    }
-}
-
-/// The colour of a body's region of this index.
-pub fn region_color(index: usize) -> [u8; 3] {
-    const COLORS: [[u8; 3]; 6] =
-        [[240, 170, 60], [214, 110, 170], [70, 175, 130], [150, 120, 220], [225, 105, 70], [170, 170, 175]];
-    COLORS[index % COLORS.len()]
-}
-
-/// Mirrors `tags` in shaders/body.wgsl.
-fn tags(skin: &Skin) -> Vec<[[u8; 4]; 2]> {
-    let cuts = Skin::cuts(skin.divisions);
-    let of_triangle = |index: usize| {
-        let region = skin.regions.get(index).and_then(|region| region.checked_sub(1));
-        let color = region.map(|region| region_color(region.into())).map_or([0; 4], |[r, g, b]| [r, g, b, 255]);
-        cuts[index % cuts.len()].map(|[i, j, k]| [[i, j, k, 0], color])
-    };
-    (0..skin.triangles.len()).flat_map(of_triangle).collect()
-}
-
-/// For each corner its point and normal; and for each normal, the triangles that it is the mean of.
-pub fn smoothing_fans(points: &[DVec3], triangles: &[[u32; 3]]) -> (Vec<[u32; 2]>, Vec<u32>, Vec<u32>) {
-    let normal = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|point| points[point as usize]);
-        (b - a).cross(c - a).normalize_or_zero()
-    };
-    let normals: Vec<DVec3> = triangles.iter().map(normal).collect();
-    let mut corners: Vec<[u32; 2]> = triangles.as_flattened().iter().map(|&point| [point, 0]).collect();
-    let mut by_point: Vec<(u32, u32)> = (0..).zip(&corners).map(|(corner, [point, _])| (*point, corner)).collect();
-    by_point.sort_unstable();
-    let (mut starts, mut fans) = (vec![0u32], Vec::new());
-    for around in by_point.chunk_by(|a, b| a.0 == b.0) {
-        let first_here = starts.len() - 1;
-        for &(_, corner) in around {
-            let (own, start) = (corner / 3, fans.len());
-            let is_smooth =
-                |other: &u32| normals[own as usize].dot(normals[*other as usize]) > CREASE.to_radians().cos();
-            // At the tip of a cone, comparing every pair would take too long, and facets look right.
-            if around.len() > 64 {
-                fans.push(own)
-            } else {
-                fans.extend(around.iter().map(|entry| entry.1 / 3).filter(is_smooth))
-            }
-            let mut earlier = (first_here..starts.len() - 1).take(64);
-            let same = earlier.find(|&fan| fans[starts[fan] as usize..starts[fan + 1] as usize] == fans[start..]);
-            corners[corner as usize][1] = same.unwrap_or(starts.len() - 1) as u32;
-            if same.is_some() { fans.truncate(start) } else { starts.push(fans.len() as u32) }
-        }
-    }
-    (corners, starts, fans)
-}
-
 impl Figure {
     pub fn new(gpu: &Gpu, shape: Arc<Shape>) -> Self {
         Self {
             uniform: gpu.blank(64, Usage::UNIFORM | Usage::COPY_DST),
-            points: gpu.blank(16 * shape.skin.points.len() as u64, Usage::STORAGE),
-            normals: gpu.blank(16 * shape.normal_count as u64, Usage::STORAGE),
+            points: gpu.blank(shape.rest_points.size(), Usage::STORAGE | Usage::COPY_DST),
+            normals: gpu.blank(shape.leanings.size(), Usage::STORAGE | Usage::COPY_DST),
             placed: None,
             marked: Vec::new(),
             marks: gpu.buffer::<u32>(&[], Usage::VERTEX),
@@ -138,29 +40,36 @@ impl Figure {
 
     /// Moves the surface to these nodes, unless it is there already.
     pub fn place(&mut self, gpu: &Gpu, pipelines: &Pipelines, nodes: &Nodes, encoder: &mut wgpu::CommandEncoder) {
+        let shape = &*self.shape;
         let buffer = match (nodes, self.placed.as_ref().map(|placed| &placed.0)) {
+            _ if shape.detail == Detail::Nothing => return,
             (Nodes::Host(new), Some(Nodes::Host(old))) if Arc::ptr_eq(new, old) => return,
             (Nodes::Device(new), Some(Nodes::Device(old))) if Arc::ptr_eq(new, old) => return,
-            (Nodes::Host(values), _) => gpu.buffer(values, Usage::STORAGE),
+            (Nodes::Host(values), _) => match &shape.kept {
+                Some(kept) => {
+                    gpu.buffer(&kept.iter().map(|&node| values[node as usize]).collect::<Vec<_>>(), Usage::STORAGE)
+                }
+                None => gpu.buffer(values, Usage::STORAGE),
+            },
             (Nodes::Device(buffer), _) => Buffer::clone(buffer),
         };
-        let shape = &*self.shape;
         let bind = |layout: &wgpu::BindGroupLayout, buffers: &[&Buffer]| {
             gpu.bind(layout, &buffers.iter().map(|buffer| buffer.as_entire_binding()).collect::<Vec<_>>())
         };
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        let mut run = |pipeline: &wgpu::ComputePipeline, buffers: &[&Buffer], count: usize| {
-            let groups = count.div_ceil(64) as u32;
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, &bind(&pipeline.get_bind_group_layout(0), buffers), &[]);
-            pass.dispatch_workgroups(groups.min(32_768), groups.div_ceil(32_768), 1);
-        };
-        run(&pipelines.place, &[&shape.rest_points, &shape.embeddings, &buffer, &self.points], shape.skin.points.len());
-        run(
-            &pipelines.shade,
-            &[&self.points, &shape.corners, &shape.starts, &shape.fans, &self.normals],
-            shape.normal_count,
-        );
+        if let Some([place, shade]) = &pipelines.skinning {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            let mut run = |pipeline: &wgpu::ComputePipeline, inputs: &[&Buffer], output: &Buffer| {
+                let groups = (output.size() / 16).div_ceil(64) as u32;
+                pass.set_pipeline(pipeline);
+                pass.set_bind_group(0, &bind(&pipeline.get_bind_group_layout(0), &[inputs, &[output]].concat()), &[]);
+                pass.dispatch_workgroups(groups.min(32_768), groups.div_ceil(32_768), 1);
+            };
+            run(place, &[&shape.rest_points, &shape.embeddings, &buffer], &self.points);
+            run(shade, &[&self.points, &shape.corners, &shape.starts, &shape.fans, &shape.leanings], &self.normals);
+        } else if let Some([points, normals]) = on_host(gpu, nodes).and_then(|nodes| shape.place_on_host(&nodes)) {
+            gpu.queue.write_buffer(&self.points, 0, bytemuck::cast_slice(&points));
+            gpu.queue.write_buffer(&self.normals, 0, bytemuck::cast_slice(&normals));
+        }
         let buffers = [
             &self.uniform,
             &shape.corners,
@@ -208,9 +117,14 @@ impl Figure {
         let marked: Vec<_> = body.holds.iter().map(|hold| (hold.nodes.clone(), hold_color(hold.id))).collect();
         // `Arc`s of one allocation compare equal without a look inside.
         if marked != self.marked {
-            let each =
-                marked.iter().flat_map(|(nodes, color)| nodes.iter().map(|&node| [node, u32::from_ne_bytes(*color)]));
-            self.marks = gpu.buffer(&each.collect::<Vec<_>>(), Usage::VERTEX);
+            let number = |node: u32| match &shape.kept {
+                Some(kept) => kept.binary_search(&node).ok().map(|index| index as u32),
+                None => Some(node),
+            };
+            let each = marked.iter().flat_map(|(nodes, color)| {
+                nodes.iter().filter_map(|&node| Some([number(node)?, u32::from_ne_bytes(*color)]))
+            });
+            self.marks = gpu.buffer(each.collect::<Vec<_>>().as_flattened(), Usage::VERTEX);
             self.marked = marked;
         }
     }
@@ -222,31 +136,53 @@ impl Figure {
 
     /// Draws the surface's triangles with any of the pipelines that take them.
     pub fn draw_triangles(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
-        self.bind(pass, pipeline);
-        pass.draw(0..3 * self.shape.skin.triangles.len() as u32, 0..1);
+        if self.placed.is_some() {
+            self.bind(pass, pipeline);
+            pass.draw(0..3 * self.shape.skin.triangles.len() as u32, 0..1);
+        }
+    }
+
+    /// What to say of a body of this name that the GPU has no room to draw in this way.
+    pub fn shortfall(&self, name: &str, drawn: Drawn) -> Option<String> {
+        let needed = match drawn {
+            Drawn::Surface => Detail::Surface,
+            Drawn::Points => Detail::Nodes,
+            Drawn::Springs => Detail::Cells,
+        };
+        let outcome = if self.shape.detail == Detail::Nothing { "it is not" } else { "only its surface is" };
+        (self.shape.detail < needed).then(|| format!("`{name}` is too large for this GPU, so {outcome} drawn."))
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines, drawn: Drawn) {
         let mesh = &self.shape.mesh;
         match drawn {
-            Drawn::Surface => self.draw_triangles(pass, &pipelines.surface),
-            Drawn::Points => {
+            Drawn::Points if self.shape.detail >= Detail::Nodes => {
                 self.bind(pass, &pipelines.nodes);
                 pass.draw(0..4, 0..mesh.points.len() as u32);
             }
-            Drawn::Springs => {
+            Drawn::Springs if self.shape.detail == Detail::Cells => {
                 let corners = mesh.kind.corners() as u32;
                 self.bind(pass, &pipelines.springs);
                 pass.draw(0..corners * (corners - 1), 0..mesh.cell_count() as u32);
             }
+            _ => self.draw_triangles(pass, &pipelines.surface),
         }
     }
 
     pub fn draw_marks(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines) {
-        if !self.marked.is_empty() {
+        if self.placed.is_some() && self.marks.size() >= 8 {
             self.bind(pass, &pipelines.marks);
             pass.set_vertex_buffer(0, self.marks.slice(..));
             pass.draw(0..4, 0..(self.marks.size() / 8) as u32);
+        }
+    }
+}
+
+fn on_host(gpu: &Gpu, nodes: &Nodes) -> Option<Arc<[[f32; 4]]>> {
+    match nodes {
+        Nodes::Host(values) => Some(values.clone()),
+        Nodes::Device(buffer) => {
+            gpu.fetch(gpu.device.create_command_encoder(&Default::default()), buffer).ok().map(Arc::from)
         }
     }
 }

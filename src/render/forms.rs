@@ -1,6 +1,6 @@
 //! The triangles of solids that are drawn many times: a few of unit size, and any mesh that does not deform.
 
-use super::body::smoothing_fans;
+use super::normals::Fans;
 use crate::gpu::Gpu;
 use glam::{DVec3, Vec3};
 use std::any::Any;
@@ -16,7 +16,7 @@ pub struct Forms {
     pub cylinder: Buffer,
     pub cone: Buffer,
     /// Each with the thing that it was made from, and whether the last picture had it.
-    meshes: Vec<(Arc<dyn Any + Send + Sync>, Buffer, bool)>,
+    meshes: Vec<(Arc<dyn Any + Send + Sync>, Option<Buffer>, bool)>,
 }
 
 impl Forms {
@@ -33,7 +33,7 @@ impl Forms {
         }
     }
 
-    /// The surface that `owner` has, divided by `size`. It is uploaded when first asked for.
+    /// The surface that `owner` has, divided by `size`. It is uploaded when first asked for, if the GPU has room.
     pub fn mesh<T: Any + Send + Sync>(
         &mut self,
         gpu: &Gpu,
@@ -41,26 +41,17 @@ impl Forms {
         points: &[DVec3],
         triangles: &[[u32; 3]],
         size: f64,
-    ) -> Buffer {
+    ) -> Option<Buffer> {
         if let Some(known) =
             self.meshes.iter_mut().find(|known| std::ptr::addr_eq(Arc::as_ptr(&known.0), Arc::as_ptr(owner)))
         {
             known.2 = true;
             return known.1.clone();
         }
-        let (corners, starts, fans) = smoothing_fans(points, triangles);
-        let area = |&triangle: &u32| {
-            let [a, b, c] = triangles[triangle as usize].map(|point| points[point as usize]);
-            (b - a).cross(c - a)
-        };
-        let normal = |fan: usize| {
-            fans[starts[fan] as usize..starts[fan + 1] as usize].iter().map(area).sum::<DVec3>().normalize_or_zero()
-        };
-        let corners: Vec<_> = corners
-            .iter()
-            .map(|&[point, fan]| [points[point as usize] / size, normal(fan as usize)].map(|vector| vector.as_vec3()))
-            .collect();
-        let buffer = gpu.buffer(&corners, wgpu::BufferUsages::VERTEX);
+        let corners = triangles.as_flattened().iter().zip(Fans::new(points, triangles).normals(points));
+        let corners: Vec<_> =
+            corners.map(|(&point, normal)| [(points[point as usize] / size).as_vec3(), normal.as_vec3()]).collect();
+        let buffer = gpu.attempt(|| Ok(gpu.buffer(&corners, wgpu::BufferUsages::VERTEX))).ok();
         self.meshes.push((owner.clone(), buffer.clone(), true));
         buffer
     }

@@ -4,20 +4,22 @@ mod annotations;
 mod body;
 mod camera;
 mod forms;
+mod normals;
 mod overlay;
 mod pipelines;
 mod probe;
 mod props;
 mod renderer;
 mod scale;
+mod shape;
 mod stage;
 mod target;
 
-pub use body::region_color;
 pub use camera::{Camera, Ray, Tile};
 pub use probe::direction_color;
 pub use renderer::{Hit, Renderer};
 pub use scale::{ColorScale, Scales, round_step, series_color};
+pub use shape::region_color;
 
 use crate::frame::{BodyFrame, Channel, FieldInfo, Frame, HoldId, Location, Paint, TractionArrow};
 use crate::mesh::Bounds;
@@ -131,6 +133,10 @@ pub struct Pane {
 impl Pane {
     pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
         let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
+        // A skin is made when it is first asked for, which must not be on the thread that draws.
+        for body in &frame.bodies {
+            body.state.skin();
+        }
         let tractions = frame.bodies.iter().flat_map(|body| body.state.tractions()).collect();
         let (readings, remarks, key, steps, colors) = Default::default();
         Ok(Self { label, readings, remarks, key, steps, frame, reach, channel, paints, colors, tractions })

@@ -13,8 +13,8 @@ pub struct Pipelines {
     pub maps_layout: BindGroupLayout,
     pub body_layout: BindGroupLayout,
     pub overlay_layout: BindGroupLayout,
-    pub place: wgpu::ComputePipeline,
-    pub shade: wgpu::ComputePipeline,
+    /// `place` and `shade` of shaders/skin.wgsl, unless the driver cannot compile them.
+    pub skinning: Option<[wgpu::ComputePipeline; 2]>,
     pub backdrop: RenderPipeline,
     pub ground: RenderPipeline,
     pub plane: RenderPipeline,
@@ -144,7 +144,10 @@ impl Pipelines {
             module: &gpu.shader(include_str!("../../shaders/overlay.wgsl")),
             groups: &[Some(&overlay_layout)],
         };
-        let skin = gpu.shader(include_str!("../../shaders/skin.wgsl"));
+        let skinning = gpu.attempt(|| {
+            let skin = gpu.shader(include_str!("../../shaders/skin.wgsl"));
+            Ok(["place", "shade"].map(|entry| gpu.compute_pipeline(&skin, entry)))
+        });
 
         let stream =
             |array_stride, step_mode, attributes| Some(VertexBufferLayout { array_stride, step_mode, attributes });
@@ -160,8 +163,7 @@ impl Pipelines {
         ];
         let marks = [stream(8, wgpu::VertexStepMode::Instance, &mark[..])];
         Self {
-            place: gpu.compute_pipeline(&skin, "place"),
-            shade: gpu.compute_pipeline(&skin, "shade"),
+            skinning: skinning.ok(),
             backdrop: props.pipeline(["backdrop_vertex", "backdrop_fragment"], Pass::Flat, TriangleStrip, &[]),
             ground: props.pipeline(["plane_vertex", "plane_fragment"], Pass::Flat, TriangleStrip, &solids[..1]),
             plane: props.pipeline(["plane_vertex", "plane_fragment"], Pass::Sheer, TriangleStrip, &solids[..1]),

@@ -40,6 +40,7 @@ pub struct Collection<'a> {
     gpu: &'a Gpu,
     planes: Vec<Prop>,
     batches: Vec<(Kind, Buffer, Vec<Prop>)>,
+    is_whole: bool,
 }
 
 /// The props of one pane.
@@ -48,6 +49,8 @@ pub struct Props {
     ground: Range<u32>,
     planes: Range<u32>,
     batches: Vec<(Kind, Buffer, Range<u32>)>,
+    /// False if the GPU has no room for one of its meshes.
+    pub is_whole: bool,
 }
 
 impl Collection<'_> {
@@ -93,6 +96,7 @@ impl Collection<'_> {
             Solid::Mesh(Sampled { ref surface, ref field, scale }) => {
                 let size = field.bounds().diagonal();
                 let form = self.forms.mesh(self.gpu, surface, &surface.points, surface.corners.as_chunks().0, size);
+                let Some(form) = form else { return self.is_whole = false };
                 vec![(form, 0.0, DVec3::splat(size * scale))]
             }
         };
@@ -110,7 +114,9 @@ impl Collection<'_> {
             }
             RigidForm::Sphere { radius } => (self.forms.sphere.clone(), DVec3::splat(radius), 2.0),
             RigidForm::Mesh => {
-                (self.forms.mesh(self.gpu, skin, &skin.points, &skin.triangles, scale), DVec3::splat(scale), 0.0)
+                let form = self.forms.mesh(self.gpu, skin, &skin.points, &skin.triangles, scale);
+                let Some(form) = form else { return self.is_whole = false };
+                (form, DVec3::splat(scale), 0.0)
             }
         };
         // A twin is a hair smaller, so that the body shows while the two are in one place.
@@ -146,7 +152,8 @@ impl Collection<'_> {
 
 impl Props {
     pub fn new(gpu: &Gpu, forms: &mut Forms, pane: &Pane, look: &Look) -> Self {
-        let mut all = Collection { camera: &look.camera, forms, gpu, planes: Vec::new(), batches: Vec::new() };
+        let mut all =
+            Collection { camera: &look.camera, forms, gpu, planes: Vec::new(), batches: Vec::new(), is_whole: true };
         all.ground(pane);
         let ground = 0..all.planes.len() as u32;
         let kind = if pane.tractions.is_empty() { Kind::Opaque } else { Kind::Glass };
@@ -167,7 +174,7 @@ impl Props {
             (kind, form, (props.len() - more.len()) as u32..props.len() as u32)
         };
         let batches = all.batches.into_iter().map(append).collect();
-        Self { buffer: gpu.buffer(&props, wgpu::BufferUsages::VERTEX), ground, planes, batches }
+        Self { buffer: gpu.buffer(&props, wgpu::BufferUsages::VERTEX), ground, planes, batches, is_whole: all.is_whole }
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {

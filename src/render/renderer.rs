@@ -1,10 +1,11 @@
 //! The passes of one picture, and picking.
 
-use super::body::{Figure, Shape};
+use super::body::Figure;
 use super::forms::Forms;
 use super::overlay::Overlay;
 use super::pipelines::{DEPTH, PICKED, Pipelines};
 use super::props::{Kind, Props};
+use super::shape::Shape;
 use super::stage::{self, Maps};
 use super::target::{self, Target};
 use super::{Look, Pane, Tile};
@@ -61,15 +62,15 @@ impl Renderer {
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         self.place_figures(panes, look, &tiles, &mut encoder);
-        let overlays = self.lay_out_overlays(panes, look, &tiles, strip > 0.0);
-        let Self { gpu, pipelines, forms, target, maps, figures, .. } = self;
-        forms.sweep();
+        self.forms.sweep();
+        let props: Vec<Props> = panes.iter().map(|pane| Props::new(&self.gpu, &mut self.forms, pane, look)).collect();
+        let overlays = self.lay_out_overlays(panes, &props, look, &tiles, strip > 0.0);
+        let Self { gpu, pipelines, target, maps, figures, .. } = self;
 
         let mut sets = Vec::new();
-        for (index, pane) in panes.iter().enumerate() {
+        for (index, (pane, props)) in panes.iter().zip(props).enumerate() {
             let stage =
                 stage::bind(gpu, pipelines, look, pane, index, look.camera.clip_from_staged(tiles[index].aspect()));
-            let props = Props::new(gpu, forms, pane, look);
             let mut pass = target::begin(&mut encoder, &[], &maps.shadows[index], 1.0);
             pass.set_bind_group(0, &stage, &[]);
             figures[index].iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.surface_shadow));
@@ -104,6 +105,8 @@ impl Renderer {
             pass.set_bind_group(0, group, &[]);
             pass.draw(0..4, 0..1);
         }
+        // OpenGL resolves the samples only within the last scissor rectangle.
+        pass.set_scissor_rect(0, 0, size.x, size.y);
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
         &target.resolved
@@ -157,7 +160,7 @@ impl Renderer {
                         .iter()
                         .find(|shape| fits(shape))
                         .cloned()
-                        .unwrap_or_else(|| Arc::new(Shape::new(&self.gpu, body)));
+                        .unwrap_or_else(|| Arc::new(Shape::new(&self.gpu, &self.pipelines, body)));
                     shapes.push(shape.clone());
                     Figure::new(&self.gpu, shape)
                 });
@@ -171,6 +174,7 @@ impl Renderer {
     fn lay_out_overlays(
         &mut self,
         panes: &[Pane],
+        props: &[Props],
         look: &Look,
         tiles: &[Tile],
         has_strip: bool,
@@ -178,12 +182,17 @@ impl Renderer {
         let (zoom, margin) = (look.pixels_per_point, (14.0 * look.pixels_per_point).round());
         // Each with a point of the view, and the share of its own size by which it hangs up and left of that.
         let mut wanted: Vec<(Overlay, DVec2, DVec2)> = Vec::new();
-        for (pane, tile) in panes.iter().zip(tiles) {
+        for (index, (pane, tile)) in panes.iter().zip(tiles).enumerate() {
             let margin = margin.min((0.05 * tile.size.min_element()).round());
             let room = (tile.size - 2.0 * margin).clamp(DVec2::ONE, DVec2::new(680.0 * zoom, f64::INFINITY)).as_uvec2();
             let heading = pane.label.clone().unwrap_or_default();
             let (key, readings) = (pane.key.clone(), pane.readings.clone());
-            let label = Overlay::Label { heading, key, readings, notes: pane.notes(&look.scales), room };
+            let (mut notes, bodies) = (pane.notes(&look.scales), self.figures[index].iter().zip(&pane.frame.bodies));
+            notes.extend(bodies.filter_map(|(figure, body)| figure.shortfall(&body.name, look.style.drawn)));
+            notes.extend(
+                (!props[index].is_whole).then(|| "A mesh is too large for this GPU, so it is not drawn.".into()),
+            );
+            let label = Overlay::Label { heading, key, readings, notes, room };
             wanted.push((label, tile.corner + margin, DVec2::ZERO));
             for axis in (0..2).filter(|&axis| tile.corner[axis] > 0.0) {
                 let mut size = tile.size.as_uvec2();

@@ -45,7 +45,7 @@ pub enum Backend {
 impl Backend {
     pub fn new(model: Arc<Model>, gpu: Option<Gpu>) -> Result<Self, String> {
         Ok(match gpu {
-            Some(gpu) => Self::Gpu(Box::new(gpu::Engine::new(gpu, model)?)),
+            Some(gpu) => Self::Gpu(Box::new(gpu.attempt(|| gpu::Engine::new(gpu.clone(), model))?)),
             None => Self::Cpu(Box::new(cpu::Engine::new(model))),
         })
     }
@@ -76,7 +76,7 @@ impl Backend {
                 let (points, totals) = engine.finish(points, &ties, colliders);
                 Ok((Snapshot::Host(points), totals))
             }
-            Self::Gpu(engine) => {
+            Self::Gpu(engine) => engine.gpu().clone().attempt(|| {
                 match from {
                     Snapshot::Host(points) => engine.begin_from_host(points),
                     Snapshot::Device(stored) => engine.begin_from_device(stored)?,
@@ -87,7 +87,7 @@ impl Backend {
                 }
                 let (stored, totals) = engine.finish(&ties, colliders)?;
                 Ok((Snapshot::Device(stored), totals))
-            }
+            }),
         }
     }
 }

@@ -68,7 +68,8 @@ impl Lattice {
             .listing
             .as_ref()
             .map(|listing| listing.carried(|point| embed(shape.points[point as usize]).nearest()));
-        Ok(parts.dressed(Skin::of(shape, |point| embed(shape.points[point as usize]))))
+        let skin = Skin::of(shape, |point| embed(shape.points[point as usize]));
+        Ok(parts.dressed(skin.refined(voxels.spacing().max_element(), |point, _| embed(point))))
     }
 
     /// The points in use, with the shape's x slowest and z fastest, and the hexahedral cells between them.

@@ -39,7 +39,7 @@ pub fn of_box(mesh: &Mesh, cells: [usize; 3]) -> Skin {
     }
     let points = nodes.iter().map(|&node| mesh.points[node as usize]).collect();
     let embeddings = nodes.into_iter().map(Embedding::on_node).collect();
-    Skin { points, triangles, embeddings, bounds: mesh.bounds(), planar: false, divisions: 1, regions: Vec::new() }
+    Skin::new(points, triangles, embeddings, mesh)
 }
 
 /// Gives the trilinear weights of any point in the cell around it or, if that was left out, in the nearest that was

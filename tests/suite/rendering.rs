@@ -1,9 +1,13 @@
 //! The picture against the camera's arithmetic and the colour scale.
 
+mod limits;
+mod surfaces;
+
 use crate::support::{block, gpu, setup};
 use glam::{DVec2, DVec3, UVec2};
 use pliant::gpu::Gpu;
 use pliant::render::{ColorScale, Look, Pane, Renderer, Scales, Tile, frame_all};
+use pliant::scene::Setup;
 use pliant::study;
 use pliant::world::{Command, World};
 use std::sync::Arc;
@@ -20,7 +24,10 @@ pub struct Picture {
 
 impl Picture {
     pub fn of(gpu: Gpu, text: &str) -> Self {
-        let setup = setup(text);
+        Self::of_setup(gpu, setup(text))
+    }
+
+    fn of_setup(gpu: Gpu, setup: Setup) -> Self {
         let mut world = World::new(setup.scene.clone(), Arc::default()).unwrap();
         world.apply(Command::Settle, &()).unwrap();
         let (panes, mut scales) = ([study::pane(&world, &setup).unwrap()], Scales::default());
@@ -31,6 +38,12 @@ impl Picture {
         renderer.draw(&panes, &look, SIZE);
         let [pane] = panes;
         Self { pixels: renderer.read().unwrap(), renderer, pane, look, tile: Tile::grid(SIZE.as_dvec2(), 1)[0] }
+    }
+
+    /// How many pixels differ visibly.
+    fn differences(&self, other: &Self) -> usize {
+        let differ = |(a, b): &(&[u8], &[u8])| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 8);
+        self.pixels.chunks(4).zip(other.pixels.chunks(4)).filter(differ).count()
     }
 
     fn color_at(&self, point: DVec3) -> DVec3 {
@@ -84,4 +97,26 @@ fn a_buffer_asked_of_a_lost_device_is_an_error_and_no_panic() {
     let Some(gpu) = gpu().map(|_| Gpu::headless().unwrap()) else { return };
     gpu.device.destroy();
     assert!(gpu.read::<u32>(&gpu.buffer(&[1u32, 2, 3], wgpu::BufferUsages::MAP_READ)).is_err());
+}
+
+#[test]
+fn the_whole_view_is_drawn_around_a_legend() {
+    let Some(gpu) = gpu() else { return };
+    let picture = Picture::of(gpu, &block(9.81, [1.0; 3], [2; 3], "pin = [{ select = { side = '-y' } }]"));
+    assert!(picture.look.scales.color.is_some() && picture.pixels.chunks(4).all(|pixel| pixel[3] == 255));
+}
+
+#[test]
+fn a_picture_made_with_no_desktop_prints_no_error() {
+    let Some(_) = gpu() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_pliant"))
+        .args(["render", "stretch-a-bar", "--frames", "0", "--size", "64x64", "--out", "bar.png"])
+        .current_dir(&folder)
+        .env_remove("XDG_RUNTIME_DIR")
+        .env_remove("WAYLAND_DISPLAY")
+        .output()
+        .unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success() && !said.contains("error"), "{said}");
 }

@@ -87,3 +87,14 @@ pub fn gpu() -> Option<Gpu> {
     }
     GPU.clone().ok()
 }
+
+/// A device of its own, with limits that are lowered to stand for a lesser adapter.
+pub fn limited_gpu(lower: impl FnOnce(&mut wgpu::Limits)) -> Option<Gpu> {
+    gpu()?;
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let mut descriptor = Gpu::descriptor(&adapter);
+    lower(&mut descriptor.required_limits);
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    Some(Gpu::adopt(&adapter, device, queue).unwrap())
+}

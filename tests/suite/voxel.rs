@@ -68,7 +68,8 @@ fn a_filled_shape_has_about_the_points_asked_for_and_carries_its_own_surface() {
         let lattice = Lattice::filling(&shape, resolution).unwrap();
         let (mesh, skin) = (lattice.mesh(), lattice.skin());
         assert!((mesh.points.len() as f64 / resolution as f64 - 1.0).abs() < 0.2, "{}", mesh.points.len());
-        assert!((mesh.bounds().low.y + 0.06).abs() < 1e-12 && skin.triangles.len() == shape.cell_count());
+        assert!((mesh.bounds().low.y + 0.06).abs() < 1e-12);
+        assert_eq!(skin.original.as_ref().unwrap_or(skin).triangles.len(), shape.cell_count());
         for (point, embedding) in skin.points.iter().zip(&skin.embeddings) {
             let parts = embedding.nodes.iter().zip(embedding.weights);
             let rebuilt: DVec3 = parts.map(|(&node, weight)| mesh.points[node as usize] * f64::from(weight)).sum();

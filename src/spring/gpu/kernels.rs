@@ -10,7 +10,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::BufferUsages as Usage;
 
 pub const STORAGE: Usage = Usage::STORAGE.union(Usage::COPY_SRC).union(Usage::COPY_DST);
-pub const STAGING: Usage = Usage::MAP_READ.union(Usage::COPY_DST);
 /// The threads in a workgroup of the kernels that measure and paint.
 pub const GROUP: usize = 256;
 /// The threads in a workgroup of the step kernel, and the rows that each takes.
@@ -129,15 +128,11 @@ impl Kernels {
         })
     }
 
-    /// A state of zeros, or an error if the device has no memory for one. That leaves the device usable.
-    pub fn blank_state(&self) -> Result<Buffers, String> {
+    /// A state of zeros.
+    pub fn blank_state(&self) -> Buffers {
         let slots = padded_slots(self.model.grid());
-        let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let [heads, tails, sides] = [16, 8, 4].map(|bytes| self.gpu.blank(bytes * slots, STORAGE));
-        match pollster::block_on(scope.pop()) {
-            None => Ok(Buffers { heads, tails, sides }),
-            Some(_) => Err(format!("{} has too little memory for this lattice; {SMALLER}", self.gpu.info.name)),
-        }
+        Buffers { heads, tails, sides }
     }
 
     /// Binds a state and the model to the slots 0 to 3, `uniform` to 4, and `others` to the rest.
@@ -155,19 +150,6 @@ impl Kernels {
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {
         self.gpu.device.create_command_encoder(&Default::default())
-    }
-
-    /// Submits `encoder`, and returns what is then in `buffer`.
-    pub fn fetch<T: bytemuck::Pod>(
-        &self,
-        mut encoder: wgpu::CommandEncoder,
-        buffer: &wgpu::Buffer,
-    ) -> Result<Vec<T>, String> {
-        self.gpu.check()?;
-        let staging = self.gpu.blank(buffer.size(), STAGING);
-        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, None);
-        self.gpu.queue.submit([encoder.finish()]);
-        self.gpu.read(&staging)
     }
 }
 
@@ -218,12 +200,12 @@ impl Buffers {
 pub struct Pool<T>(Mutex<Vec<Arc<T>>>);
 
 impl<T> Pool<T> {
-    pub fn take(&self, create: impl FnOnce() -> Result<T, String>) -> Result<Arc<T>, String> {
+    pub fn take(&self, gpu: &Gpu, create: impl FnOnce() -> T) -> Result<Arc<T>, String> {
         const KEPT: usize = 6;
         let mut recent = lock(&self.0);
         let taken = match recent.iter().position(|buffer| Arc::strong_count(buffer) == 1) {
             Some(index) => recent.remove(index),
-            None => Arc::new(create()?),
+            None => Arc::new(gpu.attempt(|| Ok(create()))?),
         };
         recent.insert(0, taken.clone());
         recent.truncate(KEPT);
@@ -245,7 +227,7 @@ fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), String> {
             "{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"
         ));
     }
-    let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 16;
+    let most = gpu.longest_binding() / 16;
     if padded_slots(grid) > most {
         let slots = padded_slots(grid);
         return Err(format!("the lattice is too large for {name}: it needs {slots} grid points, of {most}; {SMALLER}"));

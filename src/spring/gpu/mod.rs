@@ -46,7 +46,7 @@ struct Pace {
 impl Engine {
     pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, String> {
         let kernels = Arc::new(Kernels::new(gpu, model)?);
-        let work = [kernels.blank_state()?, kernels.blank_state()?];
+        let work = [kernels.blank_state(), kernels.blank_state()];
         let seconds_per_step = SUBMISSION / FIRST_STEPS as f64;
         let pace = Pace { seconds_per_step, began: Instant::now(), steps_taken: 0, in_flight: [None, None] };
         Ok(Self { kernels, work, current: 0, tied: None, fields: None, pace })
@@ -131,7 +131,7 @@ impl Engine {
     pub fn finish(&mut self, ties: &Arc<Ties>, colliders: usize) -> Result<(Stored, Totals), String> {
         let kernels = &*self.kernels;
         let tied = refresh(&mut self.tied, kernels, ties, colliders);
-        let buffers = kernels.states.take(|| kernels.blank_state())?;
+        let buffers = kernels.states.take(&kernels.gpu, || kernels.blank_state())?;
         let mut encoder = kernels.encoder();
         let Buffers { heads, tails, .. } = &self.work[self.current];
         Buffers { heads: heads.clone(), tails: tails.clone(), sides: self.work[0].sides.clone() }

@@ -41,9 +41,10 @@ impl Stored {
     /// Reads everything back.
     pub fn download(&self) -> Result<Points, String> {
         let kernels = &self.kernels;
-        let heads: Vec<[f32; 4]> = kernels.fetch(kernels.encoder(), &self.buffers.heads)?;
-        let tails: Vec<[f32; 2]> = kernels.fetch(kernels.encoder(), &self.buffers.tails)?;
-        let sides: Vec<u32> = kernels.fetch(kernels.encoder(), &self.buffers.sides)?;
+        let gpu = &kernels.gpu;
+        let heads: Vec<[f32; 4]> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.heads))?;
+        let tails: Vec<[f32; 2]> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.tails))?;
+        let sides: Vec<u32> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.sides))?;
         let mut points = Points::at_rest(kernels.model.grid());
         for slot in kernels.model.lattice.slots.iter().map(|&slot| slot as usize) {
             let ([x, y, z, along_a], [along_b, along_c], side) = (heads[slot], tails[slot], points.index(slot, SIDE));
@@ -59,16 +60,16 @@ impl Stored {
         let kernels = &self.kernels;
         let nodes = kernels.gpu.blank(16 * slots.len().max(1) as u64, STORAGE);
         let encoder = self.draw(&kernels.gpu.buffer(slots, STORAGE), &nodes, DVec3::ZERO, (0, None)).0;
-        let nodes: Vec<Vec4> = kernels.fetch(encoder, &nodes)?;
+        let nodes: Vec<Vec4> = kernels.gpu.fetch(encoder, &nodes)?;
         Ok(nodes[..slots.len()].iter().map(|node| node.xyz().into()).collect())
     }
 
     /// `offset` is added to every displacement.
     pub fn paint(&self, offset: DVec3, colouring: Option<Colouring>) -> Result<Paint, String> {
         let kernels = &self.kernels;
-        let nodes = kernels.paints.take(|| Ok(kernels.gpu.blank(4 * kernels.slots.size(), STORAGE)))?;
+        let nodes = kernels.paints.take(&kernels.gpu, || kernels.gpu.blank(4 * kernels.slots.size(), STORAGE))?;
         let (encoder, extremes) = self.draw(&kernels.slots, &nodes, offset, colouring.unwrap_or_default());
-        let extremes: Vec<[Vec4; 2]> = kernels.fetch(encoder, &extremes)?;
+        let extremes: Vec<[Vec4; 2]> = kernels.gpu.fetch(encoder, &extremes)?;
         let greatest = |side: usize| extremes.iter().fold(Vec4::MIN, |most, found| most.max(found[side])).as_dvec4();
         let (high, low, origin) = (greatest(0), -greatest(1), kernels.model.grid().origin + offset);
         Ok(Paint {

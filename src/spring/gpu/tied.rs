@@ -93,7 +93,7 @@ impl Tied {
         let others = [&self.jobs, &self.members, &self.links, &self.ties, &self.record, &self.results];
         let bindings = kernels.bind(&kernels.measure, state, self.survey.as_entire_binding(), &others);
         kernels.measure.dispatch(&mut encoder, &bindings, self.extent);
-        let results: Vec<[Vec4; 3]> = kernels.fetch(encoder, &self.results)?;
+        let results: Vec<[Vec4; 3]> = kernels.gpu.fetch(encoder, &self.results)?;
         let sum =
             |job: &[[Vec4; 3]]| [0, 1, 2].map(|part| job.iter().map(|share| share[part].as_dvec4()).sum::<DVec4>());
         let sums: Vec<_> = results.chunks(self.extent[0]).map(sum).collect();

@@ -1,6 +1,7 @@
 //! The same motion on any back end, with any number of threads, and after a rewind.
 
 use super::*;
+use crate::support::limited_gpu;
 use pliant::body::{Firmness, Gauge, Load, LoadSize};
 use pliant::frame::Nodes;
 use pliant::mesh::{Figure, Key, moulds};
@@ -134,13 +135,28 @@ fn a_run_survives_a_change_of_back_end_and_a_lost_device() {
 
 #[test]
 fn a_lattice_too_large_for_the_device_is_told_so() {
-    let Some(_) = gpu() else { return };
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-    let mut descriptor = Gpu::descriptor(&adapter);
-    descriptor.required_limits.max_storage_buffer_binding_size = 4096;
-    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    let Some(gpu) = limited_gpu(|limits| limits.max_storage_buffer_binding_size = 4096) else { return };
     let mut body = busy(300, None);
-    assert!(body.set_gpu(Gpu::adopt(&adapter, device, queue).ok()).unwrap_err().contains("too large"));
+    assert!(body.set_gpu(Some(gpu)).unwrap_err().contains("too large"));
     play(&mut body, 1..=1);
+}
+
+#[test]
+fn a_kernel_that_does_not_compile_leaves_the_device_usable() {
+    let Some(gpu) = limited_gpu(|limits| limits.max_compute_invocations_per_workgroup = 128) else { return };
+    let mut body = busy(300, None);
+    let cause = body.set_gpu(Some(gpu.clone())).unwrap_err();
+    assert!(cause.contains("128") && gpu.check().is_ok(), "{cause}");
+    play(&mut body, 1..=1);
+}
+
+#[test]
+fn a_step_that_the_device_refuses_is_taken_on_the_cpu() {
+    let Some(gpu) = limited_gpu(|limits| limits.max_uniform_buffer_binding_size = 512) else { return };
+    let (mut plain, mut refused) = (busy(300, None), busy(300, Some(gpu.clone())));
+    assert!(refused.is_on_gpu());
+    refused.advance(1.0 / 60.0, &()).unwrap();
+    play(&mut plain, 1..=1);
+    assert!(gpu.check().is_ok() && refused.frame().status.notes.iter().any(|note| note.contains("CPU")));
+    assert!(positions(&plain) == positions(&refused));
 }

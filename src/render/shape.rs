@@ -1,0 +1,143 @@
+//! What drawing a body needs of its rest shape, as far as the GPU has room for it.
+
+use super::normals::Fans;
+use super::pipelines::Pipelines;
+use crate::frame::{BodyFrame, Embedding, Piece, Skin};
+use crate::gpu::Gpu;
+use crate::mesh::Mesh;
+use glam::{DVec3, Vec4};
+use std::sync::Arc;
+use wgpu::{Buffer, BufferUsages as Usage};
+
+/// The most of a body that the GPU holds. Each has those before it too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Nothing,
+    Surface,
+    Nodes,
+    Cells,
+}
+
+/// Panes that show the same shape share it.
+pub struct Shape {
+    pub skin: Arc<Skin>,
+    pub mesh: Arc<Mesh>,
+    pub detail: Detail,
+    /// The nodes that the buffers number, in ascending order, unless those are all.
+    pub kept: Option<Vec<u32>>,
+    pub rest_points: Buffer,
+    pub rest_nodes: Buffer,
+    pub embeddings: Buffer,
+    pub corners: Buffer,
+    pub starts: Buffer,
+    pub fans: Buffer,
+    pub leanings: Buffer,
+    pub cells: Buffer,
+    pub tags: Buffer,
+    /// About the distance between neighbouring nodes.
+    pub spacing: f64,
+    /// The fans and leanings, for a GPU that cannot move the surface itself.
+    on_host: Option<(Fans, Vec<Vec4>)>,
+}
+
+impl Shape {
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, body: &BodyFrame) -> Self {
+        let (skin, mesh) = (body.state.skin(), body.state.mesh());
+        let nodes = mesh.points.len() + body.state.midpoints().map_or(0, |midpoints| midpoints.edges.len());
+        let fits = |bytes: usize| bytes as u64 <= gpu.longest_binding();
+        let detail = match (fits(nodes * size_of::<Vec4>()), fits(size_of_val(&mesh.corners[..]))) {
+            (true, true) => Detail::Cells,
+            (true, false) => Detail::Nodes,
+            (false, _) => Detail::Surface,
+        };
+        let upload = |detail, drawn: &Skin| Self::upload(gpu, pipelines, body, detail, drawn);
+        let shape = gpu.attempt(|| Ok(upload(detail, skin))).ok();
+        shape
+            .filter(|shape| shape.buffers().iter().all(|buffer| fits(buffer.size() as usize)))
+            .unwrap_or_else(|| upload(Detail::Nothing, &Skin::new(Vec::new(), Vec::new(), Vec::new(), mesh)))
+    }
+
+    fn upload(gpu: &Gpu, pipelines: &Pipelines, body: &BodyFrame, detail: Detail, drawn: &Skin) -> Self {
+        let (skin, mesh) = (body.state.skin().clone(), body.state.mesh().clone());
+        let (center, size) = (skin.bounds.center(), skin.bounds.diagonal());
+        let upload = |points: &[DVec3]| {
+            let own: Vec<_> = points.iter().map(|&point| ((point - center).extend(1.0) / size).as_vec4()).collect();
+            gpu.buffer(&own, Usage::STORAGE)
+        };
+        let kept = (detail < Detail::Nodes).then(|| {
+            let mut nodes: Vec<u32> = drawn.embeddings.iter().flat_map(|embedding| embedding.nodes).collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+            nodes
+        });
+        let (rest_nodes, embeddings) = match &kept {
+            None => (upload(&mesh.points), gpu.buffer(&drawn.embeddings, Usage::STORAGE)),
+            Some(kept) => {
+                let corners: Vec<_> = kept.iter().map_while(|&node| mesh.points.get(node as usize).copied()).collect();
+                let number = |node: u32| kept.partition_point(|&other| other < node) as u32;
+                let renumbered = |&old: &Embedding| Embedding { nodes: old.nodes.map(number), ..old };
+                let embeddings: Vec<_> = drawn.embeddings.iter().map(renumbered).collect();
+                (upload(&corners), gpu.buffer(&embeddings, Usage::STORAGE))
+            }
+        };
+        let fans = Fans::new(&drawn.points, &drawn.triangles);
+        let leanings = fans.leanings(drawn);
+        let lengths = mesh.cells().map(|cell| mesh.points[cell[0] as usize].distance(mesh.points[cell[1] as usize]));
+        Self {
+            rest_points: upload(&drawn.points),
+            rest_nodes,
+            embeddings,
+            corners: gpu.buffer(&fans.corners, Usage::STORAGE),
+            starts: gpu.buffer(&fans.starts, Usage::STORAGE),
+            fans: gpu.buffer(&fans.triangles, Usage::STORAGE),
+            leanings: gpu.buffer(&leanings, Usage::STORAGE),
+            cells: gpu.buffer(if detail == Detail::Cells { &mesh.corners[..] } else { &[] }, Usage::STORAGE),
+            tags: gpu.buffer(&tags(drawn), Usage::STORAGE),
+            spacing: lengths.sum::<f64>() / mesh.cell_count() as f64,
+            on_host: pipelines.skinning.is_none().then_some((fans, leanings)),
+            skin,
+            mesh,
+            detail,
+            kept,
+        }
+    }
+
+    fn buffers(&self) -> [&Buffer; 9] {
+        let Self { rest_points, rest_nodes, embeddings, corners, starts, fans, leanings, cells, tags, .. } = self;
+        [rest_points, rest_nodes, embeddings, corners, starts, fans, leanings, cells, tags]
+    }
+
+    /// The points and normals that `shaders/skin.wgsl` would make of all the body's nodes, where it cannot run.
+    pub fn place_on_host(&self, nodes: &[[f32; 4]]) -> Option<[Vec<Vec4>; 2]> {
+        let ((fans, leanings), skin) = (self.on_host.as_ref()?, &self.skin);
+        let place = |(&rest, embedding): (&DVec3, &Embedding)| {
+            let terms = embedding.nodes.iter().zip(embedding.weights);
+            let sum = terms.map(|(&node, weight)| Vec4::from(nodes[node as usize]) * weight).sum::<Vec4>().as_dvec4();
+            ((rest + sum.truncate() - skin.bounds.center()) / skin.bounds.diagonal(), sum.w)
+        };
+        let (points, values): (Vec<DVec3>, Vec<f64>) = skin.points.iter().zip(&skin.embeddings).map(place).unzip();
+        let normal = |(fan, leaning): (usize, &Vec4)| fans.axes(fan, &points).as_mat3() * leaning.truncate();
+        Some([
+            points.iter().zip(values).map(|(point, value)| point.extend(value).as_vec4()).collect(),
+            leanings.iter().enumerate().map(|fan| normal(fan).extend(0.0)).collect(),
+        ])
+    }
+}
+
+/// The colour of a body's region of this index.
+pub fn region_color(index: usize) -> [u8; 3] {
+    const COLORS: [[u8; 3]; 6] =
+        [[240, 170, 60], [214, 110, 170], [70, 175, 130], [150, 120, 220], [225, 105, 70], [170, 170, 175]];
+    COLORS[index % COLORS.len()]
+}
+
+/// Mirrors `tags` in shaders/body.wgsl.
+fn tags(skin: &Skin) -> Vec<[u32; 2]> {
+    let of_triangle = |index: usize| {
+        let region = skin.regions.get(index).and_then(|region| region.checked_sub(1));
+        let color = region.map(|region| region_color(region.into())).map_or([0; 4], |[r, g, b]| [r, g, b, 255]);
+        let corners = skin.pieces.get(index).map_or(Piece::WHOLE, |piece| piece.corners);
+        corners.map(|place| [bytemuck::cast(place), u32::from_le_bytes(color)])
+    };
+    (0..skin.triangles.len()).flat_map(of_triangle).collect()
+}
