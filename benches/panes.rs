@@ -74,7 +74,7 @@ fn window(dt: f64) -> Outcome {
             std::thread::sleep(Duration::from_millis(50));
         }
         let report = harness.state().report();
-        (report.panes[0].frame.time, report.progress[1].seconds)
+        (report.panes[0].frame.time, report.statuses[1].seconds)
     };
     let (before, start, used) = (play(20).0, Instant::now(), thread_seconds()?);
     let (after, solve) = play(60);

@@ -31,7 +31,7 @@ impl Window {
             self.harness.step();
             self.longest_frame = self.longest_frame.max(thread_milliseconds()? - before);
             let app = self.harness.state();
-            if let Some(message) = app.refusal().or(app.report().failure.as_deref()) {
+            if let Some(message) = app.error().or(app.report().failure.as_deref()) {
                 return Err(message.into());
             }
             if is_done(app) {
@@ -93,7 +93,7 @@ pub fn time(case: &Case) -> Outcome<Waits> {
     window.settle()?;
     waits.push(("start to first answer", milliseconds(start)));
     window.longest_frame = 0.0;
-    waits.push(("step", mean(10, |_| window.act(Action::Step))?));
+    waits.push(("step", mean(10, |_| window.act(Action::Nudge))?));
     waits.push(("scrub", mean(5, |_| window.act(Action::Back))?));
 
     let grip = window.middle()?;

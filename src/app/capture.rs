@@ -1,45 +1,47 @@
-//! Pictures, films and meshes of what the view shows, each written on a thread of its own.
+//! Pictures, films and meshes of what the view shows, written in the background.
 
+use super::task::Task;
+use super::view::Viewport;
 use super::widgets::row;
-use super::{Action, App, theme};
+use super::{Action, UiState, theme};
 use crate::export::{FilmFormat, has_extension, write_obj, write_png, write_vtu};
+use crate::gpu::Gpu;
 use crate::study::{self, Progress, Shot};
-use crate::sync::lock;
 use crate::world::Workshop;
-use eframe::egui::{self, Ui};
+use eframe::egui::{self, Context, Ui};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// How long the window says that a file is written.
-const NEWS: Duration = Duration::from_secs(5);
+const NOTICE_TIME: Duration = Duration::from_secs(5);
 
 pub const STILL_WRITING: &str = "A file is still being made. Wait for it or cancel it, and then try again.";
 
-/// A file that is being made, or has just been. Dropping it gives up a film.
+/// A file that is being written, or has just been. Dropping it cancels a film.
 pub struct Capture {
     path: PathBuf,
-    stage: Arc<Mutex<Stage>>,
+    task: Task<Result<(), String>>,
+    written_at: Option<Instant>,
 }
 
-#[derive(Clone)]
-enum Stage {
-    /// With the share that is done.
-    Working(f64),
-    Written(Instant),
-    Failed(String),
-}
-
-impl App {
+impl Capture {
     /// Writes the view as it is to a PNG file, or a film of the scene's whole duration from the same camera.
-    pub(super) fn capture(&mut self, path: PathBuf) -> Result<(), String> {
-        let (look, size) = self.viewport.shown().ok_or("Nothing has been drawn yet.")?;
+    pub fn view(
+        path: PathBuf,
+        state: UiState,
+        viewport: &Viewport,
+        gpu: &Gpu,
+        context: &Context,
+    ) -> Result<Self, String> {
+        let (look, size) = viewport.last_look().ok_or("Nothing has been drawn yet.")?;
         let Some(format) = FilmFormat::of(&path) else {
-            let pixels = self.viewport.pixels()?;
-            return self.write(path, move |file, _| write_png(file, size.into(), &pixels));
+            let pixels = viewport.pixels()?;
+            return Ok(Self::start(path, context, move |file, _| write_png(file, size.into(), &pixels)));
         };
-        let (setups, workshop) = (self.session.revision().setups.clone(), Arc::new(Workshop::new(self.report.backend)));
-        workshop.share(self.gpu.clone());
+        let setups = state.session.revision().setups.clone();
+        let workshop = Arc::new(Workshop::new(state.report.backend));
+        workshop.share(gpu.clone());
         let shot = Shot {
             frame: setups[0].scene.last_frame(),
             size: format.fit(size.into()).into(),
@@ -47,77 +49,62 @@ impl App {
             is_dark: look.style.is_dark,
             is_bare: false,
         };
-        self.write(path, move |file, progress| {
+        Ok(Self::start(path, context, move |file, progress| {
             study::film(&setups, &workshop, &shot, file, progress).map_err(|error| error.to_string())
-        })
+        }))
     }
 
     /// Writes the pane in focus as OBJ, or its body in focus as VTU.
-    pub(super) fn export(&mut self, path: PathBuf) -> Result<(), String> {
-        let frame = self.report.panes.get(self.focus.pane).ok_or("Nothing has been simulated yet.")?.frame.clone();
+    pub fn mesh(path: PathBuf, state: UiState, context: &Context) -> Result<Self, String> {
+        let frame = state.frame().ok_or("Nothing has been simulated yet.")?.clone();
         if frame.bodies.iter().any(|body| !body.status.solved) {
             return Err("This state is not an equilibrium, so it is not exported.".into());
         }
         if has_extension(&path, &["obj"]) {
-            return self.write(path, move |file, _| write_obj(file, &frame));
+            return Ok(Self::start(path, context, move |file, _| write_obj(file, &frame)));
         }
-        let spec = &self.session.scene(self.focus.pane).bodies[self.focus.body];
-        let body = frame.bodies.into_iter().find(|body| spec.stands_for(&body.name));
+        let body = state.body_frame().cloned();
         let body = body.ok_or("A .vtu file holds one deformable body. Select one, or export as .obj.")?;
-        self.write(path, move |file, _| write_vtu(file, &*body.state))
+        Ok(Self::start(path, context, move |file, _| write_vtu(file, &*body.state)))
     }
 
-    fn write(
-        &mut self,
+    fn start(
         path: PathBuf,
-        work: impl FnOnce(&Path, Progress) -> Result<(), String> + Send + 'static,
-    ) -> Result<(), String> {
-        if self.is_capturing() {
-            return Err(STILL_WRITING.into());
-        }
-        let stage = Arc::new(Mutex::new(Stage::Working(0.0)));
-        let (watched, context, file) = (Arc::downgrade(&stage), self.context.clone(), path.clone());
-        let publish = move |news: Stage| {
-            let is_wanted = watched.upgrade().map(|stage| *lock(&stage) = news).is_some();
-            context.request_repaint();
-            is_wanted
-        };
-        std::thread::spawn(move || {
-            let outcome = work(&file, &|share| publish(Stage::Working(share)));
-            publish(outcome.map_or_else(Stage::Failed, |()| Stage::Written(Instant::now())));
-        });
-        self.capture = Some(Capture { path, stage });
-        Ok(())
+        context: &Context,
+        write: impl FnOnce(&Path, Progress) -> Result<(), String> + Send + 'static,
+    ) -> Self {
+        let file = path.clone();
+        let task =
+            Task::spawn("capture", context, move |reporter| write(&file, &|share| reporter.report_progress(share)));
+        Self { path, task, written_at: None }
     }
 
-    /// Whether a file is still being made.
-    pub fn is_capturing(&self) -> bool {
-        self.capture.as_ref().is_some_and(|capture| matches!(*lock(&capture.stage), Stage::Working(_)))
+    pub fn is_running(&self) -> bool {
+        self.task.is_running()
     }
-}
 
-impl Capture {
     /// A card in the lower right corner of the view, above the legend.
-    pub fn ui(&self, ui: &Ui, actions: &mut Vec<Action>) {
-        let (stage, name) = (lock(&self.stage).clone(), self.path.file_name().unwrap_or_default().to_string_lossy());
+    pub fn ui(&mut self, ui: &Ui, actions: &mut Vec<Action>) {
+        match self.task.poll() {
+            Some(Ok(())) => self.written_at = Some(Instant::now()),
+            Some(Err(message)) => return actions.extend([Action::ShowError(message), Action::EndCapture]),
+            None => {}
+        }
         let area = egui::Area::new(egui::Id::unique("capture"))
             .pivot(egui::Align2::RIGHT_BOTTOM)
             .fixed_pos(ui.max_rect().right_bottom() - egui::vec2(14.0, 92.0));
         let card = |ui: &mut Ui| {
             ui.set_width(280.0);
-            match stage {
-                Stage::Working(share) => {
-                    let is_cancelled =
-                        row(ui, |ui| drop(ui.label(format!("Making {name}"))), |ui| ui.button("Cancel").clicked());
-                    actions.extend(is_cancelled.then_some(Action::EndCapture));
-                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent));
+            if let Some(written_at) = self.written_at {
+                ui.colored_label(theme::of(ui).good, format!("Saved {}", self.path.display()));
+                ui.request_repaint_after(NOTICE_TIME.saturating_sub(written_at.elapsed()));
+                actions.extend((written_at.elapsed() > NOTICE_TIME).then_some(Action::EndCapture));
+            } else {
+                let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+                if row(ui, |ui| drop(ui.label(format!("Making {name}"))), |ui| ui.button("Cancel").clicked()) {
+                    actions.push(Action::EndCapture);
                 }
-                Stage::Written(when) => {
-                    ui.colored_label(theme::of(ui).good, format!("Saved {}", self.path.display()));
-                    ui.request_repaint_after(NEWS.saturating_sub(when.elapsed()));
-                    actions.extend((when.elapsed() > NEWS).then_some(Action::EndCapture));
-                }
-                Stage::Failed(message) => actions.extend([Action::Refuse(message), Action::EndCapture]),
+                ui.add(egui::ProgressBar::new(self.task.progress()).desired_height(5.0).fill(theme::of(ui).accent));
             }
         };
         area.show(ui.ctx(), |ui| egui::Frame::popup(ui.style()).inner_margin(10.0).corner_radius(8).show(ui, card));

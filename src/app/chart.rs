@@ -9,7 +9,7 @@ use egui_plot::{AxisHints, GridInput, GridMark, HLine, LineStyle, Plot, Points};
 const MAX_POINTS: usize = 2000;
 
 pub struct Chart<'a> {
-    /// What x and y are. An empty name takes no room.
+    /// The titles of x and y. An empty one takes no room.
     pub axes: [&'a str; 2],
     /// In points, with the legend.
     pub height: f32,

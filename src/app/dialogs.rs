@@ -1,8 +1,8 @@
 //! Questions that must be answered before anything else: unsaved work, which file or scene, and the help.
 
-use super::files::FilePicker;
+use super::file_picker::FilePicker;
 use super::gallery::{self, Thumbnails};
-use super::recovery::Orphan;
+use super::recovery::RecoveryFile;
 use super::widgets::primary;
 use super::{Action, Session, keys};
 use eframe::egui::{self, Ui};
@@ -14,7 +14,7 @@ pub enum Dialog {
     Help,
     Gallery(Thumbnails),
     /// Work that earlier windows left unsaved.
-    Recover(Vec<Orphan>),
+    Recover(Vec<RecoveryFile>),
 }
 
 impl Dialog {
@@ -26,7 +26,7 @@ impl Dialog {
             Self::Files(picker) => picker.ui(ui, actions),
             Self::Help => help_ui(ui, actions),
             Self::Gallery(thumbnails) => gallery::ui(ui, thumbnails, session, actions),
-            Self::Recover(orphans) => recover_ui(ui, orphans, actions),
+            Self::Recover(files) => recover_ui(ui, files, actions),
         });
         if response.should_close() {
             actions.push(Action::CloseDialog);
@@ -44,27 +44,27 @@ fn unsaved_ui(ui: &mut Ui, session: &Session, next: &Action, actions: &mut Vec<A
         actions.extend(
             ui.add(primary("Save changes")).clicked().then(|| Action::Save { rename: false, then: Some(next()) }),
         );
-        actions.extend(ui.button("Discard them").clicked().then(|| Action::Regardless(next())));
+        actions.extend(ui.button("Discard them").clicked().then(|| Action::Confirmed(next())));
         actions.extend(ui.button("Cancel").clicked().then_some(Action::CloseDialog));
     });
 }
 
 /// One after another, the newest first.
-fn recover_ui(ui: &mut Ui, orphans: &mut Vec<Orphan>, actions: &mut Vec<Action>) {
-    let Some(orphan) = orphans.first().cloned() else { return actions.push(Action::CloseDialog) };
+fn recover_ui(ui: &mut Ui, files: &mut Vec<RecoveryFile>, actions: &mut Vec<Action>) {
+    let Some(file) = files.first().cloned() else { return actions.push(Action::CloseDialog) };
     ui.set_width(420.0);
     ui.heading("Restore your unsaved work?");
-    ui.label(format!("Pliant was cut off while “{}” had changes that are not in a file.", orphan.title()));
-    ui.weak(orphan.source().to_string_lossy());
+    ui.label(format!("Pliant was cut off while “{}” had changes that are not in a file.", file.title()));
+    ui.weak(file.source().to_string_lossy());
     ui.add_space(12.0);
     ui.horizontal(|ui| {
-        actions.extend(ui.add(primary("Restore it")).clicked().then(|| Action::Restore(orphan.clone())));
+        actions.extend(ui.add(primary("Restore it")).clicked().then(|| Action::Restore(file.clone())));
         let is_discarded = ui.button("Discard it").clicked();
         if is_discarded {
-            orphan.discard();
+            file.discard();
         }
         if ui.button("Ask me next time").clicked() || is_discarded {
-            orphans.remove(0);
+            files.remove(0);
             ui.request_repaint();
         }
     });

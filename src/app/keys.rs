@@ -1,8 +1,7 @@
 //! The keyboard, and files dropped on the window.
 
 use super::panels::Bench;
-use super::session::Change;
-use super::{Action, Seen, Tool};
+use super::{Action, Change, Tool, UiState};
 use crate::export::has_extension;
 use crate::scene::KeyPath;
 use crate::study::Source;
@@ -33,12 +32,12 @@ pub const GUIDE: &[(&str, &str)] = &[
     ("Ctrl+Plus, Ctrl+Minus", "Larger or smaller type"),
 ];
 
-pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
+pub fn read(context: &egui::Context, state: UiState, actions: &mut Vec<Action>) {
     if let Some(path) = context.input(|input| input.raw.dropped_files.first().map(|file| file.path().to_owned())) {
         actions.push(match has_extension(&path, &Bench::EXTENSIONS) {
             true => Action::LoadCurve(path),
             false => {
-                Source::named_or_first_in(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open)
+                Source::named_or_first_in(&path).map_or_else(|error| Action::ShowError(error.to_string()), Action::Open)
             }
         });
     }
@@ -53,9 +52,9 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     bind(control, Key::S, Action::Save { rename: false, then: None });
     bind(control, Key::O, Action::Browse);
     bind(none, Key::F1, Action::ShowHelp);
-    bind(none, Key::F5, Action::Lecture(!seen.is_lecturing));
-    bind(none, Key::PageDown, Action::Turn(1));
-    bind(none, Key::PageUp, Action::Turn(-1));
+    bind(none, Key::F5, Action::Lecture(!state.is_lecturing));
+    bind(none, Key::PageDown, Action::TurnPage(1));
+    bind(none, Key::PageUp, Action::TurnPage(-1));
     if context.text_edit_focused() {
         return;
     }
@@ -63,24 +62,24 @@ pub fn read(context: &egui::Context, seen: Seen, actions: &mut Vec<Action>) {
     bind(shifted, Key::Z, Action::Redo);
     bind(control, Key::Y, Action::Redo);
     bind(control, Key::Z, Action::Undo);
-    bind(none, Key::Space, Action::Play(!seen.report.is_playing));
-    bind(none, Key::ArrowRight, Action::Step);
+    bind(none, Key::Space, Action::Play(!state.report.is_playing));
+    bind(none, Key::ArrowRight, Action::Nudge);
     bind(none, Key::ArrowLeft, Action::Back);
     bind(none, Key::R, Action::Reset);
     bind(none, Key::F, Action::FrameAll);
     bind(none, Key::Tab, Action::TogglePanels);
     bind(none, Key::G, Action::UseTool(Tool::Grab));
     for (key, tool) in [(Key::P, Tool::Pin), (Key::U, Tool::Unpin), (Key::I, Tool::Probe)] {
-        bind(none, key, Action::UseTool(if seen.tool == tool { Tool::Grab } else { tool }));
+        bind(none, key, Action::UseTool(if state.tool == tool { Tool::Grab } else { tool }));
     }
     let removal =
-        seen.focus.hold.map(|id| KeyPath::hold(seen.focus.body, id)).or(seen.focus.collider.map(KeyPath::collider));
+        state.focus.hold.map(|id| KeyPath::hold(state.focus.body, id)).or(state.focus.collider.map(KeyPath::collider));
     let pressed = |key| context.input(|input| input.key_pressed(key) && !input.pointer.any_down());
-    let unfocus = Action::Focus(seen.focus.on_body(seen.focus.body, None));
+    let unfocus = Action::Focus(state.focus.on_body(state.focus.body, None));
     if let Some(path) = removal.filter(|_| pressed(Key::Delete) || pressed(Key::Backspace)) {
         actions.extend([Change::Remove(path).into(), unfocus]);
     } else if pressed(Key::Escape) {
-        actions.extend([Action::UseTool(Tool::Grab), Action::DismissRefusal, unfocus]);
-        actions.extend((seen.tool == Tool::Grab && seen.focus.hold.is_none()).then_some(Action::Lecture(false)));
+        actions.extend([Action::UseTool(Tool::Grab), Action::DismissError, unfocus]);
+        actions.extend((state.tool == Tool::Grab && state.focus.hold.is_none()).then_some(Action::Lecture(false)));
     }
 }

@@ -1,6 +1,6 @@
 //! Opening the window, or saying what is missing.
 
-use super::{Action, App, Home, Opened};
+use super::{Action, App, Opened, UserDirs};
 use crate::gpu::{Gpu, NO_DRIVER};
 use crate::world::Backend;
 use eframe::egui;
@@ -27,22 +27,25 @@ pub fn launch(opened: Opened, backend: Backend, is_lecturing: bool) -> Result<()
         wgpu_options: WgpuConfiguration { wgpu_setup: wgpu_setup(), ..Default::default() },
         ..Default::default()
     };
-    let mut fault = None;
+    let mut gpu_error = None;
     // winit panics when one of the libraries that it loads at run time is missing.
     let usual_hook = Arc::new(std::panic::take_hook());
     std::panic::set_hook(Box::new(|_| {}));
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
         let create: eframe::AppCreator = Box::new(|creation| {
             std::panic::set_hook(Box::new(move |info| usual_hook(info)));
-            let mut app = Home::of_user().into_iter().fold(App::new(creation, opened, backend)?, App::at_home);
+            let mut app = App::new(creation, opened, backend)?;
+            if let Some(dirs) = UserDirs::of_user() {
+                app = app.with_user_dirs(dirs);
+            }
             app.apply(Action::Lecture(is_lecturing));
-            fault = Some(app.gpu.fault.clone());
+            gpu_error = Some(app.gpu.fault.clone());
             Ok(Box::new(app))
         });
         eframe::run_native("Pliant", options, create)
     }));
-    match (outcome, fault) {
-        (_, Some(fault)) if fault.get().is_some() => Err("the window has closed, since it cannot be drawn".into()),
+    match (outcome, gpu_error) {
+        (_, Some(error)) if error.get().is_some() => Err("the window has closed, since it cannot be drawn".into()),
         (Ok(Ok(())), _) => Ok(()),
         (Ok(Err(eframe::Error::Wgpu(_))), _) => Err(NO_DRIVER.into()),
         (Ok(Err(eframe::Error::AppCreation(cause))), _) => Err(cause.to_string()),

@@ -27,7 +27,7 @@ impl Change {
     }
 }
 
-/// A document that has been read and found sound.
+/// A document that has been read and found valid.
 #[derive(Clone)]
 pub struct Revision {
     pub document: Document,
@@ -46,7 +46,7 @@ pub struct Session {
     assignments: Vec<String>,
     undo: VecDeque<Revision>,
     redo: Vec<Revision>,
-    /// Whether further edits join the latest step.
+    /// Whether further edits join the latest undo step.
     is_in_step: bool,
 }
 
@@ -59,7 +59,7 @@ pub struct Opened {
 
 impl Opened {
     pub fn new(source: Source, assignments: &[String]) -> Result<Self, Error> {
-        // The window has the device to compute on, and hands it over when it takes the scene.
+        // It starts on the CPU. The window hands over its GPU when it takes the scene.
         let workshop = Arc::new(Workshop::new(Backend::Cpu));
         let document = study::open(&source, assignments, &workshop)?;
         let mut opened = Self::with(source, document, workshop)?;
@@ -127,7 +127,7 @@ impl Session {
         self.now.text != self.saved
     }
 
-    /// Makes all these changes as seen from one pane, or none if the result is not sound.
+    /// Makes all these changes as seen from one pane, or none if the result is not valid.
     pub fn edit(&mut self, pane: usize, changes: Vec<Change>) -> Result<(), String> {
         let mut document = self.now.document.clone();
         for change in changes {
@@ -200,7 +200,8 @@ impl Session {
 
     pub fn save(&mut self, path: &Path) -> Result<(), String> {
         self.now.document.save(path)?;
-        (self.saved_before, self.assignments) = Default::default();
+        self.saved_before = None;
+        self.assignments.clear();
         (self.source, self.saved) = (Source::SceneFile(path.into()), self.now.text.clone());
         Ok(())
     }

@@ -12,9 +12,9 @@ pub struct Palette {
     pub busy: Color32,
     /// Behind a message about something that went wrong.
     pub alarm: Color32,
-    /// Behind what is selected, and its text.
-    selection: [Color32; 2],
-    /// Of a control: at rest, under the pointer, and pressed.
+    selection_fill: Color32,
+    selection_text: Color32,
+    /// The fill of a control: at rest, under the pointer, and pressed.
     fills: [Color32; 3],
 }
 
@@ -31,7 +31,8 @@ pub const LIGHT: Palette = Palette {
     bad: rgb(186, 34, 48),
     busy: rgb(176, 100, 0),
     alarm: rgb(255, 243, 243),
-    selection: [rgb(205, 224, 252), rgb(10, 62, 148)],
+    selection_fill: rgb(205, 224, 252),
+    selection_text: rgb(10, 62, 148),
     fills: [rgb(234, 238, 244), rgb(222, 229, 240), rgb(205, 218, 238)],
 };
 
@@ -44,7 +45,8 @@ const DARK: Palette = Palette {
     bad: rgb(255, 128, 134),
     busy: rgb(244, 180, 84),
     alarm: rgb(58, 28, 34),
-    selection: [rgb(38, 76, 136), rgb(226, 238, 255)],
+    selection_fill: rgb(38, 76, 136),
+    selection_text: rgb(226, 238, 255),
     fills: [rgb(44, 50, 65), rgb(56, 64, 83), rgb(68, 80, 106)],
 };
 
@@ -73,11 +75,11 @@ pub fn install(context: &egui::Context) {
     fonts.families.entry(FontFamily::Proportional).or_default().insert(1, "icons".into());
     context.set_fonts(fonts);
     choose(context, false);
-    context.style_mut_of(egui::Theme::Light, |style| dress(style, &LIGHT));
-    context.style_mut_of(egui::Theme::Dark, |style| dress(style, &DARK));
+    context.style_mut_of(egui::Theme::Light, |style| apply_palette(style, &LIGHT));
+    context.style_mut_of(egui::Theme::Dark, |style| apply_palette(style, &DARK));
 }
 
-fn dress(style: &mut egui::Style, colors: &Palette) {
+fn apply_palette(style: &mut egui::Style, colors: &Palette) {
     for (kind, size) in
         [(TextStyle::Small, 12.0), (TextStyle::Body, 14.0), (TextStyle::Button, 14.0), (TextStyle::Heading, 19.0)]
     {
@@ -94,8 +96,8 @@ fn dress(style: &mut egui::Style, colors: &Palette) {
     let visuals = &mut style.visuals;
     (visuals.panel_fill, visuals.window_fill, visuals.weak_text_color) =
         (colors.panel, colors.panel, Some(colors.faint));
-    visuals.selection.bg_fill = colors.selection[0];
-    visuals.selection.stroke = Stroke::new(1.0, colors.selection[1]);
+    visuals.selection.bg_fill = colors.selection_fill;
+    visuals.selection.stroke = Stroke::new(1.0, colors.selection_text);
     visuals.window_corner_radius = CornerRadius::same(10);
     visuals.slider_trailing_fill = true;
     visuals.handle_shape = egui::style::HandleShape::Circle;

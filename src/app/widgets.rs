@@ -43,7 +43,7 @@ pub fn reading(ui: &mut Ui, name: &str, value: f64, unit: &str) {
 }
 
 /// A field to type a number in. It takes a decimal comma where that cannot be a thousands separator.
-fn typed<'a>(value: &'a mut f64, unit: &str, speed: f64) -> egui::DragValue<'a> {
+fn number_field<'a>(value: &'a mut f64, unit: &str, speed: f64) -> egui::DragValue<'a> {
     let parse = |text: &str| {
         let is_ambiguous =
             text.split_once(',').is_some_and(|(whole, rest)| rest.trim().len() == 3 && whole.trim() != "0");
@@ -71,7 +71,7 @@ fn typed<'a>(value: &'a mut f64, unit: &str, speed: f64) -> egui::DragValue<'a> 
 
 /// How far a slider goes. A typed value may go further.
 #[derive(Clone, Copy)]
-pub enum Span {
+pub enum SliderRange {
     Linear(f64, f64),
     Logarithmic(f64, f64),
     /// Logarithmic, this many decades either side of the value that it started from.
@@ -83,16 +83,16 @@ pub struct Quantity<'a> {
     pub name: &'a str,
     pub unit: &'a str,
     pub tip: &'a str,
-    pub span: Span,
+    pub span: SliderRange,
 }
 
 impl Quantity<'_> {
     /// Returns the new value if the user changed it.
     pub fn ui(&self, ui: &mut Ui, old: f64) -> Option<f64> {
         let (range, is_logarithmic) = match self.span {
-            Span::Linear(low, high) => (low..=high, false),
-            Span::Logarithmic(low, high) => (low..=high, true),
-            Span::Decades(decades) => {
+            SliderRange::Linear(low, high) => (low..=high, false),
+            SliderRange::Logarithmic(low, high) => (low..=high, true),
+            SliderRange::Decades(decades) => {
                 let reach = 10f64.powf(decades);
                 let around = |middle: f64| middle / reach..=middle * reach;
                 let middle = ui.data_mut(|data| {
@@ -109,11 +109,11 @@ impl Quantity<'_> {
             if is_logarithmic { old.max(*range.start()) / 100.0 } else { (range.end() - range.start()) / 500.0 };
         // A field drops what is being typed when its value changes, as an automatic step does during play.
         let typing = ui.scope_id().with((self.name, "typing"));
-        let held = ui.data_mut(|data| data.remove_temp::<f64>(typing));
-        let (mut field, mut slid, mut label) = (held.unwrap_or(old), old, egui::Id::NULL);
+        let in_progress = ui.data_mut(|data| data.remove_temp::<f64>(typing));
+        let (mut field, mut slid, mut label) = (in_progress.unwrap_or(old), old, egui::Id::NULL);
         let name = |ui: &mut Ui| label = ui.label(self.name).on_hover_text(self.tip).id;
-        let response =
-            row(ui, name, |ui| ui.add(typed(&mut field, self.unit, speed)).on_hover_text(self.tip)).labelled_by(label);
+        let response = row(ui, name, |ui| ui.add(number_field(&mut field, self.unit, speed)).on_hover_text(self.tip))
+            .labelled_by(label);
         if response.has_focus() {
             ui.data_mut(|data| data.insert_temp(typing, field));
         }
@@ -147,7 +147,7 @@ pub fn vector(
         for axis in shown {
             let (mut value, ui) = (old[axis], &mut columns[axis]);
             ui.spacing_mut().button_padding.x = 3.0;
-            let field = typed(&mut value, "", speed).prefix(["x ", "y ", "z "][axis]);
+            let field = number_field(&mut value, "", speed).prefix(["x ", "y ", "z "][axis]);
             let field = if ui.memory(|memory| memory.has_focus(ui.next_auto_id())) {
                 field
             } else {

@@ -3,7 +3,7 @@
 use crate::commands::folder_with;
 use crate::window::Window;
 use glam::DVec3;
-use pliant::app::{Action, App, Change, Focus, Request};
+use pliant::app::{Action, App, Change, Focus};
 use pliant::mesh::{Key, Region};
 use pliant::scene::{Document, GRAB_GRIP, HoldSpec, KeyPath, Scene, value_of};
 use pliant::study::Source;
@@ -35,9 +35,9 @@ fn draw(random: &mut fastrand::Rng, app: &App, path: &Path) -> Action {
         11 => Action::Undo,
         12 => Action::Redo,
         13 => Action::Play(share < 0.7),
-        14 => Action::Step,
+        14 => Action::Nudge,
         15 => Action::Back,
-        16 => Request::Seek(0.2 * share).into(),
+        16 => Action::Seek(0.2 * share),
         17 => Action::Reset,
         18 => Change::Replace(setups[0].split("world.fps", vec![30.into(), 60.into()], "{}").unwrap().into()).into(),
         19 => Change::Replace(setups[0].split_by_solver(0).unwrap().into()).into(),
@@ -45,7 +45,7 @@ fn draw(random: &mut fastrand::Rng, app: &App, path: &Path) -> Action {
         21 => Change::set(KeyPath::top("view").key(word(&["overlay", "newton"])), &(share < 0.3)).into(),
         22 => Change::set(KeyPath::top("view").key("color"), &word(&["difference", "von_mises"])).into(),
         23 => Action::Focus(Focus { pane: (share * setups.len() as f64) as usize, ..Focus::default() }),
-        _ => Action::Regardless(Action::Open(Source::SceneFile(path.into())).into()),
+        _ => Action::Confirmed(Action::Open(Source::SceneFile(path.into())).into()),
     }
 }
 

@@ -9,7 +9,7 @@ use eframe::egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::{NodeT, Queryable};
 use glam::{Mat3, Vec3};
 use pliant::app::Action;
-use pliant::app::Home;
+use pliant::app::UserDirs;
 use pliant::render::ColorScale;
 use pliant::scene::{KeyPath, gallery};
 use pliant::study;
@@ -52,19 +52,19 @@ fn the_window_stays_open_while_a_film_is_being_made() {
     for action in [Action::Capture(folder.path().join("long.gif")), Action::Close] {
         window.harness.state_mut().apply(action);
     }
-    assert!(window.app().is_capturing() && window.app().refusal().unwrap().contains("still being made"));
+    assert!(window.app().is_capturing() && window.app().error().unwrap().contains("still being made"));
     window.harness.state_mut().apply(Action::EndCapture);
     window.settle();
-    assert_eq!(window.app().refusal(), None);
+    assert_eq!(window.app().error(), None);
 }
 
 #[test]
 fn an_instructor_lectures_from_the_gallery() {
     let folder = tempfile::tempdir().unwrap();
-    let (home, at) = (Home::at(folder.path()), |name: &str| folder.path().join(name));
-    let Some(mut window) = Window::open_at("three-energies", Some(home.clone())) else { return };
+    let (dirs, at) = (UserDirs::at(folder.path()), |name: &str| folder.path().join(name));
+    let Some(mut window) = Window::open_at("three-energies", Some(dirs.clone())) else { return };
     window.click("Gallery");
-    window.wait_until(|_| std::fs::read_dir(&home.thumbnails).is_ok_and(|files| files.count() > 1));
+    window.wait_until(|_| std::fs::read_dir(&dirs.thumbnails).is_ok_and(|files| files.count() > 1));
     window.click("A hole in a plate");
     capture(&mut window, "Save a picture", &at("light.png"));
 
@@ -91,7 +91,7 @@ fn an_instructor_lectures_from_the_gallery() {
     window.key(Key::Escape);
     window.settle();
     assert!(!window.app().is_lecturing() && window.harness.ctx.zoom_factor() == 1.0);
-    assert!(home.settings().dark && home.settings().zoom == 1.0);
+    assert!(dirs.read_settings().dark && dirs.read_settings().zoom == 1.0);
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn the_page_keys_go_through_a_folder_and_past_a_broken_scene_and_a_button_films(
         std::fs::read_to_string(at("1-first.toml")).unwrap().contains("3000000"),
         "work from before is asked about"
     );
-    assert!(title(&window) == "First" && window.app().refusal().unwrap().contains("2-broken.toml"));
+    assert!(title(&window) == "First" && window.app().error().unwrap().contains("2-broken.toml"));
     for _ in 0..2 {
         window.key(Key::PageDown);
         assert_eq!(title(&window), "Last");
@@ -126,12 +126,12 @@ fn the_page_keys_go_through_a_folder_and_past_a_broken_scene_and_a_button_films(
 #[test]
 fn unsaved_work_is_offered_back_after_a_crash_and_only_then() {
     let folder = folder_with("s.toml", GOOD);
-    let (path, home) = (folder.path().join("s.toml"), Home::at(&folder.path().join("home")));
-    let start = || Window::open_at("three-energies", Some(home.clone())).unwrap();
+    let (path, dirs) = (folder.path().join("s.toml"), UserDirs::at(&folder.path().join("home")));
+    let start = || Window::open_at("three-energies", Some(dirs.clone())).unwrap();
     let is_offered = |window: &Window| window.harness.query_by_label("Restore it").is_some();
-    let Some(mut window) = Window::open_at(&path, Some(home.clone())) else { return };
+    let Some(mut window) = Window::open_at(&path, Some(dirs.clone())) else { return };
     window.type_number("Young's modulus", "3e6");
-    window.wait_until(|_| std::fs::read_dir(&home.drafts).is_ok_and(|files| files.count() > 1));
+    window.wait_until(|_| std::fs::read_dir(&dirs.recovery).is_ok_and(|files| files.count() > 1));
     assert!(!is_offered(&start()), "its window is still open");
     drop(window);
 
@@ -144,21 +144,21 @@ fn unsaved_work_is_offered_back_after_a_crash_and_only_then() {
     window.press(Modifiers::COMMAND, Key::S);
     assert!(std::fs::read_to_string(&path).unwrap().contains("3000000"));
     drop(window);
-    assert_eq!(std::fs::read_dir(&home.drafts).unwrap().count(), 0);
+    assert_eq!(std::fs::read_dir(&dirs.recovery).unwrap().count(), 0);
 }
 
 #[test]
 fn damaged_settings_and_copies_do_not_block_a_start() {
     let folder = tempfile::tempdir().unwrap();
-    let home = Home::at(folder.path());
+    let dirs = UserDirs::at(folder.path());
     for bytes in [&b"dark = tr"[..], b"\xff\x00\xfe", b"dark = true\nzoom = nan", b"zoom = 1e9", b"dark = 3", b""] {
-        std::fs::write(&home.settings, bytes).unwrap();
-        assert!(!home.settings().dark && home.settings().zoom == 1.0);
+        std::fs::write(&dirs.settings, bytes).unwrap();
+        assert!(!dirs.read_settings().dark && dirs.read_settings().zoom == 1.0);
     }
-    std::fs::remove_file(&home.settings).unwrap();
-    [&home.settings, &home.drafts].into_iter().for_each(|path| std::fs::create_dir(path).unwrap());
-    std::fs::write(home.drafts.join("scene-1.json"), "{ \"title\": ").unwrap();
-    let Some(mut window) = Window::open_at("three-energies", Some(home)) else { return };
+    std::fs::remove_file(&dirs.settings).unwrap();
+    [&dirs.settings, &dirs.recovery].into_iter().for_each(|path| std::fs::create_dir(path).unwrap());
+    std::fs::write(dirs.recovery.join("scene-1.json"), "{ \"title\": ").unwrap();
+    let Some(mut window) = Window::open_at("three-energies", Some(dirs)) else { return };
     window.click("Dark theme");
     window.click("Light theme");
 }

@@ -6,7 +6,7 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{AccessKitNode, Queryable, by};
 use glam::DVec3;
-use pliant::app::{Action, App, Change, Home, Opened, wgpu_setup};
+use pliant::app::{Action, App, Change, Opened, UserDirs, wgpu_setup};
 use pliant::frame::Frame;
 use pliant::material::Model;
 use pliant::scene::{BodySpec, Document, KeyPath};
@@ -31,13 +31,13 @@ impl Window {
     }
 
     /// With a place for its settings and unsaved work.
-    pub fn open_at(scene: impl AsRef<Path>, home: Option<Home>) -> Option<Self> {
+    pub fn open_at(scene: impl AsRef<Path>, dirs: Option<UserDirs>) -> Option<Self> {
         gpu()?;
         let opened = Opened::new(Source::named(scene.as_ref()).unwrap(), &[]).unwrap();
         let builder = Harness::builder().with_size([1100.0, 800.0]).with_step_dt(1.0 / 60.0).wgpu_setup(wgpu_setup());
         let mut window = Self {
             harness: builder.build_eframe(|creation| {
-                home.into_iter().fold(App::new(creation, opened, Default::default()).unwrap(), App::at_home)
+                dirs.into_iter().fold(App::new(creation, opened, Default::default()).unwrap(), App::with_user_dirs)
             }),
         };
         window.settle();
@@ -233,7 +233,7 @@ fn the_panel_changes_the_material_live_and_refuses_a_bad_value() {
     window.type_number("Young's modulus", "4e6");
     assert_near(value(&window.frame(0), "b.center.y"), sag / 4.0, 1e-3);
     window.type_number("Poisson's ratio", "0,7");
-    assert!(window.app().refusal().unwrap().contains("below 0.5") && window.body().material.poisson == Some(0.3));
+    assert!(window.app().error().unwrap().contains("below 0.5") && window.body().material.poisson == Some(0.3));
 
     window.click("Remove wall");
     assert!(window.app().report().failure.as_ref().unwrap().contains("Pin each"));
@@ -290,7 +290,7 @@ fn a_bad_file_leaves_the_open_scene_untouched() {
     let Some(mut window) = Window::open("three-energies") else { return };
     window.press(Modifiers::COMMAND, Key::O);
     window.enter(&folder.path().join("bad.toml").to_string_lossy());
-    assert!(window.app().refusal().unwrap().contains("bad.toml:9:"));
+    assert!(window.app().error().unwrap().contains("bad.toml:9:"));
     assert_eq!(window.app().session().title(), "Three energies");
 }
 

@@ -22,7 +22,7 @@ impl Window {
     fn split(&mut self, by: &str) {
         self.click("Compare");
         self.click(by);
-        assert_eq!(self.app().refusal(), None);
+        assert_eq!(self.app().error(), None);
     }
 
     /// Clicks at this share of the timeline.
@@ -86,7 +86,7 @@ fn a_student_splits_drags_overlays_and_reads_the_table() {
     window.click("Compare");
     window.click("Key and values");
     window.enter("b.material.poisson = 0.3, 0.7");
-    assert!(window.app().refusal().unwrap().contains("below 0.5") && window.app().report().panes.len() == 3);
+    assert!(window.app().error().unwrap().contains("below 0.5") && window.app().report().panes.len() == 3);
     window.press(Modifiers::COMMAND, Key::Z);
     assert_eq!(window.app().session().scene(2).bodies[0].solver, Solver::Spring);
 }
@@ -178,7 +178,7 @@ fn a_pluck_and_a_throw_are_scrubbed_through_kept_and_repeated() {
         let folder = folder_with("s.toml", &text);
         let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
         window.fling(FRONT, 6);
-        let (end, record) = (window.frame(0), window.app().report().progress[0].record.clone());
+        let (end, record) = (window.frame(0), window.app().report().statuses[0].record.clone());
         let heights = record.values(&Formula::of("b.center.y"));
         let reach = heights.iter().fold(0.0f64, |reach, height| reach.max(height.abs()));
         assert!(reach > 0.01 && heights.len() >= end.index);
@@ -214,7 +214,7 @@ fn a_changed_file_is_reloaded_and_never_over_unsaved_work() {
     assert!(!window.app().session().is_changed());
 
     std::fs::write(&path, BAR.replace("young", "yung")).unwrap();
-    window.wait_until(|app| app.refusal().is_some_and(|message| message.contains("did you mean `young`")));
+    window.wait_until(|app| app.error().is_some_and(|message| message.contains("did you mean `young`")));
     window.type_number("Young's modulus", "7e5");
     std::fs::write(&path, BAR.replace("1e5", "300000.0")).unwrap();
     window.wait_to_show("has changed on disk");

@@ -76,7 +76,7 @@ fn the_panel_switches_the_solver_and_keeps_pins_and_handles() {
     window.drag(from, from + vec2(30.0, 0.0));
     for (label, solver) in [("BEM", Solver::Bem), ("Springs", Solver::Spring), ("FEM", Solver::Fem)] {
         window.click(label);
-        assert_eq!((window.body().solver, window.pinned(), window.app().refusal()), (solver, 25, None));
+        assert_eq!((window.body().solver, window.pinned(), window.app().error()), (solver, 25, None));
         window.key(Key::ArrowRight);
         assert!(value(&window.frame(0), "b.handle-1.displacement.x") > 0.01, "{label}");
     }

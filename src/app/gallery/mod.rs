@@ -26,7 +26,8 @@ pub fn chapter_title(entry: &Entry) -> String {
     format!("{number}  {}", entry.chapter)
 }
 
-pub fn ui(ui: &mut Ui, thumbnails: &Thumbnails, session: &Session, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, thumbnails: &mut Thumbnails, session: &Session, actions: &mut Vec<Action>) {
+    thumbnails.poll(ui.ctx());
     let room = ui.ctx().content_rect().size() - vec2(90.0, 125.0);
     ui.set_width(room.x.min(1500.0));
     let heading =

@@ -1,5 +1,6 @@
 //! Small pictures of the gallery's scenes. They are drawn when they are first wanted, and kept in the cache.
 
+use crate::app::task::{Reporter, Task};
 use crate::export::write_png;
 use crate::gpu::Gpu;
 use crate::render::Renderer;
@@ -9,51 +10,62 @@ use crate::world::{Backend, Workshop};
 use eframe::egui;
 use glam::UVec2;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub const SIZE: UVec2 = UVec2::new(384, 216);
 
 /// One for each scene of the gallery. Work on the missing ones stops when this is dropped.
-pub struct Thumbnails(Arc<Vec<OnceLock<egui::TextureHandle>>>);
+pub struct Thumbnails {
+    textures: Vec<Option<egui::TextureHandle>>,
+    task: Task<Thumbnail>,
+}
+
+/// The index of a scene in the gallery, and its pixels as rows of RGBA.
+type Thumbnail = (usize, Vec<u8>);
 
 impl Thumbnails {
-    pub fn start(gpu: Gpu, cache: Option<PathBuf>, is_dark: bool, context: egui::Context) -> Self {
-        let all: Arc<Vec<_>> = Arc::new(gallery::ALL.iter().map(|_| OnceLock::new()).collect());
-        let wanted = Arc::downgrade(&all);
-        std::thread::spawn(move || {
-            let file = |entry: &Entry| cache.as_ref().map(|folder| folder.join(file_name(entry, is_dark)));
-            let show = |index: usize, pixels: &[u8]| {
-                let image = egui::ColorImage::from_rgba_unmultiplied(SIZE.to_array().map(|side| side as usize), pixels);
-                let texture = context.load_texture(gallery::ALL[index].name, image, egui::TextureOptions::LINEAR);
-                wanted.upgrade().map(|all| all[index].set(texture));
-                context.request_repaint();
-            };
-            let is_missing = |&(index, entry): &(usize, &Entry)| {
-                file(entry).and_then(|file| read(&file)).map(|pixels| show(index, &pixels)).is_none()
-            };
-            let (is_wanted, mut renderer) = (|_| wanted.strong_count() > 0, None);
-            for (index, entry) in gallery::ALL.iter().enumerate().filter(is_missing).collect::<Vec<_>>() {
-                let renderer = renderer.get_or_insert_with(|| Renderer::new(gpu.clone()));
-                let Some(pixels) = is_wanted(0.0).then(|| draw(entry, &gpu, renderer, is_dark, &is_wanted)).flatten()
-                else {
-                    continue;
-                };
-                show(index, &pixels);
-                // With no cache, it is drawn again the next time.
-                if let (Some(Ok(())), Some(file)) = (cache.as_ref().map(std::fs::create_dir_all), file(entry)) {
-                    drop(write_png(&file, SIZE.into(), &pixels));
-                }
-            }
-        });
-        Self(all)
+    pub fn start(gpu: Gpu, cache: Option<PathBuf>, is_dark: bool, context: &egui::Context) -> Self {
+        let work = move |reporter: &Reporter<Thumbnail>| load_all(&gpu, cache.as_deref(), is_dark, reporter);
+        Self { textures: vec![None; gallery::ALL.len()], task: Task::stream("thumbnails", context, work) }
+    }
+
+    /// Takes in those that have become ready.
+    pub fn poll(&mut self, context: &egui::Context) {
+        while let Some((index, pixels)) = self.task.poll() {
+            let image = egui::ColorImage::from_rgba_unmultiplied(SIZE.to_array().map(|side| side as usize), &pixels);
+            let texture = context.load_texture(gallery::ALL[index].name, image, egui::TextureOptions::LINEAR);
+            self.textures[index] = Some(texture);
+        }
     }
 
     pub fn get(&self, index: usize) -> Option<&egui::TextureHandle> {
-        self.0[index].get()
+        self.textures[index].as_ref()
     }
 }
 
-/// It changes when the scene or the program does.
+/// Sends those of the cache first, and then draws the others.
+fn load_all(gpu: &Gpu, cache: Option<&Path>, is_dark: bool, reporter: &Reporter<Thumbnail>) {
+    let file = |entry: &Entry| cache.map(|folder| folder.join(file_name(entry, is_dark)));
+    let mut missing = Vec::new();
+    for (index, entry) in gallery::ALL.iter().enumerate() {
+        match file(entry).and_then(|file| read(&file)) {
+            Some(pixels) => reporter.send((index, pixels)),
+            None => missing.push((index, entry)),
+        }
+    }
+    let mut renderer = None;
+    for (index, entry) in missing.into_iter().take_while(|_| !reporter.is_cancelled()) {
+        let renderer = renderer.get_or_insert_with(|| Renderer::new(gpu.clone()));
+        let Some(pixels) = draw(entry, gpu, renderer, is_dark, &|_| !reporter.is_cancelled()) else { continue };
+        reporter.send((index, pixels.clone()));
+        // If the cache cannot be written, the picture is drawn again the next time.
+        if let (Some(Ok(())), Some(file)) = (cache.map(std::fs::create_dir_all), file(entry)) {
+            drop(write_png(&file, SIZE.into(), &pixels));
+        }
+    }
+}
+
+/// The name changes when the scene or the program does.
 fn file_name(entry: &Entry, is_dark: bool) -> String {
     let mut sum = flate2::Crc::new();
     [entry.text, env!("CARGO_PKG_VERSION")].iter().for_each(|text| sum.update(text.as_bytes()));

@@ -2,7 +2,7 @@
 
 use crate::app::chart::{Chart, Line};
 use crate::app::widgets::{row, section};
-use crate::app::{Seen, theme};
+use crate::app::{UiState, theme};
 use crate::frame::{BodyFrame, ColumnKind, HoldId, MatrixPicture, MatrixView, figure};
 use crate::render::{HANDLE_COLOR, PIN_COLOR};
 use eframe::egui::{self, Color32, Rect, Ui, vec2};
@@ -13,13 +13,14 @@ use std::sync::Arc;
 const READINGS: usize = 600;
 
 #[derive(Default)]
-pub struct Charts {
+pub struct BemCharts {
     /// One for each pane.
     traces: Vec<Trace>,
     picture: Option<(Arc<MatrixPicture>, egui::TextureHandle)>,
 }
 
-/// The plots' record cannot serve: a probe's depth is no measurement, and which probe or handle is meant changes.
+/// One pane's curve. It is not taken from the plots' record, which lacks a probe's depth, and since the probe or
+/// handle that it follows changes.
 #[derive(Default)]
 struct Trace {
     /// Depth and force.
@@ -28,33 +29,46 @@ struct Trace {
 }
 
 /// The first body in a pane that has a matrix, or the one in focus if that has.
-fn subject<'a>(seen: Seen<'a>, pane: usize) -> Option<(&'a BodyFrame, MatrixView)> {
-    let bodies = || seen.report.panes.get(pane).into_iter().flat_map(|pane| &pane.frame.bodies);
-    let in_focus = bodies().filter(|body| seen.body().stands_for(&body.name));
+fn bem_body<'a>(state: UiState<'a>, pane: usize) -> Option<(&'a BodyFrame, MatrixView)> {
+    let bodies = || state.report.panes.get(pane).into_iter().flat_map(|pane| &pane.frame.bodies);
+    let in_focus = bodies().filter(|body| state.body().stands_for(&body.name));
     in_focus.chain(bodies()).find_map(|body| Some((body, body.state.matrix()?)))
 }
 
-/// Depth and force of the probe that presses hardest, unless a handle is dragged or acts more. `true` marks a handle.
-fn reading(body: &BodyFrame) -> Option<([f64; 2], bool)> {
-    let probes = body.state.probes().into_iter().map(|probe| ([probe.depth, probe.force.length()], false));
+struct Reading {
+    depth: f64,
+    force: f64,
+    is_of_handle: bool,
+}
+
+/// That of the last handle or of a probe, whichever has the greater force. A drag hides the probes.
+fn reading(body: &BodyFrame) -> Option<Reading> {
+    let probes = body.state.probes().into_iter().map(|probe| Reading {
+        depth: probe.depth,
+        force: probe.force.length(),
+        is_of_handle: false,
+    });
     let is_dragged = body.holds.iter().any(|hold| hold.id == HoldId::Pointer);
     let handle = body.holds.iter().rfind(|hold| !matches!(hold.id, HoldId::Pin(_))).map(|hold| {
         let rest = hold.nodes.iter().map(|&node| body.state.mesh().points[node as usize]).sum::<glam::DVec3>()
             / hold.nodes.len() as f64;
-        ([hold.center.distance(rest), hold.force.length()], true)
+        Reading { depth: hold.center.distance(rest), force: hold.force.length(), is_of_handle: true }
     });
-    handle.into_iter().chain(probes.filter(|_| !is_dragged)).max_by(|a, b| a.0[1].total_cmp(&b.0[1]))
+    handle.into_iter().chain(probes.filter(|_| !is_dragged)).max_by(|a, b| a.force.total_cmp(&b.force))
 }
 
-impl Charts {
+impl BemCharts {
     /// Adds what the panes show now to the traces.
-    pub fn record(&mut self, seen: Seen) {
-        self.traces.resize_with(seen.report.panes.len(), Trace::default);
+    pub fn record(&mut self, state: UiState) {
+        self.traces.resize_with(state.report.panes.len(), Trace::default);
         for (pane, trace) in self.traces.iter_mut().enumerate() {
-            let solved = subject(seen, pane).filter(|(body, _)| body.status.solved);
-            let Some((point, is_handle)) = solved.and_then(|(body, _)| reading(body)) else { continue };
+            let solved = bem_body(state, pane).filter(|(body, _)| body.status.solved);
+            let Some(Reading { depth, force, is_of_handle }) = solved.and_then(|(body, _)| reading(body)) else {
+                continue;
+            };
+            let point = [depth, force];
             // A pull and a poke are different curves.
-            if point[1] > 0.0 && std::mem::replace(&mut trace.is_of_handle, is_handle) != is_handle {
+            if force > 0.0 && std::mem::replace(&mut trace.is_of_handle, is_of_handle) != is_of_handle {
                 trace.points.clear();
             }
             if Some(&point) != trace.points.back() {
@@ -64,10 +78,10 @@ impl Charts {
         }
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, seen: Seen) {
-        let Some((_, matrix)) = subject(seen, seen.focus.pane) else { return };
+    pub fn ui(&mut self, ui: &mut Ui, state: UiState) {
+        let Some((_, matrix)) = bem_body(state, state.focus.pane) else { return };
         section(ui, "Force against depth");
-        let now = self.traces.get(seen.focus.pane).and_then(|trace| trace.points.back());
+        let now = self.traces.get(state.focus.pane).and_then(|trace| trace.points.back());
         let text = now.map_or("Press it, or pull it.".into(), |&[depth, force]| {
             format!("{} N at {} m", figure(force), figure(depth))
         });
@@ -75,7 +89,7 @@ impl Charts {
             self.traces.clear();
         }
         let line = |(pane, trace): (usize, &Trace)| Line {
-            name: seen.report.panes[pane].label.clone().unwrap_or_default(),
+            name: state.report.panes[pane].label.clone().unwrap_or_default(),
             points: trace.points.iter().copied().collect(),
             dot: trace.points.back().copied(),
             color: Some(pane),

@@ -1,14 +1,14 @@
 //! The collider in focus.
 
 use super::Form;
-use crate::app::Seen;
-use crate::app::widgets::{Quantity, Span, reading, section};
+use crate::app::UiState;
+use crate::app::widgets::{Quantity, SliderRange, reading, section};
 use crate::scene::ColliderShape;
 use eframe::egui::Ui;
 use glam::DVec3;
 
-pub fn ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
-    let (collider, speed) = (&seen.scene().colliders[index], seen.room().diagonal() / 500.0);
+pub fn ui(ui: &mut Ui, state: UiState, index: usize, form: &mut Form) {
+    let (collider, speed) = (&state.scene().colliders[index], state.scene_bounds().diagonal() / 500.0);
     ui.heading(collider.title());
     ui.weak(if collider.keys.is_empty() {
         "A collider. Drag it in the view."
@@ -37,7 +37,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
     if let Some(size) = collider.size {
         form.vector(ui, "size", size, ["Size (m)", "Along its own axes"], speed);
     }
-    let span = Span::Decades(1.0);
+    let span = SliderRange::Decades(1.0);
     let scale = collider.mesh.as_ref().map(|_| collider.scale.unwrap_or(1.0));
     form.number(
         ui,
@@ -52,7 +52,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
         collider.length,
         Quantity { name: "Length", unit: "m", tip: "Between the centres of its ends", span },
     );
-    if let Some(frame) = seen.frame().and_then(|frame| frame.colliders.get(index)) {
+    if let Some(frame) = state.frame().and_then(|frame| frame.colliders.get(index)) {
         section(ui, "Measured");
         reading(ui, "Force on it", frame.force.length(), "N");
     }

@@ -1,9 +1,8 @@
 //! What a body with inertia has: an integrator, contact, a time step and a start.
 
 use super::Form;
-use crate::app::session::Change;
-use crate::app::widgets::{Quantity, Span, choice, section};
-use crate::app::{Action, Focus, Seen};
+use crate::app::widgets::{Quantity, SliderRange, choice, section};
+use crate::app::{Action, Change, Focus, UiState};
 use crate::fem::Integrator;
 use crate::frame::figure;
 use crate::render::Drawn;
@@ -11,66 +10,69 @@ use crate::scene::{HoldSpec, KeyPath, Meets, Mode, Solver};
 use crate::world::Backend;
 use eframe::egui::{self, Ui};
 
-/// Whether a finite-element body has inertia. Getting it lets go of the handles that the mouse has left on it.
-pub fn mode_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+/// Static or dynamic. Switching to dynamic removes the handles that drags have left on the body.
+pub fn mode_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     let modes = [
         (Mode::Static, "Static", "Always in equilibrium. It keeps the handles that you pull it by"),
         (Mode::Dynamic, "Dynamic", "With inertia. It is let go of where you have pulled it, and rings"),
     ];
-    let Some(mode) = choice(ui, seen.body().mode, modes) else { return };
+    let Some(mode) = choice(ui, state.body().mode, modes) else { return };
     form.set("mode", &mode);
     if mode == Mode::Dynamic {
         let is_posed = |handle: &HoldSpec| handle.grip.is_some() && handle.keys.len() == 1 && handle.active.is_none();
-        for (index, _) in seen.body().handles.iter().enumerate().rev().filter(|(_, handle)| is_posed(handle)) {
+        for (index, _) in state.body().handles.iter().enumerate().rev().filter(|(_, handle)| is_posed(handle)) {
             form.change(Change::Remove(form.at.key("handle").index(index)));
         }
-        form.actions.extend([Action::Focus(Focus { hold: None, ..seen.focus }), Action::Play(true)]);
+        form.actions.extend([Action::Focus(Focus { hold: None, ..state.focus }), Action::Play(true)]);
     }
 }
 
-pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let (solver, is_rigid) = (seen.body().solver, seen.body().solver == Solver::Rigid);
+pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    let (solver, is_rigid) = (state.body().solver, state.body().solver == Solver::Rigid);
     if solver == Solver::Fem {
-        integrator_ui(ui, seen, form);
+        integrator_ui(ui, state, form);
     }
-    contact_ui(ui, seen, form);
-    step_ui(ui, seen, form);
+    contact_ui(ui, state, form);
+    step_ui(ui, state, form);
     match solver {
-        Solver::Rigid => super::rigid::ui(ui, seen, form),
-        Solver::Spring => lattice_ui(ui, seen, form),
+        Solver::Rigid => super::rigid::ui(ui, state, form),
+        Solver::Spring => lattice_ui(ui, state, form),
         Solver::Fem | Solver::Bem => {}
     }
     egui::CollapsingHeader::new("At the start")
         .default_open(is_rigid)
-        .show_unindented(ui, |ui| start_ui(ui, seen, form));
+        .show_unindented(ui, |ui| start_ui(ui, state, form));
 }
 
-fn integrator_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+fn integrator_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     section(ui, "Motion");
     let integrators = [
         (Integrator::Bdf2, "BDF2", "Implicit and of second order: stable at any step, and it keeps a vibration well"),
         (Integrator::ImplicitEuler, "Euler", "Implicit and of first order: stable at any step, but it damps"),
         (Integrator::Explicit, "Explicit", "No solves and no damping of its own, but very short steps"),
     ];
-    if let Some(integrator) = choice(ui, seen.body().integrator, integrators) {
+    if let Some(integrator) = choice(ui, state.body().integrator, integrators) {
         // A step that suits an implicit integrator would blow the explicit one up.
         if integrator == Integrator::Explicit {
             form.remove("dt");
         }
         form.set("integrator", &integrator);
     }
-    let (Some(damping), Some(slowest)) = (seen.in_force("damping"), seen.in_force("slowest_vibration")) else { return };
+    let (Some(damping), Some(slowest)) = (state.effective_value("damping"), state.effective_value("slowest_vibration"))
+    else {
+        return;
+    };
     if slowest.is_finite() {
         let tip = "Viscosity over stiffness. A vibration of angular frequency w gets the damping ratio w/2 times this";
-        let quantity = Quantity { name: "Damping", unit: "s", tip, span: Span::Linear(0.0, 1.0 / slowest) };
-        form.number(ui, "damping", seen.body().damping.or(Some(damping)), quantity);
+        let quantity = Quantity { name: "Damping", unit: "s", tip, span: SliderRange::Linear(0.0, 1.0 / slowest) };
+        form.number(ui, "damping", state.body().damping.or(Some(damping)), quantity);
         let (hertz, ratio) = (figure(slowest / std::f64::consts::TAU), figure(damping * slowest / 2.0));
         ui.small(format!("Its slowest vibration: {hertz} Hz, with damping ratio {ratio}."));
     }
 }
 
-pub fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let contact = seen.body().contact;
+pub fn contact_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    let contact = state.body().contact;
     section(ui, "Contact");
     for (key, given, name, unit, tip, span) in [
         (
@@ -79,7 +81,7 @@ pub fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             "Contact ks",
             "N/m",
             "The push for each depth, at each contact point",
-            Span::Decades(3.0),
+            SliderRange::Decades(3.0),
         ),
         (
             "contact.kd",
@@ -87,7 +89,7 @@ pub fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             "Contact kd",
             "N s/m",
             "The push for each speed of approach, at each contact point",
-            Span::Decades(3.0),
+            SliderRange::Decades(3.0),
         ),
         (
             "contact.mu",
@@ -95,18 +97,18 @@ pub fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             "Friction μ",
             "",
             "The most that friction can be, as a share of the push",
-            Span::Linear(0.0, 1.5),
+            SliderRange::Linear(0.0, 1.5),
         ),
     ] {
-        form.number(ui, key, given.or(seen.in_force(key)), Quantity { name, unit, tip, span });
+        form.number(ui, key, given.or(state.effective_value(key)), Quantity { name, unit, tip, span });
     }
-    if seen.body().solver != Solver::Rigid {
+    if state.body().solver != Solver::Rigid {
         let reaches = [
             (Meets::All, "Meets all", "Colliders and other bodies"),
             (Meets::Colliders, "Colliders", "It passes through other bodies"),
             (Meets::Nothing, "Nothing", "It passes through everything"),
         ];
-        form.choice(ui, "meets", seen.body().meets, reaches);
+        form.choice(ui, "meets", state.body().meets, reaches);
     }
     if contact != Default::default()
         && ui
@@ -118,8 +120,8 @@ pub fn contact_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     }
 }
 
-fn step_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let (given, stepping) = (seen.body().dt, seen.stepping());
+fn step_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    let (given, stepping) = (state.body().dt, state.stepping());
     section(ui, "Time step");
     let mut is_automatic = given.is_none();
     let toggled = ui
@@ -129,7 +131,7 @@ fn step_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
         name: "Step dt",
         unit: "s",
         tip: "The frame rate is adjusted so that it is exact",
-        span: Span::Decades(2.0),
+        span: SliderRange::Decades(2.0),
     };
     let present = given.or(stepping.map(|stepping| stepping.dt));
     let slid = present.and_then(|present| quantity.ui(ui, present));
@@ -144,20 +146,20 @@ fn step_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     }
 }
 
-fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+fn lattice_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     section(ui, "Compute on, and draw");
     let places = [
         (Backend::Auto, "Auto", "The GPU for a large lattice, if there is a real one"),
         (Backend::Cpu, "CPU", "All cores, with SIMD"),
         (Backend::Gpu, "GPU", "Compute shaders"),
     ];
-    form.actions.extend(choice(ui, seen.report.backend, places).map(Action::ComputeOn));
+    form.actions.extend(choice(ui, state.report.backend, places).map(Action::ComputeOn));
     let ways = [
         (Drawn::Surface, "Surface", "The shape, carried by the lattice"),
         (Drawn::Points, "Points", "The masses"),
         (Drawn::Springs, "All springs", "Each spring, coloured by its strain"),
     ];
-    if let Some(drawn) = choice(ui, seen.scene().view.draw, ways) {
+    if let Some(drawn) = choice(ui, state.scene().view.draw, ways) {
         let view = KeyPath::top("view");
         form.change(Change::set(view.key("draw"), &drawn));
         if drawn == Drawn::Springs {
@@ -166,9 +168,9 @@ fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
     }
 }
 
-fn start_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let (body, before) = (seen.body(), form.actions.len());
-    let speed = seen.room().diagonal() / 500.0;
+fn start_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    let (body, before) = (state.body(), form.actions.len());
+    let speed = state.scene_bounds().diagonal() / 500.0;
     form.vector(ui, "position", body.position, ["Position (m)", "Where its mesh's origin is"], speed);
     form.vector(ui, "rotation", body.rotation, ["Rotation (°)", "Axis times angle"], 0.5);
     form.vector(

@@ -1,9 +1,8 @@
 //! For a finite-element body: the order of its elements, and its regions of other materials.
 
 use super::{Form, material};
-use crate::app::session::Change;
-use crate::app::widgets::{Quantity, Span, choice, icon_button, row, section, with_icon};
-use crate::app::{Action, Seen, Tool};
+use crate::app::widgets::{Quantity, SliderRange, choice, icon_button, row, section, with_icon};
+use crate::app::{Action, Change, Tool, UiState};
 use crate::fem::Order;
 use crate::mesh::{Region, Side};
 use crate::render::region_color;
@@ -22,18 +21,18 @@ const SIDES: [(Side, &str); 6] = [
 
 const PAINT_TIP: &str = "Click or brush elements, or drag a box from outside the body to take them right through";
 
-pub fn order_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+pub fn order_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     let tip = "A node in the middle of each edge too, so that they curve. Linear ones are faster, but too stiff in \
                coarse bending and near Poisson's ratio 0.5";
-    let mut is_quadratic = seen.body().order() == Order::Quadratic;
+    let mut is_quadratic = state.body().order() == Order::Quadratic;
     if ui.checkbox(&mut is_quadratic, "Quadratic elements").on_hover_text(tip).changed() {
         form.set("elements", &if is_quadratic { Elements::Quadratic } else { Elements::Linear });
     }
 }
 
-pub fn regions_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+pub fn regions_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     section(ui, "Regions of other materials");
-    let (regions, opened) = (&seen.body().regions, ui.scope_id().with("open region"));
+    let (regions, opened) = (&state.body().regions, ui.scope_id().with("open region"));
     let mut open: Option<usize> = ui.data(|data| data.get_temp(opened)).unwrap_or(Some(0));
     for (index, region) in regions.iter().enumerate() {
         let ([red, green, blue], title) = (region_color(index), region.title(index));
@@ -48,21 +47,21 @@ pub fn regions_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             form.actions.extend([Change::Remove(at).into(), Action::UseTool(Tool::Grab)]);
         } else if open == Some(index) {
             let form = &mut Form { at, actions: form.actions };
-            ui.push_id(index, |ui| egui::Frame::group(ui.style()).show(ui, |ui| details_ui(ui, seen, index, form)));
+            ui.push_id(index, |ui| egui::Frame::group(ui.style()).show(ui, |ui| details_ui(ui, state, index, form)));
         }
     }
-    if ui.horizontal_wrapped(|ui| additions_ui(ui, seen, form)).inner {
+    if ui.horizontal_wrapped(|ui| additions_ui(ui, state, form)).inner {
         open = Some(regions.len());
     }
     ui.data_mut(|data| data.insert_temp(opened, open));
 }
 
 /// Returns whether a new region was asked for.
-fn additions_ui(ui: &mut Ui, seen: Seen, form: &mut Form) -> bool {
-    let Some(frame) = seen.body_frame() else { return false };
+fn additions_ui(ui: &mut Ui, state: UiState, form: &mut Form) -> bool {
+    let Some(frame) = state.body_frame() else { return false };
     let (mut part, size) = (None, frame.state.skin().bounds.size());
     ui.spacing_mut().item_spacing.x = 3.0;
-    let is_painted = tool_button(ui, seen, seen.body().regions.len(), "Paint one", form);
+    let is_painted = tool_button(ui, state, state.body().regions.len(), "Paint one", form);
     if ui.button(with_icon(Icon::Plus, "Add a layer")).on_hover_text("The part of the body along one side").clicked() {
         part = Some(Region { depth: Some(0.5), ..Region::side(SIDES[2 * size.max_position() + 1].0) });
     }
@@ -77,13 +76,13 @@ fn additions_ui(ui: &mut Ui, seen: Seen, form: &mut Form) -> bool {
         });
     }
     let Some(part) = part else { return is_painted };
-    form.change(Change::Push(form.at.key("region"), RegionSpec::starter(seen.body(), &part.into())));
+    form.change(Change::Push(form.at.key("region"), RegionSpec::starter(state.body(), &part.into())));
     true
 }
 
 /// Takes up the tool that paints region `index`, or puts it down. Returns whether it was clicked.
-fn tool_button(ui: &mut Ui, seen: Seen, index: usize, label: &str, form: &mut Form) -> bool {
-    let is_in_use = seen.tool == Tool::Region(index);
+fn tool_button(ui: &mut Ui, state: UiState, index: usize, label: &str, form: &mut Form) -> bool {
+    let is_in_use = state.tool == Tool::Region(index);
     let button = egui::Button::new(with_icon(Icon::Paintbrush, label)).selected(is_in_use);
     let is_clicked = ui.add(button).on_hover_text(PAINT_TIP).clicked();
     form.actions.extend(is_clicked.then_some(Action::UseTool(if is_in_use {
@@ -94,17 +93,17 @@ fn tool_button(ui: &mut Ui, seen: Seen, index: usize, label: &str, form: &mut Fo
     is_clicked
 }
 
-fn details_ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
-    let region = &seen.body().regions[index];
+fn details_ui(ui: &mut Ui, state: UiState, index: usize, form: &mut Form) {
+    let region = &state.body().regions[index];
     if let [layer @ Region { side: Some(side), depth: Some(depth), .. }] = &region.select.0[..] {
-        let axes = if seen.body_frame().is_some_and(|frame| frame.state.skin().planar) { 2 } else { 3 };
+        let axes = if state.body_frame().is_some_and(|frame| frame.state.skin().planar) { 2 } else { 3 };
         let tip = "How far it reaches in from that side, as a share of the body";
         let new_side = choice(
             ui,
             *side,
             SIDES[..2 * axes].iter().map(|&(side, name)| (side, name, "The side that it lies along")),
         );
-        let new_depth = Quantity { name: "Depth", unit: "", tip, span: Span::Linear(0.05, 1.0) }.ui(ui, *depth);
+        let new_depth = Quantity { name: "Depth", unit: "", tip, span: SliderRange::Linear(0.05, 1.0) }.ui(ui, *depth);
         if new_side.is_some() || new_depth.is_some() {
             form.set(
                 "select",
@@ -112,7 +111,7 @@ fn details_ui(ui: &mut Ui, seen: Seen, index: usize, form: &mut Form) {
             );
         }
     }
-    tool_button(ui, seen, index, "Paint in or out", form);
-    material::energy_ui(ui, seen, form, &region.material);
+    tool_button(ui, state, index, "Paint in or out", form);
+    material::energy_ui(ui, state, form, &region.material);
     form.number(ui, "material.density", Some(region.material.density), material::DENSITY);
 }

@@ -2,7 +2,7 @@
 
 use super::Form;
 use crate::app::theme;
-use crate::app::widgets::{Quantity, Span, reading, row};
+use crate::app::widgets::{Quantity, SliderRange, reading, row};
 use crate::material::typed::{Formula, Mistake, PRESETS, Rest};
 use crate::render::round_step;
 use crate::scene::MaterialSpec;
@@ -11,20 +11,20 @@ use eframe::egui::{self, RichText, Stroke, Ui};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Seconds without a key before the body gets the text. Half an expression is often a whole one too.
-const PAUSE: f64 = 0.4;
+/// Seconds after the last key until the text is applied. A half-typed expression is often valid too.
+const TYPING_PAUSE: f64 = 0.4;
 
 const GRAMMAR: &str = "Energy for each volume at rest, in J/m³.\n\n\
     I1, I2: the invariants of FᵀF, both 3 at rest\nJ: the volume ratio\ns1, s2, s3: the principal stretches\n\
     mu, lambda: from the sliders below\n+ - * / ^ log exp sqrt\n\n\
     Any other name is a parameter. “x = I1 - 3;” names a part of the energy.";
 
-/// What is in the editor. The scene gets it only when it is sound.
+/// What is in the editor. The scene gets it only when it is valid.
 #[derive(Clone, Default)]
 struct Draft {
     text: String,
     /// The scene's energy when it was last seen. If that changes, as by an undo, so does the text.
-    seen: String,
+    scene_text: String,
     typed_at: f64,
 }
 
@@ -32,8 +32,8 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     let (id, now) = (ui.scope_id().with(("energy", form.at.to_string())), ui.input(|input| input.time));
     let in_scene = spec.energy.as_deref().unwrap_or_default();
     let mut draft: Draft = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
-    if draft.seen != in_scene {
-        (draft.text, draft.seen) = (in_scene.into(), in_scene.into());
+    if draft.scene_text != in_scene {
+        (draft.text, draft.scene_text) = (in_scene.into(), in_scene.into());
     }
     if let Some(text) = presets_ui(ui, form, in_scene) {
         draft.text = text.into();
@@ -54,11 +54,11 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     if response.changed() {
         draft.typed_at = now;
     }
-    let is_typing = response.has_focus() && now < draft.typed_at + PAUSE;
+    let is_typing = response.has_focus() && now < draft.typed_at + TYPING_PAUSE;
     match (draft.text != in_scene).then(|| check(&draft.text)) {
         Some(Some(mistake)) => mistake_ui(ui, form, &mut draft, mistake),
-        Some(None) if is_typing => ui.ctx().request_repaint_after_secs(PAUSE as f32),
-        // It is sent once. If another pane's constants do not suit it, the refusal says so.
+        Some(None) if is_typing => ui.ctx().request_repaint_after_secs(TYPING_PAUSE as f32),
+        // It is sent once. If another pane's constants do not suit it, an error says so.
         Some(None) if std::mem::replace(&mut draft.typed_at, f64::NEG_INFINITY).is_finite() => {
             form.set("material.energy", &draft.text);
             // A region with an energy of its own no longer has its body's parameters.
@@ -86,7 +86,7 @@ fn underlined(ui: &Ui, text: &str, marked: Range<usize>, width: f32) -> LayoutJo
     job
 }
 
-/// Returns the text of the one that was clicked.
+/// Returns the energy of the preset that was clicked.
 fn presets_ui(ui: &mut Ui, form: &mut Form, present: &str) -> Option<&'static str> {
     let mut chosen = None;
     ui.horizontal_wrapped(|ui| {
@@ -115,13 +115,13 @@ fn mistake_ui(ui: &mut Ui, form: &mut Form, draft: &mut Draft, Mistake { message
             form.set(&format!("material.params.{}", name.to_lowercase()), &1.0);
         }
         if ui.button("Go back to it").clicked() {
-            draft.text = draft.seen.clone();
+            draft.text = draft.scene_text.clone();
         }
     });
 }
 
-/// Those that the energy uses, in the order in which it does. Those of an unsound text show too, since it may be a
-/// value that makes it so.
+/// A slider for each parameter of the energy, in order of use. Those of an invalid draft show too, since the value of
+/// one may be what makes it invalid.
 pub fn parameters_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     let id = ui.scope_id().with(("energy", form.at.to_string()));
     let draft = ui.data(|data| data.get_temp::<Draft>(id)).map(|draft| draft.text);
@@ -138,7 +138,7 @@ pub fn parameters_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
 }
 
 /// From zero to a round number beyond the value. It stays as it is until the value is typed far from it.
-fn span_around(ui: &Ui, id: egui::Id, value: f64) -> Span {
+fn span_around(ui: &Ui, id: egui::Id, value: f64) -> SliderRange {
     let is_dragged = ui.input(|input| input.pointer.any_down());
     let end = ui.data_mut(|data| {
         let end = data.get_temp_mut_or(id, 1.0f64);
@@ -147,7 +147,7 @@ fn span_around(ui: &Ui, id: egui::Id, value: f64) -> Span {
         }
         *end
     });
-    Span::Linear(end.min(0.0), end.max(0.0))
+    SliderRange::Linear(end.min(0.0), end.max(0.0))
 }
 
 pub fn warnings_ui(ui: &mut Ui, rest: &Rest, planar: bool) {

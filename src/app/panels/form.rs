@@ -1,7 +1,7 @@
 //! Controls that are tied to the keys of one table of the scene.
 
 use crate::app::Action;
-use crate::app::session::Change;
+use crate::app::Change;
 use crate::app::widgets::{Quantity, choice, vector};
 use crate::scene::KeyPath;
 use eframe::egui::Ui;
@@ -19,7 +19,7 @@ impl Form<'_> {
         key.split('.').fold(self.at.clone(), |path, key| path.key(key))
     }
 
-    /// Changes that follow one another are made together, since the scene may not be sound between them.
+    /// Changes that follow one another are made together, since the scene may not be valid between them.
     pub fn change(&mut self, change: Change) {
         match self.actions.last_mut() {
             Some(Action::Edit(changes)) => changes.push(change),
@@ -37,8 +37,9 @@ impl Form<'_> {
 
     /// Shows nothing while the value is not known.
     pub fn number(&mut self, ui: &mut Ui, key: &str, value: Option<f64>, quantity: Quantity) {
-        value.into_iter().for_each(|value| super::split::offer(ui, self.path(key), value, &quantity));
-        if let Some(new) = value.and_then(|value| quantity.ui(ui, value)) {
+        let Some(value) = value else { return };
+        super::parameters::register(ui, self.path(key), value, &quantity);
+        if let Some(new) = quantity.ui(ui, value) {
             self.set(key, &new);
         }
     }

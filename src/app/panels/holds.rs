@@ -1,8 +1,7 @@
 //! The pins and handles of the body in focus.
 
-use crate::app::session::Change;
-use crate::app::widgets::{Quantity, Span, choice, icon_button, reading, row, section, vector};
-use crate::app::{Action, Focus, Seen, theme};
+use crate::app::widgets::{Quantity, SliderRange, choice, icon_button, reading, row, section, vector};
+use crate::app::{Action, Change, Focus, UiState, theme};
 use crate::body::Axes;
 use crate::frame::{HoldFrame, HoldId, figure};
 use crate::mesh::{Key, Pose};
@@ -11,12 +10,12 @@ use crate::scene::{GRAB_GRIP, HoldSpec, KeyPath, Solver};
 use eframe::egui::{self, RichText, Ui};
 use lucide_icons::Icon;
 
-/// A longer list shows its end, and the one in focus.
+/// Only the last this many holds are listed, and the one in focus.
 const LISTED: usize = 40;
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     section(ui, "Pins and handles");
-    let body = seen.body();
+    let body = state.body();
     let ids: Vec<HoldId> =
         (0..body.pins.len()).map(HoldId::Pin).chain((0..body.handles.len()).map(HoldId::Handle)).collect();
     if ids.is_empty() {
@@ -27,9 +26,9 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         });
     }
     for (number, &id) in ids.iter().enumerate() {
-        let is_in_focus = seen.focus.hold == Some(id);
+        let is_in_focus = state.focus.hold == Some(id);
         let Some(spec) = body.hold(id).filter(|_| is_in_focus || number + LISTED >= ids.len()) else { continue };
-        let frame = seen
+        let frame = state
             .body_frame()
             .and_then(|body| body.holds.iter().find(|hold| hold.id == id).filter(|_| body.status.solved));
         let (icon, color, unnamed) = match id {
@@ -52,27 +51,27 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             });
             is_removed
         });
-        let at = KeyPath::hold(seen.focus.body, id);
+        let at = KeyPath::hold(state.focus.body, id);
         if is_removed {
-            actions.extend([Change::Remove(at).into(), Action::Focus(Focus { hold: None, ..seen.focus })]);
+            actions.extend([Change::Remove(at).into(), Action::Focus(Focus { hold: None, ..state.focus })]);
         } else if is_clicked {
-            actions.push(Action::Focus(Focus { hold: (!is_in_focus).then_some(id), ..seen.focus }));
+            actions.push(Action::Focus(Focus { hold: (!is_in_focus).then_some(id), ..state.focus }));
         } else if is_in_focus {
-            egui::Frame::group(ui.style()).show(ui, |ui| details_ui(ui, seen, spec, frame, &at, actions));
+            egui::Frame::group(ui.style()).show(ui, |ui| details_ui(ui, state, spec, frame, &at, actions));
         }
     }
 }
 
 fn details_ui(
     ui: &mut Ui,
-    seen: Seen,
+    state: UiState,
     spec: &HoldSpec,
     frame: Option<&HoldFrame>,
     at: &KeyPath,
     actions: &mut Vec<Action>,
 ) {
     let Some((skin, pane)) =
-        seen.body_frame().map(|body| body.state.skin()).zip(seen.report.panes.get(seen.focus.pane))
+        state.body_frame().map(|body| body.state.skin()).zip(state.report.panes.get(state.focus.pane))
     else {
         return;
     };
@@ -107,7 +106,7 @@ fn details_ui(
             }
         }
     });
-    firmness_ui(ui, spec, at, seen.body().material.constant("shear").unwrap_or(1.0) * skin.bounds.diagonal(), actions);
+    firmness_ui(ui, spec, at, state.body().material.constant("shear").unwrap_or(1.0) * skin.bounds.diagonal(), actions);
     if let Some(hold) = frame {
         for (name, value, unit) in [("Force", hold.force, "N"), ("Torque", hold.torque, "N m")] {
             reading(ui, name, value.length(), unit);
@@ -137,13 +136,13 @@ fn firmness_ui(ui: &mut Ui, spec: &HoldSpec, at: &KeyPath, body_stiffness: f64, 
                 name: "Grip",
                 unit: "",
                 tip: "Its stiffness as a multiple of shear modulus times size",
-                span: Span::Decades(2.0),
+                span: SliderRange::Decades(2.0),
             },
             _ => Quantity {
                 name: "Stiffness",
                 unit: "N/m",
                 tip: "Of the spring on each vertex",
-                span: Span::Decades(3.0),
+                span: SliderRange::Decades(3.0),
             },
         };
         actions.extend(quantity.ui(ui, old).map(|new| Change::set(at.key(key), &new).into()));

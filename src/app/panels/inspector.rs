@@ -1,8 +1,8 @@
 //! The right panel: the body or collider in focus.
 
 use super::{Form, boundary, collider, dynamics, elements, holds, material, probe};
-use crate::app::widgets::{Quantity, Span, choice, reading, section};
-use crate::app::{Action, Focus, Seen};
+use crate::app::widgets::{Quantity, SliderRange, choice, reading, section};
+use crate::app::{Action, Focus, UiState};
 use crate::fem::Method;
 use crate::frame::{BodyFrame, figure};
 use crate::scene::{KeyPath, MeshSource, Solver};
@@ -17,19 +17,19 @@ const SOLVERS: [(Solver, &str, &str); 4] = [
     (Solver::Rigid, "Rigid", "No deformation: it falls, bounces and slides on penalty contact"),
 ];
 
-pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, state: UiState, charts: &mut boundary::BemCharts, actions: &mut Vec<Action>) {
     ui.add_space(6.0);
-    probe::ui(ui, seen, actions);
-    if let Some(index) = seen.focus.collider {
-        ui.push_id((seen.session.source.short_name(), index), |ui| {
-            collider::ui(ui, seen, index, &mut Form { at: KeyPath::collider(index), actions })
+    probe::ui(ui, state, actions);
+    if let Some(index) = state.focus.collider {
+        ui.push_id((state.session.source.short_name(), index), |ui| {
+            collider::ui(ui, state, index, &mut Form { at: KeyPath::collider(index), actions })
         });
-        return charts.ui(ui, seen);
+        return charts.ui(ui, state);
     }
-    heading_ui(ui, seen, actions);
-    let (body, form) = (seen.body(), &mut Form { at: seen.body_path(), actions });
-    ui.push_id((seen.session.source.short_name(), seen.focus.body), |ui| {
-        let is_planar = seen.body_frame().is_some_and(|frame| frame.state.skin().planar);
+    heading_ui(ui, state, actions);
+    let (body, form) = (state.body(), &mut Form { at: state.body_path(), actions });
+    ui.push_id((state.session.source.short_name(), state.focus.body), |ui| {
+        let is_planar = state.body_frame().is_some_and(|frame| frame.state.skin().planar);
         let solvers = ui.add_enabled_ui(!is_planar, |ui| choice(ui, body.solver, SOLVERS));
         solvers.response.on_disabled_hover_text("The other solvers need a 3D body");
         if let Some(solver) = solvers.inner {
@@ -39,31 +39,35 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
             form.set("solver", &solver);
         }
         if body.solver == Solver::Fem {
-            dynamics::mode_ui(ui, seen, form);
-            elements::order_ui(ui, seen, form);
+            dynamics::mode_ui(ui, state, form);
+            elements::order_ui(ui, state, form);
         }
-        resolution_ui(ui, seen, form);
-        seen.body_frame().into_iter().flat_map(|frame| &frame.state.mesh().notes).for_each(|note| drop(ui.small(note)));
-        import_ui(ui, seen, form.actions);
+        resolution_ui(ui, state, form);
+        state
+            .body_frame()
+            .into_iter()
+            .flat_map(|frame| &frame.state.mesh().notes)
+            .for_each(|note| drop(ui.small(note)));
+        import_ui(ui, state, form.actions);
         if body.solver == Solver::Bem {
-            charts.ui(ui, seen);
+            charts.ui(ui, state);
         }
-        material::ui(ui, seen, form);
+        material::ui(ui, state, form);
         if body.solver == Solver::Fem {
-            elements::regions_ui(ui, seen, form);
+            elements::regions_ui(ui, state, form);
         }
         if body.is_dynamic() {
-            dynamics::ui(ui, seen, form);
-        } else if body.solver == Solver::Fem && seen.in_force("contact.ks").is_some() {
-            dynamics::contact_ui(ui, seen, form);
+            dynamics::ui(ui, state, form);
+        } else if body.solver == Solver::Fem && state.effective_value("contact.ks").is_some() {
+            dynamics::contact_ui(ui, state, form);
         }
-        holds::ui(ui, seen, form.actions);
-        super::groups::ui(ui, seen, form.actions);
-        if let Some(frame) = seen.body_frame().filter(|frame| frame.status.solved) {
-            measurements_ui(ui, seen, frame);
+        holds::ui(ui, state, form.actions);
+        super::groups::ui(ui, state, form.actions);
+        if let Some(frame) = state.body_frame().filter(|frame| frame.status.solved) {
+            measurements_ui(ui, state, frame);
         }
         section(ui, "Setting");
-        gravity_ui(ui, seen, form.actions);
+        gravity_ui(ui, state, form.actions);
         if body.solver == Solver::Fem {
             let methods = [
                 (Method::Lagged, "Reused factor", "L-BFGS on a Cholesky factor that serves many iterations and frames"),
@@ -74,11 +78,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, charts: &mut boundary::Charts, actions: &mut 
     });
 }
 
-fn heading_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    ui.heading(seen.body().title());
-    if let Some(body) = seen.body_frame() {
+fn heading_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    ui.heading(state.body().title());
+    if let Some(body) = state.body_frame() {
         let (cells, points) = (body.state.mesh().cell_count(), body.state.mesh().points.len());
-        ui.weak(match seen.body().solver {
+        ui.weak(match state.body().solver {
             Solver::Spring => format!("{points} points"),
             Solver::Bem => format!("{cells} faces, {points} vertices"),
             _ if body.state.skin().planar => {
@@ -86,26 +90,26 @@ fn heading_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             }
             _ => format!("{cells} tetrahedra, {points} vertices"),
         });
-    } else if seen.body().solver == Solver::Rigid {
+    } else if state.body().solver == Solver::Rigid {
         ui.weak(format!(
             "{} rigid {}",
-            seen.body().copy_count(),
-            if seen.body().copy_count() == 1 { "body" } else { "bodies" }
+            state.body().copy_count(),
+            if state.body().copy_count() == 1 { "body" } else { "bodies" }
         ));
     }
-    let setups = &seen.session.revision().setups;
+    let setups = &state.session.revision().setups;
     if setups.len() > 1 {
         let tip = "What this variant sets for itself changes in its pane alone; all else changes in every pane";
         section(ui, "Pane");
         let panes = setups.iter().enumerate().map(|(pane, setup)| (pane, setup.label.clone().unwrap_or_default(), tip));
-        actions.extend(choice(ui, seen.focus.pane, panes).map(|pane| Action::Focus(Focus { pane, ..seen.focus })));
+        actions.extend(choice(ui, state.focus.pane, panes).map(|pane| Action::Focus(Focus { pane, ..state.focus })));
         section(ui, "Solver");
     }
 }
 
-/// A bare mesh file is opened again when the user says what it does not say itself.
-fn import_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let Source::MeshFile(path, import) = &seen.session.source else { return };
+/// The unit and up axis of a bare mesh file. Changing either opens the file again.
+fn import_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let Source::MeshFile(path, import) = &state.session.source else { return };
     section(ui, "In the file");
     let (mut new, tip) = (*import, "What a length of 1 in the file is");
     ui.horizontal(|ui| {
@@ -122,16 +126,20 @@ fn import_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         ui.label("Up is");
         new.up = choice(ui, new.up, [(Up::X, "+x", tip), (Up::Y, "+y", tip), (Up::Z, "+z", tip)]).unwrap_or(new.up);
     });
-    if let Some(size) = seen.body_frame().map(|body| body.state.skin().bounds.size().to_array().map(figure)) {
+    if let Some(size) = state.body_frame().map(|body| body.state.skin().bounds.size().to_array().map(figure)) {
         ui.small(format!("That makes it {} m.", size.join(" x ")));
     }
     actions.extend((new != *import).then(|| Action::Open(Source::MeshFile(path.clone(), new))));
 }
 
-fn gravity_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let gravity = seen.scene().world.gravity;
-    let quantity =
-        Quantity { name: "Gravity", unit: "m/s²", tip: "Its strength, on every body", span: Span::Linear(0.0, 30.0) };
+fn gravity_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let gravity = state.scene().world.gravity;
+    let quantity = Quantity {
+        name: "Gravity",
+        unit: "m/s²",
+        tip: "Its strength, on every body",
+        span: SliderRange::Linear(0.0, 30.0),
+    };
     if let Some(strength) = quantity.ui(ui, gravity.length()) {
         Form { at: KeyPath::top("world"), actions }
             .set("gravity", &(gravity.normalize_or(DVec3::NEG_Y) * strength + 0.0));
@@ -139,16 +147,16 @@ fn gravity_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
 }
 
 /// The resolution of the body in focus, if that can be chosen.
-pub fn resolution(seen: Seen) -> Option<(Quantity<'static>, f64)> {
-    let (body, frame) = (seen.body(), seen.body_frame()?);
+pub fn resolution(state: UiState) -> Option<(Quantity<'static>, f64)> {
+    let (body, frame) = (state.body(), state.body_frame()?);
     let table = if let MeshSource::Table(table) = &body.mesh { Some(table) } else { None };
     let (mesh, is_generated) = (frame.state.mesh(), table.is_some_and(|table| table.shape.is_some()));
     let is_filled = frame.state.skin().embeddings.first().is_some_and(|first| first.nodes[0] != first.nodes[1]);
     let (unit, count, span) = match body.solver {
-        Solver::Spring => ("points", mesh.points.len(), Span::Logarithmic(30.0, 1e6)),
-        Solver::Bem => ("faces", mesh.cell_count(), Span::Logarithmic(80.0, 6000.0)),
+        Solver::Spring => ("points", mesh.points.len(), SliderRange::Logarithmic(30.0, 1e6)),
+        Solver::Bem => ("faces", mesh.cell_count(), SliderRange::Logarithmic(80.0, 6000.0)),
         _ if is_generated || is_filled => {
-            ("elements", mesh.cell_count(), Span::Logarithmic(50.0, 1e5 / body.order().weight() as f64))
+            ("elements", mesh.cell_count(), SliderRange::Logarithmic(50.0, 1e5 / body.order().weight() as f64))
         }
         _ => return None,
     };
@@ -156,13 +164,13 @@ pub fn resolution(seen: Seen) -> Option<(Quantity<'static>, f64)> {
     Some((Quantity { name: "Resolution", unit, tip: "About how finely the shape is divided", span }, present))
 }
 
-fn resolution_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    if let Some(new) = resolution(seen).and_then(|(quantity, present)| quantity.ui(ui, present)) {
+fn resolution_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    if let Some(new) = resolution(state).and_then(|(quantity, present)| quantity.ui(ui, present)) {
         form.set("resolution", &(new.round() as i64));
     }
 }
 
-fn measurements_ui(ui: &mut Ui, seen: Seen, body: &BodyFrame) {
+fn measurements_ui(ui: &mut Ui, state: UiState, body: &BodyFrame) {
     section(ui, "Measured");
     let size = if body.state.skin().planar { ("Area", "m²") } else { ("Volume", "m³") };
     let moving = body.is_dynamic().then_some(("kinetic_energy", ("Kinetic energy", "J")));
@@ -173,9 +181,10 @@ fn measurements_ui(ui: &mut Ui, seen: Seen, body: &BodyFrame) {
         for (key, (name, unit)) in moving.into_iter().chain(scalars) {
             body.measurements.get(key).into_iter().for_each(|value| reading(ui, name, value, unit));
         }
-        let contact = body.measurements.vector("contact_force").filter(|_| seen.in_force("contact.ks").is_some());
+        let contact =
+            body.measurements.vector("contact_force").filter(|_| state.effective_value("contact.ks").is_some());
         contact.into_iter().for_each(|force| reading(ui, "Contact force", force.length(), "N"));
-        for name in seen.body().gauges.iter().map(|gauge| &gauge.name) {
+        for name in state.body().gauges.iter().map(|gauge| &gauge.name) {
             let moved = body.measurements.vector(&format!("{name}.displacement"));
             moved.into_iter().for_each(|moved| reading(ui, &format!("{name}: moved"), moved.length(), "m"));
             let stress = body.measurements.get(&format!("{name}.von_mises"));

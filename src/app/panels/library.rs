@@ -2,9 +2,8 @@
 
 use crate::app::gallery::chapter_title;
 use crate::app::lecture::Page;
-use crate::app::session::Change;
 use crate::app::widgets::{icon_button, primary, row, section, with_icon};
-use crate::app::{Action, Focus, Seen, theme};
+use crate::app::{Action, Change, Focus, UiState, theme};
 use crate::scene::{KeyPath, Scene};
 use crate::study::Source;
 use eframe::egui::{self, Ui};
@@ -26,8 +25,8 @@ pub fn lesson_ui(ui: &mut Ui, scene: &Scene, with_about: bool, size: f32) {
     }
 }
 
-fn pages_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let (page, mut is_asked) = (seen.page, false);
+fn pages_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let (page, mut is_asked) = (state.page, false);
     ui.add_space(4.0);
     let gallery = |ui: &mut Ui| is_asked = ui.add(primary(&with_icon(Icon::LayoutGrid, "Gallery"))).clicked();
     row(ui, gallery, |ui| {
@@ -41,22 +40,23 @@ fn pages_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
 /// From right to left: the next page, `between`, and the previous one.
 pub fn turning_ui(ui: &mut Ui, page: &Page, between: impl FnOnce(&mut Ui), actions: &mut Vec<Action>) {
     let has_next = page.index + 1 < page.count;
-    actions.extend(icon_button(ui, Icon::ChevronRight, "Next scene (Page Down)", has_next).then_some(Action::Turn(1)));
+    actions
+        .extend(icon_button(ui, Icon::ChevronRight, "Next scene (Page Down)", has_next).then_some(Action::TurnPage(1)));
     between(ui);
     actions.extend(
-        icon_button(ui, Icon::ChevronLeft, "Previous scene (Page Up)", page.index > 0).then_some(Action::Turn(-1)),
+        icon_button(ui, Icon::ChevronLeft, "Previous scene (Page Up)", page.index > 0).then_some(Action::TurnPage(-1)),
     );
 }
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    pages_ui(ui, seen, actions);
-    if let Source::Gallery(entry) = seen.session.source {
+pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    pages_ui(ui, state, actions);
+    if let Source::Gallery(entry) = state.session.source {
         ui.colored_label(theme::of(ui).accent, chapter_title(entry));
     }
-    ui.heading(seen.session.title());
-    lesson_ui(ui, seen.scene(), true, 13.5);
+    ui.heading(state.session.title());
+    lesson_ui(ui, state.scene(), true, 13.5);
     section(ui, "In this scene");
-    let (scene, focus) = (seen.scene(), seen.focus);
+    let (scene, focus) = (state.scene(), state.focus);
     for (index, body) in scene.bodies.iter().enumerate().take(LISTED) {
         let is_in_focus = focus.body == index && focus.collider.is_none();
         let removal = (scene.bodies.len() > 1).then(|| KeyPath::body(index));
@@ -76,7 +76,7 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
     if scene.bodies.len() > LISTED {
         ui.weak(format!("Click any of the other {} bodies in the view.", scene.bodies.len() - LISTED));
     }
-    ui.menu_button(with_icon(Icon::Plus, "Add"), |ui| super::additions::ui(ui, seen, actions));
+    ui.menu_button(with_icon(Icon::Plus, "Add"), |ui| super::additions::ui(ui, state, actions));
 }
 
 fn entry_ui(

@@ -1,14 +1,14 @@
 //! What the body in focus is made of.
 
 use super::{Form, energy};
-use crate::app::Seen;
-use crate::app::widgets::{Quantity, Span, choice, section};
+use crate::app::UiState;
+use crate::app::widgets::{Quantity, SliderRange, choice, section};
 use crate::bem::Elements;
 use crate::material::Model;
 use crate::scene::{MaterialSpec, Solver, Springs};
 use eframe::egui::{self, Ui};
 
-const STIFFNESS: Span = Span::Decades(3.0);
+const STIFFNESS: SliderRange = SliderRange::Decades(3.0);
 const YOUNG: Quantity = Quantity {
     name: "Young's modulus",
     unit: "Pa",
@@ -27,21 +27,21 @@ const POISSON: Quantity = Quantity {
     name: "Poisson's ratio",
     unit: "",
     tip: "How much a pulled bar thins: 0 for cork, nearly 0.5 for rubber",
-    span: Span::Linear(0.0, 0.495),
+    span: SliderRange::Linear(0.0, 0.495),
 };
 pub const DENSITY: Quantity =
-    Quantity { name: "Density", unit: "kg/m³", tip: "Mass for each volume at rest", span: Span::Decades(2.0) };
-const MASS: Quantity = Quantity { name: "Mass", unit: "kg", tip: "Of the whole body", span: Span::Decades(2.0) };
+    Quantity { name: "Density", unit: "kg/m³", tip: "Mass for each volume at rest", span: SliderRange::Decades(2.0) };
+const MASS: Quantity = Quantity { name: "Mass", unit: "kg", tip: "Of the whole body", span: SliderRange::Decades(2.0) };
 
-pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let material = &seen.body().material;
+pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    let material = &state.body().material;
     let constant = |ui: &mut Ui, form: &mut Form, key, quantity| {
         form.number(ui, &format!("material.{key}"), material.constant(key), quantity)
     };
-    match seen.body().solver {
+    match state.body().solver {
         Solver::Fem => {
             section(ui, "Energy");
-            energy_ui(ui, seen, form, material);
+            energy_ui(ui, state, form, material);
         }
         Solver::Bem => {
             section(ui, "Elements and material");
@@ -49,18 +49,18 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
                 (Elements::Linear, "Linear", "A value at each vertex, with force and moment in balance"),
                 (Elements::Constant, "Constant", "A value on each face, as ArtDefo was published"),
             ];
-            form.choice(ui, "elements", seen.body().boundary_elements(), kinds);
+            form.choice(ui, "elements", state.body().boundary_elements(), kinds);
             constant(ui, form, "shear", SHEAR);
-            constant(ui, form, "poisson", Quantity { span: Span::Linear(0.0, 0.5), ..POISSON });
+            constant(ui, form, "poisson", Quantity { span: SliderRange::Linear(0.0, 0.5), ..POISSON });
         }
-        Solver::Spring => return lattice_ui(ui, seen, form),
-        Solver::Rigid => return form.number(ui, "mass", seen.body().mass.or(seen.in_force("mass")), MASS),
+        Solver::Spring => return lattice_ui(ui, state, form),
+        Solver::Rigid => return form.number(ui, "mass", state.body().mass.or(state.effective_value("mass")), MASS),
     }
     form.number(ui, "material.density", Some(material.density), DENSITY);
 }
 
 /// The energy and its constants, for the key `material` of the form's table.
-pub fn energy_ui(ui: &mut Ui, seen: Seen, form: &mut Form, material: &MaterialSpec) {
+pub fn energy_ui(ui: &mut Ui, state: UiState, form: &mut Form, material: &MaterialSpec) {
     let models = Model::ALL.iter().chain([&Model::Custom]).map(|&model| (model, model.label(), model.formula()));
     if let Some(model) = choice(ui, material.model, models) {
         form.set("material.model", &model);
@@ -72,7 +72,7 @@ pub fn energy_ui(ui: &mut Ui, seen: Seen, form: &mut Form, material: &MaterialSp
     let rest = material.material().typed().map(|typed| typed.rest);
     if let Some(rest) = &rest {
         energy::editor_ui(ui, form, material);
-        energy::warnings_ui(ui, rest, seen.body_frame().is_some_and(|frame| frame.state.skin().planar));
+        energy::warnings_ui(ui, rest, state.body_frame().is_some_and(|frame| frame.state.skin().planar));
         energy::parameters_ui(ui, form, material);
     } else {
         ui.small(format!("Ψ = {}", material.model.formula()));
@@ -91,18 +91,18 @@ pub fn energy_ui(ui: &mut Ui, seen: Seen, form: &mut Form, material: &MaterialSp
     rest.iter().filter(|rest| rest.is_stable()).for_each(|rest| energy::implied_ui(ui, rest));
 }
 
-fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
-    let (body, in_force) = (seen.body(), |key| seen.in_force(key));
+fn lattice_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
+    let (body, effective_value) = (state.body(), |key| state.effective_value(key));
     section(ui, "Made of");
     let kinds = [
         (false, "A material", "Springs that give the same body at any resolution"),
         (true, "Equal springs", "One ks and kd for every spring, and the mass shared equally"),
     ];
-    // The other description starts from what is in force, so that the body stays much the same.
+    // The other description starts from the values in use, so that the body stays much the same.
     match (
         choice(ui, body.springs.is_some(), kinds),
-        in_force("springs.ks").zip(in_force("springs.kd")),
-        in_force("material.young"),
+        effective_value("springs.ks").zip(effective_value("springs.kd")),
+        effective_value("material.young"),
     ) {
         (Some(true), Some((ks, kd)), _) => form.set("springs", &Springs { ks, kd }),
         (Some(false), _, Some(young)) => {
@@ -116,24 +116,39 @@ fn lattice_ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             ui,
             "springs.ks",
             Some(springs.ks),
-            Quantity { name: "Spring ks", unit: "N/m", tip: "The stiffness of each spring", span: Span::Decades(2.0) },
+            Quantity {
+                name: "Spring ks",
+                unit: "N/m",
+                tip: "The stiffness of each spring",
+                span: SliderRange::Decades(2.0),
+            },
         );
         form.number(
             ui,
             "springs.kd",
             Some(springs.kd),
-            Quantity { name: "Spring kd", unit: "N s/m", tip: "The damping of each spring", span: Span::Decades(2.0) },
+            Quantity {
+                name: "Spring kd",
+                unit: "N s/m",
+                tip: "The damping of each spring",
+                span: SliderRange::Decades(2.0),
+            },
         );
     } else {
-        form.number(ui, "material.young", Some(body.material.young()), Quantity { span: Span::Decades(2.0), ..YOUNG });
+        form.number(
+            ui,
+            "material.young",
+            Some(body.material.young()),
+            Quantity { span: SliderRange::Decades(2.0), ..YOUNG },
+        );
         let tip =
             "Each spring's kd over its ks. A vibration of angular frequency w gets the damping ratio w/2 times this";
         form.number(
             ui,
             "damping",
-            body.damping.or(in_force("damping")),
-            Quantity { name: "Damping", unit: "s", tip, span: Span::Decades(2.0) },
+            body.damping.or(effective_value("damping")),
+            Quantity { name: "Damping", unit: "s", tip, span: SliderRange::Decades(2.0) },
         );
     }
-    form.number(ui, "mass", body.mass.or(in_force("mass")), MASS);
+    form.number(ui, "mass", body.mass.or(effective_value("mass")), MASS);
 }

@@ -1,15 +1,15 @@
-//! Cards across the top of the view: what is being opened, what was refused, and why the simulation stopped.
+//! Cards across the top of the view: what is being opened, what went wrong, and why the simulation stopped.
 
 use crate::app::widgets::{icon_button, row};
-use crate::app::worker::PATIENCE;
-use crate::app::{Action, Request, Seen, theme};
+use crate::app::worker::LONG_SOLVE;
+use crate::app::{Action, UiState, theme};
 use eframe::egui::{self, RichText, Ui};
 use lucide_icons::Icon;
 
 /// In points, around what a card holds.
 const MARGIN: f32 = 10.0;
 
-pub fn ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Option<&str>, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, state: UiState, error: Option<&str>, loading: Option<&str>, actions: &mut Vec<Action>) {
     let view = ui.max_rect();
     let width = (view.width() - 70.0).clamp(0.0, 760.0);
     let card = |ui: &mut Ui, fill, contents: &mut dyn FnMut(&mut Ui)| {
@@ -29,45 +29,45 @@ pub fn ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Option<&str>,
                 actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
             });
         }
-        if seen.desk.has_newer_file() {
+        if state.has_changed_file {
             card(ui, plain, &mut |ui| {
                 ui.label(format!(
                     "{} has changed on disk, and you have unsaved work here.",
-                    seen.session.source.short_name()
+                    state.session.source.short_name()
                 ));
                 ui.horizontal(|ui| {
                     for (name, tip, is_wanted) in [
                         ("Load the file", "Ctrl+Z then brings your work back", true),
                         ("Keep my work", "Save will then replace the file", false),
                     ] {
-                        actions.extend(
-                            ui.button(name).on_hover_text(tip).clicked().then_some(Request::Reload(is_wanted).into()),
-                        );
+                        actions
+                            .extend(ui.button(name).on_hover_text(tip).clicked().then_some(Action::Reload(is_wanted)));
                     }
                 });
             });
         }
-        if let Some(message) = refusal {
+        if let Some(message) = error {
             card(ui, alarm, &mut |ui| {
                 let heading = |ui: &mut Ui| {
                     drop(ui.colored_label(theme::of(ui).bad, "That did not work. The scene is as it was."))
                 };
                 actions.extend(
-                    row(ui, heading, |ui| icon_button(ui, Icon::X, "Dismiss", true)).then_some(Action::DismissRefusal),
+                    row(ui, heading, |ui| icon_button(ui, Icon::X, "Dismiss", true)).then_some(Action::DismissError),
                 );
                 ui.add(egui::Label::new(RichText::new(message).monospace()).selectable(true));
             });
         }
-        if let Some(message) = &seen.report.failure {
+        if let Some(message) = &state.report.failure {
             card(ui, alarm, &mut |ui| {
-                let goes_on = seen.report.progress.iter().any(|progress| progress.failure.is_none());
-                let what = if goes_on && seen.report.panes.len() > 1 { "A pane" } else { "The simulation" };
+                let goes_on = state.report.statuses.iter().any(|status| status.failure.is_none());
+                let what = if goes_on && state.report.panes.len() > 1 { "A pane" } else { "The simulation" };
                 ui.colored_label(theme::of(ui).bad, format!("{what} has stopped on its last good pose."));
                 ui.label(message);
             });
         }
         // This one comes and goes by itself, so it is last, where it moves no button of the others.
-        if let Some(activity) = seen.report.activity.as_ref().filter(|activity| activity.since.elapsed() > 2 * PATIENCE)
+        if let Some(activity) =
+            state.report.activity.as_ref().filter(|activity| activity.since.elapsed() > 2 * LONG_SOLVE)
         {
             card(ui, plain, &mut |ui| {
                 let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(&activity.task)));
@@ -77,8 +77,8 @@ pub fn ui(ui: &mut Ui, seen: Seen, refusal: Option<&str>, loading: Option<&str>,
                     ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent))
                 });
             });
-        } else if !seen.is_caught_up {
-            ui.ctx().request_repaint_after(2 * PATIENCE);
+        } else if !state.is_caught_up {
+            ui.ctx().request_repaint_after(2 * LONG_SOLVE);
         }
     });
 }

@@ -1,32 +1,31 @@
 //! Adding a plot, choosing what it shows, and the buttons beside it.
 
-use crate::app::desk::Request;
 use crate::app::widgets::{choice, icon_button, with_icon};
-use crate::app::{Action, Change, Seen};
+use crate::app::{Action, Change, UiState};
 use crate::frame::{Formula, HoldId};
 use crate::scene::{KeyPath, MAX_PLOTS, PlotSpec, value_of};
 use eframe::egui::containers::menu::{MenuButton, MenuConfig};
 use eframe::egui::{self, RichText, Ui};
 use lucide_icons::Icon;
 
-/// `count` is how many there are.
-pub fn add_ui(ui: &mut Ui, seen: Seen, count: usize, actions: &mut Vec<Action>) {
+/// The button that adds a plot to the `count` that there are.
+pub fn add_ui(ui: &mut Ui, state: UiState, count: usize, actions: &mut Vec<Action>) {
     let name = if count == 0 { with_icon(Icon::ChartLine, "Plot") } else { Icon::Plus.unicode().into() };
     let button = ui.add_enabled(count < MAX_PLOTS, egui::Button::new(name).frame_when_inactive(false));
     button.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, button.enabled(), "New plot"));
     if button.on_hover_text("Plot any measurement against time, or against another").clicked() {
-        let mut changes = written_out(seen, &super::plots::of_pane(seen, seen.focus.pane));
-        changes.push(Change::Push(KeyPath::top("plot"), value_of(&first_guess(seen))));
+        let mut changes = make_explicit(state, &super::plots::of_pane(state, state.focus.pane));
+        changes.push(Change::Push(KeyPath::top("plot"), value_of(&suggested_plot(state))));
         actions.push(Action::Edit(changes));
     }
 }
 
 /// The force of a handle against its displacement if nothing moves by itself, or else the body's energy over time.
-fn first_guess(seen: Seen) -> PlotSpec {
-    let (body, last) = (seen.body(), seen.body().handles.len().checked_sub(1).map(HoldId::Handle));
+fn suggested_plot(state: UiState) -> PlotSpec {
+    let (body, last) = (state.body(), state.body().handles.len().checked_sub(1).map(HoldId::Handle));
     let name = body.name.clone() + if body.repeat.is_some() { "-0" } else { "" };
     let of = |what: &str| Formula::of(format!("{name}.{what}"));
-    let handle = seen
+    let handle = state
         .focus
         .hold
         .filter(|id| matches!(id, HoldId::Handle(_)))
@@ -34,7 +33,7 @@ fn first_guess(seen: Seen) -> PlotSpec {
         .and_then(|id| body.hold(id)?.name.clone());
     match handle {
         _ if body.is_dynamic() => PlotSpec::of(vec![of("kinetic_energy"), of("elastic_energy")]),
-        None if seen.report.can_play => PlotSpec::of(vec![of("elastic_energy")]),
+        None if state.report.can_play => PlotSpec::of(vec![of("elastic_energy")]),
         // That is what the first drag will be called.
         handle => {
             let handle = handle.unwrap_or_else(|| crate::scene::unused_name("handle", body.part_names()));
@@ -43,39 +42,39 @@ fn first_guess(seen: Seen) -> PlotSpec {
     }
 }
 
-/// The plots that a scene gets without asking must be in it before they can be changed.
-fn written_out(seen: Seen, plots: &[PlotSpec]) -> Vec<Change> {
-    let unwritten = plots.iter().filter(|_| seen.scene().plots.is_empty());
+/// Writes the default plots into the scene, so that they can be changed.
+fn make_explicit(state: UiState, plots: &[PlotSpec]) -> Vec<Change> {
+    let unwritten = plots.iter().filter(|_| state.scene().plots.is_empty());
     unwritten.map(|plot| Change::Push(KeyPath::top("plot"), value_of(plot))).collect()
 }
 
 /// A column of buttons.
-pub fn ui(ui: &mut Ui, seen: Seen, plots: &[PlotSpec], index: usize, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, state: UiState, plots: &[PlotSpec], index: usize, actions: &mut Vec<Action>) {
     (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.y) = (4.0, 2.0);
     let (at, number) = (KeyPath::top("plot").index(index), index + 1);
     let button = egui::Button::new(RichText::new(Icon::Settings2.unicode()).size(16.0)).frame_when_inactive(false);
     let config = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
     let (button, menu) =
-        MenuButton::from_button(button).config(config).ui(ui, |ui| menu_ui(ui, seen, &plots[index], &at));
+        MenuButton::from_button(button).config(config).ui(ui, |ui| menu_ui(ui, state, &plots[index], &at));
     button.widget_info(|| {
         egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Choose what plot {number} shows"))
     });
     button.on_hover_text("Choose what it shows");
     match menu.map(|menu| menu.inner) {
         Some(Ok(changes)) if !changes.is_empty() => {
-            actions.push(Action::Edit([written_out(seen, plots), changes].concat()))
+            actions.push(Action::Edit([make_explicit(state, plots), changes].concat()))
         }
-        Some(Err(message)) => actions.push(Action::Refuse(message)),
+        Some(Err(message)) => actions.push(Action::ShowError(message)),
         _ => {}
     }
     let is_saved = icon_button(ui, Icon::Download, &format!("Save plot {number} as CSV"), true);
-    actions.extend(is_saved.then_some(Request::AskCsv(index).into()));
-    if !seen.scene().plots.is_empty() && icon_button(ui, Icon::Trash2, &format!("Remove plot {number}"), true) {
+    actions.extend(is_saved.then_some(Action::AskCsv(index)));
+    if !state.scene().plots.is_empty() && icon_button(ui, Icon::Trash2, &format!("Remove plot {number}"), true) {
         actions.push(Change::Remove(at).into());
     }
 }
 
-fn menu_ui(ui: &mut Ui, seen: Seen, plot: &PlotSpec, at: &KeyPath) -> Result<Vec<Change>, String> {
+fn menu_ui(ui: &mut Ui, state: UiState, plot: &PlotSpec, at: &KeyPath) -> Result<Vec<Change>, String> {
     ui.set_width(300.0);
     ui.spacing_mut().button_padding.x = 8.0;
     let id = egui::Id::unique("plot menu");
@@ -89,7 +88,7 @@ fn menu_ui(ui: &mut Ui, seen: Seen, plot: &PlotSpec, at: &KeyPath) -> Result<Vec
     let mut picked = is_entered.then(|| Formula::try_from(std::mem::take(&mut typed))).transpose()?;
 
     let present = if is_across { std::slice::from_ref(&plot.x) } else { &plot.y };
-    let records = seen.report.progress.iter().map(|progress| &progress.record);
+    let records = state.report.statuses.iter().map(|status| &status.record);
     let mut known = std::collections::HashSet::new();
     let words: Vec<String> = typed.to_lowercase().split_whitespace().map(String::from).collect();
     let offered = records
@@ -117,7 +116,7 @@ fn menu_ui(ui: &mut Ui, seen: Seen, plot: &PlotSpec, at: &KeyPath) -> Result<Vec
         changes.push(Change::set(at.key("log"), &is_logarithmic));
     }
     ui.data_mut(|data| data.insert_temp(id, (is_across, typed)));
-    // What was said of the old axis no longer holds.
+    // The titles and references of the old axis no longer apply.
     let forget = |keys: &[&str]| keys.iter().map(|key| Change::Remove(at.key(key))).collect::<Vec<_>>();
     match picked {
         Some(x) if is_across => {

@@ -1,6 +1,6 @@
 //! The scene's plots, each across all panes.
 
-use crate::app::Seen;
+use crate::app::UiState;
 use crate::app::chart::{Chart, Line};
 use crate::export::write_table;
 use crate::frame::{Formula, Record};
@@ -12,13 +12,13 @@ use std::path::Path;
 const FEW_RIGID_BODIES: usize = 16;
 
 /// The plots of a pane: those of its scene, or else the energy of a rigid body and its distance from its twin.
-pub fn of_pane(seen: Seen, pane: usize) -> Vec<PlotSpec> {
-    let own = &seen.session.scene(pane).plots;
-    let bodies = seen.frame().map_or(&[][..], |frame| &frame.rigid.bodies);
+pub fn of_pane(state: UiState, pane: usize) -> Vec<PlotSpec> {
+    let own = &state.session.scene(pane).plots;
+    let bodies = state.frame().map_or(&[][..], |frame| &frame.rigid.bodies);
     if !own.is_empty() || !(1..=FEW_RIGID_BODIES).contains(&bodies.len()) {
         return own.clone();
     }
-    let index = bodies.iter().position(|body| seen.body().stands_for(&body.name)).unwrap_or(0);
+    let index = bodies.iter().position(|body| state.body().stands_for(&body.name)).unwrap_or(0);
     let twin = bodies.iter().find(|body| body.twin_of == Some(index));
     let names = || [&bodies[index]].into_iter().chain(twin).map(|body| body.name.to_string());
     let energy = PlotSpec {
@@ -37,7 +37,7 @@ fn with_unit(formula: &Formula) -> String {
     formula.unit().map_or(formula.text().into(), |unit| format!("{} ({unit})", formula.text()))
 }
 
-/// What x and y are.
+/// The titles of x and y.
 fn titles(plot: &PlotSpec) -> [String; 2] {
     let upward = || match &plot.y[..] {
         [only] => with_unit(only),
@@ -49,7 +49,7 @@ fn titles(plot: &PlotSpec) -> [String; 2] {
     [plot.x_title.clone().unwrap_or_else(|| with_unit(&plot.x)), plot.title.clone().unwrap_or_else(upward)]
 }
 
-/// Gives any formula against the plot's x, with a dot at the last row that is not after `now`.
+/// Returns a function that makes the line of a formula against the plot's x, with a dot at the last row that is not after `now`.
 fn tracer(record: &Record, plot: &PlotSpec, now: f64) -> impl Fn(&Formula) -> Line {
     let times = record.values(&Formula::of("time"));
     let across = if plot.is_against_time() { times.clone() } else { record.values(&plot.x) };
@@ -69,20 +69,20 @@ fn tracer(record: &Record, plot: &PlotSpec, now: f64) -> impl Fn(&Formula) -> Li
 }
 
 /// The lines of plot number `index`: each of its formulas in each pane, then the references.
-fn lines(seen: Seen, index: usize) -> Vec<Line> {
+fn lines(state: UiState, index: usize) -> Vec<Line> {
     let (mut lines, mut references) = (Vec::new(), Vec::<Line>::new());
-    let panes = seen
+    let panes = state
         .report
         .panes
         .iter()
-        .zip(seen.report.progress.iter().map(|progress| &progress.record))
-        .take(seen.session.revision().setups.len());
+        .zip(state.report.statuses.iter().map(|status| &status.record))
+        .take(state.session.revision().setups.len());
     for (number, (pane, record)) in panes.enumerate() {
-        let Some(plot) = of_pane(seen, number).into_iter().nth(index) else { continue };
+        let Some(plot) = of_pane(state, number).into_iter().nth(index) else { continue };
         let trace = tracer(record, &plot, pane.frame.time);
         for (place, y) in plot.y.iter().enumerate() {
             let own = plot.labels.get(place).map_or(y.text(), String::as_str);
-            let name = match pane.label.as_ref().filter(|_| seen.report.panes.len() > 1) {
+            let name = match pane.label.as_ref().filter(|_| state.report.panes.len() > 1) {
                 Some(label) if plot.y.len() == 1 => label.clone(),
                 Some(label) => format!("{label}: {own}"),
                 None => own.into(),
@@ -105,9 +105,9 @@ fn lines(seen: Seen, index: usize) -> Vec<Line> {
     lines
 }
 
-/// Says so if the plot names something that no pane measures.
-fn complaint(seen: Seen, plot: &PlotSpec) -> Option<String> {
-    let records: Vec<&Record> = seen.report.progress.iter().map(|progress| &progress.record).collect();
+/// A warning if the plot names something that no pane measures.
+fn warning(state: UiState, plot: &PlotSpec) -> Option<String> {
+    let records: Vec<&Record> = state.report.statuses.iter().map(|status| &status.record).collect();
     let is_unknown = |formula: &&Formula| records.iter().all(|record| record.missing(formula).is_some());
     let (formula, record) = (plot.formulas().find(is_unknown)?, records.first()?);
     let name = record.missing(formula)?;
@@ -117,21 +117,21 @@ fn complaint(seen: Seen, plot: &PlotSpec) -> Option<String> {
     Some(format!("Nothing measures `{name}`; {}", suggestion(name, &record.names())))
 }
 
-pub fn ui(ui: &mut Ui, seen: Seen, index: usize, plot: &PlotSpec) {
-    if let Some(complaint) = complaint(seen, plot) {
-        ui.add(egui::Label::new(egui::RichText::new(complaint).small().color(ui.visuals().warn_fg_color)).truncate());
+pub fn ui(ui: &mut Ui, state: UiState, index: usize, plot: &PlotSpec) {
+    if let Some(warning) = warning(state, plot) {
+        ui.add(egui::Label::new(egui::RichText::new(warning).small().color(ui.visuals().warn_fg_color)).truncate());
     }
     let ([across, upward], height) = (titles(plot), ui.available_height());
-    Chart { axes: [&across, &upward], height, is_logarithmic: plot.log, lines: lines(seen, index) }.ui(ui);
+    Chart { axes: [&across, &upward], height, is_logarithmic: plot.log, lines: lines(state, index) }.ui(ui);
 }
 
 /// Writes all that has been recorded of plot number `index`, in every pane, with the time of each row.
-pub fn save(seen: Seen, index: usize, path: &Path) -> Result<(), String> {
-    let plot = of_pane(seen, seen.focus.pane).into_iter().nth(index).ok_or("That plot is gone.")?;
+pub fn save(state: UiState, index: usize, path: &Path) -> Result<(), String> {
+    let plot = of_pane(state, state.focus.pane).into_iter().nth(index).ok_or("That plot is gone.")?;
     let across = [Formula::of("time")].into_iter().chain((!plot.is_against_time()).then_some(plot.x));
     let formulas: Vec<Formula> =
         across.chain(plot.y).chain(plot.references.into_iter().flat_map(|line| line.y)).collect();
-    let names = seen.session.revision().setups.iter().map(|setup| setup.name.as_deref());
-    let records: Vec<_> = names.zip(seen.report.progress.iter().map(|progress| &progress.record)).collect();
+    let names = state.session.revision().setups.iter().map(|setup| setup.name.as_deref());
+    let records: Vec<_> = names.zip(state.report.statuses.iter().map(|status| &status.record)).collect();
     write_table(path, &formulas, &records)
 }

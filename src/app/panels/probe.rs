@@ -1,8 +1,7 @@
 //! The numbers of the probed element.
 
-use crate::app::session::Change;
 use crate::app::widgets::{icon_button, reading, row};
-use crate::app::{Action, Seen, theme};
+use crate::app::{Action, Change, UiState, theme};
 use crate::frame::{ElementReading, figure};
 use crate::render::direction_color;
 use crate::scene::KeyPath;
@@ -10,18 +9,18 @@ use eframe::egui::{self, Align2, FontId, RichText, Ui, vec2};
 use glam::DMat3;
 use lucide_icons::Icon;
 
-/// Of one entry of a matrix, in points.
+/// The size of one entry of a matrix, in points.
 const ENTRY: egui::Vec2 = vec2(60.0, 14.0);
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let Some((place, frame)) = seen.scene().view.probe.zip(seen.frame()) else { return };
+pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let Some((place, frame)) = state.scene().view.probe.zip(state.frame()) else { return };
     let Some((body, element)) = frame.element_at(place) else { return };
     let body = &frame.bodies[body];
     let title = |ui: &mut Ui| drop(ui.heading(format!("Element {}", element.cell)));
     if row(ui, title, |ui| icon_button(ui, Icon::X, "Remove the probe", true)) {
         actions.push(Change::Remove(KeyPath::top("view").key("probe")).into());
     }
-    let spec = seen.scene().source_of(&body.name).map(|index| &seen.scene().bodies[index]);
+    let spec = state.scene().source_of(&body.name).map(|index| &state.scene().bodies[index]);
     let region = element.region.checked_sub(1).and_then(|index| Some(spec?.regions.get(index)?.title(index)));
     ui.weak(format!("of {}{}", body.name, region.map(|name| format!(", in {name}")).unwrap_or_default()));
     if body.status.solved {

@@ -2,11 +2,11 @@
 
 use super::Form;
 use crate::app::widgets::{reading, row, section};
-use crate::app::{Action, Seen, theme};
+use crate::app::{Action, UiState, theme};
 use crate::frame::figure;
 use eframe::egui::{self, Ui};
 
-pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
+pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     section(ui, "That gives");
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -15,11 +15,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             ("restitution", "Restitution", ""),
             ("stable_step", "Stable step, at rest", "s"),
         ] {
-            seen.in_force(key).into_iter().for_each(|value| reading(ui, name, value, unit));
+            state.effective_value(key).into_iter().for_each(|value| reading(ui, name, value, unit));
         }
     });
     section(ui, "Reference");
-    let mut has_twin = seen.body().has_twin();
+    let mut has_twin = state.body().has_twin();
     let mut is_toggled = false;
     let toggle = |ui: &mut Ui| {
         is_toggled = ui
@@ -27,17 +27,17 @@ pub fn ui(ui: &mut Ui, seen: Seen, form: &mut Form) {
             .on_hover_text("The same body in another engine, drawn yellow")
             .changed()
     };
-    let fitting = seen.fitting.filter(|fitting| fitting.name == seen.body().name);
-    let is_running = fitting.is_some_and(|fitting| fitting.outcome().is_none());
+    let fitting = state.contact_fit.filter(|fitting| fitting.body == state.body().name);
+    let is_running = fitting.is_some_and(|fitting| fitting.outcome.is_none());
     let button = egui::Button::new(if is_running { "Stop the fit" } else { "Fit to it" });
     let tip = "Search for the ks, kd and μ that follow the twin best";
-    let is_clicked = row(ui, toggle, |ui| ui.add_enabled(seen.body().has_twin(), button).on_hover_text(tip).clicked());
-    form.actions.extend(is_clicked.then_some(Action::Fit(!is_running)));
+    let is_clicked = row(ui, toggle, |ui| ui.add_enabled(state.body().has_twin(), button).on_hover_text(tip).clicked());
+    form.actions.extend(is_clicked.then_some(Action::FitContact(!is_running)));
     if is_toggled {
         form.set("reference", &has_twin);
     }
-    fitting.map(|fitting| match fitting.outcome() {
-        None => ui.add(egui::ProgressBar::new(fitting.share()).desired_height(5.0).fill(theme::of(ui).accent)),
+    fitting.map(|fitting| match &fitting.outcome {
+        None => ui.add(egui::ProgressBar::new(fitting.progress()).desired_height(5.0).fill(theme::of(ui).accent)),
         Some(Ok(fit)) => ui.label(format!(
             "RMS distance: {} m before, {} m after",
             figure(fit.error_before),

@@ -1,6 +1,6 @@
 //! The table that sets the panes' results side by side, for the body in focus.
 
-use crate::app::{Action, Focus, Seen};
+use crate::app::{Action, Focus, UiState};
 use crate::frame::{BodyFrame, HoldId, figure};
 use crate::render::{Pane, series_color};
 use crate::scene::{BodySpec, Solver};
@@ -18,38 +18,38 @@ const HEADINGS: [(&str, &str); 6] = [
     ("Solve time", "Computing time for the last frame. The panes share the cores"),
 ];
 
-/// The hold in focus, or else the one that the pointer has, or else the last handle.
-fn handle_force(seen: Seen, body: &BodyFrame) -> Option<f64> {
-    let in_focus = body.holds.iter().find(|hold| Some(hold.id) == seen.focus.hold);
+/// The force of the hold in focus, or of else the one that the pointer has, or else the last handle.
+fn handle_force(state: UiState, body: &BodyFrame) -> Option<f64> {
+    let in_focus = body.holds.iter().find(|hold| Some(hold.id) == state.focus.hold);
     in_focus.or(body.holds.iter().rfind(|hold| !matches!(hold.id, HoldId::Pin(_)))).map(|hold| hold.force.length())
 }
 
-/// What is under each heading. A state that is no answer has no results.
-fn cells(seen: Seen, number: usize, pane: &Pane) -> [Option<String>; 6] {
-    let progress = seen.report.progress.get(number);
-    let index = pane.frame.bodies.iter().position(|body| seen.body().stands_for(&body.name));
+/// The text under each heading. A body that is not in equilibrium has no results.
+fn cells(state: UiState, number: usize, pane: &Pane) -> [Option<String>; 6] {
+    let status = state.report.statuses.get(number);
+    let index = pane.frame.bodies.iter().position(|body| state.body().stands_for(&body.name));
     let body = index.map(|index| &pane.frame.bodies[index]);
     let (index, solved) = index.zip(body).filter(|(_, body)| body.status.solved).unzip();
     let with_unit = |value: Option<f64>, unit: &str| value.map(|value| format!("{} {unit}", figure(value)));
-    let growth = index.zip(progress).and_then(|(index, progress)| *progress.volume_changes.get(index)?);
+    let growth = index.zip(status).and_then(|(index, status)| *status.volume_changes.get(index)?);
     let distance = index.filter(|_| pane.shows_difference()).and_then(|index| pane.paints[index].range);
     let measured = |name: &str| solved.and_then(|body| body.measurements.get(name));
-    let rigid = pane.frame.rigid.bodies.iter().find(|body| seen.body().stands_for(&body.name));
+    let rigid = pane.frame.rigid.bodies.iter().find(|body| state.body().stands_for(&body.name));
     [
         with_unit(measured("elastic_energy"), "J"),
         with_unit(measured("kinetic_energy").or(rigid.map(|body| body.kinetic_energy)), "J"),
         growth.map(|growth| format!("{}{} %", if growth > 0.0 { "+" } else { "" }, figure(100.0 * growth))),
-        with_unit(solved.and_then(|body| handle_force(seen, body)), "N"),
+        with_unit(solved.and_then(|body| handle_force(state, body)), "N"),
         with_unit(distance.map(|range| range[1]), "m"),
-        with_unit(progress.filter(|progress| progress.seconds > 0.0).map(|progress| 1e3 * progress.seconds), "ms"),
+        with_unit(status.filter(|status| status.seconds > 0.0).map(|status| 1e3 * status.seconds), "ms"),
     ]
 }
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let panes = &seen.report.panes;
-    let rows: Vec<_> = panes.iter().enumerate().map(|(number, pane)| cells(seen, number, pane)).collect();
+pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let panes = &state.report.panes;
+    let rows: Vec<_> = panes.iter().enumerate().map(|(number, pane)| cells(state, number, pane)).collect();
     let shows_difference = panes.first().is_some_and(Pane::shows_difference);
-    let bodies = || seen.session.revision().setups.iter().filter_map(|setup| setup.scene.bodies.get(seen.focus.body));
+    let bodies = || state.session.revision().setups.iter().filter_map(|setup| setup.scene.bodies.get(state.focus.body));
     let (deforms, moves) = (bodies().any(|body| body.solver != Solver::Rigid), bodies().any(BodySpec::is_dynamic));
     let applies = [deforms, moves, deforms, deforms, shows_difference, true];
     let columns: Vec<usize> = (0..HEADINGS.len()).filter(|&column| applies[column]).collect();
@@ -82,11 +82,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
                         RichText::new("—").color(Color32::from_rgb(red, green, blue)),
                         pane.label.as_deref().unwrap_or_default(),
                     );
-                    let button = ui.selectable_label(seen.focus.pane == number, name);
+                    let button = ui.selectable_label(state.focus.pane == number, name);
                     button.widget_info(|| {
                         egui::WidgetInfo::labeled(egui::Role::Button, true, format!("Row {}", number + 1))
                     });
-                    actions.extend(button.clicked().then_some(Action::Focus(Focus { pane: number, ..seen.focus })));
+                    actions.extend(button.clicked().then_some(Action::Focus(Focus { pane: number, ..state.focus })));
                 });
                 for &column in &columns {
                     cell(ui, width, &mut |ui| drop(ui.label(row[column].as_deref().unwrap_or("–"))));

@@ -1,8 +1,7 @@
 //! The top bar: files, undo, tools, and how the scene is drawn.
 
-use crate::app::session::Change;
 use crate::app::widgets::{icon_button, with_icon};
-use crate::app::{Action, Seen, Tool, theme};
+use crate::app::{Action, Change, Tool, UiState, theme};
 use crate::frame::FieldInfo;
 use crate::scene::{KeyPath, Solver};
 use eframe::egui::{self, Align, Layout, Ui};
@@ -11,7 +10,7 @@ use lucide_icons::Icon;
 /// In a window that is narrower than this, in points, it takes two rows.
 const ONE_ROW: f32 = 1180.0;
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     let is_wide = ui.available_width() >= ONE_ROW;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
@@ -20,8 +19,8 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             (Icon::Save, "Save (Ctrl+S)", true, Action::Save { rename: false, then: None }),
             (Icon::SaveAll, "Save as (Ctrl+Shift+S)", true, Action::Save { rename: true, then: None }),
             (Icon::Share, "Export the present state", true, Action::AskExport),
-            (Icon::Undo2, "Undo (Ctrl+Z)", seen.session.can_undo(), Action::Undo),
-            (Icon::Redo2, "Redo (Ctrl+Shift+Z)", seen.session.can_redo(), Action::Redo),
+            (Icon::Undo2, "Undo (Ctrl+Z)", state.session.can_undo(), Action::Undo),
+            (Icon::Redo2, "Redo (Ctrl+Shift+Z)", state.session.can_redo(), Action::Redo),
         ] {
             actions.extend(icon_button(ui, icon, name, is_enabled).then_some(action));
         }
@@ -37,11 +36,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             ),
             (Tool::Probe, Icon::Crosshair, "Probe", "Click a finite element to see its deformation and stress (I)"),
         ] {
-            let button = ui.selectable_label(seen.tool == tool, with_icon(icon, name)).on_hover_text(tip);
+            let button = ui.selectable_label(state.tool == tool, with_icon(icon, name)).on_hover_text(tip);
             actions.extend(button.clicked().then_some(Action::UseTool(tool)));
         }
-        if seen.scene().bodies.iter().any(|body| body.solver == Solver::Fem) {
-            let is_open = seen.scene().bench.as_ref().is_some_and(|bench| bench.open);
+        if state.scene().bodies.iter().any(|body| body.solver == Solver::Fem) {
+            let is_open = state.scene().bench.as_ref().is_some_and(|bench| bench.open);
             let button = ui.selectable_label(is_open, with_icon(Icon::FlaskConical, "Test bench"));
             if button
                 .on_hover_text("Stress against stretch for the scene's materials, and fits to a measured curve")
@@ -51,16 +50,16 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             }
         }
         if is_wide {
-            picture_ui(ui, seen, actions);
+            picture_ui(ui, state, actions);
         }
     });
     if !is_wide {
-        ui.horizontal(|ui| picture_ui(ui, seen, actions));
+        ui.horizontal(|ui| picture_ui(ui, state, actions));
     }
 }
 
 /// The right half: how the scene is shown.
-fn picture_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
+fn picture_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     ui.spacing_mut().item_spacing.x = 3.0;
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         actions.extend(icon_button(ui, Icon::CircleQuestionMark, "Help (F1)", true).then_some(Action::ShowHelp));
@@ -73,7 +72,7 @@ fn picture_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         ] {
             actions.extend(icon_button(ui, icon, name, true).then_some(action));
         }
-        view_ui(ui, seen, actions);
+        view_ui(ui, state, actions);
     });
 }
 
@@ -84,10 +83,10 @@ pub fn theme_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
 }
 
 /// From right to left.
-fn view_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let (view, at) = (&seen.scene().view, KeyPath::top("view"));
-    let [has_rigid, has_deformable] =
-        [true, false].map(|is_rigid| seen.scene().bodies.iter().any(|body| (body.solver == Solver::Rigid) == is_rigid));
+fn view_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let (view, at) = (&state.scene().view, KeyPath::top("view"));
+    let has_rigid = state.scene().bodies.iter().any(|body| body.solver == Solver::Rigid);
+    let has_deformable = state.scene().bodies.iter().any(|body| body.solver != Solver::Rigid);
     for (key, is_on, name, tip) in [
         ("forces", view.forces, "Forces", "Arrows for the forces of pins, handles and contacts"),
         ("trails", view.trails, "Trails", "Where the rigid bodies have been"),
@@ -104,21 +103,21 @@ fn view_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         }
     }
     if has_deformable {
-        color_ui(ui, seen, actions);
+        color_ui(ui, state, actions);
     }
 }
 
-fn color_ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let (view, at) = (&seen.scene().view, KeyPath::top("view"));
+fn color_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let (view, at) = (&state.scene().view, KeyPath::top("view"));
     ui.add_space(6.0);
-    let bodies = seen.report.panes.iter().flat_map(|pane| &pane.frame.bodies);
+    let bodies = state.report.panes.iter().flat_map(|pane| &pane.frame.bodies);
     let mut fields: Vec<FieldInfo> = Vec::new();
     for field in bodies.flat_map(|body| body.state.fields()) {
         if !fields.iter().any(|known| known.name == field.name) {
             fields.push(*field);
         }
     }
-    fields.extend((seen.report.panes.len() > 1).then_some(crate::render::DIFFERENCE));
+    fields.extend((state.report.panes.len() > 1).then_some(crate::render::DIFFERENCE));
     let present = view.channel().map_or("Plain colour".into(), |channel| channel.label());
     let menu = ui.menu_button(with_icon(Icon::Palette, &present), |ui| {
         let mut offer = |ui: &mut Ui, name: String, label: &str| {

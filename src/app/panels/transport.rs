@@ -1,22 +1,21 @@
 //! The bottom bar: time, and how the solver is doing.
 
-use crate::app::desk::Request;
 use crate::app::widgets::{icon_button, with_icon};
-use crate::app::{Action, Seen, theme};
+use crate::app::{Action, UiState, theme};
 use crate::frame::{Frame, Stepping, figure};
 use crate::world::TIMELINE_BUDGET;
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
 
-pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
-    let report = seen.report;
-    let frame = report.panes.get(seen.focus.pane).map(|pane| &pane.frame);
+pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
+    let report = state.report;
+    let frame = report.panes.get(state.focus.pane).map(|pane| &pane.frame);
     let (index, time) = frame.map_or((0, 0.0), |frame| (frame.index, frame.time));
     // Single steps of rigid bodies are far shorter than a frame.
     let digits = if frame.is_some_and(|frame| !frame.rigid.bodies.is_empty()) && !report.is_playing { 5 } else { 2 };
-    let newton = seen.desk.newton.as_ref();
+    let newton = state.newton;
     if report.can_play {
-        timeline_ui(ui, seen, time, actions);
+        timeline_ui(ui, state, time, actions);
     }
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 3.0;
@@ -27,11 +26,11 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
             (
                 Icon::StepBack,
                 "One frame back (Left)",
-                report.can_play && newton.map_or(time > 0.0, |newton| newton.number > 0),
+                report.can_play && newton.map_or(time > 0.0, |newton| newton.iteration > 0),
                 Action::Back,
             ),
             (icon, name, report.can_play, Action::Play(!report.is_playing)),
-            (Icon::StepForward, "One step on (Right)", report.can_play, Action::Step),
+            (Icon::StepForward, "One step on (Right)", report.can_play, Action::Nudge),
         ] {
             actions.extend(icon_button(ui, icon, name, is_enabled).then_some(action));
         }
@@ -39,9 +38,9 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         if let Some(newton) = newton {
             ui.weak(format!(
                 "Iteration {} of {}{}",
-                newton.number,
-                newton.last(),
-                if newton.is_working() { " so far" } else { "" }
+                newton.iteration,
+                newton.last_iteration(),
+                if newton.is_solving() { " so far" } else { "" }
             ));
             return;
         }
@@ -50,23 +49,23 @@ pub fn ui(ui: &mut Ui, seen: Seen, actions: &mut Vec<Action>) {
         } else {
             "Nothing changes with time".into()
         });
-        if seen.can_keep_drag() && ui.ctx().dragged_id().is_none() {
+        if state.can_keep_drag() && ui.ctx().dragged_id().is_none() {
             ui.add_space(6.0);
             let tip = "Write the last drag into the scene as keys, so that it plays again, and `pliant run` repeats it";
             let button = ui.button(with_icon(Icon::KeyRound, "Keep the drag")).on_hover_text(tip);
-            actions.extend(button.clicked().then_some(Request::KeepDrag.into()));
+            actions.extend(button.clicked().then_some(Action::KeepDrag));
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| status_ui(ui, seen, frame));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| status_ui(ui, state, frame));
     });
 }
 
 /// A slider over all that has been simulated and the rest of the duration, or over the iterations of the Newton view.
-fn timeline_ui(ui: &mut Ui, seen: Seen, time: f64, actions: &mut Vec<Action>) {
-    let spans = || seen.report.progress.iter().map(|progress| progress.span);
+fn timeline_ui(ui: &mut Ui, state: UiState, time: f64, actions: &mut Vec<Action>) {
+    let spans = || state.report.statuses.iter().map(|status| status.span);
     let [first, last] = [0, 1].map(|end| spans().map(|span| span[end]).fold(0.0, f64::max));
-    let (mut place, range, step): (f64, _, _) = match &seen.desk.newton {
-        Some(newton) => (newton.number as f64, 0.0..=newton.last() as f64, 1.0),
-        None => (time, first..=last.max(seen.scene().duration()), seen.scene().world.fps.recip()),
+    let (mut place, range, step): (f64, _, _) = match state.newton {
+        Some(newton) => (newton.iteration as f64, 0.0..=newton.last_iteration() as f64, 1.0),
+        None => (time, first..=last.max(state.scene().duration()), state.scene().world.fps.recip()),
     };
     let slider = ui.scope(|ui| {
         (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (ui.available_width(), 12.0);
@@ -87,12 +86,13 @@ fn timeline_ui(ui: &mut Ui, seen: Seen, time: f64, actions: &mut Vec<Action>) {
     }
     if slider.inner.changed() || tap.clicked() {
         let count = (place / step).round();
-        actions.push(
-            if seen.desk.newton.is_some() { Request::Iterate(count as usize) } else { Request::Seek(count * step) }
-                .into(),
-        );
+        actions.push(if state.newton.is_some() {
+            Action::ShowIteration(count as usize)
+        } else {
+            Action::Seek(count * step)
+        });
     }
-    if seen.desk.newton.is_none() {
+    if state.newton.is_none() {
         let budget = TIMELINE_BUDGET >> 20;
         slider.inner.on_hover_text(format!(
             "Drag to go back, and play to go on from there. Up to {budget} MB of the past are kept"
@@ -116,9 +116,9 @@ fn cell(ui: &mut Ui, width: f32, text: impl Into<egui::WidgetText>, tip: &str) {
 }
 
 /// From right to left.
-fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
+fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>) {
     let bodies = frame.map_or(&[][..], |frame| &frame.bodies);
-    let report = seen.report;
+    let report = state.report;
     let solves: Vec<_> = bodies.iter().filter_map(|body| body.status.convergence).collect();
     let steps: Vec<_> = bodies
         .iter()
@@ -140,10 +140,10 @@ fn status_ui(ui: &mut Ui, seen: Seen, frame: Option<&Frame>) {
         _ => (theme::of(ui).good, Icon::CircleCheck, "Converged"),
     };
     cell(ui, 105.0, egui::RichText::new(with_icon(icon, text)).color(color), "Whether what is shown is the answer");
-    let seconds = report.progress.get(seen.focus.pane).map_or(0.0, |progress| progress.seconds);
+    let seconds = report.statuses.get(state.focus.pane).map_or(0.0, |status| status.seconds);
     let milliseconds = format!("{} ms a frame", figure(1e3 * seconds));
     cell(ui, 125.0, milliseconds, "Computing time for this pane, without the drawing");
-    if let Some(share) = report.worked_ahead {
+    if let Some(share) = report.precomputed {
         cell(
             ui,
             170.0,

@@ -1,7 +1,7 @@
 //! The knob of each handle, and the rings that turn the one in focus.
 
-use super::{Sight, to_egui};
-use crate::app::{Focus, Seen, theme};
+use super::pick::{PickContext, to_egui};
+use crate::app::{Focus, UiState, theme};
 use crate::contact::Solid;
 use crate::frame::{BodyFrame, HoldFrame, HoldId};
 use crate::render::HANDLE_COLOR;
@@ -11,7 +11,7 @@ use glam::{DQuat, DVec2, DVec3};
 /// In points.
 const KNOB_RADIUS: f64 = 9.0;
 pub const RING_RADIUS: f64 = 52.0;
-const REACH: f64 = 7.0;
+const PICK_RADIUS: f64 = 7.0;
 
 const RING_COLORS: [Color32; 3] =
     [Color32::from_rgb(213, 94, 0), Color32::from_rgb(0, 158, 115), Color32::from_rgb(0, 114, 178)];
@@ -41,24 +41,24 @@ impl Owner<'_> {
 }
 
 /// Each part, with the line that it makes on the screen. Knobs come last, since they are on top.
-fn parts<'a>(sight: &Sight<'a>, seen: Seen) -> Vec<(Part<'a>, Vec<DVec2>)> {
+fn parts<'a>(context: &PickContext<'a>, state: UiState) -> Vec<(Part<'a>, Vec<DVec2>)> {
     let (mut rings, mut knobs) = (Vec::new(), Vec::new());
-    let mut knob = |owner, place| knobs.extend(sight.project(place).map(|at| (Part { owner, ring: None }, vec![at])));
-    for body in sight.pane.frame.bodies.iter().filter(|body| !body.holds.is_empty()) {
-        let Some(source) = seen.scene().source_of(&body.name) else { continue };
+    let mut knob = |owner, place| knobs.extend(context.project(place).map(|at| (Part { owner, ring: None }, vec![at])));
+    for body in context.pane.frame.bodies.iter().filter(|body| !body.holds.is_empty()) {
+        let Some(source) = state.scene().source_of(&body.name) else { continue };
         for hold in &body.holds {
             let owner = Owner::Hold(source, body, hold);
-            let is_in_focus = owner.focus(seen.focus) == seen.focus;
+            let is_in_focus = owner.focus(state.focus) == state.focus;
             if is_in_focus || matches!(hold.id, HoldId::Handle(_)) {
                 knob(owner, hold.center);
             }
             // One vertex has no orientation.
             if is_in_focus && hold.nodes.len() > 1 {
-                let radius = RING_RADIUS * sight.look.camera.pixel_size(hold.center, &sight.tile);
+                let radius = RING_RADIUS * context.look.camera.pixel_size(hold.center, &context.tile);
                 for axis in if body.state.skin().planar { 2..3 } else { 0..3 } {
                     let turn = |step: i32| DQuat::from_axis_angle(DVec3::AXES[axis], f64::from(step * 5).to_radians());
                     let around = (0..=72).filter_map(|step| {
-                        sight.project(hold.center + turn(step) * DVec3::AXES[(axis + 1) % 3] * radius)
+                        context.project(hold.center + turn(step) * DVec3::AXES[(axis + 1) % 3] * radius)
                     });
                     rings.push((Part { owner, ring: Some(axis) }, around.collect()));
                 }
@@ -67,7 +67,7 @@ fn parts<'a>(sight: &Sight<'a>, seen: Seen) -> Vec<(Part<'a>, Vec<DVec2>)> {
     }
     // A plane is the background, so it is dragged by a knob.
     if let Some((index, collider)) =
-        seen.focus.collider.and_then(|index| Some((index, sight.pane.frame.colliders.get(index)?)))
+        state.focus.collider.and_then(|index| Some((index, context.pane.frame.colliders.get(index)?)))
         && collider.placed.solid == Solid::Plane
     {
         knob(Owner::Collider(index), collider.placed.center);
@@ -75,27 +75,27 @@ fn parts<'a>(sight: &Sight<'a>, seen: Seen) -> Vec<(Part<'a>, Vec<DVec2>)> {
     rings.into_iter().chain(knobs).collect()
 }
 
-pub fn under<'a>(sight: &Sight<'a>, seen: Seen, pointer: DVec2) -> Option<Part<'a>> {
+pub fn under<'a>(context: &PickContext<'a>, state: UiState, pointer: DVec2) -> Option<Part<'a>> {
     let gap = |(part, line): (Part<'a>, Vec<DVec2>)| {
         let nearest = line.iter().map(|at| at.distance(pointer)).fold(f64::INFINITY, f64::min);
         (part, nearest - if part.ring.is_none() { KNOB_RADIUS } else { 0.0 })
     };
-    parts(sight, seen)
+    parts(context, state)
         .into_iter()
         .map(gap)
-        .filter(|(_, gap)| *gap < REACH)
+        .filter(|(_, gap)| *gap < PICK_RADIUS)
         .min_by(|a, b| a.1.total_cmp(&b.1))
         .map(|found| found.0)
 }
 
-pub fn paint(ui: &Ui, sight: &Sight, seen: Seen, pointer: Option<DVec2>) {
-    let (painter, hovered) = (sight.painter(ui), pointer.and_then(|pointer| under(sight, seen, pointer)));
+pub fn paint(ui: &Ui, context: &PickContext, state: UiState, pointer: Option<DVec2>) {
+    let (painter, hovered) = (context.painter(ui), pointer.and_then(|pointer| under(context, state, pointer)));
     if hovered.is_some() {
         ui.ctx().set_cursor_icon(egui::CursorIcon::Grab);
     }
-    for (part, line) in parts(sight, seen) {
+    for (part, line) in parts(context, state) {
         let is_hovered = hovered.is_some_and(|other| {
-            (other.owner.focus(seen.focus), other.ring) == (part.owner.focus(seen.focus), part.ring)
+            (other.owner.focus(state.focus), other.ring) == (part.owner.focus(state.focus), part.ring)
         });
         let (line, swell): (Vec<_>, _) = (line.into_iter().map(to_egui).collect(), if is_hovered { 1.5 } else { 0.0 });
         if let Some(axis) = part.ring {

@@ -1,11 +1,10 @@
 //! Grabbing a body, moving and turning handles, and dragging colliders.
 
-use super::Sight;
 use super::gizmo::{self, Owner, RING_RADIUS};
-use super::reach::{self, Reached};
-use crate::app::desk::{Request, Subject};
-use crate::app::session::Change;
-use crate::app::{Action, Seen};
+use super::pick::PickContext;
+use super::raycast::{self, RayHit};
+use crate::app::drag::DragTarget;
+use crate::app::{Action, Change, UiState};
 use crate::contact::Solid;
 use crate::frame::{BodyFrame, HoldFrame, HoldId};
 use crate::mesh::{Key, Pose, Region, Selection, tidy};
@@ -15,15 +14,15 @@ use crate::world::Pointer;
 use glam::{DQuat, DVec2, DVec3};
 
 /// The radius of a grabbed patch, as a share of the body's diagonal.
-const PATCH: f64 = 0.06;
+const PATCH_RADIUS: f64 = 0.06;
 
 /// A press that moves less than this many points is a click.
-const SLACK: f64 = 3.0;
+const CLICK_TOLERANCE: f64 = 3.0;
 
 pub struct Grab {
-    held: Held,
-    /// What must be done first, held back until the press proves to be a drag.
-    opening: Vec<Action>,
+    target: GrabTarget,
+    /// The actions that start the drag. They wait until the press has moved, and so is no click.
+    first_actions: Vec<Action>,
     pose: Pose,
     pivot: DVec3,
     /// The point that follows the pointer, or that a ring turns about.
@@ -36,62 +35,69 @@ pub struct Grab {
 }
 
 /// What the pose is written to.
-enum Held {
+enum GrabTarget {
     /// The keys of a pin or handle of the scene's body of this index.
     Hold(usize, HoldId),
     /// A collider, with the key that places it.
     Collider(usize, KeyPath),
     /// A handle on the body of this name, which goes when the button is let go.
-    Passing(String, Box<HoldSpec>),
+    Patch(String, Box<HoldSpec>),
     /// A point, in its own axes, of the rigid body of this name. It too goes with the button.
     Point(String, DVec3),
 }
 
 impl Grab {
     /// Takes the gizmo, body or collider under the pointer, if there is one.
-    pub fn start(sight: &Sight, seen: Seen, pointer: DVec2, actions: &mut Vec<Action>) -> Option<Self> {
-        let part = gizmo::under(sight, seen, pointer);
-        let hit = part.is_none().then(|| sight.pick(pointer)).flatten();
-        let owner = match (part, hit, part.is_none().then(|| reach::solid_under(sight, pointer, hit)).flatten()) {
+    pub fn start(context: &PickContext, state: UiState, pointer: DVec2, actions: &mut Vec<Action>) -> Option<Self> {
+        let part = gizmo::under(context, state, pointer);
+        let hit = part.is_none().then(|| context.pick(pointer)).flatten();
+        let owner = match (part, hit, part.is_none().then(|| raycast::solid_under(context, pointer, hit)).flatten()) {
             (Some(part), ..) => part.owner,
-            (_, _, Some(Reached::Collider(index))) => Owner::Collider(index),
-            (_, _, Some(Reached::Rigid(body, at))) => {
-                actions.push(Action::Focus(seen.focus.on_body(seen.scene().source_of(&body.name)?, None)));
-                let held = Held::Point(body.name.to_string(), body.world_from_own().inverse().transform_point3(at));
-                return Some(Self::of_point(held, at, body.skin.bounds.diagonal(), vec![Action::Play(true)], pointer));
+            (_, _, Some(RayHit::Collider(index))) => Owner::Collider(index),
+            (_, _, Some(RayHit::Rigid(body, at))) => {
+                actions.push(Action::Focus(state.focus.on_body(state.scene().source_of(&body.name)?, None)));
+                let target =
+                    GrabTarget::Point(body.name.to_string(), body.world_from_own().inverse().transform_point3(at));
+                return Some(Self::of_point(
+                    target,
+                    at,
+                    body.skin.bounds.diagonal(),
+                    vec![Action::Play(true)],
+                    pointer,
+                ));
             }
             (_, hit, _) => {
-                let (hit, body) = (hit?, &sight.pane.frame.bodies[hit?.body]);
-                let source = seen.scene().source_of(&body.name)?;
-                let Some(hold) = handle_at(body, hit.rest).filter(|_| body.name == seen.scene().bodies[source].name)
+                let (hit, body) = (hit?, &context.pane.frame.bodies[hit?.body]);
+                let source = state.scene().source_of(&body.name)?;
+                let Some(hold) = handle_at(body, hit.rest).filter(|_| body.name == state.scene().bodies[source].name)
                 else {
-                    actions.push(Action::Focus(seen.focus.on_body(source, None)));
-                    return Self::of_patch(seen, source, body, hit, pointer);
+                    actions.push(Action::Focus(state.focus.on_body(source, None)));
+                    return Self::of_patch(state, source, body, hit, pointer);
                 };
                 Owner::Hold(source, body, hold)
             }
         };
-        actions.push(Action::Focus(owner.focus(seen.focus)));
+        actions.push(Action::Focus(owner.focus(state.focus)));
         let grab = match owner {
             Owner::Hold(source, body, hold) => {
-                Self::of_body(Held::Hold(source, hold.id), body, hold.pose, hold.pivot, hold.center, pointer)
+                Self::of_body(GrabTarget::Hold(source, hold.id), body, hold.pose, hold.pivot, hold.center, pointer)
             }
-            Owner::Collider(index) => Self::of_collider(sight, seen, index, pointer)?,
+            Owner::Collider(index) => Self::of_collider(context, state, index, pointer)?,
         };
         Some(Self { ring: part.and_then(|part| part.ring), ..grab })
     }
 
-    fn of_body(held: Held, body: &BodyFrame, pose: Pose, pivot: DVec3, anchor: DVec3, pointer: DVec2) -> Self {
+    fn of_body(target: GrabTarget, body: &BodyFrame, pose: Pose, pivot: DVec3, anchor: DVec3, pointer: DVec2) -> Self {
         let (planar, size) = (body.state.skin().planar, body.state.skin().bounds.diagonal());
-        // A body with inertia answers only while time passes.
-        let opening = body.is_dynamic().then_some(Action::Play(true)).into_iter().collect();
-        Self { held, opening, pose, pivot, anchor, ring: None, pointer, is_moving: false, planar, size }
+        // A dynamic body follows the pointer only while the scene plays.
+        let first_actions = body.is_dynamic().then_some(Action::Play(true)).into_iter().collect();
+        Self { target, first_actions, pose, pivot, anchor, ring: None, pointer, is_moving: false, planar, size }
     }
 
     /// A collider on keys stops where it is, and follows the pointer from there.
-    fn of_collider(sight: &Sight, seen: Seen, index: usize, pointer: DVec2) -> Option<Self> {
-        let (spec, at) = (seen.scene().colliders.get(index)?, KeyPath::collider(index));
-        let (placed, size) = (&sight.pane.frame.colliders[index].placed, sight.look.camera.radius);
+    fn of_collider(context: &PickContext, state: UiState, index: usize, pointer: DVec2) -> Option<Self> {
+        let (spec, at) = (state.scene().colliders.get(index)?, KeyPath::collider(index));
+        let (placed, size) = (&context.pane.frame.colliders[index].placed, context.look.camera.radius);
         let mut changes =
             vec![Change::Remove(at.key("keys")), Change::set(at.key(spec.place_key()), &tidy(placed.center, size))];
         if spec.keys.iter().any(|key| key.rotate != DVec3::ZERO) {
@@ -103,7 +109,7 @@ impl Grab {
             });
         }
         Some(Self::of_point(
-            Held::Collider(index, at.key(spec.place_key())),
+            GrabTarget::Collider(index, at.key(spec.place_key())),
             placed.center,
             size,
             vec![Action::Edit(changes)],
@@ -112,14 +118,25 @@ impl Grab {
     }
 
     /// The pose's translation is the place itself.
-    fn of_point(held: Held, anchor: DVec3, size: f64, opening: Vec<Action>, pointer: DVec2) -> Self {
+    fn of_point(target: GrabTarget, anchor: DVec3, size: f64, first_actions: Vec<Action>, pointer: DVec2) -> Self {
         let pose = Pose { translate: anchor, ..Pose::default() };
-        Self { held, opening, pose, pivot: anchor, anchor, ring: None, pointer, is_moving: false, planar: false, size }
+        Self {
+            target,
+            first_actions,
+            pose,
+            pivot: anchor,
+            anchor,
+            ring: None,
+            pointer,
+            is_moving: false,
+            planar: false,
+            size,
+        }
     }
 
     /// A new handle on the free vertices around the hit, posed as they are now so that nothing jumps.
-    fn of_patch(seen: Seen, source: usize, body: &BodyFrame, hit: Hit, pointer: DVec2) -> Option<Self> {
-        let (mesh, spec) = (body.state.mesh(), &seen.scene().bodies[source]);
+    fn of_patch(state: UiState, source: usize, body: &BodyFrame, hit: Hit, pointer: DVec2) -> Option<Self> {
+        let (mesh, spec) = (body.state.mesh(), &state.scene().bodies[source]);
         let select = free_patch(body, spec, hit.rest)?;
         let nodes = select.points(mesh).ok()?;
         let rest: Vec<DVec3> = nodes.iter().map(|&node| mesh.points[node as usize]).collect();
@@ -128,7 +145,7 @@ impl Grab {
         // A handle in the scene would hold every copy of a repeated body.
         if body.is_dynamic() || spec.repeat.is_some() {
             return Some(Self::of_body(
-                Held::Passing(body.name.clone(), handle.into()),
+                GrabTarget::Patch(body.name.clone(), handle.into()),
                 body,
                 pose,
                 DVec3::ZERO,
@@ -137,12 +154,12 @@ impl Grab {
             ));
         }
         let id = HoldId::Handle(spec.handles.len());
-        let mut grab = Self::of_body(Held::Hold(source, id), body, pose, DVec3::ZERO, hit.position, pointer);
+        let mut grab = Self::of_body(GrabTarget::Hold(source, id), body, pose, DVec3::ZERO, hit.position, pointer);
         let handle =
             HoldSpec { name: Some(unused_name("handle", spec.part_names())), keys: vec![grab.key()], ..handle };
-        grab.opening = vec![
+        grab.first_actions = vec![
             Change::Push(KeyPath::body(source).key("handle"), value_of(&handle)).into(),
-            Action::Focus(seen.focus.on_body(source, Some(id))),
+            Action::Focus(state.focus.on_body(source, Some(id))),
         ];
         Some(grab)
     }
@@ -151,36 +168,36 @@ impl Grab {
         Key::still(self.pose.tidied(self.size, self.planar))
     }
 
-    pub fn follow(&mut self, sight: &Sight, pointer: DVec2, is_released: bool, actions: &mut Vec<Action>) {
-        // What moves by itself must be caught at once.
+    pub fn follow(&mut self, context: &PickContext, pointer: DVec2, is_released: bool, actions: &mut Vec<Action>) {
+        // A body that moves by itself is held from the press on, before the pointer moves.
         let is_caught = self.release().is_some() && !self.is_moving && !is_released;
-        if !self.is_moving && (is_caught || pointer.distance(self.pointer) > SLACK) {
+        if !self.is_moving && (is_caught || pointer.distance(self.pointer) > CLICK_TOLERANCE) {
             self.is_moving = true;
-            let subject = match self.held {
-                Held::Hold(body, id) => Subject::Hold(body, id),
-                Held::Collider(index, _) => Subject::Collider(index),
-                Held::Passing(..) | Held::Point(..) => Subject::Passing,
+            let dragged = match self.target {
+                GrabTarget::Hold(body, id) => DragTarget::Hold(body, id),
+                GrabTarget::Collider(index, _) => DragTarget::Collider(index),
+                GrabTarget::Patch(..) | GrabTarget::Point(..) => DragTarget::Body,
             };
-            actions.push(Request::Take(subject, self.key().pose()).into());
+            actions.push(Action::StartDrag(dragged, self.key().pose()));
         }
         if is_caught || (self.is_moving && pointer != self.pointer) {
             match self.ring {
-                Some(axis) => self.turn(sight, DVec3::AXES[axis], pointer),
+                Some(axis) => self.turn(context, DVec3::AXES[axis], pointer),
                 None => {
-                    let place = |pointer| sight.look.camera.drag(self.anchor, pointer, &sight.tile);
+                    let place = |pointer| context.look.camera.drag(self.anchor, pointer, &context.tile);
                     self.pose.translate += place(pointer) - place(self.pointer);
                 }
             }
             self.pointer = pointer;
-            actions.append(&mut self.opening);
-            actions.push(Request::Move(self.key().pose()).into());
-            actions.push(match &self.held {
-                Held::Hold(body, id) => Change::set(KeyPath::hold(*body, *id).key("keys"), &[self.key()]).into(),
-                Held::Collider(_, at) => Change::set(at.clone(), &self.key().translate).into(),
-                Held::Point(name, own) => {
+            actions.append(&mut self.first_actions);
+            actions.push(Action::ContinueDrag(self.key().pose()));
+            actions.push(match &self.target {
+                GrabTarget::Hold(body, id) => Change::set(KeyPath::hold(*body, *id).key("keys"), &[self.key()]).into(),
+                GrabTarget::Collider(_, at) => Change::set(at.clone(), &self.key().translate).into(),
+                GrabTarget::Point(name, own) => {
                     Action::Grab(name.clone(), Some(Pointer::Point { own: *own, keys: vec![Key::still(self.pose)] }))
                 }
-                Held::Passing(name, handle) => Action::Grab(
+                GrabTarget::Patch(name, handle) => Action::Grab(
                     name.clone(),
                     Some(Pointer::Patch(HoldSpec { keys: vec![self.key()], ..*handle.clone() }.into())),
                 ),
@@ -191,7 +208,7 @@ impl Grab {
 
     /// What must be done when the drag ends, however it does.
     pub fn release(&self) -> Option<Action> {
-        if let Held::Passing(name, _) | Held::Point(name, _) = &self.held {
+        if let GrabTarget::Patch(name, _) | GrabTarget::Point(name, _) = &self.target {
             Some(Action::Grab(name.clone(), None))
         } else {
             None
@@ -199,14 +216,14 @@ impl Grab {
     }
 
     /// A ring that faces the eye follows the pointer around. One seen from its edge follows it along.
-    fn turn(&mut self, sight: &Sight, axis: DVec3, pointer: DVec2) {
-        let seen_axis = sight.look.camera.axes().transpose() * axis;
-        let Some(middle) = sight.project(self.anchor) else { return };
-        let angle = if seen_axis.z.abs() > 0.35 {
+    fn turn(&mut self, context: &PickContext, axis: DVec3, pointer: DVec2) {
+        let view_axis = context.look.camera.axes().transpose() * axis;
+        let Some(middle) = context.project(self.anchor) else { return };
+        let angle = if view_axis.z.abs() > 0.35 {
             let (from, to) = (self.pointer - middle, pointer - middle);
-            -from.perp_dot(to).atan2(from.dot(to)) * seen_axis.z.signum()
+            -from.perp_dot(to).atan2(from.dot(to)) * view_axis.z.signum()
         } else {
-            (pointer - self.pointer).dot(DVec2::new(seen_axis.y, seen_axis.x).normalize()) / RING_RADIUS
+            (pointer - self.pointer).dot(DVec2::new(view_axis.y, view_axis.x).normalize()) / RING_RADIUS
         };
         let turn = DQuat::from_axis_angle(axis, angle);
         self.pose = self.pose.turned(turn);
@@ -224,7 +241,8 @@ fn handle_at(body: &BodyFrame, rest: DVec3) -> Option<&HoldFrame> {
     handles.find(|hold| hold.nodes.contains(&nearest))
 }
 
-/// A ball of vertices near `rest` that nothing holds: a handle would take them from their pins. Rollers may come along.
+/// A ball of free vertices near `rest`, since a handle would take held ones from their pins. A vertex that is held
+/// along only some axes counts as free.
 fn free_patch(body: &BodyFrame, spec: &BodySpec, rest: DVec3) -> Option<Selection> {
     let (mesh, size) = (body.state.mesh(), body.state.skin().bounds.diagonal());
     let is_firm = |hold: &&HoldFrame| spec.hold(hold.id).is_some_and(|spec| spec.axes == Default::default());
@@ -244,7 +262,8 @@ fn free_patch(body: &BodyFrame, spec: &BodySpec, rest: DVec3) -> Option<Selectio
         let mut gaps: Vec<f64> = mesh.points.iter().map(|point| point.distance(center)).collect();
         1.01 * *gaps.select_nth_unstable_by(2, f64::total_cmp).1
     });
-    let radius =
-        nearest(center, false).map_or(f64::INFINITY, |held| 0.98 * held.distance(center)).min(least.max(PATCH * size));
+    let radius = nearest(center, false)
+        .map_or(f64::INFINITY, |pinned| 0.98 * pinned.distance(center))
+        .min(least.max(PATCH_RADIUS * size));
     Some(Selection::from(Region::ball(center, tidy(DVec3::splat(radius), size).x)).or_nearest(center))
 }

@@ -1,9 +1,8 @@
 //! Pinning and unpinning by click, brush and box.
 
-use super::Sight;
+use super::pick::PickContext;
 use super::stroke::{BRUSH_RADIUS, Stroke};
-use crate::app::session::Change;
-use crate::app::{Action, Seen};
+use crate::app::{Action, Change, UiState};
 use crate::body::Offset;
 use crate::frame::{BodyFrame, HoldId};
 use crate::mesh::{Key, Mesh, Pose, Selection, tidy};
@@ -11,26 +10,29 @@ use crate::scene::{BodySpec, HoldSpec, KeyPath, unused_name, value_of};
 use glam::{DVec2, DVec3};
 use std::borrow::Cow;
 
-/// A part is rigid, and needs no offsets, if a pose gives its displacements to this share of the largest.
+/// A pin needs no offsets if a rigid pose gives its displacements to within this share of the largest.
 const RIGID_WITHIN: f64 = 1e-4;
 
-pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, unpins: bool) -> Option<Action> {
+pub fn finish(stroke: &Stroke, context: &PickContext, state: UiState, unpins: bool) -> Option<Action> {
     let (is_click, pointer) = (stroke.is_click(), stroke.end);
     let (mut changes, mut closest) = (Vec::new(), BRUSH_RADIUS);
-    for (index, body) in sight.pane.frame.bodies.iter().enumerate() {
+    for (index, body) in context.pane.frame.bodies.iter().enumerate() {
         // Copies take their pins from the first.
         let is_original = |spec: &BodySpec| {
             body.name == spec.name || (spec.repeat.is_some() && body.name == format!("{}-0", spec.name))
         };
-        let Some((source, spec)) = seen.scene().bodies.iter().enumerate().find(|(_, spec)| is_original(spec)) else {
+        let Some((source, spec)) = state.scene().bodies.iter().enumerate().find(|(_, spec)| is_original(spec)) else {
             continue;
         };
         let points = &body.state.mesh().points;
         let chosen = match stroke.first {
             Some(hit) if is_click && hit.body == index => {
                 // Unpinning takes the nearest vertex that has a pin, within the brush.
-                let reach =
-                    if unpins { BRUSH_RADIUS * sight.look.camera.pixel_size(hit.position, &sight.tile) } else { 0.0 };
+                let reach = if unpins {
+                    BRUSH_RADIUS * context.look.camera.pixel_size(hit.position, &context.tile)
+                } else {
+                    0.0
+                };
                 let distance = |node: &u32| points[*node as usize].distance(hit.rest);
                 let nearer = |a: &u32, b: &u32| distance(a).total_cmp(&distance(b));
                 let pinned =
@@ -39,7 +41,7 @@ pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, unpins: bool) -> Optio
             }
             Some(_) => (0..points.len() as u32).filter(|&node| stroke.covers(index, points[node as usize])).collect(),
             None => {
-                let places = on_screen(sight, body)?;
+                let places = on_screen(context, body)?;
                 if is_click {
                     // A click just outside the outline still means the vertex there.
                     let (node, gap) = places
@@ -63,10 +65,10 @@ pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, unpins: bool) -> Optio
     (!changes.is_empty()).then_some(Action::Edit(changes))
 }
 
-fn on_screen(sight: &Sight, body: &BodyFrame) -> Option<Vec<(u32, DVec2)>> {
+fn on_screen(context: &PickContext, body: &BodyFrame) -> Option<Vec<(u32, DVec2)>> {
     let (moves, points) = (body.state.field(0).ok()?, &body.state.mesh().points);
     let places =
-        points.iter().zip(moves.chunks_exact(3)).map(|(rest, moved)| sight.project(*rest + DVec3::from_slice(moved)));
+        points.iter().zip(moves.chunks_exact(3)).map(|(rest, moved)| context.project(*rest + DVec3::from_slice(moved)));
     Some((0..).zip(places).filter_map(|(node, at)| Some((node, at?))).collect())
 }
 

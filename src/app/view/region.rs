@@ -1,21 +1,26 @@
 //! Painting elements into a region of another material, and out of it.
 
-use super::Sight;
+use super::pick::PickContext;
 use super::stroke::Stroke;
-use crate::app::session::Change;
-use crate::app::{Action, Seen, Tool};
+use crate::app::{Action, Change, Tool, UiState};
 use crate::frame::BodyFrame;
 use crate::mesh::{Region, Selection, tidy};
 use crate::scene::{KeyPath, RegionSpec};
 use glam::DVec3;
 
 /// Adds the elements under the stroke to region `index` of the body in focus, which may be a new one.
-pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, index: usize, erases: bool) -> Option<Vec<Action>> {
-    let spec = &seen.scene().bodies[seen.focus.body];
-    let (number, body) = sight.pane.frame.bodies.iter().enumerate().find(|(_, body)| spec.stands_for(&body.name))?;
-    let (mesh, list) = (body.state.mesh(), KeyPath::body(seen.focus.body).key("region"));
+pub fn finish(
+    stroke: &Stroke,
+    context: &PickContext,
+    state: UiState,
+    index: usize,
+    erases: bool,
+) -> Option<Vec<Action>> {
+    let spec = &state.scene().bodies[state.focus.body];
+    let (number, body) = context.pane.frame.bodies.iter().enumerate().find(|(_, body)| spec.stands_for(&body.name))?;
+    let (mesh, list) = (body.state.mesh(), KeyPath::body(state.focus.body).key("region"));
     let centroids = mesh.centroids();
-    let chosen = under(stroke, sight, number, body, &centroids)?;
+    let chosen = under(stroke, context, number, body, &centroids)?;
     let first = centroids[chosen.iter().position(|&is_chosen| is_chosen)?];
     let part = Selection::covering(&centroids, &chosen);
     let anchored = |part: Selection| part.or_nearest(tidy(first, body.state.skin().bounds.diagonal()));
@@ -32,18 +37,24 @@ pub fn finish(stroke: &Stroke, sight: &Sight, seen: Seen, index: usize, erases: 
 }
 
 /// A box takes the elements whose middles it has, right through the body. A brush takes those that it touches.
-fn under(stroke: &Stroke, sight: &Sight, number: usize, body: &BodyFrame, centroids: &[DVec3]) -> Option<Vec<bool>> {
+fn under(
+    stroke: &Stroke,
+    context: &PickContext,
+    number: usize,
+    body: &BodyFrame,
+    centroids: &[DVec3],
+) -> Option<Vec<bool>> {
     let mesh = body.state.mesh();
     let Some(first) = stroke.first else {
         let moves = body.state.field(0).ok()?;
         let moved = |cell: &[u32]| {
             cell.iter().map(|&point| DVec3::from_slice(&moves[3 * point as usize..])).sum::<DVec3>() / cell.len() as f64
         };
-        let places = mesh.cells().zip(centroids).map(|(cell, rest)| sight.project(*rest + moved(cell)));
+        let places = mesh.cells().zip(centroids).map(|(cell, rest)| context.project(*rest + moved(cell)));
         return Some(places.map(|at| at.is_some_and(|at| stroke.encloses(at))).collect());
     };
     let mut chosen: Vec<bool> = centroids.iter().map(|&centroid| stroke.covers(number, centroid)).collect();
-    let touched = stroke.dabs.iter().map(|dab| dab.1).chain([first]).filter(|hit| hit.body == number);
+    let touched = stroke.dabs.iter().map(|dab| dab.hit).chain([first]).filter(|hit| hit.body == number);
     // An element larger than the brush may have its middle outside it.
     let is_coarse = chosen.iter().filter(|&&is_chosen| is_chosen).count() <= 4 * stroke.dabs.len();
     for hit in touched.filter(|_| is_coarse) {

@@ -1,7 +1,8 @@
 //! The measured curve of the test bench: its file, and what was made of it.
 
 use crate::app::panels::Form;
-use crate::app::widgets::{Quantity, Span, icon_button, row, with_icon};
+use crate::app::task::Task;
+use crate::app::widgets::{Quantity, SliderRange, icon_button, row, with_icon};
 use crate::app::{Action, theme};
 use crate::scene::BenchSpec;
 use crate::study::lab::Curve;
@@ -9,29 +10,26 @@ use eframe::egui::{Context, RichText, Ui};
 use lucide_icons::Icon;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, TryRecvError, channel};
 use std::time::SystemTime;
 
 /// `None` if the scene has no curve.
 type Outcome = Option<Result<Arc<Curve>, String>>;
 
-/// It is read again when the scene's keys for it change, or its file does.
+/// The curve is read again when the scene's keys for it change, or its file does.
 #[derive(Default)]
-pub struct Measured {
+pub struct MeasuredCurve {
     /// What the latest reading is of.
     source: Option<(BenchSpec, Option<SystemTime>)>,
-    /// A file is read on a thread of its own, and only one at a time.
-    reading: Option<Receiver<Outcome>>,
+    /// A file is read in the background, one at a time.
+    reading: Option<Task<Outcome>>,
     outcome: Outcome,
 }
 
-impl Measured {
+impl MeasuredCurve {
     /// While the same file is read again, this is what it gave before.
     pub fn curve(&mut self, spec: &BenchSpec, folder: &Path, context: &Context) -> Option<Arc<Curve>> {
-        match self.reading.as_ref().map(Receiver::try_recv) {
-            Some(Ok(outcome)) => (self.outcome, self.reading) = (outcome, None),
-            Some(Err(TryRecvError::Disconnected)) => self.reading = None,
-            Some(Err(TryRecvError::Empty)) | None => {}
+        if let Some(outcome) = self.reading.take_if(|task| !task.is_running()).and_then(|task| task.poll()) {
+            self.outcome = outcome;
         }
         let BenchSpec { test, curve, points, length, area, .. } = spec.clone();
         let modified = curve.as_ref().and_then(|file| folder.join(file).metadata().ok()?.modified().ok());
@@ -40,22 +38,17 @@ impl Measured {
             *self = Self::default();
         }
         if self.reading.is_none() && self.source.as_ref() != Some(&source) {
-            self.read(source.0.clone(), folder.to_owned(), context.clone());
+            self.read(source.0.clone(), folder.to_owned(), context);
             self.source = Some(source);
         }
         self.outcome.clone()?.ok()
     }
 
-    fn read(&mut self, spec: BenchSpec, folder: PathBuf, context: Context) {
+    fn read(&mut self, spec: BenchSpec, folder: PathBuf, context: &Context) {
         let is_file = spec.curve.is_some();
         let read = move || Curve::of(&spec, &folder).map(|outcome| outcome.map(Arc::new));
         if is_file {
-            let (sender, receiver) = channel();
-            self.reading = Some(receiver);
-            std::thread::spawn(move || {
-                drop(sender.send(read()));
-                context.request_repaint();
-            });
+            self.reading = Some(Task::spawn("read curve", context, move |_| read()));
         } else {
             self.outcome = read();
         }
@@ -94,19 +87,20 @@ impl Measured {
         if is_removed {
             ["curve", "points", "length", "area", "stretch"].into_iter().for_each(|key| form.remove(key));
         }
-        let trouble = outcome.as_ref().err().map_or("", |message| {
+        let error = outcome.as_ref().err().map_or("", |message| {
             let after_name = file.as_ref().and_then(|name| message.split_once(&format!("{name}: ")));
             after_name.map_or(message.as_str(), |parts| parts.1)
         });
         match outcome {
             Ok(curve) => curve.notes.iter().for_each(|note| drop(ui.label(RichText::new(note).small().weak()))),
-            Err(_) => drop(ui.label(RichText::new(trouble.replace('`', "\"")).small().color(theme::of(ui).bad))),
+            Err(_) => drop(ui.label(RichText::new(error.replace('`', "\"")).small().color(theme::of(ui).bad))),
         }
         for (key, value, name, unit, per_unit) in
             [("length", spec.length, "Gauge length", "mm", 1e3), ("area", spec.area, "Cross-section", "mm²", 1e6)]
         {
-            let size = Quantity { name, unit, tip: "Of the specimen, at rest", span: Span::Logarithmic(0.1, 1000.0) };
-            let is_needed = value.is_some() || trouble.contains(&format!("`{key}`"));
+            let size =
+                Quantity { name, unit, tip: "Of the specimen, at rest", span: SliderRange::Logarithmic(0.1, 1000.0) };
+            let is_needed = value.is_some() || error.contains(&format!("`{key}`"));
             if let Some(new) = is_needed.then(|| size.ui(ui, value.unwrap_or(0.0) * per_unit)).flatten() {
                 form.set(key, &(new / per_unit));
             }

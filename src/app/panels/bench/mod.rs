@@ -5,8 +5,8 @@ mod measured;
 
 use super::Form;
 use crate::app::chart::{Chart, Line};
-use crate::app::widgets::{Quantity, Span, choice, icon_button, row};
-use crate::app::{Action, Change, Seen};
+use crate::app::widgets::{Quantity, SliderRange, choice, icon_button, row};
+use crate::app::{Action, Change, UiState};
 use crate::material::bench::{Stress, Test};
 use crate::material::typed::PRESETS;
 use crate::material::{Material, Model};
@@ -35,9 +35,9 @@ const SIDE_WIDTH: f32 = 236.0;
 
 #[derive(Default)]
 pub struct Bench {
-    measured: measured::Measured,
-    fit: fit::Fitter,
-    /// With a measured curve, `bench.test` says how it was measured. A look at another test must not change that.
+    measured: measured::MeasuredCurve,
+    fit: fit::FitPanel,
+    /// With a measured curve, `bench.test` says how it was measured. The test that is viewed instead is kept here.
     other_test: Option<Test>,
     /// The lines, and what they were made from.
     lines: Option<(Inputs, Vec<Line>)>,
@@ -57,21 +57,21 @@ impl Bench {
     pub const EXTENSIONS: [&str; 4] = ["csv", "tsv", "txt", "dat"];
 
     /// The edit that shows this file on the bench. One in the scene's folder is named from there.
-    pub fn loading(file: &Path, scene: &Scene) -> Action {
+    pub fn load_curve(file: &Path, scene: &Scene) -> Action {
         let folder = Path::new(".").join(&scene.folder).canonicalize().unwrap_or_default();
         let (at, name) = (KeyPath::top("bench"), file.strip_prefix(folder).unwrap_or(file).to_string_lossy());
         let old = ["points", "stretch", "open", "length", "area"].map(|key| Change::Remove(at.key(key)));
         Action::Edit(old.into_iter().chain([Change::set(at.key("curve"), &name)]).collect())
     }
 
-    pub fn ui(&mut self, ui: &mut Ui, seen: Seen, spec: &BenchSpec, actions: &mut Vec<Action>) {
+    pub fn ui(&mut self, ui: &mut Ui, state: UiState, spec: &BenchSpec, actions: &mut Vec<Action>) {
         let form = &mut Form { at: KeyPath::top("bench"), actions };
-        let measured = self.measured.curve(spec, &seen.scene().folder, ui.ctx());
+        let measured = self.measured.curve(spec, &state.scene().folder, ui.ctx());
         let range = spec.stretch.or(measured.as_deref().map(extent)).unwrap_or([0.5, 2.5]);
         self.other_test.take_if(|other| measured.is_none() || *other == spec.test);
         let test = self.other_test.unwrap_or(spec.test);
         let curve = measured.as_deref().filter(|curve| curve.test == test);
-        // Without its width, a measured stress cannot be turned into the other kind.
+        // Without the specimen's width, a measured stress cannot be turned into the other kind.
         let stress = curve.map_or(spec.stress, |curve| curve.stress);
         let choices = |ui: &mut Ui| match choice(ui, test, TESTS) {
             Some(new) if measured.is_some() => self.other_test = Some(new),
@@ -105,15 +105,15 @@ impl Bench {
                         form.set("test", &test);
                     }
                 }
-                self.fit.ui(ui, seen, measured.clone(), form.actions);
+                self.fit.ui(ui, state, measured.clone(), form.actions);
                 let tip = "The greatest stretch on the plot";
-                let reach = Quantity { name: "Plot up to", unit: "", tip, span: Span::Logarithmic(1.05, 10.0) };
+                let reach = Quantity { name: "Plot up to", unit: "", tip, span: SliderRange::Logarithmic(1.05, 10.0) };
                 if let Some(high) = reach.ui(ui, range[1]) {
                     form.set("stretch", &[range[0], high]);
                 }
             });
         });
-        self.plot_ui(ui, Inputs { materials: materials(seen), test, stress, range }, curve);
+        self.plot_ui(ui, Inputs { materials: materials(state), test, stress, range }, curve);
     }
 
     fn plot_ui(&mut self, ui: &mut Ui, inputs: Inputs, curve: Option<&Curve>) {
@@ -157,9 +157,9 @@ fn extent(curve: &Curve) -> [f64; 2] {
     [curve.points[0][0].min(1.0), curve.points[curve.points.len() - 1][0].max(1.0)]
 }
 
-/// Those of every pane. What all the panes share is named by its part alone.
-fn materials(seen: Seen) -> Vec<(String, MaterialSpec)> {
-    let setups = &seen.session.revision().setups;
+/// The materials of every pane, with their legends. One that all panes share is named by its part alone.
+fn materials(state: UiState) -> Vec<(String, MaterialSpec)> {
+    let setups = &state.session.revision().setups;
     let panes: Vec<Vec<Part>> = setups.iter().map(|setup| setup.scene.parts()).collect();
     let mut materials = Vec::new();
     for (index, (setup, parts)) in setups.iter().zip(&panes).enumerate() {

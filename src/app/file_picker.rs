@@ -17,7 +17,7 @@ enum Purpose {
     Picture,
     Film,
     Curve,
-    /// Of this number.
+    /// The numbers of the plot of this index.
     Plot(usize),
 }
 
@@ -35,12 +35,12 @@ impl Purpose {
         }
     }
 
-    fn takes(&self, path: &Path) -> bool {
+    fn accepts(&self, path: &Path) -> bool {
         has_extension(path, &self.extensions())
     }
 
     /// The dialog's heading, and its button.
-    fn words(&self) -> [&'static str; 2] {
+    fn labels(&self) -> [&'static str; 2] {
         match self {
             Self::Open => ["Open a scene or a mesh", "Open it"],
             Self::Curve => ["A measured curve", "Load it"],
@@ -53,11 +53,11 @@ impl Purpose {
     }
 }
 
-/// Chooses a file. It is drawn by us, so it works where there is no desktop portal too.
+/// A file dialog. It is drawn with egui, so it works where there is no desktop portal too.
 pub struct FilePicker {
     purpose: Purpose,
     folder: PathBuf,
-    /// Folders first, each name with whether it is one.
+    /// Whether each entry is a folder, and its name. Folders come first.
     listing: Result<Vec<(bool, String)>, String>,
     name: String,
     /// The file that the user has been told exists.
@@ -86,10 +86,12 @@ impl FilePicker {
         Self::new(session, Purpose::Curve, String::new())
     }
 
-    pub fn to_capture(session: &Session, is_film: bool) -> Self {
-        let purpose = if is_film { Purpose::Film } else { Purpose::Picture };
-        let name = format!("{}.{}", session.stem(), purpose.extensions()[0]);
-        Self::new(session, purpose, name)
+    pub fn for_picture(session: &Session) -> Self {
+        Self::new(session, Purpose::Picture, session.stem() + ".png")
+    }
+
+    pub fn for_film(session: &Session) -> Self {
+        Self::new(session, Purpose::Film, format!("{}.{}", session.stem(), Purpose::Film.extensions()[0]))
     }
 
     fn new(session: &Session, purpose: Purpose, name: String) -> Self {
@@ -103,7 +105,7 @@ impl FilePicker {
         self.folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
         let describe = |entry: std::fs::DirEntry| {
             let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
-            let is_wanted = path.is_dir() || self.purpose.takes(&path);
+            let is_wanted = path.is_dir() || self.purpose.accepts(&path);
             (is_wanted && !name.starts_with('.')).then(|| (path.is_dir(), name))
         };
         self.listing = std::fs::read_dir(&self.folder).map_err(|cause| cause.to_string()).map(|entries| {
@@ -119,13 +121,13 @@ impl FilePicker {
         let in_home = name.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
         let path = in_home.unwrap_or_else(|| self.folder.join(name));
         let is_whole =
-            matches!(self.purpose, Purpose::Open | Purpose::Curve) || path.is_dir() || self.purpose.takes(&path);
+            matches!(self.purpose, Purpose::Open | Purpose::Curve) || path.is_dir() || self.purpose.accepts(&path);
         if is_whole { path } else { path.with_added_extension(self.purpose.extensions()[0]) }
     }
 
     pub fn ui(&mut self, ui: &mut Ui, actions: &mut Vec<Action>) {
         ui.set_width(520.0);
-        let [heading, verb] = self.purpose.words();
+        let [heading, verb] = self.purpose.labels();
         ui.heading(heading);
         let place = |ui: &mut Ui| drop(ui.weak(self.folder.to_string_lossy()));
         if row(ui, place, |ui| ui.button(with_icon(Icon::ArrowUp, "Up")).clicked()) {
@@ -193,13 +195,13 @@ impl FilePicker {
             {
                 self.warned_of = Some(path)
             }
-            Purpose::Plot(plot) => actions.push(super::Request::SaveCsv(*plot, path).into()),
+            Purpose::Plot(plot) => actions.push(Action::SaveCsv(*plot, path)),
             Purpose::Curve => actions.push(Action::LoadCurve(path)),
             Purpose::Picture | Purpose::Film => actions.push(Action::Capture(path)),
             Purpose::Export => actions.push(Action::Export(path)),
             Purpose::Save(then) => actions.push(Action::SaveTo { path, then: then.clone() }),
             Purpose::Open => {
-                let open = Source::named(&path).map_or_else(|error| Action::Refuse(error.to_string()), Action::Open);
+                let open = Source::named(&path).map_or_else(|error| Action::ShowError(error.to_string()), Action::Open);
                 actions.extend([Action::CloseDialog, open]);
             }
         }

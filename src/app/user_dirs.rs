@@ -1,4 +1,4 @@
-//! What the window keeps between one start and the next. None of it is needed for a start.
+//! The folders in which the window keeps things between runs, and its settings. It can start without any of them.
 
 use crate::export::write_atomically;
 use serde::{Deserialize, Serialize};
@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 const MAX_SETTINGS_BYTES: u64 = 1 << 16;
 
 #[derive(Clone, Debug)]
-pub struct Home {
+pub struct UserDirs {
     pub settings: PathBuf,
     /// The folder for copies of unsaved work.
-    pub drafts: PathBuf,
+    pub recovery: PathBuf,
     pub thumbnails: PathBuf,
 }
 
@@ -28,8 +28,8 @@ impl Default for Settings {
     }
 }
 
-impl Home {
-    /// In the places that the system has for them.
+impl UserDirs {
+    /// In the system's usual places.
     pub fn of_user() -> Option<Self> {
         let folders = directories::ProjectDirs::from("", "", "pliant")?;
         Some(Self::with(folders.config_dir(), folders.data_local_dir(), folders.cache_dir()))
@@ -43,20 +43,20 @@ impl Home {
     fn with(config: &Path, data: &Path, cache: &Path) -> Self {
         Self {
             settings: config.join("settings.toml"),
-            drafts: data.join("unsaved"),
+            recovery: data.join("unsaved"),
             thumbnails: cache.join("thumbnails"),
         }
     }
 
     /// The defaults, if the file is missing or damaged, or would make the window unusable.
-    pub fn settings(&self) -> Settings {
+    pub fn read_settings(&self) -> Settings {
         let bytes =
             self.settings.is_file().then(|| crate::mesh::read::read_bytes(&self.settings, MAX_SETTINGS_BYTES).ok());
         let settings = bytes.flatten().and_then(|bytes| toml_edit::de::from_slice(&bytes).ok());
         settings.filter(|settings: &Settings| (0.5..=3.0).contains(&settings.zoom)).unwrap_or_default()
     }
 
-    pub fn keep(&self, settings: Settings) {
+    pub fn write_settings(&self, settings: Settings) {
         let text = toml_edit::ser::to_string(&settings).expect("settings are plain");
         if let Err(message) = write_in_folder(&self.settings, text.as_bytes()) {
             eprintln!("{message}");

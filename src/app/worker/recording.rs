@@ -1,4 +1,4 @@
-//! The pointer's hold on a body with inertia, noted as the keys that repeat it.
+//! A drag of a dynamic body, recorded as the keys that repeat it.
 
 use crate::mesh::{Key, Motion};
 use crate::world::Pointer;
@@ -7,7 +7,7 @@ use crate::world::Pointer;
 const MAX_KEYS: usize = 36_000;
 
 #[derive(Clone, Debug)]
-pub struct Take {
+pub struct DragRecording {
     pub body: String,
     /// With every key so far.
     pub pointer: Pointer,
@@ -22,14 +22,14 @@ fn keys_of(pointer: &mut Pointer) -> &mut Vec<Key> {
     }
 }
 
-impl Take {
+impl DragRecording {
     pub fn start(body: &str, pointer: &Pointer, now: f64) -> Self {
         let mut pointer = pointer.clone();
         keys_of(&mut pointer).iter_mut().for_each(|key| key.time = now);
         Self { body: body.into(), pointer, span: [now; 2] }
     }
 
-    /// Heads for where `wanted` is, to get there at `next`. Returns the hold for the time until then.
+    /// Adds a ramp from the pose at `now` to that of `wanted` at `next`, and returns the pointer with only that ramp.
     /// The world is given the very keys that are kept, so a scene with them moves as the drag did.
     pub fn follow(&mut self, wanted: &Pointer, now: f64, next: f64) -> Pointer {
         let mut ramp = wanted.clone();

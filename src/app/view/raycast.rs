@@ -1,27 +1,27 @@
 //! Which collider or rigid body the pointer's ray meets first. Deformable bodies are picked on the GPU.
 
-use super::Sight;
+use super::pick::PickContext;
 use crate::contact::{Placed, Solid};
 use crate::frame::RigidBodyFrame;
 use crate::render::{Hit, Ray};
 use glam::{DVec2, DVec3};
 
-pub enum Reached<'a> {
+pub enum RayHit<'a> {
     Collider(usize),
     /// With the place where it is met.
     Rigid(&'a RigidBodyFrame, DVec3),
 }
 
-/// The nearest, if it is in front of the deformable body that was hit. Planes are the background, and twins are not there.
-pub fn solid_under<'a>(sight: &Sight<'a>, pointer: DVec2, hit: Option<Hit>) -> Option<Reached<'a>> {
-    let (camera, frame) = (&sight.look.camera, &sight.pane.frame);
-    let (ray, pixel) = (camera.ray(pointer, &sight.tile), camera.pixel_size(camera.target, &sight.tile));
+/// The nearest collider or rigid body, if it is in front of `hit`. Planes count as background, and twins are ignored.
+pub fn solid_under<'a>(context: &PickContext<'a>, pointer: DVec2, hit: Option<Hit>) -> Option<RayHit<'a>> {
+    let (camera, frame) = (&context.look.camera, &context.pane.frame);
+    let (ray, pixel) = (camera.ray(pointer, &context.tile), camera.pixel_size(camera.target, &context.tile));
     let colliders = frame.colliders.iter().enumerate().filter(|(_, collider)| collider.placed.solid != Solid::Plane);
     let colliders = colliders
-        .filter_map(|(index, collider)| Some((to_collider(ray, &collider.placed, pixel)?, Reached::Collider(index))));
+        .filter_map(|(index, collider)| Some((to_collider(ray, &collider.placed, pixel)?, RayHit::Collider(index))));
     let bodies = frame.rigid.bodies.iter().filter(|body| body.twin_of.is_none());
     let bodies = bodies.filter_map(|body| {
-        to_body(ray, body).map(|along| (along, Reached::Rigid(body, ray.origin + ray.direction * along)))
+        to_body(ray, body).map(|along| (along, RayHit::Rigid(body, ray.origin + ray.direction * along)))
     });
     let in_front =
         colliders.chain(bodies).filter(|(along, _)| hit.is_none_or(|hit| *along < hit.position.distance(ray.origin)));
