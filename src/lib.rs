@@ -10,6 +10,7 @@ pub mod cli;
 pub mod contact;
 pub mod export;
 pub mod fem;
+pub mod formula;
 pub mod frame;
 pub mod gpu;
 pub mod material;

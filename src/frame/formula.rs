@@ -1,7 +1,10 @@
-//! Sums and products of measurements, which is what an axis of a plot shows.
+//! Formulas of measurements, which is what an axis of a plot shows.
 
+use super::Measurements;
+use crate::formula::{Meaning, Names, Operation, ParseError, Parser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// The longest formula, in bytes.
 const MAX_LENGTH: usize = 1000;
@@ -9,19 +12,14 @@ const MAX_LENGTH: usize = 1000;
 /// What `<body>.energy` adds up, of those that the body has.
 const ENERGIES: [&str; 3] = ["kinetic_energy", "elastic_energy", "potential_energy"];
 
-/// Such as `beam.kinetic_energy + beam.elastic_energy`, or `-beam.wall.force.x / 0.16`.
+/// Such as `beam.kinetic_energy + beam.elastic_energy`, or `-(beam.wall.force.x - 10) / 0.16`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub struct Formula {
     text: String,
-    terms: Vec<Term<String>>,
-}
-
-/// A number times measurements, each to a power.
-#[derive(Clone, Debug, PartialEq)]
-struct Term<T> {
-    scale: f64,
-    factors: Vec<(T, f64)>,
+    /// The last gives the value. A symbol is an index into `names`.
+    operations: Vec<Operation<usize>>,
+    names: Vec<String>,
 }
 
 /// Where in a row a name's value is.
@@ -31,7 +29,32 @@ enum Source {
 }
 
 /// A formula that knows its columns.
-pub(super) struct Bound(Vec<Term<Source>>);
+pub(super) struct Bound {
+    operations: Vec<Operation<usize>>,
+    /// One for each of the formula's names. Those that it no longer uses may have none.
+    sources: Vec<Option<Source>>,
+}
+
+/// The names of measurements, such as `die-3.center.x`, in the order in which they come.
+struct MeasurementNames(Vec<String>);
+
+impl Names for MeasurementNames {
+    type Symbol = usize;
+
+    const EXAMPLE: &str = "time";
+
+    /// A name may hold `-` and start with a digit, so it is any run of its letters that is not a number.
+    fn name_at(text: &str) -> Option<&str> {
+        let word = text.split(|letter: char| !(letter.is_alphanumeric() || "._-".contains(letter))).next()?;
+        let number_length = fast_float2::parse_partial::<f64, _>(text).map_or(0, |(_, length)| length);
+        (word.len() > number_length && !word.starts_with('-')).then_some(word)
+    }
+
+    fn resolve(&mut self, name: &str, _: Range<usize>) -> Meaning<usize> {
+        self.0.push(name.into());
+        Meaning::Symbol(self.0.len() - 1)
+    }
+}
 
 impl TryFrom<String> for Formula {
     type Error = String;
@@ -39,35 +62,7 @@ impl TryFrom<String> for Formula {
         if text.len() > MAX_LENGTH {
             return Err(format!("a formula has at most {MAX_LENGTH} characters"));
         }
-        let rule = "write measurements and numbers with ^, *, /, and a + or - that has a space on each side";
-        let spaced = text.replace('*', " * ").replace('/', " / ");
-        let (mut words, mut terms, mut joint) = (spaced.split_whitespace(), Vec::<Term<String>>::new(), Some("+"));
-        while let Some(operator) = joint {
-            let power = if operator == "/" { -1.0 } else { 1.0 };
-            match operator {
-                "+" | "-" => terms.push(Term { scale: if operator == "-" { -1.0 } else { 1.0 }, factors: Vec::new() }),
-                "*" | "/" => {}
-                _ => return Err(format!("`{operator}` is out of place; {rule}")),
-            }
-            let word = words.next().ok_or_else(|| format!("a measurement is missing at the end; {rule}"))?;
-            let term = terms.last_mut().expect("the first joint is a plus");
-            let (word, exponent) =
-                word.split_once('^').map_or((word, Ok(1.0)), |(base, raised)| (base, raised.parse()));
-            let exponent = exponent.ok().filter(|exponent: &f64| exponent.is_finite());
-            let power = power * exponent.ok_or("a power is a number straight after `^`, as in time^2")?;
-            let (sign, name) = word.strip_prefix('-').map_or((1.0, word), |name| (-1.0, name));
-            let is_name = name.chars().all(|letter| letter.is_alphanumeric() || "._-".contains(letter));
-            match name.parse::<f64>() {
-                Ok(number) if number.powf(power).is_finite() => term.scale *= sign * number.powf(power),
-                Err(_) if is_name && !name.is_empty() => {
-                    term.scale *= sign;
-                    term.factors.push((name.into(), power));
-                }
-                _ => return Err(format!("`{word}` is out of place; {rule}")),
-            }
-            joint = words.next();
-        }
-        Ok(Self { text, terms })
+        Self::parse(&text).map_err(|error| error.located_in(&text))
     }
 }
 
@@ -78,52 +73,115 @@ impl From<Formula> for String {
 }
 
 impl Formula {
+    fn parse(text: &str) -> Result<Self, ParseError> {
+        let mut parser = Parser::new(text, MeasurementNames(Vec::new()));
+        parser.expression()?;
+        if !parser.rest().is_empty() {
+            return Err(parser.unexpected());
+        }
+        let (operations, spans): (Vec<_>, Vec<_>) = parser.operations.into_iter().unzip();
+        let constant = |index: usize| evaluate(&operations, index, &|_| None);
+        for (index, span) in spans.into_iter().enumerate() {
+            if matches!(operations[index], Operation::Divide(_, divisor) if constant(divisor) == Some(0.0)) {
+                return Err(ParseError::new(span, "this divides by zero"));
+            } else if constant(index).is_some_and(|value| !value.is_finite()) {
+                return Err(ParseError::new(span, "this is not a finite number"));
+            }
+        }
+        Ok(Self { text: text.into(), operations, names: parser.names.0 })
+    }
+
     /// One measurement as it is.
     pub fn of(name: impl Into<String>) -> Self {
         let text = name.into();
-        Self { terms: vec![Term { scale: 1.0, factors: vec![(text.clone(), 1.0)] }], text }
+        Self { operations: vec![Operation::Symbol(0)], names: vec![text.clone()], text }
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.terms.iter().flat_map(|term| &term.factors).map(|factor| factor.0.as_str())
+    fn symbols(&self) -> impl Iterator<Item = usize> {
+        self.operations.iter().filter_map(|operation| match operation {
+            Operation::Symbol(symbol) => Some(*symbol),
+            _ => None,
+        })
     }
 
-    /// Known where it only adds and subtracts measurements of one unit.
+    /// The measurements that it needs.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.symbols().map(|symbol| self.names[symbol].as_str())
+    }
+
+    /// Known where it only adds and subtracts measurements of one unit, and numbers.
     pub fn unit(&self) -> Option<&'static str> {
-        let of_term = |term: &Term<String>| match &term.factors[..] {
-            [(name, 1.0)] if term.scale.abs() == 1.0 => unit_of(name),
+        self.scaled_unit(self.operations.len() - 1).filter(|&(_, scale)| scale == 1.0).map(|(unit, _)| unit)
+    }
+
+    /// The unit of the measurements in an operation, and the size of the factor that they are all multiplied by.
+    fn scaled_unit(&self, index: usize) -> Option<(&'static str, f64)> {
+        let constant = |index: usize| evaluate(&self.operations, index, &|_| None);
+        let times =
+            |index: usize, factor: f64| self.scaled_unit(index).map(|(unit, scale)| (unit, scale * factor.abs()));
+        match self.operations[index] {
+            Operation::Symbol(symbol) => Some((unit_of(&self.names[symbol])?, 1.0)),
+            Operation::Negate(a) => self.scaled_unit(a),
+            Operation::Add(a, b) if constant(a).is_some() => self.scaled_unit(b),
+            Operation::Add(a, b) => {
+                self.scaled_unit(a).filter(|&first| constant(b).is_some() || self.scaled_unit(b) == Some(first))
+            }
+            Operation::Multiply(a, b) => constant(a).map_or_else(|| times(a, constant(b)?), |factor| times(b, factor)),
+            Operation::Divide(a, b) => times(a, constant(b)?.recip()),
+            Operation::Power(a, b) if constant(b) == Some(1.0) => self.scaled_unit(a),
             _ => None,
-        };
-        let mut units = self.terms.iter().filter(|term| !term.factors.is_empty()).map(of_term);
-        units.next()?.filter(|&first| units.all(|unit| unit == Some(first)))
+        }
     }
 
     /// Takes the names that `number` knows for constants.
     pub fn substitute(&mut self, number: &impl Fn(&str) -> Option<f64>) {
-        for Term { scale, factors } in &mut self.terms {
-            factors.retain(|(name, power)| number(name).map(|value| *scale *= value.powf(*power)).is_none());
+        for operation in &mut self.operations {
+            if let Operation::Symbol(symbol) = *operation
+                && let Some(value) = number(&self.names[symbol])
+            {
+                *operation = Operation::Number(value);
+            }
         }
     }
 
     /// Its value, or the name of a measurement that is not there.
-    pub fn value(&self, known: &super::Measurements) -> Result<f64, &str> {
+    pub fn value(&self, known: &Measurements) -> Result<f64, &str> {
         let (columns, row): (Vec<String>, Vec<f64>) = known.0.iter().cloned().unzip();
         self.bind(&columns).map(|bound| bound.value(&row))
     }
 
     /// Finds its measurements among these columns, or gives the name of one that is not there.
     pub(super) fn bind(&self, columns: &[String]) -> Result<Bound, &str> {
-        let mut terms = Vec::new();
-        for Term { scale, factors } in &self.terms {
-            let factors = factors.iter().map(|(name, power)| Ok((source(name, columns).ok_or(&**name)?, *power)));
-            terms.push(Term { scale: *scale, factors: factors.collect::<Result<_, &str>>()? });
+        let sources: Vec<_> = self.names.iter().map(|name| source(name, columns)).collect();
+        match self.symbols().find(|&symbol| sources[symbol].is_none()) {
+            Some(missing) => Err(&self.names[missing]),
+            None => Ok(Bound { operations: self.operations.clone(), sources }),
         }
-        Ok(Bound(terms))
     }
+}
+
+/// The value of one operation. `None` if it needs a symbol that `symbol_value` does not know.
+fn evaluate(
+    operations: &[Operation<usize>],
+    index: usize,
+    symbol_value: &impl Fn(usize) -> Option<f64>,
+) -> Option<f64> {
+    let of = |operand: usize| evaluate(operations, operand, symbol_value);
+    Some(match operations[index] {
+        Operation::Number(value) => value,
+        Operation::Symbol(symbol) => symbol_value(symbol)?,
+        Operation::Add(a, b) => of(a)? + of(b)?,
+        Operation::Negate(a) => -of(a)?,
+        Operation::Multiply(a, b) => of(a)? * of(b)?,
+        Operation::Divide(a, b) => of(a)? / of(b)?,
+        Operation::Power(a, b) => of(a)?.powf(of(b)?),
+        Operation::Log(a) => of(a)?.ln(),
+        Operation::Exp(a) => of(a)?.exp(),
+    })
 }
 
 /// A column itself, the length of a vector, or a body's whole energy.
@@ -170,13 +228,12 @@ fn unit_of(name: &str) -> Option<&'static str> {
 
 impl Bound {
     pub fn value(&self, row: &[f64]) -> f64 {
-        let factor = |(source, power): &(Source, f64)| {
-            let value: f64 = match source {
+        let measured = |symbol: usize| {
+            self.sources[symbol].as_ref().map(|source| match source {
                 Source::Sum(columns) => columns.iter().map(|&column| row[column]).sum(),
                 Source::Length(columns) => columns.iter().map(|&column| row[column].powi(2)).sum::<f64>().sqrt(),
-            };
-            if *power == 1.0 { value } else { value.powf(*power) }
+            })
         };
-        self.0.iter().map(|term| term.scale * term.factors.iter().map(factor).product::<f64>()).sum()
+        evaluate(&self.operations, self.operations.len() - 1, &measured).expect("`bind` found every measurement")
     }
 }

@@ -1,7 +1,8 @@
 //! A material as a scene describes it: by any one pair of constants, and perhaps a typed energy.
 
 use super::path::{Fault, KeyPath, suggestion};
-use crate::material::typed::{Formula, Mistake, Typed, VARIABLES, is_free_name};
+use crate::formula::ParseError;
+use crate::material::typed::{Formula, Typed, VARIABLES, is_free_name};
 use crate::material::{Lame, Material, Model};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -77,7 +78,7 @@ impl MaterialSpec {
     }
 
     /// For a spec that has a pair.
-    pub fn try_material(&self) -> Result<Material, Mistake> {
+    pub fn try_material(&self) -> Result<Material, ParseError> {
         if self.model != Model::Custom {
             return Ok(Material::new(self.model, self.pair(), self.density));
         }
@@ -86,17 +87,17 @@ impl MaterialSpec {
             "lambda" => Some(self.pair().lambda),
             _ => self.params.get(name).copied(),
         };
-        let typed = Typed::new(&self.formula()?, value_of).map_err(|mut mistake| {
-            if let Some(name) = &mistake.unknown {
+        let typed = Typed::new(&self.formula()?, value_of).map_err(|mut error| {
+            if let Some(name) = &error.unknown {
                 let known = VARIABLES.into_iter().chain(["mu", "lambda"]).chain(self.params.keys().map(String::as_str));
-                mistake.message += &format!("; {}", suggestion(name, &known.collect::<Vec<_>>()));
+                error.message += &format!("; {}", suggestion(name, &known.collect::<Vec<_>>()));
             }
-            mistake
+            error
         })?;
         Ok(Material::custom(typed, self.pair(), self.density))
     }
 
-    pub fn formula(&self) -> Result<Formula, Mistake> {
+    pub fn formula(&self) -> Result<Formula, ParseError> {
         Formula::parse(self.energy.as_deref().unwrap_or_default())
     }
 
@@ -170,11 +171,9 @@ impl MaterialSpec {
             };
             return Err(at.key("params").key(name).fault(format!("a parameter's name {cause}")));
         }
-        self.try_material().map(drop).map_err(|Mistake { span, message, unknown }| {
-            let (column, part) = (text[..span.start].chars().count() + 1, text[span].chars().take(40));
-            let cure = unknown.map(|name| format!(" (to make it a parameter, add `params.{name} = 1`)"));
-            let part: String = part.map(|letter| if letter.is_whitespace() { ' ' } else { letter }).collect();
-            at.key("energy").fault(format!("at character {column}, `{part}`: {message}{}", cure.unwrap_or_default()))
+        self.try_material().map(drop).map_err(|error| {
+            let cure = error.unknown.as_ref().map(|name| format!(" (to make it a parameter, add `params.{name} = 1`)"));
+            at.key("energy").fault(error.located_in(text) + &cure.unwrap_or_default())
         })
     }
 }

@@ -9,6 +9,7 @@ mod dynamics;
 mod elements;
 mod filling;
 mod films;
+mod formulas;
 mod layers;
 mod manual;
 mod materials;

@@ -88,9 +88,6 @@ fn formulas_combine_measurements_and_a_new_past_replaces_the_old() {
     values("a-1.energy").into_iter().for_each(|energy| assert_near(energy, 25.0, 2e-2));
     assert_near(values("-2*a-1.velocity.x / 3 + 1e+1 - time")[60], 7.0, 1e-12);
     assert!(values("a-1.nothing").iter().all(|value| value.is_nan()));
-    for bad in ["", "time +", "a+b", "time time", "(time)", "1 / 0"] {
-        assert!(Formula::try_from(bad.to_string()).is_err(), "{bad}");
-    }
     let complaint = document(&format!("{text}\n[[plot]]\ny = ['time']\nlabels = ['a', 'b']")).setups().unwrap_err();
     assert!(complaint.contains("one label for each"));
 }

@@ -3,7 +3,8 @@
 use super::Form;
 use crate::app::theme;
 use crate::app::widgets::{Quantity, SliderRange, reading, row};
-use crate::material::typed::{Formula, Mistake, PRESETS, Rest};
+use crate::formula::ParseError;
+use crate::material::typed::{Formula, PRESETS, Rest};
 use crate::render::round_step;
 use crate::scene::MaterialSpec;
 use eframe::egui::text::{LayoutJob, TextFormat};
@@ -40,7 +41,7 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     }
     let check = |text: &str| MaterialSpec { energy: Some(text.into()), ..spec.clone() }.try_material().err();
     let mut layouter = |ui: &Ui, text: &dyn egui::TextBuffer, width: f32| {
-        let marked = (text.as_str() != in_scene).then(|| check(text.as_str())).flatten().map(|mistake| mistake.span);
+        let marked = (text.as_str() != in_scene).then(|| check(text.as_str())).flatten().map(|error| error.span);
         let job = underlined(ui, text.as_str(), marked.unwrap_or(0..0), width);
         ui.fonts_mut(|fonts| fonts.layout_job(job))
     };
@@ -56,7 +57,7 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     }
     let is_typing = response.has_focus() && now < draft.typed_at + TYPING_PAUSE;
     match (draft.text != in_scene).then(|| check(&draft.text)) {
-        Some(Some(mistake)) => mistake_ui(ui, form, &mut draft, mistake),
+        Some(Some(error)) => error_ui(ui, form, &mut draft, error),
         Some(None) if is_typing => ui.ctx().request_repaint_after_secs(TYPING_PAUSE as f32),
         // It is sent once. If another pane's constants do not suit it, an error says so.
         Some(None) if std::mem::replace(&mut draft.typed_at, f64::NEG_INFINITY).is_finite() => {
@@ -104,7 +105,7 @@ fn presets_ui(ui: &mut Ui, form: &mut Form, present: &str) -> Option<&'static st
     chosen
 }
 
-fn mistake_ui(ui: &mut Ui, form: &mut Form, draft: &mut Draft, Mistake { message, unknown, .. }: Mistake) {
+fn error_ui(ui: &mut Ui, form: &mut Form, draft: &mut Draft, ParseError { message, unknown, .. }: ParseError) {
     let message = message.split("; the choices").next().unwrap_or_default();
     let mut letters = message.chars();
     let sentence: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();

@@ -1,6 +1,7 @@
 //! Expressions as a graph in which equal parts are one node, with derivatives by the chain rule.
 
-use super::formula::{Formula, Term};
+use super::formula::{Formula, Symbol};
+use crate::formula::Operation;
 use std::collections::HashMap;
 
 /// An index into a graph. Operands come before what uses them.
@@ -124,18 +125,18 @@ impl Graph {
     /// The node of each term of a formula, given those of its variables and the values of its constants.
     pub fn read(&mut self, formula: &Formula, variables: &[Id], constants: &[f64]) -> Vec<Id> {
         let mut ids: Vec<Id> = Vec::new();
-        for &(term, _) in &formula.terms {
-            let id = match term {
-                Term::Number(value) => self.number(value),
-                Term::Variable(index) => variables[index],
-                Term::Constant(index) => self.number(constants[index]),
-                Term::Add(a, b) => self.add(ids[a], ids[b]),
-                Term::Negate(a) => self.scale(-1.0, ids[a]),
-                Term::Multiply(a, b) => self.multiply(ids[a], ids[b]),
-                Term::Divide(a, b) => {
+        for &(operation, _) in &formula.operations {
+            let id = match operation {
+                Operation::Number(value) => self.number(value),
+                Operation::Symbol(Symbol::Variable(index)) => variables[index],
+                Operation::Symbol(Symbol::Constant(index)) => self.number(constants[index]),
+                Operation::Add(a, b) => self.add(ids[a], ids[b]),
+                Operation::Negate(a) => self.scale(-1.0, ids[a]),
+                Operation::Multiply(a, b) => self.multiply(ids[a], ids[b]),
+                Operation::Divide(a, b) => {
                     // A tape keeps a high power that has become large better than one that has become small.
-                    let inverse = match formula.terms[b].0 {
-                        Term::Power(base, exponent) => {
+                    let inverse = match formula.operations[b].0 {
+                        Operation::Power(base, exponent) => {
                             let negated = self.scale(-1.0, ids[exponent]);
                             self.power(ids[base], negated)
                         }
@@ -143,9 +144,9 @@ impl Graph {
                     };
                     self.multiply(ids[a], inverse)
                 }
-                Term::Power(a, b) => self.power(ids[a], ids[b]),
-                Term::Log(a) => self.log(ids[a]),
-                Term::Exp(a) => self.exp(ids[a]),
+                Operation::Power(a, b) => self.power(ids[a], ids[b]),
+                Operation::Log(a) => self.log(ids[a]),
+                Operation::Exp(a) => self.exp(ids[a]),
             };
             ids.push(id);
         }

@@ -7,7 +7,7 @@ mod presets;
 mod rest;
 mod tape;
 
-pub use formula::{Formula, Mistake, VARIABLES, is_free_name};
+pub use formula::{Formula, VARIABLES, is_free_name};
 pub use presets::{PRESETS, Preset};
 pub use rest::Rest;
 
@@ -15,6 +15,7 @@ use super::lanes::{Lanes, Mat3, across, matrix, three};
 use super::strain::Invariants;
 use super::svd::{Svd, compose};
 use super::{Energy, Modes};
+use crate::formula::ParseError;
 use graph::{Graph, Id};
 use tape::Tape;
 
@@ -35,10 +36,10 @@ pub struct Typed {
 
 impl Typed {
     /// `value_of` gives each constant by its name in lower case.
-    pub fn new(formula: &Formula, value_of: impl Fn(&str) -> Option<f64>) -> Result<Self, Mistake> {
+    pub fn new(formula: &Formula, value_of: impl Fn(&str) -> Option<f64>) -> Result<Self, ParseError> {
         let value = |(name, span): &(String, std::ops::Range<usize>)| {
-            let unknown = || Mistake::new(span.clone(), format!("`{name}` has no value"));
-            value_of(&name.to_lowercase()).ok_or_else(|| Mistake { unknown: Some(name.clone()), ..unknown() })
+            let unknown = || ParseError::new(span.clone(), format!("`{name}` has no value"));
+            value_of(&name.to_lowercase()).ok_or_else(|| ParseError { unknown: Some(name.clone()), ..unknown() })
         };
         let constants = formula.constants.iter().map(value).collect::<Result<Vec<_>, _>>()?;
 
@@ -48,11 +49,11 @@ impl Typed {
         let terms = graph.read(formula, &variables, &constants);
         if let Some(index) = terms.iter().position(|&id| !graph.rest(id).is_finite()) {
             let message = "this is not a finite number at rest, where I1 = I2 = 3 and J = s1 = s2 = s3 = 1";
-            return Err(Mistake::new(formula.terms[index].1.clone(), message));
+            return Err(ParseError::new(formula.operations[index].1.clone(), message));
         }
-        let (energy, whole) = (terms[formula.energy], formula.terms[formula.energy].1.clone());
+        let (energy, whole) = (terms[formula.energy], formula.operations[formula.energy].1.clone());
         if !s.iter().any(|&input| graph.needed(&[energy]).get(input) == Some(&true)) {
-            return Err(Mistake::new(
+            return Err(ParseError::new(
                 whole,
                 "this does not depend on the deformation: use I1, I2, J, or s1, s2 and s3",
             ));
@@ -61,7 +62,7 @@ impl Typed {
         let second = slopes.map(|slope| graph.gradient(slope, s));
         let outputs = [slopes, three!(k => second[k][k]), three!(k => second[across(k).0][across(k).1])];
         if outputs.as_flattened().iter().any(|&id| !graph.rest(id).is_finite()) {
-            return Err(Mistake::new(whole, "its stress or its stiffness is not a finite number at rest"));
+            return Err(ParseError::new(whole, "its stress or its stiffness is not a finite number at rest"));
         }
         let curvature = Tape::new(&graph, bytemuck::cast(outputs));
 
