@@ -176,7 +176,7 @@ fn solve(
         }
         for (solve, iterate) in iterates {
             let frame = Frame { bodies: vec![iterate.frame.clone()], ..empty.clone() };
-            let channel = scene.view.channel().filter(|channel| channel.field != crate::render::DIFFERENCE);
+            let channel = scene.view.channel().filter(|channel| channel.field != crate::frame::DIFFERENCE);
             let mut pane = Pane::new(Some(SOLVE_NAMES[solve].into()), frame, Bounds::EMPTY, channel)?;
             pane.reach = iterate.frame.state.skin().bounds.union(pane.paints[0].bounds);
             pane.reach = scene.view.corners.map_or(pane.reach, Bounds::of);

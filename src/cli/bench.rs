@@ -1,6 +1,6 @@
 //! `pliant bench`
 
-use super::say;
+use super::output::say;
 use crate::frame::figure;
 use crate::gpu::Gpu;
 use crate::spring::{MAX_POINTS, Rates, SLAB_DT};

@@ -1,6 +1,8 @@
 //! `pliant fit`
 
-use super::{Common, fit_curve, progress_bar, say};
+use super::common::Common;
+use super::fit_curve;
+use super::output::{progress_bar, say};
 use crate::body::Watch;
 use crate::frame::figure;
 use crate::scene::suggestion;

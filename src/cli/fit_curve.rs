@@ -1,6 +1,6 @@
 //! `pliant fit`, for the material of a finite-element body.
 
-use super::say;
+use super::output::say;
 use crate::frame::figure;
 use crate::scene::{BenchSpec, Part, Setup, value_of};
 use crate::study::Error;

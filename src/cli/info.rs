@@ -1,6 +1,6 @@
 //! `pliant info`
 
-use super::{pieces, say};
+use super::output::{pieces, say};
 use crate::frame::figure;
 use crate::mesh::read::{self, Kind};
 use crate::study::Error;

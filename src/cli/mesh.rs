@@ -1,6 +1,7 @@
 //! `pliant mesh`
 
-use super::{require_extension, say};
+use super::common::require_extension;
+use super::output::say;
 use crate::export::write_mesh;
 use crate::mesh::{fill, read};
 use crate::study::Error;

@@ -1,6 +1,7 @@
 //! `pliant render`
 
-use super::{Common, frame_number, progress_bar, say};
+use super::common::{Common, frame_number};
+use super::output::{progress_bar, say};
 use crate::export::{FilmFormat, check_writable, has_extension, write_png};
 use crate::study::{self, Error, Shot};
 use glam::UVec2;

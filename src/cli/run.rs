@@ -1,6 +1,7 @@
 //! `pliant run`
 
-use super::{Common, frame_number, pieces, progress_bar, say};
+use super::common::{Common, frame_number};
+use super::output::{pieces, progress_bar, say};
 use crate::frame::{Stepping, figure};
 use crate::study::{self, Error, RunOptions, Summary};
 use std::path::PathBuf;

@@ -1,8 +1,9 @@
 //! `pliant schema`
 
+use super::output::say;
 use crate::study::Error;
 
 pub fn main() -> Result<(), Error> {
-    super::say(format!("{:#}", crate::scene::schema()));
+    say(format!("{:#}", crate::scene::schema()));
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! `pliant sweep`
 
-use super::{Common, frame_number, progress_bar, say};
+use super::common::{Common, frame_number};
+use super::output::{progress_bar, say};
 use crate::study::{Error, Sweep, SweepOptions, Variation};
 use crate::sync::lock;
 use std::io::Write;

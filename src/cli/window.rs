@@ -1,6 +1,6 @@
 //! `pliant [SCENE]`
 
-use super::Common;
+use super::common::Common;
 use crate::app::{self, Opened};
 use crate::scene::gallery;
 use crate::study::{Error, Source};

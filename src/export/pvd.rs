@@ -1,6 +1,7 @@
 //! VTK's collection file: the list that plays a run in ParaView.
 
-use super::{cannot_write, replace};
+use super::cannot_write;
+use super::file::replace;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};

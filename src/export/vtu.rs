@@ -1,6 +1,6 @@
 //! VTK's XML grid: a body at one frame.
 
-use super::replace;
+use super::file::replace;
 use crate::frame::{Location, State};
 use crate::mesh::{CellKind, Mesh, Midpoints};
 use base64::prelude::BASE64_STANDARD;

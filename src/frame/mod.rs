@@ -1,5 +1,6 @@
 //! The immutable snapshot of a world. Drawing and export see only this, and know no solver.
 
+mod appearance;
 mod boundary;
 mod element;
 mod field;
@@ -10,6 +11,7 @@ mod refine;
 mod rigid;
 mod skin;
 
+pub use appearance::{Color, DIFFERENCE, Drawn};
 pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
 pub use element::ElementReading;
 pub use field::{Channel, Field, FieldInfo, Location, Nodes, Paint};

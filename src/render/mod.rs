@@ -21,54 +21,15 @@ pub use renderer::{Hit, Renderer};
 pub use scale::{ColorScale, Scales, round_step, series_color};
 pub use shape::region_color;
 
-use crate::frame::{BodyFrame, Channel, FieldInfo, Frame, HoldId, Location, Paint, TractionArrow};
+use crate::frame::{BodyFrame, Channel, Color, DIFFERENCE, Drawn, FieldInfo, Frame, HoldId, Paint, TractionArrow};
 use crate::mesh::Bounds;
 use glam::{DVec2, DVec3, UVec2};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
 pub const PIN_COLOR: [u8; 4] = [232, 72, 104, 255];
 pub const HANDLE_COLOR: [u8; 4] = [255, 146, 28, 255];
 
 fn hold_color(id: HoldId) -> [u8; 4] {
     if matches!(id, HoldId::Pin(_)) { PIN_COLOR } else { HANDLE_COLOR }
-}
-
-/// How far each point is from where the first pane has it. No solver gives this field: a comparison paints it.
-pub const DIFFERENCE: FieldInfo = FieldInfo::new("difference", "Distance from the first pane", "m", Location::Nodes, 1);
-
-/// Red, green and blue, written as `#rrggbb`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(try_from = "String", into = "String")]
-pub struct Color(pub [u8; 3]);
-
-impl TryFrom<String> for Color {
-    type Error = &'static str;
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let digits = text.strip_prefix('#').filter(|digits| digits.len() == 6);
-        let [_, red, green, blue] = digits
-            .and_then(|digits| u32::from_str_radix(digits, 16).ok())
-            .ok_or(r##"write a colour as "#rrggbb""##)?
-            .to_be_bytes();
-        Ok(Self([red, green, blue]))
-    }
-}
-
-impl From<Color> for String {
-    fn from(Color([red, green, blue]): Color) -> Self {
-        format!("#{red:02x}{green:02x}{blue:02x}")
-    }
-}
-
-/// What of a body is drawn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Drawn {
-    #[default]
-    Surface,
-    Points,
-    /// A line between each two corners of every cell, coloured by its strain.
-    Springs,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -1,7 +1,6 @@
 //! The test bench of a scene: which test it plots, and the measured curve that goes with it.
 
 use super::path::{Fault, KeyPath};
-use super::{MaterialSpec, Scene, Solver};
 use crate::material::bench::{Stress, Test};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,31 +54,5 @@ impl BenchSpec {
             true => Err(at.fault("give either `curve` or `points`")),
             false => Ok(()),
         }
-    }
-}
-
-/// A material that finite elements follow, and what is made of it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Part {
-    pub body: usize,
-    /// The body's name, or `body.region`.
-    pub name: String,
-    /// The table that has the key `material`.
-    pub at: KeyPath,
-    pub material: MaterialSpec,
-}
-
-impl Scene {
-    pub fn parts(&self) -> Vec<Part> {
-        let mut parts = Vec::new();
-        for (body, spec) in self.bodies.iter().enumerate().filter(|(_, spec)| spec.solver == Solver::Fem) {
-            let at = KeyPath::body(body);
-            parts.push(Part { body, name: spec.name.clone(), at: at.clone(), material: spec.material.clone() });
-            for (index, region) in spec.regions.iter().enumerate() {
-                let name = format!("{}.{}", spec.name, region.name.clone().unwrap_or_else(|| index.to_string()));
-                parts.push(Part { body, name, at: at.key("region").index(index), material: region.material.clone() });
-            }
-        }
-        parts
     }
 }

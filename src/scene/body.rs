@@ -1,14 +1,15 @@
 //! A body as a scene describes it.
 
-use super::{MaterialSpec, MeshSource, Placement, RegionSpec, Scale};
+use super::{
+    Elements, MaterialSpec, Meets, MeshSource, Mode, Placement, RegionSpec, Scale, Solver, unused_name, value_of,
+};
 use crate::bem;
 use crate::body::{Axes, LoadKey, Offset};
 use crate::contact::ContactSettings;
 use crate::fem::{Integrator, Method, Order};
-use crate::frame::{HoldId, Measurements};
+use crate::frame::{Color, HoldId, Measurements};
 use crate::mesh::{Key, Pose, Region, Selection};
 use crate::notation::{Either, Vector};
-use crate::render::Color;
 use crate::rigid::Reference;
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -16,47 +17,10 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::path::Path;
+use toml_edit::{InlineTable, Value};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Solver {
-    #[default]
-    Fem,
-    Spring,
-    Bem,
-    Rigid,
-}
-
-/// How the unknowns vary over an element. A solver that lacks the kind takes linear ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Elements {
-    /// For boundary elements.
-    Constant,
-    #[default]
-    Linear,
-    /// For finite elements.
-    Quadratic,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mode {
-    #[default]
-    Static,
-    Dynamic,
-}
-
-/// What a deformable body touches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Meets {
-    /// Colliders and other bodies.
-    #[default]
-    All,
-    Colliders,
-    Nothing,
-}
+/// How many times its body's Young's modulus a new region gets.
+const NEW_REGION_STIFFNESS: f64 = 10.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -340,6 +304,14 @@ impl BodySpec {
             None => fill(&mut self.damping, "damping"),
         }
         self.dt = self.dt.or(constants.get("dt").map(|dt| dt.min(frame_time)));
+    }
+
+    /// A new region of it, as a document has it. The region is stiffer than the body, so that it shows at once.
+    pub fn new_region(&self, select: &Selection) -> Value {
+        let material = InlineTable::from_iter([("young", NEW_REGION_STIFFNESS * self.material.young())]);
+        let name = unused_name("region", self.part_names());
+        let entries = [("name", name.into()), ("select", value_of(select)), ("material", Value::from(material))];
+        InlineTable::from_iter(entries).into()
     }
 
     /// The names of its pins, handles, loads, regions and gauges.

@@ -1,10 +1,8 @@
 //! What theory says, to be shown beside what was computed.
 
-use super::{Scene, tree};
-use crate::frame::{Formula, Frame, Measurements, figure};
+use crate::frame::{Formula, Measurements, figure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use toml_edit::Item;
 
 /// A result and its closed form. Both may name measurements, and numbers of the scene by their paths.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,7 +23,7 @@ impl ClosedForm {
         Ok([self.result.value(known)?, self.formula.value(known)?])
     }
 
-    fn sentence(&self, known: &Measurements) -> String {
+    pub(super) fn sentence(&self, known: &Measurements) -> String {
         let (label, law) = (&self.label, &self.law);
         let [result, theory] = match self.values(known) {
             Ok(values) => values,
@@ -43,31 +41,5 @@ impl ClosedForm {
             String::new()
         };
         format!("{label}: {}{gap}. {law}: {}", amount(result), amount(theory))
-    }
-}
-
-impl Scene {
-    /// Puts its own numbers into the formulas that name them.
-    pub(super) fn substitute_numbers(&mut self) {
-        let (mut forms, mut plots) = (std::mem::take(&mut self.closed_forms), std::mem::take(&mut self.plots));
-        let whole = std::cell::OnceCell::new();
-        let number = |name: &str| {
-            let whole = whole.get_or_init(|| Item::Value(tree::value_of(&*self)));
-            let value = self.value_at(whole, &tree::resolve(whole, name).ok()?)?;
-            value.as_float().or(value.as_integer().map(|whole| whole as f64))
-        };
-        let references = plots.iter_mut().flat_map(|plot| &mut plot.references).flat_map(|line| &mut line.y);
-        let sides = forms.iter_mut().flat_map(|form| [&mut form.result, &mut form.formula]);
-        sides.chain(references).for_each(|formula| formula.substitute(&number));
-        (self.closed_forms, self.plots) = (forms, plots);
-    }
-
-    /// A sentence for each closed form. A state that is no answer gets none.
-    pub fn readings(&self, frame: &Frame) -> Vec<String> {
-        if self.closed_forms.is_empty() || frame.bodies.iter().any(|body| !body.status.solved) {
-            return Vec::new();
-        }
-        let known = frame.measurements();
-        self.closed_forms.iter().map(|form| form.sentence(&known)).collect()
     }
 }

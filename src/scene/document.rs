@@ -156,7 +156,7 @@ impl Document {
         if let (Some("material"), Some(name)) = (material.last_key(), path.last_key())
             && MaterialSpec::CONSTANTS.contains(&name)
         {
-            let spec = super::region::to_convert(self.toml.as_item(), &material, name);
+            let spec = super::inherit::to_convert(self.toml.as_item(), &material, name);
             if let Some((partner, kept)) =
                 spec.and_then(|spec| Some((spec.partner(name), spec.constant(spec.partner(name))?)))
             {
@@ -288,7 +288,7 @@ impl Document {
             }
             let entries = self.variant_entries(index);
             let set = entries.iter().map(|(path, _, value)| (path.as_str(), value));
-            let label = Some(super::split::filled_in(variant.label.as_ref().unwrap_or(&variant.name), set));
+            let label = Some(super::label::filled_in(variant.label.as_ref().unwrap_or(&variant.name), set));
             let scene = document.scene()?;
             document.into_setup(Some(variant.name.clone()), label, scene)
         };

@@ -47,7 +47,7 @@ pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
     }
     check_numbers(toml.as_item(), &mut KeyPath::default())?;
     let mut toml = toml.clone();
-    super::region::inherit(toml.as_item_mut())?;
+    super::inherit::inherit(toml.as_item_mut())?;
     let mut scene: Scene = serde_path_to_error::deserialize(toml.into_deserializer()).map_err(|error| {
         let step = |segment: &Segment| match segment {
             Segment::Seq { index } => Some(Step::Index(*index)),

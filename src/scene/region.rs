@@ -1,15 +1,9 @@
 //! A part of a body that is made of another material. What its `material` leaves out is the body's.
 
-use super::path::{Fault, KeyPath};
-use super::{BodySpec, MaterialSpec, tree, unused_name};
+use super::MaterialSpec;
 use crate::mesh::Selection;
 use schemars::JsonSchema;
-use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
-use toml_edit::{InlineTable, Item, Value};
-
-/// How many times its body's Young's modulus a new region gets.
-const STARTER_STIFFNESS: f64 = 10.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -28,73 +22,4 @@ impl RegionSpec {
     pub fn title(&self, index: usize) -> String {
         self.label.clone().or(self.name.clone()).unwrap_or_else(|| format!("region {index}"))
     }
-
-    /// A new region of `body`, as a document has it. It is stiffer than the body, so that it shows at once.
-    pub fn starter(body: &BodySpec, select: &Selection) -> Value {
-        let material = InlineTable::from_iter([("young", STARTER_STIFFNESS * body.material.young())]);
-        let name = unused_name("region", body.part_names());
-        let entries = [("name", name.into()), ("select", tree::value_of(select)), ("material", Value::from(material))];
-        InlineTable::from_iter(entries).into()
-    }
-}
-
-/// The table at `path`, or an empty one if there is nothing. `None` if something else is there.
-fn table(root: &Item, path: &KeyPath) -> Option<InlineTable> {
-    let Some(item) = tree::get(root, path) else { return Some(InlineTable::new()) };
-    item.clone().into_value().ok()?.as_inline_table().cloned()
-}
-
-fn spec(table: InlineTable) -> Option<MaterialSpec> {
-    MaterialSpec::deserialize(Value::from(table).into_deserializer()).ok()
-}
-
-fn constants(table: &InlineTable) -> Vec<&'static str> {
-    MaterialSpec::CONSTANTS.into_iter().filter(|name| table.contains_key(name)).collect()
-}
-
-/// A region's material, at `path`, with what it takes from its body. `None` if either is malformed.
-fn inherited(root: &Item, path: &KeyPath) -> Option<InlineTable> {
-    let of_body = table(root, &path.parent().parent().parent().key("material"))?;
-    let (mut own, body) = (table(root, path)?, spec(of_body.clone())?);
-    let given = constants(&own);
-    if let [name] = given[..] {
-        own.insert(body.partner(name), body.constant(body.partner(name))?.into());
-    }
-    // Parameters go with the energy that they were written for.
-    let keeps_energy = !own.contains_key("energy");
-    for (key, value) in &of_body {
-        if (key == "params" && !keeps_energy) || (!given.is_empty() && MaterialSpec::CONSTANTS.contains(&key)) {
-            continue;
-        }
-        if let (Value::InlineTable(mine), Value::InlineTable(theirs)) = (own.get_or_insert(key, value.clone()), value) {
-            for (name, value) in theirs {
-                mine.get_or_insert(name, value.clone());
-            }
-        }
-    }
-    Some(own)
-}
-
-/// Writes into each region's material what it takes from its body.
-pub(super) fn inherit(root: &mut Item) -> Result<(), Fault> {
-    for body in (0..tree::entries(root.get("body")).count()).map(KeyPath::body) {
-        for index in 0..tree::entries(tree::get(root, &body.key("region"))).count() {
-            let path = body.key("region").index(index).key("material");
-            let is_table = tree::get(root, &path.parent()).is_some_and(Item::is_table_like);
-            if let Some(whole) = inherited(root, &path).filter(|_| is_table) {
-                tree::set(root, &path, whole.into()).map_err(|cause| path.fault(cause))?;
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The material at `path` whose pair must be converted to set the constant `name`, if there is one.
-pub(super) fn to_convert(root: &Item, path: &KeyPath, name: &str) -> Option<MaterialSpec> {
-    let own = table(root, path)?;
-    if path.parent().parent().last_key() != Some("region") {
-        return spec(own);
-    }
-    // A region with no other constant goes on following its body in the second.
-    constants(&own).iter().any(|given| *given != name).then(|| spec(inherited(root, path)?))?
 }

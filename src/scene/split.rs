@@ -1,9 +1,6 @@
 //! Turning one pane into several variants that differ in one thing, and naming them after it.
 
 use super::{Document, KeyPath, Setup, Solver, tree, value_of};
-use crate::fem::Integrator;
-use crate::frame::figure;
-use crate::material::Model;
 use toml_edit::{InlineTable, Value};
 
 /// The most panes of a split.
@@ -11,8 +8,6 @@ pub const MAX_SPLIT: usize = 6;
 
 /// So many boundary elements are ready in about as long as the other solvers are.
 const QUICK_FACES: i64 = 2000;
-
-const SOLVERS: [(Solver, &str); 3] = [(Solver::Fem, "FEM"), (Solver::Bem, "BEM"), (Solver::Spring, "Springs")];
 
 impl Setup {
     /// The document of this pane alone, with what its variant sets written in.
@@ -37,7 +32,8 @@ impl Setup {
 
     /// The body under finite elements, boundary elements and springs, its own solver first.
     pub fn split_by_solver(&self, body: usize) -> Result<Document, String> {
-        let (mut document, at, mut solvers) = (self.alone(), KeyPath::body(body), SOLVERS.map(|solver| solver.0));
+        let (mut document, at, mut solvers) =
+            (self.alone(), KeyPath::body(body), [Solver::Fem, Solver::Bem, Solver::Spring]);
         // Each solver counts other things and needs another step, so these stay with the one that they were meant for.
         let (spec, mut own) = (&self.scene.bodies[body], Vec::new());
         for path in ["resolution", "dt", "elements"].map(|key| at.key(key)) {
@@ -64,7 +60,7 @@ impl Document {
         let stem = value.as_str().map_or(path.rsplit('.').next().unwrap_or_default(), |word| word);
         let taken: Vec<String> =
             tree::entries(self.root().get("variant")).filter_map(tree::name_of).map(String::from).collect();
-        let name = match super::validate::is_name(stem) {
+        let name = match super::is_name(stem) {
             true if value.is_str() && !taken.iter().any(|name| name.eq_ignore_ascii_case(stem)) => stem.into(),
             is_name => super::unused_name(if is_name { stem } else { "pane" }, taken.iter()),
         };
@@ -73,28 +69,5 @@ impl Document {
         set.fmt();
         let entries: [(&str, Value); 3] = [("name", name.into()), ("label", label.into()), ("set", set.into())];
         self.push(&KeyPath::top("variant"), InlineTable::from_iter(entries).into())
-    }
-}
-
-/// A variant's label, with the value that it sets at a path in place of `{path}`.
-pub(super) fn filled_in<'a>(label: &str, set: impl Iterator<Item = (&'a str, &'a Value)>) -> String {
-    set.fold(label.into(), |label, (path, value)| label.replace(&format!("{{{path}}}"), &spoken(value)))
-}
-
-fn spoken(value: &Value) -> String {
-    let models = Model::ALL.iter().chain([&Model::Custom]).map(|model| (value_of(model), model.label()));
-    let integrators =
-        [(Integrator::Bdf2, "BDF2"), (Integrator::ImplicitEuler, "Implicit Euler"), (Integrator::Explicit, "Explicit")];
-    let integrators = integrators.map(|(integrator, label)| (value_of(&integrator), label));
-    let mut known = models.chain(integrators).chain(SOLVERS.iter().map(|(solver, label)| (value_of(solver), *label)));
-    match value {
-        Value::String(word) => {
-            let label = known.find(|(name, _)| name.as_str() == Some(word.value())).map(|known| known.1);
-            label.unwrap_or(word.value()).into()
-        }
-        Value::Integer(number) if number.value().unsigned_abs() < 100_000 => number.value().to_string(),
-        Value::Integer(number) => figure(*number.value() as f64),
-        Value::Float(number) => figure(*number.value()),
-        other => other.to_string().trim().into(),
     }
 }

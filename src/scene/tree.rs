@@ -127,7 +127,7 @@ pub fn spell(root: &Item, path: &KeyPath) -> String {
     let (mut words, mut here) = (Vec::new(), Some(root));
     for step in &path.0 {
         here = here.and_then(|item| child(item, step));
-        let name = here.and_then(name_of).filter(|name| super::validate::is_name(name));
+        let name = here.and_then(name_of).filter(|name| super::is_name(name));
         match (step, name) {
             (Step::Key(key), _) => words.push(key.clone()),
             (Step::Index(_), Some(name)) if words == ["body"] => words = vec![name.into()],

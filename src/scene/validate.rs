@@ -1,7 +1,7 @@
 //! The rules that a scene must keep, as far as they can be checked without its meshes.
 
 use super::path::{Fault, KeyPath, suggestion};
-use super::{BodySpec, HoldSpec, MAX_FRAMES, MeshSource, Scene, Solver, ViewSpec};
+use super::{BodySpec, HoldSpec, MAX_FRAMES, MeshSource, Scene, Solver, ViewSpec, is_name};
 use crate::fem::MAX_REGIONS;
 use crate::mesh::Key;
 use crate::spring::MAX_COLLIDERS;
@@ -16,18 +16,6 @@ const MAX_PARTS: usize = 10_000;
 
 /// The furthest that a key may turn, in degrees.
 const MAX_TURN: f64 = 14_400.0;
-
-/// Names go into file names, column headings and paths, so they hold nothing that those would act on.
-pub fn is_name(name: &str) -> bool {
-    let allowed = |letter: char| letter.is_alphanumeric() || letter == '-' || letter == '_';
-    (1..=100).contains(&name.len()) && name.chars().all(allowed) && !name.starts_with('-')
-}
-
-/// The first of `stem-1`, `stem-2` and so on that is not taken.
-pub fn unused_name<'a>(stem: &str, taken: impl Iterator<Item = &'a String>) -> String {
-    let taken: HashSet<String> = taken.map(|name| name.to_lowercase()).collect();
-    (1..).map(|number| format!("{stem}-{number}")).find(|name| !taken.contains(name)).unwrap_or_default()
-}
 
 /// Names that must differ, in letter case too, since some file systems ignore it.
 #[derive(Default)]

@@ -1,8 +1,8 @@
 //! Panes against one another: how far each is from the first, and all of them in one.
 
-use crate::frame::{BodyFrame, Nodes, Skin, State};
+use crate::frame::{BodyFrame, Color, Nodes, Skin, State};
 use crate::mesh::{Bvh, blend, signed_volume};
-use crate::render::{Color, Pane, series_color};
+use crate::render::{Pane, series_color};
 use crate::scene::ViewSpec;
 use glam::DVec3;
 use rayon::prelude::*;

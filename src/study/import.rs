@@ -13,17 +13,15 @@ use std::sync::Arc;
 const SAG: f64 = 0.03;
 
 /// What a mesh file does not say of itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Import {
-    /// The unit of length of a mesh file that is given as the scene
-    #[arg(long, value_enum, default_value = "m")]
+    /// Its unit of length.
     pub units: Units,
-    /// The axis of that file which points up
-    #[arg(long, value_enum, default_value = "y")]
+    /// Its axis that points up.
     pub up: Up,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Units {
     #[default]
     M,
@@ -32,7 +30,7 @@ pub enum Units {
     In,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Up {
     X,
     #[default]

@@ -4,8 +4,8 @@ use super::Error;
 use super::import::{Import, scene_for_mesh};
 use crate::export::has_extension;
 use crate::mesh::read;
-use crate::scene::{Document, gallery};
-use crate::world::Workshop;
+use crate::scene::{Document, Setup, gallery};
+use crate::world::{Workshop, World};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -59,4 +59,12 @@ pub fn open(source: &Source, assignments: &[String], workshop: &Arc<Workshop>) -
     };
     assignments.iter().try_for_each(|assignment| document.override_with(assignment)).map_err(Error::BadInput)?;
     Ok(document)
+}
+
+/// A world for each setup, not yet solved.
+pub fn worlds(setups: &[Setup], workshop: &Arc<Workshop>) -> Result<Vec<World>, Error> {
+    let build = |setup: &Setup| {
+        World::new(setup.scene.clone(), workshop.clone()).map_err(|fault| Error::explain(fault.into(), setup))
+    };
+    setups.iter().map(build).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::render::{Camera, Look, Pane, Renderer, Scales, Style, frame_all};
-use crate::scene::Setup;
+use crate::scene::{Setup, ViewSpec};
 use crate::world::{Command, Workshop, World};
 use glam::{DVec2, UVec2};
 use rayon::prelude::*;
@@ -20,6 +20,12 @@ pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
         readings: world.earlier_scene().unwrap_or(scene).readings(&frame),
         ..Pane::new(setup.label.clone(), frame, world.reach(), scene.view.channel())?
     })
+}
+
+/// The style that a scene asks for.
+pub fn style(view: &ViewSpec) -> Style {
+    let &ViewSpec { draw: drawn, wireframe, ghost, forces, trails, probe, .. } = view;
+    Style { drawn, wireframe, ghost, forces, trails, probe, ..Style::default() }
 }
 
 /// What to draw, and how.
@@ -50,7 +56,7 @@ impl Shot {
 
     pub(super) fn look(&self, setups: &[Setup], panes: &[Pane], scales: Scales) -> Look {
         let (view, size) = (&setups[0].scene.view, self.size.as_dvec2());
-        let style = Style { is_dark: self.is_dark, is_bare: self.is_bare, ..view.style() };
+        let style = Style { is_dark: self.is_dark, is_bare: self.is_bare, ..style(view) };
         let pixels_per_point = (size.x / 1100.0).min(size.y / 620.0).max(0.7);
         let room = size - DVec2::Y * style.legend_strip(panes, self.size, pixels_per_point);
         let camera = self.camera.unwrap_or_else(|| frame_all(panes, view.corners.is_none(), view.camera.into(), room));

@@ -13,7 +13,7 @@ use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 /// Where solvers that have a choice compute.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
     /// A real GPU for a large lattice, and otherwise the CPU
     #[default]

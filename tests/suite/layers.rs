@@ -1,7 +1,21 @@
-//! The imports of `src/` against the table of folders in `docs/architecture.md`.
+//! The imports of `src/`: against the table of folders in `docs/architecture.md`, and among its files.
 
+mod graph;
+mod tokens;
+
+use graph::Graph;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tokens::Names;
+
+/// The folders whose files are checked for cycles.
+const ACYCLIC_FOLDERS: [&str; 6] = ["app", "cli", "study", "scene", "export", "mesh"];
+
+/// Crates that only one folder may use.
+const CONFINED_CRATES: [(&str, &str); 4] = [("egui", "app"), ("eframe", "app"), ("egui_plot", "app"), ("clap", "cli")];
+
+/// Imports that the table would allow. A scene is read and simulated without the renderer.
+const FORBIDDEN: [(&str, &str); 2] = [("scene", "render"), ("world", "render")];
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -14,69 +28,88 @@ fn rows() -> BTreeMap<String, usize> {
     let mut rows = BTreeMap::new();
     for (row, line) in table.take_while(|line| line.starts_with('|')).enumerate() {
         let names = line.split('|').nth(1).unwrap().split('`').skip(1).step_by(2);
-        rows.extend(names.map(|name| (first_word(name).to_string(), row)));
+        rows.extend(names.map(|name| (folder_of(name).to_string(), row)));
     }
     rows
 }
 
-fn first_word(text: &str) -> &str {
-    text.trim_start().split(|letter: char| !(letter.is_alphanumeric() || letter == '_')).next().unwrap()
+/// The top module that a file belongs to.
+fn folder_of(file: &str) -> &str {
+    file.split(['/', '.']).next().unwrap()
 }
 
-/// Each file at or below `path`, with its code less the comments.
-fn sources(path: PathBuf) -> Vec<(PathBuf, String)> {
-    if path.is_dir() {
-        return path.read_dir().unwrap().flat_map(|entry| sources(entry.unwrap().path())).collect();
+fn files_at(path: PathBuf) -> Vec<PathBuf> {
+    match path.read_dir() {
+        Ok(entries) => entries.flat_map(|entry| files_at(entry.unwrap().path())).collect(),
+        Err(_) => Vec::from_iter(Some(path).filter(|path| path.extension() == Some("rs".as_ref()))),
     }
-    if path.extension().is_none_or(|extension| extension != "rs") {
-        return Vec::new();
-    }
-    let text = std::fs::read_to_string(&path).unwrap();
-    let lines: Vec<&str> = text.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-    vec![(path, lines.join("\n"))]
 }
 
-/// The modules that follow `crate::`, alone or in braces.
-fn imports(code: &str) -> Vec<&str> {
-    let mut modules = Vec::new();
-    for path in code.split("crate::").skip(1) {
-        modules.push(first_word(path));
-        let mut depth = 0;
-        for (at, letter) in path.char_indices() {
-            depth += i32::from(letter == '{') - i32::from(letter == '}');
-            match (depth, letter) {
-                (0, _) => break,
-                (1, '{' | ',') => modules.push(first_word(&path[at + 1..])),
-                _ => {}
-            }
-        }
-    }
-    modules.retain(|module| !module.is_empty());
-    modules
-}
-
-#[test]
-fn imports_are_found_in_paths_and_in_braces() {
-    assert_eq!(imports("use crate::{a::{x, y}, b,\n}; fn f() { crate::c::g(d, e) }"), ["a", "b", "c"]);
+/// The text of each file of the library, by its path below `src/`.
+fn sources() -> BTreeMap<String, String> {
+    let src = root().join("src");
+    let name = |path: &Path| path.strip_prefix(&src).unwrap().to_str().unwrap().replace('\\', "/");
+    let files = files_at(src.clone()).into_iter().filter(|path| name(path) != "main.rs");
+    files.map(|path| (name(&path), std::fs::read_to_string(&path).unwrap())).collect()
 }
 
 #[test]
 fn each_folder_imports_only_from_rows_below_its_own() {
-    let (rows, src) = (rows(), root().join("src"));
-    let mut faults = Vec::new();
-    for (path, code) in sources(src.clone()) {
-        let file = path.strip_prefix(&src).unwrap().to_str().unwrap();
-        let own = first_word(file);
-        if ["lib", "main"].contains(&own) {
-            continue;
-        }
+    let rows = rows();
+    let mut errors = Vec::new();
+    for (file, text) in sources().iter().filter(|(file, _)| *file != "lib.rs") {
+        let own = folder_of(file);
         let row = rows.get(own).unwrap_or_else(|| panic!("`{own}` has no row in docs/architecture.md"));
-        let is_allowed = |module: &&str| *module == own || rows.get(*module).is_some_and(|other| other > row);
-        let wrong = imports(&code).into_iter().filter(|module| !is_allowed(module));
-        faults.extend(wrong.map(|module| format!("{file} imports {module}")));
-        if own != "app" && ["egui::", "eframe::"].iter().any(|name| code.contains(name)) {
-            faults.push(format!("{file} knows egui"));
+        let is_below = |other: &str| rows.get(other).is_some_and(|other| other > row);
+        let names = Names::of(text);
+        for path in names.imports.iter().map(|import| &import.path).chain(&names.paths) {
+            match path[..] {
+                ["crate", other, ..] if other != own && (!is_below(other) || FORBIDDEN.contains(&(own, other))) => {
+                    errors.push(format!("{file} imports {other}"));
+                }
+                [other, _, ..] if CONFINED_CRATES.iter().any(|&(name, folder)| name == other && folder != own) => {
+                    errors.push(format!("{file} uses {other}"));
+                }
+                _ => {}
+            }
         }
     }
-    assert!(faults.is_empty(), "{faults:#?}");
+    assert!(errors.is_empty(), "{errors:#?}");
+}
+
+#[test]
+fn no_files_import_each_other_in_a_circle() {
+    let sources = sources();
+    let graph = Graph::of(sources.iter().map(|(file, text)| (file.as_str(), text.as_str())));
+    assert!(graph.0["cli/run.rs"].contains("study/run.rs"), "the graph lacks a known use");
+    let cycles = graph.cycles().into_iter().filter(|cycle| ACYCLIC_FOLDERS.contains(&folder_of(cycle[0])));
+    let cycles: Vec<String> = cycles.map(|cycle| cycle.join(" -> ")).collect();
+    assert!(cycles.is_empty(), "{cycles:#?}");
+}
+
+#[test]
+fn cycles_are_found_through_re_exports_and_not_in_text_or_tests() {
+    let cycles = |parent: &str, first: &str, second: &str| {
+        let parent = format!("mod first; mod second; pub use first::{{First, first}}; use second::Second; {parent}");
+        let files = [("lib.rs", "mod a;"), ("a/mod.rs", &parent), ("a/first.rs", first), ("a/second.rs", second)];
+        Vec::from_iter(Graph::of(files).cycles().iter().map(|cycle| cycle.join(" ")))
+    };
+    let first = "use super::Second; pub struct First(Second);";
+    for second in [
+        "use super::First; pub struct Second(Box<First>);",
+        "use crate::{a::{self as outer,}}; fn f() { outer::first() }",
+        "fn f<'a>(_: &'a str) { g('\"', ..crate::a::first::First::new()) }",
+        "use super::first::*;",
+    ] {
+        assert_eq!(cycles("", first, second), ["a/first.rs a/second.rs"], "{second}");
+    }
+    for second in [
+        "// super::First\nconst A: &str = \"\\\" super::First\"; const B: &str = r#\"\" super::First\"#;",
+        "#[cfg(test)] mod tests { use crate::a::First; fn f() { First::new() } }",
+        "use other::First; fn f(first: First) { first.first() }",
+    ] {
+        assert!(cycles("", first, second).is_empty(), "{second}");
+    }
+    assert_eq!(cycles("fn f() -> First {}", "fn g() { super::f() }", ""), ["a/first.rs a/mod.rs"]);
+    assert!(cycles("fn f() {}", "fn g() { super::f() }", "").is_empty());
 }

@@ -33,8 +33,10 @@ impl Picture {
         let (panes, mut scales) = ([study::pane(&world, &setup).unwrap()], Scales::default());
         scales.follow(&panes);
         let camera = frame_all(&panes, true, setup.scene.view.camera.into(), SIZE.as_dvec2());
-        let (look, mut renderer) =
-            (Look { camera, style: setup.scene.view.style(), scales, pixels_per_point: 0.7 }, Renderer::new(gpu));
+        let (look, mut renderer) = (
+            Look { camera, style: pliant::study::style(&setup.scene.view), scales, pixels_per_point: 0.7 },
+            Renderer::new(gpu),
+        );
         renderer.draw(&panes, &look, SIZE);
         let [pane] = panes;
         Self { pixels: renderer.read().unwrap(), renderer, pane, look, tile: Tile::grid(SIZE.as_dvec2(), 1)[0] }

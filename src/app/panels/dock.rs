@@ -5,7 +5,7 @@ use crate::app::chart::{Chart, Line};
 use crate::app::newton::{NewtonView, SOLVE_NAMES};
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, Change, UiState};
-use crate::render::DIFFERENCE;
+use crate::frame::DIFFERENCE;
 use crate::scene::{KeyPath, PlotSpec, Solver};
 use eframe::egui::{self, Align, Layout, Panel, Ui};
 use lucide_icons::Icon;

@@ -6,7 +6,7 @@ use crate::app::{Action, Change, Tool, UiState};
 use crate::fem::Order;
 use crate::mesh::{Region, Side};
 use crate::render::region_color;
-use crate::scene::{Elements, RegionSpec};
+use crate::scene::Elements;
 use eframe::egui::{self, Color32, RichText, Ui};
 use lucide_icons::Icon;
 
@@ -76,7 +76,7 @@ fn additions_ui(ui: &mut Ui, state: UiState, form: &mut Form) -> bool {
         });
     }
     let Some(part) = part else { return is_painted };
-    form.change(Change::Push(form.at.key("region"), RegionSpec::starter(state.body(), &part.into())));
+    form.change(Change::Push(form.at.key("region"), state.body().new_region(&part.into())));
     true
 }
 

@@ -117,7 +117,7 @@ fn color_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
             fields.push(*field);
         }
     }
-    fields.extend((state.report.panes.len() > 1).then_some(crate::render::DIFFERENCE));
+    fields.extend((state.report.panes.len() > 1).then_some(crate::frame::DIFFERENCE));
     let present = view.channel().map_or("Plain colour".into(), |channel| channel.label());
     let menu = ui.menu_button(with_icon(Icon::Palette, &present), |ui| {
         let mut offer = |ui: &mut Ui, name: String, label: &str| {

@@ -5,7 +5,7 @@ use super::stroke::Stroke;
 use crate::app::{Action, Change, Tool, UiState};
 use crate::frame::BodyFrame;
 use crate::mesh::{Region, Selection, tidy};
-use crate::scene::{KeyPath, RegionSpec};
+use crate::scene::KeyPath;
 use glam::DVec3;
 
 /// Adds the elements under the stroke to region `index` of the body in focus, which may be a new one.
@@ -25,7 +25,7 @@ pub fn finish(
     let part = Selection::covering(&centroids, &chosen);
     let anchored = |part: Selection| part.or_nearest(tidy(first, body.state.skin().bounds.diagonal()));
     let Some(region) = spec.regions.get(index) else {
-        return (!erases).then(|| vec![Change::Push(list, RegionSpec::starter(spec, &anchored(part))).into()]);
+        return (!erases).then(|| vec![Change::Push(list, spec.new_region(&anchored(part))).into()]);
     };
     let mut select = region.select.clone();
     select.0.extend(if erases { vec![Region { except: Some(part), ..Region::default() }] } else { part.0 });

@@ -6,6 +6,7 @@ use crate::app::{Action, Tool, UiState, theme};
 use crate::gpu::Gpu;
 use crate::render::{Camera, Look, Pane, Renderer, Scales, Style, Tile, frame_all};
 use crate::scene::{ColliderShape, Solver};
+use crate::study;
 use eframe::egui::{self, Pos2, Rect, Ui};
 use eframe::egui_wgpu::RenderState;
 use glam::{DVec2, DVec3, UVec2};
@@ -99,7 +100,7 @@ impl Viewport {
             ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, "Preparing the scene", font, colors.faint);
             return;
         }
-        let style = Style { is_dark: theme::is_dark(ui), ..state.scene().view.style() };
+        let style = Style { is_dark: theme::is_dark(ui), ..study::style(&state.scene().view) };
         let pixels_per_point = f64::from(ui.pixels_per_point());
         let pixels = (size * pixels_per_point).round().as_uvec2().max(UVec2::splat(16));
         let strip = style.legend_strip(panes, pixels, pixels_per_point) / pixels_per_point;

@@ -1,6 +1,6 @@
 //! A GIF that loops. One palette serves the whole film, so nothing flickers, and a frame holds only what has changed.
 
-use super::Film;
+use super::encoder::FilmEncoder;
 use color_quant::NeuQuant;
 use rayon::prelude::*;
 
@@ -40,7 +40,7 @@ impl Gif {
     }
 }
 
-impl Film for Gif {
+impl FilmEncoder for Gif {
     fn add(&mut self, pixels: &[u8], time: f64, until: f64) -> Result<(), String> {
         let mut indices = vec![UNCHANGED; self.shown.len()];
         let rows = (

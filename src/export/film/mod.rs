@@ -1,23 +1,16 @@
 //! Pictures to films, with no program from outside.
 
+mod encoder;
 mod gif;
 mod mp4;
 
+use encoder::FilmEncoder;
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FilmFormat {
     Gif,
     Mp4,
-}
-
-/// Takes pictures in order, each as rows of RGBA.
-pub trait Film: Send {
-    /// The picture shows from `time` until `until`, in seconds.
-    fn add(&mut self, pixels: &[u8], time: f64, until: f64) -> Result<(), String>;
-
-    /// The whole file.
-    fn finish(self: Box<Self>) -> Result<Vec<u8>, String>;
 }
 
 impl FilmFormat {
@@ -50,7 +43,7 @@ impl FilmFormat {
         size: [u32; 2],
         fps: f64,
         samples: impl Iterator<Item = Result<Vec<u8>, String>>,
-    ) -> Result<Box<dyn Film>, String> {
+    ) -> Result<Box<dyn FilmEncoder>, String> {
         Ok(match self {
             Self::Gif => Box::new(gif::Gif::new(size, samples)?),
             Self::Mp4 => Box::new(mp4::Mp4::new(size, fps)?),

@@ -1,6 +1,6 @@
 //! H.264 in an MP4 file, which browsers and slide programs play.
 
-use super::Film;
+use super::encoder::FilmEncoder;
 use muxide::api::{Muxer, MuxerBuilder, VideoCodec};
 use openh264::encoder::{
     Encoder, EncoderConfig, FrameType, IntraFramePeriod, Level, MatrixCoefficients, QpRange, RateControlMode, VuiConfig,
@@ -69,7 +69,7 @@ impl Mp4 {
     }
 }
 
-impl Film for Mp4 {
+impl FilmEncoder for Mp4 {
     fn add(&mut self, pixels: &[u8], time: f64, _: f64) -> Result<(), String> {
         let picture = YUVBuffer::from_rgba8_source(RgbaSliceU8::new(pixels, self.size));
         let coded = self.encoder.encode(&picture).map_err(|cause| cause.to_string())?;

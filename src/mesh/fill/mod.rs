@@ -7,6 +7,7 @@ mod carry;
 mod faces;
 mod part;
 mod polish;
+mod side;
 mod stuff;
 mod thin;
 

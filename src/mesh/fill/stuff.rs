@@ -2,6 +2,7 @@
 
 use super::faces::quality;
 use super::part::Part;
+use super::side::Side;
 use super::thin::Shell;
 use crate::mesh::clean::cone;
 use crate::mesh::lattice::Lattice;
@@ -22,22 +23,6 @@ const MAX_NODES: f64 = 3e7;
 const LEAST_QUALITY: f64 = 0.25;
 /// How often nodes are pinned and the surface is cut anew.
 const MAX_REPAIRS: usize = 4;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    Outside,
-    /// Moved onto the surface.
-    On,
-    Inside,
-    /// Held inside, with room around it, wherever the surface is.
-    Pinned,
-}
-
-impl Side {
-    pub fn is_in(self) -> bool {
-        matches!(self, Self::Inside | Self::Pinned)
-    }
-}
 
 /// A corner of a tetrahedron. Quadrilaterals are cut from their least corner, which this order makes the best one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -4,7 +4,7 @@
 //! share faces. So pinning the nodes nearest to a part gives it a solid, connected body, however thin it is.
 
 use super::part::Part;
-use super::stuff::Side;
+use super::side::Side;
 use crate::mesh::lattice::Lattice;
 use crate::mesh::topology::Partition;
 use foldhash::fast::FixedState;

@@ -1,6 +1,6 @@
 //! What a mesh file holds, after the clean-up.
 
-use super::read_with_census;
+use super::formats::read_with_census;
 use crate::mesh::CellKind;
 use serde::Serialize;
 use std::path::Path;

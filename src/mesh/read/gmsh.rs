@@ -1,9 +1,8 @@
 //! Gmsh 1, 2.2 and 4.1, text and binary. Physical groups become groups of points.
 
-use super::group_name;
 use super::input::{Input, Number, name, quoted};
 use super::source::Source;
-use super::tags::Tags;
+use super::tags::{Tags, group_name};
 use crate::mesh::{Element, RawMesh, member};
 use std::collections::{BTreeMap, HashMap};
 

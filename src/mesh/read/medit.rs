@@ -1,8 +1,8 @@
 //! Medit's `.mesh` text. A reference other than 0 becomes a group: `vertex-1`, `edge-1`, `surface-1` or `volume-1`.
 
-use super::group_name;
 use super::input::{Input, Number, coordinate, quoted};
 use super::source::Source;
+use super::tags::group_name;
 use crate::mesh::{Element, RawMesh, member};
 use glam::DVec3;
 use std::collections::BTreeMap;

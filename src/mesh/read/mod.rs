@@ -1,7 +1,8 @@
-//! Mesh files. A format is one file here and one row of `FORMATS`.
+//! Mesh files. A format is one file here and one row of `formats::FORMATS`.
 
 mod abaqus;
 mod facts;
+mod formats;
 mod gmsh;
 mod input;
 mod medit;
@@ -16,88 +17,5 @@ mod vega;
 mod vtk;
 
 pub use facts::{Facts, Kind, describe};
-
-use super::clean::Census;
-use super::{Mesh, RawMesh};
-use source::Source;
-use std::path::{Path, PathBuf};
-
-/// The largest file that is read.
-pub const MAX_BYTES: u64 = 1 << 30;
-
-type Reader = fn(&[u8], &Source) -> Result<RawMesh, String>;
-
-/// Each extension, with its reader.
-const FORMATS: [(&str, Reader); 13] = [
-    ("msh", gmsh::read),
-    ("vtk", vtk::read),
-    ("vtu", vtk::xml::read),
-    ("vtp", vtk::xml::read),
-    ("mesh", medit::read),
-    ("node", tetgen::read_from_nodes),
-    ("ele", tetgen::read_from_elements),
-    ("inp", abaqus::read),
-    ("veg", vega::read),
-    ("obj", obj::read),
-    ("stl", stl::read),
-    ("ply", ply::read),
-    ("off", off::read),
-];
-
-pub fn extensions() -> impl Iterator<Item = &'static str> {
-    FORMATS.iter().map(|format| format.0)
-}
-
-fn reader(path: &Path) -> Option<Reader> {
-    let extension = path.extension()?;
-    FORMATS.iter().find(|format| extension.eq_ignore_ascii_case(format.0)).map(|format| format.1)
-}
-
-/// Whether the name ends as a mesh file's does.
-pub fn is_mesh(path: &Path) -> bool {
-    reader(path).is_some()
-}
-
-/// Reads and cleans a mesh of triangles or tetrahedra. An error names the file, the place and the cause.
-pub fn read(path: &Path) -> Result<Mesh, String> {
-    read_with_census(path).map(|(mesh, _)| mesh)
-}
-
-/// The files that a mesh is read from: this one, then its partner or its includes, as far as any error.
-pub fn files(path: &Path) -> Vec<PathBuf> {
-    let source = Source::new(path);
-    drop(source.load(path).map(|bytes| reader(path).map(|reader| reader(&bytes, &source))));
-    source.files.into_inner()
-}
-
-/// A group of this dimension, in a format that numbers each dimension's groups by themselves.
-fn group_name(dimension: u8, name: impl std::fmt::Display) -> String {
-    format!("{}-{name}", ["vertex", "edge", "surface", "volume"][usize::from(dimension)])
-}
-
-fn read_with_census(path: &Path) -> Result<(Mesh, Census), String> {
-    let load = || {
-        let formats = || extensions().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(", ");
-        let reader = reader(path).ok_or_else(|| format!("unknown kind of mesh file; Pliant reads {}", formats()))?;
-        let source = Source::new(path);
-        let raw = reader(&source.load(path)?, &source)?;
-        raw.clean_with_census()
-    };
-    load().map_err(|cause: String| format!("{}: {cause}", path.display()))
-}
-
-/// The contents of a regular file of at most `limit` bytes.
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
-    let describe = |error: std::io::Error| match error.kind() {
-        std::io::ErrorKind::NotFound => "there is no such file".to_string(),
-        _ => error.to_string(),
-    };
-    let facts = std::fs::metadata(path).map_err(describe)?;
-    if !facts.is_file() {
-        return Err("this is not a file".into());
-    }
-    if facts.len() > limit {
-        return Err(format!("the file has {} MB, and the limit is {} MB", facts.len().div_ceil(1 << 20), limit >> 20));
-    }
-    std::fs::read(path).map_err(describe)
-}
+pub use formats::{extensions, files, is_mesh, read};
+pub use source::{MAX_BYTES, read_bytes};

@@ -1,10 +1,11 @@
 //! A file that is being read, the other files that it names, and the memory that all of them may unfold into.
 
 use super::input::Input;
-use super::{MAX_BYTES, read_bytes};
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 
+/// The largest file that is read.
+pub const MAX_BYTES: u64 = 1 << 30;
 /// Compression, ranges, nested sets and copies may unfold into this many times the size of the files.
 const MAX_GROWTH: usize = 256;
 /// What even the smallest file may unfold into, and what not even the largest may pass, in bytes.
@@ -85,3 +86,19 @@ impl<'a> Source<'a> {
 
 /// The name of the file that a row includes, if it does.
 pub type Included = Result<Option<String>, String>;
+
+/// The contents of a regular file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+    let describe = |error: std::io::Error| match error.kind() {
+        std::io::ErrorKind::NotFound => "there is no such file".to_string(),
+        _ => error.to_string(),
+    };
+    let facts = std::fs::metadata(path).map_err(describe)?;
+    if !facts.is_file() {
+        return Err("this is not a file".into());
+    }
+    if facts.len() > limit {
+        return Err(format!("the file has {} MB, and the limit is {} MB", facts.len().div_ceil(1 << 20), limit >> 20));
+    }
+    std::fs::read(path).map_err(describe)
+}

@@ -1,4 +1,4 @@
-//! The numbers that a file gives its nodes or elements, in any order and with any gaps.
+//! The numbers that a file gives its nodes, elements and groups, in any order and with any gaps.
 
 use foldhash::fast::FixedState;
 use std::collections::HashMap;
@@ -41,4 +41,9 @@ impl Tags {
     pub fn node(&self, tag: i64) -> Result<u32, String> {
         self.find(tag).ok_or_else(|| format!("an element uses node {tag}, which is not listed"))
     }
+}
+
+/// The name of a group of this dimension, in a format that numbers each dimension's groups by themselves.
+pub fn group_name(dimension: u8, name: impl std::fmt::Display) -> String {
+    format!("{}-{name}", ["vertex", "edge", "surface", "volume"][usize::from(dimension)])
 }

@@ -1,7 +1,10 @@
 //! One run for each combination of some values, and one row for each run.
 
 mod fingerprint;
+mod options;
 mod table;
+
+pub use options::{SweepOptions, Variation};
 
 use super::Error;
 use crate::export::rows::{digits, text_cell};
@@ -16,51 +19,6 @@ use std::sync::{Arc, Mutex};
 use table::Table;
 
 const MAX_RUNS: usize = 1_000_000;
-
-/// A path, and the values that it takes in turn.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Variation {
-    pub path: String,
-    pub values: Vec<String>,
-}
-
-impl std::str::FromStr for Variation {
-    type Err = &'static str;
-
-    /// `PATH=A,B,C`, split at the commas that are outside brackets and quotes.
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (path, list) = text.split_once('=').ok_or("write it as PATH=A,B,C")?;
-        let (mut depth, mut quote) = (0, None);
-        let is_divide = |letter: char| {
-            match letter {
-                _ if quote.is_some() => quote = quote.filter(|&quote| quote != letter),
-                '"' | '\'' => quote = Some(letter),
-                '[' | '{' | '(' => depth += 1,
-                ']' | '}' | ')' => depth -= 1,
-                _ => return letter == ',' && depth == 0,
-            }
-            false
-        };
-        let values: Vec<String> = list.split(is_divide).map(|value| value.trim().into()).collect();
-        if depth != 0 || quote.is_some() {
-            Err("a bracket or a quote is not closed; a shell may need the whole of it in quotes")
-        } else if values.iter().any(String::is_empty) {
-            Err("a value is missing; write it as PATH=A,B,C, with no spaces")
-        } else {
-            Ok(Self { path: path.trim().into(), values })
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct SweepOptions {
-    pub variations: Vec<Variation>,
-    /// The last frame. Left out, each run's duration decides.
-    pub frames: Option<usize>,
-    pub out: PathBuf,
-    /// This process does part `[0]`, counted from 1, of `[1]`.
-    pub shard: [usize; 2],
-}
 
 /// A sweep that is ready to run.
 pub struct Sweep<'a> {

@@ -1,6 +1,6 @@
 //! Legacy `.vtk` up to version 5.1, text and binary: unstructured grids, structured grids and polygons.
 
-use super::{POLY_LINE, POLYGON, STRIP, add_cells};
+use super::cells::{POLY_LINE, POLYGON, STRIP, add_cells};
 use crate::mesh::read::input::{Input, Number, count, quoted, words};
 use crate::mesh::read::source::Source;
 use crate::mesh::{Element, RawMesh};

@@ -1,7 +1,7 @@
 //! VTK's XML: unstructured grids (`.vtu`) and polygons (`.vtp`), of any number of pieces.
 
 use super::array::{Encoded, Storage};
-use super::{POLYGON, STRIP, add_cells};
+use super::cells::{POLYGON, STRIP, add_cells};
 use crate::mesh::RawMesh;
 use crate::mesh::read::input::{CUT_SHORT, Input, Number, count, line_at, quoted};
 use crate::mesh::read::source::Source;

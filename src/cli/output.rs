@@ -1,0 +1,20 @@
+//! What the subcommands print with.
+
+use std::io::Write;
+
+/// A bar that shows on a terminal only, and clears itself.
+pub fn progress_bar(steps: usize) -> indicatif::ProgressBar {
+    let style =
+        indicatif::ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").expect("the template is valid");
+    indicatif::ProgressBar::new(steps as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// A count of connected pieces, in words.
+pub fn pieces(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "piece" } else { "pieces" })
+}
+
+/// Prints a line. A reader that has gone away, as `head` does, is no error.
+pub fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

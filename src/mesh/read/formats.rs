@@ -1,0 +1,63 @@
+//! Which reader takes which file.
+
+use super::source::Source;
+use super::{abaqus, gmsh, medit, obj, off, ply, stl, tetgen, vega, vtk};
+use crate::mesh::clean::Census;
+use crate::mesh::{Mesh, RawMesh};
+use std::path::{Path, PathBuf};
+
+type Reader = fn(&[u8], &Source) -> Result<RawMesh, String>;
+
+/// Each extension, with its reader.
+const FORMATS: [(&str, Reader); 13] = [
+    ("msh", gmsh::read),
+    ("vtk", vtk::read),
+    ("vtu", vtk::xml::read),
+    ("vtp", vtk::xml::read),
+    ("mesh", medit::read),
+    ("node", tetgen::read_from_nodes),
+    ("ele", tetgen::read_from_elements),
+    ("inp", abaqus::read),
+    ("veg", vega::read),
+    ("obj", obj::read),
+    ("stl", stl::read),
+    ("ply", ply::read),
+    ("off", off::read),
+];
+
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().map(|format| format.0)
+}
+
+fn reader(path: &Path) -> Option<Reader> {
+    let extension = path.extension()?;
+    FORMATS.iter().find(|format| extension.eq_ignore_ascii_case(format.0)).map(|format| format.1)
+}
+
+/// Whether the name ends as a mesh file's does.
+pub fn is_mesh(path: &Path) -> bool {
+    reader(path).is_some()
+}
+
+/// Reads and cleans a mesh of triangles or tetrahedra. An error names the file, the place and the cause.
+pub fn read(path: &Path) -> Result<Mesh, String> {
+    read_with_census(path).map(|(mesh, _)| mesh)
+}
+
+/// The files that a mesh is read from: this one, then its partner or its includes, as far as any error.
+pub fn files(path: &Path) -> Vec<PathBuf> {
+    let source = Source::new(path);
+    drop(source.load(path).map(|bytes| reader(path).map(|reader| reader(&bytes, &source))));
+    source.files.into_inner()
+}
+
+pub(super) fn read_with_census(path: &Path) -> Result<(Mesh, Census), String> {
+    let load = || {
+        let formats = || extensions().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(", ");
+        let reader = reader(path).ok_or_else(|| format!("unknown kind of mesh file; Pliant reads {}", formats()))?;
+        let source = Source::new(path);
+        let raw = reader(&source.load(path)?, &source)?;
+        raw.clean_with_census()
+    };
+    load().map_err(|cause: String| format!("{}: {cause}", path.display()))
+}

@@ -1,0 +1,45 @@
+//! The choice of a body's solver, and of how it solves.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Solver {
+    #[default]
+    Fem,
+    Spring,
+    Bem,
+    Rigid,
+}
+
+/// How the unknowns vary over an element. A solver that lacks the kind takes linear ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Elements {
+    /// For boundary elements.
+    Constant,
+    #[default]
+    Linear,
+    /// For finite elements.
+    Quadratic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    Static,
+    Dynamic,
+}
+
+/// What a deformable body touches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Meets {
+    /// Colliders and other bodies.
+    #[default]
+    All,
+    Colliders,
+    Nothing,
+}
