@@ -4,7 +4,7 @@
 
 use glam::{DQuat, DVec3};
 use pliant::bem::{BemBody, Elements, Parameters, Surface};
-use pliant::body::{Body, Conditions, Hold, Watch};
+use pliant::body::{Body, Conditions, Hold, Observer};
 use pliant::contact::{Collider, Placed, Solid};
 use pliant::frame::HoldId;
 use pliant::mesh::{Key, Mesh, Motion, Pose, Region, Selection, Side, sphere_surface};
@@ -19,7 +19,7 @@ const CONTACT_NODES: usize = 50;
 #[derive(Default)]
 struct Stopwatch(OnceLock<Instant>);
 
-impl Watch for Stopwatch {
+impl Observer for Stopwatch {
     fn preparing(&self, task: &str, _share: f64) {
         if task.starts_with("Factorising") {
             self.0.get_or_init(Instant::now);

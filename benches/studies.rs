@@ -4,7 +4,7 @@ use glam::UVec2;
 use pliant::export::FilmFormat;
 use pliant::scene::gallery;
 use pliant::study::{self, Shot, Sweep, SweepOptions, Variation};
-use pliant::world::Workshop;
+use pliant::world::ModelCache;
 use std::error::Error;
 use std::sync::Arc;
 use std::time::Instant;
@@ -21,12 +21,13 @@ fn sweep(runs: usize, triangles: usize) -> Result<f64, study::Error> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn films(size: UVec2, workshop: &Arc<Workshop>) -> Result<(), Box<dyn Error>> {
+fn films(size: UVec2, model_cache: &Arc<ModelCache>) -> Result<(), Box<dyn Error>> {
     const FRAMES: usize = 24;
     let setups = gallery::find("cantilever-swing")?.document().setups()?;
     let shot = |frame| Shot { frame, size, ..Shot::default() };
-    let (mut renderer, folder) = (shot(0).renderer(workshop)?, tempfile::tempdir()?);
-    let pictures = (0..FRAMES).map(|frame| study::picture(&setups, workshop, &mut renderer, &shot(frame), &|_| true));
+    let (mut renderer, folder) = (shot(0).renderer(model_cache)?, tempfile::tempdir()?);
+    let pictures =
+        (0..FRAMES).map(|frame| study::picture(&setups, model_cache, &mut renderer, &shot(frame), &|_| true));
     let pictures = pictures.collect::<Result<Vec<_>, _>>()?;
     for (format, name) in [(FilmFormat::Gif, "a.gif"), (FilmFormat::Mp4, "a.mp4")] {
         let each = |start: Instant| 1e3 * start.elapsed().as_secs_f64() / FRAMES as f64;
@@ -34,7 +35,7 @@ fn films(size: UVec2, workshop: &Arc<Workshop>) -> Result<(), Box<dyn Error>> {
         let mut film = format.start(size.into(), 1.0, pictures.iter().step_by(4).cloned().map(Ok))?;
         (0..).zip(&pictures).try_for_each(|(time, pixels)| film.add(pixels, time.into(), (time + 1).into()))?;
         let (kilobytes, encoding, start) = (film.finish()?.len() / FRAMES / 1000, each(start), Instant::now());
-        study::film(&setups, workshop, &shot(FRAMES - 1), &folder.path().join(name), &|_| true)?;
+        study::film(&setups, model_cache, &shot(FRAMES - 1), &folder.path().join(name), &|_| true)?;
         println!(
             "{format:?} of {size}, a frame: {kilobytes} kB, {encoding:.1} ms to encode, {:.1} ms in all",
             each(start)
@@ -50,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let threads = rayon::current_num_threads();
         println!("{runs} runs of {triangles} triangles: {alone:.2} s on one thread, {together:.2} s on {threads}");
     }
-    let workshop = Arc::new(Workshop::default());
-    println!("drawn by {}", workshop.gpu()?.info.name);
-    [[640, 360], [1280, 720], [1920, 1080]].into_iter().try_for_each(|size| films(size.into(), &workshop))
+    let model_cache = Arc::new(ModelCache::default());
+    println!("drawn by {}", model_cache.gpu()?.info.name);
+    [[640, 360], [1280, 720], [1920, 1080]].into_iter().try_for_each(|size| films(size.into(), &model_cache))
 }

@@ -7,6 +7,7 @@ pub mod app;
 pub mod bem;
 pub mod body;
 pub mod cli;
+pub mod collision;
 pub mod contact;
 pub mod export;
 pub mod fem;

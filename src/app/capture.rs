@@ -7,7 +7,7 @@ use super::{Action, UiState, theme};
 use crate::export::{FilmFormat, has_extension, write_obj, write_png, write_vtu};
 use crate::gpu::Gpu;
 use crate::study::{self, Progress, Shot};
-use crate::world::Workshop;
+use crate::world::ModelCache;
 use eframe::egui::{self, Context, Ui};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,8 +40,8 @@ impl Capture {
             return Ok(Self::start(path, context, move |file, _| write_png(file, size.into(), &pixels)));
         };
         let setups = state.session.revision().setups.clone();
-        let workshop = Arc::new(Workshop::new(state.report.backend));
-        workshop.share(gpu.clone());
+        let model_cache = Arc::new(ModelCache::new(state.report.backend));
+        model_cache.share(gpu.clone());
         let shot = Shot {
             frame: setups[0].scene.last_frame(),
             size: format.fit(size.into()).into(),
@@ -50,7 +50,7 @@ impl Capture {
             is_bare: false,
         };
         Ok(Self::start(path, context, move |file, progress| {
-            study::film(&setups, &workshop, &shot, file, progress).map_err(|error| error.to_string())
+            study::film(&setups, &model_cache, &shot, file, progress).map_err(|error| error.to_string())
         }))
     }
 

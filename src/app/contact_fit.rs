@@ -6,7 +6,7 @@ use crate::contact::ContactSettings;
 use crate::rigid::Fit;
 use crate::scene::{KeyPath, Scene, Setup};
 use crate::study;
-use crate::world::{Backend, Workshop};
+use crate::world::{Backend, ModelCache};
 use eframe::egui;
 use std::sync::Arc;
 
@@ -23,8 +23,9 @@ impl ContactFit {
     pub fn start(setup: Setup, pane: usize, body: usize, context: &egui::Context) -> Self {
         let name = setup.scene.bodies[body].name.clone();
         let task = Task::spawn("contact fit", context, move |reporter| {
-            let workshop = Arc::new(Workshop::new(Backend::Cpu));
-            study::fit(&setup, &workshop, &setup.scene.bodies[body].name, reporter).map_err(|error| error.to_string())
+            let model_cache = Arc::new(ModelCache::new(Backend::Cpu));
+            study::fit(&setup, &model_cache, &setup.scene.bodies[body].name, reporter)
+                .map_err(|error| error.to_string())
         });
         Self { pane, body: name, outcome: None, task }
     }

@@ -7,7 +7,7 @@ use crate::frame::{Frame, figure};
 use crate::mesh::Bounds;
 use crate::render::Pane;
 use crate::scene::{Scene, Solver};
-use crate::world::{Workshop, World};
+use crate::world::{ModelCache, World};
 use eframe::egui;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -83,7 +83,7 @@ impl NewtonView {
         scene: &Arc<Scene>,
         body: usize,
         time: f64,
-        workshop: &Arc<Workshop>,
+        model_cache: &Arc<ModelCache>,
         context: &egui::Context,
     ) {
         self.receive();
@@ -93,10 +93,10 @@ impl NewtonView {
         // During a drag, each solve gets as far as the iteration that is shown before the next one starts.
         if !self.problem.as_ref().is_some_and(is_same) && self.pending.is_none() {
             let problem = self.problem.insert(Problem { scene: scene.clone(), body, time }).clone();
-            let workshop = workshop.clone();
+            let model_cache = model_cache.clone();
             self.pending = Some(Default::default());
             self.task = Some(Task::stream("newton view", context, move |reporter| {
-                if let Err(cause) = solve(problem, workshop, reporter) {
+                if let Err(cause) = solve(problem, model_cache, reporter) {
                     reporter.send(Err(cause));
                 }
             }));
@@ -162,11 +162,11 @@ impl NewtonView {
 /// Iterates the two solves in turns, until they end or the task is cancelled.
 fn solve(
     problem: Problem,
-    workshop: Arc<Workshop>,
+    model_cache: Arc<ModelCache>,
     reporter: &Reporter<Result<Snapshot, String>>,
 ) -> Result<(), String> {
     let Problem { scene, body, time } = problem;
-    let world = World::new(scene.clone(), workshop).map_err(|error| error.message)?;
+    let world = World::new(scene.clone(), model_cache).map_err(|error| error.message)?;
     let mut solves = world.newton_walks(body, time)?;
     let empty = Frame { colliders: Default::default(), rigid: Default::default(), notes: Vec::new(), ..world.frame() };
     for number in 0.. {

@@ -4,7 +4,7 @@ use super::Focus;
 use crate::frame::HoldId;
 use crate::scene::{Document, KeyPath, Scene, Setup, value_of};
 use crate::study::{self, Error, Source};
-use crate::world::{Backend, Workshop, World};
+use crate::world::{Backend, ModelCache, World};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -54,29 +54,29 @@ pub struct Session {
 pub struct Opened {
     pub session: Session,
     pub worlds: Vec<World>,
-    pub workshop: Arc<Workshop>,
+    pub model_cache: Arc<ModelCache>,
 }
 
 impl Opened {
     pub fn new(source: Source, assignments: &[String]) -> Result<Self, Error> {
         // It starts on the CPU. The window hands over its GPU when it takes the scene.
-        let workshop = Arc::new(Workshop::new(Backend::Cpu));
-        let document = study::open(&source, assignments, &workshop)?;
-        let mut opened = Self::with(source, document, workshop)?;
+        let model_cache = Arc::new(ModelCache::new(Backend::Cpu));
+        let document = study::open(&source, assignments, &model_cache)?;
+        let mut opened = Self::with(source, document, model_cache)?;
         opened.session.assignments = assignments.into();
         Ok(opened)
     }
 
     /// A document that stands in for the source's own, and is in no file yet.
     pub(super) fn unsaved(source: Source, document: Document) -> Result<Self, Error> {
-        let mut opened = Self::with(source, document, Arc::new(Workshop::new(Backend::Cpu)))?;
+        let mut opened = Self::with(source, document, Arc::new(ModelCache::new(Backend::Cpu)))?;
         opened.session.saved = "".into();
         Ok(opened)
     }
 
-    fn with(source: Source, document: Document, workshop: Arc<Workshop>) -> Result<Self, Error> {
+    fn with(source: Source, document: Document, model_cache: Arc<ModelCache>) -> Result<Self, Error> {
         let now = Revision::of(document).map_err(Error::BadInput)?;
-        let worlds = study::worlds(&now.setups, &workshop)?;
+        let worlds = study::worlds(&now.setups, &model_cache)?;
         let session = Session {
             source,
             saved: now.text.clone(),
@@ -87,7 +87,7 @@ impl Opened {
             redo: Vec::new(),
             is_in_step: false,
         };
-        Ok(Self { session, worlds, workshop })
+        Ok(Self { session, worlds, model_cache })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Work on a background thread, which hands its results to the window and wakes it to take them.
 
-use crate::body::Watch;
+use crate::body::Observer;
 use crate::sync::lock;
 use eframe::egui;
 use std::collections::VecDeque;
@@ -115,7 +115,7 @@ impl<T> Reporter<T> {
     }
 }
 
-impl<T: Send> Watch for Reporter<T> {
+impl<T: Send> Observer for Reporter<T> {
     fn preparing(&self, _: &str, share: f64) {
         self.report_progress(share);
     }

@@ -33,9 +33,9 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(opened: Opened, gpu: &Gpu, backend: Backend, context: &egui::Context) -> Self {
-        let Opened { session, worlds, workshop } = opened;
-        workshop.share(gpu.clone());
-        let worker = Worker::start(session.revision().clone(), worlds, workshop, context);
+        let Opened { session, worlds, model_cache } = opened;
+        model_cache.share(gpu.clone());
+        let worker = Worker::start(session.revision().clone(), worlds, model_cache, context);
         worker.call(move |scheduler| scheduler.set_backend(backend));
         worker.call(|scheduler| scheduler.play(true));
         Self {
@@ -231,7 +231,7 @@ impl Workspace {
         }
         let time = self.time();
         let newton = self.newton.get_or_insert_default();
-        newton.update(&setup.scene, self.focus.body, time, self.worker.workshop(), &self.context);
+        newton.update(&setup.scene, self.focus.body, time, self.worker.model_cache(), &self.context);
         newton.present(&mut self.report);
     }
 }

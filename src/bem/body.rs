@@ -8,7 +8,7 @@ use super::placement::Placement;
 use super::solution::Solution;
 use super::solver::{Problem, Solver};
 use super::{Parameters, picture};
-use crate::body::{Body, Checkpoint, Conditions, Failure, Watch};
+use crate::body::{Body, Checkpoint, Conditions, Observer, SolveError};
 use crate::contact::Collider;
 use crate::frame::{BodyFrame, HoldId};
 use glam::DVec3;
@@ -80,12 +80,12 @@ impl BemBody {
         &mut self,
         id: HoldId,
         time: f64,
-        watch: &dyn Watch,
-    ) -> Result<Option<HandleResponse>, Failure> {
-        let solution = self.solve(time, watch)?;
+        observer: &dyn Observer,
+    ) -> Result<Option<HandleResponse>, SolveError> {
+        let solution = self.solve(time, observer)?;
         let mut solvers: Vec<&mut Solver> = self.solvers.iter_mut().flatten().collect();
         let hold = self.conditions.holds.iter().position(|hold| hold.id == id);
-        hold.map(|hold| HandleResponse::new(&solution, &mut solvers, hold, watch)).transpose()
+        hold.map(|hold| HandleResponse::new(&solution, &mut solvers, hold, observer)).transpose()
     }
 
     fn problem(&self, time: f64) -> Problem {
@@ -109,14 +109,16 @@ impl BemBody {
         }
     }
 
-    fn solve(&mut self, time: f64, watch: &dyn Watch) -> Result<Arc<Solution>, Failure> {
+    fn solve(&mut self, time: f64, observer: &dyn Observer) -> Result<Arc<Solution>, SolveError> {
         let problem = self.problem(time);
         self.model.pieces.iter().enumerate().try_for_each(|(index, piece)| problem.check_held(index, piece))?;
         let before = self.solution.as_ref().filter(|solution| solution.model.is_cut_like(&self.model));
         let (mut pieces, untouched) = (Vec::with_capacity(self.solvers.len()), Touching::default());
         for (index, (slot, piece)) in self.solvers.iter_mut().zip(&self.model.pieces).enumerate() {
             let touches = before.map_or(&untouched, |solution| &solution.pieces[index].touching);
-            pieces.push(Solver::prepare(slot, &problem, index, piece, watch)?.solve(&problem, index, touches, watch)?);
+            pieces.push(
+                Solver::prepare(slot, &problem, index, piece, observer)?.solve(&problem, index, touches, observer)?,
+            );
         }
         let unchanged =
             before.filter(|old| old.pieces.iter().zip(&pieces).all(|(a, b)| Arc::ptr_eq(&a.picture, &b.picture)));
@@ -137,8 +139,8 @@ impl Body for BemBody {
         false
     }
 
-    fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure> {
-        self.solve(time, watch).map(drop)
+    fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
+        self.solve(time, observer).map(drop)
     }
 
     fn work_ahead(&mut self) -> Option<f64> {

@@ -7,7 +7,7 @@
 use super::piece::Piece;
 use super::reference::Reference;
 use super::response::{Green, Response};
-use crate::body::{Failure, Watch};
+use crate::body::{Observer, SolveError};
 use faer::linalg::solvers::{PartialPivLu, Solve};
 use faer::{Col, Mat};
 use glam::DVec3;
@@ -82,7 +82,7 @@ pub struct Capacitance {
 }
 
 impl Capacitance {
-    pub fn new(reference: &mut Reference, ties: Vec<Tie>, watch: &dyn Watch) -> Result<Self, Failure> {
+    pub fn new(reference: &mut Reference, ties: Vec<Tie>, observer: &dyn Observer) -> Result<Self, SolveError> {
         let layout = reference.layout.clone();
         let (mut driving, mut equations) = (Vec::new(), Vec::new());
         for (index, &Tie { row, compliance }) in ties.iter().enumerate() {
@@ -95,7 +95,7 @@ impl Capacitance {
         let pinned_rows = layout.anchor.sites.iter().flat_map(|&site| rows_of(site));
         let released = pinned_rows.filter(|row| ties.binary_search_by_key(row, |tie| tie.row).is_err());
         equations.extend(released.map(|row| Equation { row, own: 0.0, other: 1.0, tie: None }));
-        reference.require(equations.iter().map(|equation| site_of(equation.row)), watch)?;
+        reference.require(equations.iter().map(|equation| site_of(equation.row)), observer)?;
 
         let free_motions = RigidMotion::left_free(&layout.piece, ties.iter().map(|tie| tie.row));
         let count = equations.len();
@@ -126,14 +126,14 @@ impl Capacitance {
         targets: &[f64],
         loads: &[(Green, DVec3)],
         pushes: &[(u32, DVec3)],
-        watch: &dyn Watch,
-    ) -> Result<Response, Failure> {
+        observer: &dyn Observer,
+    ) -> Result<Response, SolveError> {
         let along = |row: usize, value: f64| (site_of(row), DVec3::AXES[row % 3] * value);
         let (on_released, mut known): (Vec<_>, Vec<_>) =
             pushes.iter().partition(|(site, _)| reference.layout.pinned[*site as usize]);
         let driven = self.driving.iter().filter(|&&tie| targets[tie] != 0.0);
         known.extend(driven.map(|&tie| along(self.ties[tie].row, targets[tie])));
-        reference.require(known.iter().map(|entry| entry.0), watch)?;
+        reference.require(known.iter().map(|entry| entry.0), observer)?;
         let unswapped = superpose(reference, known, loads);
         let pushed =
             |row: usize| on_released.iter().filter(|push| push.0 == site_of(row)).map(|push| push.1[row % 3]).sum();
@@ -150,8 +150,13 @@ impl Capacitance {
     }
 
     /// How `sites`, which have no tie, move under forces on them while the holds act. Three rows for each.
-    pub fn compliance(&self, reference: &mut Reference, sites: &[u32], watch: &dyn Watch) -> Result<Mat<f64>, Failure> {
-        reference.require(sites.iter().copied(), watch)?;
+    pub fn compliance(
+        &self,
+        reference: &mut Reference,
+        sites: &[u32],
+        observer: &dyn Observer,
+    ) -> Result<Mat<f64>, SolveError> {
+        reference.require(sites.iter().copied(), observer)?;
         let rows: Vec<usize> = sites.iter().flat_map(|&site| rows_of(site)).collect();
         let pinned = |row: usize| reference.layout.pinned[row / 3];
         let green = |row: usize, cause: usize| f64::from(column_of(reference, cause)[row]);

@@ -10,7 +10,7 @@ use super::obstacle::{Obstacle, Passing};
 use super::reference::Reference;
 use super::response::Response;
 use super::touch::{Touch, inward_normal, lay_planes, triangles_between};
-use crate::body::{Failure, Watch};
+use crate::body::{Observer, SolveError};
 use crate::mesh::{Bounds, winding_number};
 use glam::DVec3;
 
@@ -68,12 +68,12 @@ pub struct Contact<'a> {
     pub obstacles: &'a [Obstacle],
     /// The state if nothing touched the body.
     pub untouched: &'a Response,
-    pub watch: &'a dyn Watch,
+    pub observer: &'a dyn Observer,
 }
 
 impl Contact<'_> {
     /// Follows the colliders from where the last solution had them. Held sites are left out.
-    pub fn resolve(mut self, before: &Touching) -> Result<Touching, Failure> {
+    pub fn resolve(mut self, before: &Touching) -> Result<Touching, SolveError> {
         let layout = self.reference.layout.clone();
         let (piece, untouched) = (&layout.piece, self.untouched.whole(&layout.pinned).0);
         let mut held = vec![false; untouched.len()];
@@ -116,9 +116,9 @@ impl Contact<'_> {
     }
 
     /// The displacement of every site.
-    fn displacements(&mut self, touching: &Touching, untouched: &[DVec3]) -> Result<Vec<DVec3>, Failure> {
+    fn displacements(&mut self, touching: &Touching, untouched: &[DVec3]) -> Result<Vec<DVec3>, SolveError> {
         let at_rest = vec![0.0; self.capacitance.ties.len()];
-        let dent = self.capacitance.solve(self.reference, &at_rest, &[], &touching.pushes(), self.watch)?;
+        let dent = self.capacitance.solve(self.reference, &at_rest, &[], &touching.pushes(), self.observer)?;
         let (dents, _) = dent.whole(&self.reference.layout.pinned);
         Ok(dents.iter().zip(untouched).map(|(dent, moved)| dent + moved).collect())
     }
@@ -130,23 +130,23 @@ impl Contact<'_> {
         colliders: &[Passing],
         leeways: &[Leeway],
         rounds: usize,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), SolveError> {
         if touches.is_empty() {
             return Ok(());
         }
         let sites: Vec<u32> = touches.iter().map(|touch| touch.site).collect();
-        let compliance = self.capacitance.compliance(self.reference, &sites, self.watch)?;
+        let compliance = self.capacitance.compliance(self.reference, &sites, self.observer)?;
         let triangles = triangles_between(touches, colliders);
         let mut pressing: Vec<bool> = touches.iter().map(Touch::is_pushed).collect();
         pressing.resize(touches.len() + triangles.len(), false);
         let mut relaxation = Relaxation { share: 1.0, last: Vec::new() };
         for round in 1..=rounds {
-            if self.watch.wants_stop() {
-                return Err(Failure::Interrupted);
+            if self.observer.wants_stop() {
+                return Err(SolveError::Interrupted);
             }
             let planes = lay_planes(touches, &triangles, colliders, axes);
             let (forces, dents) = press(&planes, &compliance, &mut pressing).ok_or_else(|| {
-                Failure::Diverged("contact has no solution; part the colliders that squeeze the body flat".into())
+                SolveError::Diverged("contact has no solution; part the colliders that squeeze the body flat".into())
             })?;
             let steps: Vec<DVec3> = touches.iter().zip(&dents).map(|(touch, dent)| dent - touch.dent()).collect();
             let longest = |vectors: &[DVec3]| vectors.iter().map(|vector| vector.length()).fold(0.0, f64::max);

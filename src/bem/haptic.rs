@@ -2,7 +2,7 @@
 
 use super::solution::Solution;
 use super::solver::Solver;
-use crate::body::{Failure, Watch};
+use crate::body::{Observer, SolveError};
 use crate::mesh::Pose;
 use glam::{DMat3, DVec3};
 
@@ -23,8 +23,8 @@ impl HandleResponse {
         solution: &Solution,
         solvers: &mut [&mut Solver],
         hold: usize,
-        watch: &dyn Watch,
-    ) -> Result<Self, Failure> {
+        observer: &dyn Observer,
+    ) -> Result<Self, SolveError> {
         let motion = &solution.problem.conditions.holds[hold].motion;
         let mut stiffness = [DMat3::ZERO; 4];
         for (solved, solver) in solution.pieces.iter().zip(solvers) {
@@ -37,7 +37,7 @@ impl HandleResponse {
                     if owner == hold && row % 3 == axis { arm[column] / piece.size } else { 0.0 }
                 };
                 let targets: Vec<f64> = solved.grips.rows.iter().map(target).collect();
-                let response = update.capacitance.solve(reference, &targets, &[], &[], watch)?;
+                let response = update.capacitance.solve(reference, &targets, &[], &[], observer)?;
                 *stiffness[column].col_mut(axis) +=
                     solved.hold_force(hold, &response) * solution.problem.force_unit(piece);
             }

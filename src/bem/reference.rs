@@ -10,7 +10,7 @@ use super::piece::{Piece, Shape, Spread};
 use super::placement::Patch;
 use super::product::GROUP;
 use super::response::Green;
-use crate::body::{Failure, Watch};
+use crate::body::{Observer, SolveError};
 use crate::frame::MatrixPicture;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 /// Sites in one task of the assembly.
 const BLOCK: usize = 32;
-/// Tasks between two looks at the [`Watch`], for each thread.
+/// Tasks between two looks at the [`Observer`], for each thread.
 const TASKS_PER_LOOK: usize = 16;
 /// The most Green's functions in one solve.
 const BATCH: usize = 32;
@@ -138,10 +138,10 @@ pub struct Reference {
 
 impl Reference {
     /// Builds the matrix. [`Self::factorise`] comes next.
-    pub fn assemble(layout: Arc<Layout>, poisson: f64, watch: &dyn Watch) -> Result<Self, Failure> {
+    pub fn assemble(layout: Arc<Layout>, poisson: f64, observer: &dyn Observer) -> Result<Self, SolveError> {
         let piece = &layout.piece;
         let mut matrix = Matrix::zeros(piece.unknowns()).map_err(|error| {
-            Failure::Diverged(format!("there is no memory for the matrix ({error}); lower `resolution`"))
+            SolveError::Diverged(format!("there is no memory for the matrix ({error}); lower `resolution`"))
         })?;
         let (sites, stride) = (piece.sites.len(), matrix.stride);
         let equations = Equations { layout: layout.clone(), integrator: Integrator::new(piece, poisson) };
@@ -149,7 +149,7 @@ impl Reference {
         let mut row_sums = vec![0.0; 3 * stride];
         let round = BLOCK * TASKS_PER_LOOK * rayon::current_num_threads();
         for (first, entries) in (0..).step_by(round).zip(of_sites.chunks_mut(3 * round * stride)) {
-            look(watch, "Assembling the boundary-element matrix", first as f64 / sites as f64)?;
+            look(observer, "Assembling the boundary-element matrix", first as f64 / sites as f64)?;
             let blocks = entries.par_chunks_mut(3 * BLOCK * stride).with_max_len(1).enumerate();
             let sums: Vec<_> =
                 blocks.map(|(k, block)| equations.write_block(first + k * BLOCK, stride, block)).collect();
@@ -168,9 +168,9 @@ impl Reference {
     }
 
     /// Finishes the factorisation. If it is interrupted, the next call goes on from there.
-    pub fn factorise(&mut self, watch: &dyn Watch) -> Result<(), Failure> {
+    pub fn factorise(&mut self, observer: &dyn Observer) -> Result<(), SolveError> {
         while !self.lu.is_done() {
-            look(watch, "Factorising the boundary-element matrix", self.lu.progress())?;
+            look(observer, "Factorising the boundary-element matrix", self.lu.progress())?;
             self.lu.step();
         }
         Ok(())
@@ -182,13 +182,13 @@ impl Reference {
     }
 
     /// Computes those Green's functions of `sites` that are not there yet.
-    pub fn require(&mut self, sites: impl IntoIterator<Item = u32>, watch: &dyn Watch) -> Result<(), Failure> {
+    pub fn require(&mut self, sites: impl IntoIterator<Item = u32>, observer: &dyn Observer) -> Result<(), SolveError> {
         let mut missing: Vec<u32> = sites.into_iter().filter(|&site| self.greens[site as usize].is_none()).collect();
         missing.sort_unstable();
         missing.dedup();
         let round = self.slice();
         for (done, sites) in (0..).step_by(round).zip(missing.chunks(round)) {
-            look(watch, "Computing Green's functions", done as f64 / missing.len() as f64)?;
+            look(observer, "Computing Green's functions", done as f64 / missing.len() as f64)?;
             self.compute(sites);
         }
         Ok(())
@@ -256,7 +256,7 @@ fn correct_own_block(site: usize, sign: f64, row_sums: &[f64], columns: &mut [f3
     }
 }
 
-fn look(watch: &dyn Watch, task: &str, share: f64) -> Result<(), Failure> {
-    watch.preparing(task, share);
-    if watch.wants_stop() { Err(Failure::Interrupted) } else { Ok(()) }
+fn look(observer: &dyn Observer, task: &str, share: f64) -> Result<(), SolveError> {
+    observer.preparing(task, share);
+    if observer.wants_stop() { Err(SolveError::Interrupted) } else { Ok(()) }
 }

@@ -8,7 +8,7 @@ use super::piece::{Piece, Spread};
 use super::placement::{OnPiece, Placement};
 use super::reference::{Cause, Layout, Reference};
 use super::response::{Green, Response};
-use crate::body::{Conditions, Failure, Hold, Watch, owners};
+use crate::body::{Conditions, Hold, Observer, SolveError, owners};
 use crate::frame::MatrixPicture;
 use glam::DVec3;
 use std::sync::Arc;
@@ -67,13 +67,13 @@ impl Problem {
     }
 
     /// Refuses a piece on which no hold acts.
-    pub fn check_held(&self, index: usize, piece: &Piece) -> Result<(), Failure> {
+    pub fn check_held(&self, index: usize, piece: &Piece) -> Result<(), SolveError> {
         let patches = &self.placement.pieces[index].holds;
         if patches.iter().zip(self.compliances(piece)).any(|(patch, acts)| acts.is_some() && !patch.sites.is_empty()) {
             return Ok(());
         }
         let what = self.name(piece);
-        Err(Failure::Unheld(format!("nothing holds {what}, so boundary elements have no answer; add a `pin` to it")))
+        Err(SolveError::Unheld(format!("nothing holds {what}, so boundary elements have no answer; add a `pin` to it")))
     }
 
     fn name(&self, piece: &Piece) -> String {
@@ -108,8 +108,8 @@ impl Solver {
         problem: &Problem,
         index: usize,
         piece: &Arc<Piece>,
-        watch: &dyn Watch,
-    ) -> Result<&'a mut Self, Failure> {
+        observer: &dyn Observer,
+    ) -> Result<&'a mut Self, SolveError> {
         let (anchor, poisson) = (&problem.placement.pieces[index].anchor, problem.parameters.poisson);
         check_pressure(poisson, 3 * anchor.sites.len(), piece)?;
         slot.take_if(|solver| solver.reference.poisson != poisson || solver.reference.layout.anchor != *anchor);
@@ -117,11 +117,11 @@ impl Solver {
             Some(solver) => solver,
             None => {
                 let reference =
-                    Reference::assemble(Arc::new(Layout::new(piece.clone(), anchor.clone())), poisson, watch)?;
+                    Reference::assemble(Arc::new(Layout::new(piece.clone(), anchor.clone())), poisson, observer)?;
                 slot.insert(Self { reference, update: None, gravity: None, loads: Vec::new() })
             }
         };
-        solver.reference.factorise(watch)?;
+        solver.reference.factorise(observer)?;
         Ok(solver)
     }
 
@@ -131,8 +131,8 @@ impl Solver {
         problem: &Problem,
         index: usize,
         before: &Touching,
-        watch: &dyn Watch,
-    ) -> Result<Equilibrium, Failure> {
+        observer: &dyn Observer,
+    ) -> Result<Equilibrium, SolveError> {
         let (layout, on) = (self.reference.layout.clone(), &problem.placement.pieces[index]);
         let (piece, conditions) = (&layout.piece, &problem.conditions);
         let gravity = conditions.gravity * (problem.parameters.density * piece.size / problem.parameters.shear);
@@ -145,18 +145,20 @@ impl Solver {
         let terms = self.load_terms(gravity, &loads);
 
         let Update { capacitance, grips, .. } =
-            Update::refresh(&mut self.update, &mut self.reference, problem, on, watch)?;
+            Update::refresh(&mut self.update, &mut self.reference, problem, on, observer)?;
         let targets = targets(problem, piece, grips);
-        let mut response = capacitance.solve(&mut self.reference, &targets, &terms, &[], watch)?;
+        let mut response = capacitance.solve(&mut self.reference, &targets, &terms, &[], observer)?;
         let mut touching = Touching::default();
         if !problem.obstacles.is_empty() {
             let (reference, obstacles) = (&mut self.reference, &problem.obstacles[..]);
-            touching = Contact { reference, capacitance, obstacles, untouched: &response, watch }.resolve(before)?;
-            response = capacitance.solve(&mut self.reference, &targets, &terms, &touching.pushes(), watch)?;
+            touching = Contact { reference, capacitance, obstacles, untouched: &response, observer }.resolve(before)?;
+            response = capacitance.solve(&mut self.reference, &targets, &terms, &touching.pushes(), observer)?;
         }
         if !response.terms.iter().all(|(green, size)| size.is_finite() && green.column(0)[0].is_finite()) {
             let cure = "check that the surface does not cross itself, and that loads and moves are finite";
-            return Err(Failure::Diverged(format!("the boundary-element equations have no finite solution; {cure}")));
+            return Err(SolveError::Diverged(format!(
+                "the boundary-element equations have no finite solution; {cure}"
+            )));
         }
         let (picture, grips) = (self.reference.picture.clone(), grips.clone());
         let equilibrium = Equilibrium { layout: layout.clone(), picture, grips, response, touching, loads, gravity };
@@ -167,7 +169,7 @@ impl Solver {
             if net.abs() > UNBALANCED * all {
                 let what = problem.name(piece);
                 let cure = "add a `pin`, or hold more points or axes";
-                return Err(Failure::Unheld(format!(
+                return Err(SolveError::Unheld(format!(
                     "{what} can slide or turn in its holds, and is pushed that way; {cure}"
                 )));
             }
@@ -198,8 +200,8 @@ impl Update {
         reference: &mut Reference,
         problem: &Problem,
         on: &OnPiece,
-        watch: &dyn Watch,
-    ) -> Result<&'a Self, Failure> {
+        observer: &dyn Observer,
+    ) -> Result<&'a Self, SolveError> {
         let (piece, holds) = (reference.layout.piece.clone(), &problem.conditions.holds);
         let firmness: Vec<_> =
             problem.compliances(&piece).into_iter().zip(holds.iter().map(|hold| hold.axes.0)).collect();
@@ -217,7 +219,7 @@ impl Update {
         let tie = |&(row, hold): &(usize, usize)| Tie { row, compliance: firmness[hold].0.unwrap_or_default() };
         let ties: Vec<Tie> = rows.iter().map(tie).collect();
         check_pressure(reference.poisson, ties.iter().filter(|tie| tie.compliance == 0.0).count(), &piece)?;
-        let capacitance = Capacitance::new(reference, ties, watch)?;
+        let capacitance = Capacitance::new(reference, ties, observer)?;
         let grips = Arc::new(Grips { rows, swapped: capacitance.swapped().collect() });
         Ok(slot.insert(Self { capacitance, grips, placement: problem.placement.clone(), firmness }))
     }
@@ -247,10 +249,10 @@ fn targets<'a>(problem: &'a Problem, piece: &Piece, grips: &Grips) -> Vec<f64> {
     grips.rows.iter().map(target).collect()
 }
 
-fn check_pressure(poisson: f64, held_rows: usize, piece: &Piece) -> Result<(), Failure> {
+fn check_pressure(poisson: f64, held_rows: usize, piece: &Piece) -> Result<(), SolveError> {
     if poisson == 0.5 && held_rows == 3 * piece.sites.len() {
         let cause = "an incompressible body that is held all over has no definite pressure";
-        return Err(Failure::Unheld(format!(
+        return Err(SolveError::Unheld(format!(
             "{cause}; leave some faces out of every `pin` and handle, or lower `poisson`"
         )));
     }

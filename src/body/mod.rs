@@ -8,9 +8,10 @@ mod tangible;
 pub use hold::{Axes, Firmness, Hold, Reaction, owners};
 pub use load::{Load, LoadKey, LoadSize};
 pub use offsets::{Offset, Offsets};
-pub use tangible::{Leg, Manner, Pressing, Tangible, stable_step, step_count};
+pub use tangible::{Manner, Pressing, Substep, Tangible, stable_step, step_count};
 
-use crate::contact::{Collider, Surface};
+use crate::collision::Surface;
+use crate::contact::Collider;
 use crate::frame::{BodyFrame, Convergence, Measurements};
 use glam::DVec3;
 use std::any::Any;
@@ -25,8 +26,8 @@ pub trait Body: Any + Send {
     fn is_dynamic(&self) -> bool;
 
     /// Brings the body to `time`, in seconds: a static body to its equilibrium there, a dynamic one by steps.
-    /// After a failure other than [`Failure::Interrupted`], the body is as it was before the call.
-    fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure>;
+    /// After a failure other than [`SolveError::Interrupted`], the body is as it was before the call.
+    fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError>;
 
     /// Does a short piece of work that will make later solves quicker, and changes no result.
     /// Returns the share of such work that is done, or `None` if there is none left.
@@ -97,17 +98,17 @@ pub struct Checkpoint {
 
 /// Why a body did not reach the time asked for. The texts give the cause and the cure.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Failure {
+pub enum SolveError {
     /// The problem has no answer: a load acts on a motion that nothing resists.
     Unheld(String),
     /// The solver did not find the answer.
     Diverged(String),
-    /// The [`Watch`] asked to stop. The body keeps its iterate, and the next `advance` goes on from there.
+    /// The [`Observer`] asked to stop. The body keeps its iterate, and the next `advance` goes on from there.
     Interrupted,
 }
 
 /// Lets a driver look into a long solve, and stop it.
-pub trait Watch: Sync {
+pub trait Observer: Sync {
     /// Called after each iteration. `iterate` builds a frame of the unfinished state, should it be wanted.
     fn progress(&self, _convergence: Convergence, _iterate: &dyn Fn() -> BodyFrame) {}
 
@@ -120,4 +121,4 @@ pub trait Watch: Sync {
 }
 
 /// Nobody is watching.
-impl Watch for () {}
+impl Observer for () {}

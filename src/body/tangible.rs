@@ -1,6 +1,6 @@
 //! What a deformable body offers so that it can touch others.
 
-use super::{Failure, Watch};
+use super::{Observer, SolveError};
 use crate::contact::{Contact, Cushion};
 use glam::DVec3;
 
@@ -17,24 +17,24 @@ pub enum Manner {
 
 /// A part of a frame.
 #[derive(Clone, Copy, Debug)]
-pub struct Leg {
+pub struct Substep {
     pub until: f64,
     /// The end of the frame, by which a hold or collider that an edit has moved is to have caught up.
     pub horizon: f64,
 }
 
-impl Leg {
+impl Substep {
     pub fn whole(until: f64) -> Self {
         Self { until, horizon: until }
     }
 
-    /// The share of a jump that is still to be made at `time`, for a leg that began at `start`.
+    /// The share of a jump that is still to be made at `time`, for a substep that began at `start`.
     pub fn lag(&self, start: f64, time: f64) -> f64 {
         if time < self.horizon { (self.horizon - time) / (self.horizon - start) } else { 0.0 }
     }
 }
 
-/// What other bodies do to one during a leg.
+/// What other bodies do to one during a substep.
 #[derive(Clone, Default)]
 pub struct Pressing {
     /// Constant forces on vertices of its hull. A vertex may be listed several times.
@@ -56,7 +56,7 @@ pub trait Tangible {
 
     fn manner(&self) -> Manner;
 
-    /// The longest leg that it can take at once.
+    /// The longest substep that it can take at once.
     fn longest_leg(&mut self) -> f64;
 
     /// For each vertex of its hull, the most that it moves in `step` when all are pushed at once, each with its
@@ -70,7 +70,12 @@ pub trait Tangible {
     }
 
     /// Advances under these forces, and returns the force of each cushion. After a failure it is as it was.
-    fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure>;
+    fn take(
+        &mut self,
+        substep: Substep,
+        pressing: &Pressing,
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError>;
 }
 
 /// The fewest equal steps no longer than `dt`, to within rounding.

@@ -3,7 +3,7 @@
 use crate::export::has_extension;
 use crate::scene::{Document, MAX_FRAMES, Setup};
 use crate::study::{self, Error, Import, Source, Units, Up};
-use crate::world::{Backend, Workshop};
+use crate::world::{Backend, ModelCache};
 use clap::builder::{PossibleValue, RangedU64ValueParser};
 use clap::{Args, ValueEnum};
 use std::path::Path;
@@ -52,12 +52,13 @@ impl Common {
     pub fn with_document(
         &self,
         scene: &Path,
-        job: impl FnOnce(&Source, &Document, &Arc<Workshop>) -> Result<(), Error> + Send,
+        job: impl FnOnce(&Source, &Document, &Arc<ModelCache>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         self.start_threads()?;
         rayon::scope(|_| {
-            let (source, workshop) = (self.imported(Source::named(scene)?)?, Arc::new(Workshop::new(self.backend)));
-            job(&source, &study::open(&source, &self.assignments, &workshop)?, &workshop)
+            let (source, model_cache) =
+                (self.imported(Source::named(scene)?)?, Arc::new(ModelCache::new(self.backend)));
+            job(&source, &study::open(&source, &self.assignments, &model_cache)?, &model_cache)
         })
     }
 
@@ -65,10 +66,10 @@ impl Common {
     pub fn with_scene(
         &self,
         scene: &Path,
-        job: impl FnOnce(&Source, &[Setup], &Arc<Workshop>) -> Result<(), Error> + Send,
+        job: impl FnOnce(&Source, &[Setup], &Arc<ModelCache>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        self.with_document(scene, |source, document, workshop| {
-            job(source, &document.setups().map_err(Error::BadInput)?, workshop)
+        self.with_document(scene, |source, document, model_cache| {
+            job(source, &document.setups().map_err(Error::BadInput)?, model_cache)
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::common::Common;
 use super::fit_curve;
 use super::output::{progress_bar, say};
-use crate::body::Watch;
+use crate::body::Observer;
 use crate::frame::figure;
 use crate::scene::suggestion;
 use crate::study::{self, Error};
@@ -27,7 +27,7 @@ pub struct Arguments {
 
 struct Bar(indicatif::ProgressBar);
 
-impl Watch for Bar {
+impl Observer for Bar {
     fn preparing(&self, _: &str, share: f64) {
         self.0.set_position((100.0 * share) as u64);
     }
@@ -35,7 +35,7 @@ impl Watch for Bar {
 
 /// A scene with variants gives a result for each, one to a line.
 pub fn main(Arguments { scene, body, json, common, material }: Arguments) -> Result<(), Error> {
-    common.with_scene(&scene, |_, setups, workshop| {
+    common.with_scene(&scene, |_, setups, model_cache| {
         for setup in setups {
             let parts = setup.scene.parts();
             if let Some(part) = parts.iter().find(|part| part.name == body) {
@@ -45,7 +45,7 @@ pub fn main(Arguments { scene, body, json, common, material }: Arguments) -> Res
                 let hint = suggestion(&body, &parts.iter().map(|part| &part.name).collect::<Vec<_>>());
                 return Err(Error::BadInput(format!("error: --body {body}: only a FEM body is fitted to a curve; {hint}")));
             }
-            let fit = study::fit(setup, workshop, &body, &Bar(progress_bar(100)))?;
+            let fit = study::fit(setup, model_cache, &body, &Bar(progress_bar(100)))?;
             let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
             let [before, after] = [fit.error_before, fit.error_after].map(figure);
             say(match json {

@@ -43,7 +43,7 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
         )));
     }
     check_writable(&out).map_err(Error::BadInput)?;
-    common.with_scene(&scene, |_, setups, workshop| {
+    common.with_scene(&scene, |_, setups, model_cache| {
         let frame = frames.unwrap_or(setups[0].scene.last_frame());
         let (shot, bar) = (Shot { frame, size, is_dark: dark, ..Shot::default() }, progress_bar(STEPS));
         let progress = |share: f64| {
@@ -51,13 +51,13 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
             true
         };
         let what = if is_film {
-            study::film(setups, workshop, &shot, &out, &progress)?;
+            study::film(setups, model_cache, &shot, &out, &progress)?;
             format!("frames 0 to {frame} are")
         } else {
             write_png(
                 &out,
                 size.into(),
-                &study::picture(setups, workshop, &mut shot.renderer(workshop)?, &shot, &progress)?,
+                &study::picture(setups, model_cache, &mut shot.renderer(model_cache)?, &shot, &progress)?,
             )
             .map_err(Error::BadInput)?;
             format!("frame {frame} is")

@@ -24,10 +24,10 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { scene, frames, out, every, common }: Arguments) -> Result<(), Error> {
-    common.with_scene(&scene, |source, setups, workshop| {
+    common.with_scene(&scene, |source, setups, model_cache| {
         let bar = progress_bar(setups.iter().map(|setup| frames.unwrap_or(setup.scene.last_frame()) + 1).sum());
         let options = RunOptions { frames, out, every, given: source.scene_file().map(PathBuf::from) };
-        let summaries = study::run(setups, workshop, &options, &|| bar.inc(1));
+        let summaries = study::run(setups, model_cache, &options, &|| bar.inc(1));
         drop(bar);
         summaries?.iter().for_each(print);
         Ok(())

@@ -36,10 +36,10 @@ fn shard(text: &str) -> Result<[usize; 2], &'static str> {
 
 pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) -> Result<(), Error> {
     let options = SweepOptions { variations: vary, frames, out, shard };
-    common.with_document(&scene, |_, document, workshop| {
+    common.with_document(&scene, |_, document, model_cache| {
         let sweep = Sweep::new(document, &options)?;
         let (bar, failures) = (progress_bar(sweep.waiting.len()), Mutex::new(Vec::new()));
-        sweep.run(workshop, &|run, failure| {
+        sweep.run(model_cache, &|run, failure| {
             if let Some(error) = failure {
                 bar.suspend(|| drop(writeln!(std::io::stderr(), "run {}: {error}", run + 1)));
                 lock(&failures).push(matches!(error, Error::BadInput(_)));

@@ -4,7 +4,8 @@
 //! K = ks + kd / h. A side that is not solved for moves by at most its *give* times the force, and so acts as one
 //! more spring in series. That keeps the step stable whatever the constants.
 
-use super::{ANCHOR_SHARE, Contact, Spot};
+use super::{ANCHOR_SHARE, Contact};
+use crate::collision::SurfacePoint;
 use crate::mesh::outer;
 use glam::{DMat3, DVec3};
 
@@ -55,7 +56,7 @@ pub struct Imprint {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cushion {
-    pub spot: Spot,
+    pub spot: SurfacePoint,
     /// The most friction. It is a constant of the solve, and `settle` brings it up to date.
     pub limit: f64,
     /// p - p* and the anchor's stretch, if the point stood still.
@@ -74,7 +75,7 @@ impl Imprint {
 }
 
 impl Cushion {
-    pub fn new(law: Contact, spot: Spot, approach: Approach, past: Option<&Imprint>) -> Self {
+    pub fn new(law: Contact, spot: SurfacePoint, approach: Approach, past: Option<&Imprint>) -> Self {
         let Approach { normal, depth, drift, step, size, pace, give } = approach;
         let series = |stiffness: f64, give: f64| stiffness / (1.0 + stiffness * give);
         let ratio = |part: f64, whole: f64| if whole > 0.0 { part / whole } else { 0.0 };

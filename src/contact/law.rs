@@ -35,7 +35,7 @@ pub struct ContactSettings {
 
 /// What the default constants depend on.
 #[derive(Clone, Copy, Debug)]
-pub struct Bearing {
+pub struct ContactScale {
     /// The body's mass in kilograms, over the number of contact points that it rests on.
     pub mass_per_point: f64,
     /// Its longest side, in metres.
@@ -54,7 +54,7 @@ impl ContactSettings {
     }
 
     /// Fills in what was left out. The default `kd` follows the `ks` in force.
-    pub fn resolve(&self, Bearing { mass_per_point, size, gravity }: Bearing) -> Contact {
+    pub fn resolve(&self, ContactScale { mass_per_point, size, gravity }: ContactScale) -> Contact {
         let ks = self.ks.unwrap_or(mass_per_point * nominal_gravity(gravity) / (REST_DEPTH * size));
         let kd = self.kd.unwrap_or(2.0 * DAMPING_RATIO * (ks * mass_per_point).sqrt());
         Contact { ks, kd, mu: self.mu.unwrap_or(FRICTION) }
@@ -67,7 +67,7 @@ pub fn nominal_gravity(gravity: DVec3) -> f64 {
 }
 
 /// sqrt(g size): the speed by which the motion of a body of this size is judged.
-pub fn pace(size: f64, gravity: DVec3) -> f64 {
+pub fn characteristic_speed(size: f64, gravity: DVec3) -> f64 {
     (nominal_gravity(gravity) * size).sqrt()
 }
 

@@ -1,13 +1,11 @@
-//! Colliders, the surfaces of bodies, and the one penalty law with which they all meet.
+//! Colliders, and the one penalty law with which all bodies meet them and each other.
 
 mod anchor;
 mod collider;
 mod cushion;
-mod hull;
+mod features;
 mod law;
-mod meeting;
 mod mix;
-mod prongs;
 mod real;
 mod sampled;
 mod touch;
@@ -15,9 +13,7 @@ mod touch;
 pub use anchor::ANCHOR_SHARE;
 pub use collider::{Collider, Placed, Solid};
 pub use cushion::{Approach, Cushion, Give, Imprint};
-pub use hull::{Hull, Spot, Surface};
-pub use law::{Bearing, Contact, ContactSettings, LEAST_GRAVITY, nominal_gravity, pace};
-pub use meeting::{Meeting, Seeker};
+pub use law::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY, characteristic_speed, nominal_gravity};
 pub use real::Real;
 pub use sampled::Sampled;
 pub use touch::Touch;

@@ -8,8 +8,9 @@ use super::parameters::{Constants, Dynamics, Integrator, Spectrum, contact_law};
 use super::problem::{Point, Problem};
 use super::regions::Region;
 use super::solver::{Solution, Solver};
-use crate::body::{Body, Checkpoint, Conditions, Failure, Leg, Pressing, Tangible, Watch};
-use crate::contact::{Contact, ContactSettings, Surface};
+use crate::body::{Body, Checkpoint, Conditions, Observer, Pressing, SolveError, Substep, Tangible};
+use crate::collision::Surface;
+use crate::contact::{Contact, ContactSettings};
 use crate::frame::{BodyFrame, Convergence, figure};
 use crate::material::Material;
 use crate::sync::lock;
@@ -131,19 +132,25 @@ impl FemBody {
             problem.lump_weight(self.conditions.gravity);
         }
         for &(vertex, force) in &pressing.pushes {
-            problem.forces[self.model.hull().nodes[vertex as usize] as usize] += force;
+            problem.forces[self.model.collision_mesh().nodes[vertex as usize] as usize] += force;
         }
         problem
     }
 
-    /// Takes a leg, and returns the force of each cushion.
-    pub(super) fn go(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+    /// Takes a substep, and returns the force of each cushion.
+    pub(super) fn go(
+        &mut self,
+        substep: Substep,
+        pressing: &Pressing,
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
         if self.solver.minimiser.method != self.method {
             self.solver = Solver::new(self.method);
         }
         let contrast = self.model.contrast(&self.material);
-        self.settle_or_travel(leg, pressing, watch).map_err(|mut failure| {
-            if let (Failure::Diverged(cause) | Failure::Unheld(cause), true) = (&mut failure, contrast > HARD_CONTRAST)
+        self.settle_or_travel(substep, pressing, observer).map_err(|mut failure| {
+            if let (SolveError::Diverged(cause) | SolveError::Unheld(cause), true) =
+                (&mut failure, contrast > HARD_CONTRAST)
             {
                 let ratio = figure(contrast);
                 *cause += &format!(". Or soften its hardest region: at {ratio} times the softest, digits may run out");
@@ -152,26 +159,31 @@ impl FemBody {
         })
     }
 
-    fn settle_or_travel(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+    fn settle_or_travel(
+        &mut self,
+        substep: Substep,
+        pressing: &Pressing,
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
         if self.dynamics.is_some() {
             self.leave_inadmissible_pose()?;
-            if leg.until > self.state.solution.time {
-                return self.travel(leg, pressing, watch);
+            if substep.until > self.state.solution.time {
+                return self.travel(substep, pressing, observer);
             }
-            self.show_conditions(leg.until, true);
+            self.show_conditions(substep.until, true);
             return Ok(Vec::new());
         }
         if self.state.motion.is_some() {
             let state = Arc::make_mut(&mut self.state);
             (state.motion, state.solution.solved) = (None, false);
         }
-        let outcome = self.settle(leg, pressing, watch);
-        if let Err(Failure::Unheld(_)) = outcome {
-            self.show_conditions(leg.until, false);
+        let outcome = self.settle(substep, pressing, observer);
+        if let Err(SolveError::Unheld(_)) = outcome {
+            self.show_conditions(substep.until, false);
         }
         let (state, forces) = outcome?;
         self.state = Arc::new(state);
-        if self.state.solution.solved { Ok(forces) } else { Err(Failure::Interrupted) }
+        if self.state.solution.solved { Ok(forces) } else { Err(SolveError::Interrupted) }
     }
 
     /// Keeps the pose, but lets the frame show the material and the holds as they are now.
@@ -199,8 +211,8 @@ impl Body for FemBody {
         self.dynamics.is_some()
     }
 
-    fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure> {
-        self.go(Leg::whole(time), &Pressing::default(), watch).map(drop)
+    fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
+        self.go(Substep::whole(time), &Pressing::default(), observer).map(drop)
     }
 
     fn kinetic_energy(&self) -> f64 {
@@ -220,7 +232,7 @@ impl Body for FemBody {
     }
 
     fn surface(&self) -> Option<Surface> {
-        Some(self.hull_now())
+        Some(self.surface_now())
     }
 
     fn tangible(&mut self) -> Option<&mut dyn Tangible> {

@@ -3,7 +3,7 @@
 use super::line_search::{Line, MAX_EDGE_CHANGE, Trial};
 use super::problem::{Point, Problem};
 use super::vector::{dot, longest, scale, stepped};
-use crate::body::Failure;
+use crate::body::SolveError;
 use glam::DVec3;
 
 const MAX_PAIRS: usize = 12;
@@ -49,8 +49,8 @@ pub enum Refresh {
     Proof,
 }
 
-pub fn diverged(cause: &str) -> Failure {
-    Failure::Diverged(format!("{cause}. Move its handles less far, lighten its loads, or make it stiffer"))
+pub fn diverged(cause: &str) -> SolveError {
+    SolveError::Diverged(format!("{cause}. Move its handles less far, lighten its loads, or make it stiffer"))
 }
 
 impl Descent {
@@ -90,7 +90,7 @@ impl Descent {
         whole: Option<Trial>,
         fresh: bool,
         learn: bool,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), SolveError> {
         let line = Line::new(problem, at, &direction);
         let first = whole.unwrap_or_else(|| line.trial(line.limit(1.0, self.reach)));
         let is_stretched = first.point.elastic.energy - at.elastic.energy > 0.5 * (first.point.energy - at.energy);

@@ -6,8 +6,8 @@ use super::obstacles::{Sweep, Touch};
 use super::problem::Point;
 use super::solver::Solution;
 use super::vector::{scale, stepped};
-use crate::body::{Failure, Leg, Pressing};
-use crate::contact::pace;
+use crate::body::{Pressing, SolveError, Substep};
+use crate::contact::characteristic_speed;
 use crate::frame::{Convergence, figure};
 use std::sync::Arc;
 
@@ -15,10 +15,15 @@ use std::sync::Arc;
 const BLOWN_UP: f64 = 0.25;
 
 impl FemBody {
-    /// The state at the end of `leg`. Its point has the elastic totals and gradient there, for the next step.
-    pub(super) fn step_explicitly(&mut self, from: &State, leg: Leg, pressing: &Pressing) -> Result<State, Failure> {
+    /// The state at the end of `substep`. Its point has the elastic totals and gradient there, for the next step.
+    pub(super) fn step_explicitly(
+        &mut self,
+        from: &State,
+        substep: Substep,
+        pressing: &Pressing,
+    ) -> Result<State, SolveError> {
         let (conditions, motion, constants) = (self.conditions.clone(), self.motion_of(from), self.constants());
-        let (problem, step) = (self.moving_problem(from, leg, pressing), leg.until - from.solution.time);
+        let (problem, step) = (self.moving_problem(from, substep, pressing), substep.until - from.solution.time);
         let (model, u, kick) = (&problem.model, &from.solution.point.u, (step + motion.step) / 2.0);
         let is_prepared = motion.earlier.is_none() && motion.step > 0.0 && problem.same_energy(&from.solution.problem);
         let fresh = (!is_prepared).then(|| model.gradient(&problem.material, u, None).1);
@@ -32,20 +37,25 @@ impl FemBody {
         }
         // The kick is not the step, and the impulse of a push must be exact.
         for &(vertex, force) in &pressing.pushes {
-            let node = model.hull().nodes[vertex as usize] as usize;
+            let node = model.collision_mesh().nodes[vertex as usize] as usize;
             end[node] += force * (step * (step - kick) / problem.mass(node));
         }
 
-        let mut sweep =
-            Sweep::new(&problem, self.contact(), (&conditions.colliders, &from.contacts), (from.solution.time, u), leg);
-        (sweep.step, sweep.pace) = (step, pace(model.hull().size, conditions.gravity));
+        let mut sweep = Sweep::new(
+            &problem,
+            self.contact(),
+            (&conditions.colliders, &from.contacts),
+            (from.solution.time, u),
+            substep,
+        );
+        (sweep.step, sweep.pace) = (step, characteristic_speed(model.collision_mesh().size, conditions.gravity));
         sweep.yielding = step * kick / problem.material.density;
         let press = |mut touch: Touch| {
             let (spot, cushion) = (touch.cushion.spot, &mut touch.cushion);
             cushion.settle(cushion.pressure(sweep.moved(&spot, &end)));
             let force = sweep.force(cushion, &end);
             for (vertex, share) in spot.shares() {
-                let node = model.hull().nodes[vertex] as usize;
+                let node = model.collision_mesh().nodes[vertex] as usize;
                 end[node] += force * (share * step * kick / problem.mass(node));
             }
             (touch, force)
@@ -72,7 +82,7 @@ impl FemBody {
             } else {
                 "Lower `dt`".into()
             };
-            return Err(Failure::Diverged(format!(
+            return Err(SolveError::Diverged(format!(
                 "it blew up: an explicit step of {} s is too long for it. {cure}, or choose an implicit `integrator`",
                 figure(step)
             )));
@@ -81,8 +91,15 @@ impl FemBody {
         let point = Point { u: end, energy: elastic.energy, noise: 0.0, gradient, reactions, elastic };
         let convergence = Convergence { inverted: elastic.inverted, ..Convergence::default() };
         let motion = Some(Arc::new(Motion { step, halvings: motion.halvings, ..Motion::new(velocity) }));
-        let solution =
-            Solution { conditions, time: leg.until, problem, point, solved: true, convergence, tangled_energy: 0.0 };
+        let solution = Solution {
+            conditions,
+            time: substep.until,
+            problem,
+            point,
+            solved: true,
+            convergence,
+            tangled_energy: 0.0,
+        };
         Ok(State { solution, contacts, motion })
     }
 }

@@ -1,12 +1,12 @@
 //! The boundary of a model, as contact sees it.
 
 use super::model::Model;
-use crate::contact::Hull;
+use crate::collision::CollisionMesh;
 use std::sync::Arc;
 
 impl Model {
     /// Its vertices are nodes. A quadratic facet is cut at the middles of its edges.
-    pub(super) fn hull(&self) -> &Arc<Hull> {
+    pub(super) fn collision_mesh(&self) -> &Arc<CollisionMesh> {
         self.lookups.hull.get_or_init(|| {
             let mut faces = Vec::new();
             for facet in self.boundary.iter() {
@@ -26,7 +26,7 @@ impl Model {
                 }
             }
             faces.as_flattened_mut().iter_mut().for_each(|point| *point = self.node_of[*point as usize] as u32);
-            Hull::new(&self.rest, faces, self.dimension() == 2)
+            CollisionMesh::new(&self.rest, faces, self.dimension() == 2)
         })
     }
 }

@@ -14,8 +14,8 @@ use super::problem::{Inertia, Point, Problem};
 use super::rigid_motion::{mean, nearest_rigid_motion, spin};
 use super::solver::Solution;
 use super::vector::{add_scaled, longest, scale, stepped};
-use crate::body::{Failure, Leg, Pressing};
-use crate::contact::pace;
+use crate::body::{Pressing, SolveError, Substep};
+use crate::contact::characteristic_speed;
 use crate::frame::Convergence;
 use glam::DVec3;
 use std::sync::Arc;
@@ -34,18 +34,24 @@ const SETTLED: f64 = 0.1;
 const PASSES: usize = 3;
 
 impl FemBody {
-    /// The state at the end of `leg`, and the force of each cushion.
+    /// The state at the end of `substep`, and the force of each cushion.
     pub(super) fn step_implicitly(
         &mut self,
         from: &State,
-        leg: Leg,
+        substep: Substep,
         pressing: &Pressing,
-    ) -> Result<(State, Vec<DVec3>), Failure> {
+    ) -> Result<(State, Vec<DVec3>), SolveError> {
         let (conditions, motion, u) = (self.conditions.clone(), self.motion_of(from), &from.solution.point.u);
-        let (problem, step) = (self.moving_problem(from, leg, pressing), leg.until - from.solution.time);
-        let mut sweep =
-            Sweep::new(&problem, self.contact(), (&conditions.colliders, &from.contacts), (from.solution.time, u), leg);
-        (sweep.step, sweep.pace) = (step, pace(problem.model.hull().size, conditions.gravity));
+        let (problem, step) = (self.moving_problem(from, substep, pressing), substep.until - from.solution.time);
+        let mut sweep = Sweep::new(
+            &problem,
+            self.contact(),
+            (&conditions.colliders, &from.contacts),
+            (from.solution.time, u),
+            substep,
+        );
+        (sweep.step, sweep.pace) =
+            (step, characteristic_speed(problem.model.collision_mesh().size, conditions.gravity));
 
         // BDF2 spreads an impulse over later steps, which would upset the momentum of free bodies that collide.
         let is_free = problem.held.is_empty() && !from.contacts.is_pressed();
@@ -116,8 +122,15 @@ impl FemBody {
         let motion = Some(Arc::new(Motion { velocity, earlier, step, cautious, halvings: motion.halvings, surplus }));
         let convergence = Convergence { inverted: point.elastic.inverted, ..self.solver.minimiser.convergence };
         (problem.inertia, problem.touches) = Default::default();
-        let solution =
-            Solution { conditions, time: leg.until, problem, point, solved: true, convergence, tangled_energy: 0.0 };
+        let solution = Solution {
+            conditions,
+            time: substep.until,
+            problem,
+            point,
+            solved: true,
+            convergence,
+            tangled_energy: 0.0,
+        };
         Ok((State { solution, contacts, motion }, forces))
     }
 }
@@ -177,7 +190,7 @@ fn unstretched(problem: &Problem, guess: Point, u: &[DVec3], elastic: f64) -> Po
 
 /// Whether the colliders stop more than `JOLT` of the body's mass in this step.
 fn is_jolted(problem: &Problem, sweep: &Sweep, touching: &Touching, end: &[DVec3], motion: &Motion) -> bool {
-    let (hull, step) = (problem.model.hull(), sweep.step);
+    let (hull, step) = (problem.model.collision_mesh(), sweep.step);
     // Gravity undoes a slower hop within the step.
     let mut fastest = 0.5 * step * sweep.pace * sweep.pace / hull.size;
     let mut stopped = 0.0;

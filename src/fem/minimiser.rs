@@ -8,7 +8,7 @@ use super::preconditioner::Preconditioner;
 use super::problem::{Point, Problem};
 use super::stability::{random_force, weakest_mode};
 use super::vector::{add_scaled, dot, longest, scale, stepped};
-use crate::body::Failure;
+use crate::body::SolveError;
 use crate::frame::Convergence;
 use glam::DVec3;
 
@@ -29,7 +29,7 @@ const SINGLE_RANGE: f64 = 3e4;
 const LEAST_RATIO: f64 = 0.25;
 
 /// Sees each iterate. It returns false to stop the solve.
-pub type Observer<'a> = &'a dyn Fn(&Problem, &Point, Convergence) -> bool;
+pub type Monitor<'a> = &'a dyn Fn(&Problem, &Point, Convergence) -> bool;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -88,7 +88,7 @@ impl Minimiser {
     }
 
     /// Factorises at `at`.
-    pub fn refresh(&mut self, problem: &Problem, at: &Point, insist: bool) -> Result<(), Failure> {
+    pub fn refresh(&mut self, problem: &Problem, at: &Point, insist: bool) -> Result<(), SolveError> {
         self.preconditioner.needs_double |= self.method == Method::Newton;
         let is_step = problem.inertia.as_ref().is_some_and(|inertia| inertia.is_real);
         if is_step {
@@ -124,8 +124,8 @@ impl Minimiser {
         problem: &Problem,
         at: &mut Point,
         goal: Goal,
-        observer: Observer,
-    ) -> Result<(), Failure> {
+        monitor: Monitor,
+    ) -> Result<(), SolveError> {
         let (quadratic, price) = (problem.is_parabolic(), Self::price(problem));
         let mut descent = self.begin(problem, at, price);
         let is_step = matches!(goal, Goal::Step { .. });
@@ -167,7 +167,7 @@ impl Minimiser {
                 let trial = last.unwrap_or_else(|| line.trial(1.0));
                 let best = line.slope / (line.slope - trial.slope);
                 if !(0.0..100.0).contains(&best) {
-                    return Err(Failure::Unheld(super::UNHELD.into()));
+                    return Err(SolveError::Unheld(super::UNHELD.into()));
                 }
                 let trial = if (best - 1.0).abs() < 1e-3 { trial } else { line.trial(best) };
                 descent.accept(at, trial, direction, true);
@@ -175,8 +175,8 @@ impl Minimiser {
                 descent.step(problem, at, direction, last, fresh, self.method == Method::Lagged)?;
             }
             self.convergence.inverted = at.elastic.inverted;
-            if !observer(problem, at, self.convergence) {
-                return Err(Failure::Interrupted);
+            if !monitor(problem, at, self.convergence) {
+                return Err(SolveError::Interrupted);
             }
         }
         Err(diverged(&format!("it is not in equilibrium after {most} iterations")))

@@ -4,7 +4,7 @@ use super::chunk::Chunk;
 use super::quadratic::{consistent_shares, lumped_shares, node_table, sample_place, slope};
 use super::regions::Regions;
 use super::sparse::{Analysis, nested_dissection};
-use crate::contact::Hull;
+use crate::collision::CollisionMesh;
 use crate::frame::{Embedding, Skin};
 use crate::mesh::{CellKind, Facet, Mesh, Midpoints};
 use glam::{DMat3, DVec3};
@@ -71,7 +71,7 @@ pub(super) struct Lookups {
     /// A file's surface, from which the skin is made.
     worn: Option<Skin>,
     skin: OnceLock<Arc<Skin>>,
-    pub hull: OnceLock<Arc<Hull>>,
+    pub hull: OnceLock<Arc<CollisionMesh>>,
     /// The cell that carries each triangle of the skin.
     pub hosts: OnceLock<Vec<u32>>,
     /// The place last probed, its cell, and the weights of that cell's corners.

@@ -1,16 +1,16 @@
-//! A body in motion: its velocities, and the cutting of a leg into steps.
+//! A body in motion: its velocities, and the cutting of a substep into steps.
 
 use super::body::{FemBody, State};
 use super::model::Model;
 use super::parameters::Integrator;
 use super::passivity::Surplus;
 use super::problem::Problem;
-use crate::body::{Failure, Leg, Pressing, Watch, step_count};
+use crate::body::{Observer, Pressing, SolveError, Substep, step_count};
 use crate::frame::figure;
 use glam::DVec3;
 use std::sync::Arc;
 
-/// The most steps in one leg.
+/// The most steps in one substep.
 const MAX_STEPS: f64 = 1e6;
 
 /// A step that fails is halved, up to this many times.
@@ -80,10 +80,11 @@ impl FemBody {
         })
     }
 
-    /// The problem at the end of `leg`. A target that has jumped since `from` is caught up with evenly.
-    pub(super) fn moving_problem(&self, from: &State, leg: Leg, pressing: &Pressing) -> Problem {
-        let (mut problem, last, holds) = (self.problem(leg.until, pressing), &from.solution, &self.conditions.holds);
-        let lag = leg.lag(last.time, leg.until);
+    /// The problem at the end of `substep`. A target that has jumped since `from` is caught up with evenly.
+    pub(super) fn moving_problem(&self, from: &State, substep: Substep, pressing: &Pressing) -> Problem {
+        let (mut problem, last, holds) =
+            (self.problem(substep.until, pressing), &from.solution, &self.conditions.holds);
+        let lag = substep.lag(last.time, substep.until);
         if lag == 0.0 {
             return problem;
         }
@@ -108,66 +109,76 @@ impl FemBody {
         if dynamics.integrator == Integrator::Explicit {
             return dt / f64::from(1 << motion.halvings);
         }
-        let hull = self.model.hull();
+        let hull = self.model.collision_mesh();
         let velocities = || hull.nodes.iter().map(|&node| motion.velocity[node as usize]);
         let mean = velocities().sum::<DVec3>() / hull.nodes.len() as f64;
-        let flutter = velocities().map(|velocity| velocity.distance_squared(mean)).fold(0.0, f64::max).sqrt();
+        let speed_about_mean = velocities().map(|velocity| velocity.distance_squared(mean)).fold(0.0, f64::max).sqrt();
         let middle = center(&self.model, &self.state.solution.point.u);
         let is_near = |collider: &crate::contact::Collider| {
             let gap = collider.at(self.state.solution.time).distance(middle).0;
             gap < self.model.diagonal + mean.length() * dynamics.frame
         };
-        let speed = 2.0 * flutter + if self.conditions.colliders.iter().any(is_near) { mean.length() } else { 0.0 };
+        let speed =
+            2.0 * speed_about_mean + if self.conditions.colliders.iter().any(is_near) { mean.length() } else { 0.0 };
         // In halves, since each new length of step takes a new factor.
         let whole = dynamics.frame / step_count(dynamics.frame, dt);
         whole / (speed * whole / (MOST_TRAVEL * hull.size)).log2().ceil().clamp(0.0, 3.0).exp2()
     }
 
-    /// Steps to the end of `leg`, or short of it if the watch asks to stop. Returns the force of each cushion.
-    pub(super) fn travel(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+    /// Steps to the end of `substep`, or short of it if the observer asks to stop. Returns the force of each cushion.
+    pub(super) fn travel(
+        &mut self,
+        substep: Substep,
+        pressing: &Pressing,
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
         let (from, mut forces) = (self.state.clone(), Vec::new());
         let (start, longest) = (from.solution.time, self.longest_step());
-        let count = if pressing.cushions.is_empty() { step_count(leg.until - start, longest) } else { 1.0 };
+        let count = if pressing.cushions.is_empty() { step_count(substep.until - start, longest) } else { 1.0 };
         if !(..=MAX_STEPS).contains(&count) {
-            return Err(Failure::Diverged(format!(
+            return Err(SolveError::Diverged(format!(
                 "a frame would take over {MAX_STEPS:e} steps of {} s; raise `dt` or `fps`, or choose an implicit `integrator`",
                 figure(longest)
             )));
         }
         let (mut iterations, mut factorisations) = (0, 0);
         for taken in 1..=count as usize {
-            let until = leg.until - (count - taken as f64) / count * (leg.until - start);
-            match self.stride(Leg { until, ..leg }, pressing, 0) {
+            let until = substep.until - (count - taken as f64) / count * (substep.until - start);
+            match self.stride(Substep { until, ..substep }, pressing, 0) {
                 Ok(pressed) => forces = pressed,
-                Err(failure) => return self.retreat(from, leg, pressing, watch, failure),
+                Err(failure) => return self.retreat(from, substep, pressing, observer, failure),
             }
             let convergence = &mut Arc::make_mut(&mut self.state).solution.convergence;
             (iterations, factorisations) =
                 (iterations + convergence.iterations, factorisations + convergence.factorisations);
             (convergence.iterations, convergence.factorisations) = (iterations, factorisations);
-            if until < leg.until && watch.wants_stop() {
-                return Err(Failure::Interrupted);
+            if until < substep.until && observer.wants_stop() {
+                return Err(SolveError::Interrupted);
             }
         }
         Ok(forces)
     }
 
     /// One step, or if an implicit one fails, two of half the length.
-    fn stride(&mut self, leg: Leg, pressing: &Pressing, halvings: u32) -> Result<Vec<DVec3>, Failure> {
+    fn stride(&mut self, substep: Substep, pressing: &Pressing, halvings: u32) -> Result<Vec<DVec3>, SolveError> {
         let from = self.state.clone();
         if self.is_explicit() {
-            self.state = Arc::new(self.step_explicitly(&from, leg, pressing)?);
+            self.state = Arc::new(self.step_explicitly(&from, substep, pressing)?);
             return Ok(Vec::new());
         }
-        match self.step_implicitly(&from, leg, pressing) {
+        match self.step_implicitly(&from, substep, pressing) {
             Ok((state, forces)) => {
                 self.state = Arc::new(state);
                 Ok(forces)
             }
             Err(_) if halvings < MAX_HALVINGS && pressing.cushions.is_empty() => {
                 self.solver.forget();
-                self.stride(Leg { until: from.solution.time.midpoint(leg.until), ..leg }, pressing, halvings + 1)?;
-                self.stride(leg, pressing, halvings + 1)
+                self.stride(
+                    Substep { until: from.solution.time.midpoint(substep.until), ..substep },
+                    pressing,
+                    halvings + 1,
+                )?;
+                self.stride(substep, pressing, halvings + 1)
             }
             Err(failure) => Err(failure),
         }
@@ -177,20 +188,20 @@ impl FemBody {
     fn retreat(
         &mut self,
         from: Arc<State>,
-        leg: Leg,
+        substep: Substep,
         pressing: &Pressing,
-        watch: &dyn Watch,
-        failure: Failure,
-    ) -> Result<Vec<DVec3>, Failure> {
+        observer: &dyn Observer,
+        failure: SolveError,
+    ) -> Result<Vec<DVec3>, SolveError> {
         self.solver.forget();
         let mut motion = Motion::clone(&self.motion_of(&from));
         let mut outcome = Err(failure);
         if self.is_explicit() && self.dynamics.is_some_and(|it| it.dt.is_none()) && motion.halvings < MAX_HALVINGS / 2 {
             motion.halvings += 1;
             self.state = Arc::new(State { motion: Some(Arc::new(motion)), ..State::clone(&from) });
-            outcome = self.travel(leg, pressing, watch);
+            outcome = self.travel(substep, pressing, observer);
         }
-        if matches!(outcome, Err(Failure::Diverged(_) | Failure::Unheld(_))) {
+        if matches!(outcome, Err(SolveError::Diverged(_) | SolveError::Unheld(_))) {
             self.state = from;
         }
         outcome

@@ -4,8 +4,9 @@
 
 use super::model::Model;
 use super::problem::{Problem, Touches};
-use crate::body::Leg;
-use crate::contact::{Approach, Collider, Contact, Cushion, Give, Imprint, Placed, Seeker, Spot, Surface};
+use crate::body::Substep;
+use crate::collision::{PointQuery, Surface, SurfacePoint};
+use crate::contact::{Approach, Collider, Contact, Cushion, Give, Imprint, Placed};
 use crate::mesh::Bounds;
 use glam::DVec3;
 use std::mem::discriminant;
@@ -91,13 +92,13 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    /// For the `leg` from `time`, at which the displacements are `start`. As it stands, it suits an equilibrium.
+    /// For the `substep` from `time`, at which the displacements are `start`. As it stands, it suits an equilibrium.
     pub fn new(
         problem: &'a Problem,
         law: Contact,
         (colliders, contacts): (&[Collider], &'a Contacts),
         (time, start): (f64, &[DVec3]),
-        leg: Leg,
+        substep: Substep,
     ) -> Self {
         let kind = |placed: &Placed| discriminant(&placed.solid);
         let is_known = colliders.iter().map(|collider| kind(&collider.rest)).eq(contacts.placed.iter().map(kind));
@@ -106,7 +107,9 @@ impl<'a> Sweep<'a> {
         } else {
             (colliders.iter().map(|collider| collider.at(time)).collect(), &[][..])
         };
-        let ease = |(collider, was): (&Collider, _)| collider.easing(was, time, leg.until, leg.lag(time, leg.until));
+        let ease = |(collider, was): (&Collider, _)| {
+            collider.easing(was, time, substep.until, substep.lag(time, substep.until))
+        };
         let mut is_free = vec![true; if colliders.is_empty() { 0 } else { start.len() }];
         for node in problem.held.chunk_by(|a, b| a.node == b.node).filter(|_| !colliders.is_empty()) {
             is_free[node[0].node] = node.iter().filter(|held| held.exact).count() < problem.model.dimension();
@@ -130,7 +133,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn find_vertices(&self, collider: usize, end: &[DVec3], touches: &mut Vec<Touch>) {
-        let (hull, before, after) = (self.model.hull(), &self.before[collider], &self.after[collider]);
+        let (hull, before, after) = (self.model.collision_mesh(), &self.before[collider], &self.after[collider]);
         let own = |placed: &Placed, point: DVec3| placed.world_from_own.inverse() * (point - placed.center);
         let has_sides = self.past.iter().any(|mark| mark.side.is_some());
         for (vertex, (&node, &rest)) in (0..).zip(hull.nodes.iter().zip(hull.rest())) {
@@ -147,13 +150,13 @@ impl<'a> Sweep<'a> {
             let first_depth = after.solid.touch(from, from, side).map_or(-before.distance(first).0, |it| it.depth);
             let carried = after.center + after.world_from_own * from - first;
             let side = touch.filter(|touch| touch.remember).map(|touch| touch.normal);
-            let (spot, moved) = (Spot::on_vertex(vertex), last - first);
+            let (spot, moved) = (SurfacePoint::on_vertex(vertex), last - first);
             touches.extend(self.touch(key, spot, (normal, depth, Some(first_depth)), [moved, carried], side));
         }
     }
 
     fn find_prongs(&self, collider: usize, end: &[DVec3], touches: &mut Vec<Touch>) {
-        let (hull, before, after) = (self.model.hull(), &self.before[collider], &self.after[collider]);
+        let (hull, before, after) = (self.model.collision_mesh(), &self.before[collider], &self.after[collider]);
         if after.solid.rounded_box().is_none() {
             return;
         }
@@ -163,7 +166,7 @@ impl<'a> Sweep<'a> {
         let own = points.iter().map(|&point| after.world_from_own.inverse() * (point - after.center));
         // In 2D, the prongs beside the plane stand for the corners of the collider's section.
         let margin = hull.spacing * if hull.planar { 1.0 } else { NEAR };
-        let (prongs, level) = (after.solid.prongs(Bounds::of(own).grown(margin), hull.spacing), points[0].z);
+        let (prongs, level) = (after.solid.feature_points(Bounds::of(own).grown(margin), hull.spacing), points[0].z);
         let flattened = |vector: DVec3, z: f64| if hull.planar { vector.with_z(z) } else { vector };
         if prongs.is_empty() {
             return;
@@ -177,8 +180,8 @@ impl<'a> Sweep<'a> {
                 continue;
             }
             let past = self.mark(key).map(|mark| mark.imprint).filter(|imprint| imprint.force != DVec3::ZERO);
-            let travel = surface.velocity.distance(position - first) + surface.flutter;
-            let seeker = Seeker {
+            let travel = surface.velocity.distance(position - first) + surface.speed_about_mean;
+            let query = PointQuery {
                 position,
                 facing: flattened(after.world_from_own * prong.normal, 0.0),
                 side: past.map(|imprint| -imprint.normal),
@@ -186,10 +189,10 @@ impl<'a> Sweep<'a> {
                 size: hull.size,
                 is_thorough: false,
             };
-            let Some(meeting) = surface.meet(&seeker) else { continue };
-            if meeting.spot.shares().any(|(vertex, _)| self.is_free[hull.nodes[vertex] as usize]) {
-                let motions = [meeting.spot.of(moved), position - first];
-                touches.extend(self.touch(key, meeting.spot, (-meeting.normal, meeting.depth, None), motions, None));
+            let Some(meeting) = surface.nearest_face(&query) else { continue };
+            if meeting.on_mesh.shares().any(|(vertex, _)| self.is_free[hull.nodes[vertex] as usize]) {
+                let motions = [meeting.on_mesh.of(moved), position - first];
+                touches.extend(self.touch(key, meeting.on_mesh, (-meeting.normal, meeting.depth, None), motions, None));
             }
         }
     }
@@ -198,7 +201,7 @@ impl<'a> Sweep<'a> {
     fn touch(
         &self,
         key: Key,
-        spot: Spot,
+        spot: SurfacePoint,
         (mut normal, mut depth, first_depth): (DVec3, f64, Option<f64>),
         [moved, mut carried]: [DVec3; 2],
         side: Option<DVec3>,
@@ -211,21 +214,29 @@ impl<'a> Sweep<'a> {
         let seeming = depth + normal.dot(moved - carried);
         let depth = first_depth.unwrap_or(seeming).min(seeming);
         let drift = normal * (depth - seeming) - carried;
-        let lightness =
-            |(vertex, share): (usize, f64)| share / self.model.volumes[self.model.hull().nodes[vertex] as usize];
+        let lightness = |(vertex, share): (usize, f64)| {
+            share / self.model.volumes[self.model.collision_mesh().nodes[vertex] as usize]
+        };
         let give = if self.yielding > 0.0 { self.yielding * spot.shares().map(lightness).sum::<f64>() } else { 0.0 };
         let give = Give { normal: give, tangent: give };
         let past = self.mark(key).map(|mark| &mark.imprint);
-        let approach =
-            Approach { normal, depth, drift, step: self.step, size: self.model.hull().size, pace: self.pace, give };
+        let approach = Approach {
+            normal,
+            depth,
+            drift,
+            step: self.step,
+            size: self.model.collision_mesh().size,
+            pace: self.pace,
+            give,
+        };
         let (cushion, earlier_pressure) =
             (Cushion::new(self.law, spot, approach, past), past.map_or(0.0, Imprint::pressure));
         Some(Touch { key, cushion, side, carried, earlier_pressure })
     }
 
     /// How far a point of the hull has moved, at the displacements `end`.
-    pub fn moved(&self, spot: &Spot, end: &[DVec3]) -> DVec3 {
-        let nodes = &self.model.hull().nodes;
+    pub fn moved(&self, spot: &SurfacePoint, end: &[DVec3]) -> DVec3 {
+        let nodes = &self.model.collision_mesh().nodes;
         spot.of(|vertex| end[nodes[vertex] as usize] - self.start[nodes[vertex] as usize])
     }
 

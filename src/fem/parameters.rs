@@ -3,7 +3,7 @@
 use super::problem::Problem;
 use super::vibration::{fastest, slowest};
 use crate::body::{Conditions, stable_step};
-use crate::contact::{Bearing, Contact, ContactSettings, pace};
+use crate::contact::{Contact, ContactScale, ContactSettings, characteristic_speed};
 use crate::frame::HoldId;
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -98,7 +98,7 @@ impl Dynamics {
         let held = Problem::new(free.model.clone(), free.material.clone(), &lasting, f64::MAX);
         known.take_if(|known| !(known.problem.same_stiffness(&held) && known.problem.same_masses(&held)));
         let spectrum = known.get_or_insert_with(|| Spectrum { slowest: slowest(&held), fastest: None, problem: held });
-        let (slowest, size) = (spectrum.slowest, free.model.hull().size);
+        let (slowest, size) = (spectrum.slowest, free.model.collision_mesh().size);
         let lands = lasting.holds.is_empty() && !conditions.colliders.is_empty() && conditions.gravity != DVec3::ZERO;
         let swaying = slowest / if lands { STANDING } else { 1.0 };
         let damping = self.damping.unwrap_or(2.0 * SLOWEST_RATIO / swaying);
@@ -109,7 +109,8 @@ impl Dynamics {
         }
         let is_seen = slowest * self.frame < RESOLVING_STEPS;
         let ringing = if is_seen { (STEP_PHASE / swaying).max(self.frame / RESOLVING_STEPS) } else { self.frame };
-        let falling = (FALL_SHARE * size / pace(size, conditions.gravity)).max(self.frame / FALLING_STEPS);
+        let falling =
+            (FALL_SHARE * size / characteristic_speed(size, conditions.gravity)).max(self.frame / FALLING_STEPS);
         let dt = self.dt.unwrap_or(ringing.min(falling).min(self.frame));
         Constants { damping, dt, limit: f64::INFINITY, slowest }
     }
@@ -118,13 +119,13 @@ impl Dynamics {
 /// The contact constants in force. By default a point is much stiffer than the elements behind it, and stiff enough to
 /// carry its share of the body on one side.
 pub(super) fn contact_law(settings: ContactSettings, problem: &Problem, gravity: DVec3, is_static: bool) -> Contact {
-    let (hull, mass) = (problem.model.hull(), problem.total_mass());
+    let (hull, mass) = (problem.model.collision_mesh(), problem.total_mass());
     let count = hull.nodes.len() as f64;
     let node = hull.nodes.iter().map(|&node| problem.stiffness(node as usize)).sum::<f64>() / count;
     let on_side = (count / (2 * problem.model.dimension()) as f64).max(1.0);
-    let bearing = Bearing { mass_per_point: mass / on_side, size: hull.size, gravity };
+    let bearing = ContactScale { mass_per_point: mass / on_side, size: hull.size, gravity };
     let carrying = ContactSettings::default().resolve(bearing).ks;
     let ks = carrying.max(FIRMNESS[usize::from(is_static)] * node);
     let mass_per_point = (bearing.mass_per_point * ks / carrying).min(mass);
-    ContactSettings { ks: settings.ks.or(Some(ks)), ..settings }.resolve(Bearing { mass_per_point, ..bearing })
+    ContactSettings { ks: settings.ks.or(Some(ks)), ..settings }.resolve(ContactScale { mass_per_point, ..bearing })
 }

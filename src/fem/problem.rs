@@ -131,7 +131,7 @@ impl Problem {
     /// Each cushion, and how far its point has moved at `u`.
     pub fn cushioned<'a>(&'a self, u: &'a [DVec3]) -> impl Iterator<Item = (&'a Cushion, DVec3)> {
         let moved = move |vertex: usize| {
-            let node = self.model.hull().nodes[vertex] as usize;
+            let node = self.model.collision_mesh().nodes[vertex] as usize;
             u[node] - self.touches.start[node]
         };
         self.touches.cushions.iter().map(move |cushion| (cushion, cushion.spot.of(moved)))
@@ -139,7 +139,7 @@ impl Problem {
 
     /// The nodes of a cushion's point, with their shares in it.
     pub fn nodes_of(&self, cushion: &Cushion) -> impl Iterator<Item = (usize, f64)> {
-        cushion.spot.shares().map(|(vertex, share)| (self.model.hull().nodes[vertex] as usize, share))
+        cushion.spot.shares().map(|(vertex, share)| (self.model.collision_mesh().nodes[vertex] as usize, share))
     }
 
     /// The cushions that are stiff at `u`, with their second derivatives.
@@ -153,7 +153,8 @@ impl Problem {
         let room = |(cushion, moved): (&Cushion, DVec3)| {
             let approach: f64 =
                 self.nodes_of(cushion).map(|(node, share)| -share * cushion.normal().dot(step[node])).sum();
-            (MAX_PLUNGE * self.model.hull().spacing - cushion.depth(moved).min(0.0)) / approach.max(f64::MIN_POSITIVE)
+            (MAX_PLUNGE * self.model.collision_mesh().spacing - cushion.depth(moved).min(0.0))
+                / approach.max(f64::MIN_POSITIVE)
         };
         self.cushioned(u).map(room).fold(f64::INFINITY, f64::min)
     }

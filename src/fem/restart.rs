@@ -7,13 +7,13 @@ use super::motion::Motion;
 use super::problem::Problem;
 use super::rigid_motion::{mean, nearest_rigid_motion};
 use super::solver::{Solution, Solver};
-use crate::body::{Conditions, Failure};
+use crate::body::{Conditions, SolveError};
 use glam::DVec3;
 use std::sync::Arc;
 
 impl FemBody {
     /// If it must, takes the unloaded shape that its holds give it. A body with no holds keeps its momentum.
-    pub(super) fn leave_inadmissible_pose(&mut self) -> Result<(), Failure> {
+    pub(super) fn leave_inadmissible_pose(&mut self) -> Result<(), SolveError> {
         let (last, model) = (&self.state.solution, &self.model);
         let is_same = self.material.same_energy(&last.problem.material) && model.same_regions(&last.problem.model);
         if is_same && last.point.elastic.energy.is_finite() {

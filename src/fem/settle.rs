@@ -7,12 +7,12 @@ use super::UNHELD;
 use super::body::{FemBody, State};
 use super::descent::diverged;
 use super::free::FreeMotions;
-use super::minimiser::Observer;
+use super::minimiser::Monitor;
 use super::obstacles::{Sweep, Touching};
 use super::problem::{Inertia, MAX_PLUNGE, Point, Problem};
 use super::solver::Solution;
 use super::vector::{longest, stepped};
-use crate::body::{Failure, Leg, Pressing, Watch};
+use crate::body::{Observer, Pressing, SolveError, Substep};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -30,24 +30,24 @@ const MAX_TETHERS: usize = 200;
 const LOST: f64 = 1e4;
 
 impl FemBody {
-    /// The equilibrium at the end of `leg`, and the force of each cushion. It is not `solved` if the watch stopped it.
+    /// The equilibrium at the end of `substep`, and the force of each cushion. It is not `solved` if the observer stopped it.
     pub(super) fn settle(
         &mut self,
-        leg: Leg,
+        substep: Substep,
         pressing: &Pressing,
-        watch: &dyn Watch,
-    ) -> Result<(State, Vec<DVec3>), Failure> {
+        observer: &dyn Observer,
+    ) -> Result<(State, Vec<DVec3>), SolveError> {
         let (from, conditions, name, time) =
-            (self.state.clone(), self.conditions.clone(), self.name.clone(), leg.until);
-        let observer = |problem: &Problem, point: &Point, convergence| {
-            watch.progress(convergence, &|| {
+            (self.state.clone(), self.conditions.clone(), self.name.clone(), substep.until);
+        let monitor = |problem: &Problem, point: &Point, convergence| {
+            observer.progress(convergence, &|| {
                 let (conditions, problem, point) = (conditions.clone(), problem.clone(), point.clone());
                 let tangled_energy = from.solution.tangled_energy;
                 let solution =
                     Solution { conditions, time, problem, point, solved: false, convergence, tangled_energy };
                 State { solution, contacts: from.contacts.clone(), motion: None }.frame(&name, None)
             });
-            !watch.wants_stop()
+            !observer.wants_stop()
         };
         let problem = self.problem(time, pressing);
         let is_alone = conditions.colliders.is_empty() && pressing.cushions.is_empty();
@@ -61,23 +61,23 @@ impl FemBody {
             return Ok((State { solution: from.solution.kept(&conditions, time), ..State::clone(&from) }, Vec::new()));
         }
         if is_alone {
-            let solution = self.solver.solve(&from.solution, problem, &conditions, time, &observer)?;
+            let solution = self.solver.solve(&from.solution, problem, &conditions, time, &monitor)?;
             let mut state = State { solution, contacts: Default::default(), motion: None };
             state.contacts.pushed = pressing.sum();
             return Ok((state, Vec::new()));
         }
-        self.settle_in_contact(&from, &problem, leg, pressing, &observer)
+        self.settle_in_contact(&from, &problem, substep, pressing, &monitor)
     }
 
     fn settle_in_contact(
         &mut self,
         from: &State,
         problem: &Problem,
-        leg: Leg,
+        substep: Substep,
         pressing: &Pressing,
-        observer: Observer,
-    ) -> Result<(State, Vec<DVec3>), Failure> {
-        let (conditions, law, size) = (self.conditions.clone(), self.contact(), problem.model.hull().size);
+        monitor: Monitor,
+    ) -> Result<(State, Vec<DVec3>), SolveError> {
+        let (conditions, law, size) = (self.conditions.clone(), self.contact(), problem.model.collision_mesh().size);
         let free = FreeMotions::find(problem, &from.solution.point.u);
         let load: f64 = problem.forces.iter().map(|force| force.length()).sum();
         let stiffness = problem.modulus() * problem.model.volume / (size * size);
@@ -88,7 +88,7 @@ impl FemBody {
         let (mut iterations, mut factorisations) = (0, 0);
         for _ in 0..MAX_TETHERS {
             let (last, start) = (&state.solution, &state.solution.point.u);
-            let sweep = Sweep::new(problem, law, (&conditions.colliders, &state.contacts), (last.time, start), leg);
+            let sweep = Sweep::new(problem, law, (&conditions.colliders, &state.contacts), (last.time, start), substep);
             let mut touching = Touching { touches: sweep.find(start), others };
             let (mut solution, mut is_tethered) = (last.clone(), false);
             for pass in 0.. {
@@ -96,7 +96,7 @@ impl FemBody {
                 is_tethered = free.count() > 0 && (free.is_loaded(problem) || !posed.touches.cushions.is_empty());
                 let inertia = || Inertia { weight: tether, goal: start.clone(), viscosity: None, is_real: false };
                 posed.inertia = is_tethered.then(|| Arc::new(inertia()));
-                solution = self.solver.solve(&solution, posed, &conditions, leg.until, observer)?;
+                solution = self.solver.solve(&solution, posed, &conditions, substep.until, monitor)?;
                 iterations += solution.convergence.iterations;
                 factorisations += solution.convergence.factorisations;
                 let revision = touching.revise(&sweep, &solution.point.u, pass >= FRICTION_PASSES);
@@ -108,7 +108,7 @@ impl FemBody {
                     return Err(diverged("its contacts do not settle"));
                 }
                 // What has sunk deep into something that it did not know of starts again, knowing of it.
-                if revision.missed_depth > MAX_PLUNGE * problem.model.hull().spacing {
+                if revision.missed_depth > MAX_PLUNGE * problem.model.collision_mesh().spacing {
                     solution = Solution { solved: false, ..last.clone() };
                     self.solver.forget();
                     tether *= 2.0;
@@ -138,6 +138,6 @@ impl FemBody {
                 _ => 1.0,
             };
         }
-        Err(Failure::Unheld(UNHELD.into()))
+        Err(SolveError::Unheld(UNHELD.into()))
     }
 }

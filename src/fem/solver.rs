@@ -2,11 +2,11 @@
 
 use super::descent::diverged;
 use super::free::FreeMotions;
-use super::minimiser::{Goal, Minimiser, Observer};
+use super::minimiser::{Goal, Minimiser, Monitor};
 use super::problem::{Held, Point, Problem};
 use super::vector::{add_scaled, longest, stepped};
 use super::{Method, UNHELD};
-use crate::body::{Conditions, Failure, Hold};
+use crate::body::{Conditions, Hold, SolveError};
 use crate::frame::Convergence;
 use crate::mesh::Pose;
 use glam::DVec3;
@@ -69,15 +69,15 @@ impl Solver {
     }
 
     /// Solves `problem`, which is `conditions` at `time`, starting from `last`.
-    /// If the observer stops it, the result is the iterate, with `solved` false.
+    /// If the monitor stops it, the result is the iterate, with `solved` false.
     pub fn solve(
         &mut self,
         last: &Solution,
         problem: Problem,
         conditions: &Arc<Conditions>,
         time: f64,
-        observer: Observer,
-    ) -> Result<Solution, Failure> {
+        monitor: Monitor,
+    ) -> Result<Solution, SolveError> {
         if last.solved && problem.is_plain() && last.problem.is_plain() && problem.same_loads(&last.problem) {
             return Ok(Solution { problem, ..last.kept(conditions, time) });
         }
@@ -87,7 +87,7 @@ impl Solver {
             let free = FreeMotions::find(&next.problem, &last.point.u);
             if free.is_loaded(&next.problem) {
                 self.forget();
-                return Err(Failure::Unheld(UNHELD.into()));
+                return Err(SolveError::Unheld(UNHELD.into()));
             }
             let factor = &mut self.minimiser.preconditioner;
             let serves =
@@ -103,9 +103,9 @@ impl Solver {
             self.forget();
             path = Path::from_rest(conditions, &next);
         }
-        let outcome = self.travel(&path, &mut next.problem, &mut next.point, observer);
+        let outcome = self.travel(&path, &mut next.problem, &mut next.point, monitor);
         if outcome.is_ok() {
-            self.untangle(last, &mut next, observer);
+            self.untangle(last, &mut next, monitor);
             // What is left on the way back to rest would show as stresses of 1e-20.
             if next.problem.is_unloaded() && longest(&next.point.u) <= next.problem.tolerance(&next.point.u) {
                 next.point = next.problem.at(vec![DVec3::ZERO; next.point.u.len()]);
@@ -114,7 +114,7 @@ impl Solver {
         next.convergence = Convergence { inverted: next.point.elastic.inverted, ..self.minimiser.convergence };
         next.solved = outcome.is_ok();
         match outcome {
-            Ok(()) | Err(Failure::Interrupted) => Ok(next),
+            Ok(()) | Err(SolveError::Interrupted) => Ok(next),
             Err(failure) => {
                 self.forget();
                 Err(failure)
@@ -133,8 +133,8 @@ impl Solver {
         path: &Path,
         problem: &mut Problem,
         at: &mut Point,
-        observer: Observer,
-    ) -> Result<(), Failure> {
+        monitor: Monitor,
+    ) -> Result<(), SolveError> {
         let turn = path.poses.iter().map(|(from, to)| from.rotate.distance(to.rotate)).fold(0.0, f64::max);
         let quadratic = problem.is_quadratic();
         let longest_stage = if quadratic { 1.0 } else { (STAGE_TURN / turn).max(1.0 / MAX_STAGES as f64) };
@@ -174,7 +174,7 @@ impl Solver {
             };
             let start = std::mem::replace(at, predicted).u;
             let goal = if reach < 1.0 { Goal::Waypoint } else { Goal::Answer };
-            self.minimiser.minimise(problem, at, goal, observer)?;
+            self.minimiser.minimise(problem, at, goal, monitor)?;
 
             let moved = stepped(&at.u, -1.0, &start);
             // After a snap, or a first solve under load, the move says nothing about the next one.
@@ -194,7 +194,7 @@ impl Solver {
     }
 
     /// Where exact holds are far from their targets in the guess `end` of a time step, takes the body along with them.
-    pub fn carry_holds(&mut self, problem: &Problem, end: &mut [DVec3]) -> Result<(), Failure> {
+    pub fn carry_holds(&mut self, problem: &Problem, end: &mut [DVec3]) -> Result<(), SolveError> {
         let gap = |held: &Held| if held.exact { held.target - end[held.node][held.axis] } else { 0.0 };
         let shift = DVector::from_iterator(problem.held.len(), problem.held.iter().map(gap));
         if shift.amax() > 0.05 * problem.model.shortest_edge {
@@ -208,7 +208,7 @@ impl Solver {
     }
 
     /// The move of the body that goes with this shift of the targets, to first order.
-    fn predict(&mut self, problem: &Problem, u: &[DVec3], shift: &DVector<f64>) -> Result<Vec<DVec3>, Failure> {
+    fn predict(&mut self, problem: &Problem, u: &[DVec3], shift: &DVector<f64>) -> Result<Vec<DVec3>, SolveError> {
         let mut step = vec![DVec3::ZERO; u.len()];
         let mut left = shift.clone();
         if shift.amax() > 0.0 && self.minimiser.method == Method::Lagged {
@@ -253,7 +253,7 @@ impl Solver {
 
     /// A body that has been turned inside out may stay knotted when it is let go. Each time its energy has halved,
     /// this solves again from the rest shape, and keeps the lower minimum.
-    fn untangle(&mut self, last: &Solution, next: &mut Solution, observer: Observer) {
+    fn untangle(&mut self, last: &Solution, next: &mut Solution, monitor: Monitor) {
         let energy = next.point.elastic.energy;
         let mut peak = last.tangled_energy.max(energy);
         let is_strained =
@@ -263,7 +263,7 @@ impl Solver {
             let (kept, mut problem) = (self.minimiser.convergence, next.problem.clone());
             let mut point = Point { u: vec![DVec3::ZERO; next.point.u.len()], ..next.point.clone() };
             self.forget();
-            let outcome = self.travel(&Path::from_rest(&next.conditions, next), &mut problem, &mut point, observer);
+            let outcome = self.travel(&Path::from_rest(&next.conditions, next), &mut problem, &mut point, monitor);
             if outcome.is_ok() && point.energy < next.point.energy - 1e-3 * energy {
                 next.point = point;
             } else {

@@ -1,8 +1,9 @@
 //! A finite-element body among other bodies.
 
 use super::body::FemBody;
-use crate::body::{Failure, Leg, Manner, Pressing, Tangible, Watch};
-use crate::contact::{Contact, Surface};
+use crate::body::{Manner, Observer, Pressing, SolveError, Substep, Tangible};
+use crate::collision::Surface;
+use crate::contact::Contact;
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -13,8 +14,8 @@ const GIVE_MARGIN: f64 = 1.5;
 const CORNER_GIVE: f64 = 4.0;
 
 impl FemBody {
-    pub(super) fn hull_now(&self) -> Surface {
-        let (hull, u) = (self.model.hull(), &self.state.solution.point.u);
+    pub(super) fn surface_now(&self) -> Surface {
+        let (hull, u) = (self.model.collision_mesh(), &self.state.solution.point.u);
         let points = hull.nodes.iter().zip(hull.rest()).map(|(&node, &rest)| rest + u[node as usize]).collect();
         let motion = self.motion_of(&self.state);
         Surface::deformed(hull.clone(), points, hull.nodes.iter().map(|&node| motion.velocity[node as usize]).collect())
@@ -40,7 +41,8 @@ impl Tangible for FemBody {
 
     /// A node gives no more than its mass alone would. The factor knows how much less a stiff body gives.
     fn give(&mut self, crowding: &[f64], step: f64) -> Vec<f64> {
-        let (problem, nodes) = (self.problem(self.state.solution.time, &Pressing::default()), &self.model.hull().nodes);
+        let (problem, nodes) =
+            (self.problem(self.state.solution.time, &Pressing::default()), &self.model.collision_mesh().nodes);
         let is_explicit = self.is_explicit();
         let factor = &mut self.solver.minimiser.preconditioner;
         let by_mass = |(&node, &crowding): (&u32, &f64)| match crowding {
@@ -78,7 +80,7 @@ impl Tangible for FemBody {
     }
 
     fn lower(&mut self, down: DVec3, mut gap: f64, hover: f64) -> f64 {
-        let (hull, solution) = (self.model.hull(), &self.state.solution);
+        let (hull, solution) = (self.model.collision_mesh(), &self.state.solution);
         for placed in self.conditions.colliders.iter().map(|collider| collider.at(solution.time)) {
             let gaps = hull
                 .nodes
@@ -97,7 +99,12 @@ impl Tangible for FemBody {
         fall
     }
 
-    fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
-        self.go(leg, pressing, watch)
+    fn take(
+        &mut self,
+        substep: Substep,
+        pressing: &Pressing,
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
+        self.go(substep, pressing, observer)
     }
 }

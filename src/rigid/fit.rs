@@ -6,7 +6,7 @@
 
 use super::model::STABLE_SHARE;
 use super::{BodyParameters, RigidSystem, Surroundings};
-use crate::body::{Failure, Watch};
+use crate::body::{Observer, SolveError};
 use crate::contact::{Contact, ContactSettings};
 use argmin::core::{CostFunction, Error, Executor, State};
 use argmin::solver::neldermead::NelderMead;
@@ -52,12 +52,12 @@ pub enum FitError {
     Input(String),
     /// No constants gave a stable run.
     Failed(String),
-    /// The [`Watch`] asked to stop.
+    /// The [`Observer`] asked to stop.
     Interrupted,
 }
 
-/// Reports its progress to [`Watch::preparing`], from any thread.
-pub fn fit(request: &FitRequest, watch: &dyn Watch) -> Result<Fit, FitError> {
+/// Reports its progress to [`Observer::preparing`], from any thread.
+pub fn fit(request: &FitRequest, observer: &dyn Observer) -> Result<Fit, FitError> {
     if !(request.fps.is_finite() && request.fps > 0.0 && request.frames > 0) {
         return Err(FitError::Input("a fit needs at least one frame, and `fps` above zero".into()));
     }
@@ -67,7 +67,8 @@ pub fn fit(request: &FitRequest, watch: &dyn Watch) -> Result<Fit, FitError> {
     let mass_per_point = body.mass / defaults.resting_points as f64;
     let stiffest = body.dt.map_or(f64::INFINITY, |dt| 2.0 * mass_per_point / (dt * dt));
     let stiffest = stiffest.min(MOST_STIFFNESS * defaults.contact.ks);
-    let trial = Trial { request, path: twin_path(request, watch)?, stiffest, mass_per_point, runs: 0.into(), watch };
+    let trial =
+        Trial { request, path: twin_path(request, observer)?, stiffest, mass_per_point, runs: 0.into(), observer };
 
     let given = body.constants(gravity).contact;
     let (error_before, was_stable) = trial.error(body.contact);
@@ -81,7 +82,7 @@ pub fn fit(request: &FitRequest, watch: &dyn Watch) -> Result<Fit, FitError> {
     let mut starts: Vec<_> = grid.into_par_iter().map(|point| (trial.error_at(&point), point)).collect();
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
     let found: Vec<_> = starts[..SEARCHES].par_iter().filter_map(|(_, start)| trial.search(start)).collect();
-    if watch.wants_stop() {
+    if observer.wants_stop() {
         return Err(FitError::Interrupted);
     }
     let better = |best: (f64, Contact), next: (f64, Contact)| if next.0 < best.0 { next } else { best };
@@ -90,31 +91,31 @@ pub fn fit(request: &FitRequest, watch: &dyn Watch) -> Result<Fit, FitError> {
     if !error_after.is_finite() {
         return Err(FitError::Failed("every set of constants that was tried is unstable; lower `dt`".into()));
     }
-    watch.preparing("fitting", 1.0);
+    observer.preparing("fitting", 1.0);
     Ok(Fit { ks, kd, mu, error_before, error_after })
 }
 
 /// The twin's centre at frames 1 and on.
-fn twin_path(request: &FitRequest, watch: &dyn Watch) -> Result<Vec<DVec3>, FitError> {
+fn twin_path(request: &FitRequest, observer: &dyn Observer) -> Result<Vec<DVec3>, FitError> {
     // The twin ignores `contact`, and a body that feels none cannot blow up beside it.
     let contact = ContactSettings { ks: Some(0.0), kd: Some(0.0), mu: Some(0.0) };
     let reference = Some(request.body.reference.unwrap_or_default());
     let body = BodyParameters { contact, reference, ..request.body.clone() };
-    follow(request, body, watch, |system| system.twins.first().map(|twin| twin.kinematics().center))
+    follow(request, body, observer, |system| system.twins.first().map(|twin| twin.kinematics().center))
 }
 
 /// What `read` finds at frames 1 and on.
 fn follow<T>(
     request: &FitRequest,
     body: BodyParameters,
-    watch: &dyn Watch,
+    observer: &dyn Observer,
     read: impl Fn(&RigidSystem) -> Option<T>,
 ) -> Result<Vec<T>, FitError> {
     let mut system =
         RigidSystem::new(vec![body], request.surroundings.clone()).map_err(|(_, cause)| FitError::Input(cause))?;
-    let reading = |frame: usize| match system.advance(frame as f64 / request.fps, watch) {
-        Ok(()) if !watch.wants_stop() => read(&system).ok_or(FitError::Failed("Rapier refused the shape".into())),
-        Err((_, Failure::Diverged(cause) | Failure::Unheld(cause))) => Err(FitError::Failed(cause)),
+    let reading = |frame: usize| match system.advance(frame as f64 / request.fps, observer) {
+        Ok(()) if !observer.wants_stop() => read(&system).ok_or(FitError::Failed("Rapier refused the shape".into())),
+        Err((_, SolveError::Diverged(cause) | SolveError::Unheld(cause))) => Err(FitError::Failed(cause)),
         _ => Err(FitError::Interrupted),
     };
     (1..=request.frames).map(reading).collect()
@@ -127,7 +128,7 @@ struct Trial<'a> {
     stiffest: f64,
     mass_per_point: f64,
     runs: AtomicUsize,
-    watch: &'a dyn Watch,
+    observer: &'a dyn Observer,
 }
 
 impl Trial<'_> {
@@ -150,13 +151,13 @@ impl Trial<'_> {
     /// The error, and whether the step was a stable one: at rest, and for the points that touched at each frame.
     fn error(&self, contact: ContactSettings) -> (f64, bool) {
         let runs = self.runs.fetch_add(1, Ordering::Relaxed);
-        self.watch.preparing("fitting", (runs as f64 / RUNS as f64).min(0.99));
+        self.observer.preparing("fitting", (runs as f64 / RUNS as f64).min(0.99));
         let body = BodyParameters { contact, reference: None, ..self.request.body.clone() };
         let at_rest = body.constants(self.request.surroundings.gravity).stable_step;
         let read = |system: &RigidSystem| {
             system.states.first().map(|state| (state.kinematics.center, state.dt <= state.limit))
         };
-        let Ok(path) = follow(self.request, body, self.watch, read) else { return (f64::INFINITY, false) };
+        let Ok(path) = follow(self.request, body, self.observer, read) else { return (f64::INFINITY, false) };
         let squares: f64 = path.iter().zip(&self.path).map(|(ours, twins)| ours.0.distance_squared(*twins)).sum();
         let is_stable = self.request.body.dt.is_none_or(|dt| dt <= at_rest) && path.iter().all(|frame| frame.1);
         ((squares / (path.len() + 1) as f64).sqrt(), is_stable)

@@ -5,7 +5,6 @@
 //! An island runs in *blocks*: it finds its contact points, then takes a few steps in which their normals and lever
 //! arms stay fixed. With a `dt` from the user, every block is a single step.
 
-mod broad;
 mod collide;
 pub mod dice;
 mod fit;

@@ -3,7 +3,7 @@
 use super::BodyParameters;
 use super::stability::Crowding;
 use crate::body::stable_step;
-use crate::contact::{Bearing, Contact, ContactSettings, LEAST_GRAVITY};
+use crate::contact::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY};
 use crate::frame::RigidForm;
 use glam::DVec3;
 
@@ -46,7 +46,7 @@ impl BodyParameters {
             RigidForm::Box { .. } => (4, LANDING_POINTS, CORNER_SIZE * shape.size()),
             RigidForm::Mesh => (3, LANDING_POINTS, CORNER_SIZE * shape.size()),
         };
-        let bearing = Bearing { mass_per_point: mass / landing_points, size, gravity };
+        let bearing = ContactScale { mass_per_point: mass / landing_points, size, gravity };
         let (contact, points) = (settings.resolve(bearing), resting_points as f64);
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
         let mobility = self.mobility_at_rest();

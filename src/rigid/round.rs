@@ -1,11 +1,11 @@
 //! One advance of all the bodies: sorts them into islands, and runs those that are awake in parallel.
 
-use super::broad::{Ball, groups};
 use super::island::{Fault, Island, Outcome};
 use super::model::Model;
 use super::stage::Stage;
 use super::state::BodyState;
-use crate::body::Watch;
+use crate::body::Observer;
+use crate::collision::broad_phase::{Ball, groups};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ pub fn run(
     stage: &Stage,
     models: &[Arc<Model>],
     states: &[BodyState],
-    watch: &dyn Watch,
+    observer: &dyn Observer,
 ) -> Result<Vec<Vec<Outcome>>, Fault> {
     let is_stirred = |(model, state): (&Arc<Model>, &BodyState)| {
         let reach = (1.0 + LEAST_REACH) * model.parameters.shape.radius;
@@ -35,7 +35,7 @@ pub fn run(
     let mut balls: Vec<Ball> = models.iter().zip(states).map(|(model, state)| range(stage, model, state)).collect();
     let mut leaders = groups(&balls);
     loop {
-        let outcomes = run_islands(stage, models, states, &awake_in_order(&leaders, &stirred), &leaders, watch)?;
+        let outcomes = run_islands(stage, models, states, &awake_in_order(&leaders, &stirred), &leaders, observer)?;
         let mut has_grown = false;
         for outcome in outcomes.iter().flatten() {
             let (ball, radius) =
@@ -75,13 +75,13 @@ fn run_islands(
     states: &[BodyState],
     awake: &[u32],
     leaders: &[u32],
-    watch: &dyn Watch,
+    observer: &dyn Observer,
 ) -> Result<Vec<Vec<Outcome>>, Fault> {
     let islands: Vec<&[u32]> = awake.chunk_by(|&a, &b| leaders[a as usize] == leaders[b as usize]).collect();
     let batch = (islands.len() / (4 * rayon::current_num_threads())).clamp(1, BATCH);
     let run_batch = |batch: &[&[u32]]| {
         let (mut island, mut outcomes) = (Island::new(stage, models), Vec::with_capacity(batch.len()));
-        batch.iter().try_for_each(|indices| island.run(indices, states, watch, &mut outcomes))?;
+        batch.iter().try_for_each(|indices| island.run(indices, states, observer, &mut outcomes))?;
         Ok(outcomes)
     };
     // Collected first, so that the failure reported is the first in order, whichever thread met one first.

@@ -1,7 +1,7 @@
 //! The shapes of rigid bodies, with exact mass properties.
 
 use super::polyhedron::Polyhedron;
-use crate::contact::Hull;
+use crate::collision::CollisionMesh;
 use crate::frame::{Embedding, RigidForm, RigidSkin, Skin};
 use crate::mesh::{Bounds, Mesh, outer, shapes, sphere_surface, trace};
 use glam::{DMat3, DVec3};
@@ -28,7 +28,7 @@ pub struct Shape {
     pub(super) radius: f64,
     /// About the centre of mass. A sphere has none.
     pub(super) polyhedron: Option<Polyhedron>,
-    hull: OnceLock<Arc<Hull>>,
+    collision_mesh: OnceLock<Arc<CollisionMesh>>,
 }
 
 impl Shape {
@@ -96,7 +96,7 @@ impl Shape {
             isotropic,
             radius,
             polyhedron,
-            hull: OnceLock::new(),
+            collision_mesh: OnceLock::new(),
         })
     }
 
@@ -106,10 +106,10 @@ impl Shape {
     }
 
     /// What deformable bodies meet, about the centre of mass.
-    pub(super) fn hull(&self) -> &Arc<Hull> {
-        self.hull.get_or_init(|| {
+    pub(super) fn collision_mesh(&self) -> &Arc<CollisionMesh> {
+        self.collision_mesh.get_or_init(|| {
             let points: Vec<DVec3> = self.skin.points.iter().map(|&point| point - self.skin.center_of_mass).collect();
-            Hull::new(&points, self.skin.triangles.clone(), false)
+            CollisionMesh::new(&points, self.skin.triangles.clone(), false)
         })
     }
 

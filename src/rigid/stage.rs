@@ -2,7 +2,7 @@
 
 use super::collide::Outline;
 use super::{Shape, Surroundings};
-use crate::body::Leg;
+use crate::body::Substep;
 use crate::contact::{Collider, Placed, Solid};
 use glam::DVec3;
 use std::sync::Arc;
@@ -52,8 +52,8 @@ pub struct Obstacle<'a> {
 
 impl<'a> Stage<'a> {
     /// `placed` is where the last advance left each collider.
-    pub fn new(scenery: &'a Scenery, placed: &'a [Placed], start: f64, leg: Leg, dt: Option<f64>) -> Self {
-        let (end, horizon) = (leg.until, leg.horizon);
+    pub fn new(scenery: &'a Scenery, placed: &'a [Placed], start: f64, substep: Substep, dt: Option<f64>) -> Self {
+        let (end, horizon) = (substep.until, substep.horizon);
         let Surroundings { gravity, colliders } = &scenery.surroundings;
         let obstacles = colliders.iter().zip(&scenery.boxes).zip(placed).map(|((collider, shape), first)| {
             let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));

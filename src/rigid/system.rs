@@ -7,7 +7,7 @@ use super::stage::{Scenery, Stage};
 use super::state::BodyState;
 use super::twin::Twin;
 use super::{BodyParameters, PointHold, Surroundings, round};
-use crate::body::{Checkpoint, Failure, Leg, Watch};
+use crate::body::{Checkpoint, Observer, SolveError, Substep};
 use crate::contact::Placed;
 use rayon::prelude::*;
 use std::collections::HashMap;
@@ -131,18 +131,18 @@ impl RigidSystem {
     }
 
     /// Advances by one [`time_step`](Self::time_step).
-    pub fn step(&mut self, watch: &dyn Watch) -> Result<(), (usize, Failure)> {
-        self.advance(self.time + self.time_step().unwrap_or(0.0), watch)
+    pub fn step(&mut self, observer: &dyn Observer) -> Result<(), (usize, SolveError)> {
+        self.advance(self.time + self.time_step().unwrap_or(0.0), observer)
     }
 
     /// Brings all bodies and twins to `time`, in seconds. After any failure they are as they were before the call.
-    pub fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), (usize, Failure)> {
-        self.travel(Leg::whole(time), watch)
+    pub fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), (usize, SolveError)> {
+        self.travel(Substep::whole(time), observer)
     }
 
     /// The same for a part of a frame.
-    pub fn travel(&mut self, leg: Leg, watch: &dyn Watch) -> Result<(), (usize, Failure)> {
-        let time = leg.until;
+    pub fn travel(&mut self, substep: Substep, observer: &dyn Observer) -> Result<(), (usize, SolveError)> {
+        let time = substep.until;
         if !time.is_finite() || time <= self.time * (1.0 + 4.0 * f64::EPSILON) {
             return Ok(());
         }
@@ -151,11 +151,11 @@ impl RigidSystem {
         if let Some(index) = self.models.iter().position(is_too_short) {
             return Err((
                 index,
-                Failure::Diverged(format!("a frame takes more than {MOST_STEPS:e} steps; raise `dt`")),
+                SolveError::Diverged(format!("a frame takes more than {MOST_STEPS:e} steps; raise `dt`")),
             ));
         }
-        let stage = Stage::new(&self.scenery, &self.placed, self.time, leg, self.dt());
-        for outcome in round::run(&stage, &self.models, &self.states, watch)?.into_iter().flatten() {
+        let stage = Stage::new(&self.scenery, &self.placed, self.time, substep, self.dt());
+        for outcome in round::run(&stage, &self.models, &self.states, observer)?.into_iter().flatten() {
             self.states[outcome.index as usize] = outcome.state;
         }
         self.twins.par_iter_mut().for_each(|twin| twin.advance(&stage));

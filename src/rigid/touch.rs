@@ -2,7 +2,8 @@
 
 use super::RigidSystem;
 use super::stability::Crowding;
-use crate::contact::{ANCHOR_SHARE, Contact, Give, LEAST_GRAVITY, Surface};
+use crate::collision::Surface;
+use crate::contact::{ANCHOR_SHARE, Contact, Give, LEAST_GRAVITY};
 use glam::{DAffine3, DMat3, DVec3};
 
 /// A body sleeps on through a change of its push by less than this share of that push and its weight.
@@ -22,7 +23,7 @@ impl RigidSystem {
     pub fn surface(&self, index: usize) -> Surface {
         let (shape, motion) = (&self.models[index].parameters.shape, self.states[index].kinematics);
         let place = DAffine3::from_rotation_translation(motion.orientation, motion.center);
-        Surface::rigid(shape.hull().clone(), shape.radius, place, motion.velocity, motion.angular_velocity)
+        Surface::rigid(shape.collision_mesh().clone(), shape.radius, place, motion.velocity, motion.angular_velocity)
     }
 
     pub fn law(&self, index: usize) -> Contact {

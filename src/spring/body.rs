@@ -9,8 +9,8 @@ use super::points::{Points, VELOCITY};
 use super::schedule::{Course, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
 use super::ties::Ties;
-use crate::body::{Body, Checkpoint, Conditions, Failure, Firmness, Leg, Tangible, Watch, step_count};
-use crate::contact::Surface;
+use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError, Substep, Tangible, step_count};
+use crate::collision::Surface;
 use crate::frame::BodyFrame;
 use crate::gpu::Gpu;
 use glam::DVec3;
@@ -172,18 +172,19 @@ impl SpringBody {
         now.measured_by = self.model.clone();
     }
 
-    /// The state at the end of `leg`, or short of it if `watch` asks to stop. It fails only if a device does.
-    fn step_from(&mut self, from: &Moment, leg: Leg, watch: &dyn Watch) -> Result<Moment, String> {
-        let count = step_count(leg.until - from.course.time, self.constants.dt) as usize;
+    /// The state at the end of `substep`, or short of it if `observer` asks to stop. It fails only if a device does.
+    fn step_from(&mut self, from: &Moment, substep: Substep, observer: &dyn Observer) -> Result<Moment, String> {
+        let count = step_count(substep.until - from.course.time, self.constants.dt) as usize;
         let mut course = from.course.clone();
         if !course.ties.has_points_of(&self.conditions) {
             course.ties = Arc::new(Ties::new(&self.model.lattice, &self.conditions, course.time));
         }
         let (ties, drift) = (course.ties.clone(), from.totals.moment / self.model.mass);
-        let mut schedule = Schedule::new(&self.model, &self.constants, &self.conditions, course, drift, (leg, count));
+        let mut schedule =
+            Schedule::new(&self.model, &self.constants, &self.conditions, course, drift, (substep, count));
         let mut begun = false;
         let batches = std::iter::from_fn(|| {
-            let stop = std::mem::replace(&mut begun, true) && !schedule.is_finished() && watch.wants_stop();
+            let stop = std::mem::replace(&mut begun, true) && !schedule.is_finished() && observer.wants_stop();
             if stop { None } else { schedule.next() }
         });
         let (snapshot, totals) = self.backend.run(&from.snapshot, ties, self.conditions.colliders.len(), batches)?;
@@ -217,33 +218,35 @@ impl SpringBody {
         let since = moment.course.time;
         self.device_note = Some(format!("The lattice went on on the CPU from {since:.3} s, because {cause}."));
         for time in times.into_iter().chain([time]) {
-            moment = self.step_from(&moment, Leg::whole(time), &())?;
+            moment = self.step_from(&moment, Substep::whole(time), &())?;
         }
         Ok(moment)
     }
 
-    pub(super) fn travel(&mut self, leg: Leg, watch: &dyn Watch) -> Result<(), Failure> {
-        let time = leg.until;
+    pub(super) fn travel(&mut self, substep: Substep, observer: &dyn Observer) -> Result<(), SolveError> {
+        let time = substep.until;
         let (interval, dt) = (time - self.now.course.time, self.constants.dt);
         if self.conditions.colliders.len() > MAX_COLLIDERS {
-            return Err(Failure::Unheld(format!("a lattice can meet at most {MAX_COLLIDERS} colliders; remove some")));
+            return Err(SolveError::Unheld(format!(
+                "a lattice can meet at most {MAX_COLLIDERS} colliders; remove some"
+            )));
         }
         if interval <= 0.0 {
             return Ok(());
         }
         if !(0.0..=MAX_STEPS).contains(&(interval / dt)) {
-            return Err(Failure::Diverged(format!(
+            return Err(SolveError::Diverged(format!(
                 "{interval:.3e} s would take over {MAX_STEPS:e} steps of {dt:.3e} s; \
                  raise `dt` or `fps`, or make the lattice softer, heavier or less damped"
             )));
         }
-        let stepped = self.step_from(&self.now.clone(), leg, watch);
-        let next = stepped.or_else(|cause| self.recover(&cause, time)).map_err(Failure::Diverged)?;
+        let stepped = self.step_from(&self.now.clone(), substep, observer);
+        let next = stepped.or_else(|cause| self.recover(&cause, time)).map_err(SolveError::Diverged)?;
         if let Some(cause) = self.blow_up(&next) {
-            return Err(Failure::Diverged(cause));
+            return Err(SolveError::Diverged(cause));
         }
         self.now = next;
-        if self.now.course.time < time { Err(Failure::Interrupted) } else { Ok(()) }
+        if self.now.course.time < time { Err(SolveError::Interrupted) } else { Ok(()) }
     }
 
     /// Why a state is not an answer, if it is not.
@@ -274,8 +277,8 @@ impl Body for SpringBody {
         true
     }
 
-    fn advance(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Failure> {
-        self.travel(Leg::whole(time), watch)
+    fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
+        self.travel(Substep::whole(time), observer)
     }
 
     fn kinetic_energy(&self) -> f64 {
@@ -287,7 +290,7 @@ impl Body for SpringBody {
     }
 
     fn surface(&self) -> Option<Surface> {
-        self.hull_now()
+        self.surface_now()
     }
 
     fn tangible(&mut self) -> Option<&mut dyn Tangible> {

@@ -2,7 +2,7 @@
 
 use super::grid::{Grid, indices};
 use super::skin;
-use crate::contact::Hull;
+use crate::collision::CollisionMesh;
 use crate::frame::Skin;
 use crate::mesh::{CellKind, Mesh, Pose, Voxels};
 use glam::{DMat3, DVec3};
@@ -28,7 +28,7 @@ pub struct Lattice {
     pub(super) slots: Arc<[u32]>,
     mesh: Arc<Mesh>,
     skin: Arc<Skin>,
-    hull: Arc<OnceLock<Arc<Hull>>>,
+    collision_mesh: Arc<OnceLock<Arc<CollisionMesh>>>,
 }
 
 impl Lattice {
@@ -82,8 +82,8 @@ impl Lattice {
     }
 
     /// The surface through its outer points.
-    pub(super) fn hull(&self) -> &Arc<Hull> {
-        self.hull.get_or_init(|| Hull::new(&self.mesh.points, self.mesh.surface(), false))
+    pub(super) fn collision_mesh(&self) -> &Arc<CollisionMesh> {
+        self.collision_mesh.get_or_init(|| CollisionMesh::new(&self.mesh.points, self.mesh.surface(), false))
     }
 
     /// Of the shape that it fills, in cubic metres.
@@ -134,7 +134,7 @@ impl Parts {
             slots: slots.into(),
             mesh: Arc::new(mesh),
             skin: Arc::new(skin),
-            hull: Arc::default(),
+            collision_mesh: Arc::default(),
         }
     }
 }

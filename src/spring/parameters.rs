@@ -2,7 +2,7 @@
 
 use super::model::{DIAGONAL_STIFFNESS, Model, Weighting};
 use crate::body::{Conditions, stable_step};
-use crate::contact::{Bearing, Contact, ContactSettings};
+use crate::contact::{Contact, ContactScale, ContactSettings};
 use glam::DVec3;
 use std::f64::consts::FRAC_PI_2;
 
@@ -126,13 +126,13 @@ impl Parameters {
         // otherwise the springs would store the impact and give it back.
         let (size, gravity, lightest) =
             (grid.size().max_element(), conditions.gravity, point_mass / model.contact_lightness());
-        let column = Bearing {
+        let column = ContactScale {
             mass_per_point: mass / model.lattice.point_count() as f64 * grid.counts[0] as f64,
             size,
             gravity,
         };
         let [on_face, on_corner] =
-            [column, Bearing { mass_per_point: mass, ..column }].map(|b| self.contact.resolve(b).ks);
+            [column, ContactScale { mass_per_point: mass, ..column }].map(|b| self.contact.resolve(b).ks);
         let contact_ks = (young * edge / grid.counts[0] as f64 / 8.0).min(on_corner).max(on_face);
         let mut contact = ContactSettings { ks: Some(contact_ks), ..self.contact }.resolve(column);
         if self.contact.kd.is_none() {

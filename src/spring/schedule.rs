@@ -5,7 +5,7 @@ use super::model::Model;
 use super::parameters::Constants;
 use super::step::{Aim, Clearance, Obstacle, Step};
 use super::ties::Ties;
-use crate::body::{Conditions, Hold, Leg};
+use crate::body::{Conditions, Hold, Substep};
 use crate::contact::{Contact, Placed};
 use crate::frame::HoldId;
 use crate::mesh::Pose;
@@ -54,7 +54,7 @@ pub struct Schedule<'a> {
     /// After the steps given out so far.
     pub course: Course,
     start: f64,
-    leg: Leg,
+    substep: Substep,
     count: usize,
     taken: usize,
     /// Where each collider was at the start.
@@ -74,7 +74,7 @@ impl<'a> Schedule<'a> {
         conditions: &'a Arc<Conditions>,
         mut course: Course,
         drift: DVec3,
-        (leg, count): (Leg, usize),
+        (substep, count): (Substep, usize),
     ) -> Self {
         let start = course.time;
         let shapes = conditions.colliders.iter().map(|collider| discriminant(&collider.rest.solid));
@@ -98,7 +98,7 @@ impl<'a> Schedule<'a> {
             conditions,
             course,
             start,
-            leg,
+            substep,
             count,
             taken: 0,
             forget_sides,
@@ -110,15 +110,15 @@ impl<'a> Schedule<'a> {
     }
 
     fn dt(&self) -> f64 {
-        (self.leg.until - self.start) / self.count as f64
+        (self.substep.until - self.start) / self.count as f64
     }
 
     fn step(&mut self) -> Step {
         self.taken += 1;
         let (grid, constants, conditions, dt) = (self.model.grid(), self.constants, self.conditions, self.dt());
         let (left, kick) = ((self.count - self.taken) as f64, (dt + self.course.dt) / 2.0);
-        let time = self.leg.until - left * dt;
-        let (left, lag_share) = ((self.leg.horizon - time) / dt, self.leg.lag(self.start, time));
+        let time = self.substep.until - left * dt;
+        let (left, lag_share) = ((self.substep.horizon - time) / dt, self.substep.lag(self.start, time));
         let pose = |(hold, lag): (&Hold, &Pose)| {
             let Pose { translate, rotate } = hold.motion.pose(time);
             let pose =
@@ -222,7 +222,7 @@ impl Iterator for Schedule<'_> {
             }
             let stepped = self.course.stepped_ties.replace(self.course.ties.clone());
             if stepped.is_none_or(|stepped| !Arc::ptr_eq(&stepped, &self.course.ties)) {
-                self.course.closing_until = self.leg.horizon;
+                self.course.closing_until = self.substep.horizon;
             }
             steps.push(self.step());
         }

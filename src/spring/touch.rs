@@ -3,8 +3,9 @@
 use super::backend::Snapshot;
 use super::body::SpringBody;
 use super::points::VELOCITY;
-use crate::body::{Conditions, Failure, Leg, Load, Manner, Pressing, Tangible, Watch, step_count};
-use crate::contact::{Contact, Surface};
+use crate::body::{Conditions, Load, Manner, Observer, Pressing, SolveError, Substep, Tangible, step_count};
+use crate::collision::Surface;
+use crate::contact::Contact;
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -13,9 +14,9 @@ const FIRMNESS: f64 = 10.0;
 
 impl SpringBody {
     /// A state on a device is not read back for it.
-    pub(super) fn hull_now(&self) -> Option<Surface> {
+    pub(super) fn surface_now(&self) -> Option<Surface> {
         let Snapshot::Host(points) = &self.now.snapshot else { return None };
-        let (hull, grid) = (self.lattice().hull(), self.model.grid());
+        let (hull, grid) = (self.lattice().collision_mesh(), self.model.grid());
         let read = |node: u32, run| grid.in_world(points.vector(self.lattice().slots[node as usize] as usize, run));
         let places =
             hull.nodes.iter().zip(hull.rest()).map(|(&node, &rest)| rest + self.now.course.offset + read(node, 0));
@@ -31,7 +32,8 @@ impl Tangible for SpringBody {
     /// The constants against colliders are kept soft for the sake of the step, which these do not shorten.
     fn law(&self) -> Contact {
         let (own, given) = (self.constants.contact, self.parameters.contact);
-        let ks = given.ks.unwrap_or(own.ks.max(FIRMNESS * self.constants.young * self.lattice().hull().spacing));
+        let ks =
+            given.ks.unwrap_or(own.ks.max(FIRMNESS * self.constants.young * self.lattice().collision_mesh().spacing));
         Contact { ks, kd: given.kd.unwrap_or(if ks > 0.0 { own.kd * ks / own.ks } else { 0.0 }), mu: own.mu }
     }
 
@@ -47,19 +49,24 @@ impl Tangible for SpringBody {
         let lightness = |node: u32| self.model.weights_at(self.lattice().slots[node as usize] as usize)[0];
         let of_node =
             |(&node, crowding)| crowding * f64::from(lightness(node)) * step * step / self.constants.point_mass;
-        self.lattice().hull().nodes.iter().zip(crowding).map(of_node).collect()
+        self.lattice().collision_mesh().nodes.iter().zip(crowding).map(of_node).collect()
     }
 
-    fn take(&mut self, leg: Leg, pressing: &Pressing, watch: &dyn Watch) -> Result<Vec<DVec3>, Failure> {
+    fn take(
+        &mut self,
+        substep: Substep,
+        pressing: &Pressing,
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
         // The first kick is the mean of two steps, and the impulse must be exact.
-        let (span, last) = (leg.until - self.now.course.time, self.now.course.dt);
+        let (span, last) = (substep.until - self.now.course.time, self.now.course.dt);
         let scale = span / (span + (last - span / step_count(span, self.constants.dt)) / 2.0);
-        let nodes = &self.lattice().hull().nodes;
+        let nodes = &self.lattice().collision_mesh().nodes;
         let forces = pressing.pushes.iter().map(|&(vertex, force)| (nodes[vertex as usize], force * scale)).collect();
         let mut pushed = Conditions::clone(&self.conditions);
         pushed.loads.push(Load { forces, faces: None, keys: Vec::new() });
         let own = std::mem::replace(&mut self.conditions, Arc::new(pushed));
-        let outcome = self.travel(leg, watch);
+        let outcome = self.travel(substep, observer);
         self.conditions = own;
         if outcome.is_ok() {
             self.now.pushed = pressing.pushes.iter().map(|push| push.1).sum();

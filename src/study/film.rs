@@ -5,7 +5,7 @@ use super::picture::{Progress, Shot, Take};
 use crate::export::{FilmFormat, cannot_write, check_writable, write_atomically};
 use crate::render::{Pane, Scales};
 use crate::scene::Setup;
-use crate::world::Workshop;
+use crate::world::ModelCache;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ struct Rehearsal {
 /// Writes frames 0 to `shot.frame`. If the simulation fails, the good frames are written and the failure is returned.
 pub fn film(
     setups: &[Setup],
-    workshop: &Arc<Workshop>,
+    model_cache: &Arc<ModelCache>,
     shot: &Shot,
     path: &Path,
     progress: Progress,
@@ -42,9 +42,9 @@ pub fn film(
         return Err(refuse("the sides of an .mp4 are even numbers, and at most 3840 and 2160"));
     }
     check_writable(path).map_err(Error::BadInput)?;
-    let (mut renderer, fps) = (shot.renderer(workshop)?, setups[0].scene.world.fps);
+    let (mut renderer, fps) = (shot.renderer(model_cache)?, setups[0].scene.world.fps);
     let stride = format.stride(shot.size.into(), fps);
-    let Rehearsal { scales, frames, kept, samples, failure } = rehearse(setups, workshop, shot, stride, progress)?;
+    let Rehearsal { scales, frames, kept, samples, failure } = rehearse(setups, model_cache, shot, stride, progress)?;
 
     let look = shot.look(setups, &samples[0], scales);
     let mut draw = |panes: &[Pane]| {
@@ -54,7 +54,7 @@ pub fn film(
     let failed = |cause: String| Error::Failed(cannot_write(path, cause));
     let drawn_samples = samples.into_iter().map(|panes| draw(&panes));
     let mut film = format.start(shot.size.into(), fps / stride as f64, drawn_samples).map_err(failed)?;
-    let mut again = kept.is_none().then(|| Take::new(setups, workshop)).transpose()?;
+    let mut again = kept.is_none().then(|| Take::new(setups, model_cache)).transpose()?;
     let mut kept = kept.into_iter().flatten();
     let mut next = |frame: usize| {
         let panes = again
@@ -84,12 +84,12 @@ pub fn film(
 
 fn rehearse(
     setups: &[Setup],
-    workshop: &Arc<Workshop>,
+    model_cache: &Arc<ModelCache>,
     shot: &Shot,
     stride: usize,
     progress: Progress,
 ) -> Result<Rehearsal, Error> {
-    let (mut take, mut bytes) = (Take::new(setups, workshop)?, 0);
+    let (mut take, mut bytes) = (Take::new(setups, model_cache)?, 0);
     let mut found = Rehearsal {
         scales: Scales::default(),
         frames: Vec::new(),

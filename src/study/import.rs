@@ -4,7 +4,7 @@ use crate::frame::Skin;
 use crate::material::Model;
 use crate::mesh::{Bounds, Mesh, Region, Selection, Side, read};
 use crate::scene::{Document, Fault, HoldSpec, KeyPath, value_of};
-use crate::world::{Command, Workshop, World};
+use crate::world::{Command, ModelCache, World};
 use glam::DVec3;
 use std::path::Path;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub enum Up {
     Z,
 }
 
-pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> Result<Document, String> {
+pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>) -> Result<Document, String> {
     let file = value_of(&path.file_name().unwrap_or_default().to_string_lossy());
     let text = format!(
         "format = 1\ntitle = {file}\nabout = \"Held at its base, and sagging under its own weight. Grab it and pull.\"\n\n\
@@ -59,7 +59,7 @@ pub fn scene_for_mesh(path: &Path, import: Import, workshop: &Arc<Workshop>) -> 
             true => format!("error: {message}"),
             false => format!("error: {}: {message}", path.display()),
         };
-        World::new(document.setups()?[0].scene.clone(), workshop.clone()).map_err(refuse)
+        World::new(document.setups()?[0].scene.clone(), model_cache.clone()).map_err(refuse)
     };
     let upright = [DVec3::Z * 90.0, DVec3::ZERO, DVec3::new(-90.0, 0.0, 0.0)][import.up as usize];
     // A flat mesh is a 2D body, and is turned into the plane z = 0 from whichever it lies in.

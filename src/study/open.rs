@@ -5,7 +5,7 @@ use super::import::{Import, scene_for_mesh};
 use crate::export::has_extension;
 use crate::mesh::read;
 use crate::scene::{Document, Setup, gallery};
-use crate::world::{Workshop, World};
+use crate::world::{ModelCache, World};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -51,20 +51,20 @@ impl Source {
 }
 
 /// The source's document, with `--set` assignments applied.
-pub fn open(source: &Source, assignments: &[String], workshop: &Arc<Workshop>) -> Result<Document, Error> {
+pub fn open(source: &Source, assignments: &[String], model_cache: &Arc<ModelCache>) -> Result<Document, Error> {
     let mut document = match source {
         Source::Gallery(entry) => entry.document(),
         Source::SceneFile(path) => Document::load(path).map_err(Error::BadInput)?,
-        Source::MeshFile(path, import) => scene_for_mesh(path, *import, workshop).map_err(Error::BadInput)?,
+        Source::MeshFile(path, import) => scene_for_mesh(path, *import, model_cache).map_err(Error::BadInput)?,
     };
     assignments.iter().try_for_each(|assignment| document.override_with(assignment)).map_err(Error::BadInput)?;
     Ok(document)
 }
 
 /// A world for each setup, not yet solved.
-pub fn worlds(setups: &[Setup], workshop: &Arc<Workshop>) -> Result<Vec<World>, Error> {
+pub fn worlds(setups: &[Setup], model_cache: &Arc<ModelCache>) -> Result<Vec<World>, Error> {
     let build = |setup: &Setup| {
-        World::new(setup.scene.clone(), workshop.clone()).map_err(|fault| Error::explain(fault.into(), setup))
+        World::new(setup.scene.clone(), model_cache.clone()).map_err(|fault| Error::explain(fault.into(), setup))
     };
     setups.iter().map(build).collect()
 }

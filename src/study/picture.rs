@@ -3,7 +3,7 @@
 use super::Error;
 use crate::render::{Camera, Look, Pane, Renderer, Scales, Style, frame_all};
 use crate::scene::{Setup, ViewSpec};
-use crate::world::{Command, Workshop, World};
+use crate::world::{Command, ModelCache, World};
 use glam::{DVec2, UVec2};
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -45,8 +45,8 @@ pub struct Shot {
 pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 impl Shot {
-    pub fn renderer(&self, workshop: &Workshop) -> Result<Renderer, Error> {
-        let gpu = workshop.gpu().map_err(Error::failed)?;
+    pub fn renderer(&self, model_cache: &ModelCache) -> Result<Renderer, Error> {
+        let gpu = model_cache.gpu().map_err(Error::failed)?;
         let most = gpu.device.limits().max_texture_dimension_2d;
         if self.size.max_element() > most {
             return Err(Error::BadInput(format!("error: --size: this GPU draws at most {most} pixels each way")));
@@ -74,9 +74,9 @@ pub(super) struct Take<'a> {
 }
 
 impl<'a> Take<'a> {
-    pub fn new(setups: &'a [Setup], workshop: &Arc<Workshop>) -> Result<Self, Error> {
+    pub fn new(setups: &'a [Setup], model_cache: &Arc<ModelCache>) -> Result<Self, Error> {
         // Trails need a timeline, but nothing here goes back in time.
-        let worlds = super::worlds(setups, workshop)?.into_iter().map(|world| world.with_timeline_of(0)).collect();
+        let worlds = super::worlds(setups, model_cache)?.into_iter().map(|world| world.with_timeline_of(0)).collect();
         Ok(Self { setups, worlds, solved: 0, comparison: Default::default() })
     }
 
@@ -103,13 +103,13 @@ impl<'a> Take<'a> {
 /// Simulates up to the shot's frame and draws it. Returns rows of RGBA.
 pub fn picture(
     setups: &[Setup],
-    workshop: &Arc<Workshop>,
+    model_cache: &Arc<ModelCache>,
     renderer: &mut Renderer,
     shot: &Shot,
     progress: Progress,
 ) -> Result<Vec<u8>, Error> {
     let panes =
-        Take::new(setups, workshop)?.panes_at(shot.frame, &|solved| progress(solved / (shot.frame + 1) as f64))?;
+        Take::new(setups, model_cache)?.panes_at(shot.frame, &|solved| progress(solved / (shot.frame + 1) as f64))?;
     let mut scales = Scales::default();
     scales.follow(&panes);
     renderer.draw(&panes, &shot.look(setups, &panes, scales), shot.size);

@@ -4,7 +4,7 @@ use super::Error;
 use super::results::Results;
 use crate::frame::{Frame, Measurements};
 use crate::scene::{Scene, Setup};
-use crate::world::{Command, Workshop, World};
+use crate::world::{Command, ModelCache, World};
 use rayon::prelude::*;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -40,11 +40,11 @@ pub struct Summary {
 /// Runs each setup to its end, side by side. `on_frame` is called after every frame of every one.
 pub fn run(
     setups: &[Setup],
-    workshop: &Arc<Workshop>,
+    model_cache: &Arc<ModelCache>,
     options: &RunOptions,
     on_frame: &(dyn Fn() + Sync),
 ) -> Result<Vec<Summary>, Error> {
-    let worlds = super::worlds(setups, workshop)?;
+    let worlds = super::worlds(setups, model_cache)?;
     // One variant's failure does not stop the others.
     let outcomes: Vec<_> =
         worlds.into_par_iter().zip(setups).map(|(world, setup)| run_one(world, setup, options, on_frame)).collect();

@@ -6,8 +6,9 @@ use super::island::Fineness;
 use super::lowering::DEPTH_OF_FALL;
 use super::pair::{Marks, Search};
 use super::rest::Rest;
-use crate::body::{Body, Checkpoint, Manner, Watch};
-use crate::contact::{Surface, pace};
+use crate::body::{Body, Checkpoint, Manner, Observer};
+use crate::collision::Surface;
+use crate::contact::characteristic_speed;
 use crate::mesh::{Bounds, Partition};
 use crate::rigid::Push;
 use rayon::prelude::*;
@@ -64,18 +65,19 @@ impl Company {
 
 impl World {
     /// Brings every body to `time`. The fault is the first in the order of the bodies.
-    pub(super) fn advance_bodies(&mut self, time: f64, watch: &dyn Watch) -> Result<(), Fault> {
+    pub(super) fn advance_bodies(&mut self, time: f64, observer: &dyn Observer) -> Result<(), Fault> {
         if self.company.strangers.is_none() {
             self.company.strangers = Some(Arc::new(self.find_strangers()));
         }
         let groups = self.groups(time - self.time);
-        let outcome = self.advance_groups(&groups, [self.time, time], watch);
+        let outcome = self.advance_groups(&groups, [self.time, time], observer);
         let span = time - self.time;
         if outcome.is_ok() && span > 0.0 {
             let is_driven = self.time < self.scene.last_key_time();
             for (member, habit) in self.members.iter().zip(&mut self.company.habits) {
                 let size = member.plan.size();
-                let patience = if is_driven { f64::INFINITY } else { size / pace(size, self.scene.world.gravity) };
+                let patience =
+                    if is_driven { f64::INFINITY } else { size / characteristic_speed(size, self.scene.world.gravity) };
                 habit.rest.note(member.body.kinetic_energy(), if is_driven { 0.0 } else { span }, patience);
             }
         }
@@ -84,7 +86,7 @@ impl World {
         let has_statics = self.members.iter().filter(|member| !member.body.is_dynamic()).count() > 1;
         let since = if has_statics { self.groups(0.0) } else { Vec::new() };
         let is_new = |group: &Vec<Party>| !groups.iter().any(|old| group.iter().all(|party| old.contains(party)));
-        if since.iter().any(is_new) { self.advance_groups(&since, [time, time], watch) } else { Ok(()) }
+        if since.iter().any(is_new) { self.advance_groups(&since, [time, time], observer) } else { Ok(()) }
     }
 
     /// Of the deformable bodies that have company, and then of the rigid ones that may be it.
@@ -103,7 +105,7 @@ impl World {
             |party| if let Party::Member(index) = party { self.members[index].body.is_dynamic() } else { true };
         let are_strangers = |[(first, a), (second, b)]: [&(Party, Surface); 2]| {
             let deepest =
-                LAID_OVER[usize::from(is_dynamic(*first) || is_dynamic(*second))] * a.hull.size.min(b.hull.size);
+                LAID_OVER[usize::from(is_dynamic(*first) || is_dynamic(*second))] * a.mesh.size.min(b.mesh.size);
             let is_deep = a.bounds.meets(b.bounds)
                 && a.can_meet(b)
                 && search.links([a, b], &[]).iter().any(|link| link.depth > deepest);
@@ -122,12 +124,12 @@ impl World {
             } else {
                 0.0
             };
-            let speed = 2.0 * (surface.velocity.length() + surface.flutter) + fall;
-            let range = surface.bounds.grown(LEAST_REACH * surface.hull.size + speed * span + pull);
+            let speed = 2.0 * (surface.velocity.length() + surface.speed_about_mean) + fall;
+            let range = surface.bounds.grown(LEAST_REACH * surface.mesh.size + speed * span + pull);
             // A static body that nothing holds falls at once to whatever is under it.
             let is_loose = matches!(*party, Party::Member(index) if self.members[index].is_loose());
             let drop = self.scene.world.gravity.normalize_or_zero()
-                * if is_loose { DEPTH_OF_FALL * surface.hull.size } else { 0.0 };
+                * if is_loose { DEPTH_OF_FALL * surface.mesh.size } else { 0.0 };
             range.union(Bounds { low: range.low + drop, high: range.high + drop })
         };
         let (ranges, mut partition): (Vec<Bounds>, _) =
@@ -150,7 +152,7 @@ impl World {
         &mut self,
         groups: &[Vec<Party>],
         [start, end]: [f64; 2],
-        watch: &dyn Watch,
+        observer: &dyn Observer,
     ) -> Result<(), Fault> {
         let (Company { marks, habits, strangers }, gravity) = (&mut self.company, self.scene.world.gravity);
         let strangers = &**strangers.get_or_insert_default();
@@ -207,11 +209,11 @@ impl World {
                 body.rest_until(end);
                 return None;
             }
-            Some((Party::Member(index), body.advance(end, watch).err()?))
+            Some((Party::Member(index), body.advance(end, observer).err()?))
         };
         let together = |(island, fineness): &mut (Island, Fineness)| {
             island.look();
-            island.advance([start, end], fineness, watch).err()
+            island.advance([start, end], fineness, observer).err()
         };
         let of_members = bodies.par_iter_mut().zip(&*habits).enumerate().map(alone);
         let faults: Vec<Option<Fault>> = of_members.chain(islands.par_iter_mut().map(together)).collect();
@@ -221,7 +223,7 @@ impl World {
         }
         faults.into_iter().flatten().next().map_or(Ok(()), Err)?;
         system.map_or(Ok(()), |system| {
-            system.advance(end, watch).map_err(|(index, failure)| (Party::Rigid(index), failure))
+            system.advance(end, observer).map_err(|(index, failure)| (Party::Rigid(index), failure))
         })
     }
 }

@@ -5,8 +5,9 @@
 //! bodies, both headings and both gives are used, and nothing is solved.
 
 use super::pair::{Link, Marks, Search};
-use crate::body::{Body, Failure, Leg, Manner, Pressing, Tangible, Watch};
-use crate::contact::{Approach, Contact, Cushion, Give, Surface, pace};
+use crate::body::{Body, Manner, Observer, Pressing, SolveError, Substep, Tangible};
+use crate::collision::Surface;
+use crate::contact::{Approach, Contact, Cushion, Give, characteristic_speed};
 use crate::rigid::{Push, RigidSystem};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -25,7 +26,7 @@ pub enum Party {
 /// Pairs that pass through each other, each in ascending order.
 pub type Strangers = BTreeSet<[Party; 2]>;
 
-pub type Fault = (Party, Failure);
+pub type Fault = (Party, SolveError);
 
 /// The bodies that are stepped together.
 pub struct Island<'a> {
@@ -89,15 +90,21 @@ impl Island<'_> {
             (0..self.bodies.len()).flat_map(|first| (first + 1..self.parties.len()).map(move |second| [first, second]));
         all.filter_map(move |slots| {
             let [a, b] = slots.map(|slot| &self.surfaces[slot]);
-            let (is_static, size) = (self.is_static(slots[0]), a.hull.size.min(b.hull.size));
+            let (is_static, size) = (self.is_static(slots[0]), a.mesh.size.min(b.mesh.size));
             let slack = if is_static { STATIC_TRAVEL * size } else { 2.0 * self.gravity.length() * step * step };
             let search = Search { step, slack, is_thorough: is_thorough || is_static };
             (self.can_meet(slots) && a.bounds.grown(search.margin([a, b])).meets(b.bounds)).then_some((slots, search))
         })
     }
 
-    /// Takes the `leg`, which lasts `step` seconds. In no time at all, only the static bodies move.
-    pub fn step(&mut self, leg: Leg, step: f64, is_thorough: bool, watch: &dyn Watch) -> Result<Outcome, Fault> {
+    /// Takes the `substep`, which lasts `step` seconds. In no time at all, only the static bodies move.
+    pub fn step(
+        &mut self,
+        substep: Substep,
+        step: f64,
+        is_thorough: bool,
+        observer: &dyn Observer,
+    ) -> Result<Outcome, Fault> {
         let mut pairs = self.pairs(step, is_thorough);
         self.cushion(&mut pairs, step);
         let mut pressings = vec![Pressing::default(); self.bodies.len()];
@@ -113,7 +120,7 @@ impl Island<'_> {
                 cushions.map(Cushion::force).collect()
             } else {
                 pressings[slot].cushions = cushions.collect();
-                let taken = tangible(self.bodies[slot]).take(leg, &pressings[slot], watch);
+                let taken = tangible(self.bodies[slot]).take(substep, &pressings[slot], observer);
                 taken.map_err(|failure| (self.parties[slot], failure))?
             }
             .into_iter();
@@ -135,10 +142,10 @@ impl Island<'_> {
             }
         }
         if step > 0.0 {
-            self.step_explicit_bodies(leg, &pressings, &pushes)?;
+            self.step_explicit_bodies(substep, &pressings, &pushes)?;
         } else {
             for (body, &party) in self.bodies.iter_mut().zip(&self.parties).filter(|(body, _)| body.is_dynamic()) {
-                body.advance(leg.until, &()).map_err(|failure| (party, failure))?;
+                body.advance(substep.until, &()).map_err(|failure| (party, failure))?;
             }
         }
         self.look();
@@ -153,7 +160,7 @@ impl Island<'_> {
             let (surfaces, marks) =
                 (slots.map(|slot| &self.surfaces[slot]), self.marks.get(&slots.map(|slot| self.parties[slot])));
             let links = search.links(surfaces, marks.map_or(&[], |marks| marks));
-            let size = surfaces[0].hull.size.min(surfaces[1].hull.size);
+            let size = surfaces[0].mesh.size.min(surfaces[1].mesh.size);
             let [first, second] = slots.map(|slot| match (self.parties[slot], &self.system) {
                 (Party::Rigid(index), Some(system)) => system.law(index),
                 _ => tangible(self.bodies[slot]).law(),
@@ -177,9 +184,9 @@ impl Island<'_> {
         (0..self.parties.len()).for_each(|slot| self.add_give(slot, pairs, step, &mut gives));
         for (pair, gives) in pairs.iter_mut().zip(gives) {
             let is_explicit = tangible(self.bodies[pair.slots[0]]).manner() == Manner::Explicit;
-            let (is_static, pace) = (self.is_static(pair.slots[1]), pace(pair.size, self.gravity));
+            let (is_static, pace) = (self.is_static(pair.slots[1]), characteristic_speed(pair.size, self.gravity));
             let fall =
-                if self.surfaces[pair.slots[0]].hull.planar { self.gravity.with_z(0.0) } else { self.gravity } * step;
+                if self.surfaces[pair.slots[0]].mesh.planar { self.gravity.with_z(0.0) } else { self.gravity } * step;
             let cushion = |(link, give): (&Link, Give)| {
                 let (step, drift) = if step == 0.0 && !is_static {
                     // The other stands still, and presses as it did.
@@ -224,7 +231,7 @@ impl Island<'_> {
             }
             return;
         }
-        let mut crowding = vec![0.0; self.surfaces[slot].hull.nodes.len()];
+        let mut crowding = vec![0.0; self.surfaces[slot].mesh.nodes.len()];
         for (link, side, _) in &links {
             link.spots[*side].shares().for_each(|(vertex, share)| crowding[vertex] += share * link.weight);
         }
@@ -239,10 +246,10 @@ impl Island<'_> {
         }
     }
 
-    fn step_explicit_bodies(&mut self, leg: Leg, pressings: &[Pressing], pushes: &[Push]) -> Result<(), Fault> {
+    fn step_explicit_bodies(&mut self, substep: Substep, pressings: &[Pressing], pushes: &[Push]) -> Result<(), Fault> {
         let step = |((body, pressing), &party): ((&mut &mut dyn Body, _), _)| match tangible(*body) {
             body if body.manner() == Manner::Explicit => {
-                body.take(leg, pressing, &()).err().map(|failure| (party, failure))
+                body.take(substep, pressing, &()).err().map(|failure| (party, failure))
             }
             _ => None,
         };
@@ -255,7 +262,7 @@ impl Island<'_> {
                 system.set_push(index, push);
             }
         }
-        system.travel(leg, &()).map_err(|(index, failure)| (Party::Rigid(index), failure))
+        system.travel(substep, &()).map_err(|(index, failure)| (Party::Rigid(index), failure))
     }
 
     /// Keeps the marks of a step that has been taken, and judges it.
@@ -283,6 +290,6 @@ impl Island<'_> {
     }
 }
 
-fn push_on(pressing: &mut Pressing, spot: &crate::contact::Spot, force: DVec3) {
+fn push_on(pressing: &mut Pressing, spot: &crate::collision::SurfacePoint, force: DVec3) {
     pressing.pushes.extend(spot.shares().map(|(vertex, share)| (vertex as u32, force * share)));
 }

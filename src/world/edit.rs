@@ -13,27 +13,27 @@ use std::sync::Arc;
 impl World {
     /// After a fault the world has the same bodies, and an edit back to the old scene restores it fully.
     pub(super) fn edit(&mut self, scene: Arc<Scene>) -> Result<(), Fault> {
-        let (gravity, colliders) = (scene.world.gravity, self.workshop.colliders(&scene)?);
+        let (gravity, colliders) = (scene.world.gravity, self.model_cache.colliders(&scene)?);
         let surroundings = Conditions { gravity, colliders: colliders.clone(), ..Conditions::default() };
         let (mut newcomers, mut slots) = (Vec::new(), Vec::new());
         for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.solver != Solver::Rigid) {
             for spec in body.copies() {
-                let plan = Plan::new(&self.workshop, spec, KeyPath::body(index), &scene, &surroundings)?;
+                let plan = Plan::new(&self.model_cache, spec, KeyPath::body(index), &scene, &surroundings)?;
                 plan.check_copies(body.copy_count())?;
                 match self.members.iter().position(|member| member.suits(&plan)) {
                     Some(slot) => {
                         self.members[slot].plan = plan;
-                        self.members[slot].configure(&self.workshop)?;
+                        self.members[slot].configure(&self.model_cache)?;
                         slots.push(slot);
                     }
                     None => {
                         slots.push(self.members.len() + newcomers.len());
-                        newcomers.push(Member::new(plan, &self.workshop)?);
+                        newcomers.push(Member::new(plan, &self.model_cache)?);
                     }
                 }
             }
         }
-        let plan = RigidPlan::new(&scene, &self.workshop)?;
+        let plan = RigidPlan::new(&scene, &self.model_cache)?;
         let rigid_names = |plan: &RigidPlan| plan.bodies.iter().map(|body| body.name.clone()).collect::<Vec<_>>();
         let is_same_cast =
             slots.iter().copied().eq(0..self.members.len()) && rigid_names(&plan) == rigid_names(&self.rigids.plan);

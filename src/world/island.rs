@@ -1,8 +1,8 @@
 //! Takes an island through a frame, in coupling steps that are as short as it takes to keep its bodies apart.
 
 use super::coupling::{Fault, Island, tangible};
-use crate::body::{Checkpoint, Failure, Leg, Watch, step_count};
-use crate::contact::pace;
+use crate::body::{Checkpoint, Observer, SolveError, Substep, step_count};
+use crate::contact::characteristic_speed;
 
 /// The longest coupling step is this share of sqrt(size / g) for the smallest body, in at most this many a frame.
 const FALL_SHARE: f64 = 0.04;
@@ -56,26 +56,31 @@ impl Fineness {
 }
 
 impl Island<'_> {
-    pub fn advance(&mut self, [start, end]: [f64; 2], fineness: &mut Fineness, watch: &dyn Watch) -> Result<(), Fault> {
+    pub fn advance(
+        &mut self,
+        [start, end]: [f64; 2],
+        fineness: &mut Fineness,
+        observer: &dyn Observer,
+    ) -> Result<(), Fault> {
         self.lower_loose_bodies();
         if end > start && (self.system.is_some() || self.bodies.iter().any(|body| body.is_dynamic())) {
             return self.cross([start, end], fineness);
         }
         for round in 0..MAX_ROUNDS {
             // The first round does not know where the handles take the bodies.
-            if self.step(Leg::whole(end), 0.0, true, watch)?.unrest <= AGREED[usize::from(round >= CLOSE_ROUNDS)]
+            if self.step(Substep::whole(end), 0.0, true, observer)?.unrest <= AGREED[usize::from(round >= CLOSE_ROUNDS)]
                 && round > 0
             {
                 return Ok(());
             }
         }
         let cause = "it and the static bodies that it touches do not come to one equilibrium; make them dynamic";
-        Err((self.parties[0], Failure::Diverged(cause.into())))
+        Err((self.parties[0], SolveError::Diverged(cause.into())))
     }
 
     fn cross(&mut self, [start, end]: [f64; 2], fineness: &mut Fineness) -> Result<(), Fault> {
-        let size = self.surfaces.iter().map(|surface| surface.hull.size).fold(f64::INFINITY, f64::min);
-        let falling = (FALL_SHARE * size / pace(size, self.gravity)).max((end - start) / MOST_STEPS);
+        let size = self.surfaces.iter().map(|surface| surface.mesh.size).fold(f64::INFINITY, f64::min);
+        let falling = (FALL_SHARE * size / characteristic_speed(size, self.gravity)).max((end - start) / MOST_STEPS);
         let longest = self.bodies.iter_mut().map(|body| tangible(*body).longest_leg()).fold(falling, f64::min);
         // Time is counted in the finest steps, so that the last one ends on the frame.
         let (mut done, all) = (0, (step_count(end - start, longest) as u64) << FINEST);
@@ -86,11 +91,11 @@ impl Island<'_> {
                 halvings += 1;
             }
             let ticks = 1 << (FINEST - halvings);
-            let leg = Leg { until: end - tick * (all - done - ticks) as f64, horizon: end };
+            let substep = Substep { until: end - tick * (all - done - ticks) as f64, horizon: end };
             let (checkpoints, marks) = (self.checkpoints(), self.marks.clone());
-            let excess = match self.step(leg, tick * ticks as f64, done == 0, &()) {
+            let excess = match self.step(substep, tick * ticks as f64, done == 0, &()) {
                 Ok(outcome) => outcome.excess,
-                Err((_, Failure::Diverged(_))) if halvings < FINEST => f64::INFINITY,
+                Err((_, SolveError::Diverged(_))) if halvings < FINEST => f64::INFINITY,
                 Err(fault) => return Err(fault),
             };
             if excess > TOO_DEEP && halvings < FINEST {
@@ -108,7 +113,7 @@ impl Island<'_> {
     fn is_hasty(&self, step: f64) -> bool {
         self.neighbours(step, false).any(|(slots, _)| {
             let [a, b] = slots.map(|slot| &self.surfaces[slot]);
-            step * a.closing_speed(b) > MOST_TRAVEL * a.hull.size.min(b.hull.size)
+            step * a.closing_speed(b) > MOST_TRAVEL * a.mesh.size.min(b.mesh.size)
         })
     }
 

@@ -19,7 +19,7 @@ impl Island<'_> {
     pub(super) fn lower_loose_bodies(&mut self) {
         let Some(down) = self.gravity.try_normalize() else { return };
         for slot in (0..self.bodies.len()).rev() {
-            let (party, size) = (self.parties[slot], self.surfaces[slot].hull.size);
+            let (party, size) = (self.parties[slot], self.surfaces[slot].mesh.size);
             let is_pressed = self
                 .marks
                 .iter()

@@ -1,7 +1,7 @@
 //! One deformable body of a world: built from its spec, and kept up to date with it.
 
 use super::Pointer;
-use super::workshop::{Basis, Prepared, Workshop};
+use super::model_cache::{Basis, ModelCache, Prepared};
 use crate::bem::{self, BemBody};
 use crate::body::{Body, Checkpoint, Conditions};
 use crate::fem::{self, FemBody};
@@ -37,13 +37,13 @@ pub(super) struct Member {
 impl Plan {
     /// `surroundings` has the gravity and the colliders.
     pub fn new(
-        workshop: &Workshop,
+        model_cache: &ModelCache,
         spec: BodySpec,
         at: KeyPath,
         scene: &Scene,
         surroundings: &Conditions,
     ) -> Result<Self, Fault> {
-        let prepared = workshop.prepare(spec.placement(&scene.folder), &at)?;
+        let prepared = model_cache.prepare(spec.placement(&scene.folder), &at)?;
         let mut conditions = prepared.places.conditions(&spec, &at, surroundings)?;
         conditions.colliders.retain(|_| spec.meets != Meets::Nothing);
         let meets =
@@ -143,7 +143,7 @@ impl Plan {
 }
 
 impl Member {
-    pub fn new(plan: Plan, workshop: &Workshop) -> Result<Self, Fault> {
+    pub fn new(plan: Plan, model_cache: &ModelCache) -> Result<Self, Fault> {
         let (name, refuse) = (&plan.spec.name, |cause: String| plan.at.fault(cause));
         let body: Box<dyn Body> = match &plan.prepared.basis {
             Basis::Elements(model) => {
@@ -158,7 +158,7 @@ impl Member {
             Basis::Rigid(_) => unreachable!("rigid bodies are no members"),
         };
         let mut member = Self { start: body.checkpoint(), body, conditions: plan.conditions.clone(), plan };
-        member.configure(workshop)?;
+        member.configure(model_cache)?;
         Ok(member)
     }
 
@@ -168,11 +168,12 @@ impl Member {
     }
 
     /// Hands the body all that its plan says.
-    pub fn configure(&mut self, workshop: &Workshop) -> Result<(), Fault> {
+    pub fn configure(&mut self, model_cache: &ModelCache) -> Result<(), Fault> {
         let (plan, body): (_, &mut dyn Any) = (&self.plan, &mut *self.body);
         let outcome = if let Some(body) = body.downcast_mut::<SpringBody>() {
             // Contact with other bodies needs its surface at every step.
-            let seat = |body: &mut SpringBody| if plan.has_company { body.move_to_host() } else { workshop.seat(body) };
+            let seat =
+                |body: &mut SpringBody| if plan.has_company { body.move_to_host() } else { model_cache.seat(body) };
             body.set_parameters(plan.lattice_parameters(body.lattice())).and_then(|()| seat(body))
         } else if let Some(body) = body.downcast_mut::<BemBody>() {
             body.set_parameters(plan.boundary_parameters())

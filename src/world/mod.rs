@@ -7,6 +7,7 @@ mod edit;
 mod island;
 mod lowering;
 mod member;
+mod model_cache;
 mod newton;
 mod pair;
 mod replay;
@@ -14,12 +15,11 @@ mod report;
 mod rest;
 mod rigids;
 mod timeline;
-mod workshop;
 
+pub use model_cache::{Backend, ModelCache};
 pub use timeline::TIMELINE_BUDGET;
-pub use workshop::{Backend, Workshop};
 
-use crate::body::{Checkpoint, Failure, Watch};
+use crate::body::{Checkpoint, Observer, SolveError};
 use crate::contact::{Collider, Contact};
 use crate::frame::Measurements;
 use crate::mesh::Key;
@@ -34,7 +34,7 @@ use timeline::Timeline;
 
 pub struct World {
     scene: Arc<Scene>,
-    workshop: Arc<Workshop>,
+    model_cache: Arc<ModelCache>,
     /// The deformable bodies.
     members: Vec<Member>,
     rigids: Rigids,
@@ -82,7 +82,7 @@ pub enum Error {
     Input(Fault),
     /// A solver failed. The text names the body, the frame, the cause and the cure.
     Failed(String),
-    /// The [`Watch`] asked to stop. `Settle` goes on from there.
+    /// The [`Observer`] asked to stop. `Settle` goes on from there.
     Interrupted,
 }
 
@@ -94,11 +94,11 @@ impl From<Fault> for Error {
 
 impl World {
     /// The bodies at rest, at frame 0, which `Settle` then solves.
-    pub fn new(scene: Arc<Scene>, workshop: Arc<Workshop>) -> Result<Self, Fault> {
+    pub fn new(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, Fault> {
         let (members, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
         let mut world = Self {
             scene: scene.clone(),
-            workshop,
+            model_cache,
             members,
             rigids,
             company: Company::default(),
@@ -124,7 +124,7 @@ impl World {
         self.time
     }
 
-    fn obey(&mut self, command: Command, watch: &dyn Watch) -> Result<(), Error> {
+    fn obey(&mut self, command: Command, observer: &dyn Observer) -> Result<(), Error> {
         match command {
             Command::Edit(scene) => Ok(self.edit(scene)?),
             Command::Grab(name, pointer) => {
@@ -133,16 +133,16 @@ impl World {
                 named.try_for_each(|member| member.grab(pointer.as_ref()))?;
                 Ok(self.rigids.grab(&name, pointer.as_ref())?)
             }
-            Command::Settle => self.advance(self.index, self.time, watch),
-            Command::Step => self.advance_to(self.index + 1, watch),
+            Command::Settle => self.advance(self.index, self.time, observer),
+            Command::Step => self.advance_to(self.index + 1, observer),
             Command::Nudge => match self.rigids.system.time_step() {
                 Some(step) if self.time + step * (1.0 + 1e-6) < self.time_of(self.index + 1) => {
-                    self.advance(self.index, self.time + step, watch)
+                    self.advance(self.index, self.time + step, observer)
                 }
-                _ => self.advance_to(self.index + 1, watch),
+                _ => self.advance_to(self.index + 1, observer),
             },
-            Command::Rewind(index) => self.rewind(index, watch),
-            Command::Reset => self.start_over(0, watch),
+            Command::Rewind(index) => self.rewind(index, observer),
+            Command::Reset => self.start_over(0, observer),
         }
     }
 
@@ -169,15 +169,15 @@ impl World {
         index as f64 / self.scene.world.fps
     }
 
-    fn advance_to(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
-        self.advance(index, self.time_of(index), watch)
+    fn advance_to(&mut self, index: usize, observer: &dyn Observer) -> Result<(), Error> {
+        self.advance(index, self.time_of(index), observer)
     }
 
-    fn advance(&mut self, index: usize, time: f64, watch: &dyn Watch) -> Result<(), Error> {
+    fn advance(&mut self, index: usize, time: f64, observer: &dyn Observer) -> Result<(), Error> {
         let has_several = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
         let before = (has_several && self.is_dynamic()).then(|| self.checkpoints());
-        let failure = self.advance_bodies(time, watch).err();
-        if let (Some(before), Some((_, Failure::Diverged(_) | Failure::Unheld(_)))) = (before, &failure) {
+        let failure = self.advance_bodies(time, observer).err();
+        if let (Some(before), Some((_, SolveError::Diverged(_) | SolveError::Unheld(_)))) = (before, &failure) {
             self.restore(&before);
         }
         let failure = failure.map(|(party, failure)| match party {
@@ -187,12 +187,14 @@ impl World {
             }
         });
         let outcome = match failure {
-            Some((_, at, Failure::Unheld(cause))) if index == 0 => return Err(at.fault(cause).into()),
-            Some((_, at, Failure::Unheld(cause))) => return Err(at.fault(format!("at frame {index}, {cause}")).into()),
-            Some((name, _, Failure::Diverged(cause))) => {
+            Some((_, at, SolveError::Unheld(cause))) if index == 0 => return Err(at.fault(cause).into()),
+            Some((_, at, SolveError::Unheld(cause))) => {
+                return Err(at.fault(format!("at frame {index}, {cause}")).into());
+            }
+            Some((name, _, SolveError::Diverged(cause))) => {
                 return Err(Error::Failed(format!("body `{name}` failed at frame {index}: {cause}")));
             }
-            Some((.., Failure::Interrupted)) => Err(Error::Interrupted),
+            Some((.., SolveError::Interrupted)) => Err(Error::Interrupted),
             None => Ok(()),
         };
         (self.index, self.time) = (index, time);

@@ -1,6 +1,7 @@
 //! The contacts between two bodies over one coupling step.
 
-use crate::contact::{Imprint, Seeker, Spot, Surface};
+use crate::collision::{PointQuery, Surface, SurfacePoint};
+use crate::contact::Imprint;
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -28,7 +29,7 @@ pub type Marks = Arc<[Mark]>;
 /// A point of one body, and the place on the other that it may press on.
 pub struct Link {
     key: Key,
-    pub spots: [Spot; 2],
+    pub spots: [SurfacePoint; 2],
     pub points: [DVec3; 2],
     pub velocities: [DVec3; 2],
     /// The way that the first body is pushed.
@@ -52,12 +53,12 @@ pub struct Search {
 impl Search {
     /// How far apart two points can be, and meet.
     pub fn margin(&self, [a, b]: [&Surface; 2]) -> f64 {
-        1.5 * self.step * a.closing_speed(b) + self.slack + NEAR * a.hull.size.min(b.hull.size)
+        1.5 * self.step * a.closing_speed(b) + self.slack + NEAR * a.mesh.size.min(b.mesh.size)
     }
 
     /// Each body's probes against the other's faces.
     pub fn links(&self, surfaces: [&Surface; 2], marks: &[Mark]) -> Vec<Link> {
-        let (margin, size) = (self.margin(surfaces), surfaces[0].hull.size.min(surfaces[1].hull.size));
+        let (margin, size) = (self.margin(surfaces), surfaces[0].mesh.size.min(surfaces[1].mesh.size));
         let mut links = Vec::new();
         for (owner, sign) in [(0, 1.0), (1, -1.0)] {
             let (own, other) = (surfaces[owner], surfaces[1 - owner]);
@@ -65,7 +66,7 @@ impl Search {
                 let key = (owner as u8, number);
                 let past = marks.binary_search_by_key(&key, |mark| mark.key).ok().map(|index| marks[index].imprint);
                 let pressed = past.filter(|past| past.force != DVec3::ZERO || past.grace > 0.0);
-                let seeker = Seeker {
+                let query = PointQuery {
                     position,
                     facing: own.normal_at(&spot),
                     side: pressed.map(|past| sign * past.normal),
@@ -73,8 +74,8 @@ impl Search {
                     size,
                     is_thorough: self.is_thorough,
                 };
-                let Some(meeting) = other.meet(&seeker) else { continue };
-                let spots = if owner == 0 { [spot, meeting.spot] } else { [meeting.spot, spot] };
+                let Some(meeting) = other.nearest_face(&query) else { continue };
+                let spots = if owner == 0 { [spot, meeting.on_mesh] } else { [meeting.on_mesh, spot] };
                 let points = [0, 1].map(|side| surfaces[side].position(&spots[side]));
                 let velocities = [0, 1].map(|side| surfaces[side].velocity_at(&spots[side]));
                 let (normal, travel) = (sign * meeting.normal, self.step * (velocities[0] - velocities[1]));

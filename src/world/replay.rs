@@ -2,7 +2,7 @@
 
 use super::timeline::{Inputs, TIMELINE_BUDGET, Timeline};
 use super::{Command, Error, World};
-use crate::body::Watch;
+use crate::body::Observer;
 use crate::scene::Scene;
 use std::sync::Arc;
 
@@ -36,16 +36,16 @@ impl World {
     }
 
     /// Does a command, and keeps the timeline true to it.
-    pub fn apply(&mut self, command: Command, watch: &dyn Watch) -> Result<(), Error> {
+    pub fn apply(&mut self, command: Command, observer: &dyn Observer) -> Result<(), Error> {
         if !matches!(command, Command::Rewind(_)) {
             self.resume()?;
         }
         let pointer = match &command {
             Command::Edit(_) => None,
             Command::Grab(name, pointer) => pointer.clone().map(|pointer| (name.clone(), pointer)),
-            _ => return self.obey(command, watch),
+            _ => return self.obey(command, observer),
         };
-        self.obey(command, watch)?;
+        self.obey(command, observer)?;
         let inputs = Arc::new(Inputs { scene: self.scene.clone(), pointer });
         self.timeline.iter_mut().for_each(|timeline| timeline.stamp(self.time, inputs.clone()));
         Ok(())
@@ -87,20 +87,20 @@ impl World {
     }
 
     /// Forgets the past, and solves the frames up to `index` under the scene as it is now.
-    pub(super) fn start_over(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
+    pub(super) fn start_over(&mut self, index: usize, observer: &dyn Observer) -> Result<(), Error> {
         self.resume()?;
         self.timeline.iter_mut().for_each(Timeline::clear);
         self.restart();
         // Static bodies have no past to replay.
         self.index = if self.is_dynamic() { 0 } else { index };
-        (self.index..=index).try_for_each(|index| self.advance_to(index, watch))
+        (self.index..=index).try_for_each(|index| self.advance_to(index, observer))
     }
 
-    pub(super) fn rewind(&mut self, index: usize, watch: &dyn Watch) -> Result<(), Error> {
+    pub(super) fn rewind(&mut self, index: usize, observer: &dyn Observer) -> Result<(), Error> {
         let index = index.min(self.span()[1]);
         // With the timeline out of the way, the replay leaves it as it is.
         let Some(mut timeline) = self.timeline.take_if(|timeline| timeline.latest(index).is_some()) else {
-            return self.start_over(index, watch);
+            return self.start_over(index, observer);
         };
         let is_in_past = timeline.recalled.is_some();
         let mut given = timeline.recalled.take().unwrap_or(timeline.present.clone());

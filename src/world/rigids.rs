@@ -2,7 +2,7 @@
 
 use super::Pointer;
 use super::conditions::Places;
-use super::workshop::{Basis, Prepared, Workshop};
+use super::model_cache::{Basis, ModelCache, Prepared};
 use crate::body::{Checkpoint, Firmness};
 use crate::frame::{HoldId, Measurements, RigidFrame, Sample};
 use crate::mesh::{Bounds, Key, Pose};
@@ -28,17 +28,17 @@ pub(super) struct RigidPlan {
     pub bodies: Vec<BodyParameters>,
     /// The index in the scene of each body.
     pub sources: Vec<usize>,
-    /// Keeps the shapes on the workshop's shelf.
+    /// Keeps the shapes in the model cache.
     shapes: Vec<Arc<Prepared>>,
 }
 
 impl RigidPlan {
-    pub fn new(scene: &Scene, workshop: &Workshop) -> Result<Self, Fault> {
+    pub fn new(scene: &Scene, model_cache: &ModelCache) -> Result<Self, Fault> {
         let mut plan = Self::default();
         for (index, spec) in scene.bodies.iter().enumerate().filter(|(_, spec)| spec.solver == Solver::Rigid) {
             let at = KeyPath::body(index);
             let prepared =
-                workshop.prepare(Placement { pose: Pose::default(), ..spec.placement(&scene.folder) }, &at)?;
+                model_cache.prepare(Placement { pose: Pose::default(), ..spec.placement(&scene.folder) }, &at)?;
             for copy in spec.copies() {
                 plan.bodies.push(parameters(&copy, &prepared, &at)?);
                 plan.sources.push(index);

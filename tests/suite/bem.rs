@@ -10,7 +10,7 @@ mod probe;
 use crate::surface::{block, soup};
 use glam::DVec3;
 use pliant::bem::{BemBody, Elements, Parameters, Surface};
-use pliant::body::{Body, Conditions, Failure, Hold, Load, LoadSize};
+use pliant::body::{Body, Conditions, Hold, Load, LoadSize, SolveError};
 use pliant::frame::{BodyFrame, HoldId};
 use pliant::mesh::{Key, Mesh, Region, Selection, Side, sphere_surface};
 use std::sync::Arc;
@@ -77,7 +77,7 @@ impl Rig {
         self.conditions.loads.push_mut(Load::on_surface(size, &nodes, &faces, &self.mesh).unwrap())
     }
 
-    fn try_at(&mut self, time: f64) -> Result<BodyFrame, Failure> {
+    fn try_at(&mut self, time: f64) -> Result<BodyFrame, SolveError> {
         self.body.set_conditions(Arc::new(self.conditions.clone()));
         self.body.advance(time, &()).map(|()| self.body.frame())
     }

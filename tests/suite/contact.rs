@@ -1,7 +1,7 @@
 //! The penalty law, its defaults, and the side by which a point leaves a solid.
 
 use glam::DVec3;
-use pliant::contact::{Bearing, Contact, ContactSettings, Solid};
+use pliant::contact::{Contact, ContactScale, ContactSettings, Solid};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -27,7 +27,7 @@ fn friction_holds_up_to_mu_times_the_normal_force() {
 fn default_constants_land_a_body_of_any_size_and_mass_alike() {
     for (mass, size) in [(1e-6, 1e-3), (1.0, 0.2), (1e5, 30.0)] {
         let gravity = DVec3::NEG_Y * 9.81;
-        let law = ContactSettings::default().resolve(Bearing { mass_per_point: mass, size, gravity });
+        let law = ContactSettings::default().resolve(ContactScale { mass_per_point: mass, size, gravity });
         assert!(mass * 9.81 / law.ks <= 2e-4 * size && law.mu == 0.5);
         let (speed, dt) = ((8.0 * 9.81 * size).sqrt(), 1e-3 * (mass / law.ks).sqrt());
         let (mut depth, mut rising, mut deepest) = (speed * dt, -speed, 0.0);

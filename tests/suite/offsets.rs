@@ -5,7 +5,7 @@ use crate::support::*;
 use crate::window::Window;
 use eframe::egui::{Key, vec2};
 use glam::{DMat3, DVec3};
-use pliant::world::{Backend, Workshop, World};
+use pliant::world::{Backend, ModelCache, World};
 use std::sync::Arc;
 
 #[test]
@@ -20,10 +20,10 @@ fn offsets_at_four_corners_strain_a_whole_face_under_every_solver() {
     let on_gpu = gpu().map(|_| ("solver = 'spring'", Backend::Gpu));
     let on_cpu = ["", "elements = 'quadratic'", "solver = 'bem'", "solver = 'spring'"].map(|line| (line, Backend::Cpu));
     for (line, backend) in on_cpu.into_iter().chain(on_gpu) {
-        let workshop = Workshop::new(backend);
-        gpu().into_iter().for_each(|gpu| workshop.share(gpu));
+        let model_cache = ModelCache::new(backend);
+        gpu().into_iter().for_each(|gpu| model_cache.share(gpu));
         let scene = setup(&block(0.0, [1.0; 3], [3; 3], &format!("{line}\n{pin}"))).scene;
-        let frame = try_run(World::new(scene, Arc::new(workshop)).unwrap(), 12).unwrap().remove(12);
+        let frame = try_run(World::new(scene, Arc::new(model_cache)).unwrap(), 12).unwrap().remove(12);
         let body = &frame.bodies[0];
         for (&node, moved) in body.holds[0].nodes.iter().zip(body.state.displacements(&body.holds[0].nodes).unwrap()) {
             let rest = body.state.mesh().points[node as usize];

@@ -11,8 +11,10 @@ use pliant::frame::Frame;
 use rayon::prelude::*;
 use std::panic::catch_unwind;
 
-/// Each gives what is wrong with a run, if anything is.
-const INVARIANTS: &[fn(&Draw, &[Frame]) -> Option<String>] =
+/// Gives what is wrong with a run, if anything is.
+type Invariant = fn(&Draw, &[Frame]) -> Option<String>;
+
+const INVARIANTS: &[Invariant] =
     &[is_finite_and_not_inverted, gains_no_energy, keeps_its_spin, reactions_carry_the_weight];
 
 fn is_finite_and_not_inverted(_: &Draw, frames: &[Frame]) -> Option<String> {

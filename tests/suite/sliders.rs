@@ -2,7 +2,7 @@
 
 use pliant::frame::Frame;
 use pliant::scene::{Document, gallery};
-use pliant::world::{Backend, Command, Error, Workshop, World};
+use pliant::world::{Backend, Command, Error, ModelCache, World};
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -24,9 +24,9 @@ fn play(world: &mut World, label: &str) -> Frame {
 }
 
 fn sweep(name: &str, original: &Document) {
-    let workshop = Arc::new(Workshop::new(Backend::Cpu));
+    let model_cache = Arc::new(ModelCache::new(Backend::Cpu));
     for (variant, setup) in original.setups().unwrap().into_iter().enumerate() {
-        let mut world = World::new(setup.scene.clone(), workshop.clone()).unwrap();
+        let mut world = World::new(setup.scene.clone(), model_cache.clone()).unwrap();
         let fresh = play(&mut world, name);
         for slider in &setup.sliders {
             for value in slider.extremes() {

@@ -3,7 +3,7 @@
 use crate::statics::WALL;
 use crate::support::*;
 use glam::DVec3;
-use pliant::body::Watch;
+use pliant::body::Observer;
 use pliant::world::{Command, Error};
 
 /// Runs a box under each nonlinear energy and each method.
@@ -116,7 +116,7 @@ fn a_load_that_nothing_resists_is_bad_input() {
 #[test]
 fn an_interrupted_solve_is_no_answer_and_can_be_finished() {
     struct Impatient;
-    impl Watch for Impatient {
+    impl Observer for Impatient {
         fn wants_stop(&self) -> bool {
             true
         }

@@ -6,7 +6,7 @@ use crate::gpu::Gpu;
 use crate::render::Renderer;
 use crate::scene::gallery::{self, Entry};
 use crate::study::{self, Shot};
-use crate::world::{Backend, Workshop};
+use crate::world::{Backend, ModelCache};
 use eframe::egui;
 use glam::UVec2;
 use std::path::{Path, PathBuf};
@@ -86,13 +86,13 @@ fn draw(
     is_dark: bool,
     is_wanted: study::Progress,
 ) -> Option<Vec<u8>> {
-    let (setups, workshop) = (entry.document().setups().ok()?, Arc::new(Workshop::new(Backend::Auto)));
-    workshop.share(gpu.clone());
+    let (setups, model_cache) = (entry.document().setups().ok()?, Arc::new(ModelCache::new(Backend::Auto)));
+    model_cache.share(gpu.clone());
     let scene = &setups[0].scene;
     let frame = (scene.view.poster.unwrap_or(0.0) * scene.world.fps).round() as usize;
     study::picture(
         &setups,
-        &workshop,
+        &model_cache,
         renderer,
         &Shot { frame, size: SIZE, camera: None, is_dark, is_bare: true },
         is_wanted,

@@ -5,7 +5,7 @@ use super::scheduler::{Message, Published, Scheduler};
 use crate::app::session::Revision;
 use crate::app::task::Task;
 use crate::sync::lock;
-use crate::world::{Workshop, World};
+use crate::world::{ModelCache, World};
 use eframe::egui;
 use std::cell::Cell;
 use std::sync::Arc;
@@ -15,19 +15,24 @@ use std::sync::mpsc::{Sender, channel};
 pub struct Worker {
     sender: Sender<Message>,
     calls_made: Cell<u64>,
-    workshop: Arc<Workshop>,
+    model_cache: Arc<ModelCache>,
     published: Arc<Published>,
     _thread: Task<()>,
 }
 
 impl Worker {
     /// `worlds` has one for each variant of the revision.
-    pub fn start(revision: Revision, worlds: Vec<World>, workshop: Arc<Workshop>, context: &egui::Context) -> Self {
+    pub fn start(
+        revision: Revision,
+        worlds: Vec<World>,
+        model_cache: Arc<ModelCache>,
+        context: &egui::Context,
+    ) -> Self {
         let published = Arc::new(Published::new(context.clone()));
         let (sender, inbox) = channel();
-        let scheduler = Scheduler::new(workshop.clone(), revision, published.clone(), sender.clone());
+        let scheduler = Scheduler::new(model_cache.clone(), revision, published.clone(), sender.clone());
         let _thread = Task::spawn("scheduler", context, move |_| scheduler.run(worlds, &inbox));
-        Self { sender, calls_made: Cell::new(0), workshop, published, _thread }
+        Self { sender, calls_made: Cell::new(0), model_cache, published, _thread }
     }
 
     /// Runs `call` on the scheduler's thread, after all earlier ones. It does not wait for that.
@@ -43,8 +48,8 @@ impl Worker {
     }
 
     /// It has the shapes that the worlds use.
-    pub fn workshop(&self) -> &Arc<Workshop> {
-        &self.workshop
+    pub fn model_cache(&self) -> &Arc<ModelCache> {
+        &self.model_cache
     }
 
     pub fn report(&self) -> Report {

@@ -2,7 +2,7 @@
 
 use super::queue::Interrupts;
 use super::report::Activity;
-use crate::body::Watch;
+use crate::body::Observer;
 use crate::frame::{BodyFrame, Convergence};
 use crate::render::Pane;
 use crate::sync::lock;
@@ -56,7 +56,7 @@ impl<'a> SolveObserver<'a> {
     }
 }
 
-impl Watch for SolveObserver<'_> {
+impl Observer for SolveObserver<'_> {
     fn progress(&self, _: Convergence, iterate: &dyn Fn() -> BodyFrame) {
         self.is_preparing.store(false, Relaxed);
         if let Some(pane) = &self.pane

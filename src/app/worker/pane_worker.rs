@@ -8,7 +8,7 @@ use crate::app::session::Revision;
 use crate::render::Pane;
 use crate::study;
 use crate::sync::lock;
-use crate::world::{self, Command, Pointer, TIMELINE_BUDGET, Workshop, World};
+use crate::world::{self, Command, ModelCache, Pointer, TIMELINE_BUDGET, World};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -22,7 +22,7 @@ pub struct PaneWorker {
     index: usize,
     /// Without one from the start, it is built at the first edit.
     world: Option<World>,
-    workshop: Arc<Workshop>,
+    model_cache: Arc<ModelCache>,
     /// The last revision that the world could take.
     pub accepted: Arc<Revision>,
     /// The latest picture.
@@ -44,11 +44,11 @@ pub struct PaneWorker {
 }
 
 impl PaneWorker {
-    pub fn new(index: usize, workshop: Arc<Workshop>, accepted: Arc<Revision>, world: Option<World>) -> Self {
+    pub fn new(index: usize, model_cache: Arc<ModelCache>, accepted: Arc<Revision>, world: Option<World>) -> Self {
         let mut worker = Self {
             index,
             world: None,
-            workshop,
+            model_cache,
             accepted,
             pane: None,
             status: PaneStatus::default(),
@@ -121,7 +121,7 @@ impl PaneWorker {
         let setup = &revision.setups[self.index];
         let Some(world) = &mut self.world else {
             let _guard = lock(&shape_lock);
-            match study::worlds(std::slice::from_ref(setup), &self.workshop) {
+            match study::worlds(std::slice::from_ref(setup), &self.model_cache) {
                 Ok(mut worlds) => {
                     self.accepted = revision;
                     self.set_world(worlds.remove(0));

@@ -11,7 +11,7 @@ use crate::app::session::Revision;
 use crate::scene::{BodySpec, Scene};
 use crate::study::{self, Comparison};
 use crate::sync::lock;
-use crate::world::{Backend, Command, Pointer, Workshop, World};
+use crate::world::{Backend, Command, ModelCache, Pointer, World};
 use eframe::egui;
 use std::sync::mpsc::{Receiver, Sender};
 use std::sync::{Arc, Mutex};
@@ -54,7 +54,7 @@ pub struct Scheduler {
     workers: Vec<WorkerHandle>,
     /// Counts how often the workers have been replaced, so that events from earlier ones can be ignored.
     generation: u64,
-    workshop: Arc<Workshop>,
+    model_cache: Arc<ModelCache>,
     /// The latest revision. A worker may yet reject it.
     revision: Arc<Revision>,
     published: Arc<Published>,
@@ -84,7 +84,7 @@ impl Scheduler {
     }
 
     pub fn set_backend(&mut self, backend: Backend) {
-        self.workshop.set_backend(backend);
+        self.model_cache.set_backend(backend);
         self.send_revision(self.revision.clone(), true);
     }
 
@@ -153,7 +153,7 @@ impl Scheduler {
 
 impl Scheduler {
     pub(super) fn new(
-        workshop: Arc<Workshop>,
+        model_cache: Arc<ModelCache>,
         revision: Revision,
         published: Arc<Published>,
         sender: Sender<Message>,
@@ -161,7 +161,7 @@ impl Scheduler {
         Self {
             workers: Vec::new(),
             generation: 0,
-            workshop,
+            model_cache,
             revision: Arc::new(revision),
             published,
             sender,
@@ -204,7 +204,7 @@ impl Scheduler {
         let generation = self.generation;
         let mut worlds = worlds.into_iter();
         let handle = |pane| {
-            let worker = PaneWorker::new(pane, self.workshop.clone(), self.revision.clone(), worlds.next());
+            let worker = PaneWorker::new(pane, self.model_cache.clone(), self.revision.clone(), worlds.next());
             let sender = self.sender.clone();
             WorkerHandle::new(worker, count, move |event| drop(sender.send(Message::Event { generation, pane, event })))
         };
@@ -293,7 +293,7 @@ impl Scheduler {
         if let Some((_, message)) = worker.rejected.take().filter(|(revision, _)| Arc::ptr_eq(revision, &self.revision))
         {
             // A revision that was accepted before can only have failed on the back end.
-            if Arc::ptr_eq(&worker.accepted, &self.revision) && self.workshop.backend() != Backend::Auto {
+            if Arc::ptr_eq(&worker.accepted, &self.revision) && self.model_cache.backend() != Backend::Auto {
                 self.set_backend(Backend::Auto);
             }
             let accepted = Revision::clone(&worker.accepted);
@@ -400,7 +400,7 @@ impl Scheduler {
         }
         report.is_playing = self.is_playing;
         report.can_play = self.can_play();
-        report.backend = self.workshop.backend();
+        report.backend = self.model_cache.backend();
         report.is_at_rest =
             self.is_playing && self.clock.last_frame.is_none() && workers.iter().all(|worker| worker.is_settled);
         // The window announces precomputation only if every pane is waiting for some.

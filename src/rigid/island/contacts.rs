@@ -2,8 +2,8 @@
 
 use super::search::NEAR;
 use super::{Island, other_slot};
+use crate::collision::broad_phase::{Ball, overlaps};
 use crate::contact::Contact;
-use crate::rigid::broad::{Ball, overlaps};
 use crate::rigid::links::Link;
 use crate::rigid::pair::{COLLIDER, Pair};
 use crate::rigid::stability::Crowding;

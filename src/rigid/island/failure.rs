@@ -1,7 +1,7 @@
 //! Tells a blow-up from plausible motion, and words its cause and cure.
 
 use super::{Fault, Island, MOST_STEPS};
-use crate::body::Failure;
+use crate::body::SolveError;
 use crate::contact::nominal_gravity;
 use crate::frame::figure;
 use crate::rigid::state::BodyState;
@@ -43,7 +43,7 @@ impl Island<'_> {
         } else {
             format!("{symptom}; lower its speed, its loads or gravity, or move its handles more gently")
         };
-        (member.index as usize, Failure::Diverged(text))
+        (member.index as usize, SolveError::Diverged(text))
     }
 
     pub(super) fn too_many_steps(&self, slot: usize, dt: f64) -> Fault {
@@ -52,6 +52,6 @@ impl Island<'_> {
              lower `contact.ks`, `contact.kd` or its speed, or raise `mass`",
             figure(dt)
         );
-        (self.members[slot].index as usize, Failure::Diverged(text))
+        (self.members[slot].index as usize, SolveError::Diverged(text))
     }
 }

@@ -15,7 +15,7 @@ use super::stability::Crowding;
 use super::stage::Stage;
 use super::state::BodyState;
 use crate::body::stable_step;
-use crate::body::{Failure, Watch, step_count};
+use crate::body::{Observer, SolveError, step_count};
 use crate::contact::{Placed, Solid};
 use glam::DVec3;
 use member::Member;
@@ -68,7 +68,7 @@ struct Travel {
 }
 
 /// The index of the body at fault, and why.
-pub type Fault = (usize, Failure);
+pub type Fault = (usize, SolveError);
 
 impl<'a> Island<'a> {
     pub fn new(stage: &'a Stage<'a>, models: &'a [Arc<Model>]) -> Self {
@@ -97,13 +97,13 @@ impl<'a> Island<'a> {
         &mut self,
         indices: &[u32],
         states: &[BodyState],
-        watch: &dyn Watch,
+        observer: &dyn Observer,
         outcomes: &mut Vec<Outcome>,
     ) -> Result<(), Fault> {
         self.load(indices, states);
         for block in 1.. {
-            if block % WATCH_BLOCKS == 0 && watch.wants_stop() {
-                return Err((indices[0] as usize, Failure::Interrupted));
+            if block % WATCH_BLOCKS == 0 && observer.wants_stop() {
+                return Err((indices[0] as usize, SolveError::Interrupted));
             }
             if self.block()? {
                 break;

@@ -2,7 +2,7 @@
 
 use super::Curve;
 use super::least_squares::{jacobian, minimise};
-use crate::body::Watch;
+use crate::body::Observer;
 use crate::frame::figure;
 use crate::material::bench::Test;
 use crate::material::lanes::matrix;
@@ -120,7 +120,7 @@ struct Search<'a> {
     spec: &'a MaterialSpec,
     names: Vec<String>,
     curve: &'a Curve,
-    watch: &'a dyn Watch,
+    observer: &'a dyn Observer,
 }
 
 impl Search<'_> {
@@ -138,7 +138,7 @@ impl Search<'_> {
         let is_held = values.iter().all(|value| *value == 0.0 || (1e-29..1e29).contains(&value.abs()));
         let material = with_values(self.spec, &self.names, &values).try_material().ok()?;
         let is_stable = material.typed().is_none_or(|typed| typed.rest.is_stable());
-        (is_held && is_stable && !self.watch.wants_stop()).then(|| differences(&material, self.curve, points))?
+        (is_held && is_stable && !self.observer.wants_stop()).then(|| differences(&material, self.curve, points))?
     }
 
     /// The material's own values for seed 0, and ever further from them for the others.
@@ -189,7 +189,7 @@ pub fn fit_material(
     spec: &MaterialSpec,
     curve: &Curve,
     held: &[String],
-    watch: &dyn Watch,
+    observer: &dyn Observer,
 ) -> Result<MaterialFit, String> {
     if curve.test == Test::Volume {
         return Err(
@@ -210,7 +210,7 @@ pub fn fit_material(
     } else if curve.points.len() < names.len() {
         return Err(format!("{} points cannot tell {} constants", curve.points.len(), names.len()));
     }
-    let search = Search { spec, names, curve, watch };
+    let search = Search { spec, names, curve, observer };
     let [few, many, all] = [SEARCH_POINTS, FINISH_POINTS, usize::MAX].map(|count| averaged(&curve.points, count));
     let descend = |start, iterations| minimise(&|at| search.differences(at, &few), start, iterations);
     let starts = if search.names == ["mu"] { 1 } else { STARTS };

@@ -11,7 +11,7 @@ use crate::export::rows::{digits, text_cell};
 use crate::frame::Measurements;
 use crate::scene::{Document, Setup};
 use crate::sync::lock;
-use crate::world::{Command, Workshop, World};
+use crate::world::{Command, ModelCache, World};
 use fingerprint::fingerprint;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -69,14 +69,18 @@ impl<'a> Sweep<'a> {
 
     /// Does the waiting runs on the present thread pool's share of cores. Each row is in the file before `on_run` hears
     /// of it, with the error if it failed. A failed run stops no other; only a file that cannot be written does.
-    pub fn run(&self, workshop: &Arc<Workshop>, on_run: &(dyn Fn(usize, Option<&Error>) + Sync)) -> Result<(), Error> {
+    pub fn run(
+        &self,
+        model_cache: &Arc<ModelCache>,
+        on_run: &(dyn Fn(usize, Option<&Error>) + Sync),
+    ) -> Result<(), Error> {
         // Runs side by side need no waiting for each other, so they come before threads within a run.
         let threads = rayon::current_num_threads();
         let lanes = threads.min(self.waiting.len());
         let (next, trouble) = (AtomicUsize::new(0), Mutex::new(None));
         let work = || {
             while let Some(&run) = self.waiting.get(next.fetch_add(1, Relaxed)).filter(|_| lock(&trouble).is_none()) {
-                let outcome = self.simulate(run, workshop);
+                let outcome = self.simulate(run, model_cache);
                 match self.record(run, &outcome) {
                     Ok(()) => on_run(run, outcome.as_ref().err()),
                     Err(message) => *lock(&trouble) = Some(message),
@@ -92,10 +96,10 @@ impl<'a> Sweep<'a> {
         trouble.map_or_else(|| self.table.sort(), Err).map_err(Error::Failed)
     }
 
-    fn simulate(&self, run: usize, workshop: &Arc<Workshop>) -> Result<Measurements, Error> {
+    fn simulate(&self, run: usize, model_cache: &Arc<ModelCache>) -> Result<Measurements, Error> {
         let setup = setup(self.document, &self.options.variations, self.variants.len(), run)?;
         let explain = |error| Error::explain(error, &setup);
-        let mut world = World::new(setup.scene.clone(), workshop.clone()).map_err(|fault| explain(fault.into()))?;
+        let mut world = World::new(setup.scene.clone(), model_cache.clone()).map_err(|fault| explain(fault.into()))?;
         let steps = std::iter::repeat_n(Command::Step, self.options.frames.unwrap_or(setup.scene.last_frame()));
         [Command::Settle]
             .into_iter()

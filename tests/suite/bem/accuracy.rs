@@ -134,7 +134,7 @@ fn pieces_are_solved_apart_and_each_needs_a_hold() {
             rig.handle("finger", Region::ball(DVec3::Y, 0.5), DVec3::X * 0.1);
         }
         assert!(
-            matches!(pair.try_at(0.0), Err(Failure::Unheld(why)) if why.contains("`pin`") && why.contains("2.100"))
+            matches!(pair.try_at(0.0), Err(SolveError::Unheld(why)) if why.contains("`pin`") && why.contains("2.100"))
         );
         pair.pin("other", Region::ball(DVec3::X * 3.0, 0.8));
         let frame = pair.solve();

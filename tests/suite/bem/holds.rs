@@ -70,7 +70,7 @@ fn a_hold_acts_only_while_it_is_active() {
     rig.conditions.holds[0].active[1] = 1.5;
     let moves = vectors(&rig.try_at(1.7).unwrap(), NODE_DISPLACEMENT);
     assert_fields(&moves, &vec![PUSH; moves.len()], 1e-4);
-    assert!(matches!(rig.try_at(3.0), Err(Failure::Unheld(why)) if why.contains("`pin`")));
+    assert!(matches!(rig.try_at(3.0), Err(SolveError::Unheld(why)) if why.contains("`pin`")));
     assert_eq!(vectors(&rig.body.frame(), NODE_DISPLACEMENT), moves);
 }
 
@@ -113,14 +113,14 @@ fn a_free_motion_stays_put_until_it_is_loaded() {
     let center = measured(&rig.solve(), "center");
     assert_vector(center.normalize(), DVec3::NEG_Y, 1e-2);
     rig.conditions.gravity.x = 1e-7;
-    assert!(matches!(rig.try_at(0.0), Err(Failure::Unheld(why)) if why.contains("slide or turn")));
+    assert!(matches!(rig.try_at(0.0), Err(SolveError::Unheld(why)) if why.contains("slide or turn")));
 }
 
 #[test]
 fn an_incompressible_body_cannot_be_held_all_over() {
     let mut rig = Rig::ball(80, material(0.5, Elements::Constant));
     rig.handle("all", Region::ball(DVec3::ZERO, 2.0), PUSH);
-    assert!(matches!(rig.try_at(0.0), Err(Failure::Unheld(why)) if why.contains("pressure")));
+    assert!(matches!(rig.try_at(0.0), Err(SolveError::Unheld(why)) if why.contains("pressure")));
 }
 
 #[test]

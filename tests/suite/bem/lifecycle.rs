@@ -2,7 +2,7 @@
 
 use super::probe::collider;
 use super::*;
-use pliant::body::Watch;
+use pliant::body::Observer;
 use pliant::contact::Solid;
 use std::sync::Mutex;
 
@@ -18,7 +18,7 @@ impl Impatient {
     }
 }
 
-impl Watch for Impatient {
+impl Observer for Impatient {
     fn preparing(&self, task: &str, share: f64) {
         assert!((0.0..=1.0).contains(&share));
         self.tasks.lock().unwrap().push(task.into());
@@ -96,7 +96,7 @@ fn an_interrupted_recomputation_keeps_the_old_state_and_goes_on() {
     }
     let watch = Impatient::every(4);
     let mut interruptions = 0;
-    while rig.body.advance(0.0, &watch) == Err(Failure::Interrupted) {
+    while rig.body.advance(0.0, &watch) == Err(SolveError::Interrupted) {
         assert!(numbers(&rig.body.frame()) == old);
         interruptions += 1;
         assert!(interruptions < 20);

@@ -1,7 +1,7 @@
 //! Edits, checkpoints, threads, frames and failures.
 
 use super::*;
-use pliant::body::Failure;
+use pliant::body::SolveError;
 use pliant::frame::Measurements;
 use pliant::rigid::{Reference, dice};
 use proptest::prelude::*;
@@ -118,7 +118,7 @@ fn a_blow_up_names_its_cure_and_leaves_the_last_good_state() {
             let before = row(&system);
             system.advance(f64::from(frame) / FPS, &()).err().inspect(|_| assert!(row(&system) == before))
         });
-        assert!(matches!(&failure, Some((1, Failure::Diverged(text))) if text.contains(cure)), "{failure:?}");
+        assert!(matches!(&failure, Some((1, SolveError::Diverged(text))) if text.contains(cure)), "{failure:?}");
     }
 }
 

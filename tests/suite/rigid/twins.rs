@@ -1,7 +1,7 @@
 //! The reference twin, and fitting a body to it.
 
 use super::*;
-use pliant::body::Watch;
+use pliant::body::Observer;
 use pliant::contact::Sampled;
 use pliant::rigid::{FitError, FitRequest, Reference, fit};
 
@@ -45,7 +45,7 @@ fn fitting_finds_the_twins_friction() {
 #[test]
 fn a_fit_can_be_cancelled() {
     struct Impatient;
-    impl Watch for Impatient {
+    impl Observer for Impatient {
         fn wants_stop(&self) -> bool {
             true
         }

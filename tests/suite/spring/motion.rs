@@ -1,7 +1,7 @@
 //! Springs and stepping, against a plain reference and closed forms.
 
 use super::*;
-use pliant::body::{Failure, Watch};
+use pliant::body::{Observer, SolveError};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -112,7 +112,7 @@ fn the_limit_is_the_textbook_one_and_a_longer_step_is_explained() {
         let limit = body.constants().limit;
         assert_near((limit * limit * 1e5 + 2.0 * limit * 0.5) * 52.0 / (3.0 * 3.0 / 343.0), 4.0, 1e-9);
         let before = positions(&body);
-        let Err(Failure::Diverged(cause)) = body.advance(1.0 / 60.0, &()) else { panic!("{dt} held") };
+        let Err(SolveError::Diverged(cause)) = body.advance(1.0 / 60.0, &()) else { panic!("{dt} held") };
         assert_eq!(positions(&body), before);
         let advised = cause.split("`dt` to ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
         body.set_parameters(Parameters { dt: Some(advised), ..parameters }).unwrap();
@@ -137,14 +137,14 @@ fn an_edit_keeps_the_motion() {
 #[test]
 fn a_long_advance_can_be_stopped_and_taken_up_again() {
     struct Stop;
-    impl Watch for Stop {
+    impl Observer for Stop {
         fn wants_stop(&self) -> bool {
             true
         }
     }
     let parameters = Parameters { dt: Some(1e-3), ..springs(100.0, 0.1, 1.0) };
     let mut body = body(&centred([2; 3], 0.1), parameters, &falling([]), None);
-    assert_eq!(body.advance(1.0, &Stop), Err(Failure::Interrupted));
+    assert_eq!(body.advance(1.0, &Stop), Err(SolveError::Interrupted));
     body.advance(1.0, &()).unwrap();
     assert_near(number(&body, "center.y"), -G / 2.0, 1e-4);
 }

@@ -2,7 +2,8 @@
 
 use crate::support::seeded;
 use glam::DVec3;
-use pliant::contact::{Approach, Contact, Cushion, Give, Spot};
+use pliant::collision::SurfacePoint;
+use pliant::contact::{Approach, Contact, Cushion, Give};
 use proptest::prelude::*;
 
 const LAW: Contact = Contact { ks: 1000.0, kd: 10.0, mu: 0.5 };
@@ -12,8 +13,8 @@ const STEP: f64 = 1e-3;
 fn cushion(depth: f64, give: Give) -> Cushion {
     let approach =
         Approach { normal: DVec3::Y, depth: -1.0, drift: DVec3::ZERO, step: STEP, size: 1.0, pace: 1.0, give };
-    let past = Cushion::new(LAW, Spot::on_vertex(0), approach, None).imprint(DVec3::ZERO, DVec3::ZERO);
-    Cushion::new(LAW, Spot::on_vertex(0), Approach { depth, ..approach }, Some(&past))
+    let past = Cushion::new(LAW, SurfacePoint::on_vertex(0), approach, None).imprint(DVec3::ZERO, DVec3::ZERO);
+    Cushion::new(LAW, SurfacePoint::on_vertex(0), Approach { depth, ..approach }, Some(&past))
 }
 
 proptest! {

@@ -1,4 +1,4 @@
-//! Finds which of many balls overlap, and the groups that they form.
+//! Finds which of many balls overlap, and the groups that they geometry.
 
 use crate::mesh::{Bounds, Partition};
 use glam::DVec3;

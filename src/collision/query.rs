@@ -1,6 +1,7 @@
 //! Where the points of one surface meet the faces of another.
 
-use super::{Spot, Surface};
+use super::mesh::SurfacePoint;
+use super::surface::Surface;
 use glam::DVec3;
 
 /// A face can only press on a point whose own normal has a cosine below this with the face's. That lets equal boxes
@@ -18,9 +19,9 @@ const SELF_SAMPLES: usize = 256;
 
 /// A point at or near a face.
 #[derive(Clone, Copy, Debug)]
-pub struct Meeting {
+pub struct Proximity {
     /// On the face.
-    pub spot: Spot,
+    pub on_mesh: SurfacePoint,
     /// The way out, for the point.
     pub normal: DVec3,
     /// Negative across a gap.
@@ -29,7 +30,7 @@ pub struct Meeting {
 
 /// A point that looks for a face.
 #[derive(Clone, Copy)]
-pub struct Seeker {
+pub struct PointQuery {
     pub position: DVec3,
     /// The outward normal of its own body there.
     pub facing: DVec3,
@@ -44,43 +45,47 @@ pub struct Seeker {
 }
 
 impl Surface {
-    /// Its probes that lie within `margin` of the other's box: each one's number, spot and place.
-    pub fn probes_near<'a>(&'a self, other: &Self, margin: f64) -> impl Iterator<Item = (u32, Spot, DVec3)> + use<'a> {
+    /// Its probes that lie within `margin` of the other's box: each one's number, point and position.
+    pub fn probes_near<'a>(
+        &'a self,
+        other: &Self,
+        margin: f64,
+    ) -> impl Iterator<Item = (u32, SurfacePoint, DVec3)> + use<'a> {
         let region = other.bounds.grown(margin);
-        let placed = (0..).zip(&self.hull.probes).map(|(number, spot)| (number, *spot, self.position(spot)));
+        let placed = (0..).zip(&self.mesh.probes).map(|(number, on_mesh)| (number, *on_mesh, self.position(on_mesh)));
         placed.filter(move |probe| region.contains(probe.2))
     }
 
     /// The outward normal.
-    pub fn normal_at(&self, spot: &Spot) -> DVec3 {
-        let normals = &self.form().normals;
-        self.world_from_own.matrix3 * spot.of(|vertex| normals[vertex]).normalize_or_zero()
+    pub fn normal_at(&self, on_mesh: &SurfacePoint) -> DVec3 {
+        let normals = &self.geometry().normals;
+        self.world_from_own.matrix3 * on_mesh.of(|vertex| normals[vertex]).normalize_or_zero()
     }
 
     /// Whether it has gone through itself, as far as some of its vertices show.
     pub fn overlaps_itself(&self) -> bool {
-        let (points, hull) = (self.own_points(), &self.hull);
-        let mut samples = points.iter().zip(&self.form().normals).step_by(points.len().div_ceil(SELF_SAMPLES));
-        samples.any(|(&point, &normal)| self.layers(point - normal * (0.02 * hull.spacing)) > 1)
+        let (points, mesh) = (self.own_points(), &self.mesh);
+        let mut samples = points.iter().zip(&self.geometry().normals).step_by(points.len().div_ceil(SELF_SAMPLES));
+        samples.any(|(&point, &normal)| self.layers(point - normal * (0.02 * mesh.spacing)) > 1)
     }
 
     /// The face that the point is at, if any is within its reach.
-    pub fn meet(&self, seeker: &Seeker) -> Option<Meeting> {
-        let (turn, tree) = (self.world_from_own.matrix3, &self.form().tree);
+    pub fn nearest_face(&self, query: &PointQuery) -> Option<Proximity> {
+        let (turn, tree) = (self.world_from_own.matrix3, &self.geometry().tree);
         let inward = |direction: DVec3| turn.transpose() * direction;
-        let (point, facing) = (inward(seeker.position - self.world_from_own.translation), inward(seeker.facing));
-        let side = seeker.side.map(inward);
+        let (point, facing) = (inward(query.position - self.world_from_own.translation), inward(query.facing));
+        let side = query.side.map(inward);
         let suits = |&[a, b, c]: &[DVec3; 3]| {
             let (normal, area) = (b - a).cross(c - a).normalize_and_length();
             area > 0.0 && normal.dot(facing) < FACING && side.is_none_or(|side| normal.dot(side) > SAME_SIDE)
         };
-        let nearest = tree.nearest_among(point, seeker.reach, &suits).or_else(|| {
-            (seeker.is_thorough && self.encloses(point)).then(|| tree.nearest_among(point, f64::INFINITY, &suits))?
+        let nearest = tree.nearest_among(point, query.reach, &suits).or_else(|| {
+            (query.is_thorough && self.encloses(point)).then(|| tree.nearest_among(point, f64::INFINITY, &suits))?
         })?;
-        let [a, b, c] = self.hull.corners(nearest.face, self.own_points());
+        let [a, b, c] = self.mesh.corners(nearest.face, self.own_points());
         let (normal, offset) = ((b - a).cross(c - a).normalize(), point - nearest.point);
         let height = offset.dot(normal);
-        let rim = RIM * seeker.size.min(self.hull.size);
+        let rim = RIM * query.size.min(self.mesh.size);
         let is_over = (offset - height * normal).length() <= rim.min(0.5 * height.abs() + 0.1 * rim);
         // Behind a face is not inside: the point may be beyond the far side of a thin body.
         let is_inside = height < 0.0 && ((is_over && (side.is_some() || -height < 0.1 * rim)) || self.encloses(point));
@@ -90,8 +95,8 @@ impl Surface {
             (false, true) => (-offset / nearest.distance, nearest.distance),
             (false, false) => (offset / nearest.distance, -nearest.distance),
         };
-        let spot = Spot { vertices: self.hull.faces[nearest.face as usize], weights: nearest.weights };
-        let normal = if self.hull.planar { normal.with_z(0.0).normalize_or_zero() } else { normal };
-        (normal.dot(facing) < FACING).then(|| Meeting { spot, normal: turn * normal, depth })
+        let on_mesh = SurfacePoint { vertices: self.mesh.faces[nearest.face as usize], weights: nearest.weights };
+        let normal = if self.mesh.planar { normal.with_z(0.0).normalize_or_zero() } else { normal };
+        (normal.dot(facing) < FACING).then(|| Proximity { on_mesh, normal: turn * normal, depth })
     }
 }

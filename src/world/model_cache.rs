@@ -24,7 +24,7 @@ pub enum Backend {
 }
 
 #[derive(Default)]
-pub struct Workshop {
+pub struct ModelCache {
     shelf: Mutex<Vec<Weak<Prepared>>>,
     /// Keeps the last shape on the shelf between one world and the next.
     latest: Mutex<Option<Arc<Prepared>>>,
@@ -48,7 +48,7 @@ pub(super) enum Basis {
     Rigid(Arc<rigid::Shape>),
 }
 
-impl Workshop {
+impl ModelCache {
     /// One that opens a device of its own when it first needs one.
     pub fn new(backend: Backend) -> Self {
         Self { backend: backend.into(), ..Self::default() }

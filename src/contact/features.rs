@@ -8,15 +8,15 @@ use std::f64::consts::TAU;
 /// A round solid is sharp if its radius is below this many of the body's edges.
 const SHARP_RADIUS: f64 = 2.0;
 
-/// The directions around a sharp round solid's axis in which it gets prongs.
+/// The directions around a sharp round solid's axis in which it gets feature points.
 const SPOKES: u32 = 8;
 
-/// The most vertices of a mesh that serve as prongs.
-const MESH_PRONGS: usize = 2000;
+/// The most vertices of a mesh that serve as feature points.
+const MESH_FEATURES: usize = 2000;
 
 /// A point on a collider's surface, in its own frame.
 #[derive(Clone, Copy, Debug)]
-pub struct Prong {
+pub struct FeaturePoint {
     /// The same for the same point, whichever region is asked about.
     pub number: u64,
     pub point: DVec3,
@@ -25,8 +25,8 @@ pub struct Prong {
 
 impl Solid {
     /// Those in `region`, for a body whose vertices are `spacing` apart.
-    pub fn prongs(&self, region: Bounds, spacing: f64) -> Vec<Prong> {
-        let mut prongs = Vec::new();
+    pub fn feature_points(&self, region: Bounds, spacing: f64) -> Vec<FeaturePoint> {
+        let mut features = Vec::new();
         let mut lines = 0..;
         // Points along `axis`, from -half to half.
         let mut line = |through: DVec3, axis: usize, half: f64, normal: DVec3, ends: f64| {
@@ -35,9 +35,12 @@ impl Solid {
             for index in part(region.low[axis]) as u64..=part(region.high[axis]).ceil() as u64 {
                 let share = 2.0 * index as f64 / parts.max(1.0) - 1.0;
                 let normal = (normal + DVec3::AXES[axis] * (share.trunc() * ends)).normalize();
-                let prong =
-                    Prong { number: line << 32 | index, point: through + DVec3::AXES[axis] * share * half, normal };
-                prongs.extend(region.contains(prong.point).then_some(prong));
+                let feature = FeaturePoint {
+                    number: line << 32 | index,
+                    point: through + DVec3::AXES[axis] * share * half,
+                    normal,
+                };
+                features.extend(region.contains(feature.point).then_some(feature));
             }
         };
         match (self, self.rounded_box()) {
@@ -63,9 +66,9 @@ impl Solid {
             }
             (Self::Mesh(sampled), _) => {
                 let points = &sampled.surface.points;
-                for (number, &point) in (0..).zip(points).step_by(points.len().div_ceil(MESH_PRONGS)) {
+                for (number, &point) in (0..).zip(points).step_by(points.len().div_ceil(MESH_FEATURES)) {
                     let point = point * sampled.scale;
-                    prongs.extend(region.contains(point).then(|| Prong {
+                    features.extend(region.contains(point).then(|| FeaturePoint {
                         number,
                         point,
                         normal: sampled.distance(point).1,
@@ -74,6 +77,6 @@ impl Solid {
             }
             _ => {}
         }
-        prongs
+        features
     }
 }
