@@ -15,7 +15,8 @@ fn sweep(runs: usize, triangles: usize) -> Result<f64, study::Error> {
     let vary = |path: &str, values| Variation { path: path.into(), values };
     let moduli = (1..=runs).map(|run| format!("{run}e6")).collect();
     let variations = vec![vary("plate.resolution", vec![triangles.to_string()]), vary("plate.material.young", moduli)];
-    let options = SweepOptions { variations, frames: Some(0), out: folder.path().into(), shard: [1, 1] };
+    let options =
+        SweepOptions { variations, frames: Some(0), out: folder.path().into(), shard: pliant::study::Shard::WHOLE };
     let (document, start) = (gallery::find("plate-with-hole").expect("it is there").document(), Instant::now());
     Sweep::new(&document, &options)?.run(&Arc::default(), &|_, failure| assert!(failure.is_none()))?;
     Ok(start.elapsed().as_secs_f64())

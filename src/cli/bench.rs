@@ -1,6 +1,6 @@
 //! `pliant bench`
 
-use super::output::say;
+use super::output::print_line;
 use crate::frame::figure;
 use crate::gpu::Gpu;
 use crate::spring::{MAX_POINTS, Rates, SLAB_DT};
@@ -26,18 +26,21 @@ pub fn main(Arguments { points, json }: Arguments) -> Result<(), Error> {
     if json {
         let rates: Vec<Rates> =
             sizes.iter().map(|&points| study::lattice_rates(points, gpu.as_ref())).collect::<Result<_, _>>()?;
-        say(serde_json::to_string(&rates).expect("rates are plain numbers"));
+        print_line(serde_json::to_string(&rates).expect("rates are plain numbers"));
         return Ok(());
     }
     let device = gpu.as_ref().map_or("no real GPU was found", |gpu| &gpu.info.name);
-    say(format!("A slab four points thick strikes a ball. Threads: {}. GPU: {device}.", rayon::current_num_threads()));
-    say("Nanoseconds for each point and step:");
-    say(format!("{:>10} {:>9} {:>9} {:>9}", "points", "serial", "parallel", "GPU"));
+    print_line(format!(
+        "A slab four points thick strikes a ball. Threads: {}. GPU: {device}.",
+        rayon::current_num_threads()
+    ));
+    print_line("Nanoseconds for each point and step:");
+    print_line(format!("{:>10} {:>9} {:>9} {:>9}", "points", "serial", "parallel", "GPU"));
     let mut table = Vec::new();
     for &points in sizes {
         let rates = study::lattice_rates(points, gpu.as_ref())?;
         let on_gpu = rates.gpu_ns.map_or("-".into(), figure);
-        say(format!(
+        print_line(format!(
             "{:>10} {:>9} {:>9} {on_gpu:>9}",
             rates.points,
             figure(rates.serial_ns),
@@ -46,10 +49,15 @@ pub fn main(Arguments { points, json }: Arguments) -> Result<(), Error> {
         table.push(rates);
     }
     if points.is_empty() {
-        say(format!("The largest slab that holds 60 frames a second in real time, at steps of up to {SLAB_DT} s:"));
+        print_line(format!(
+            "The largest slab that holds 60 frames a second in real time, at steps of up to {SLAB_DT} s:"
+        ));
         for (place, gpu) in [("CPU", None)].into_iter().chain(gpu.as_ref().map(|gpu| ("GPU", Some(gpu)))) {
             let largest = study::largest_real_time_slab(&table, gpu)?;
-            say(format!("  on the {place}: {}", largest.map_or("none".into(), |points| format!("{points} points"))));
+            print_line(format!(
+                "  on the {place}: {}",
+                largest.map_or("none".into(), |points| format!("{points} points"))
+            ));
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use super::common::Common;
 use super::fit_curve;
-use super::output::{progress_bar, say};
+use super::output::{print_line, progress_bar};
 use crate::body::Observer;
 use crate::frame::figure;
 use crate::scene::suggestion;
@@ -25,9 +25,9 @@ pub struct Arguments {
     material: fit_curve::Arguments,
 }
 
-struct Bar(indicatif::ProgressBar);
+struct FitProgress(indicatif::ProgressBar);
 
-impl Observer for Bar {
+impl Observer for FitProgress {
     fn preparing(&self, _: &str, share: f64) {
         self.0.set_position((100.0 * share) as u64);
     }
@@ -45,10 +45,10 @@ pub fn main(Arguments { scene, body, json, common, material }: Arguments) -> Res
                 let hint = suggestion(&body, &parts.iter().map(|part| &part.name).collect::<Vec<_>>());
                 return Err(Error::BadInput(format!("error: --body {body}: only a FEM body is fitted to a curve; {hint}")));
             }
-            let fit = study::fit(setup, model_cache, &body, &Bar(progress_bar(100)))?;
+            let fit = study::fit(setup, model_cache, &body, &FitProgress(progress_bar(100)))?;
             let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
             let [before, after] = [fit.error_before, fit.error_after].map(figure);
-            say(match json {
+            print_line(match json {
                 true => serde_json::to_string(&fit).expect("a fit is plain numbers"),
                 false => format!(
                     "{variant}contact = {{ ks = {}, kd = {}, mu = {} }}\n  RMS distance from the twin: {before} m before, {after} m after",

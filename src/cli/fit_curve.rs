@@ -1,6 +1,6 @@
 //! `pliant fit`, for the material of a finite-element body.
 
-use super::output::say;
+use super::output::print_line;
 use crate::frame::figure;
 use crate::scene::{BenchSpec, Part, Setup, value_of};
 use crate::study::Error;
@@ -46,15 +46,15 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
         object["material"].as_object_mut().expect("it is a table").retain(|_, value| !value.is_null());
         (object["notes"], object["variant"]) = (curve.notes.into(), setup.name.clone().into());
         object["test"] = serde_json::to_value(curve.test).expect("a test is a name");
-        say(object);
+        print_line(object);
         return Ok(());
     }
     let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-    say(format!("{variant}material = {}", value_of(&fit.material)));
-    fit.fitted.iter().for_each(|estimate| say(format!("  {} = {estimate}", estimate.name)));
+    print_line(format!("{variant}material = {}", value_of(&fit.material)));
+    fit.fitted.iter().for_each(|estimate| print_line(format!("  {} = {estimate}", estimate.name)));
     let before = fit.error_before.map(|error| format!("{} Pa before, ", figure(error))).unwrap_or_default();
-    say(format!("  RMS difference from {} points: {before}{} Pa after", fit.points, figure(fit.error_after)));
-    say(format!("  Fitted as the test {}.", value_of(&curve.test)));
-    curve.notes.iter().for_each(|note| say(format!("  {note}")));
+    print_line(format!("  RMS difference from {} points: {before}{} Pa after", fit.points, figure(fit.error_after)));
+    print_line(format!("  Fitted as the test {}.", value_of(&curve.test)));
+    curve.notes.iter().for_each(|note| print_line(format!("  {note}")));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `pliant info`
 
-use super::output::{pieces, say};
+use super::output::{pieces, print_line};
 use crate::frame::figure;
 use crate::mesh::read::{self, Kind};
 use crate::study::Error;
@@ -18,7 +18,7 @@ pub struct Arguments {
 pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
     let facts = read::describe(&mesh).map_err(Error::bad_input)?;
     if json {
-        say(serde_json::to_string(&facts).expect("the facts are plain data"));
+        print_line(serde_json::to_string(&facts).expect("the facts are plain data"));
         return Ok(());
     }
     let (cells, measure) = match facts.kind {
@@ -29,13 +29,16 @@ pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
             (if facts.closed { "triangles of a closed surface" } else { "triangles of an open surface" }, "volume")
         }
     };
-    say(format!("{} {cells}, {} vertices, {}", facts.elements, facts.vertices, pieces(facts.pieces)));
-    facts.volume.into_iter().for_each(|size| say(format!("{measure} {}", figure(size))));
+    print_line(format!("{} {cells}, {} vertices, {}", facts.elements, facts.vertices, pieces(facts.pieces)));
+    facts.volume.into_iter().for_each(|size| print_line(format!("{measure} {}", figure(size))));
     let [low, high] = facts.bounds.map(|corner| corner.map(figure).join(", "));
-    say(format!("from [{low}] to [{high}]"));
+    print_line(format!("from [{low}] to [{high}]"));
     if !facts.groups.is_empty() {
-        say(format!("groups: {}", facts.groups.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")));
+        print_line(format!(
+            "groups: {}",
+            facts.groups.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")
+        ));
     }
-    facts.notes.iter().for_each(say);
+    facts.notes.iter().for_each(print_line);
     Ok(())
 }

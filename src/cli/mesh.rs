@@ -1,7 +1,7 @@
 //! `pliant mesh`
 
 use super::common::require_extension;
-use super::output::say;
+use super::output::print_line;
 use crate::export::write_mesh;
 use crate::mesh::{fill, read};
 use crate::study::Error;
@@ -30,6 +30,6 @@ pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error
     let mesh = read::read(&surface).map_err(Error::bad_input)?;
     let filled = fill(&mesh, elements).map_err(|cause| Error::bad_input(format!("{}: {cause}", surface.display())))?;
     write_mesh(&out, &filled.mesh).map_err(Error::BadInput)?;
-    filled.mesh.notes.iter().for_each(say);
+    filled.mesh.notes.iter().for_each(print_line);
     Ok(())
 }

@@ -15,6 +15,6 @@ pub fn pieces(count: usize) -> String {
 }
 
 /// Prints a line. A reader that has gone away, as `head` does, is no error.
-pub fn say(line: impl std::fmt::Display) {
+pub fn print_line(line: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }

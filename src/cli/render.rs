@@ -1,7 +1,7 @@
 //! `pliant render`
 
 use super::common::{Common, frame_number};
-use super::output::{progress_bar, say};
+use super::output::{print_line, progress_bar};
 use crate::export::{FilmFormat, check_writable, has_extension, write_png};
 use crate::study::{self, Error, Shot};
 use glam::UVec2;
@@ -63,7 +63,7 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
             format!("frame {frame} is")
         };
         drop(bar);
-        say(format!("{what} in {}", out.display()));
+        print_line(format!("{what} in {}", out.display()));
         Ok(())
     })
 }

@@ -1,9 +1,9 @@
 //! `pliant run`
 
 use super::common::{Common, frame_number};
-use super::output::{pieces, progress_bar, say};
+use super::output::{pieces, print_line, progress_bar};
 use crate::frame::{Stepping, figure};
-use crate::study::{self, Error, RunOptions, Summary};
+use crate::study::{self, Error, RunOptions, SolveTotals, Summary};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -38,34 +38,38 @@ fn print(summary: &Summary) {
     let Summary { last, seconds, .. } = summary;
     let variant = summary.variant.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
     let each = figure(1e3 * seconds / (last.index + 1) as f64);
-    say(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, figure(last.time)));
-    for (body, &(iterations, inverted)) in last.bodies.iter().zip(&summary.totals) {
+    print_line(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, figure(last.time)));
+    for (body, &SolveTotals { iterations, max_inverted }) in last.bodies.iter().zip(&summary.totals) {
         let (mesh, value) = (body.state.mesh(), |name| figure(body.measurements.get(name).unwrap_or(0.0)));
         let (cells, pieces) = (mesh.cell_count(), pieces(mesh.piece_count()));
-        say(format!("  {}: {cells} elements in {pieces}, elastic energy {} J", body.name, value("elastic_energy")));
+        print_line(format!(
+            "  {}: {cells} elements in {pieces}, elastic energy {} J",
+            body.name,
+            value("elastic_energy")
+        ));
         let now = body.status.convergence.unwrap_or_default();
         let (residual, at_end) = (figure(now.residual), now.inverted);
         if body.measurements.get("iterations").is_some() {
-            say(format!(
-                "    {iterations} iterations, last residual {residual}; inverted elements: {at_end}, and {inverted} at most"
+            print_line(format!(
+                "    {iterations} iterations, last residual {residual}; inverted elements: {at_end}, and {max_inverted} at most"
             ));
-        } else if inverted > 0 {
-            say(format!("    inverted elements: {at_end}, and {inverted} at most"));
+        } else if max_inverted > 0 {
+            print_line(format!("    inverted elements: {at_end}, and {max_inverted} at most"));
         }
         if let Some(Stepping { dt, limit, on_gpu }) = body.status.stepping {
             let place = if on_gpu { "GPU" } else { "CPU" };
             let bound = if limit.is_finite() { format!(", stable up to {} s", figure(limit)) } else { String::new() };
-            say(format!("    {} points on the {place}; steps of {} s{bound}", mesh.points.len(), figure(dt)));
+            print_line(format!("    {} points on the {place}; steps of {} s{bound}", mesh.points.len(), figure(dt)));
         }
-        mesh.notes.iter().chain(&body.status.notes).for_each(|note| say(format!("    {note}")));
+        mesh.notes.iter().chain(&body.status.notes).for_each(|note| print_line(format!("    {note}")));
     }
     if let Some(Stepping { dt, .. }) = last.rigid.stepping {
         let bodies = || last.rigid.bodies.iter().filter(|body| body.twin_of.is_none());
         let (count, resting) = (bodies().count(), bodies().filter(|body| body.asleep).count());
-        say(format!("  rigid bodies: {count}, of which {resting} at rest; steps of {} s", figure(dt)));
+        print_line(format!("  rigid bodies: {count}, of which {resting} at rest; steps of {} s", figure(dt)));
     }
-    last.notes.iter().for_each(|note| say(format!("  {note}")));
+    last.notes.iter().for_each(|note| print_line(format!("  {note}")));
     if let Some(file) = &summary.scene_file {
-        say(format!("  results are beside {}, which repeats the run", file.display()));
+        print_line(format!("  results are beside {}, which repeats the run", file.display()));
     }
 }

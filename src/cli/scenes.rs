@@ -1,11 +1,11 @@
 //! `pliant scenes`
 
-use super::output::say;
+use super::output::print_line;
 use crate::scene::gallery;
 use crate::study::Error;
 
 pub fn main() -> Result<(), Error> {
     let width = gallery::ALL.iter().map(|entry| entry.name.len()).max().unwrap_or(0);
-    gallery::ALL.iter().for_each(|entry| say(format!("{:width$}  {}", entry.name, entry.title())));
+    gallery::ALL.iter().for_each(|entry| print_line(format!("{:width$}  {}", entry.name, entry.title())));
     Ok(())
 }

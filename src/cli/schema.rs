@@ -1,9 +1,9 @@
 //! `pliant schema`
 
-use super::output::say;
+use super::output::print_line;
 use crate::study::Error;
 
 pub fn main() -> Result<(), Error> {
-    say(format!("{:#}", crate::scene::schema()));
+    print_line(format!("{:#}", crate::scene::schema()));
     Ok(())
 }

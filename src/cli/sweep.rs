@@ -1,8 +1,8 @@
 //! `pliant sweep`
 
 use super::common::{Common, frame_number};
-use super::output::{progress_bar, say};
-use crate::study::{Error, Sweep, SweepOptions, Variation};
+use super::output::{print_line, progress_bar};
+use crate::study::{Error, Shard, Sweep, SweepOptions, Variation};
 use crate::sync::lock;
 use std::io::Write;
 use std::path::PathBuf;
@@ -20,7 +20,7 @@ pub struct Arguments {
     out: PathBuf,
     /// Do only part I of N, counted from 1. The parts may share one folder
     #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
-    shard: [usize; 2],
+    shard: Shard,
     /// Simulate frames 0 to N [default: the scene's duration]
     #[arg(long, value_name = "N", value_parser = frame_number())]
     frames: Option<usize>,
@@ -28,10 +28,12 @@ pub struct Arguments {
     common: Common,
 }
 
-fn shard(text: &str) -> Result<[usize; 2], &'static str> {
-    let parts =
-        text.split_once('/').and_then(|(part, whole)| Some([part.trim().parse().ok()?, whole.trim().parse().ok()?]));
-    parts.filter(|&[part, whole]| (1..=whole).contains(&part)).ok_or("write it as I/N, with I from 1 to N")
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parse = |(number, count): (&str, &str)| {
+        Some(Shard { number: number.trim().parse().ok()?, count: count.trim().parse().ok()? })
+    };
+    let shard = text.split_once('/').and_then(parse);
+    shard.filter(|shard| (1..=shard.count).contains(&shard.number)).ok_or("write it as I/N, with I from 1 to N")
 }
 
 pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) -> Result<(), Error> {
@@ -42,7 +44,7 @@ pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) ->
         sweep.run(model_cache, &|run, failure| {
             if let Some(error) = failure {
                 bar.suspend(|| drop(writeln!(std::io::stderr(), "run {}: {error}", run + 1)));
-                lock(&failures).push(matches!(error, Error::BadInput(_)));
+                lock(&failures).push(error.clone());
             }
             bar.inc(1);
         })?;
@@ -50,17 +52,19 @@ pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) ->
         let (failures, file) = (lock(&failures), sweep.file());
         let before =
             if sweep.done_before > 0 { format!(", and {} were done before", sweep.done_before) } else { String::new() };
-        say(format!(
+        print_line(format!(
             "{} runs done{before}; their rows are in {}",
             sweep.waiting.len() - failures.len(),
             file.display()
         ));
         let message =
             format!("error: {} of {} runs failed, and their rows say why", failures.len(), sweep.waiting.len());
-        match failures.iter().max() {
-            None => Ok(()),
-            Some(true) => Err(Error::BadInput(message)),
-            Some(false) => Err(Error::Failed(message)),
+        if failures.is_empty() {
+            Ok(())
+        } else if failures.iter().any(|error| matches!(error, Error::BadInput(_))) {
+            Err(Error::BadInput(message))
+        } else {
+            Err(Error::Failed(message))
         }
     })
 }

@@ -15,32 +15,32 @@ pub fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> String {
 }
 
 /// A new file beside the one that it is to replace, and that one's real path.
-fn draft_for(path: &Path) -> std::io::Result<(tempfile::NamedTempFile, PathBuf)> {
+fn temporary_for(path: &Path) -> std::io::Result<(tempfile::NamedTempFile, PathBuf)> {
     // A link stays a link, and the file keeps its permissions.
     let target = path.canonicalize().unwrap_or_else(|_| Path::new(".").join(path));
     let folder = target.parent().filter(|folder| folder.is_dir());
     let folder = folder.ok_or_else(|| std::io::Error::other("its folder does not exist"))?;
-    let draft = tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| File::create_new(name))?;
+    let temporary = tempfile::Builder::new().prefix(".pliant").make_in(folder, |name| File::create_new(name))?;
     if let Ok(old) = target.metadata() {
         if old.permissions().readonly() || !old.is_file() {
             return Err(std::io::Error::other("it is read-only, or not a file"));
         }
-        draft.as_file().set_permissions(old.permissions())?;
+        temporary.as_file().set_permissions(old.permissions())?;
     }
-    Ok((draft, target))
+    Ok((temporary, target))
 }
 
 /// Finds out before a long job whether its result could be written.
 pub fn check_writable(path: &Path) -> Result<(), String> {
-    draft_for(path).map(drop).map_err(|cause| cannot_write(path, cause))
+    temporary_for(path).map(drop).map_err(|cause| cannot_write(path, cause))
 }
 
 /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
 pub(super) fn replace(path: &Path, write: impl FnOnce(&File) -> std::io::Result<()>) -> Result<(), String> {
     let replace = || -> std::io::Result<()> {
-        let (draft, target) = draft_for(path)?;
-        write(draft.as_file())?;
-        draft.into_temp_path().persist(&target).map_err(|failure| failure.error)
+        let (temporary, target) = temporary_for(path)?;
+        write(temporary.as_file())?;
+        temporary.into_temp_path().persist(&target).map_err(|failure| failure.error)
     };
     replace().map_err(|cause| cannot_write(path, cause))
 }

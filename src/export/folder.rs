@@ -1,6 +1,6 @@
 //! A folder of results, which one run holds at a time and in which it touches only what Pliant wrote.
 //!
-//! A ledger in the folder is both the lock and the record. A file's name goes into it before the file is written, and
+//! A manifest in the folder is both the lock and the record. A file's name goes into it before the file is written, and
 //! again with a checksum once the file is complete. So the files of a run that was killed are known too, and a result
 //! that someone has edited since is not taken for Pliant's.
 
@@ -11,14 +11,14 @@ use std::fs::{File, TryLockError};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-const LEDGER: &str = ".pliant-run";
+const MANIFEST: &str = ".pliant-run";
 
 /// So many bytes of a mesh go into its checksum, since reading all of them would cost as much as writing them.
 const MESH_BYTES_SUMMED: u64 = 4096;
 
 pub struct Folder {
     path: PathBuf,
-    ledger: File,
+    manifest: File,
     /// The files of earlier runs that are as Pliant left them, each with its checksum if it was completed.
     earlier: BTreeMap<String, String>,
 }
@@ -27,24 +27,24 @@ impl Folder {
     /// Makes the folder if need be, and holds it until this is dropped or the process ends.
     pub fn open(path: &Path) -> Result<Self, String> {
         std::fs::create_dir_all(path).map_err(|cause| cannot_write(path, cause))?;
-        let failed = |cause| cannot_write(&path.join(LEDGER), cause);
-        let ledger = File::options().read(true).write(true).create(true).truncate(false).open(path.join(LEDGER));
-        let mut ledger = ledger.map_err(failed)?;
+        let failed = |cause| cannot_write(&path.join(MANIFEST), cause);
+        let manifest = File::options().read(true).write(true).create(true).truncate(false).open(path.join(MANIFEST));
+        let mut manifest = manifest.map_err(failed)?;
         // Any other error is that of a file system without locks.
-        if let Err(TryLockError::WouldBlock) = ledger.try_lock() {
+        if let Err(TryLockError::WouldBlock) = manifest.try_lock() {
             return Err(cannot_write(path, "another run is writing there; wait for it, or give --out another folder"));
         }
         let mut bytes = Vec::new();
-        ledger.read_to_end(&mut bytes).map_err(failed)?;
+        manifest.read_to_end(&mut bytes).map_err(failed)?;
         let text = String::from_utf8_lossy(&bytes);
         let entries = text.lines().filter_map(|line| line.split_once('\t'));
         let mut earlier: BTreeMap<String, String> = entries.map(|(name, sum)| (name.into(), sum.into())).collect();
         earlier.retain(|name, sum| {
             let file = path.join(name);
-            let is_inside = Path::new(name).file_name() == Some(name.as_ref()) && name != LEDGER;
+            let is_inside = Path::new(name).file_name() == Some(name.as_ref()) && name != MANIFEST;
             is_inside && file.is_file() && (sum.is_empty() || checksum(&file).is_ok_and(|now| now == *sum))
         });
-        Ok(Self { path: path.into(), ledger, earlier })
+        Ok(Self { path: path.into(), manifest, earlier })
     }
 
     /// Fails if something has this name that is not an earlier run's file as it was left.
@@ -69,20 +69,20 @@ impl Folder {
         self.record(name, &checksum(&file).map_err(|cause| cannot_write(&file, cause))?)
     }
 
-    /// Removes the files of earlier runs, but for those to keep, and starts the ledger afresh.
+    /// Removes the files of earlier runs, but for those to keep, and starts the manifest afresh.
     pub fn clear(&mut self, keep: impl Fn(&Path) -> bool) -> Result<(), String> {
         let (kept, stale): (BTreeMap<_, _>, _) =
             std::mem::take(&mut self.earlier).into_iter().partition(|(name, _)| keep(&self.path.join(name)));
         for file in stale.keys().map(|name| self.path.join(name)) {
             std::fs::remove_file(&file).map_err(|cause| cannot_write(&file, cause))?;
         }
-        self.ledger.set_len(0).map_err(|cause| cannot_write(&self.path.join(LEDGER), cause))?;
+        self.manifest.set_len(0).map_err(|cause| cannot_write(&self.path.join(MANIFEST), cause))?;
         kept.iter().try_for_each(|(name, sum)| self.record(name, sum))
     }
 
     fn record(&self, name: &str, sum: &str) -> Result<(), String> {
-        append(&self.ledger, format!("{name}\t{sum}\n").as_bytes())
-            .map_err(|cause| cannot_write(&self.path.join(LEDGER), cause))
+        append(&self.manifest, format!("{name}\t{sum}\n").as_bytes())
+            .map_err(|cause| cannot_write(&self.path.join(MANIFEST), cause))
     }
 }
 

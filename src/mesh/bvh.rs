@@ -11,7 +11,7 @@ const FAR: f64 = 2.5;
 /// Subtrees of more triangles than this are built on two threads.
 const PARALLEL_SIZE: usize = 4096;
 
-/// A direction, at least 1 long, in which no edge of a regular mesh is met from a node of a regular grid.
+/// A direction for rays, at least 1 long. It is skewed so that a ray from a grid's node hits no edge of a regular mesh.
 pub const ASKEW: DVec3 = DVec3::new(1.0, 0.073_194_7, 0.041_738_3);
 
 /// The triangles need not be closed, welded or free of crossings.
@@ -76,7 +76,7 @@ impl Span {
 impl Bvh {
     pub fn new(triangles: &[[DVec3; 3]]) -> Self {
         let mut order: Vec<(DVec3, u32)> = triangles.iter().map(|&[a, b, c]| a + b + c).zip(0..).collect();
-        arrange(&mut order);
+        median_split(&mut order);
         let empty =
             Node { bounds: Bounds::EMPTY, center: DVec3::ZERO, dipole: DVec3::ZERO, far_squared: 0.0, area: 0.0 };
         let mut tree = Self {
@@ -84,7 +84,7 @@ impl Bvh {
             triangles: order.into_iter().map(|(_, face)| (triangles[face as usize], face)).collect(),
             is_closed: false,
         };
-        tree.summarise(tree.root());
+        tree.build_nodes(tree.root());
         tree
     }
 
@@ -116,7 +116,7 @@ impl Bvh {
         Span { node: 0, start: 0, end: self.triangles.len() }
     }
 
-    fn summarise(&mut self, span: Span) -> Node {
+    fn build_nodes(&mut self, span: Span) -> Node {
         let of_triangle = |&([a, b, c], _): &([DVec3; 3], u32)| {
             let dipole = (b - a).cross(c - a) / 2.0;
             Node {
@@ -133,7 +133,7 @@ impl Bvh {
             Node { bounds: a.bounds.union(b.bounds), center, dipole: a.dipole + b.dipole, far_squared: 0.0, area }
         };
         let joined = match span.children() {
-            Some([left, right]) => Some(join(self.summarise(left), self.summarise(right))),
+            Some([left, right]) => Some(join(self.build_nodes(left), self.build_nodes(right))),
             None => self.triangles[span.start..span.end].iter().map(of_triangle).reduce(join),
         };
         if let Some(node) = joined {
@@ -167,19 +167,19 @@ impl Bvh {
         self.nearest_among(point, f64::INFINITY, &|_| true).unwrap_or(none)
     }
 
-    /// The nearest place within `reach` on the triangles that `suits` accepts.
-    pub fn nearest_among(&self, point: DVec3, reach: f64, suits: &impl Fn(&[DVec3; 3]) -> bool) -> Option<Nearest> {
+    /// The nearest place within `reach` on the triangles for which `accepts` is true.
+    pub fn nearest_among(&self, point: DVec3, reach: f64, accepts: &impl Fn(&[DVec3; 3]) -> bool) -> Option<Nearest> {
         let mut best = Nearest { face: 0, weights: DVec3::X, point, distance: reach * reach };
-        self.approach(self.root(), point, suits, &mut best);
+        self.search_nearest(self.root(), point, accepts, &mut best);
         (best.distance < reach * reach).then(|| Nearest { distance: best.distance.sqrt(), ..best })
     }
 
     /// Here `best.distance` is squared.
-    fn approach(&self, span: Span, point: DVec3, suits: &impl Fn(&[DVec3; 3]) -> bool, best: &mut Nearest) {
+    fn search_nearest(&self, span: Span, point: DVec3, accepts: &impl Fn(&[DVec3; 3]) -> bool, best: &mut Nearest) {
         let gap = |bounds: Bounds| (bounds.low - point).max(point - bounds.high).max(DVec3::ZERO).length_squared();
         let Some(children) = span.children() else {
             for &(corners, face) in &self.triangles[span.start..span.end] {
-                if gap(Bounds::of(corners)) < best.distance && suits(&corners) {
+                if gap(Bounds::of(corners)) < best.distance && accepts(&corners) {
                     let weights = nearest_on_triangle(corners, point);
                     let place = blend(corners, weights);
                     if place.distance_squared(point) < best.distance {
@@ -193,7 +193,7 @@ impl Bvh {
         let first = usize::from(gaps[1] < gaps[0]);
         for child in [first, 1 - first] {
             if gaps[child] < best.distance {
-                self.approach(children[child], point, suits, best);
+                self.search_nearest(children[child], point, accepts, best);
             }
         }
     }
@@ -259,8 +259,8 @@ impl Bvh {
     }
 }
 
-/// Orders the centres so that each half, and each half of that, lies to one side along its longest axis.
-fn arrange(centers: &mut [(DVec3, u32)]) {
+/// Orders the centres by recursive median splits along the longest axis of their box.
+fn median_split(centers: &mut [(DVec3, u32)]) {
     if centers.len() <= LEAF_SIZE {
         return;
     }
@@ -268,9 +268,9 @@ fn arrange(centers: &mut [(DVec3, u32)]) {
     centers.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (left, right) = centers.split_at_mut(middle);
     if middle > PARALLEL_SIZE {
-        rayon::join(|| arrange(left), || arrange(right));
+        rayon::join(|| median_split(left), || median_split(right));
     } else {
-        arrange(left);
-        arrange(right);
+        median_split(left);
+        median_split(right);
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 pub(super) const NEXT_ELEMENT: u32 = u32::MAX;
 
 /// An element as a member of one of a [`RawMesh`](super::RawMesh)'s groups.
-pub(super) fn member(corners: &[u32]) -> impl Iterator<Item = u32> {
+pub(super) fn group_entry(corners: &[u32]) -> impl Iterator<Item = u32> {
     std::iter::once(NEXT_ELEMENT).chain(corners.iter().copied())
 }
 
@@ -119,12 +119,12 @@ impl Mesh {
         let turn = pose.matrix();
         self.points.iter_mut().for_each(|point| *point = turn * (*point * scale) + pose.translate);
         if self.is_planar() {
-            self.face_forward();
+            self.wind_counter_clockwise();
         }
     }
 
     /// Winds flat triangles counter-clockwise, seen from +z, and counts those that were not.
-    pub(super) fn face_forward(&mut self) -> usize {
+    pub(super) fn wind_counter_clockwise(&mut self) -> usize {
         let mut turned = 0;
         for cell in self.corners.chunks_exact_mut(3) {
             let [a, b, c] = [0, 1, 2].map(|k| self.points[cell[k] as usize]);

@@ -23,16 +23,16 @@ impl ClosedSurface {
             return Err("the surface is flat, so it is open and encloses nothing; use a closed 3D surface".into());
         }
         let edges = Edges::of(&mesh);
-        refuse_unpaired_edges(&mesh, &edges)?;
+        check_edges(&mesh, &edges)?;
         let winding = Winding::of(&mesh, &edges);
-        refuse_unsound_shells(&mesh, &winding)?;
+        check_shells(&mesh, &winding)?;
         let shells = &winding.shells;
         let outer_shells: Vec<usize> = (0..shells.len()).filter(|&shell| !shells[shell].is_cavity()).collect();
         let mut part_of_face = vec![0; mesh.cell_count()];
         for (index, shell) in shells.iter().enumerate() {
-            let hosts = shell.hosts.iter().copied().chain([index]).filter(|&host| !shells[host].is_cavity());
-            let host = hosts.max_by_key(|&host| shells[host].hosts.len()).unwrap_or(index);
-            let part = outer_shells.partition_point(|&outer| outer < host) as u32;
+            let enclosing = shell.enclosing.iter().copied().chain([index]).filter(|&outer| !shells[outer].is_cavity());
+            let outer = enclosing.max_by_key(|&outer| shells[outer].enclosing.len()).unwrap_or(index);
+            let part = outer_shells.partition_point(|&other| other < outer) as u32;
             shell.faces.iter().for_each(|&face| part_of_face[face as usize] = part);
         }
         winding.apply(&mut mesh);
@@ -49,9 +49,9 @@ fn place(point: DVec3) -> String {
     format!("({:.3e}, {:.3e}, {:.3e})", point.x, point.y, point.z)
 }
 
-fn refuse_unpaired_edges(mesh: &Mesh, Edges { open, crowded, .. }: &Edges) -> Result<(), String> {
+fn check_edges(mesh: &Mesh, Edges { open, non_manifold, .. }: &Edges) -> Result<(), String> {
     let middle = |[a, b]: [u32; 2]| place(mesh.points[a as usize].midpoint(mesh.points[b as usize]));
-    match (&open[..], &crowded[..]) {
+    match (&open[..], &non_manifold[..]) {
         ([], []) => Ok(()),
         ([first, ..], []) => Err(format!(
             "the surface is open, and must be closed: {} edges border a hole, one of them at {}; fill the holes",
@@ -61,13 +61,13 @@ fn refuse_unpaired_edges(mesh: &Mesh, Edges { open, crowded, .. }: &Edges) -> Re
         (_, [first, ..]) => Err(format!(
             "the surface is not a closed manifold: more than two faces meet at an edge ({} such, one at {}); \
              remove inner walls and doubled faces",
-            crowded.len(),
+            non_manifold.len(),
             middle(*first)
         )),
     }
 }
 
-fn refuse_unsound_shells(mesh: &Mesh, winding: &Winding) -> Result<(), String> {
+fn check_shells(mesh: &Mesh, winding: &Winding) -> Result<(), String> {
     if winding.is_one_sided {
         return Err("the surface is one-sided, like a Klein bottle, so it has no inside".into());
     }

@@ -23,7 +23,7 @@ pub struct Coarse {
     /// For each coarse face, the fine face that grew into it.
     pub face_origins: Vec<u32>,
     /// For each fine point, the coarse point that it was merged into.
-    pub heirs: Vec<u32>,
+    pub merged_into: Vec<u32>,
 }
 
 impl Coarse {
@@ -38,11 +38,11 @@ impl Coarse {
             Mesh::new(fine.points.clone(), CellKind::Triangle, work.faces.into_iter().flatten().flatten().collect());
         let renumbered = mesh.drop_unused_points();
         let point_origins = (0..).zip(&renumbered).filter_map(|(index, kept)| kept.map(|_| index)).collect();
-        let mut heirs: Vec<u32> = renumbered.into_iter().map(Option::unwrap_or_default).collect();
+        let mut merged_into: Vec<u32> = renumbered.into_iter().map(Option::unwrap_or_default).collect();
         for &[from, to] in work.history.iter().rev() {
-            heirs[from as usize] = heirs[to as usize];
+            merged_into[from as usize] = merged_into[to as usize];
         }
-        Self { mesh, point_origins, face_origins, heirs }
+        Self { mesh, point_origins, face_origins, merged_into }
     }
 }
 

@@ -42,7 +42,8 @@ impl Sorted {
         Self { points, axis }
     }
 
-    /// To the nearest of them, and infinite if there are none. Only those as near along the axis are looked at.
+    /// The distance to the nearest point, infinite if there are none. The search stops where the gap along the axis
+    /// exceeds the best distance so far.
     fn distance(&self, place: DVec3) -> f64 {
         let (below, above) = self.points.split_at(self.points.partition_point(|at| at[self.axis] < place[self.axis]));
         let mut least = f64::INFINITY;

@@ -25,14 +25,14 @@ impl Coarse {
     /// Lays the surface that this was made from on it.
     pub fn embed(&self, fine: &Mesh) -> SurfaceEmbedding {
         let around = self.mesh.cells_around();
-        // Walking from the heir, and not searching all of space, keeps a point on its own side of a thin wall.
+        // Walking from the point that it was merged into, and not searching all of space, keeps a point on its own side of a thin wall.
         let locate = |point: DVec3, start: u32| {
             let on = |face: u32| {
                 let corners = self.mesh.triangle(face);
                 let weights = nearest_on_triangle(corners, point);
                 (blend(corners, weights).distance_squared(point), OnFace { face, weights })
             };
-            let mut best = on(around[self.heirs[start as usize] as usize][0]);
+            let mut best = on(around[self.merged_into[start as usize] as usize][0]);
             loop {
                 let near = self.mesh.cell(best.1.face as usize).iter().flat_map(|&corner| &around[corner as usize]);
                 match near.map(|&face| on(face)).min_by(|a, b| a.0.total_cmp(&b.0)) {

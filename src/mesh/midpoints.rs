@@ -10,7 +10,7 @@ const EDGES: [[usize; 2]; 6] = [[0, 1], [1, 2], [0, 2], [0, 3], [1, 3], [2, 3]];
 /// The nodes of a quadratic tetrahedron. A triangle or a line leaves the later ones out.
 pub const MOST_NODES: usize = 10;
 
-/// They are numbered on from the mesh's points.
+/// The mid-edge nodes of a mesh. They are numbered after the mesh's own points.
 #[derive(Clone, Debug)]
 pub struct Midpoints {
     /// The two points of each, in ascending order.
@@ -36,7 +36,7 @@ impl Midpoints {
         EDGES.split_at(Self::node_count(corners) - corners).0
     }
 
-    /// How many nodes it has with them.
+    /// How many nodes a quadratic cell of this many corners has.
     pub const fn node_count(corners: usize) -> usize {
         corners * (corners + 1) / 2
     }
@@ -68,7 +68,7 @@ impl Midpoints {
         points.iter().copied().chain(between).collect()
     }
 
-    /// The mesh's points, then these.
+    /// The positions of the mesh's points, then those of the mid-edge nodes.
     pub fn after(&self, points: &[DVec3]) -> Vec<DVec3> {
         let middles = self.edges.iter().map(|&[a, b]| points[a as usize].midpoint(points[b as usize]));
         points.iter().copied().chain(middles).collect()

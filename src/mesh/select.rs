@@ -142,7 +142,7 @@ impl Selection {
                 (Some(own), None) => union.iter_mut().zip(own).for_each(|(is, own)| *is |= own),
                 (Some(own), Some(removed)) => (0..union.len()).for_each(|k| union[k] |= own[k] && !removed[k]),
                 (None, Some(removed)) => union.iter_mut().zip(removed).for_each(|(is, gone)| *is &= !gone),
-                (None, None) => return Err(ONE_WAY.into()),
+                (None, None) => return Err(AMBIGUOUS_REGION.into()),
             }
         }
         Ok(union)
@@ -154,8 +154,8 @@ fn marked(mask: Vec<bool>) -> Vec<u32> {
 }
 
 impl Mesh {
-    /// Marks the cells that these elements of the source became. Having all corners in the group would not tell: so
-    /// has a thin layer between two parts of it.
+    /// Marks the cells that these elements of the source became. It is not enough that a cell's corners are all in the
+    /// group, since those of a thin layer between two parts of the group are too.
     pub(super) fn parts_of(&self, elements: &[u32], around: &[Vec<u32>]) -> Vec<bool> {
         let mut mask = vec![false; self.cell_count()];
         let rounding = 1e-9 * self.bounds().diagonal();
@@ -177,7 +177,7 @@ impl Mesh {
     }
 }
 
-const ONE_WAY: &str = "give one of `side`, `box`, `center` with `radius`, `nearest`, `group`, `vertices` or `faces`; \
+const AMBIGUOUS_REGION: &str = "give one of `side`, `box`, `center` with `radius`, `nearest`, `group`, `vertices` or `faces`; \
                        to join several, put them in a list";
 
 impl Region {
@@ -195,7 +195,7 @@ impl Region {
         if places.iter().chain(&lists).filter(|&&given| given).count() > 1
             || self.center.is_some() != self.radius.is_some()
         {
-            return Err(ONE_WAY.into());
+            return Err(AMBIGUOUS_REGION.into());
         }
         if self.depth.is_some_and(|depth| self.side.is_none() || !(0.0..=1.0).contains(&depth)) {
             return Err("`depth` goes with `side`, and is a fraction from 0 to 1".into());

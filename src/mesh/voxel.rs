@@ -36,7 +36,7 @@ impl Voxels {
         let fill = |cell: usize| {
             let (x, y, z) = (cell / (ny * nz), cell / nz % ny, cell % nz);
             let [a, b, c] = [votes[0][(y * nz + z) * nx + x], votes[1][(z * nx + x) * ny + y], votes[2][cell]];
-            // `min` and `max` pass over an axis that abstains, whose vote is NaN.
+            // The median of the three. `min` and `max` ignore an axis with no trusted ray, whose value is NaN.
             a.min(b).max(a.max(b).min(c)).max(0.0)
         };
         Self { bounds, cells, fills: (0..nx * ny * nz).into_par_iter().map(fill).collect() }

@@ -1,6 +1,6 @@
 //! The test bench of a scene: which test it plots, and the measured curve that goes with it.
 
-use super::path::{Fault, KeyPath};
+use super::path::{KeyPath, SceneError};
 use crate::material::bench::{Stress, Test};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,20 +38,20 @@ impl Default for BenchSpec {
 }
 
 impl BenchSpec {
-    pub(super) fn validate(&self) -> Result<(), Fault> {
+    pub(super) fn validate(&self) -> Result<(), SceneError> {
         let (at, [least, greatest]) = (KeyPath::top("bench"), STRETCH_LIMITS);
         let is_stretch = |stretch: f64| (least..=greatest).contains(&stretch);
         at.key("length").require_positive(self.length)?;
         at.key("area").require_positive(self.area)?;
         if self.stretch.is_some_and(|[low, high]| !(is_stretch(low) && is_stretch(high) && low < high)) {
-            return Err(at.key("stretch").fault(format!("it is [low, high], both from {least} to {greatest}")));
+            return Err(at.key("stretch").error(format!("it is [low, high], both from {least} to {greatest}")));
         }
         if let Some(index) = self.points.iter().position(|point| !is_stretch(point[0])) {
             let message = format!("it is [stretch, stress], with a stretch from {least} to {greatest}, and 1 at rest");
-            return Err(at.key("points").index(index).fault(message));
+            return Err(at.key("points").index(index).error(message));
         }
         match self.curve.is_some() && !self.points.is_empty() {
-            true => Err(at.fault("give either `curve` or `points`")),
+            true => Err(at.error("give either `curve` or `points`")),
             false => Ok(()),
         }
     }

@@ -160,7 +160,7 @@ pub struct HoldSpec {
     pub point: Option<DVec3>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keys: Vec<Key>,
-    /// The shape that it gives its vertices, before the keys move them as a whole. It is interpolated between these.
+    /// Displacements of its vertices, before the keys move them as a whole. Vertices between these are interpolated.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub offsets: Vec<Offset>,
 }
@@ -286,13 +286,13 @@ impl BodySpec {
 
     /// Writes out the defaults that its solver has chosen, which `constants` has under their keys. Defaults that adapt
     /// are left out, since no one number repeats them: a rigid or finite-element body's contact and step, and the
-    /// contact of a lattice that `has_company`.
-    pub fn complete(&mut self, constants: &Measurements, frame_time: f64, has_company: bool) {
+    /// contact of a lattice that `has_other_bodies` to touch.
+    pub fn complete(&mut self, constants: &Measurements, frame_time: f64, has_other_bodies: bool) {
         let fill = |value: &mut Option<f64>, key: &str| *value = value.or(constants.get(key));
         match self.solver {
             Solver::Rigid => return fill(&mut self.mass, "mass"),
             Solver::Fem => return fill(&mut self.damping, "damping"),
-            _ if has_company => {}
+            _ if has_other_bodies => {}
             _ => {
                 fill(&mut self.contact.ks, "contact.ks");
                 fill(&mut self.contact.kd, "contact.kd");

@@ -1,7 +1,7 @@
 //! A collider as a scene describes it.
 
 use super::MeshSource;
-use super::path::{Fault, KeyPath};
+use super::path::{KeyPath, SceneError};
 use crate::contact::{Collider, Placed, Sampled, Solid};
 use crate::mesh::{Key, Motion, Pose};
 use crate::notation::Vector;
@@ -76,7 +76,10 @@ impl ColliderSpec {
     }
 
     /// For a spec that has been validated. `sample` makes a solid of a mesh.
-    pub fn collider(&self, sample: impl FnOnce(&MeshSource) -> Result<Sampled, Fault>) -> Result<Collider, Fault> {
+    pub fn collider(
+        &self,
+        sample: impl FnOnce(&MeshSource) -> Result<Sampled, SceneError>,
+    ) -> Result<Collider, SceneError> {
         let radius = self.radius.unwrap_or_default();
         let solid = match self.shape {
             ColliderShape::Plane => Solid::Plane,
@@ -96,7 +99,7 @@ impl ColliderSpec {
         Ok(Collider { name: self.name.clone(), rest: Placed { solid, center: self.place(), world_from_own }, motion })
     }
 
-    pub(super) fn validate(&self, at: &KeyPath) -> Result<(), Fault> {
+    pub(super) fn validate(&self, at: &KeyPath) -> Result<(), SceneError> {
         let (needed, optional): (&[&str], &[&str]) = match self.shape {
             ColliderShape::Plane => (&[], &["point", "normal"]),
             ColliderShape::Sphere => (&["radius"], &["center"]),
@@ -120,7 +123,7 @@ impl ColliderSpec {
             table.validate(&at.key("mesh"))?;
         }
         if self.normal.is_some_and(|normal| normal.try_normalize().is_none()) {
-            return Err(at.key("normal").fault("it must have a direction, such as [0, 1, 0]"));
+            return Err(at.key("normal").error("it must have a direction, such as [0, 1, 0]"));
         }
         let sizes = [
             ("scale", self.scale),

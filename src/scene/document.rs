@@ -1,6 +1,6 @@
 //! A scene's TOML, with where it came from and what has been changed since.
 
-use super::path::{Fault, KeyPath};
+use super::path::{KeyPath, SceneError};
 use super::{FORMAT, MaterialSpec, Scene, Slider, read, report, tree};
 use crate::export::write_atomically;
 use crate::mesh::read::read_bytes;
@@ -18,16 +18,26 @@ pub struct Document {
     name: String,
     /// What its paths are relative to.
     folder: PathBuf,
-    /// The text that was read, for as long as its lines still say where things are.
+    /// The text that was read, until the first edit.
     source: Option<Arc<str>>,
-    /// Values that came from somewhere other than their own line.
-    overrides: Vec<(KeyPath, Blame)>,
+    /// Values that a flag or a variant has set, with where to point if one is wrong.
+    overrides: Vec<(KeyPath, Origin)>,
 }
 
 #[derive(Clone, Debug)]
-enum Blame {
+enum Origin {
     Flag(String),
+    /// An entry of a variant's `set`.
     Line(KeyPath),
+}
+
+/// One thing that a variant sets.
+struct VariantEntry {
+    /// The path as it was typed.
+    text: String,
+    /// Where the entry itself is in the document.
+    line: KeyPath,
+    value: Value,
 }
 
 /// One world to simulate: the document itself, or one of its variants.
@@ -38,7 +48,7 @@ pub struct Setup {
     pub label: Option<String>,
     pub scene: Arc<Scene>,
     pub sliders: Vec<Slider>,
-    /// With the variant applied. It explains this scene's faults.
+    /// With the variant applied. It explains this scene's errors.
     pub document: Document,
 }
 
@@ -101,7 +111,7 @@ impl Document {
         let bodies = in_list("body").chain(in_list("collider"));
         let variants =
             (0..tree::entries(self.toml.get("variant")).count()).flat_map(|index| self.variant_entries(index));
-        let in_variants = variants.filter(|(text, ..)| text.ends_with(".mesh")).map(|(_, line, _)| line);
+        let in_variants = variants.filter(|entry| entry.text.ends_with(".mesh")).map(|entry| entry.line);
         for place in bodies.chain(in_variants).chain([KeyPath::top("bench").key("curve")]).collect::<Vec<_>>() {
             let Some(file) = self.get(&place).and_then(Item::as_str).map(|file| PathBuf::from(file.replace('\\', "/")))
             else {
@@ -142,11 +152,11 @@ impl Document {
     /// The same for a flag of another name.
     pub fn override_by(&mut self, flag: &str, assignment: &str) -> Result<(), String> {
         let flag = format!("{flag} {assignment}");
-        let refuse = |cause: String| format!("error: {flag}: {cause}");
-        let (path, text) = assignment.split_once('=').ok_or_else(|| refuse("write it as PATH=VALUE".into()))?;
-        let path = tree::resolve(self.toml.as_item(), path.trim()).map_err(refuse)?;
-        self.assign(&path, text.trim().parse().unwrap_or_else(|_| text.trim().into())).map_err(refuse)?;
-        self.overrides.push((path, Blame::Flag(flag)));
+        let to_error = |cause: String| format!("error: {flag}: {cause}");
+        let (path, text) = assignment.split_once('=').ok_or_else(|| to_error("write it as PATH=VALUE".into()))?;
+        let path = tree::resolve(self.toml.as_item(), path.trim()).map_err(to_error)?;
+        self.assign(&path, text.trim().parse().unwrap_or_else(|_| text.trim().into())).map_err(to_error)?;
+        self.overrides.push((path, Origin::Flag(flag)));
         Ok(())
     }
 
@@ -176,7 +186,7 @@ impl Document {
         Ok(())
     }
 
-    /// After an edit, messages quote the document as it is now.
+    /// The tree, to be changed. From now on, messages quote the document as it is, not as it was read.
     pub(super) fn edited(&mut self) -> &mut Item {
         self.source = None;
         self.overrides.clear();
@@ -188,7 +198,7 @@ impl Document {
         self.edited();
         let is_constant = |path: &KeyPath| path.last_key().is_some_and(|key| MaterialSpec::CONSTANTS.contains(&key));
         let mut owns_sibling = false;
-        for (text, line, _) in self.variant_entries(variant).into_iter().rev() {
+        for VariantEntry { text, line, .. } in self.variant_entries(variant).into_iter().rev() {
             let Ok(target) = tree::resolve(self.toml.as_item(), &text) else { continue };
             if path.starts_with(&target) && !(is_constant(path) && (owns_sibling || target != *path)) {
                 return tree::set(self.edited(), &KeyPath([&line.0[..], &path.0[target.0.len()..]].concat()), value);
@@ -212,7 +222,7 @@ impl Document {
 
     /// Takes away a key or a list entry, what variants and sliders set inside it, and the plots of a part of a body.
     pub fn remove(&mut self, path: &KeyPath) {
-        self.spare_sliders(path);
+        self.retarget_sliders(path);
         let name = |depth: usize| tree::name_of(self.get(&KeyPath(path.0.get(..depth)?.to_vec()))?);
         if let (Some(body), Some(part), 4) = (name(2), name(4), path.0.len()) {
             let (column, plots) = (format!("{body}.{part}."), KeyPath::top("plot"));
@@ -226,7 +236,9 @@ impl Document {
                 .for_each(|index| tree::remove(self.edited(), &plots.index(index)));
         }
         let variants = 0..tree::entries(self.toml.get("variant")).count();
-        for (text, line, value) in variants.flat_map(|index| self.variant_entries(index)).collect::<Vec<_>>() {
+        for VariantEntry { text, line, value } in
+            variants.flat_map(|index| self.variant_entries(index)).collect::<Vec<_>>()
+        {
             let Ok(mut target) = tree::resolve(self.toml.as_item(), &text) else { continue };
             if target.starts_with(path) {
                 tree::remove(self.edited(), &line);
@@ -245,9 +257,8 @@ impl Document {
         tree::remove(self.edited(), path);
     }
 
-    /// What a variant sets: each path as typed, where it stands, and its value.
-    fn variant_entries(&self, variant: usize) -> Vec<(String, KeyPath, Value)> {
-        fn collect(item: &Item, line: KeyPath, words: &[&str], entries: &mut Vec<(String, KeyPath, Value)>) {
+    fn variant_entries(&self, variant: usize) -> Vec<VariantEntry> {
+        fn collect(item: &Item, line: KeyPath, words: &[&str], entries: &mut Vec<VariantEntry>) {
             // A table under a lone name, or one made by dotted keys, is part of the path.
             let is_path = |table: &&dyn toml_edit::TableLike| {
                 table.is_dotted() || words.len() < 2 && !words.concat().contains('.')
@@ -256,7 +267,11 @@ impl Document {
                 Some(table) => table
                     .iter()
                     .for_each(|(key, inner)| collect(inner, line.key(key), &[words, &[key]].concat(), entries)),
-                None => entries.extend(item.clone().into_value().ok().map(|value| (words.join("."), line, value))),
+                None => entries.extend(item.clone().into_value().ok().map(|value| VariantEntry {
+                    text: words.join("."),
+                    line,
+                    value,
+                })),
             }
         }
         let (line, mut entries) = (KeyPath::top("variant").index(variant).key("set"), Vec::new());
@@ -268,7 +283,7 @@ impl Document {
 
     fn scene(&self) -> Result<Scene, String> {
         let scene = read::scene(&self.toml).and_then(|scene| scene.validate().map(|()| scene));
-        Ok(Scene { folder: self.folder.clone(), ..scene.map_err(|fault| self.explain(&fault))? })
+        Ok(Scene { folder: self.folder.clone(), ..scene.map_err(|error| self.explain(&error))? })
     }
 
     /// Reads and checks the document: a setup for each variant, or one if it has none.
@@ -280,14 +295,14 @@ impl Document {
         let setup = |(index, variant): (usize, &super::VariantSpec)| {
             let mut document =
                 Self { source: self.source.clone().or_else(|| Some(self.text().into())), ..self.clone() };
-            for (text, line, value) in self.variant_entries(index) {
-                let refuse = |cause| self.explain(&line.fault(cause));
-                let path = tree::resolve(document.toml.as_item(), &text).map_err(refuse)?;
-                document.assign(&path, value).map_err(refuse)?;
-                document.overrides.push((path, Blame::Line(line)));
+            for VariantEntry { text, line, value } in self.variant_entries(index) {
+                let to_error = |cause| self.explain(&line.error(cause));
+                let path = tree::resolve(document.toml.as_item(), &text).map_err(to_error)?;
+                document.assign(&path, value).map_err(to_error)?;
+                document.overrides.push((path, Origin::Line(line)));
             }
             let entries = self.variant_entries(index);
-            let set = entries.iter().map(|(path, _, value)| (path.as_str(), value));
+            let set = entries.iter().map(|entry| (entry.text.as_str(), &entry.value));
             let label = Some(super::label::filled_in(variant.label.as_ref().unwrap_or(&variant.name), set));
             let scene = document.scene()?;
             document.into_setup(Some(variant.name.clone()), label, scene)
@@ -297,7 +312,7 @@ impl Document {
 
     fn into_setup(self, name: Option<String>, label: Option<String>, mut scene: Scene) -> Result<Setup, String> {
         scene.substitute_numbers();
-        let sliders = self.sliders(&scene).map_err(|fault| self.explain(&fault))?;
+        let sliders = self.sliders(&scene).map_err(|error| self.explain(&error))?;
         Ok(Setup { name, label, scene: Arc::new(scene), sliders, document: self })
     }
 
@@ -306,18 +321,18 @@ impl Document {
         tree::spell(self.toml.as_item(), path)
     }
 
-    /// The fault as a message that points at its file, line and key.
-    pub fn explain(&self, fault: &Fault) -> String {
-        let key = self.spell(&fault.at);
-        let message = if key.is_empty() { fault.message.clone() } else { format!("{key}: {}", fault.message) };
+    /// The error as a message that points at its file, line and key.
+    pub fn explain(&self, error: &SceneError) -> String {
+        let key = self.spell(&error.at);
+        let message = if key.is_empty() { error.message.clone() } else { format!("{key}: {}", error.message) };
         let source = self.source.clone().unwrap_or_else(|| self.text().into());
-        // A fault in a table is an override's if that changed one of its keys, or made the table.
-        let is_behind =
-            |path: &KeyPath| fault.at.starts_with(path) || (fault.at.0.len() > 2 && path.starts_with(&fault.at));
-        let place = match self.overrides.iter().rev().find(|(path, _)| is_behind(path)) {
-            Some((_, Blame::Flag(flag))) => return format!("error: {flag}: {message}"),
-            Some((_, Blame::Line(line))) => line,
-            None => &fault.at,
+        // An error in a table is blamed on an override if that changed one of its keys, or made the table.
+        let is_to_blame =
+            |path: &KeyPath| error.at.starts_with(path) || (error.at.0.len() > 2 && path.starts_with(&error.at));
+        let place = match self.overrides.iter().rev().find(|(path, _)| is_to_blame(path)) {
+            Some((_, Origin::Flag(flag))) => return format!("error: {flag}: {message}"),
+            Some((_, Origin::Line(line))) => line,
+            None => &error.at,
         };
         report::quote(&self.name, &source, report::locate(&source, place), &message)
     }

@@ -1,7 +1,7 @@
 //! Where a body's rest shape comes from.
 
 use super::Solver;
-use super::path::{Fault, KeyPath};
+use super::path::{KeyPath, SceneError};
 use crate::fem::{MAX_ELEMENTS, Order};
 use crate::mesh::{Figure, Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
 use crate::notation::{Either, Vector};
@@ -72,7 +72,7 @@ pub struct Placement {
 }
 
 impl MeshSource {
-    /// Whether it is a shape that says itself how it is divided.
+    /// Whether it is a shape with its own `cells`.
     pub fn has_cells(&self) -> bool {
         matches!(self, Self::Table(table) if table.cells.is_some())
     }
@@ -84,7 +84,7 @@ impl MeshSource {
 }
 
 impl Placement {
-    /// As given, or else what suits the solver: elements, lattice points or faces.
+    /// The count of elements, lattice points or faces: as given, or else the solver's default.
     pub fn resolution(&self) -> u32 {
         self.resolution.unwrap_or(match self.solver {
             Solver::Fem if self.order == Order::Quadratic => 2500,
@@ -98,7 +98,7 @@ impl Placement {
         if let MeshSource::Table(table) = &self.source { Some(table) } else { None }
     }
 
-    /// The size and cells of a box, whose lattice is its own points.
+    /// The size and cells of a box. A lattice takes the corners of those cells as its points.
     pub fn lattice_box(&self) -> Option<(DVec3, [u32; 3])> {
         let table = self.table().filter(|table| table.shape == Some(Shape::Box))?;
         let size = table.size.as_ref()?;
@@ -107,23 +107,23 @@ impl Placement {
     }
 
     /// Reads or generates the mesh, and puts it in place. `body` is where the body's table is.
-    pub fn mesh(&self, body: &KeyPath) -> Result<Mesh, Fault> {
+    pub fn mesh(&self, body: &KeyPath) -> Result<Mesh, SceneError> {
         let at = body.key("mesh");
         let mut mesh = match &self.source {
-            MeshSource::File(path) => read::read(path).map_err(|cause| at.fault(cause))?,
+            MeshSource::File(path) => read::read(path).map_err(|cause| at.error(cause))?,
             MeshSource::Table(table) => table.mesh(self.solver, self.resolution().into(), &at)?,
         };
         mesh.place(self.scale, self.pose);
         let bounds = mesh.bounds();
         if !(1e-30..1e30).contains(&bounds.diagonal()) || bounds.center().length() > 1e9 * bounds.diagonal() {
-            return Err(at.fault("the body is too large, too small, or too far from the origin for its size"));
+            return Err(at.error("the body is too large, too small, or too far from the origin for its size"));
         }
         Ok(mesh)
     }
 }
 
 impl MeshTable {
-    /// `cells`, or else the fewest nearly cubic cells that `count` makes at least `wanted` things of.
+    /// `cells`, or else the coarsest grid of nearly cubic cells for which `count` reaches about `wanted`.
     fn cells_or_about(&self, wanted: f64, count: impl Fn(&[f64]) -> f64) -> Vec<u32> {
         self.cells.clone().unwrap_or_else(|| {
             let size = self.size.as_deref().unwrap_or_default();
@@ -138,10 +138,10 @@ impl MeshTable {
         })
     }
 
-    fn mesh(&self, solver: Solver, resolution: f64, at: &KeyPath) -> Result<Mesh, Fault> {
+    fn mesh(&self, solver: Solver, resolution: f64, at: &KeyPath) -> Result<Mesh, SceneError> {
         let (size, radius) = (self.size.as_deref().unwrap_or_default(), self.radius.unwrap_or_default());
         let within_limit = |count: f64, at: KeyPath| match count > MAX_ELEMENTS as f64 {
-            true => Err(at.fault(format!("that makes {count} elements, and the limit is {MAX_ELEMENTS}"))),
+            true => Err(at.error(format!("that makes {count} elements, and the limit is {MAX_ELEMENTS}"))),
             false => Ok(()),
         };
         let cells = |each: f64| {
@@ -177,7 +177,7 @@ impl MeshTable {
             (Some(Shape::Octopus), _) => figure(Figure::Octopus),
             (Some(Shape::Cactus), _) => figure(Figure::Cactus),
             (Some(Shape::Knot), _) => figure(Figure::Knot),
-            (None, _) => self.written_out().clean().map_err(|cause| at.key("elements").fault(cause))?,
+            (None, _) => self.written_out().clean().map_err(|cause| at.key("elements").error(cause))?,
         })
     }
 
@@ -194,7 +194,7 @@ impl MeshTable {
         raw
     }
 
-    pub(super) fn validate(&self, at: &KeyPath) -> Result<(), Fault> {
+    pub(super) fn validate(&self, at: &KeyPath) -> Result<(), SceneError> {
         let (kind, needed, optional, dimension): (_, &[&str], &[&str], _) = match self.shape {
             Some(Shape::Box) => ("a box", &["size"], &["cells"], 3),
             Some(Shape::Grid) => ("a grid", &["size"], &["cells"], 2),
@@ -216,21 +216,21 @@ impl MeshTable {
         for (key, values) in [("size", self.size.clone()), ("cells", cells)] {
             let Some(values): Option<Vec<f64>> = values else { continue };
             if values.len() != dimension {
-                return Err(at.key(key).fault(format!("{kind} takes {dimension} numbers here, not {}", values.len())));
+                return Err(at.key(key).error(format!("{kind} takes {dimension} numbers here, not {}", values.len())));
             }
             values.iter().try_for_each(|&value| at.key(key).require_positive(Some(value)))?;
         }
         at.key("length").require_positive(self.length)?;
         at.key("radius").require_positive(self.radius)?;
         if self.size.iter().flatten().any(|&side| self.radius.is_some_and(|radius| 2.0 * radius >= side)) {
-            return Err(at.key("radius").fault("the hole must be narrower than the plate"));
+            return Err(at.key("radius").error("the hole must be narrower than the plate"));
         }
         if let Some(index) = self.points.iter().flatten().position(|point| !(2..=3).contains(&point.len())) {
-            return Err(at.key("points").index(index).fault("a point takes 2 or 3 numbers"));
+            return Err(at.key("points").index(index).error("a point takes 2 or 3 numbers"));
         }
         let corners = self.elements.iter().flatten().next().map_or(3, Vec::len).clamp(3, 4);
         match self.elements.iter().flatten().position(|element| element.len() != corners) {
-            Some(index) => Err(at.key("elements").index(index).fault("all elements take 3 vertices, or all take 4")),
+            Some(index) => Err(at.key("elements").index(index).error("all elements take 3 vertices, or all take 4")),
             None => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! What a region's material takes from its body's.
 
-use super::{Fault, KeyPath, MaterialSpec, tree};
+use super::{KeyPath, MaterialSpec, SceneError, tree};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use toml_edit::{InlineTable, Item, Value};
@@ -43,13 +43,13 @@ fn inherited(root: &Item, path: &KeyPath) -> Option<InlineTable> {
 }
 
 /// Writes into each region's material what it takes from its body.
-pub(super) fn inherit(root: &mut Item) -> Result<(), Fault> {
+pub(super) fn inherit(root: &mut Item) -> Result<(), SceneError> {
     for body in (0..tree::entries(root.get("body")).count()).map(KeyPath::body) {
         for index in 0..tree::entries(tree::get(root, &body.key("region"))).count() {
             let path = body.key("region").index(index).key("material");
             let is_table = tree::get(root, &path.parent()).is_some_and(Item::is_table_like);
             if let Some(whole) = inherited(root, &path).filter(|_| is_table) {
-                tree::set(root, &path, whole.into()).map_err(|cause| path.fault(cause))?;
+                tree::set(root, &path, whole.into()).map_err(|cause| path.error(cause))?;
             }
         }
     }
@@ -62,6 +62,6 @@ pub(super) fn to_convert(root: &Item, path: &KeyPath, name: &str) -> Option<Mate
     if path.parent().parent().last_key() != Some("region") {
         return spec(own);
     }
-    // A region with no other constant goes on following its body in the second.
+    // A region that sets only this constant goes on inheriting the other of the pair.
     constants(&own).iter().any(|given| *given != name).then(|| spec(inherited(root, path)?))?
 }

@@ -1,6 +1,6 @@
 //! A material as a scene describes it: by any one pair of constants, and perhaps a typed energy.
 
-use super::path::{Fault, KeyPath, suggestion};
+use super::path::{KeyPath, SceneError, suggestion};
 use crate::formula::ParseError;
 use crate::material::typed::{Formula, Typed, VARIABLES, is_free_name};
 use crate::material::{Lame, Material, Model};
@@ -47,7 +47,7 @@ impl Default for MaterialSpec {
 impl MaterialSpec {
     pub const CONSTANTS: [&str; 4] = ["young", "shear", "poisson", "lambda"];
 
-    /// With the defaults written out for what it lacks of a pair.
+    /// With defaults for the elastic constants that are missing from a pair.
     pub(super) fn completed(&self) -> Self {
         match (self.young, self.shear, self.poisson, self.lambda) {
             (None, None, poisson, None) => {
@@ -77,7 +77,7 @@ impl MaterialSpec {
         self.try_material().expect("validation compiled the energy")
     }
 
-    /// For a spec that has a pair.
+    /// The spec must have a valid pair of elastic constants.
     pub fn try_material(&self) -> Result<Material, ParseError> {
         if self.model != Model::Custom {
             return Ok(Material::new(self.model, self.pair(), self.density));
@@ -101,7 +101,7 @@ impl MaterialSpec {
         Formula::parse(self.energy.as_deref().unwrap_or_default())
     }
 
-    /// For a spec that has a pair. It may be 0.5, where lambda is infinite.
+    /// The spec must have a valid pair of elastic constants. The ratio may be 0.5, where lambda is infinite.
     pub fn poisson(&self) -> f64 {
         self.completed().poisson.unwrap_or_else(|| self.pair().poisson())
     }
@@ -135,7 +135,7 @@ impl MaterialSpec {
         }
     }
 
-    pub(super) fn validate(&self, at: &KeyPath, may_be_incompressible: bool) -> Result<(), Fault> {
+    pub(super) fn validate(&self, at: &KeyPath, may_be_incompressible: bool) -> Result<(), SceneError> {
         for (key, value) in [("young", self.young), ("shear", self.shear), ("density", Some(self.density))] {
             at.key(key).require_positive(value)?;
         }
@@ -146,34 +146,34 @@ impl MaterialSpec {
         };
         let is_too_high = |poisson: f64| poisson > 0.5 || (poisson == 0.5 && !may_be_incompressible);
         if self.poisson.is_some_and(|poisson| poisson <= -1.0 || is_too_high(poisson)) {
-            return Err(at.key("poisson").fault(format!("Poisson's ratio must be {limits}")));
+            return Err(at.key("poisson").error(format!("Poisson's ratio must be {limits}")));
         }
         let pairs = "give exactly one pair: `young` and `poisson`, `shear` and `poisson`, or `shear` and `lambda`";
-        let lame = self.lame().ok_or_else(|| at.fault(pairs))?;
+        let lame = self.lame().ok_or_else(|| at.error(pairs))?;
         if 3.0 * lame.lambda + 2.0 * lame.mu <= 0.0 || is_too_high(self.poisson()) {
-            return Err(at.key("lambda").fault(format!("this gives a Poisson's ratio that is not {limits}")));
+            return Err(at.key("lambda").error(format!("this gives a Poisson's ratio that is not {limits}")));
         }
         // Only finite elements follow an energy, and only they refuse an incompressible material.
         if may_be_incompressible || self.model != Model::Custom { Ok(()) } else { self.validate_energy(at) }
     }
 
-    fn validate_energy(&self, at: &KeyPath) -> Result<(), Fault> {
+    fn validate_energy(&self, at: &KeyPath) -> Result<(), SceneError> {
         let example = Model::LogNeoHookean.typed().unwrap_or_default();
         let text = self
             .energy
             .as_ref()
-            .ok_or_else(|| at.fault(format!("a custom model needs `energy = \"{example}\"` or the like")))?;
+            .ok_or_else(|| at.error(format!("a custom model needs `energy = \"{example}\"` or the like")))?;
         for name in self.params.keys() {
             let cause = match name.to_lowercase() {
                 _ if !is_free_name(name) => "is a word of letters, digits and `_` that means nothing else in an energy",
                 lower if lower != *name => "must differ from the others in more than letter case",
                 _ => continue,
             };
-            return Err(at.key("params").key(name).fault(format!("a parameter's name {cause}")));
+            return Err(at.key("params").key(name).error(format!("a parameter's name {cause}")));
         }
         self.try_material().map(drop).map_err(|error| {
             let cure = error.unknown.as_ref().map(|name| format!(" (to make it a parameter, add `params.{name} = 1`)"));
-            at.key("energy").fault(error.located_in(text) + &cure.unwrap_or_default())
+            at.key("energy").error(error.located_in(text) + &cure.unwrap_or_default())
         })
     }
 }

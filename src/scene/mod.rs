@@ -40,7 +40,7 @@ pub use geometry::{MeshSource, MeshTable, Placement, Scale, Shape};
 pub use material::MaterialSpec;
 pub use name::{is_name, unused_name};
 pub use part::Part;
-pub use path::{Fault, KeyPath, suggestion};
+pub use path::{KeyPath, SceneError, suggestion};
 pub use plot::{MAX_PLOTS, PlotSpec, ReferenceLine};
 pub use region::RegionSpec;
 pub use schema::schema;

@@ -9,16 +9,25 @@ pub(super) enum Step {
     Index(usize),
 }
 
-/// The way from the top of a document to one of its values.
+/// The keys and indices that lead from the top of a document to one of its values.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct KeyPath(pub(super) Vec<Step>);
 
 /// Bad input at a place. [`super::Document::explain`] finds its file and line.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub struct SceneError {
     pub at: KeyPath,
     pub message: String,
 }
+
+impl fmt::Display for SceneError {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let separator = if self.at.0.is_empty() { "" } else { ": " };
+        write!(formatter, "{}{separator}{}", self.at, self.message)
+    }
+}
+
+impl std::error::Error for SceneError {}
 
 impl KeyPath {
     /// A key at the top of the document.
@@ -82,15 +91,15 @@ impl KeyPath {
         }
     }
 
-    pub fn fault(&self, message: impl Into<String>) -> Fault {
-        Fault { at: self.clone(), message: message.into() }
+    pub fn error(&self, message: impl Into<String>) -> SceneError {
+        SceneError { at: self.clone(), message: message.into() }
     }
 
     /// The lower limit keeps products of such numbers clear of underflow.
-    pub(super) fn require_positive(&self, value: Option<f64>) -> Result<(), Fault> {
+    pub(super) fn require_positive(&self, value: Option<f64>) -> Result<(), SceneError> {
         match value {
-            Some(value) if value <= 0.0 => Err(self.fault(format!("it must be above zero, not {value}"))),
-            Some(value) if value < 1e-30 => Err(self.fault("it must be at least 1e-30")),
+            Some(value) if value <= 0.0 => Err(self.error(format!("it must be above zero, not {value}"))),
+            Some(value) if value < 1e-30 => Err(self.error("it must be at least 1e-30")),
             _ => Ok(()),
         }
     }
@@ -102,15 +111,15 @@ impl KeyPath {
         given: &[(&str, bool)],
         needed: &[&str],
         optional: &[&str],
-    ) -> Result<(), Fault> {
+    ) -> Result<(), SceneError> {
         for &(key, is_given) in given {
             if is_given && !needed.contains(&key) && !optional.contains(&key) {
                 return Err(self
                     .key(key)
-                    .fault(format!("{kind} takes no `{key}`; it takes {}", listed([needed, optional].concat()))));
+                    .error(format!("{kind} takes no `{key}`; it takes {}", listed([needed, optional].concat()))));
             }
             if !is_given && needed.contains(&key) {
-                return Err(self.fault(format!("{kind} needs `{key}`")));
+                return Err(self.error(format!("{kind} needs `{key}`")));
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! A plot as a scene describes it.
 
-use super::{Fault, KeyPath};
+use super::{KeyPath, SceneError};
 use crate::frame::Formula;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -71,22 +71,22 @@ impl PlotSpec {
     }
 
     /// Names of measurements are not checked: a handle that a plot names may come and go.
-    pub(super) fn validate_all(plots: &[Self]) -> Result<(), Fault> {
+    pub(super) fn validate_all(plots: &[Self]) -> Result<(), SceneError> {
         if plots.len() > MAX_PLOTS {
-            return Err(KeyPath::top("plot").fault(format!("a scene has at most {MAX_PLOTS} plots")));
+            return Err(KeyPath::top("plot").error(format!("a scene has at most {MAX_PLOTS} plots")));
         }
         for (index, plot) in plots.iter().enumerate() {
             let at = KeyPath::top("plot").index(index);
             if plot.y.is_empty() || plot.y.len() + plot.references.len() > MAX_LINES {
-                return Err(at.key("y").fault(format!("a plot has 1 to {MAX_LINES} lines, references included")));
+                return Err(at.key("y").error(format!("a plot has 1 to {MAX_LINES} lines, references included")));
             }
             if ![0, plot.y.len()].contains(&plot.labels.len()) {
-                return Err(at.key("labels").fault("give one label for each entry of `y`, or none"));
+                return Err(at.key("labels").error("give one label for each entry of `y`, or none"));
             }
             let kinds = |line: &ReferenceLine| [line.value.is_some(), line.points.is_some(), line.y.is_some()];
             let is_unclear = |line: &ReferenceLine| kinds(line).into_iter().filter(|&is_given| is_given).count() != 1;
             if let Some(index) = plot.references.iter().position(is_unclear) {
-                return Err(at.key("reference").index(index).fault("give one of `value`, `points` and `y`"));
+                return Err(at.key("reference").index(index).error("give one of `value`, `points` and `y`"));
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! From the TOML tree to a [`Scene`], with errors in a user's words.
 
-use super::path::{Fault, KeyPath, Step, suggestion};
+use super::path::{KeyPath, SceneError, Step, suggestion};
 use super::{FORMAT, Scene, tree};
 use serde::de::IntoDeserializer;
 use serde_path_to_error::Segment;
@@ -9,7 +9,7 @@ use toml_edit::{DocumentMut, Item, Value};
 /// The largest number that a scene may hold. It keeps the products of a few of them finite.
 const LARGEST: f64 = 1e30;
 
-/// Keys that take a list of one length. Reading it would stop there and miss the rest.
+/// Keys that take a list of a fixed length. Serde would ignore any further entries without a word.
 const LENGTHS: [(usize, &[&str]); 2] = [
     (2, &["box", "active", "camera", "range"]),
     (
@@ -39,11 +39,11 @@ const LENGTHS: [(usize, &[&str]); 2] = [
     ),
 ];
 
-pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
+pub fn scene(toml: &DocumentMut) -> Result<Scene, SceneError> {
     if let Some(format) = toml.get("format").and_then(Item::as_integer).filter(|format| !(1..=FORMAT).contains(format))
     {
         let message = format!("this Pliant reads scene format {FORMAT}, not {format}; a newer Pliant may open it");
-        return Err(KeyPath::top("format").fault(message));
+        return Err(KeyPath::top("format").error(message));
     }
     check_numbers(toml.as_item(), &mut KeyPath::default())?;
     let mut toml = toml.clone();
@@ -54,7 +54,7 @@ pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
             Segment::Map { key } => Some(Step::Key(key.clone())),
             _ => None,
         };
-        KeyPath(error.path().iter().filter_map(step).collect()).fault(reworded(error.inner().message()))
+        KeyPath(error.path().iter().filter_map(step).collect()).error(reworded(error.inner().message()))
     })?;
     for body in &mut scene.bodies {
         let of_regions = body.regions.iter_mut().map(|region| &mut region.material);
@@ -63,12 +63,12 @@ pub fn scene(toml: &DocumentMut) -> Result<Scene, Fault> {
     Ok(scene)
 }
 
-fn check_numbers(item: &Item, at: &mut KeyPath) -> Result<(), Fault> {
-    let may_be_endless = || at.parent().last_key() == Some("active");
+fn check_numbers(item: &Item, at: &mut KeyPath) -> Result<(), SceneError> {
+    let may_be_infinite = || at.parent().last_key() == Some("active");
     match item.as_value() {
-        Some(Value::Float(number)) if number.value().is_nan() => return Err(at.fault("this is not a number")),
-        Some(Value::Float(number)) if number.value().abs() > LARGEST && !may_be_endless() => {
-            return Err(at.fault(format!("a number must be finite, and at most {LARGEST:e}")));
+        Some(Value::Float(number)) if number.value().is_nan() => return Err(at.error("this is not a number")),
+        Some(Value::Float(number)) if number.value().abs() > LARGEST && !may_be_infinite() => {
+            return Err(at.error(format!("a number must be finite, and at most {LARGEST:e}")));
         }
         Some(Value::Array(list)) => {
             let of_key = at.last_key().and_then(|key| LENGTHS.iter().find(|(_, keys)| keys.contains(&key)));
@@ -77,7 +77,7 @@ fn check_numbers(item: &Item, at: &mut KeyPath) -> Result<(), Fault> {
             let wanted = of_key.map(|entry| entry.0).or(is_vector.then_some(3));
             if let Some(wanted) = wanted.filter(|&wanted| wanted != list.len()) {
                 let hint = if list.len() > wanted { "; decimals take a point, not a comma" } else { "" };
-                return Err(at.fault(format!("it takes {wanted} entries, not {}{hint}", list.len())));
+                return Err(at.error(format!("it takes {wanted} entries, not {}{hint}", list.len())));
             }
         }
         _ => {}
@@ -97,7 +97,7 @@ fn check_numbers(item: &Item, at: &mut KeyPath) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Serde's message, without its Rust.
+/// Serde's message, with its Rust terms replaced by those of a scene file.
 fn reworded(message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     for (start, what) in

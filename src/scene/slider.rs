@@ -29,12 +29,12 @@ pub struct SliderSpec {
     pub restart: bool,
 }
 
-/// A slider with its paths found.
+/// A slider with its paths resolved.
 #[derive(Clone, Debug)]
 pub struct Slider {
     pub spec: SliderSpec,
     pub paths: Vec<KeyPath>,
-    /// Unless the scene leaves it to the solver.
+    /// Its present value. There is none if the scene leaves that to the solver.
     pub value: Option<Value>,
     /// Whether its keys take only whole numbers.
     pub(super) is_whole: bool,
@@ -49,7 +49,7 @@ impl Slider {
         self.spec.range.is_some_and(|[low, high]| low > 0.0 && high >= LOGARITHMIC_FROM * low)
     }
 
-    /// The number as its key takes it.
+    /// The number as a value of its keys, rounded if they take whole numbers.
     pub fn number(&self, number: f64) -> Value {
         if self.is_whole { (number.round() as i64).into() } else { number.into() }
     }

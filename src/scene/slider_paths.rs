@@ -1,31 +1,31 @@
 //! Finding what a document's sliders set, and keeping their paths true when list entries are removed.
 
-use super::{Document, Fault, KeyPath, Scene, Slider, SliderSpec, read, tree};
+use super::{Document, KeyPath, Scene, SceneError, Slider, SliderSpec, read, tree};
 use toml_edit::{Item, Value};
 
 const MAX_SLIDERS: usize = 12;
 
 impl Document {
     /// Finds what each of the scene's sliders sets, and checks that those keys take its values.
-    pub(super) fn sliders(&self, scene: &Scene) -> Result<Vec<Slider>, Fault> {
+    pub(super) fn sliders(&self, scene: &Scene) -> Result<Vec<Slider>, SceneError> {
         let list = KeyPath::top("slider");
         if scene.sliders.is_empty() {
             return Ok(Vec::new());
         } else if scene.sliders.len() > MAX_SLIDERS {
             return Err(
-                list.fault(format!("there are {} sliders, and the limit is {MAX_SLIDERS}", scene.sliders.len()))
+                list.error(format!("there are {} sliders, and the limit is {MAX_SLIDERS}", scene.sliders.len()))
             );
         }
         let whole = Item::Value(tree::value_of(scene));
         let find = |(index, spec): (usize, &SliderSpec)| {
             let at = list.index(index);
             if spec.range.is_some() != spec.choices.is_empty() {
-                return Err(at.fault("give either `range = [low, high]` or `choices`"));
+                return Err(at.error("give either `range = [low, high]` or `choices`"));
             } else if spec.range.is_some_and(|[low, high]| low >= high) {
-                return Err(at.key("range").fault("it is [low, high], and `high` must be the greater"));
+                return Err(at.key("range").error("it is [low, high], and `high` must be the greater"));
             }
             let paths = std::iter::once(&spec.path).chain(&spec.also).map(|text| tree::resolve(self.root(), text));
-            let paths: Vec<KeyPath> = paths.collect::<Result<_, _>>().map_err(|cause| at.key("path").fault(cause))?;
+            let paths: Vec<KeyPath> = paths.collect::<Result<_, _>>().map_err(|cause| at.key("path").error(cause))?;
             let value = scene.value_at(&whole, &paths[0]);
             let is_whole = value.as_ref().map_or(paths[0].last_key() == Some("resolution"), Value::is_integer);
             let slider = Slider { spec: spec.clone(), paths, value, is_whole };
@@ -33,16 +33,16 @@ impl Document {
             for value in slider.extremes().into_iter().filter(|_| self.is_as_read()) {
                 let mut trial = self.clone();
                 let set = slider.paths.iter().try_for_each(|path| trial.assign(path, value.clone()));
-                set.and_then(|()| read::scene(trial.toml()).map_err(|fault| fault.message))
-                    .map_err(|cause| at.key("path").fault(cause))?;
+                set.and_then(|()| read::scene(trial.toml()).map_err(|error| error.message))
+                    .map_err(|cause| at.key("path").error(cause))?;
             }
             Ok(slider)
         };
         scene.sliders.iter().enumerate().map(find).collect()
     }
 
-    /// Before a list entry is removed: drops the sliders that set something in it, and keeps the others' aim.
-    pub(super) fn spare_sliders(&mut self, removed: &KeyPath) {
+    /// Before a list entry is removed: drops the sliders that set something in it, and renumbers the paths of the others.
+    pub(super) fn retarget_sliders(&mut self, removed: &KeyPath) {
         if removed.last_key().is_some() {
             return;
         }

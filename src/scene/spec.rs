@@ -79,7 +79,7 @@ impl Default for WorldSpec {
 pub struct VariantSpec {
     pub name: String,
     pub label: Option<String>,
-    /// The document applies these before the scene is read.
+    /// Paths and their values. The document applies these before the scene is read.
     #[serde(default)]
     #[schemars(with = "std::collections::BTreeMap<String, serde_json::Value>")]
     set: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
@@ -123,7 +123,7 @@ impl Scene {
         (self.duration() * self.world.fps * (1.0 - 1e-9)).ceil() as usize
     }
 
-    /// A sentence for each closed form. A state that is no answer gets none.
+    /// A sentence for each closed form. A frame that is not in equilibrium gets none.
     pub fn readings(&self, frame: &Frame) -> Vec<String> {
         if self.closed_forms.is_empty() || frame.bodies.iter().any(|body| !body.status.solved) {
             return Vec::new();

@@ -6,7 +6,7 @@ use toml_edit::{InlineTable, Value};
 /// The most panes of a split.
 pub const MAX_SPLIT: usize = 6;
 
-/// So many boundary elements are ready in about as long as the other solvers are.
+/// With this many faces, boundary elements take about as long to prepare as the other solvers.
 const QUICK_FACES: i64 = 2000;
 
 impl Setup {
@@ -45,8 +45,8 @@ impl Setup {
         for solver in solvers {
             let first = (document.spell(&at.key("solver")), value_of(&solver));
             let kept = own.iter().filter(|_| solver == spec.solver).cloned();
-            let is_open = solver == Solver::Bem && solver != spec.solver && !spec.mesh.has_cells();
-            let faces = is_open.then(|| (document.spell(&at.key("resolution")), QUICK_FACES.into()));
+            let needs_resolution = solver == Solver::Bem && solver != spec.solver && !spec.mesh.has_cells();
+            let faces = needs_resolution.then(|| (document.spell(&at.key("resolution")), QUICK_FACES.into()));
             document.add_variant("{}", [first].into_iter().chain(kept).chain(faces).collect())?;
         }
         Ok(document)

@@ -138,7 +138,7 @@ pub fn spell(root: &Item, path: &KeyPath) -> String {
 }
 
 /// The item at `path`, made an empty one if it is missing, along with the tables above it.
-fn reach<'a>(root: &'a mut Item, path: &KeyPath) -> Result<&'a mut Item, String> {
+fn get_or_insert<'a>(root: &'a mut Item, path: &KeyPath) -> Result<&'a mut Item, String> {
     let mut item = root;
     for (depth, step) in path.0.iter().enumerate() {
         if item.is_none() {
@@ -148,17 +148,14 @@ fn reach<'a>(root: &'a mut Item, path: &KeyPath) -> Result<&'a mut Item, String>
             Step::Key(key) => item.get_mut(key),
             Step::Index(index) => item.get_mut(index),
         };
-        next.is_some()
-            .then_some(())
-            .ok_or_else(|| format!("`{}` holds nothing of that name", KeyPath(path.0[..depth].to_vec())))?;
-        item = next.expect("it was just found");
+        item = next.ok_or_else(|| format!("`{}` holds nothing of that name", KeyPath(path.0[..depth].to_vec())))?;
     }
     Ok(item)
 }
 
 pub fn set(root: &mut Item, path: &KeyPath, mut value: Value) -> Result<(), String> {
     let is_in_table = get(root, &path.parent()).is_some_and(Item::is_table);
-    let item = reach(root, path)?;
+    let item = get_or_insert(root, path)?;
     value.decor_mut().clear();
     *item = match (&*item, value) {
         (Item::Value(old), mut value) => {
@@ -171,7 +168,7 @@ pub fn set(root: &mut Item, path: &KeyPath, mut value: Value) -> Result<(), Stri
         (_, value) => value.into(),
     };
     // Spacing before the closing brace belongs to whichever entry is last.
-    if let Some(table) = reach(root, &path.parent())?.as_inline_table_mut() {
+    if let Some(table) = get_or_insert(root, &path.parent())?.as_inline_table_mut() {
         table.fmt();
     }
     Ok(())
@@ -182,7 +179,7 @@ pub fn push(root: &mut Item, path: &KeyPath, value: Value) -> Result<(), String>
     if get(root, path).is_none() {
         return set(root, path, Array::from_iter([value]).into());
     }
-    match (reach(root, path)?, value) {
+    match (get_or_insert(root, path)?, value) {
         (Item::ArrayOfTables(list), Value::InlineTable(table)) => list.push(sections(table)),
         (Item::Value(Value::Array(list)), value) => list.push(value),
         _ => return Err(format!("`{path}` is not a list")),
@@ -195,7 +192,7 @@ pub fn remove(root: &mut Item, path: &KeyPath) {
     if get(root, path).is_none() {
         return;
     }
-    match (reach(root, &path.parent()), path.0.last()) {
+    match (get_or_insert(root, &path.parent()), path.0.last()) {
         (Ok(Item::ArrayOfTables(list)), Some(Step::Index(index))) => drop(list.remove(*index)),
         (Ok(Item::Value(Value::Array(list))), Some(Step::Index(index))) => drop(list.remove(*index)),
         (Ok(table), Some(Step::Key(key))) => drop(table.as_table_like_mut().map(|table| table.remove(key))),

@@ -1,6 +1,6 @@
 //! The rules that a scene must keep, as far as they can be checked without its meshes.
 
-use super::path::{Fault, KeyPath, suggestion};
+use super::path::{KeyPath, SceneError, suggestion};
 use super::{BodySpec, HoldSpec, MAX_FRAMES, MeshSource, Scene, Solver, ViewSpec, is_name};
 use crate::fem::MAX_REGIONS;
 use crate::mesh::Key;
@@ -17,50 +17,50 @@ const MAX_PARTS: usize = 10_000;
 /// The furthest that a key may turn, in degrees.
 const MAX_TURN: f64 = 14_400.0;
 
-/// Names that must differ, in letter case too, since some file systems ignore it.
+/// Names that must differ in more than letter case, since some file systems ignore it.
 #[derive(Default)]
 struct Names(HashSet<String>);
 
 impl Names {
-    fn add(&mut self, name: Option<&String>, owner: &KeyPath) -> Result<(), Fault> {
+    fn add(&mut self, name: Option<&String>, owner: &KeyPath) -> Result<(), SceneError> {
         let rule = "a name has 1 to 100 letters, digits, `_` and `-` (not first); free text goes in `label`";
         match name {
-            Some(name) if !is_name(name) => Err(owner.key("name").fault(rule)),
+            Some(name) if !is_name(name) => Err(owner.key("name").error(rule)),
             Some(name) if !self.0.insert(name.to_lowercase()) => {
-                Err(owner.key("name").fault(format!("the name `{name}` is taken; choose another")))
+                Err(owner.key("name").error(format!("the name `{name}` is taken; choose another")))
             }
             _ => Ok(()),
         }
     }
 }
 
-fn at_most(count: usize, limit: usize, at: &KeyPath, things: &str) -> Result<(), Fault> {
-    if count > limit { Err(at.fault(format!("there are {count} {things}, and the limit is {limit}"))) } else { Ok(()) }
+fn at_most(count: usize, limit: usize, at: &KeyPath, things: &str) -> Result<(), SceneError> {
+    if count > limit { Err(at.error(format!("there are {count} {things}, and the limit is {limit}"))) } else { Ok(()) }
 }
 
-fn in_order(times: impl Iterator<Item = f64>, owner: &KeyPath) -> Result<(), Fault> {
+fn in_order(times: impl Iterator<Item = f64>, owner: &KeyPath) -> Result<(), SceneError> {
     match times.collect::<Vec<_>>().windows(2).position(|pair| pair[1] <= pair[0]) {
         Some(index) => {
-            Err(owner.key("keys").index(index + 1).key("time").fault("each key must be later than the one before"))
+            Err(owner.key("keys").index(index + 1).key("time").error("each key must be later than the one before"))
         }
         None => Ok(()),
     }
 }
 
 impl Scene {
-    pub(super) fn validate(&self) -> Result<(), Fault> {
+    pub(super) fn validate(&self) -> Result<(), SceneError> {
         let world = KeyPath::top("world");
         world.key("fps").require_positive(Some(self.world.fps))?;
         if self.duration() < 0.0 || self.last_frame() > MAX_FRAMES {
-            return Err(world.key("duration").fault(format!("times `fps`, it must give 0 to {MAX_FRAMES} frames")));
+            return Err(world.key("duration").error(format!("times `fps`, it must give 0 to {MAX_FRAMES} frames")));
         }
         if self.view.color != "none" && self.view.channel().is_none() {
             let known = ViewSpec::colors();
             let message = format!("there is no field `{}`; {}", self.view.color, suggestion(&self.view.color, &known));
-            return Err(KeyPath::top("view").key("color").fault(message));
+            return Err(KeyPath::top("view").key("color").error(message));
         }
         if self.bodies.is_empty() {
-            return Err(KeyPath::default().fault("the scene has no body; add a [[body]] with a `name` and a `mesh`"));
+            return Err(KeyPath::default().error("the scene has no body; add a [[body]] with a `name` and a `mesh`"));
         }
         for (is_rigid, limit, kind) in
             [(false, MAX_DEFORMABLE_BODIES, "deformable bodies"), (true, MAX_RIGID_BODIES, "rigid bodies")]
@@ -82,7 +82,7 @@ impl Scene {
             validate_keys(&collider.keys, &at)?;
         }
         if self.view.corners.is_some_and(|[a, b]| a == b) {
-            return Err(KeyPath::top("view").key("box").fault("its two corners must differ"));
+            return Err(KeyPath::top("view").key("box").error("its two corners must differ"));
         }
         let mut names = Names(["world", "view", "collider"].map(String::from).into());
         for (index, body) in self.bodies.iter().enumerate() {
@@ -107,7 +107,7 @@ impl Scene {
 }
 
 impl BodySpec {
-    fn validate(&self, at: &KeyPath, fps: f64) -> Result<(), Fault> {
+    fn validate(&self, at: &KeyPath, fps: f64) -> Result<(), SceneError> {
         if let MeshSource::Table(table) = &self.mesh {
             table.validate(&at.key("mesh"))?;
         }
@@ -121,12 +121,12 @@ impl BodySpec {
             [(at.key("springs").key("kd"), self.springs.map(|springs| springs.kd)), (at.key("damping"), self.damping)];
         let mut amounts = contact.into_iter().map(|(key, value)| (at.key("contact").key(key), value)).chain(others);
         if let Some((at, _)) = amounts.find(|(_, value)| value.is_some_and(|value| value < 0.0)) {
-            return Err(at.fault("it must be zero or more"));
+            return Err(at.error("it must be zero or more"));
         }
         if let Some(dt) = self.dt.filter(|dt| self.is_dynamic() && dt * fps > 1.0 + 1e-9) {
             return Err(at
                 .key("dt")
-                .fault(format!("it is longer than a frame; shorten it, or set `fps` in [world] to {}", 1.0 / dt)));
+                .error(format!("it is longer than a frame; shorten it, or set `fps` in [world] to {}", 1.0 / dt)));
         }
         at.key("scale").require_positive(Some(self.scale.0.min_element()))?;
         self.material.validate(&at.key("material"), self.solver != Solver::Fem)?;
@@ -151,7 +151,7 @@ impl BodySpec {
             let at = at.key("load").index(index);
             names.add(load.name.as_ref(), &at)?;
             if load.force.is_some() == load.traction.is_some() {
-                return Err(at.fault("give either `force` (newtons in all) or `traction` (pascals)"));
+                return Err(at.error("give either `force` (newtons in all) or `traction` (pascals)"));
             }
             in_order(load.keys.iter().map(|key| key.time), &at)?;
         }
@@ -163,26 +163,26 @@ impl BodySpec {
 }
 
 impl HoldSpec {
-    fn validate(&self, at: &KeyPath) -> Result<(), Fault> {
+    fn validate(&self, at: &KeyPath) -> Result<(), SceneError> {
         at.key("stiffness").require_positive(self.stiffness)?;
         at.key("grip").require_positive(self.grip)?;
         if self.stiffness.is_some() && self.grip.is_some() {
-            return Err(at.key("grip").fault("give `stiffness` or `grip`, not both"));
+            return Err(at.key("grip").error("give `stiffness` or `grip`, not both"));
         }
         if self.active.is_some_and(|[from, until]| until <= from) {
-            return Err(at.key("active").fault("it is [from, until], and `until` must be the later"));
+            return Err(at.key("active").error("it is [from, until], and `until` must be the later"));
         }
         validate_keys(&self.keys, at)
     }
 }
 
-fn validate_keys(keys: &[Key], owner: &KeyPath) -> Result<(), Fault> {
+fn validate_keys(keys: &[Key], owner: &KeyPath) -> Result<(), SceneError> {
     if let Some(index) = keys.iter().position(|key| key.rotate.length() > MAX_TURN) {
         return Err(owner
             .key("keys")
             .index(index)
             .key("rotate")
-            .fault(format!("a turn is at most {MAX_TURN} degrees")));
+            .error(format!("a turn is at most {MAX_TURN} degrees")));
     }
     in_order(keys.iter().map(|key| key.time), owner)
 }

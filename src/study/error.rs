@@ -24,8 +24,8 @@ impl Error {
     pub fn explain(error: world::Error, setup: &Setup) -> Self {
         let variant = setup.name.as_ref().map(|name| format!("in variant `{name}`, ")).unwrap_or_default();
         match error {
-            world::Error::Input(fault) => {
-                Self::BadInput(setup.document.explain(&fault.at.fault(variant + &fault.message)))
+            world::Error::Input(error) => {
+                Self::BadInput(setup.document.explain(&error.at.error(variant + &error.message)))
             }
             world::Error::Failed(cause) => Self::Failed(format!("error: {variant}{cause}")),
             world::Error::Interrupted => Self::stopped(),

@@ -1,7 +1,7 @@
 //! A film of a whole run, with one camera and one colour scale from start to end.
 
 use super::Error;
-use super::picture::{Progress, Shot, Take};
+use super::picture::{Playback, Progress, Shot};
 use crate::export::{FilmFormat, cannot_write, check_writable, write_atomically};
 use crate::render::{Pane, Scales};
 use crate::scene::Setup;
@@ -17,13 +17,13 @@ const KEPT_BYTES: usize = 512 << 20;
 const SAMPLES: usize = 6;
 
 /// What a first pass through the run finds.
-struct Rehearsal {
+struct Prepass {
     scales: Scales,
     /// The numbers of the frames that the film will hold.
     frames: Vec<usize>,
-    /// Those frames, if they fit in memory.
+    /// The panes of those frames, if they fit in memory.
     kept: Option<Vec<Vec<Pane>>>,
-    /// From frame 0 on.
+    /// A few frames from all through the run, for the palette. The first is frame 0.
     samples: Vec<Vec<Pane>>,
     failure: Option<Error>,
 }
@@ -36,15 +36,15 @@ pub fn film(
     path: &Path,
     progress: Progress,
 ) -> Result<(), Error> {
-    let refuse = |cause: &str| Error::BadInput(cannot_write(path, cause));
-    let format = FilmFormat::of(path).ok_or_else(|| refuse("a film is a .gif or an .mp4"))?;
+    let to_error = |cause: &str| Error::BadInput(cannot_write(path, cause));
+    let format = FilmFormat::of(path).ok_or_else(|| to_error("a film is a .gif or an .mp4"))?;
     if format.fit(shot.size.into()) != shot.size.to_array() {
-        return Err(refuse("the sides of an .mp4 are even numbers, and at most 3840 and 2160"));
+        return Err(to_error("the sides of an .mp4 are even numbers, and at most 3840 and 2160"));
     }
     check_writable(path).map_err(Error::BadInput)?;
     let (mut renderer, fps) = (shot.renderer(model_cache)?, setups[0].scene.world.fps);
     let stride = format.stride(shot.size.into(), fps);
-    let Rehearsal { scales, frames, kept, samples, failure } = rehearse(setups, model_cache, shot, stride, progress)?;
+    let Prepass { scales, frames, kept, samples, failure } = prepass(setups, model_cache, shot, stride, progress)?;
 
     let look = shot.look(setups, &samples[0], scales);
     let mut draw = |panes: &[Pane]| {
@@ -54,12 +54,12 @@ pub fn film(
     let failed = |cause: String| Error::Failed(cannot_write(path, cause));
     let drawn_samples = samples.into_iter().map(|panes| draw(&panes));
     let mut film = format.start(shot.size.into(), fps / stride as f64, drawn_samples).map_err(failed)?;
-    let mut again = kept.is_none().then(|| Take::new(setups, model_cache)).transpose()?;
+    let mut second_run = kept.is_none().then(|| Playback::new(setups, model_cache)).transpose()?;
     let mut kept = kept.into_iter().flatten();
     let mut next = |frame: usize| {
-        let panes = again
+        let panes = second_run
             .as_mut()
-            .map_or_else(|| Ok(kept.next().unwrap_or_default()), |take| take.panes_at(frame, &|_| true))?;
+            .map_or_else(|| Ok(kept.next().unwrap_or_default()), |playback| playback.panes_at(frame, &|_| true))?;
         draw(&panes).map_err(failed)
     };
     let mut pixels = next(0)?;
@@ -82,15 +82,15 @@ pub fn film(
     failure.map_or(Ok(()), Err)
 }
 
-fn rehearse(
+fn prepass(
     setups: &[Setup],
     model_cache: &Arc<ModelCache>,
     shot: &Shot,
     stride: usize,
     progress: Progress,
-) -> Result<Rehearsal, Error> {
-    let (mut take, mut bytes) = (Take::new(setups, model_cache)?, 0);
-    let mut found = Rehearsal {
+) -> Result<Prepass, Error> {
+    let (mut playback, mut bytes) = (Playback::new(setups, model_cache)?, 0);
+    let mut found = Prepass {
         scales: Scales::default(),
         frames: Vec::new(),
         kept: Some(Vec::new()),
@@ -98,10 +98,10 @@ fn rehearse(
         failure: None,
     };
     for frame in (0..shot.frame).step_by(stride).chain([shot.frame]) {
-        let panes = match take.panes_at(frame, &|frame| progress(0.5 * frame / (shot.frame + 1) as f64)) {
+        let panes = match playback.panes_at(frame, &|frame| progress(0.5 * frame / (shot.frame + 1) as f64)) {
             Ok(panes) => panes,
             Err(error) if frame == 0 || error == Error::stopped() => return Err(error),
-            Err(error) => return Ok(Rehearsal { failure: Some(error), ..found }),
+            Err(error) => return Ok(Prepass { failure: Some(error), ..found }),
         };
         found.scales.cover(&panes);
         found.frames.push(frame);

@@ -3,7 +3,7 @@
 use crate::frame::Skin;
 use crate::material::Model;
 use crate::mesh::{Bounds, Mesh, Region, Selection, Side, read};
-use crate::scene::{Document, Fault, HoldSpec, KeyPath, value_of};
+use crate::scene::{Document, HoldSpec, KeyPath, SceneError, value_of};
 use crate::world::{Command, ModelCache, World};
 use glam::DVec3;
 use std::path::Path;
@@ -30,6 +30,17 @@ pub enum Units {
     In,
 }
 
+impl Units {
+    fn in_metres(self) -> f64 {
+        match self {
+            Self::M => 1.0,
+            Self::Cm => 0.01,
+            Self::Mm => 0.001,
+            Self::In => 0.0254,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Up {
     X,
@@ -49,24 +60,28 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
     let mut document = Document::parse(&text, &name, path.parent().unwrap_or(Path::new("")))?;
     let body = KeyPath::body(0);
     if import.units != Units::M {
-        document.set(0, &body.key("scale"), [1.0, 0.01, 0.001, 0.0254][import.units as usize].into())?;
+        document.set(0, &body.key("scale"), import.units.in_metres().into())?;
     }
     let build = |document: &mut Document, rotation: DVec3| {
         if rotation != DVec3::ZERO || document.text().contains("rotation = [") {
             document.set(0, &body.key("rotation"), value_of(&rotation))?;
         }
-        let refuse = |Fault { message, .. }| match message.starts_with(&path.display().to_string()) {
+        let to_error = |SceneError { message, .. }| match message.starts_with(&path.display().to_string()) {
             true => format!("error: {message}"),
             false => format!("error: {}: {message}", path.display()),
         };
-        World::new(document.setups()?[0].scene.clone(), model_cache.clone()).map_err(refuse)
+        World::new(document.setups()?[0].scene.clone(), model_cache.clone()).map_err(to_error)
     };
-    let upright = [DVec3::Z * 90.0, DVec3::ZERO, DVec3::new(-90.0, 0.0, 0.0)][import.up as usize];
+    let upright = match import.up {
+        Up::X => DVec3::Z * 90.0,
+        Up::Y => DVec3::ZERO,
+        Up::Z => DVec3::new(-90.0, 0.0, 0.0),
+    };
     // A flat mesh is a 2D body, and is turned into the plane z = 0 from whichever it lies in.
-    let world = build(&mut document, upright).or_else(|refusal| {
+    let world = build(&mut document, upright).or_else(|error| {
         match read::read(path).ok().and_then(|mesh| mesh.bounds().flat_axis()) {
             Some(axis) => build(&mut document, [DVec3::Y, DVec3::X, DVec3::ZERO][axis] * 90.0),
-            None => Err(refusal),
+            None => Err(error),
         }
     })?;
     let state = world.frame().bodies[0].state.clone();
@@ -78,7 +93,7 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
     Ok(document)
 }
 
-/// Young's modulus, by trial solves: size alone does not tell.
+/// The Young's modulus at which the body sags by about [`SAG`]. It takes trial solves, since size alone does not tell.
 fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> Result<f64, String> {
     let mut scene = (*document.setups()?[0].scene).clone();
     let own_model = scene.bodies[0].material.model;
@@ -92,8 +107,8 @@ fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> 
         Some(moves.chunks_exact(3).map(|moved| DVec3::from_slice(moved).length()).fold(0.0, f64::max) / diagonal)
     };
     // Linear sag goes as 1 / E. An upright body may buckle before it sags that far, and then must be stiffer.
-    let crushing = 1000.0 * 9.81 * diagonal;
-    let mut young = crushing * sag(Model::Linear, crushing).unwrap_or(1.0).max(1e-3) / SAG;
+    let weight_stress = 1000.0 * 9.81 * diagonal;
+    let mut young = weight_stress * sag(Model::Linear, weight_stress).unwrap_or(1.0).max(1e-3) / SAG;
     for _ in 0..12 {
         young = format!("{young:.1e}").parse().unwrap_or(young);
         if sag(own_model, young).is_some_and(|sag| sag < 2.0 * SAG) {
@@ -113,23 +128,23 @@ fn bases(mesh: &Mesh, skin: &Skin) -> Selection {
         let bounds = &mut carried[embedding.nearest() as usize];
         *bounds = bounds.union(Bounds::of([point]));
     }
-    let footing = |piece: &Vec<u32>| {
+    let base_of = |piece: &Vec<u32>| {
         let points = || piece.iter().map(|&point| mesh.points[point as usize]);
         let bounds =
             Bounds::of(piece.iter().flat_map(|&point| [carried[point as usize].low, carried[point as usize].high]));
         let slice = |depth: f64| Bounds { high: bounds.high.with_y(bounds.low.y + depth * bounds.size().y), ..bounds };
-        let is_firm = |&depth: &f64| {
+        let is_wide_enough = |&depth: &f64| {
             let held: Vec<DVec3> = points().filter(|at| at.y <= slice(depth).high.y).collect();
             let spread = Bounds::of(held.iter().copied()).size();
             held.len() >= if mesh.is_planar() { 2 } else { 3 }
                 && spread.with_y(0.0).cmpge(0.15 * bounds.size().with_y(0.0)).all()
         };
-        let depth = [0.04, 0.08, 0.15, 0.3, 0.5].into_iter().find(is_firm).unwrap_or(0.75);
+        let depth = [0.04, 0.08, 0.15, 0.3, 0.5].into_iter().find(is_wide_enough).unwrap_or(0.75);
         if pieces.len() == 1 {
             return Region { depth: Some(depth), ..Region::side(Side::LowY) };
         }
         let Bounds { low, high } = slice(depth).grown(1e-6 * bounds.diagonal());
         Region { corners: Some([low, high]), ..Region::default() }
     };
-    Selection(pieces.iter().map(footing).collect())
+    Selection(pieces.iter().map(base_of).collect())
 }

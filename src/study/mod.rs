@@ -15,12 +15,12 @@ mod run;
 mod sweep;
 
 pub use bench::{largest_real_time_slab, lattice_rates};
-pub use compare::{Comparison, arranged, volume_change};
+pub use compare::{Comparison, overlay, volume_change};
 pub use error::Error;
 pub use film::film;
 pub use fit::fit;
 pub use import::{Import, Units, Up};
 pub use open::{Source, open, worlds};
 pub use picture::{Progress, Shot, pane, picture, style};
-pub use run::{RunOptions, Summary, run};
-pub use sweep::{Sweep, SweepOptions, Variation};
+pub use run::{RunOptions, SolveTotals, Summary, run};
+pub use sweep::{Shard, Sweep, SweepOptions, Variation};

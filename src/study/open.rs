@@ -64,7 +64,7 @@ pub fn open(source: &Source, assignments: &[String], model_cache: &Arc<ModelCach
 /// A world for each setup, not yet solved.
 pub fn worlds(setups: &[Setup], model_cache: &Arc<ModelCache>) -> Result<Vec<World>, Error> {
     let build = |setup: &Setup| {
-        World::new(setup.scene.clone(), model_cache.clone()).map_err(|fault| Error::explain(fault.into(), setup))
+        World::new(setup.scene.clone(), model_cache.clone()).map_err(|error| Error::explain(error.into(), setup))
     };
     setups.iter().map(build).collect()
 }

@@ -41,7 +41,7 @@ pub struct Shot {
     pub is_bare: bool,
 }
 
-/// Hears what share of a job is done, and says whether to go on.
+/// Is called with the share of a job that is done, and returns whether to go on.
 pub type Progress<'a> = &'a (dyn Fn(f64) -> bool + Sync);
 
 impl Shot {
@@ -64,8 +64,8 @@ impl Shot {
     }
 }
 
-/// The worlds of a scene, which go on in step.
-pub(super) struct Take<'a> {
+/// The worlds of all variants of a scene, stepped together.
+pub(super) struct Playback<'a> {
     setups: &'a [Setup],
     worlds: Vec<World>,
     /// How many frames are solved.
@@ -73,14 +73,14 @@ pub(super) struct Take<'a> {
     comparison: super::Comparison,
 }
 
-impl<'a> Take<'a> {
+impl<'a> Playback<'a> {
     pub fn new(setups: &'a [Setup], model_cache: &Arc<ModelCache>) -> Result<Self, Error> {
         // Trails need a timeline, but nothing here goes back in time.
         let worlds = super::worlds(setups, model_cache)?.into_iter().map(|world| world.with_timeline_of(0)).collect();
         Ok(Self { setups, worlds, solved: 0, comparison: Default::default() })
     }
 
-    /// Goes on to this frame. `on_frame` hears how many are solved, and says whether to go on.
+    /// Goes on to this frame. `on_frame` gets the count of solved frames, and returns whether to go on.
     pub fn panes_at(&mut self, frame: usize, on_frame: Progress) -> Result<Vec<Pane>, Error> {
         while self.solved <= frame {
             let command = if self.solved == 0 { Command::Settle } else { Command::Step };
@@ -96,7 +96,7 @@ impl<'a> Take<'a> {
             self.worlds.par_iter_mut().zip(self.setups).map(|(world, setup)| pane(world, setup).map_err(Error::failed));
         let mut panes = panes.collect::<Result<Vec<_>, _>>()?;
         self.comparison.paint(&mut panes, |_| true);
-        Ok(super::arranged(&panes, &self.setups[0].scene.view).map_or(panes, |all| vec![all]))
+        Ok(super::overlay(&panes, &self.setups[0].scene.view).map_or(panes, |all| vec![all]))
     }
 }
 
@@ -108,8 +108,8 @@ pub fn picture(
     shot: &Shot,
     progress: Progress,
 ) -> Result<Vec<u8>, Error> {
-    let panes =
-        Take::new(setups, model_cache)?.panes_at(shot.frame, &|solved| progress(solved / (shot.frame + 1) as f64))?;
+    let panes = Playback::new(setups, model_cache)?
+        .panes_at(shot.frame, &|solved| progress(solved / (shot.frame + 1) as f64))?;
     let mut scales = Scales::default();
     scales.follow(&panes);
     renderer.draw(&panes, &shot.look(setups, &panes, scales), shot.size);

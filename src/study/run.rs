@@ -22,19 +22,27 @@ pub struct RunOptions {
     pub given: Option<PathBuf>,
 }
 
-/// A run looks once in this many frames, and at its end, at whether a body has gone through itself.
+/// A run checks for self-intersection once in this many frames, and at its end.
 const SELF_CONTACT_FRAMES: usize = 30;
 
 /// How one variant's run went.
 pub struct Summary {
     pub variant: Option<String>,
     pub last: Frame,
-    /// Of simulation, without the writing.
+    /// The time spent on simulation, without the writing.
     pub seconds: f64,
-    /// For each body: its iterations in all, and the most elements that were inverted at once.
-    pub totals: Vec<(usize, usize)>,
+    /// One for each deformable body.
+    pub totals: Vec<SolveTotals>,
     /// The scene that repeats the run.
     pub scene_file: Option<PathBuf>,
+}
+
+/// Over all frames of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SolveTotals {
+    pub iterations: usize,
+    /// The most elements that were inverted at once.
+    pub max_inverted: usize,
 }
 
 /// Runs each setup to its end, side by side. `on_frame` is called after every frame of every one.
@@ -58,7 +66,8 @@ fn run_one(
     on_frame: &(dyn Fn() + Sync),
 ) -> Result<Summary, Error> {
     let last = options.frames.unwrap_or(setup.scene.last_frame());
-    let (mut seconds, mut totals, constants) = (0.0, vec![(0, 0); world.frame().bodies.len()], world.constants());
+    let (mut seconds, mut totals, constants) =
+        (0.0, vec![SolveTotals::default(); world.frame().bodies.len()], world.constants());
     let mut self_contact = None;
     let mut advance = |command: Command| {
         let start = Instant::now();
@@ -71,12 +80,13 @@ fn run_one(
         seconds += start.elapsed().as_secs_f64();
         for (total, body) in totals.iter_mut().zip(&frame.bodies) {
             let convergence = body.status.convergence.unwrap_or_default();
-            *total = (total.0 + convergence.iterations, total.1.max(convergence.inverted));
+            total.iterations += convergence.iterations;
+            total.max_inverted = total.max_inverted.max(convergence.inverted);
         }
         on_frame();
         Ok(frame)
     };
-    // Earlier results are replaced only once the scene has proved sound.
+    // Earlier results are replaced only once the scene has been solved once.
     let mut frame = advance(Command::Settle)?;
     let folder = options.out.as_ref().map(|out| setup.name.iter().fold(out.clone(), |out, variant| out.join(variant)));
     let results = folder.map(|folder| {

@@ -4,7 +4,7 @@ use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize, Offsets};
 use crate::fem::Region;
 use crate::frame::HoldId;
 use crate::mesh::{Bounds, CellKind, Facet, Mesh, Selection};
-use crate::scene::{BodySpec, Fault, HoldSpec, KeyPath, LoadSpec, RegionSpec, Solver};
+use crate::scene::{BodySpec, HoldSpec, KeyPath, LoadSpec, RegionSpec, SceneError, Solver};
 use crate::sync::lock;
 use glam::DVec3;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -36,7 +36,12 @@ impl Places {
     }
 
     /// `surroundings` with the body's own pins, handles, loads and gauges.
-    pub fn conditions(&self, body: &BodySpec, at: &KeyPath, surroundings: &Conditions) -> Result<Conditions, Fault> {
+    pub fn conditions(
+        &self,
+        body: &BodySpec,
+        at: &KeyPath,
+        surroundings: &Conditions,
+    ) -> Result<Conditions, SceneError> {
         let mut conditions = surroundings.clone();
         for (index, pin) in body.pins.iter().enumerate() {
             conditions.holds.push(self.hold(pin, HoldId::Pin(index), &at.key("pin").index(index))?);
@@ -55,7 +60,7 @@ impl Places {
     }
 
     /// The regions of a finite-element body. The other solvers have none.
-    pub fn regions(&self, body: &BodySpec, at: &KeyPath) -> Result<Vec<Region>, Fault> {
+    pub fn regions(&self, body: &BodySpec, at: &KeyPath) -> Result<Vec<Region>, SceneError> {
         let region = |(index, spec): (usize, &RegionSpec)| {
             let nothing = "element: it must take in an element's middle, so a `side` needs a `depth`";
             let cells =
@@ -65,7 +70,7 @@ impl Places {
         body.regions.iter().filter(|_| body.solver == Solver::Fem).enumerate().map(region).collect()
     }
 
-    fn nodes(&self, selection: &Selection, owner: &KeyPath) -> Result<Arc<[u32]>, Fault> {
+    fn nodes(&self, selection: &Selection, owner: &KeyPath) -> Result<Arc<[u32]>, SceneError> {
         self.pick(&self.points, Selection::points, "vertex", selection, owner)
     }
 
@@ -77,16 +82,16 @@ impl Places {
         thing: &str,
         selection: &Selection,
         owner: &KeyPath,
-    ) -> Result<Arc<[u32]>, Fault> {
+    ) -> Result<Arc<[u32]>, SceneError> {
         let mut known = lock(memory);
         if let Some((_, nodes)) = known.iter().find(|entry| entry.0 == *selection) {
             return Ok(nodes.clone());
         }
         let at = owner.key("select");
-        let nodes: Arc<[u32]> = find(selection, &self.mesh).map_err(|cause| at.fault(cause))?.into();
+        let nodes: Arc<[u32]> = find(selection, &self.mesh).map_err(|cause| at.error(cause))?.into();
         if nodes.is_empty() {
             let [low, high] = [self.bounds.low, self.bounds.high].map(|corner| corner.as_vec3());
-            return Err(at.fault(format!("this selects no {thing}; in its place, the body spans {low} to {high}")));
+            return Err(at.error(format!("this selects no {thing}; in its place, the body spans {low} to {high}")));
         }
         if known.len() == REMEMBERED {
             known.remove(0);
@@ -96,20 +101,20 @@ impl Places {
     }
 
     /// The selected faces, if the body is known by its surface.
-    fn faces(&self, selection: &Selection, owner: &KeyPath) -> Result<Option<Vec<u32>>, Fault> {
+    fn faces(&self, selection: &Selection, owner: &KeyPath) -> Result<Option<Vec<u32>>, SceneError> {
         let is_surface = self.mesh.kind == CellKind::Triangle && !self.mesh.is_planar();
-        is_surface.then(|| selection.faces(&self.mesh).map_err(|cause| owner.key("select").fault(cause))).transpose()
+        is_surface.then(|| selection.faces(&self.mesh).map_err(|cause| owner.key("select").error(cause))).transpose()
     }
 
     /// Refuses a vector, given as it acts in and out of the plane, that a 2D body could not follow.
-    fn keep_in_plane(&self, outward: f64, at: KeyPath) -> Result<(), Fault> {
+    fn keep_in_plane(&self, outward: f64, at: KeyPath) -> Result<(), SceneError> {
         if outward != 0.0 && self.mesh.is_planar() {
-            return Err(at.fault("this body is 2D: it moves along x and y, and turns about z"));
+            return Err(at.error("this body is 2D: it moves along x and y, and turns about z"));
         }
         Ok(())
     }
 
-    pub fn hold(&self, spec: &HoldSpec, id: HoldId, at: &KeyPath) -> Result<Hold, Fault> {
+    pub fn hold(&self, spec: &HoldSpec, id: HoldId, at: &KeyPath) -> Result<Hold, SceneError> {
         let mut hold = Hold::fixed(id, self.nodes(&spec.selection(), at)?, &self.mesh.points);
         for (index, key) in spec.keys.iter().enumerate() {
             self.keep_in_plane(key.translate.z.abs() + key.rotate.with_z(0.0).length(), at.key("keys").index(index))?;
@@ -128,7 +133,7 @@ impl Places {
         Ok(hold)
     }
 
-    fn load(&self, spec: &LoadSpec, at: &KeyPath) -> Result<Load, Fault> {
+    fn load(&self, spec: &LoadSpec, at: &KeyPath) -> Result<Load, SceneError> {
         let vector = spec.traction.or(spec.force).unwrap_or(DVec3::ZERO);
         self.keep_in_plane(vector.z, at.clone())?;
         let size = if spec.traction.is_some() { LoadSize::Traction(vector) } else { LoadSize::Force(vector) };
@@ -139,6 +144,6 @@ impl Places {
         };
         let no_face =
             "a `traction` needs a whole face of the boundary, and this selects none; select more, or give a `force`";
-        Ok(Load { keys: spec.keys.clone(), ..load.ok_or_else(|| at.key("select").fault(no_face))? })
+        Ok(Load { keys: spec.keys.clone(), ..load.ok_or_else(|| at.key("select").error(no_face))? })
     }
 }

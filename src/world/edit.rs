@@ -7,12 +7,12 @@ use super::rigids::RigidPlan;
 use super::timeline::Timeline;
 use crate::body::Conditions;
 use crate::rigid::Surroundings;
-use crate::scene::{Fault, KeyPath, Scene, Solver};
+use crate::scene::{KeyPath, Scene, SceneError, Solver};
 use std::sync::Arc;
 
 impl World {
     /// After a fault the world has the same bodies, and an edit back to the old scene restores it fully.
-    pub(super) fn edit(&mut self, scene: Arc<Scene>) -> Result<(), Fault> {
+    pub(super) fn edit(&mut self, scene: Arc<Scene>) -> Result<(), SceneError> {
         let (gravity, colliders) = (scene.world.gravity, self.model_cache.colliders(&scene)?);
         let surroundings = Conditions { gravity, colliders: colliders.clone(), ..Conditions::default() };
         let (mut newcomers, mut slots) = (Vec::new(), Vec::new());

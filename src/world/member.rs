@@ -7,7 +7,7 @@ use crate::body::{Body, Checkpoint, Conditions};
 use crate::fem::{self, FemBody};
 use crate::frame::{HoldId, Measurements};
 use crate::mesh::Bounds;
-use crate::scene::{BodySpec, Fault, KeyPath, Meets, Scene, Solver};
+use crate::scene::{BodySpec, KeyPath, Meets, Scene, SceneError, Solver};
 use crate::spring::{self, SpringBody, Substance};
 use std::any::Any;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ impl Plan {
         at: KeyPath,
         scene: &Scene,
         surroundings: &Conditions,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, SceneError> {
         let prepared = model_cache.prepare(spec.placement(&scene.folder), &at)?;
         let mut conditions = prepared.places.conditions(&spec, &at, surroundings)?;
         conditions.colliders.retain(|_| spec.meets != Meets::Nothing);
@@ -97,7 +97,7 @@ impl Plan {
     }
 
     /// Refuses `count` bodies like this one, if together they are larger than one body may be.
-    pub fn check_copies(&self, count: usize) -> Result<(), Fault> {
+    pub fn check_copies(&self, count: usize) -> Result<(), SceneError> {
         let mesh = &self.prepared.places.mesh;
         let share = match self.prepared.basis {
             Basis::Elements(_) => (mesh.cell_count() * self.spec.order().weight()) as f64 / fem::MAX_ELEMENTS as f64,
@@ -107,7 +107,7 @@ impl Plan {
         let most = (share.recip() as usize).max(1);
         if count > most {
             let cure = "lower `resolution` or the `repeat` count";
-            return Err(self.at.fault(format!("this solver takes {most} copies of this size, not {count}; {cure}")));
+            return Err(self.at.error(format!("this solver takes {most} copies of this size, not {count}; {cure}")));
         }
         Ok(())
     }
@@ -143,8 +143,8 @@ impl Plan {
 }
 
 impl Member {
-    pub fn new(plan: Plan, model_cache: &ModelCache) -> Result<Self, Fault> {
-        let (name, refuse) = (&plan.spec.name, |cause: String| plan.at.fault(cause));
+    pub fn new(plan: Plan, model_cache: &ModelCache) -> Result<Self, SceneError> {
+        let (name, refuse) = (&plan.spec.name, |cause: String| plan.at.error(cause));
         let body: Box<dyn Body> = match &plan.prepared.basis {
             Basis::Elements(model) => {
                 Box::new(FemBody::new(name, model.clone(), plan.spec.material.material(), plan.spec.method))
@@ -168,7 +168,7 @@ impl Member {
     }
 
     /// Hands the body all that its plan says.
-    pub fn configure(&mut self, model_cache: &ModelCache) -> Result<(), Fault> {
+    pub fn configure(&mut self, model_cache: &ModelCache) -> Result<(), SceneError> {
         let (plan, body): (_, &mut dyn Any) = (&self.plan, &mut *self.body);
         let outcome = if let Some(body) = body.downcast_mut::<SpringBody>() {
             // Contact with other bodies needs its surface at every step.
@@ -188,11 +188,11 @@ impl Member {
         };
         self.conditions = plan.conditions.clone();
         self.body.set_conditions(plan.conditions.clone());
-        outcome.map_err(|cause| plan.at.fault(cause))
+        outcome.map_err(|cause| plan.at.error(cause))
     }
 
     /// Adds the pointer's handle to the plan's holds, or with `None` takes it away.
-    pub fn grab(&mut self, pointer: Option<&Pointer>) -> Result<(), Fault> {
+    pub fn grab(&mut self, pointer: Option<&Pointer>) -> Result<(), SceneError> {
         let mut conditions = Conditions::clone(&self.plan.conditions);
         if let Some(Pointer::Patch(handle)) = pointer {
             conditions.holds.push(self.plan.prepared.places.hold(handle, HoldId::Pointer, &self.plan.at)?);

@@ -23,7 +23,7 @@ use crate::body::{Checkpoint, Observer, SolveError};
 use crate::contact::{Collider, Contact};
 use crate::frame::Measurements;
 use crate::mesh::Key;
-use crate::scene::{Fault, HoldSpec, KeyPath, Scene};
+use crate::scene::{HoldSpec, KeyPath, Scene, SceneError};
 use company::Company;
 use coupling::Party;
 use glam::DVec3;
@@ -79,22 +79,22 @@ pub enum Pointer {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Error {
     /// The scene is at fault.
-    Input(Fault),
+    Input(SceneError),
     /// A solver failed. The text names the body, the frame, the cause and the cure.
     Failed(String),
     /// The [`Observer`] asked to stop. `Settle` goes on from there.
     Interrupted,
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
+impl From<SceneError> for Error {
+    fn from(fault: SceneError) -> Self {
         Self::Input(fault)
     }
 }
 
 impl World {
     /// The bodies at rest, at frame 0, which `Settle` then solves.
-    pub fn new(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, Fault> {
+    pub fn new(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, SceneError> {
         let (members, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
         let mut world = Self {
             scene: scene.clone(),
@@ -187,9 +187,9 @@ impl World {
             }
         });
         let outcome = match failure {
-            Some((_, at, SolveError::Unheld(cause))) if index == 0 => return Err(at.fault(cause).into()),
+            Some((_, at, SolveError::Unheld(cause))) if index == 0 => return Err(at.error(cause).into()),
             Some((_, at, SolveError::Unheld(cause))) => {
-                return Err(at.fault(format!("at frame {index}, {cause}")).into());
+                return Err(at.error(format!("at frame {index}, {cause}")).into());
             }
             Some((name, _, SolveError::Diverged(cause))) => {
                 return Err(Error::Failed(format!("body `{name}` failed at frame {index}: {cause}")));

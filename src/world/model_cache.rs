@@ -5,7 +5,7 @@ use crate::contact::{Collider, Sampled};
 use crate::frame::{Embedding, Skin};
 use crate::gpu::Gpu;
 use crate::mesh::{CellKind, Filled, Mesh, Pose, fill};
-use crate::scene::{Fault, KeyPath, MeshSource, MeshTable, Placement, Scene, Shape, Solver};
+use crate::scene::{KeyPath, MeshSource, MeshTable, Placement, Scene, SceneError, Shape, Solver};
 use crate::spring::{self, Lattice};
 use crate::sync::lock;
 use crate::{bem, fem, rigid};
@@ -85,7 +85,7 @@ impl ModelCache {
     }
 
     /// `at` is where the body's table is.
-    pub(super) fn prepare(&self, placement: Placement, at: &KeyPath) -> Result<Arc<Prepared>, Fault> {
+    pub(super) fn prepare(&self, placement: Placement, at: &KeyPath) -> Result<Arc<Prepared>, SceneError> {
         let shelf = || lock(&self.shelf);
         shelf().retain(|prepared| prepared.strong_count() > 0);
         if let Some(prepared) =
@@ -93,7 +93,7 @@ impl ModelCache {
         {
             return Ok(prepared);
         }
-        let refuse = |cause: String| at.key("mesh").fault(cause);
+        let refuse = |cause: String| at.key("mesh").error(cause);
         let (mesh, basis): (Arc<Mesh>, _) = match placement.solver {
             Solver::Fem => {
                 let model =
@@ -123,7 +123,7 @@ impl ModelCache {
         Ok(prepared)
     }
 
-    pub(super) fn colliders(&self, scene: &Scene) -> Result<Vec<Collider>, Fault> {
+    pub(super) fn colliders(&self, scene: &Scene) -> Result<Vec<Collider>, SceneError> {
         let sample = |source: &MeshSource, index: usize| {
             let source = source.within(&scene.folder);
             if let Some((_, known)) = lock(&self.fields).iter().find(|field| field.0 == source) {

@@ -7,7 +7,7 @@ use crate::body::{Checkpoint, Firmness};
 use crate::frame::{HoldId, Measurements, RigidFrame, Sample};
 use crate::mesh::{Bounds, Key, Pose};
 use crate::rigid::{BodyParameters, PointHold, PointLoad, RigidSystem, Surroundings};
-use crate::scene::{BodySpec, Fault, GRAB_GRIP, KeyPath, Placement, Scene, Solver};
+use crate::scene::{BodySpec, GRAB_GRIP, KeyPath, Placement, Scene, SceneError, Solver};
 use glam::DVec3;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub(super) struct RigidPlan {
 }
 
 impl RigidPlan {
-    pub fn new(scene: &Scene, model_cache: &ModelCache) -> Result<Self, Fault> {
+    pub fn new(scene: &Scene, model_cache: &ModelCache) -> Result<Self, SceneError> {
         let mut plan = Self::default();
         for (index, spec) in scene.bodies.iter().enumerate().filter(|(_, spec)| spec.solver == Solver::Rigid) {
             let at = KeyPath::body(index);
@@ -49,7 +49,7 @@ impl RigidPlan {
     }
 }
 
-fn parameters(spec: &BodySpec, prepared: &Prepared, at: &KeyPath) -> Result<BodyParameters, Fault> {
+fn parameters(spec: &BodySpec, prepared: &Prepared, at: &KeyPath) -> Result<BodyParameters, SceneError> {
     let Basis::Rigid(shape) = &prepared.basis else { unreachable!("it was prepared for this solver") };
     let pose = Pose { translate: spec.position, rotate: spec.rotation };
     let mut body = BodyParameters {
@@ -100,8 +100,8 @@ impl Rigids {
     }
 
     /// Takes a new plan. Returns whether it has bodies or twins that the old one had not, which must start from time 0.
-    pub fn update(&mut self, plan: RigidPlan, surroundings: Surroundings) -> Result<bool, Fault> {
-        let refuse = |(index, cause): (usize, String)| KeyPath::body(plan.sources[index]).fault(cause);
+    pub fn update(&mut self, plan: RigidPlan, surroundings: Surroundings) -> Result<bool, SceneError> {
+        let refuse = |(index, cause): (usize, String)| KeyPath::body(plan.sources[index]).error(cause);
         self.system.update(plan.bodies.clone(), surroundings).map_err(refuse)?;
         let identity = |body: &BodyParameters| (body.name.clone(), Arc::as_ptr(&body.shape), body.reference.is_some());
         let known: std::collections::HashSet<_> = self.plan.bodies.iter().map(identity).collect();
@@ -117,7 +117,7 @@ impl Rigids {
         self.system.restore(&self.start);
     }
 
-    pub fn grab(&mut self, name: &str, pointer: Option<&Pointer>) -> Result<(), Fault> {
+    pub fn grab(&mut self, name: &str, pointer: Option<&Pointer>) -> Result<(), SceneError> {
         let Some(index) = self.plan.bodies.iter().position(|body| &*body.name == name) else { return Ok(()) };
         let body = &self.plan.bodies[index];
         let mut holds = body.holds.clone();
@@ -128,7 +128,7 @@ impl Rigids {
             hold.motion.keys = keys.iter().map(|key| Key { translate: key.translate - point, ..*key }).collect();
             holds.push(hold);
         }
-        self.system.set_holds(index, holds).map_err(|cause| KeyPath::body(self.plan.sources[index]).fault(cause))
+        self.system.set_holds(index, holds).map_err(|cause| KeyPath::body(self.plan.sources[index]).error(cause))
     }
 
     /// Notes the present, in place of anything that was noted of it or of later times.

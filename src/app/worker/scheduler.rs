@@ -383,7 +383,7 @@ impl Scheduler {
         let workers = &self.workers;
         let wants_panes = self.has_unpublished_panes && with_panes;
         let panes = wants_panes.then(|| collect_panes(workers, &self.revision.setups, &mut self.comparison)).flatten();
-        let overlay = panes.as_ref().and_then(|panes| study::arranged(panes, &self.first_scene().view));
+        let overlay = panes.as_ref().and_then(|panes| study::overlay(panes, &self.first_scene().view));
         let mut report = lock(&self.published.report);
         let before = report.fingerprint();
         if let Some(panes) = panes {

@@ -8,34 +8,47 @@ use rayon::prelude::*;
 const UNCHANGED: u8 = 255;
 
 /// About how many pixels of each sample the palette learns from.
-const LEARNT: usize = 30_000;
+const TRAINING_PIXELS: usize = 30_000;
 
 pub struct Gif {
     encoder: gif::Encoder<Vec<u8>>,
     palette: NeuQuant,
     width: usize,
-    /// The last picture: each pixel's colour, and its index.
-    shown: Vec<([u8; 4], u8)>,
+    /// The last picture.
+    shown: Vec<Pixel>,
 }
+
+/// A colour, and the index in the palette that stands for it.
+#[derive(Clone, Copy)]
+struct Pixel {
+    color: [u8; 4],
+    index: u8,
+}
+
+const BLANK: Pixel = Pixel { color: [0; 4], index: UNCHANGED };
 
 impl Gif {
     pub fn new(
         [width, height]: [u32; 2],
         samples: impl Iterator<Item = Result<Vec<u8>, String>>,
     ) -> Result<Self, String> {
-        let mut learnt: Vec<[u8; 4]> = Vec::new();
+        let mut training: Vec<[u8; 4]> = Vec::new();
         for sample in samples {
             // A run of one colour counts once, or the backdrop would take most of the palette.
             let mut pixels = sample?.as_chunks().0.to_vec();
             pixels.dedup();
-            learnt.extend(pixels.iter().step_by(pixels.len().div_ceil(LEARNT)));
+            training.extend(pixels.iter().step_by(pixels.len().div_ceil(TRAINING_PIXELS)));
         }
-        let palette = NeuQuant::new(1, UNCHANGED.into(), learnt.repeat(LEARNT.div_ceil(learnt.len())).as_flattened());
+        let palette = NeuQuant::new(
+            1,
+            UNCHANGED.into(),
+            training.repeat(TRAINING_PIXELS.div_ceil(training.len())).as_flattened(),
+        );
         let start = || {
             let mut encoder = gif::Encoder::new(Vec::new(), width as u16, height as u16, &palette.color_map_rgb())?;
             encoder.set_repeat(gif::Repeat::Infinite).map(|()| encoder)
         };
-        let (encoder, shown) = (start(), vec![([0; 4], UNCHANGED); width as usize * height as usize]);
+        let (encoder, shown) = (start(), vec![BLANK; width as usize * height as usize]);
         Ok(Self { encoder: encoder.map_err(|cause| cause.to_string())?, palette, width: width as usize, shown })
     }
 }
@@ -49,11 +62,15 @@ impl FilmEncoder for Gif {
             pixels.par_chunks(4 * self.width),
         );
         rows.into_par_iter().for_each(|(indices, shown, pixels)| {
-            let mut latest = ([0; 4], UNCHANGED);
+            let mut latest = BLANK;
             for ((index, shown), &color) in indices.iter_mut().zip(shown).zip(pixels.as_chunks().0) {
-                if color != shown.0 {
-                    latest = if color == latest.0 { latest } else { (color, self.palette.index_of(&color) as u8) };
-                    *index = if latest.1 == shown.1 { UNCHANGED } else { latest.1 };
+                if color != shown.color {
+                    latest = if color == latest.color {
+                        latest
+                    } else {
+                        Pixel { color, index: self.palette.index_of(&color) as u8 }
+                    };
+                    *index = if latest.index == shown.index { UNCHANGED } else { latest.index };
                     *shown = latest;
                 }
             }

@@ -22,10 +22,10 @@ impl FilmFormat {
         }
     }
 
-    /// It holds every so-manieth frame. Viewers slow down a GIF of more than 50 pictures a second.
+    /// The film holds every n-th frame, with this n. Viewers slow down a GIF of more than 50 pictures a second.
     pub fn stride(self, size: [u32; 2], fps: f64) -> usize {
-        let fastest = if self == Self::Gif { 50.0 } else { mp4::fastest(size) };
-        (fps / fastest).ceil().max(1.0) as usize
+        let max_fps = if self == Self::Gif { 50.0 } else { mp4::max_fps(size) };
+        (fps / max_fps).ceil().max(1.0) as usize
     }
 
     /// The greatest size that it can hold within this one, of the same shape.

@@ -10,35 +10,43 @@ use openh264::formats::{RgbaSliceU8, YUVBuffer};
 /// The quantiser stays at its finest, which keeps small type and thin edges sharp.
 const QUALITY: QpRange = QpRange::new(20, 26);
 
-/// Levels of H.264, each with the most macroblocks in a picture and in a second. Those below 3.1 allow too few bits for
-/// this quality, and no player needs them.
-const LEVELS: [(Level, u32, u32); 7] = [
-    (Level::Level_3_1, 3_600, 108_000),
-    (Level::Level_3_2, 5_120, 216_000),
-    (Level::Level_4_1, 8_192, 245_760),
-    (Level::Level_4_2, 8_704, 522_240),
-    (Level::Level_5_0, 22_080, 589_824),
-    (Level::Level_5_1, 36_864, 983_040),
-    (Level::Level_5_2, 36_864, 2_073_600),
+/// A level of H.264, with the most macroblocks that it allows in a picture and in a second.
+struct LevelLimits {
+    level: Level,
+    blocks: u32,
+    blocks_per_second: u32,
+}
+
+/// Levels below 3.1 allow too few bits for this quality, and no player needs them.
+const LEVELS: [LevelLimits; 7] = [
+    LevelLimits { level: Level::Level_3_1, blocks: 3_600, blocks_per_second: 108_000 },
+    LevelLimits { level: Level::Level_3_2, blocks: 5_120, blocks_per_second: 216_000 },
+    LevelLimits { level: Level::Level_4_1, blocks: 8_192, blocks_per_second: 245_760 },
+    LevelLimits { level: Level::Level_4_2, blocks: 8_704, blocks_per_second: 522_240 },
+    LevelLimits { level: Level::Level_5_0, blocks: 22_080, blocks_per_second: 589_824 },
+    LevelLimits { level: Level::Level_5_1, blocks: 36_864, blocks_per_second: 983_040 },
+    LevelLimits { level: Level::Level_5_2, blocks: 36_864, blocks_per_second: 2_073_600 },
 ];
 
 /// No screen shows more pictures a second.
-const MOST_PICTURES: f64 = 240.0;
+const MAX_FPS: f64 = 240.0;
 
 fn macroblocks(size: [u32; 2]) -> u32 {
     size.iter().map(|side| side.div_ceil(16)).product()
 }
 
 /// The most pictures a second that the highest level allows at this size.
-pub fn fastest(size: [u32; 2]) -> f64 {
-    (f64::from(LEVELS[LEVELS.len() - 1].2) / f64::from(macroblocks(size))).min(MOST_PICTURES)
+pub fn max_fps(size: [u32; 2]) -> f64 {
+    (f64::from(LEVELS[LEVELS.len() - 1].blocks_per_second) / f64::from(macroblocks(size))).min(MAX_FPS)
 }
 
 /// The least level for this size and rate. OpenH264 would choose one itself, but for 60 pictures a second at most.
 fn level(size: [u32; 2], fps: f64) -> Level {
     let blocks = macroblocks(size);
-    let is_enough = |level: &&(Level, u32, u32)| blocks <= level.1 && f64::from(blocks) * fps <= f64::from(level.2);
-    LEVELS.iter().find(is_enough).map_or(Level::Level_5_2, |level| level.0)
+    let is_enough = |limits: &&LevelLimits| {
+        blocks <= limits.blocks && f64::from(blocks) * fps <= f64::from(limits.blocks_per_second)
+    };
+    LEVELS.iter().find(is_enough).map_or(Level::Level_5_2, |limits| limits.level)
 }
 
 pub struct Mp4 {

@@ -1,8 +1,8 @@
 //! The one clean-up that every mesh from outside goes through.
 
+mod degenerate;
 mod orient;
 mod raw;
-mod sound;
 mod split;
 mod weld;
 
@@ -15,7 +15,7 @@ use std::collections::HashSet;
 
 /// What the source had before its solid cells were split.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Census {
+pub(super) struct SourceCounts {
     pub solids: usize,
     pub hexahedra: usize,
     pub added_points: usize,
@@ -25,10 +25,10 @@ impl RawMesh {
     /// Keeps the cells of the top dimension, as triangles or tetrahedra, once each and the right way out, and the
     /// points that they use. Triangles are welded.
     pub fn clean(self) -> Result<Mesh, String> {
-        self.clean_with_census().map(|(mesh, _)| mesh)
+        self.clean_with_counts().map(|(mesh, _)| mesh)
     }
 
-    pub(super) fn clean_with_census(self) -> Result<(Mesh, Census), String> {
+    pub(super) fn clean_with_counts(self) -> Result<(Mesh, SourceCounts), String> {
         self.check()?;
         let is_solid = !(self.tetrahedra.is_empty() && self.polyhedra.is_empty());
         let kind = if is_solid { CellKind::Tetrahedron } else { CellKind::Triangle };
@@ -54,50 +54,50 @@ impl RawMesh {
         let mut polyhedra = self.polyhedra;
         // Welding would hide which side of a tie an edge is on.
         if !self.ties.is_empty() && mesh.is_planar() {
-            mesh.keep_sound_cells();
-            let turned = mesh.face_forward();
+            mesh.drop_degenerate_cells();
+            let turned = mesh.wind_counter_clockwise();
             mesh.note("Clockwise triangles turned", turned);
             mesh.tie(&self.ties)?;
         }
         if self.has_seams || !is_solid {
-            mesh.join_twins(&mut polyhedra);
+            mesh.merge_duplicates(&mut polyhedra);
         }
-        let (mut census, parts) = mesh.add_polyhedra(&polyhedra, &self.ties);
-        census.added_points = mesh.points.len() - listed;
-        mesh.keep_sound_cells();
+        let (mut counts, parts) = mesh.add_polyhedra(&polyhedra, &self.ties);
+        counts.added_points = mesh.points.len() - listed;
+        mesh.drop_degenerate_cells();
         if mesh.corners.is_empty() {
             return Err("there are no triangles or tetrahedra of any size in it".into());
         }
-        census.solids += mesh.cell_count().saturating_sub(parts);
+        counts.solids += mesh.cell_count().saturating_sub(parts);
         if is_solid && !self.ties.is_empty() {
-            census.added_points += mesh.tie(&self.ties)?;
+            counts.added_points += mesh.tie(&self.ties)?;
         }
         mesh.keep_used_points();
         let unused = mesh.listing.iter().flat_map(|listing| &listing.vertices).filter(|vertex| vertex.is_none());
         mesh.note("Vertices that are no element's corner left out", unused.count());
         if mesh.is_planar() {
-            let turned = mesh.face_forward();
+            let turned = mesh.wind_counter_clockwise();
             mesh.note("Clockwise triangles turned", turned);
         } else if !is_solid {
             mesh.orient();
         }
-        Ok((mesh, census))
+        Ok((mesh, counts))
     }
 }
 
 impl Mesh {
-    /// Says that something was done, unless it was done to nothing.
+    /// Adds the note "`what`: `count`.", unless the count is zero.
     pub(super) fn note(&mut self, what: &str, count: usize) {
         self.notes.extend((count > 0).then(|| format!("{what}: {count}.")));
     }
 
-    /// Returns their census, and how many tetrahedra they made.
-    fn add_polyhedra(&mut self, polyhedra: &[Vec<u32>], ties: &[Tie]) -> (Census, usize) {
+    /// Returns their counts, and how many tetrahedra they made.
+    fn add_polyhedra(&mut self, polyhedra: &[Vec<u32>], ties: &[Tie]) -> (SourceCounts, usize) {
         // Tied nodes in one place are ranked alike, so that matching faces are cut along the same diagonal.
         let mut is_tied = vec![false; self.points.len()];
         ties.iter().flat_map(|tie| tie.sides.iter().flatten()).for_each(|&point| is_tied[point as usize] = true);
-        let ranks = weld::first_twins(&self.points, &is_tied);
-        let (mut census, cells, points) = (Census::default(), self.cell_count(), self.points.len());
+        let ranks = weld::first_duplicates(&self.points, &is_tied);
+        let (mut counts, cells, points) = (SourceCounts::default(), self.cell_count(), self.points.len());
         let mut seen = HashSet::with_capacity_and_hasher(polyhedra.len(), foldhash::fast::FixedState::default());
         for cell in polyhedra {
             let mut key = [u32::MAX; 8];
@@ -105,14 +105,14 @@ impl Mesh {
             key.sort_unstable();
             if seen.insert(key) {
                 self.corners.extend(split::tetrahedra(cell, &ranks, &mut self.points).as_flattened());
-                census.solids += 1;
-                census.hexahedra += usize::from(cell.len() == 8);
+                counts.solids += 1;
+                counts.hexahedra += usize::from(cell.len() == 8);
             }
         }
-        self.note("Hexahedra split into tetrahedra", census.hexahedra);
-        self.note("Prisms and pyramids split into tetrahedra", census.solids - census.hexahedra);
+        self.note("Hexahedra split into tetrahedra", counts.hexahedra);
+        self.note("Prisms and pyramids split into tetrahedra", counts.solids - counts.hexahedra);
         self.note("Points added in the middle of bent cells", self.points.len() - points);
-        (census, self.cell_count() - cells)
+        (counts, self.cell_count() - cells)
     }
 
     /// Returns the new index of each old point.
@@ -132,29 +132,29 @@ impl Mesh {
     /// Drops the points that no cell uses, from the groups and the listing too.
     fn keep_used_points(&mut self) {
         let renumbered = self.drop_unused_points();
-        self.follow(|point| renumbered[point as usize]);
+        self.renumber(|point| renumbered[point as usize]);
     }
 
-    /// Replaces each point by its `heir` in the groups, which end up ascending, and in the listing.
-    pub(super) fn follow(&mut self, heir: impl Fn(u32) -> Option<u32>) {
+    /// Replaces each point by `new_index` of it in the groups, which end up ascending, and in the listing.
+    pub(super) fn renumber(&mut self, new_index: impl Fn(u32) -> Option<u32>) {
         let mut last_group = vec![usize::MAX; self.points.len()];
         for (number, group) in self.groups.values_mut().enumerate() {
             let is_new = |point: &u32| std::mem::replace(&mut last_group[*point as usize], number) != number;
-            *group = group.iter().filter_map(|&point| heir(point)).filter(is_new).collect();
+            *group = group.iter().filter_map(|&point| new_index(point)).filter(is_new).collect();
             group.sort_unstable();
         }
         for group in self.element_groups.values_mut() {
             *group = group
                 .iter()
-                .filter_map(|&point| if point == NEXT_ELEMENT { Some(point) } else { heir(point) })
+                .filter_map(|&point| if point == NEXT_ELEMENT { Some(point) } else { new_index(point) })
                 .collect();
         }
         for vertex in self.listing.iter_mut().flat_map(|listing| &mut listing.vertices) {
-            *vertex = vertex.and_then(&heir);
+            *vertex = vertex.and_then(&new_index);
         }
     }
 
-    /// The triangles that one sees, as a mesh of their own, with the groups and the listing of their points.
+    /// The visible triangles, as a mesh of their own, with the groups and the listing of their points.
     pub fn surface_mesh(&self) -> Mesh {
         let mut surface = Mesh { kind: CellKind::Triangle, corners: self.surface().into_flattened(), ..self.clone() };
         surface.keep_used_points();

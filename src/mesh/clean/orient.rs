@@ -1,5 +1,6 @@
 //! Winding the faces of a surface so that all look out of the material.
 
+use crate::mesh::facets::{FacetUses, facet_key};
 use crate::mesh::{Bounds, Bvh, Mesh, signed_volume};
 use glam::DVec3;
 use std::cell::OnceCell;
@@ -7,7 +8,7 @@ use std::cell::OnceCell;
 /// How many faces of a shell are tested for lying inside another.
 const NESTING_SAMPLES: usize = 64;
 /// Only this many of the largest shells may hold others.
-const MAX_HOSTS: usize = 256;
+const MAX_ENCLOSING_SHELLS: usize = 256;
 
 /// The face beyond an edge.
 #[derive(Clone, Copy)]
@@ -20,11 +21,22 @@ struct Neighbour {
 /// How the triangles of a surface meet.
 pub struct Edges {
     neighbours: Vec<[Option<Neighbour>; 3]>,
-    /// Those of one face, and those of more than two.
+    /// The edges of only one face.
     pub open: Vec<[u32; 2]>,
-    pub crowded: Vec<[u32; 2]>,
+    /// The edges of more than two faces.
+    pub non_manifold: Vec<[u32; 2]>,
     /// Whether each edge is run along equally often in both directions, so that the surface encloses a volume.
     pub are_balanced: bool,
+}
+
+/// One triangle's use of an edge.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct HalfEdge {
+    face: u32,
+    /// Which of the face's three edges it is.
+    side: u8,
+    /// Whether it runs from the lesser point to the greater.
+    is_ascending: bool,
 }
 
 impl Edges {
@@ -32,23 +44,22 @@ impl Edges {
         let mut uses = Vec::with_capacity(mesh.corners.len());
         for (face, cell) in (0u32..).zip(mesh.cells()) {
             for side in 0..3 {
-                let (from, to) = (cell[side], cell[(side + 1) % 3]);
-                uses.push((u64::from(from.min(to)) << 32 | u64::from(from.max(to)), face, side as u8, from < to));
+                let [from, to] = [cell[side], cell[(side + 1) % 3]];
+                uses.push((facet_key::<2>(&[from, to]), HalfEdge { face, side: side as u8, is_ascending: from < to }));
             }
         }
-        uses.sort_unstable_by_key(|one| one.0);
         let neighbours = vec![[None; 3]; mesh.cell_count()];
-        let mut edges = Self { neighbours, open: Vec::new(), crowded: Vec::new(), are_balanced: true };
-        for same in uses.chunk_by(|a, b| a.0 == b.0) {
-            let ends = [(same[0].0 >> 32) as u32, same[0].0 as u32];
-            edges.are_balanced &= 2 * same.iter().filter(|one| one.3).count() == same.len();
-            match *same {
-                [a, b] => {
-                    edges.neighbours[a.1 as usize][a.2 as usize] = Some(Neighbour { face: b.1, disagrees: a.3 == b.3 });
-                    edges.neighbours[b.1 as usize][b.2 as usize] = Some(Neighbour { face: a.1, disagrees: a.3 == b.3 });
+        let mut edges = Self { neighbours, open: Vec::new(), non_manifold: Vec::new(), are_balanced: true };
+        for uses in FacetUses::new(uses).by_facet() {
+            edges.are_balanced &= 2 * uses.iter().filter(|(_, half)| half.is_ascending).count() == uses.len();
+            match *uses {
+                [(_, a), (_, b)] => {
+                    let disagrees = a.is_ascending == b.is_ascending;
+                    edges.neighbours[a.face as usize][a.side as usize] = Some(Neighbour { face: b.face, disagrees });
+                    edges.neighbours[b.face as usize][b.side as usize] = Some(Neighbour { face: a.face, disagrees });
                 }
-                [_] => edges.open.push(ends),
-                _ => edges.crowded.push(ends),
+                [(ends, _)] => edges.open.push(ends),
+                _ => edges.non_manifold.push(uses[0].0),
             }
         }
         edges
@@ -60,10 +71,10 @@ pub struct Shell {
     pub faces: Vec<u32>,
     pub bounds: Bounds,
     /// The closed shells that it lies in.
-    pub hosts: Vec<usize>,
-    /// Wound alike, as most of them were.
+    pub enclosing: Vec<usize>,
+    /// Wound consistently, in the direction that most of them had.
     triangles: Vec<[DVec3; 3]>,
-    /// Negative if they face inwards.
+    /// Negative if the triangles face inwards.
     pub volume: f64,
     is_closed: bool,
     tree: OnceCell<Bvh>,
@@ -73,15 +84,15 @@ impl Shell {
     fn new(faces: Vec<u32>, triangles: Vec<[DVec3; 3]>, edges: &Edges) -> Self {
         let bounds = Bounds::of(triangles.as_flattened().iter().copied());
         let has_rim = faces.iter().any(|&face| edges.neighbours[face as usize].iter().any(Option::is_none));
-        // A rim of crowded edges may still close up, and then the shell has no area as seen from any side.
+        // A rim of non-manifold edges may still close up, and then the vector area of the shell is zero.
         let area: DVec3 = triangles.iter().map(|&[a, b, c]| (b - a).cross(c - a)).sum();
         let is_closed = !has_rim || (edges.open.is_empty() && area.length() < 1e-9 * bounds.diagonal().powi(2));
         let volume = cones(&triangles, bounds.center());
-        Self { faces, bounds, hosts: Vec::new(), triangles, volume, is_closed, tree: OnceCell::new() }
+        Self { faces, bounds, enclosing: Vec::new(), triangles, volume, is_closed, tree: OnceCell::new() }
     }
 
     pub fn is_cavity(&self) -> bool {
-        self.hosts.len() % 2 == 1
+        self.enclosing.len() % 2 == 1
     }
 
     /// Whether `other` lies wholly inside. Shells that cross are separate parts.
@@ -117,7 +128,7 @@ impl Winding {
             }
         }
         winding.nest();
-        // An open patch says little of its outside, so all of them are turned together or not at all.
+        // One open patch has no clear outside, so all of them are turned together or not at all.
         let center = mesh.bounds().center();
         let open = winding.shells.iter().filter(|shell| !shell.is_closed);
         let open_volume: f64 = open.map(|shell| cones(&shell.triangles, center)).sum();
@@ -156,10 +167,10 @@ impl Winding {
         let closed: Vec<usize> = (0..self.shells.len()).filter(|&shell| self.shells[shell].is_closed).collect();
         let mut largest = closed.clone();
         largest.sort_by(|&a, &b| self.shells[b].volume.abs().total_cmp(&self.shells[a].volume.abs()));
-        largest.truncate(MAX_HOSTS);
+        largest.truncate(MAX_ENCLOSING_SHELLS);
         for inner in closed {
-            let hosts = largest.iter().copied().filter(|&outer| self.shells[outer].contains(&self.shells[inner]));
-            self.shells[inner].hosts = hosts.collect();
+            let enclosing = largest.iter().copied().filter(|&outer| self.shells[outer].contains(&self.shells[inner]));
+            self.shells[inner].enclosing = enclosing.collect();
         }
     }
 

@@ -1,7 +1,7 @@
 //! Polygons into triangles, and polyhedra into tetrahedra that match across their shared faces.
 
+use crate::mesh::facets::HEXAHEDRON_FACES;
 use crate::mesh::signed_volume;
-use crate::mesh::topology::HEXAHEDRON_FACES;
 use glam::DVec3;
 
 /// The faces of a pyramid, a prism or a hexahedron, all wound one way.
@@ -43,7 +43,7 @@ pub fn tetrahedra(cell: &[u32], ranks: &[u32], points: &mut Vec<DVec3>) -> Vec<[
         points.push(cell.iter().map(|&corner| points[corner as usize]).sum::<DVec3>() / cell.len() as f64);
         parts = around((u32::MAX, points.len() as u32 - 1));
     }
-    // A mirrored order of corners is a convention of some formats, and no fault to report.
+    // A mirrored order of corners is a convention of some formats, and no error to report.
     parts.iter_mut().filter(|_| whole < 0.0).for_each(|part| part.swap(2, 3));
     parts
 }

@@ -11,27 +11,27 @@ const TOLERANCE: f64 = 1e-7;
 impl Mesh {
     /// Merges each point into an earlier one within the tolerance, and drops the cells that this flattens.
     pub fn weld(&mut self) {
-        if self.join_twins(&mut []) > 0 {
-            self.keep_sound_cells();
+        if self.merge_duplicates(&mut []) > 0 {
+            self.drop_degenerate_cells();
             self.keep_used_points();
         }
     }
 
     /// Makes the cells, and `others` that are not cells yet, use the first point in each place. Counts the rest.
-    pub(super) fn join_twins(&mut self, others: &mut [Vec<u32>]) -> usize {
+    pub(super) fn merge_duplicates(&mut self, others: &mut [Vec<u32>]) -> usize {
         let mut is_used = vec![false; self.points.len()];
         self.corners.iter().chain(others.iter().flatten()).for_each(|&point| is_used[point as usize] = true);
-        let merged = first_twins(&self.points, &is_used);
-        let count = (0..).zip(&merged).filter(|&(index, &twin)| index != twin).count();
+        let merged = first_duplicates(&self.points, &is_used);
+        let count = (0..).zip(&merged).filter(|&(index, &duplicate)| index != duplicate).count();
         self.note("Vertices welded to another in the same place", count);
         self.corners.iter_mut().chain(others.iter_mut().flatten()).for_each(|point| *point = merged[*point as usize]);
-        self.follow(|point| Some(merged[point as usize]));
+        self.renumber(|point| Some(merged[point as usize]));
         count
     }
 }
 
 /// For each point in use, the first within the tolerance of it.
-pub fn first_twins(points: &[DVec3], is_used: &[bool]) -> Vec<u32> {
+pub fn first_duplicates(points: &[DVec3], is_used: &[bool]) -> Vec<u32> {
     let used = || (0..points.len() as u32).filter(|&index| is_used[index as usize]);
     let bounds = Bounds::of(used().map(|index| points[index as usize]));
     let tolerance = TOLERANCE * bounds.diagonal();
@@ -46,7 +46,7 @@ pub fn first_twins(points: &[DVec3], is_used: &[bool]) -> Vec<u32> {
             (low.x..=high.x).flat_map(|x| (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| [x, y, z])));
         let earlier = cells.filter_map(|cell| grid.get(&cell)).flatten().copied();
         match earlier.filter(|&other| points[other as usize].distance(point) <= tolerance).min() {
-            Some(twin) => merged[index as usize] = twin,
+            Some(duplicate) => merged[index as usize] = duplicate,
             None => grid.entry(cell(point).to_array()).or_default().push(index),
         }
     }

@@ -1,17 +1,16 @@
 //! The shape of tetrahedra, and how they meet.
 
+use crate::mesh::facets::{FacetUses, TETRAHEDRON_FACES, facet_key};
 use crate::mesh::topology::Partition;
 use crate::mesh::{Mesh, signed_volume};
 use glam::DVec3;
 use rayon::prelude::*;
 
-/// The face opposite each corner, wound outwards.
-const FACES: [[usize; 3]; 4] = [[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]];
-
 /// The least sine of a dihedral angle, so that flat and sharp angles are both bad. It is negative when inside out.
 pub fn quality(corners: [DVec3; 4]) -> f64 {
     // sin = 6 V l / (2 A 2 A'), for the edge of length l between faces of areas A and A'.
-    let areas = FACES.map(|[a, b, c]| (corners[b] - corners[a]).cross(corners[c] - corners[a]).length_squared());
+    let areas =
+        TETRAHEDRON_FACES.map(|[a, b, c]| (corners[b] - corners[a]).cross(corners[c] - corners[a]).length_squared());
     let edges = [[0, 1, 2, 3], [0, 2, 1, 3], [0, 3, 1, 2], [1, 2, 0, 3], [1, 3, 0, 2], [2, 3, 0, 1]];
     let ratios = edges.map(|[a, b, c, d]| corners[a].distance_squared(corners[b]) / areas[c] / areas[d]);
     6.0 * signed_volume(corners) * ratios.into_iter().fold(f64::INFINITY, f64::min).sqrt()
@@ -22,17 +21,15 @@ pub struct Neighbours(pub Vec<[Option<u32>; 4]>);
 
 impl Neighbours {
     /// Finds them, and gives tetrahedra that meet only at a node or along an edge each their own nodes there.
-    pub fn part_at_hinges(solid: &mut Mesh) -> Self {
+    pub fn split_at_hinges(solid: &mut Mesh) -> Self {
+        // A slot is a corner of a tetrahedron, and so also the face opposite it.
         let face = |slot: usize| {
-            let mut key = FACES[slot % 4].map(|corner| solid.corners[slot / 4 * 4 + corner]);
-            key.sort_unstable();
-            (key, slot)
+            (facet_key::<3>(&TETRAHEDRON_FACES[slot % 4].map(|corner| solid.corners[slot / 4 * 4 + corner])), slot)
         };
-        let mut faces: Vec<([u32; 3], usize)> = (0..solid.corners.len()).into_par_iter().map(face).collect();
-        faces.par_sort_unstable();
+        let faces = FacetUses::new((0..solid.corners.len()).into_par_iter().map(face).collect());
         let mut neighbours = vec![[None; 4]; solid.cell_count()];
         let mut fans = Partition::new(solid.corners.len());
-        for pair in faces.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+        for pair in faces.by_facet().flat_map(|uses| uses.windows(2)) {
             let (a, b) = (pair[0].1, pair[1].1);
             (neighbours[a / 4][a % 4], neighbours[b / 4][b % 4]) = (Some(b as u32 / 4), Some(a as u32 / 4));
             for node in pair[0].0 {
@@ -57,7 +54,7 @@ impl Neighbours {
     /// Each face that has no neighbour, with its tetrahedron.
     pub fn boundary<'a>(&'a self, solid: &'a Mesh) -> impl Iterator<Item = (u32, [u32; 3])> {
         let open = (0..solid.corners.len()).filter(|slot| self.0[slot / 4][slot % 4].is_none());
-        open.map(|slot| (slot as u32 / 4, FACES[slot % 4].map(|corner| solid.cell(slot / 4)[corner])))
+        open.map(|slot| (slot as u32 / 4, TETRAHEDRON_FACES[slot % 4].map(|corner| solid.cell(slot / 4)[corner])))
     }
 
     /// Whether each node is on the boundary.

@@ -26,8 +26,8 @@ pub const FILL_BUDGETS: RangeInclusive<usize> = 24..=5_000_000;
 const COUNT_TOLERANCE: f64 = 0.07;
 const MAX_TRIES: usize = 4;
 /// The most by which one try's expected count differs from the last one's.
-const MAX_LEAP: f64 = 16.0;
-/// Beyond this share, the search starts again with cells that need not fit the surface's box.
+const MAX_COUNT_RATIO: f64 = 16.0;
+/// If the count is off by more than this share, the search starts again with cells that need not fit the surface's box.
 const FITTED_TOLERANCE: f64 = 0.17;
 
 /// A surface's inside, as tetrahedra.
@@ -61,7 +61,7 @@ pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, String> {
     mesh.groups = surface.groups.keys().map(|name| (name.clone(), Vec::new())).collect();
     let mut embeddings = vec![InTetrahedron::default(); surface.points.len()];
     for (part, Stuffing { mesh: mut solid, .. }) in parts.iter().zip(stuffings) {
-        let neighbours = Neighbours::part_at_hinges(&mut solid);
+        let neighbours = Neighbours::split_at_hinges(&mut solid);
         polish::polish(&mut solid, &neighbours, &part.tree);
         let first = mesh.points.len() as u32;
         let places =
@@ -100,7 +100,7 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
     };
     let mut best = (f64::INFINITY, Vec::new());
     // Cells that fit the box keep its edges sharp but give only certain counts, so they may miss by more.
-    for (fits_box, handicap) in [(true, 0.0), (false, FITTED_TOLERANCE - COUNT_TOLERANCE)] {
+    for (fits_box, penalty) in [(true, 0.0), (false, FITTED_TOLERANCE - COUNT_TOLERANCE)] {
         let (mut aim, mut too_few, mut too_many) = (budget as f64, 0.0, f64::INFINITY);
         let mut last: Option<(f64, f64)> = None;
         for _ in 0..MAX_TRIES {
@@ -108,13 +108,17 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
                 parts.par_iter().map(|part| Stuffing::of(part, spacing_for(aim), fits_box)).collect();
             let ratio =
                 stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum::<usize>() as f64 / budget as f64;
-            if ratio.ln().abs() + handicap < best.0 {
-                best = (ratio.ln().abs() + handicap, stuffings);
+            if ratio.ln().abs() + penalty < best.0 {
+                best = (ratio.ln().abs() + penalty, stuffings);
             }
             if ratio.ln().abs() < COUNT_TOLERANCE {
                 return best.1;
             }
-            *(if ratio < 1.0 { &mut too_few } else { &mut too_many }) = aim;
+            if ratio < 1.0 {
+                too_few = aim;
+            } else {
+                too_many = aim;
+            }
             // The count of a wire grows more slowly than is expected, by this power.
             let power =
                 last.replace((aim, ratio)).map_or(1.0, |last| (ratio / last.1).log(aim / last.0).clamp(0.3, 1.0));
@@ -123,7 +127,7 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
             aim = if bracket.is_normal() {
                 bracket.sqrt()
             } else {
-                aim / ratio.powf(1.0 / power).clamp(1.0 / MAX_LEAP, MAX_LEAP)
+                aim / ratio.powf(1.0 / power).clamp(1.0 / MAX_COUNT_RATIO, MAX_COUNT_RATIO)
             };
         }
         if best.0 < FITTED_TOLERANCE {

@@ -14,7 +14,8 @@ use std::collections::HashMap;
 
 /// A node moves onto a cut that is within this share of a short edge or of a long one. These are the paper's values
 /// for the best least dihedral angle.
-const SNAP: [f64; 2] = [0.41189, 0.24999];
+const SHORT_EDGE_SNAP: f64 = 0.41189;
+const LONG_EDGE_SNAP: f64 = 0.24999;
 /// Cells are stretched by at most this share so that they fit the surface's box, whose walls then come out flat.
 const MAX_STRETCH: f64 = 0.1;
 /// The most nodes of one lattice. A larger spacing is taken to stay below it.
@@ -82,11 +83,21 @@ fn lay_lattice(bounds: Bounds, mut spacing: f64, fits_box: bool) -> Lattice {
     Lattice::over(Bounds { low: bounds.low - clearance - overhang / 2.0, high: bounds.high }, spacing)
 }
 
+/// A possible move of a node onto the cut of one of its edges.
+struct Snap {
+    node: u32,
+    /// The other end of the edge.
+    other: u32,
+    is_inner: bool,
+    distance: f64,
+    place: DVec3,
+}
+
 /// Where the surface cuts the lattice's edges, after the nodes that were too near a cut have moved onto it.
 struct Cutting<'a> {
     lattice: &'a Lattice,
     sides: Vec<Side>,
-    /// Of cuts and of moved nodes.
+    /// The positions of cuts and of moved nodes.
     places: HashMap<Corner, DVec3, FixedState>,
 }
 
@@ -110,11 +121,13 @@ impl<'a> Cutting<'a> {
             cutting.places.insert(Corner::cut(inner, outer), place);
             for (is_inner, node, other, way) in [(false, outer, inner, 1.0 - share), (true, inner, outer, share)] {
                 let distance = place.distance(lattice.position(node));
-                moves.extend((way < SNAP[usize::from(is_long)]).then_some((is_inner, distance, node, other, place)));
+                if way < if is_long { LONG_EDGE_SNAP } else { SHORT_EDGE_SNAP } {
+                    moves.push(Snap { node, other, is_inner, distance, place });
+                }
             }
         }
-        moves.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        for (_, _, node, other, place) in moves {
+        moves.sort_by(|a, b| a.is_inner.cmp(&b.is_inner).then(a.distance.total_cmp(&b.distance)));
+        for Snap { node, other, place, .. } in moves {
             if cutting.sides[node as usize] != Side::On && cutting.sides[other as usize] != Side::On {
                 cutting.sides[node as usize] = Side::On;
                 cutting.places.insert(Corner::Node(node), place);
@@ -194,7 +207,7 @@ impl<'a> Cutting<'a> {
 fn cut_share(tree: &Bvh, [inner, outer]: [DVec3; 2], is_pinned: bool) -> f64 {
     let crossed = tree.crossings(inner, outer).last().map(|crossing| crossing.share);
     if is_pinned {
-        return crossed.unwrap_or_default().max(SNAP[0]);
+        return crossed.unwrap_or_default().max(SHORT_EDGE_SNAP);
     }
     // Over a hole there is no triangle to meet, and the winding number passes one half instead.
     let halve = |share: f64, round: i32| {

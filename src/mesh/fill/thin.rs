@@ -108,17 +108,17 @@ impl<'a> Shell<'a> {
         // A way of at most two edges into the solid, with its end repeated. A node with none must be pinned itself.
         let way_in = |node: u32| {
             let step_in = |from: u32| self.lattice.neighbours(from).into_iter().rev().find(|&to| is_in(to));
-            let stones = self.lattice.neighbours(node).into_iter().rev().filter(|&stone| self.may_pin(stone));
-            let mut ways = once(node).chain(stones).filter_map(|stone| Some([node, stone, step_in(stone)?]));
+            let vias = self.lattice.neighbours(node).into_iter().rev().filter(|&via| self.may_pin(via));
+            let mut ways = once(node).chain(vias).filter_map(|via| Some([node, via, step_in(via)?]));
             if is_in(node) { [node; 3] } else { ways.next().unwrap_or([node; 3]) }
         };
-        // A ring that is cut once is still one body, so pinned nodes must be joined on the spot, through one node.
+        // A ring that is cut once is still one body, so pinned nodes must also be joined locally, through one node.
         let is_gap = |ends: [u32; 2]| {
             let [first, second] = ends.map(|end| self.lattice.neighbours(end));
-            let is_stone = |stone: &u32| is_in(*stone) && (*stone == ends[1] || second.contains(stone));
+            let is_via = |via: &u32| is_in(*via) && (*via == ends[1] || second.contains(via));
             ends.iter().all(|&end| sides[end as usize] == Side::Pinned)
                 && ends[0] != ends[1]
-                && !first.iter().any(is_stone)
+                && !first.iter().any(is_via)
         };
         let mut pins = Vec::new();
         for ways in self.links.par_iter().map(|link| link.map(way_in)).collect::<Vec<_>>() {

@@ -1,6 +1,6 @@
 //! What a mesh file holds, after the clean-up.
 
-use super::formats::read_with_census;
+use super::formats::read_with_counts;
 use crate::mesh::CellKind;
 use serde::Serialize;
 use std::path::Path;
@@ -37,18 +37,18 @@ pub struct Facts {
 
 /// Reads a mesh file and sums it up.
 pub fn describe(path: &Path) -> Result<Facts, String> {
-    let (mesh, census) = read_with_census(path)?;
+    let (mesh, counts) = read_with_counts(path)?;
     let (kind, elements) = match mesh.kind {
         CellKind::Triangle if mesh.is_planar() => (Kind::Triangles2d, mesh.cell_count()),
         CellKind::Triangle => (Kind::Surface, mesh.cell_count()),
-        _ if 2 * census.hexahedra >= census.solids => (Kind::Hexes, census.solids),
-        _ => (Kind::Tets, census.solids),
+        _ if 2 * counts.hexahedra >= counts.solids => (Kind::Hexes, counts.solids),
+        _ => (Kind::Tets, counts.solids),
     };
     let (volume, bounds) = (mesh.volume(), mesh.bounds());
     Ok(Facts {
         kind,
         elements,
-        vertices: mesh.points.len().saturating_sub(census.added_points),
+        vertices: mesh.points.len().saturating_sub(counts.added_points),
         pieces: mesh.piece_count(),
         volume,
         bounds: [bounds.low.to_array(), bounds.high.to_array()],

@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use super::{abaqus, gmsh, medit, obj, off, ply, stl, tetgen, vega, vtk};
-use crate::mesh::clean::Census;
+use crate::mesh::clean::SourceCounts;
 use crate::mesh::{Mesh, RawMesh};
 use std::path::{Path, PathBuf};
 
@@ -41,7 +41,7 @@ pub fn is_mesh(path: &Path) -> bool {
 
 /// Reads and cleans a mesh of triangles or tetrahedra. An error names the file, the place and the cause.
 pub fn read(path: &Path) -> Result<Mesh, String> {
-    read_with_census(path).map(|(mesh, _)| mesh)
+    read_with_counts(path).map(|(mesh, _)| mesh)
 }
 
 /// The files that a mesh is read from: this one, then its partner or its includes, as far as any error.
@@ -51,13 +51,13 @@ pub fn files(path: &Path) -> Vec<PathBuf> {
     source.files.into_inner()
 }
 
-pub(super) fn read_with_census(path: &Path) -> Result<(Mesh, Census), String> {
+pub(super) fn read_with_counts(path: &Path) -> Result<(Mesh, SourceCounts), String> {
     let load = || {
         let formats = || extensions().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(", ");
         let reader = reader(path).ok_or_else(|| format!("unknown kind of mesh file; Pliant reads {}", formats()))?;
         let source = Source::new(path);
         let raw = reader(&source.load(path)?, &source)?;
-        raw.clean_with_census()
+        raw.clean_with_counts()
     };
     load().map_err(|cause: String| format!("{}: {cause}", path.display()))
 }

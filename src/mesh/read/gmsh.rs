@@ -3,7 +3,7 @@
 use super::input::{Input, Number, name, quoted};
 use super::source::Source;
 use super::tags::{Tags, group_name};
-use crate::mesh::{Element, RawMesh, member};
+use crate::mesh::{Element, RawMesh, group_entry};
 use std::collections::{BTreeMap, HashMap};
 
 const REAL: Number = Number::Real(8);
@@ -202,9 +202,9 @@ impl File<'_> {
             let [dimension, entity, kind, count] = self.block()?;
             let layout = layout(kind)?;
             let groups = self.entity_groups.get(&(dimension, entity)).cloned().unwrap_or_default();
-            source.unfold(groups.len(), size_of::<i64>())?;
+            source.reserve(groups.len(), size_of::<i64>())?;
             for _ in 0..count {
-                source.unfold(groups.len(), size_of::<u32>() * layout.0.corners())?;
+                source.reserve(groups.len(), size_of::<u32>() * layout.0.corners())?;
                 self.size()?;
                 self.element(layout, &groups)?;
             }
@@ -220,7 +220,7 @@ impl File<'_> {
         }
         for &group in groups.iter().filter(|&&group| group != 0) {
             let members = self.physical.entry((element.dimension().into(), group.saturating_abs())).or_default();
-            members.extend(member(&self.element[..element.corners()]));
+            members.extend(group_entry(&self.element[..element.corners()]));
         }
         self.mesh.add(element, &self.element)
     }

@@ -3,7 +3,7 @@
 use super::input::{Input, Number, coordinate, quoted};
 use super::source::Source;
 use super::tags::group_name;
-use crate::mesh::{Element, RawMesh, member};
+use crate::mesh::{Element, RawMesh, group_entry};
 use glam::DVec3;
 use std::collections::BTreeMap;
 
@@ -51,7 +51,7 @@ fn sections(input: &mut Input, mesh: &mut RawMesh, references: &mut References) 
     let mut refer = |input: &mut Input, dimension: u8, points: &[u32]| {
         let reference = input.number(Number::Signed(4))? as i64;
         if reference != 0 {
-            references.entry((dimension, reference)).or_default().extend(member(points));
+            references.entry((dimension, reference)).or_default().extend(group_entry(points));
         }
         Ok::<_, String>(())
     };

@@ -2,7 +2,7 @@
 
 use super::input::{coordinate, quoted};
 use super::source::Source;
-use crate::mesh::{RawMesh, member};
+use crate::mesh::{RawMesh, group_entry};
 use glam::DVec3;
 
 pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
@@ -48,8 +48,8 @@ impl File {
                     return Err("a face needs at least three vertices".into());
                 }
                 for name in self.object.iter().chain(&self.groups) {
-                    source.unfold(1, size_of_val(&face[..]) + name.len())?;
-                    self.mesh.groups.entry(name.clone()).or_default().extend(member(&face));
+                    source.reserve(1, size_of_val(&face[..]) + name.len())?;
+                    self.mesh.groups.entry(name.clone()).or_default().extend(group_entry(&face));
                 }
                 self.mesh.faces.push(face);
             }

@@ -1,4 +1,4 @@
-//! A file that is being read, the other files that it names, and the memory that all of them may unfold into.
+//! A file that is being read, the other files that it names, and the memory that all of them may expand into.
 
 use super::input::Input;
 use std::cell::{Cell, RefCell};
@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 /// The largest file that is read.
 pub const MAX_BYTES: u64 = 1 << 30;
-/// Compression, ranges, nested sets and copies may unfold into this many times the size of the files.
+/// Compression, ranges, nested sets and copies may expand into this many times the size of the files.
 const MAX_GROWTH: usize = 256;
-/// What even the smallest file may unfold into, and what not even the largest may pass, in bytes.
-const UNFOLDED: [usize; 2] = [16 << 20, 2 << 30];
+/// The limit is at least the first of these and at most the second, in bytes.
+const MIN_EXPANDED_BYTES: usize = 16 << 20;
+const MAX_EXPANDED_BYTES: usize = 2 << 30;
 const MAX_INCLUDE_DEPTH: usize = 8;
 const MAX_FILES: usize = 256;
 
@@ -18,12 +19,12 @@ pub struct Source<'a> {
     /// Each file that was asked for.
     pub files: RefCell<Vec<PathBuf>>,
     loaded: Cell<usize>,
-    unfolded: Cell<usize>,
+    reserved: Cell<usize>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: &'a Path) -> Self {
-        Self { path, files: RefCell::default(), loaded: Cell::new(0), unfolded: Cell::new(0) }
+        Self { path, files: RefCell::default(), loaded: Cell::new(0), reserved: Cell::new(0) }
     }
 
     /// The bytes of a file. Text that has a byte-order mark comes as UTF-8 without one.
@@ -44,11 +45,11 @@ impl<'a> Source<'a> {
         if bytes.trim_ascii().is_empty() { Err("the file is empty".into()) } else { Ok(bytes) }
     }
 
-    /// Asks for room for `count` things of `bytes` each, which the file only implies.
-    pub fn unfold(&self, count: usize, bytes: usize) -> Result<(), String> {
-        let limit = self.loaded.get().saturating_mul(MAX_GROWTH).clamp(UNFOLDED[0], UNFOLDED[1]);
-        self.unfolded.set(self.unfolded.get().saturating_add(count.saturating_mul(bytes)));
-        if self.unfolded.get() > limit {
+    /// Counts `count` things of `bytes` each, which the file only implies, against the limit on memory.
+    pub fn reserve(&self, count: usize, bytes: usize) -> Result<(), String> {
+        let limit = self.loaded.get().saturating_mul(MAX_GROWTH).clamp(MIN_EXPANDED_BYTES, MAX_EXPANDED_BYTES);
+        self.reserved.set(self.reserved.get().saturating_add(count.saturating_mul(bytes)));
+        if self.reserved.get() > limit {
             return Err(format!("the contents unfold into more than {} MB, the limit for its size", limit >> 20));
         }
         Ok(())

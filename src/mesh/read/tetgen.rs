@@ -3,7 +3,7 @@
 use super::input::{Input, coordinate, count, integer, point, words};
 use super::source::Source;
 use super::tags::Tags;
-use crate::mesh::{Element, RawMesh, member};
+use crate::mesh::{Element, RawMesh, group_entry};
 
 pub fn read_from_nodes(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     let mut file = Input::with_comments(bytes).placed(nodes)?;
@@ -85,7 +85,7 @@ impl File {
     fn mark(&mut self, prefix: &str, word: Option<&&[u8]>, points: &[u32]) -> Result<(), String> {
         let number = word.map_or(Ok(0.0), |word| coordinate(word))?;
         if number != 0.0 && number.fract() == 0.0 {
-            self.mesh.groups.entry(format!("{prefix}-{}", number as i64)).or_default().extend(member(points));
+            self.mesh.groups.entry(format!("{prefix}-{}", number as i64)).or_default().extend(group_entry(points));
         }
         Ok(())
     }

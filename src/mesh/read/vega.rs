@@ -3,7 +3,7 @@
 use super::input::{CUT_SHORT, count, integer, name, point, quoted};
 use super::source::{Included, Source};
 use super::tags::Tags;
-use crate::mesh::{Element, RawMesh, member};
+use crate::mesh::{Element, RawMesh, group_entry};
 
 pub fn read(bytes: &[u8], source: &Source) -> Result<RawMesh, String> {
     let mut file = File::default();
@@ -90,7 +90,7 @@ impl File {
                     // Sets count from 1, unless the whole file counts from 0.
                     let index = count(word)?.wrapping_sub(usize::from(self.nodes.find(0).is_none()));
                     let missing = || format!("a set has element {}, which is not listed", quoted(word));
-                    members.extend(member(self.elements.get(index).ok_or_else(missing)?));
+                    members.extend(group_entry(self.elements.get(index).ok_or_else(missing)?));
                 }
             }
         }

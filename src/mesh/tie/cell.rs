@@ -1,6 +1,7 @@
 //! The triangles or tetrahedra next to a tie.
 
-use crate::mesh::signed_volume;
+use crate::mesh::facets::{FacetUses, facet_key};
+use crate::mesh::{CellKind, signed_volume};
 use glam::DVec3;
 
 #[derive(Clone)]
@@ -13,10 +14,7 @@ pub struct Cell {
 impl Cell {
     /// Its faces, or its edges, wound outwards. Each is opposite the corner of its index.
     pub fn facets(&self) -> impl Iterator<Item = Vec<u32>> {
-        let facets: &[&[usize]] = match self.corners.len() {
-            3 => &[&[1, 2], &[2, 0], &[0, 1]],
-            _ => &[&[1, 2, 3], &[0, 3, 2], &[0, 1, 3], &[0, 2, 1]],
-        };
+        let facets = if self.corners.len() == 3 { CellKind::Triangle } else { CellKind::Tetrahedron }.facets();
         facets.iter().map(|facet| facet.iter().map(|&corner| self.corners[corner]).collect())
     }
 }
@@ -32,12 +30,10 @@ pub fn sorted(corners: &[u32]) -> Vec<u32> {
 pub fn borders<'a>(cells: impl IntoIterator<Item = &'a Cell>, class: impl Fn(u32) -> u32) -> Vec<(Vec<u32>, u32)> {
     let keyed = |cell: &'a Cell| {
         let class = class(cell.label);
-        cell.facets().map(move |facet| ((sorted(&facet), class), facet, cell.label))
+        cell.facets().map(move |facet| ((facet_key::<3>(&facet), class), (facet, cell.label)))
     };
-    let mut facets: Vec<_> = cells.into_iter().flat_map(keyed).collect();
-    facets.sort_unstable();
-    let single = facets.chunk_by(|a, b| a.0 == b.0).filter(|same| same.len() == 1);
-    single.map(|same| (same[0].1.clone(), same[0].2)).collect()
+    let uses = FacetUses::new(cells.into_iter().flat_map(keyed).collect());
+    uses.boundary().map(|(_, facet)| facet.clone()).collect()
 }
 
 /// The signed volume of a tetrahedron, or area of a triangle seen from +z, with its corners at these places.

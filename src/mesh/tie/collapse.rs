@@ -23,14 +23,14 @@ struct Patch<'a> {
     points: &'a [DVec3],
 }
 
-/// The cells that are left, and the point that each of the file's collapsed into. None if a cell stays inverted.
+/// The cells that are left, and what each collapsed point of the file was merged into. None if a cell stays inverted.
 pub fn simplify(cells: Vec<Cell>, overlay: &Overlay, points: &[DVec3]) -> Option<(Vec<Cell>, HashMap<u32, u32>)> {
     let mut around: HashMap<u32, Vec<usize>> = overlay.parents().map(|(&point, _)| (point, Vec::new())).collect();
     for (index, cell) in cells.iter().enumerate() {
         cell.corners.iter().for_each(|corner| around.get_mut(corner).into_iter().for_each(|list| list.push(index)));
     }
     let mut pending: Vec<u32> = around.keys().copied().collect();
-    let (mut patch, mut heirs) = (Patch { cells, around, overlay, points }, HashMap::new());
+    let (mut patch, mut merged_into) = (Patch { cells, around, overlay, points }, HashMap::new());
     while !pending.is_empty() {
         pending.sort_unstable();
         pending.dedup();
@@ -40,13 +40,13 @@ pub fn simplify(cells: Vec<Cell>, overlay: &Overlay, points: &[DVec3]) -> Option
             let Some(target) = patch.target(point) else { continue };
             pending.extend(patch.neighbours(point).into_iter().filter(|other| patch.around.contains_key(other)));
             patch.collapse(point, target);
-            heirs.extend((point < overlay.first_added).then_some((point, target)));
+            merged_into.extend((point < overlay.first_added).then_some((point, target)));
         }
     }
     let mut cells = patch.cells;
     cells.retain(|cell| !cell.corners.is_empty());
-    let is_sound = |cell: &Cell| quality(&cell.corners, |corner| points[corner as usize]) > 0.0;
-    cells.iter().all(is_sound).then_some((cells, heirs))
+    let is_valid = |cell: &Cell| quality(&cell.corners, |corner| points[corner as usize]) > 0.0;
+    cells.iter().all(is_valid).then_some((cells, merged_into))
 }
 
 impl Patch<'_> {
@@ -95,9 +95,9 @@ impl Patch<'_> {
         };
         let scored = targets.into_iter().map(|target| (swept(target), target));
         let allowed = scored.filter(|&(swept, _)| is_tangled || swept <= SWEPT);
-        let sound = allowed.map(|(swept, target)| (swept.max(SWEPT), self.worst(point, target), target));
-        let sound = sound.filter(|&(_, quality, _)| quality.is_finite() && quality >= worst.clamp(FLAT, GOOD));
-        sound.min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1))).map(|best| best.2)
+        let valid = allowed.map(|(swept, target)| (swept.max(SWEPT), self.worst(point, target), target));
+        let valid = valid.filter(|&(_, quality, _)| quality.is_finite() && quality >= worst.clamp(FLAT, GOOD));
+        valid.min_by(|a, b| a.0.total_cmp(&b.0).then(b.1.total_cmp(&a.1))).map(|best| best.2)
     }
 
     fn collapse(&mut self, point: u32, target: u32) {

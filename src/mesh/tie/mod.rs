@@ -11,7 +11,7 @@ mod refine;
 mod side;
 mod triangulate;
 
-use super::{Mesh, member};
+use super::{Mesh, group_entry};
 use cell::Cell;
 use overlay::Overlay;
 use side::Side;
@@ -135,10 +135,10 @@ impl<'a> Joiner<'a> {
         let refined = refine::refine(&cells, [&master, &slave], &mut overlay, &mut self.mesh.points).ok_or(failure)?;
         self.is_refined |= refined.len() != cells.len();
         self.inherit(&overlay);
-        let (cells, heirs) = collapse::simplify(refined, &overlay, &self.mesh.points).ok_or(failure)?;
-        self.follow(|point| {
+        let (cells, merged_into) = collapse::simplify(refined, &overlay, &self.mesh.points).ok_or(failure)?;
+        self.renumber(|point| {
             let merged = overlay.merged(point);
-            std::iter::successors(Some(merged), |point| heirs.get(point).copied()).last().unwrap_or(merged)
+            std::iter::successors(Some(merged), |point| merged_into.get(point).copied()).last().unwrap_or(merged)
         });
         self.replace(&near, cells);
         Ok(())
@@ -157,11 +157,12 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    fn follow(&mut self, heir: impl Fn(u32) -> u32) {
-        let heirs: Vec<u32> = (0..self.mesh.points.len() as u32).map(heir).collect();
-        self.mesh.follow(|point| Some(heirs[point as usize]));
+    fn renumber(&mut self, new_index: impl Fn(u32) -> u32) {
+        let merged_into: Vec<u32> = (0..self.mesh.points.len() as u32).map(new_index).collect();
+        self.mesh.renumber(|point| Some(merged_into[point as usize]));
         for side in self.sides.iter_mut().flatten().flat_map(BTreeMap::values_mut) {
-            *side = side.iter().map(|&point| heirs[point as usize]).collect::<BTreeSet<_>>().into_iter().collect();
+            *side =
+                side.iter().map(|&point| merged_into[point as usize]).collect::<BTreeSet<_>>().into_iter().collect();
         }
     }
 
@@ -190,7 +191,7 @@ impl<'a> Joiner<'a> {
     fn list_element_groups(&mut self) {
         let mut lists = vec![Vec::new(); self.mesh.element_groups.len()];
         for (cell, &label) in self.mesh.cells().zip(&self.cell_labels) {
-            self.labels[label as usize].groups.iter().for_each(|&group| lists[group].extend(member(cell)));
+            self.labels[label as usize].groups.iter().for_each(|&group| lists[group].extend(group_entry(cell)));
         }
         self.mesh.element_groups.values_mut().zip(lists).for_each(|(group, list)| *group = list);
     }

@@ -118,7 +118,7 @@ impl<'a> Overlay<'a> {
                 continue;
             }
             let (feature, place) = snap(master, foot, width, points);
-            let point = if let [twin] = feature[..] { twin } else { vertex };
+            let point = if let [duplicate] = feature[..] { duplicate } else { vertex };
             if !self.on_slave.contains_key(&point) {
                 points[vertex as usize] = place;
                 self.merges.extend((point != vertex).then_some((vertex, point)));

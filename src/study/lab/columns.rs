@@ -1,6 +1,6 @@
 //! What the heading of a column says that it holds.
 
-/// The first three are along the specimen, and the last two across its section.
+/// The first three measure the deformation, and the last two the load.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Quantity {
     Stretch,
@@ -125,8 +125,8 @@ impl Column {
         Some(Self { index, heading: heading.trim().into(), quantity, is_true, unit: unit_of(quantity) })
     }
 
-    /// What its heading has in brackets, if that is no unit that is known and does not say that it has none.
-    pub fn strange_unit(&self) -> Option<&str> {
+    /// What its heading has in brackets, if that looks like a unit but is not a known one.
+    pub fn unknown_unit(&self) -> Option<&str> {
         let inside = self.heading.rsplit_once(['(', '['])?.1.split([')', ']']).next()?.trim();
         let is_remark = |word: &String| {
             let is_name = NAMES.iter().any(|(_, names)| names.contains(&word.as_str()));

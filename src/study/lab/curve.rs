@@ -56,17 +56,17 @@ impl Curve {
         if text.contains('\0') {
             return Err("this is not a text file; save the sheet as CSV".into());
         }
-        let Table { columns: [along, across], rows, incomplete } = Table::find(text)?;
-        let [per_along, per_across] = [factor(&along, specimen)?, factor(&across, specimen)?];
+        let Table { columns: [deformation, load], rows, incomplete } = Table::find(text)?;
+        let [deformation_factor, load_factor] = [factor(&deformation, specimen)?, factor(&load, specimen)?];
         let mut points = Vec::with_capacity(rows.len());
         for &(line, [x, y]) in &rows {
-            let stretch = match along.quantity {
-                Quantity::Stretch => x * per_along,
-                _ if along.is_true => (x * per_along).exp(),
-                _ => 1.0 + x * per_along,
+            let stretch = match deformation.quantity {
+                Quantity::Stretch => x * deformation_factor,
+                _ if deformation.is_true => (x * deformation_factor).exp(),
+                _ => 1.0 + x * deformation_factor,
             };
             let [least, greatest] = STRETCH_LIMITS;
-            if along.quantity == Quantity::Strain && along.unit.is_none() && x > IMPLAUSIBLE_STRAIN {
+            if deformation.quantity == Quantity::Strain && deformation.unit.is_none() && x > IMPLAUSIBLE_STRAIN {
                 return Err(format!(
                     "line {line}: a strain of {x} is too large; if it is in percent, head it `Strain (%)`"
                 ));
@@ -75,16 +75,16 @@ impl Curve {
                 return Err(format!(
                     "line {line}: {x} is a stretch of {stretch}, outside {least} to {greatest}; {cure}"
                 ));
-            } else if (y * per_across).abs() > 1e30 {
+            } else if (y * load_factor).abs() > 1e30 {
                 return Err(format!("line {line}: {y:e} is too large for a stress"));
             }
-            points.push([stretch, y * per_across]);
+            points.push([stretch, y * load_factor]);
         }
-        let mut notes = vec![match along.heading.is_empty() {
+        let mut notes = vec![match deformation.heading.is_empty() {
             true => "The file has no headings, so its columns were taken as stretch and stress.".into(),
-            false => format!("Read from the columns “{}” and “{}”.", along.heading, across.heading),
+            false => format!("Read from the columns “{}” and “{}”.", deformation.heading, load.heading),
         }];
-        if across.unit.is_none() {
+        if load.unit.is_none() {
             notes.push("The stress has no unit, so it was taken to be in Pa.".into());
         }
         if incomplete > 0 {
@@ -94,13 +94,13 @@ impl Curve {
             notes.push(format!("The specimen breaks after line {}, so the rest was left out.", rows[peak].0));
             points.truncate(peak + 1);
         }
-        let slack = points.iter().min_by(|a, b| a[1].abs().total_cmp(&b[1].abs()));
-        if along.heading.is_empty() && slack.is_some_and(|point| (point[0] - 1.0).abs() > 0.25) {
+        let unloaded = points.iter().min_by(|a, b| a[1].abs().total_cmp(&b[1].abs()));
+        if deformation.heading.is_empty() && unloaded.is_some_and(|point| (point[0] - 1.0).abs() > 0.25) {
             return Err("the first column is not 1 where the stress is least, so it is no stretch; add a row of \
                         headings, such as `Strain (%)` and `Stress (MPa)`"
                 .into());
         }
-        Self::sorted(points, if across.is_true { Stress::True } else { Stress::Nominal }, notes)
+        Self::sorted(points, if load.is_true { Stress::True } else { Stress::Nominal }, notes)
     }
 
     fn sorted(mut points: Vec<[f64; 2]>, stress: Stress, notes: Vec<String>) -> Result<Self, String> {
@@ -119,7 +119,7 @@ impl Curve {
 /// What a column's numbers are multiplied by, to give a stretch, a strain or pascals.
 fn factor(column: &Column, specimen: Specimen) -> Result<f64, String> {
     let heading = &column.heading;
-    if let Some(unit) = column.strange_unit() {
+    if let Some(unit) = column.unknown_unit() {
         return Err(format!("the unit `{unit}` of `{heading}` is not known; use %, mm, N, Pa, kPa, MPa, N/mm² or psi"));
     }
     let (size, needs) = match column.quantity {
@@ -131,7 +131,7 @@ fn factor(column: &Column, specimen: Specimen) -> Result<f64, String> {
     Ok(unit / size.ok_or_else(|| format!("`{heading}` is {needs}"))?)
 }
 
-/// The peak of a tension test whose stress ends far below it although the grips never come back.
+/// The index of the peak, if the specimen breaks there: the stress ends below half the peak, with no unloading.
 fn rupture(points: &[[f64; 2]]) -> Option<usize> {
     let (peak, &[stretch, stress]) = points.iter().enumerate().max_by(|a, b| a.1[1].total_cmp(&b.1[1]))?;
     let goes_on = points[peak..].iter().all(|point| point[0] - 1.0 > 0.9 * (stretch - 1.0));

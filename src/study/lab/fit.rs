@@ -55,7 +55,7 @@ pub struct MaterialFit {
     pub points: usize,
 }
 
-/// The constants that a curve can tell: those that act when the volume is kept.
+/// The constants that a curve can identify: those that affect the energy of an isochoric deformation.
 /// `mu` stands for the whole pair, which keeps its Poisson's ratio.
 pub fn unknowns(spec: &MaterialSpec) -> Vec<String> {
     let Some(formula) = spec.formula().ok().filter(|_| spec.model == Model::Custom) else {
@@ -65,8 +65,8 @@ pub fn unknowns(spec: &MaterialSpec) -> Vec<String> {
     let mut names: Vec<String> = names.collect();
     names.sort_by_key(|name| name != "mu");
     // A term whose factor is zero so far would hide the constants in it.
-    let awake = |name: &String| Some(value_of(spec, name)).filter(|&value| value != 0.0).unwrap_or(0.1);
-    let spec = with_values(spec, &names, &names.iter().map(awake).collect::<Vec<_>>());
+    let nonzero = |name: &String| Some(value_of(spec, name)).filter(|&value| value != 0.0).unwrap_or(0.1);
+    let spec = with_values(spec, &names, &names.iter().map(nonzero).collect::<Vec<_>>());
     let acts = |name: &String| {
         let nudged = with_values(&spec, std::slice::from_ref(name), &[1.01 * value_of(&spec, name)]);
         let (Ok(old), Ok(new)) = (spec.try_material(), nudged.try_material()) else { return true };
@@ -96,7 +96,8 @@ fn with_values(spec: &MaterialSpec, names: &[String], values: &[f64]) -> Materia
     new
 }
 
-/// About `count` points: the means of equally many neighbours, each with the square root of their share.
+/// About `count` points, each the mean of equally many neighbours: stretch, stress, and the square root of the share of
+/// the curve that it stands for.
 fn averaged(points: &[[f64; 2]], count: usize) -> Vec<[f64; 3]> {
     let mean = |some: &[[f64; 2]]| {
         let of = |axis: usize| some.iter().map(|point| point[axis]).sum::<f64>() / some.len() as f64;
@@ -107,12 +108,12 @@ fn averaged(points: &[[f64; 2]], count: usize) -> Vec<[f64; 3]> {
     [first].into_iter().chain(inner.chunks(points.len().div_ceil(count))).chain([last]).map(mean).collect()
 }
 
-/// Their norm is the RMS difference.
-fn differences(material: &Material, curve: &Curve, points: &[[f64; 3]]) -> Option<DVector<f64>> {
+/// The weighted residuals of the stress. Their norm is the RMS difference.
+fn residuals_at(material: &Material, curve: &Curve, points: &[[f64; 3]]) -> Option<DVector<f64>> {
     let stretches: Vec<f64> = points.iter().map(|point| curve.argument(point[0])).collect();
     let stresses = curve.test.stresses(material, curve.stress, &stretches);
     let weighted = points.iter().zip(stresses).map(|([_, measured, weight], stress)| (stress - measured) * weight);
-    Some(DVector::from_iterator(points.len(), weighted)).filter(|differences| differences.norm().is_finite())
+    Some(DVector::from_iterator(points.len(), weighted)).filter(|residuals| residuals.norm().is_finite())
 }
 
 /// The unknowns as the search sees them: the logarithm of the shear modulus, and the others over their first sizes.
@@ -133,12 +134,13 @@ impl Search<'_> {
     }
 
     /// Only a material that is stable at rest, and that a scene can hold, is a candidate.
-    fn differences(&self, at: &DVector<f64>, points: &[[f64; 3]]) -> Option<DVector<f64>> {
+    fn residuals_at(&self, at: &DVector<f64>, points: &[[f64; 3]]) -> Option<DVector<f64>> {
         let values = self.values(at);
-        let is_held = values.iter().all(|value| *value == 0.0 || (1e-29..1e29).contains(&value.abs()));
+        let is_in_range = values.iter().all(|value| *value == 0.0 || (1e-29..1e29).contains(&value.abs()));
         let material = with_values(self.spec, &self.names, &values).try_material().ok()?;
         let is_stable = material.typed().is_none_or(|typed| typed.rest.is_stable());
-        (is_held && is_stable && !self.observer.wants_stop()).then(|| differences(&material, self.curve, points))?
+        (is_in_range && is_stable && !self.observer.wants_stop())
+            .then(|| residuals_at(&material, self.curve, points))?
     }
 
     /// The material's own values for seed 0, and ever further from them for the others.
@@ -153,19 +155,19 @@ impl Search<'_> {
         // Where the stress is proportional to the shear modulus, this is its best value.
         if self.names[0] == "mu" {
             let measured = DVector::from_iterator(points.len(), points.iter().map(|point| point[1] * point[2]));
-            let model = self.differences(&at, points)? + &measured;
+            let model = self.residuals_at(&at, points)? + &measured;
             at[0] = Some((measured.dot(&model) / model.norm_squared()).ln()).filter(|log| log.is_finite())?;
         }
         Some(at)
     }
 
     fn estimates(&self, at: &DVector<f64>, points: &[[f64; 3]], error: f64) -> Vec<Estimate> {
-        let residuals = |at: &DVector<f64>| self.differences(at, points);
+        let residuals = |at: &DVector<f64>| self.residuals_at(at, points);
         let slopes = residuals(at).map(|here| jacobian(&residuals, at, &here));
-        let freedom = self.curve.points.len() - self.names.len();
-        // The error of one unknown follows from the part of its effect that the others cannot make.
+        let degrees_of_freedom = self.curve.points.len() - self.names.len();
+        // An unknown's standard error follows from the part of its Jacobian column that is orthogonal to the others.
         let spread = |unknown: usize| {
-            let slopes = slopes.as_ref().filter(|_| freedom > 0)?;
+            let slopes = slopes.as_ref().filter(|_| degrees_of_freedom > 0)?;
             let own = slopes.column(unknown).into_owned();
             let mut others = slopes.clone();
             others.column_mut(unknown).fill(0.0);
@@ -174,7 +176,7 @@ impl Search<'_> {
             }
             let mix = others.clone().svd(true, true).solve(&own, 1e-7).ok()?;
             let alone = (&own - others * mix).norm();
-            (alone > 1e-5 * own.norm()).then(|| error / (freedom as f64).sqrt() / alone)
+            (alone > 1e-5 * own.norm()).then(|| error / (degrees_of_freedom as f64).sqrt() / alone)
         };
         let estimate = |(unknown, (name, value)): (usize, (&String, f64))| {
             let unit = if name == "mu" { value } else { self.unit(name) };
@@ -212,7 +214,7 @@ pub fn fit_material(
     }
     let search = Search { spec, names, curve, observer };
     let [few, many, all] = [SEARCH_POINTS, FINISH_POINTS, usize::MAX].map(|count| averaged(&curve.points, count));
-    let descend = |start, iterations| minimise(&|at| search.differences(at, &few), start, iterations);
+    let descend = |start, iterations| minimise(&|at| search.residuals_at(at, &few), start, iterations);
     let starts = if search.names == ["mu"] { 1 } else { STARTS };
     let mut found: Vec<_> =
         (0..starts).into_par_iter().filter_map(|seed| descend(search.start(seed, &few)?, 15)).collect();
@@ -220,15 +222,15 @@ pub fn fit_material(
         others.sort_by(|a, b| a.1.total_cmp(&b.1));
     }
     found = found.into_par_iter().take(FINALISTS).filter_map(|(start, _)| descend(start, 80)).collect();
-    // Of minima that are as good, the one reached from the material's own values is meant.
+    // Among equally good minima, the one reached from the material's own values is preferred.
     let least = found.iter().map(|(_, squares)| *squares).fold(f64::INFINITY, f64::min);
     let negligible = 1e-16 * few.iter().map(|point| (point[1] * point[2]).powi(2)).sum::<f64>();
     let rank = |squares: f64| squares.max(1.02 * least + negligible);
     found.sort_by(|a, b| rank(a.1).total_cmp(&rank(b.1)));
 
-    let error_of = |spec: &MaterialSpec| Some(differences(&spec.try_material().ok()?, curve, &all)?.norm());
+    let error_of = |spec: &MaterialSpec| Some(residuals_at(&spec.try_material().ok()?, curve, &all)?.norm());
     let finish = |(start, _)| {
-        let (at, _) = minimise(&|at| search.differences(at, &many), start, 500)?;
+        let (at, _) = minimise(&|at| search.residuals_at(at, &many), start, 500)?;
         let material = with_values(spec, &search.names, &search.values(&at));
         let error_after = error_of(&material)?;
         let fitted = search.estimates(&at, &many, error_after);

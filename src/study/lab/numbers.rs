@@ -32,8 +32,8 @@ pub fn number(cell: &str, decimal: char) -> Option<f64> {
     }
     let (bare, thousands) = (bare(cell), if decimal == '.' { ',' } else { '.' });
     let (whole, fraction) = bare.split_once(decimal).unwrap_or((&bare, ""));
-    let is_sound = !fraction.contains(thousands) && (!whole.contains(thousands) || is_grouped(whole, thousands));
-    finite(&bare.replace(thousands, "").replace(decimal, ".")).filter(|_| is_sound)
+    let is_valid = !fraction.contains(thousands) && (!whole.contains(thousands) || is_grouped(whole, thousands));
+    finite(&bare.replace(thousands, "").replace(decimal, ".")).filter(|_| is_valid)
 }
 
 /// The decimal mark, if the cell is a number with only one of the two.

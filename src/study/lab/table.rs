@@ -27,7 +27,7 @@ impl Row {
     }
 }
 
-/// The columns along and across the specimen, and their numbers as written, each pair with its line.
+/// The columns of deformation and load, and their numbers as written, each pair with its line.
 pub struct Table {
     pub columns: [Column; 2],
     pub rows: Vec<(usize, [f64; 2])>,
@@ -62,7 +62,8 @@ fn rows(text: &str, separator: u8) -> Vec<Row> {
     reader.records().flatten().map(row).filter(|row| row.width() > 0).collect()
 }
 
-/// The columns that the first of these rows names, with the units below, if there are both kinds and numbers follow.
+/// The columns that the first of these rows names, and the count of heading and unit rows. `None` unless it names
+/// both a deformation and a load, and numbers follow.
 fn headings(rows: &[Row]) -> Option<(Vec<Column>, usize)> {
     let (first, below) = rows.split_first().filter(|(first, _)| !first.has_numbers())?;
     let units = &below[..below.iter().take(MAX_UNIT_ROWS + 1).position(Row::has_numbers)?];

@@ -4,7 +4,7 @@ mod fingerprint;
 mod options;
 mod table;
 
-pub use options::{SweepOptions, Variation};
+pub use options::{Shard, SweepOptions, Variation};
 
 use super::Error;
 use crate::export::rows::{digits, text_cell};
@@ -36,29 +36,29 @@ pub struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     /// Checks the request, and reads what an earlier start of the same sweep has finished.
     pub fn new(document: &'a Document, options: &'a SweepOptions) -> Result<Self, Error> {
-        let refuse = |cause: String| Error::BadInput(format!("error: --vary: {cause}"));
+        let to_error = |cause: String| Error::BadInput(format!("error: --vary: {cause}"));
         let variations = &options.variations;
         let setups = document.setups().map_err(Error::BadInput)?;
         let count = variations.iter().fold(setups.len(), |count, varied| count.saturating_mul(varied.values.len()));
         if count > MAX_RUNS {
-            return Err(refuse(format!("that makes more than {MAX_RUNS} runs")));
+            return Err(to_error(format!("that makes more than {MAX_RUNS} runs")));
         }
         for (index, varied) in variations.iter().enumerate() {
             if variations[..index].iter().any(|earlier| earlier.path.eq_ignore_ascii_case(&varied.path)) {
-                return Err(refuse(format!("`{}` is given twice; put all its values in one list", varied.path)));
+                return Err(to_error(format!("`{}` is given twice; put all its values in one list", varied.path)));
             }
         }
         let variants: Vec<_> = setups.iter().map(|setup| setup.name.clone()).collect();
-        // A slip in a path spoils every run, and must not cost the folder its results.
+        // A typo in a path fails every run. It is found here, before the folder's results are moved aside.
         let read = |run: usize| setup(document, variations, variants.len(), run);
-        let sound = (0..count).step_by(count.div_ceil(1000)).find_map(|run| read(run).ok());
-        sound.map_or_else(|| read(0), Ok)?;
+        let valid = (0..count).step_by(count.div_ceil(1000)).find_map(|run| read(run).ok());
+        valid.map_or_else(|| read(0), Ok)?;
 
         let mut leading: Vec<String> = variations.iter().map(|varied| text_cell(&varied.path)).collect();
         leading.extend(variants[0].is_some().then(|| "variant".into()));
         let table = Table::new(&options.out, leading, fingerprint(document, &setups, options), options.shard);
         let done = table.open().map_err(Error::BadInput)?;
-        let own = (options.shard[0] - 1..count).step_by(options.shard[1]);
+        let own = (options.shard.number - 1..count).step_by(options.shard.count);
         let (before, waiting): (Vec<usize>, _) = own.partition(|run| done.contains(run));
         Ok(Self { document, options, variants, table, waiting, done_before: before.len() })
     }
@@ -67,39 +67,43 @@ impl<'a> Sweep<'a> {
         self.table.file()
     }
 
-    /// Does the waiting runs on the present thread pool's share of cores. Each row is in the file before `on_run` hears
-    /// of it, with the error if it failed. A failed run stops no other; only a file that cannot be written does.
+    /// Does the waiting runs on the present thread pool's share of cores. Each row is in the file before `on_run` is
+    /// called, with the error if it failed. A failed run stops no other; only a file that cannot be written does.
     pub fn run(
         &self,
         model_cache: &Arc<ModelCache>,
         on_run: &(dyn Fn(usize, Option<&Error>) + Sync),
     ) -> Result<(), Error> {
-        // Runs side by side need no waiting for each other, so they come before threads within a run.
+        // Parallel runs never wait for each other, so threads go to separate runs first, and only then within a run.
         let threads = rayon::current_num_threads();
-        let lanes = threads.min(self.waiting.len());
-        let (next, trouble) = (AtomicUsize::new(0), Mutex::new(None));
+        let workers = threads.min(self.waiting.len());
+        let (next, write_error) = (AtomicUsize::new(0), Mutex::new(None));
         let work = || {
-            while let Some(&run) = self.waiting.get(next.fetch_add(1, Relaxed)).filter(|_| lock(&trouble).is_none()) {
+            while let Some(&run) = self.waiting.get(next.fetch_add(1, Relaxed)).filter(|_| lock(&write_error).is_none())
+            {
                 let outcome = self.simulate(run, model_cache);
                 match self.record(run, &outcome) {
                     Ok(()) => on_run(run, outcome.as_ref().err()),
-                    Err(message) => *lock(&trouble) = Some(message),
+                    Err(message) => *lock(&write_error) = Some(message),
                 }
             }
         };
-        let lane = |lane: usize| match rayon::ThreadPoolBuilder::new().num_threads((threads + lane) / lanes).build() {
-            Ok(pool) => pool.install(work),
-            Err(cause) => *lock(&trouble) = Some(format!("error: cannot start threads: {cause}; try fewer --threads")),
-        };
-        std::thread::scope(|scope| (0..lanes).for_each(|number| drop(scope.spawn(move || lane(number)))));
-        let trouble = lock(&trouble).take();
-        trouble.map_or_else(|| self.table.sort(), Err).map_err(Error::Failed)
+        let worker =
+            |index: usize| match rayon::ThreadPoolBuilder::new().num_threads((threads + index) / workers).build() {
+                Ok(pool) => pool.install(work),
+                Err(cause) => {
+                    *lock(&write_error) = Some(format!("error: cannot start threads: {cause}; try fewer --threads"))
+                }
+            };
+        std::thread::scope(|scope| (0..workers).for_each(|number| drop(scope.spawn(move || worker(number)))));
+        let write_error = lock(&write_error).take();
+        write_error.map_or_else(|| self.table.sort(), Err).map_err(Error::Failed)
     }
 
     fn simulate(&self, run: usize, model_cache: &Arc<ModelCache>) -> Result<Measurements, Error> {
         let setup = setup(self.document, &self.options.variations, self.variants.len(), run)?;
         let explain = |error| Error::explain(error, &setup);
-        let mut world = World::new(setup.scene.clone(), model_cache.clone()).map_err(|fault| explain(fault.into()))?;
+        let mut world = World::new(setup.scene.clone(), model_cache.clone()).map_err(|error| explain(error.into()))?;
         let steps = std::iter::repeat_n(Command::Step, self.options.frames.unwrap_or(setup.scene.last_frame()));
         [Command::Settle]
             .into_iter()

@@ -16,7 +16,7 @@ impl std::str::FromStr for Variation {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (path, list) = text.split_once('=').ok_or("write it as PATH=A,B,C")?;
         let (mut depth, mut quote) = (0, None);
-        let is_divide = |letter: char| {
+        let is_separator = |letter: char| {
             match letter {
                 _ if quote.is_some() => quote = quote.filter(|&quote| quote != letter),
                 '"' | '\'' => quote = Some(letter),
@@ -26,7 +26,7 @@ impl std::str::FromStr for Variation {
             }
             false
         };
-        let values: Vec<String> = list.split(is_divide).map(|value| value.trim().into()).collect();
+        let values: Vec<String> = list.split(is_separator).map(|value| value.trim().into()).collect();
         if depth != 0 || quote.is_some() {
             Err("a bracket or a quote is not closed; a shell may need the whole of it in quotes")
         } else if values.iter().any(String::is_empty) {
@@ -43,6 +43,17 @@ pub struct SweepOptions {
     /// The last frame. Left out, each run's duration decides.
     pub frames: Option<usize>,
     pub out: PathBuf,
-    /// This process does part `[0]`, counted from 1, of `[1]`.
-    pub shard: [usize; 2],
+    pub shard: Shard,
+}
+
+/// The part of a sweep that one process does: every `count`-th run, from run `number` on.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub number: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { number: 1, count: 1 };
 }

@@ -1,5 +1,6 @@
 //! `sweep.csv`. It is whole after every row, and several processes may add to it, taking turns by a lock.
 
+use super::Shard;
 use super::fingerprint::is_fingerprint;
 use crate::export::rows::{append, line};
 use crate::export::{cannot_write, write_atomically};
@@ -21,27 +22,26 @@ pub struct Table {
     leading: Vec<String>,
     /// What `sweep.txt` holds for as long as the table is this sweep's.
     fingerprint: String,
-    /// This process does part `[0]` of `[1]`.
-    shard: [usize; 2],
+    shard: Shard,
     /// On a network, a file's lock may not tell the threads of one process apart.
-    turn: Mutex<()>,
+    thread_lock: Mutex<()>,
 }
 
 impl Table {
-    pub fn new(folder: &Path, leading: Vec<String>, fingerprint: String, shard: [usize; 2]) -> Self {
-        Self { folder: folder.into(), leading, fingerprint, shard, turn: Mutex::default() }
+    pub fn new(folder: &Path, leading: Vec<String>, fingerprint: String, shard: Shard) -> Self {
+        Self { folder: folder.into(), leading, fingerprint, shard, thread_lock: Mutex::default() }
     }
 
     pub fn file(&self) -> PathBuf {
         self.folder.join("sweep.csv")
     }
 
-    fn stamp(&self) -> PathBuf {
+    fn fingerprint_file(&self) -> PathBuf {
         self.folder.join("sweep.txt")
     }
 
-    fn alone<T>(&self, job: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-        let (_turn, path) = (crate::sync::lock(&self.turn), self.folder.join(".sweep.lock"));
+    fn with_lock<T>(&self, job: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+        let (_guard, path) = (crate::sync::lock(&self.thread_lock), self.folder.join(".sweep.lock"));
         let lock = File::create(&path).map_err(|cause| cannot_write(&path, cause))?;
         if lock.lock().is_err() {
             self.check_only_shard()?;
@@ -51,11 +51,12 @@ impl Table {
 
     /// Without locks, shards cannot take turns. The first to come leaves its number, and the others are refused.
     fn check_only_shard(&self) -> Result<(), String> {
-        let ([part, whole], path) = (self.shard, self.folder.join(".sweep.shard"));
-        if whole == 1 {
+        let Shard { number, count } = self.shard;
+        let path = self.folder.join(".sweep.shard");
+        if count == 1 {
             return Ok(());
         }
-        let own = format!("{part}/{whole}");
+        let own = format!("{number}/{count}");
         let marked = File::create_new(&path).and_then(|file| append(&file, own.as_bytes()));
         match marked.and(Ok(own.clone())).or_else(|_| std::fs::read_to_string(&path)) {
             Ok(first) if first == own => Ok(()),
@@ -69,17 +70,19 @@ impl Table {
 
     /// Does a job on the table, unless another sweep has been started in the folder since.
     fn change(&self, job: impl FnOnce() -> Result<(), String>) -> Result<(), String> {
-        self.alone(|| match std::fs::read(self.stamp()).is_ok_and(|stamp| stamp == self.fingerprint.as_bytes()) {
-            true => job(),
-            false => Err(cannot_write(&self.file(), "another sweep has taken it over; give --out another folder")),
+        self.with_lock(|| {
+            match std::fs::read(self.fingerprint_file()).is_ok_and(|stamp| stamp == self.fingerprint.as_bytes()) {
+                true => job(),
+                false => Err(cannot_write(&self.file(), "another sweep has taken it over; give --out another folder")),
+            }
         })
     }
 
     /// The runs that are done already. The rows of a sweep with another fingerprint are moved aside.
     pub fn open(&self) -> Result<HashSet<usize>, String> {
         std::fs::create_dir_all(&self.folder).map_err(|cause| cannot_write(&self.folder, cause))?;
-        self.alone(|| {
-            let (file, stamp) = (self.file(), self.stamp());
+        self.with_lock(|| {
+            let (file, stamp) = (self.file(), self.fingerprint_file());
             let old = std::fs::read_to_string(&stamp).unwrap_or_default();
             if let Some(foreign) = [&stamp, &file].into_iter().find(|path| !is_fingerprint(&old) && path.exists()) {
                 let cause = "Pliant has no record of writing it; move it, or give --out another folder";

@@ -102,7 +102,7 @@ fn a_sweep_adds_no_row_to_the_table_of_another() {
         variations: vec![varied.parse().unwrap()],
         frames: Some(0),
         out: folder.path().into(),
-        shard: [1, 1],
+        shard: pliant::study::Shard::WHOLE,
     });
     let [first, second] = [&first, &second].map(|options| Sweep::new(&document, options).unwrap());
     second.run(&Default::default(), &|_, _| ()).unwrap();

@@ -2,11 +2,20 @@
 
 use super::elements::{Family, Layout};
 use super::part::{Addition, Part, SetKind};
+use crate::mesh::facets::FacetUses;
 use crate::mesh::read::input::quoted;
 use crate::mesh::read::source::Source;
-use crate::mesh::{Bounds, RawMesh, Tie, member};
+use crate::mesh::{Bounds, RawMesh, Tie, group_entry};
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct SetKey {
+    /// In upper case, since Abaqus ignores the case.
+    name: String,
+    part: usize,
+    kind: SetKind,
+}
 
 /// Its members count the mesh's points, or for an element set all the elements.
 #[derive(Default)]
@@ -25,10 +34,9 @@ struct Assembly<'a> {
     firsts: Vec<[u32; 2]>,
     /// The layout and the corners of each element.
     elements: Vec<(Option<Layout>, Vec<u32>)>,
-    /// By the name in upper case, since Abaqus ignores the case, and then by the part.
-    sets: BTreeMap<(String, usize, SetKind), Set>,
-    /// How many elements have each face.
-    face_counts: OnceCell<HashMap<Vec<u32>, usize>>,
+    sets: BTreeMap<SetKey, Set>,
+    /// The faces that only one element has, in ascending order.
+    boundary: OnceCell<Vec<Vec<u32>>>,
     source: &'a Source<'a>,
 }
 
@@ -45,7 +53,7 @@ pub fn assemble(parts: &[Part], source: &Source) -> Result<RawMesh, String> {
         firsts: vec![[0; 2]; parts.len()],
         elements: Vec::new(),
         sets: BTreeMap::new(),
-        face_counts: OnceCell::new(),
+        boundary: OnceCell::new(),
         source,
     };
     let mut mesh = RawMesh::default();
@@ -115,17 +123,17 @@ impl Assembly<'_> {
         if let Some(tag) = name.parse().ok().filter(|_| kind != SetKind::Surface) {
             return Ok(self.numbered(owner, kind, tag).into_iter().collect());
         }
-        let in_part = |part: usize| self.sets.get(&(name.into(), part, kind));
+        let in_part = |part: usize| self.sets.get(&SetKey { name: name.into(), part, kind });
         let mut sets: Vec<&Set> = in_part(owner).or_else(|| in_part(part)).into_iter().collect();
         if sets.is_empty() && owner == 0 {
-            self.source.unfold(self.placed.len(), name.len())?;
+            self.source.reserve(self.placed.len(), name.len())?;
             sets.extend(self.placed.iter().filter_map(|&part| in_part(part)));
         }
         if sets.is_empty() {
             let what = if kind == SetKind::Surface { "no surface of nodes or elements" } else { "no earlier set" };
             return Err(format!("{} is {what}", quoted(word.as_bytes())));
         }
-        sets.iter().try_for_each(|set| self.source.unfold(set.members.len(), size_of::<u32>()))?;
+        sets.iter().try_for_each(|set| self.source.reserve(set.members.len(), size_of::<u32>()))?;
         Ok(sets.into_iter().flat_map(|set| set.members.iter().copied()).collect())
     }
 
@@ -139,7 +147,7 @@ impl Assembly<'_> {
                 added.extend(members);
                 return Ok(());
             }
-            self.source.unfold(members.len(), size_of::<[u32; 8]>())?;
+            self.source.reserve(members.len(), size_of::<[u32; 8]>())?;
             if *kind == SetKind::Surface {
                 return members.into_iter().try_for_each(|element| self.add_face(element, label, &mut added));
             }
@@ -148,7 +156,11 @@ impl Assembly<'_> {
         };
         addition.words.iter().try_for_each(&mut add).map_err(|cause| format!("in `{name}`, {cause}"))?;
         let new = || Set { name: name.clone(), members: Vec::new() };
-        self.sets.entry((name.to_uppercase(), part, *kind)).or_insert_with(new).members.extend(added);
+        self.sets
+            .entry(SetKey { name: name.to_uppercase(), part, kind: *kind })
+            .or_insert_with(new)
+            .members
+            .extend(added);
         Ok(())
     }
 
@@ -159,13 +171,12 @@ impl Assembly<'_> {
             None => points.extend(corners),
             Some((_, Some(face))) => points.extend(face.iter().map(|&corner| corners[corner])),
             Some((layout, None)) if label.is_empty() => {
-                let counts = self.face_counts.get_or_init(|| {
-                    let mut counts = HashMap::new();
+                let boundary = self.boundary.get_or_init(|| {
                     let all = self.elements.iter().filter_map(|(layout, corners)| Some(faces((*layout)?, corners)));
-                    all.flatten().for_each(|face| *counts.entry(face).or_default() += 1);
-                    counts
+                    let uses = FacetUses::new(all.flatten().map(|face| (face, ())).collect());
+                    uses.boundary().map(|(face, ())| face.clone()).collect()
                 });
-                points.extend(faces(layout, corners).filter(|face| counts[face] == 1).flatten());
+                points.extend(faces(layout, corners).filter(|face| boundary.binary_search(face).is_ok()).flatten());
             }
             Some(_) => return Err(format!("an element has no face {}", quoted(label.as_bytes()))),
         }
@@ -176,14 +187,14 @@ impl Assembly<'_> {
     /// set, or else the set of one part in all its instances.
     fn add_groups(&self, mesh: &mut RawMesh) -> Result<(), String> {
         let sets: Vec<Scoped> = self.sets.iter().collect();
-        for namesakes in sets.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let by_part: Vec<&[Scoped]> = namesakes.chunk_by(|a, b| a.0.1 == b.0.1).collect();
-            let part = |sets: &[Scoped]| &self.parts[sets[0].0.1];
-            for sets in by_part.iter().filter(|sets| by_part.len() > 1 && sets[0].0.1 != 0) {
+        for namesakes in sets.chunk_by(|a, b| a.0.name == b.0.name) {
+            let by_part: Vec<&[Scoped]> = namesakes.chunk_by(|a, b| a.0.part == b.0.part).collect();
+            let part = |sets: &[Scoped]| &self.parts[sets[0].0.part];
+            for sets in by_part.iter().filter(|sets| by_part.len() > 1 && sets[0].0.part != 0) {
                 self.add_group(&format!("{}.{}", part(sets).name, sets[0].1.name), sets, mesh)?;
             }
             let definition = part(namesakes).definition;
-            if by_part.len() == 1 || namesakes[0].0.1 == 0 {
+            if by_part.len() == 1 || namesakes[0].0.part == 0 {
                 self.add_group(&namesakes[0].1.name, by_part[0], mesh)?;
             } else if definition.is_some() && by_part.iter().all(|sets| part(sets).definition == definition) {
                 self.add_group(&namesakes[0].1.name, namesakes, mesh)?;
@@ -194,9 +205,9 @@ impl Assembly<'_> {
 
     /// The node set, or else the surface, gives the group its points, and the element set its elements.
     fn add_group(&self, name: &str, sets: &[Scoped], mesh: &mut RawMesh) -> Result<(), String> {
-        let has = |kind: SetKind| sets.iter().any(|set| set.0.2 == kind);
+        let has = |kind: SetKind| sets.iter().any(|set| set.0.kind == kind);
         let members = |kind: SetKind| {
-            sets.iter().filter(move |set| set.0.2 == kind).flat_map(|set| set.1.members.iter().copied())
+            sets.iter().filter(move |set| set.0.kind == kind).flat_map(|set| set.1.members.iter().copied())
         };
         if has(SetKind::Nodes) && has(SetKind::Surface) {
             mesh.groups.insert(format!("surface-{name}"), members(SetKind::Surface).collect());
@@ -205,17 +216,17 @@ impl Assembly<'_> {
             members(if has(SetKind::Nodes) { SetKind::Nodes } else { SetKind::Surface }).collect();
         for element in members(SetKind::Elements) {
             let corners = &self.elements[element as usize].1;
-            self.source.unfold(corners.len(), size_of::<u32>())?;
-            group.extend(member(corners));
+            self.source.reserve(corners.len(), size_of::<u32>())?;
+            group.extend(group_entry(corners));
         }
         mesh.groups.insert(name.into(), group);
         Ok(())
     }
 }
 
-type Scoped<'a> = (&'a (String, usize, SetKind), &'a Set);
+type Scoped<'a> = (&'a SetKey, &'a Set);
 
-/// The corners of each, in ascending order.
+/// The corners of each of an element's faces, in ascending order.
 fn faces(layout: Layout, corners: &[u32]) -> impl Iterator<Item = Vec<u32>> {
     layout.faces().iter().map(|face| {
         let mut face: Vec<u32> = face.iter().map(|&corner| corners[corner]).collect();

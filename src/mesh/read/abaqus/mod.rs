@@ -162,7 +162,7 @@ impl Deck {
             "INSTANCE" => {
                 let definition = find(&self.definitions, needed("PART")?)?;
                 let part = &self.parts[definition];
-                source.unfold(1, part.bytes())?;
+                source.reserve(1, part.bytes())?;
                 self.current = self.parts.len();
                 self.parts.push(Part { name: needed("NAME")?, definition: Some(definition), ..part.clone() });
                 self.instances.insert(needed("NAME")?.to_uppercase(), self.current);
@@ -220,7 +220,7 @@ impl Deck {
             }
             Block::Tie(tie) => {
                 let [first, second, ..] = fields else { return Err("a tie needs two surfaces".into()) };
-                source.unfold(1, tie.name.len())?;
+                source.reserve(1, tie.name.len())?;
                 let pair = TiedPair { surfaces: [name(first), name(second)], ..tie.clone() };
                 self.parts[self.current].ties.push(pair);
                 Ok(())
@@ -278,7 +278,7 @@ fn range(fields: &[&[u8]], source: &Source) -> Result<impl Iterator<Item = i64> 
         [first, last, step] if step > 0 => (first, last, step as usize),
         _ => return Err("a range is a first number, a last one and a positive step".into()),
     };
-    source.unfold(last.abs_diff(first) as usize / step, size_of::<i64>())?;
+    source.reserve(last.abs_diff(first) as usize / step, size_of::<i64>())?;
     Ok((first..=last).step_by(step))
 }
 

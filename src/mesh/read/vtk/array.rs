@@ -40,7 +40,7 @@ impl Storage {
             }
         };
         let mut take = |index: usize| {
-            source.unfold(1, size_of::<T>())?;
+            source.reserve(1, size_of::<T>())?;
             next(&mut input, kind).map_err(|cause| match &cause[..] {
                 CUT_SHORT => format!("it has {index} of its {count} numbers; a count is wrong"),
                 _ => format!("number {index}: {cause}"),
@@ -56,7 +56,7 @@ impl Storage {
         };
         let first = size(&mut stream)?;
         if self.compressor.is_empty() {
-            source.unfold(1, first.min(stream.rest.len()))?;
+            source.reserve(1, first.min(stream.rest.len()))?;
             return stream.take(first);
         }
         let (blocks, whole, last) = (first, size(&mut stream)?, size(&mut stream)?);
@@ -64,7 +64,7 @@ impl Storage {
         let mut bytes = Vec::new();
         for (block, packed_size) in packed_sizes.into_iter().enumerate() {
             let (start, length) = (bytes.len(), if block + 1 == blocks && last > 0 { last } else { whole });
-            source.unfold(1, length.saturating_add(width).saturating_add(packed_size.min(stream.rest.len())))?;
+            source.reserve(1, length.saturating_add(width).saturating_add(packed_size.min(stream.rest.len())))?;
             let packed = stream.take(packed_size)?;
             bytes.resize(start + length, 0);
             self.inflate(&packed, &mut bytes[start..]).map_err(|cause| format!("compressed block {block}: {cause}"))?;

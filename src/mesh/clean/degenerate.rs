@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 const MENDING_ROUNDS: usize = 4;
 
 impl Mesh {
-    pub(super) fn keep_sound_cells(&mut self) {
+    pub(super) fn drop_degenerate_cells(&mut self) {
         if self.kind == CellKind::Triangle {
             self.mend_flat_triangles();
         }
