@@ -79,7 +79,8 @@ impl Chart<'_> {
 
     fn legend_ui(&self, ui: &mut Ui) {
         ui.horizontal_wrapped(|ui| {
-            (ui.spacing_mut().interact_size.y, ui.spacing_mut().item_spacing) = (0.0, egui::vec2(10.0, 1.0));
+            ui.spacing_mut().interact_size.y = 0.0;
+            ui.spacing_mut().item_spacing = egui::vec2(10.0, 1.0);
             if !self.axes[1].is_empty() {
                 ui.label(self.axes[1]);
             }

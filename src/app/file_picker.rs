@@ -104,7 +104,8 @@ impl FilePicker {
     fn enter(&mut self, folder: &Path) {
         self.folder = folder.canonicalize().unwrap_or_else(|_| folder.into());
         let describe = |entry: std::fs::DirEntry| {
-            let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+            let path = entry.path();
+            let name = entry.file_name().to_string_lossy().into_owned();
             let is_wanted = path.is_dir() || self.purpose.accepts(&path);
             (is_wanted && !name.starts_with('.')).then(|| (path.is_dir(), name))
         };
@@ -165,7 +166,8 @@ impl FilePicker {
             Ok(listing) => listing,
             Err(cause) => return ui.colored_label(theme::of(ui).bad, cause).double_clicked(),
         };
-        let (mut clicked, mut is_chosen) = (None, false);
+        let mut clicked = None;
+        let mut is_chosen = false;
         egui::ScrollArea::vertical().auto_shrink(false).show_rows(ui, 22.0, listing.len(), |ui, rows| {
             for (is_folder, name) in &listing[rows] {
                 let text = with_icon(if *is_folder { Icon::Folder } else { Icon::File }, name);

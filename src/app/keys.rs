@@ -47,7 +47,9 @@ pub fn read(context: &egui::Context, state: UiState, actions: &mut Vec<Action>) 
         }
     };
     // With Shift first, since a binding without it also matches.
-    let (none, control, shifted) = (Modifiers::NONE, Modifiers::COMMAND, Modifiers::COMMAND | Modifiers::SHIFT);
+    let none = Modifiers::NONE;
+    let control = Modifiers::COMMAND;
+    let shifted = Modifiers::COMMAND | Modifiers::SHIFT;
     bind(shifted, Key::S, Action::Save { rename: true, then: None });
     bind(control, Key::S, Action::Save { rename: false, then: None });
     bind(control, Key::O, Action::Browse);

@@ -144,7 +144,9 @@ impl Drop for Autosaver {
 }
 
 fn autosave(folder: &Path, inbox: &Receiver<Message>, reporter: &Reporter<()>) {
-    let (mut own, mut restored, mut has_warned) = (None, Vec::new(), false);
+    let mut own = None;
+    let mut restored = Vec::new();
+    let mut has_warned = false;
     while let Ok(first) = inbox.recv() {
         let mut newest = None;
         for message in std::iter::once(first).chain(inbox.try_iter()) {

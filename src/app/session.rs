@@ -202,7 +202,8 @@ impl Session {
         self.now.document.save(path)?;
         self.saved_before = None;
         self.assignments.clear();
-        (self.source, self.saved) = (Source::SceneFile(path.into()), self.now.text.clone());
+        self.source = Source::SceneFile(path.into());
+        self.saved = self.now.text.clone();
         Ok(())
     }
 

@@ -94,14 +94,16 @@ fn apply_palette(style: &mut egui::Style, colors: &Palette) {
     style.spacing.scroll.floating_width = 4.0;
     style.interaction.selectable_labels = false;
     let visuals = &mut style.visuals;
-    (visuals.panel_fill, visuals.window_fill, visuals.weak_text_color) =
-        (colors.panel, colors.panel, Some(colors.faint));
+    visuals.panel_fill = colors.panel;
+    visuals.window_fill = colors.panel;
+    visuals.weak_text_color = Some(colors.faint);
     visuals.selection.bg_fill = colors.selection_fill;
     visuals.selection.stroke = Stroke::new(1.0, colors.selection_text);
     visuals.window_corner_radius = CornerRadius::same(10);
     visuals.slider_trailing_fill = true;
     visuals.handle_shape = egui::style::HandleShape::Circle;
-    let (widgets, [resting, hovered, pressed]) = (&mut visuals.widgets, colors.fills);
+    let widgets = &mut visuals.widgets;
+    let [resting, hovered, pressed] = colors.fills;
     widgets.noninteractive.bg_stroke = Stroke::new(1.0, hovered);
     for (widget, fill) in [
         (&mut widgets.noninteractive, colors.panel),
@@ -110,7 +112,10 @@ fn apply_palette(style: &mut egui::Style, colors: &Palette) {
         (&mut widgets.active, pressed),
         (&mut widgets.open, hovered),
     ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, colors.ink);
-        (widget.corner_radius, widget.expansion) = (CornerRadius::same(5), 0.0);
+        widget.bg_fill = fill;
+        widget.weak_bg_fill = fill;
+        widget.fg_stroke.color = colors.ink;
+        widget.corner_radius = CornerRadius::same(5);
+        widget.expansion = 0.0;
     }
 }

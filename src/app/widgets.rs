@@ -110,7 +110,9 @@ impl Quantity<'_> {
         // A field drops what is being typed when its value changes, as an automatic step does during play.
         let typing = ui.scope_id().with((self.name, "typing"));
         let in_progress = ui.data_mut(|data| data.remove_temp::<f64>(typing));
-        let (mut field, mut slid, mut label) = (in_progress.unwrap_or(old), old, egui::Id::NULL);
+        let mut field = in_progress.unwrap_or(old);
+        let mut slid = old;
+        let mut label = egui::Id::NULL;
         let name = |ui: &mut Ui| label = ui.label(self.name).on_hover_text(self.tip).id;
         let response = row(ui, name, |ui| ui.add(number_field(&mut field, self.unit, speed)).on_hover_text(self.tip))
             .labelled_by(label);
@@ -145,7 +147,8 @@ pub fn vector(
     let label = ui.weak(name).on_hover_text(tip).id;
     ui.columns(3, |columns| {
         for axis in shown {
-            let (mut value, ui) = (old[axis], &mut columns[axis]);
+            let mut value = old[axis];
+            let ui = &mut columns[axis];
             ui.spacing_mut().button_padding.x = 3.0;
             let field = number_field(&mut value, "", speed).prefix(["x ", "y ", "z "][axis]);
             let field = if ui.memory(|memory| memory.has_focus(ui.next_auto_id())) {

@@ -56,8 +56,8 @@ impl Common {
     ) -> Result<(), Error> {
         self.start_threads()?;
         rayon::scope(|_| {
-            let (source, model_cache) =
-                (self.imported(Source::named(scene)?)?, Arc::new(ModelCache::new(self.backend)));
+            let source = self.imported(Source::named(scene)?)?;
+            let model_cache = Arc::new(ModelCache::new(self.backend));
             job(&source, &study::open(&source, &self.assignments, &model_cache)?, &model_cache)
         })
     }

@@ -44,17 +44,22 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
     if json {
         let mut object = serde_json::to_value(&fit).expect("a fit is plain data");
         object["material"].as_object_mut().expect("it is a table").retain(|_, value| !value.is_null());
-        (object["notes"], object["variant"]) = (curve.notes.into(), setup.name.clone().into());
+        object["notes"] = curve.notes.into();
+        object["variant"] = setup.name.clone().into();
         object["test"] = serde_json::to_value(curve.test).expect("a test is a name");
         print_line(object);
         return Ok(());
     }
     let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
     print_line(format!("{variant}material = {}", value_of(&fit.material)));
-    fit.fitted.iter().for_each(|estimate| print_line(format!("  {} = {estimate}", estimate.name)));
+    for estimate in &fit.fitted {
+        print_line(format!("  {} = {estimate}", estimate.name));
+    }
     let before = fit.error_before.map(|error| format!("{} Pa before, ", figure(error))).unwrap_or_default();
     print_line(format!("  RMS difference from {} points: {before}{} Pa after", fit.points, figure(fit.error_after)));
     print_line(format!("  Fitted as the test {}.", value_of(&curve.test)));
-    curve.notes.iter().for_each(|note| print_line(format!("  {note}")));
+    for note in &curve.notes {
+        print_line(format!("  {note}"));
+    }
     Ok(())
 }

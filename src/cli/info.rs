@@ -30,7 +30,9 @@ pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
         }
     };
     print_line(format!("{} {cells}, {} vertices, {}", facts.elements, facts.vertices, pieces(facts.pieces)));
-    facts.volume.into_iter().for_each(|size| print_line(format!("{measure} {}", figure(size))));
+    if let Some(size) = facts.volume {
+        print_line(format!("{measure} {}", figure(size)));
+    }
     let [low, high] = facts.bounds.map(|corner| corner.map(figure).join(", "));
     print_line(format!("from [{low}] to [{high}]"));
     if !facts.groups.is_empty() {

@@ -45,7 +45,8 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
     check_writable(&out).map_err(Error::BadInput)?;
     common.with_scene(&scene, |_, setups, model_cache| {
         let frame = frames.unwrap_or(setups[0].scene.last_frame());
-        let (shot, bar) = (Shot { frame, size, is_dark: dark, ..Shot::default() }, progress_bar(STEPS));
+        let shot = Shot { frame, size, is_dark: dark, ..Shot::default() };
+        let bar = progress_bar(STEPS);
         let progress = |share: f64| {
             bar.set_position((share * STEPS as f64) as u64);
             true

@@ -40,15 +40,18 @@ fn print(summary: &Summary) {
     let each = figure(1e3 * seconds / (last.index + 1) as f64);
     print_line(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, figure(last.time)));
     for (body, &SolveTotals { iterations, max_inverted }) in last.bodies.iter().zip(&summary.totals) {
-        let (mesh, value) = (body.state.mesh(), |name| figure(body.measurements.get(name).unwrap_or(0.0)));
-        let (cells, pieces) = (mesh.cell_count(), pieces(mesh.piece_count()));
+        let mesh = body.state.mesh();
+        let value = |name| figure(body.measurements.get(name).unwrap_or(0.0));
+        let cells = mesh.cell_count();
+        let pieces = pieces(mesh.piece_count());
         print_line(format!(
             "  {}: {cells} elements in {pieces}, elastic energy {} J",
             body.name,
             value("elastic_energy")
         ));
         let now = body.status.convergence.unwrap_or_default();
-        let (residual, at_end) = (figure(now.residual), now.inverted);
+        let residual = figure(now.residual);
+        let at_end = now.inverted;
         if body.measurements.get("iterations").is_some() {
             print_line(format!(
                 "    {iterations} iterations, last residual {residual}; inverted elements: {at_end}, and {max_inverted} at most"
@@ -61,14 +64,19 @@ fn print(summary: &Summary) {
             let bound = if limit.is_finite() { format!(", stable up to {} s", figure(limit)) } else { String::new() };
             print_line(format!("    {} points on the {place}; steps of {} s{bound}", mesh.points.len(), figure(dt)));
         }
-        mesh.notes.iter().chain(&body.status.notes).for_each(|note| print_line(format!("    {note}")));
+        for note in mesh.notes.iter().chain(&body.status.notes) {
+            print_line(format!("    {note}"));
+        }
     }
     if let Some(Stepping { dt, .. }) = last.rigid.stepping {
         let bodies = || last.rigid.bodies.iter().filter(|body| body.twin_of.is_none());
-        let (count, resting) = (bodies().count(), bodies().filter(|body| body.asleep).count());
+        let count = bodies().count();
+        let resting = bodies().filter(|body| body.asleep).count();
         print_line(format!("  rigid bodies: {count}, of which {resting} at rest; steps of {} s", figure(dt)));
     }
-    last.notes.iter().for_each(|note| print_line(format!("  {note}")));
+    for note in &last.notes {
+        print_line(format!("  {note}"));
+    }
     if let Some(file) = &summary.scene_file {
         print_line(format!("  results are beside {}, which repeats the run", file.display()));
     }

@@ -6,6 +6,8 @@ use crate::study::Error;
 
 pub fn main() -> Result<(), Error> {
     let width = gallery::ALL.iter().map(|entry| entry.name.len()).max().unwrap_or(0);
-    gallery::ALL.iter().for_each(|entry| print_line(format!("{:width$}  {}", entry.name, entry.title())));
+    for entry in gallery::ALL {
+        print_line(format!("{:width$}  {}", entry.name, entry.title()));
+    }
     Ok(())
 }

@@ -40,7 +40,8 @@ pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) ->
     let options = SweepOptions { variations: vary, frames, out, shard };
     common.with_document(&scene, |_, document, model_cache| {
         let sweep = Sweep::new(document, &options)?;
-        let (bar, failures) = (progress_bar(sweep.waiting.len()), Mutex::new(Vec::new()));
+        let bar = progress_bar(sweep.waiting.len());
+        let failures = Mutex::new(Vec::new());
         sweep.run(model_cache, &|run, failure| {
             if let Some(error) = failure {
                 bar.suspend(|| drop(writeln!(std::io::stderr(), "run {}: {error}", run + 1)));
@@ -49,7 +50,8 @@ pub fn main(Arguments { scene, vary, out, shard, frames, common }: Arguments) ->
             bar.inc(1);
         })?;
         drop(bar);
-        let (failures, file) = (lock(&failures), sweep.file());
+        let failures = lock(&failures);
+        let file = sweep.file();
         let before =
             if sweep.done_before > 0 { format!(", and {} were done before", sweep.done_before) } else { String::new() };
         print_line(format!(

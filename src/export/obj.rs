@@ -8,7 +8,8 @@ use std::path::Path;
 
 /// Writes an object for each body.
 pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), String> {
-    let (mut text, mut first) = (String::new(), 1);
+    let mut text = String::new();
+    let mut first = 1;
     let mut add = |name: &str, points: Vec<DVec3>, triangles: &[[u32; 3]]| {
         writeln!(text, "o {name}")?;
         points.iter().try_for_each(|point| writeln!(text, "v {:?} {:?} {:?}", point.x, point.y, point.z))?;
@@ -18,7 +19,8 @@ pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), String> {
         std::fmt::Result::Ok(())
     };
     for body in &frame.bodies {
-        let (skin, moves) = (body.state.skin(), body.state.field(0).map_err(|cause| cannot_write(path, cause))?);
+        let skin = body.state.skin();
+        let moves = body.state.field(0).map_err(|cause| cannot_write(path, cause))?;
         let skin = skin.original.as_ref().unwrap_or(skin);
         let points =
             skin.points.iter().zip(skin.moves(bytemuck::cast_slice(&moves))).map(|(&rest, moved)| rest + moved);

@@ -45,10 +45,13 @@ fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(),
             file,
             r#"<VTKFile type="UnstructuredGrid" version="1.0" byte_order="{BYTE_ORDER}" header_type="UInt64">"#
         )?;
-        let (points, cells) = (rest.len(), mesh.cell_count());
+        let points = rest.len();
+        let cells = mesh.cell_count();
         writeln!(file, r#"<UnstructuredGrid><Piece NumberOfPoints="{points}" NumberOfCells="{cells}"><Points>"#)?;
         let mut positions = field(0)?;
-        positions.iter_mut().zip(bytemuck::cast_slice::<_, f64>(&rest)).for_each(|(moved, rest)| *moved += rest);
+        for (moved, rest) in positions.iter_mut().zip(bytemuck::cast_slice::<_, f64>(&rest)) {
+            *moved += rest;
+        }
         array(&mut file, "Float64", "Points", 3, &std::mem::take(&mut positions))?;
         writeln!(file, "</Points><Cells>")?;
         let code: u8 = match (mesh.kind, midpoints) {

@@ -100,7 +100,9 @@ impl Bvh {
     /// Moves each triangle to the `corners` given for its index, and keeps the tree's shape. Only its boxes follow,
     /// so the triangles must be `closed`, and their winding number is not known any more.
     pub fn refit(&mut self, corners: impl Fn(u32) -> [DVec3; 3]) {
-        self.triangles.iter_mut().for_each(|(own, face)| *own = corners(*face));
+        for (own, face) in &mut self.triangles {
+            *own = corners(*face);
+        }
         self.enclose(self.root());
     }
 
@@ -145,7 +147,8 @@ impl Bvh {
 
     /// The triangles whose boxes meet this one.
     pub fn meeting(&self, bounds: Bounds) -> Vec<u32> {
-        let (mut found, mut pending) = (Vec::new(), vec![self.root()]);
+        let mut found = Vec::new();
+        let mut pending = vec![self.root()];
         while let Some(span) = pending.pop() {
             match span.children() {
                 _ if !self.nodes[span.node].bounds.meets(bounds) => {}
@@ -244,7 +247,8 @@ impl Bvh {
             let shares = [low[axis], high[axis]].map(|wall| (wall - start[axis]) * per_step[axis]);
             let near = usize::from(per_step[axis] < 0.0);
             // A segment that runs in a wall gives NaN, which `max` and `min` pass over.
-            (enter, leave) = (enter.max(shares[near]), leave.min(shares[1 - near]));
+            enter = enter.max(shares[near]);
+            leave = leave.min(shares[1 - near]);
         }
         if enter > leave + 1e-12 {
             return;
@@ -264,7 +268,8 @@ fn median_split(centers: &mut [(DVec3, u32)]) {
     if centers.len() <= LEAF_SIZE {
         return;
     }
-    let (axis, middle) = (Bounds::of(centers.iter().map(|center| center.0)).size().max_position(), centers.len() / 2);
+    let axis = Bounds::of(centers.iter().map(|center| center.0)).size().max_position();
+    let middle = centers.len() / 2;
     centers.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (left, right) = centers.split_at_mut(middle);
     if middle > PARALLEL_SIZE {

@@ -117,7 +117,9 @@ impl Mesh {
     /// Scales by positive factors, then turns, then moves.
     pub fn place(&mut self, scale: DVec3, pose: Pose) {
         let turn = pose.matrix();
-        self.points.iter_mut().for_each(|point| *point = turn * (*point * scale) + pose.translate);
+        for point in &mut self.points {
+            *point = turn * (*point * scale) + pose.translate;
+        }
         if self.is_planar() {
             self.wind_counter_clockwise();
         }

@@ -33,7 +33,9 @@ impl ClosedSurface {
             let enclosing = shell.enclosing.iter().copied().chain([index]).filter(|&outer| !shells[outer].is_cavity());
             let outer = enclosing.max_by_key(|&outer| shells[outer].enclosing.len()).unwrap_or(index);
             let part = outer_shells.partition_point(|&other| other < outer) as u32;
-            shell.faces.iter().for_each(|&face| part_of_face[face as usize] = part);
+            for &face in &shell.faces {
+                part_of_face[face as usize] = part;
+            }
         }
         winding.apply(&mut mesh);
         Ok(Self { mesh, part_of_face, parts: outer_shells.len(), cavities: shells.len() - outer_shells.len() })

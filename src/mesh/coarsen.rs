@@ -74,9 +74,12 @@ impl Collapser {
             let (normal, twice_area) = (b - a).cross(c - a).normalize_and_length();
             let plane = normal.extend(-normal.dot(a));
             let [x, y, z, w] = plane.to_array().map(|entry| plane * entry * twice_area / 6.0);
-            face.iter().for_each(|&point| quadrics[point as usize] += DMat4::from_cols(x, y, z, w));
+            for &point in face {
+                quadrics[point as usize] += DMat4::from_cols(x, y, z, w);
+            }
         }
-        let (face_count, around) = (faces.len(), mesh.cells_around());
+        let face_count = faces.len();
+        let around = mesh.cells_around();
         Self { points, faces: faces.iter().copied().map(Some).collect(), face_count, around, quadrics, history: vec![] }
     }
 
@@ -152,7 +155,9 @@ impl Collapser {
             if face.contains(&to) {
                 self.faces[index as usize] = None;
                 self.face_count -= 1;
-                face.iter().for_each(|&point| self.around[point as usize].retain(|&other| other != index));
+                for &point in &face {
+                    self.around[point as usize].retain(|&other| other != index);
+                }
             } else {
                 self.faces[index as usize] = Some(face.map(|point| if point == from { to } else { point }));
                 self.around[to as usize].push(index);

@@ -36,7 +36,8 @@ impl DistanceField {
         let sample = |index: u32| {
             let cell = UVec3::new(index % counts.x, index / counts.x % counts.y, index / (counts.x * counts.y));
             let point = origin + cell.as_dvec3() * spacing;
-            let (nearest, sign) = (tree.nearest(point), if tree.contains(point) { -1.0 } else { 1.0 });
+            let nearest = tree.nearest(point);
+            let sign = if tree.contains(point) { -1.0 } else { 1.0 };
             let [a, b, c] = triangles[nearest.face as usize];
             let is_on_face = nearest.distance < 1e-6 * spacing;
             let direction = if is_on_face { (b - a).cross(c - a) } else { (point - nearest.point) * sign };
@@ -44,7 +45,9 @@ impl DistanceField {
         };
         let mut samples: Vec<_> = (0..counts.element_product()).into_par_iter().map(sample).collect();
         if samples.iter().all(|sample| f64::from(sample[3]) > -spacing) {
-            samples.iter_mut().for_each(|sample| sample[3] -= spacing as f32);
+            for sample in &mut samples {
+                sample[3] -= spacing as f32;
+            }
         }
         Self { origin, spacing, counts, samples }
     }
@@ -61,7 +64,8 @@ impl DistanceField {
         let free = (point - self.origin) / self.spacing;
         let within = free.max(DVec3::ZERO).min(last);
         let cell = within.floor().min(last - 1.0);
-        let (share, cell) = ((within - cell).as_vec3(), cell.as_uvec3());
+        let share = (within - cell).as_vec3();
+        let cell = cell.as_uvec3();
         let at = |x: u32, y: u32, z: u32| {
             Vec4::from(
                 self.samples[(((cell.z + z) * self.counts.y + cell.y + y) * self.counts.x + cell.x + x) as usize],
@@ -70,7 +74,8 @@ impl DistanceField {
         let row = |y: u32, z: u32| at(0, y, z).lerp(at(1, y, z), share.x);
         let layer = |z: u32| row(0, z).lerp(row(1, z), share.y);
         let blended = layer(0).lerp(layer(1), share.z).as_dvec4();
-        let (distance, normal) = (blended.w, blended.truncate().normalize_or(DVec3::Y));
+        let distance = blended.w;
+        let normal = blended.truncate().normalize_or(DVec3::Y);
         if free == within {
             return (distance, normal);
         }

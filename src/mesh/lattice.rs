@@ -66,7 +66,8 @@ impl Lattice {
     }
 
     fn halves(&self, node: u32) -> IVec3 {
-        let (cell, IVec3 { y, z, .. }) = (node as i32 / 2, self.cells);
+        let cell = node as i32 / 2;
+        let IVec3 { y, z, .. } = self.cells;
         2 * IVec3::new(cell / (y * z), cell / z % y, cell % z) + (node as i32 & 1)
     }
 

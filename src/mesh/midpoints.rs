@@ -43,7 +43,8 @@ impl Midpoints {
 
     /// Each edge from `point` to a later one: that point, and the node between them.
     fn leaving(&self, point: u32) -> impl Iterator<Item = (u32, u32)> {
-        let (first, range) = (self.starts.len() as u32 - 1, &self.starts[point as usize..]);
+        let first = self.starts.len() as u32 - 1;
+        let range = &self.starts[point as usize..];
         (range[0]..range[1]).map(move |edge| (self.edges[edge as usize][1], first + edge))
     }
 

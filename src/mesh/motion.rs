@@ -37,7 +37,8 @@ impl Pose {
 
     /// Rounded for a scene file, for a body of this size, and kept in its plane if it has one.
     pub fn tidied(self, size: f64, planar: bool) -> Self {
-        let (translate, rotate) = (tidy(self.translate, size), tidy(self.rotate, 100.0));
+        let translate = tidy(self.translate, size);
+        let rotate = tidy(self.rotate, 100.0);
         if planar {
             Self { translate: translate.with_z(0.0), rotate: DVec3::ZERO.with_z(rotate.z) }
         } else {
@@ -56,7 +57,8 @@ impl Pose {
     /// The pose, about the mean of `rest`, that best gives these displacements (Kabsch's method).
     pub fn fit(rest: &[DVec3], displacements: &[DVec3]) -> Self {
         let mean = |vectors: &[DVec3]| vectors.iter().sum::<DVec3>() / vectors.len() as f64;
-        let (pivot, translate) = (mean(rest), mean(displacements));
+        let pivot = mean(rest);
+        let translate = mean(displacements);
         let mut covariance = Matrix3::zeros();
         for (&point, &moved) in rest.iter().zip(displacements) {
             let arm = point - pivot;

@@ -20,7 +20,8 @@ pub fn jelly(radius: f64, height: f64) -> Mesh {
             (inner + (outer - inner) * run.powf(0.7), foot + (top - foot) * rise, 1.0)
         }));
     }
-    let (rim, dimple) = (TIERS[3].0, 0.06);
+    let rim = TIERS[3].0;
+    let dimple = 0.06;
     rings.extend((0..RINGS / 2).map(|ring| {
         let out = 1.0 - ring as f64 / (RINGS / 2) as f64;
         (rim * out, 1.0 - dimple * (FRAC_PI_2 * out).cos().powi(2), out)

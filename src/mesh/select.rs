@@ -96,7 +96,8 @@ impl Selection {
     /// The selected cells, in ascending order. A place selects those that have their centroid in it, a group of
     /// elements its own, and any other list those that have all their corners in it. There may be none.
     pub fn cells(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
-        let (bounds, centroids) = (mesh.bounds(), Mesh::new(mesh.centroids(), mesh.kind, Vec::new()));
+        let bounds = mesh.bounds();
+        let centroids = Mesh::new(mesh.centroids(), mesh.kind, Vec::new());
         let own = |region: &Region| {
             if region.group.is_none() && region.vertices.is_none() && region.faces.is_none() {
                 return region.mask(&centroids, bounds);
@@ -124,8 +125,12 @@ impl Selection {
     /// Moves the places that it names.
     pub fn shift(&mut self, by: DVec3) {
         for Region { corners, center, nearest, except, .. } in &mut self.0 {
-            corners.iter_mut().flatten().chain(center).chain(nearest).for_each(|place| *place += by);
-            except.iter_mut().for_each(|except| except.shift(by));
+            for place in corners.iter_mut().flatten().chain(center).chain(nearest) {
+                *place += by;
+            }
+            for except in except.iter_mut() {
+                except.shift(by);
+            }
         }
     }
 
@@ -215,7 +220,9 @@ impl Region {
         } else {
             self.listed(mesh)?.map(|points| {
                 let mut mask = vec![false; mesh.points.len()];
-                points.iter().for_each(|&point| mask[point as usize] = true);
+                for &point in &points {
+                    mask[point as usize] = true;
+                }
                 mask
             })
         })
@@ -226,7 +233,8 @@ impl Region {
         let Some((faces, listing)) = self.faces.as_ref().zip(mesh.listing.as_ref()) else {
             return Ok(Some(mesh.cells().map(|cell| cell.iter().all(|&corner| points[corner as usize])).collect()));
         };
-        let (around, mut mask) = (mesh.cells_around(), vec![false; mesh.cell_count()]);
+        let around = mesh.cells_around();
+        let mut mask = vec![false; mesh.cell_count()];
         for &face in faces {
             let polygon = listing.faces[face as usize].iter().filter_map(|&vertex| listing.vertices[vertex as usize]);
             let polygon: Vec<u32> = polygon.collect();

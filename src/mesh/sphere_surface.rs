@@ -15,7 +15,9 @@ pub fn sphere_surface(radius: f64, faces: usize) -> Mesh {
         // Whole-number weights on the 12 vertices name a point alike from every face that has it.
         let mut point = |i: u32, j: u32| {
             let mut weights = [0; 12];
-            face.iter().zip([cuts - i - j, i, j]).for_each(|(&vertex, weight)| weights[vertex] = weight);
+            for (&vertex, weight) in face.iter().zip([cuts - i - j, i, j]) {
+                weights[vertex] = weight;
+            }
             *numbers.entry(weights).or_insert_with(|| {
                 let pull = |vertex: usize| (f64::from(weights[vertex]) / f64::from(cuts) * 2f64.atan()).sin();
                 let sum: DVec3 = face.iter().map(|&vertex| icosahedron_vertex(vertex) * pull(vertex)).sum();

@@ -18,7 +18,9 @@ impl Mesh {
     pub fn cells_around(&self) -> Vec<Vec<u32>> {
         let mut around = vec![Vec::new(); self.points.len()];
         for (index, cell) in (0..).zip(self.cells()) {
-            cell.iter().for_each(|&point| around[point as usize].push(index));
+            for &point in cell {
+                around[point as usize].push(index);
+            }
         }
         around
     }
@@ -35,7 +37,11 @@ impl Mesh {
 
     fn partition(&self) -> Partition {
         let mut partition = Partition::new(self.points.len());
-        self.cells().for_each(|cell| cell[1..].iter().for_each(|&point| partition.join(cell[0], point)));
+        for cell in self.cells() {
+            for &point in &cell[1..] {
+                partition.join(cell[0], point);
+            }
+        }
         partition
     }
 }
@@ -69,7 +75,9 @@ impl Partition {
     /// Each in ascending order.
     pub fn classes(mut self) -> Vec<Vec<u32>> {
         let mut classes = vec![Vec::new(); self.parents.len()];
-        (0..classes.len() as u32).for_each(|member| classes[self.root(member) as usize].push(member));
+        for member in 0..classes.len() as u32 {
+            classes[self.root(member) as usize].push(member);
+        }
         classes.retain(|class| !class.is_empty());
         classes
     }

@@ -53,7 +53,8 @@ impl Voxels {
 
 /// The fills that rays along `axis` find, column by column. They are NaN where no ray could be trusted.
 fn cast(tree: &Bvh, bounds: Bounds, cells: [usize; 3], axis: usize) -> Vec<f32> {
-    let (across, spacing) = ([(axis + 1) % 3, (axis + 2) % 3], |k: usize| bounds.size()[k] / cells[k] as f64);
+    let across = [(axis + 1) % 3, (axis + 2) % 3];
+    let spacing = |k: usize| bounds.size()[k] / cells[k] as f64;
     let mut fills = vec![0.0; cells.iter().product()];
     fills.par_chunks_mut(cells[axis]).enumerate().for_each(|(index, column)| {
         let corner = DVec2::new((index / cells[across[1]]) as f64, (index % cells[across[1]]) as f64);
@@ -61,7 +62,9 @@ fn cast(tree: &Bvh, bounds: Bounds, cells: [usize; 3], axis: usize) -> Vec<f32> 
         for ray in 0..RAYS * RAYS {
             let place = corner + (DVec2::new((ray / RAYS) as f64, (ray % RAYS) as f64) + RAY_PLACE) / RAYS as f64;
             let mut start = bounds.low;
-            (0..2).for_each(|k| start[across[k]] += place[k] * spacing(across[k]));
+            for k in 0..2 {
+                start[across[k]] += place[k] * spacing(across[k]);
+            }
             // From one cell before the box to one beyond it, so that faces in its walls are met.
             let step = DVec3::AXES[axis] * spacing(axis);
             let crossings = tree.crossings(start - step, start + step * (column.len() + 1) as f64);
@@ -70,7 +73,9 @@ fn cast(tree: &Bvh, bounds: Bounds, cells: [usize; 3], axis: usize) -> Vec<f32> 
                 trusted += 1.0;
             }
         }
-        column.iter_mut().for_each(|fill| *fill /= trusted);
+        for fill in column.iter_mut() {
+            *fill /= trusted;
+        }
     });
     fills
 }

@@ -39,7 +39,8 @@ impl Default for BenchSpec {
 
 impl BenchSpec {
     pub(super) fn validate(&self) -> Result<(), SceneError> {
-        let (at, [least, greatest]) = (KeyPath::top("bench"), STRETCH_LIMITS);
+        let at = KeyPath::top("bench");
+        let [least, greatest] = STRETCH_LIMITS;
         let is_stretch = |stretch: f64| (least..=greatest).contains(&stretch);
         at.key("length").require_positive(self.length)?;
         at.key("area").require_positive(self.area)?;

@@ -250,15 +250,28 @@ impl BodySpec {
                 let shift = glam::UVec3::new(number % across, number / across % high, number / across / high)
                     .as_dvec3()
                     * spacing;
-                (copy.name, copy.position) = (format!("{}-{number}", self.name), self.position + shift);
+                copy.name = format!("{}-{number}", self.name);
+                copy.position = self.position + shift;
                 for hold in copy.pins.iter_mut().chain(&mut copy.handles) {
-                    hold.except.iter_mut().chain([&mut hold.select]).for_each(|selection| selection.shift(shift));
-                    hold.offsets.iter_mut().for_each(|offset| offset.at += shift);
-                    hold.pivot.iter_mut().chain(&mut hold.point).for_each(|place| *place += shift);
+                    for selection in hold.except.iter_mut().chain([&mut hold.select]) {
+                        selection.shift(shift);
+                    }
+                    for offset in &mut hold.offsets {
+                        offset.at += shift;
+                    }
+                    for place in hold.pivot.iter_mut().chain(&mut hold.point) {
+                        *place += shift;
+                    }
                 }
-                copy.regions.iter_mut().for_each(|region| region.select.shift(shift));
-                copy.loads.iter_mut().for_each(|load| load.select.shift(shift));
-                copy.gauges.iter_mut().for_each(|gauge| gauge.select.shift(shift));
+                for region in &mut copy.regions {
+                    region.select.shift(shift);
+                }
+                for load in &mut copy.loads {
+                    load.select.shift(shift);
+                }
+                for gauge in &mut copy.gauges {
+                    gauge.select.shift(shift);
+                }
             }
             copy
         })

@@ -76,7 +76,8 @@ impl Document {
     /// A scene with every default written out.
     pub fn of(scene: &Scene) -> Self {
         let Value::InlineTable(table) = tree::value_of(scene) else { unreachable!("a scene is a table") };
-        let (toml, folder) = (tree::sections(table).into(), scene.folder.clone());
+        let toml = tree::sections(table).into();
+        let folder = scene.folder.clone();
         Self { toml, name: "scene".into(), folder, source: None, overrides: Vec::new() }
     }
 
@@ -225,15 +226,15 @@ impl Document {
         self.retarget_sliders(path);
         let name = |depth: usize| tree::name_of(self.get(&KeyPath(path.0.get(..depth)?.to_vec()))?);
         if let (Some(body), Some(part), 4) = (name(2), name(4), path.0.len()) {
-            let (column, plots) = (format!("{body}.{part}."), KeyPath::top("plot"));
+            let column = format!("{body}.{part}.");
+            let plots = KeyPath::top("plot");
             let shows = |plot: &Item| {
                 ["x", "y"].iter().filter_map(|key| plot.get(key)).any(|it| it.to_string().contains(&column))
             };
             let showing: Vec<bool> = tree::entries(self.get(&plots)).map(shows).collect();
-            (0..showing.len())
-                .rev()
-                .filter(|&index| showing[index])
-                .for_each(|index| tree::remove(self.edited(), &plots.index(index)));
+            for index in (0..showing.len()).rev().filter(|&index| showing[index]) {
+                tree::remove(self.edited(), &plots.index(index));
+            }
         }
         let variants = 0..tree::entries(self.toml.get("variant")).count();
         for VariantEntry { text, line, value } in
@@ -274,7 +275,8 @@ impl Document {
                 })),
             }
         }
-        let (line, mut entries) = (KeyPath::top("variant").index(variant).key("set"), Vec::new());
+        let line = KeyPath::top("variant").index(variant).key("set");
+        let mut entries = Vec::new();
         if let Some(set) = self.get(&line) {
             collect(set, line, &[], &mut entries);
         }

@@ -139,7 +139,8 @@ impl MeshTable {
     }
 
     fn mesh(&self, solver: Solver, resolution: f64, at: &KeyPath) -> Result<Mesh, SceneError> {
-        let (size, radius) = (self.size.as_deref().unwrap_or_default(), self.radius.unwrap_or_default());
+        let size = self.size.as_deref().unwrap_or_default();
+        let radius = self.radius.unwrap_or_default();
         let within_limit = |count: f64, at: KeyPath| match count > MAX_ELEMENTS as f64 {
             true => Err(at.error(format!("that makes {count} elements, and the limit is {MAX_ELEMENTS}"))),
             false => Ok(()),

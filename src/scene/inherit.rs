@@ -22,7 +22,8 @@ fn constants(table: &InlineTable) -> Vec<&'static str> {
 /// A region's material, at `path`, with what it takes from its body. `None` if either is malformed.
 fn inherited(root: &Item, path: &KeyPath) -> Option<InlineTable> {
     let of_body = table(root, &path.parent().parent().parent().key("material"))?;
-    let (mut own, body) = (table(root, path)?, spec(of_body.clone())?);
+    let mut own = table(root, path)?;
+    let body = spec(of_body.clone())?;
     let given = constants(&own);
     if let [name] = given[..] {
         own.insert(body.partner(name), body.constant(body.partner(name))?.into());

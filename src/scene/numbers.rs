@@ -16,8 +16,11 @@ impl Scene {
         };
         let references = plots.iter_mut().flat_map(|plot| &mut plot.references).flat_map(|line| &mut line.y);
         let sides = forms.iter_mut().flat_map(|form| [&mut form.result, &mut form.formula]);
-        sides.chain(references).for_each(|formula| formula.substitute(&number));
-        (self.closed_forms, self.plots) = (forms, plots);
+        for formula in sides.chain(references) {
+            formula.substitute(&number);
+        }
+        self.closed_forms = forms;
+        self.plots = plots;
     }
 
     /// The value at a place, with defaults filled in. A material has the constants of every pair.

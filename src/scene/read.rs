@@ -58,7 +58,9 @@ pub fn scene(toml: &DocumentMut) -> Result<Scene, SceneError> {
     })?;
     for body in &mut scene.bodies {
         let of_regions = body.regions.iter_mut().map(|region| &mut region.material);
-        of_regions.chain([&mut body.material]).for_each(|material| *material = material.completed());
+        for material in of_regions.chain([&mut body.material]) {
+            *material = material.completed();
+        }
     }
     Ok(scene)
 }

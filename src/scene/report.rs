@@ -19,7 +19,8 @@ pub fn quote(file: &str, source: &str, span: Option<Range<usize>>, message: &str
 /// Where `path` is in `source`, or else the nearest thing around it that is there.
 pub fn locate(source: &str, path: &KeyPath) -> Option<Range<usize>> {
     let document = toml_edit::Document::parse(source).ok()?;
-    let (mut item, mut span): (&Item, _) = (document.as_item(), None);
+    let mut item: &Item = document.as_item();
+    let mut span = None;
     for step in &path.0 {
         let key = match (step, item.as_table_like()) {
             (Step::Key(wanted), Some(table)) => {

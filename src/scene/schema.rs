@@ -19,11 +19,9 @@ fn tidy(schema: &mut schemars::Schema) {
     let Some(keywords) = schema.as_object_mut() else { return };
     let is_null = |option: &Value| [Value::Null, json!("null"), json!({ "type": "null" })].contains(option);
     for keyword in ["type", "anyOf", "enum"] {
-        keywords
-            .get_mut(keyword)
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .for_each(|all| all.retain(|one| !is_null(one)));
+        if let Some(all) = keywords.get_mut(keyword).and_then(Value::as_array_mut) {
+            all.retain(|one| !is_null(one));
+        }
     }
     keywords.retain(|keyword, value| match keyword.as_str() {
         "default" => !value.is_null() && !value.is_object(),

@@ -22,7 +22,8 @@ impl Setup {
         if !(2..=MAX_SPLIT).contains(&values.len()) {
             return Err(format!("A split takes 2 to {MAX_SPLIT} values, not {}.", values.len()));
         }
-        let (mut document, path) = (self.alone(), path.trim());
+        let mut document = self.alone();
+        let path = path.trim();
         tree::resolve(document.root(), path)?;
         for value in values {
             document.add_variant(label, vec![(path.into(), value)])?;
@@ -32,10 +33,12 @@ impl Setup {
 
     /// The body under finite elements, boundary elements and springs, its own solver first.
     pub fn split_by_solver(&self, body: usize) -> Result<Document, String> {
-        let (mut document, at, mut solvers) =
-            (self.alone(), KeyPath::body(body), [Solver::Fem, Solver::Bem, Solver::Spring]);
+        let mut document = self.alone();
+        let at = KeyPath::body(body);
+        let mut solvers = [Solver::Fem, Solver::Bem, Solver::Spring];
         // Each solver counts other things and needs another step, so these stay with the one that they were meant for.
-        let (spec, mut own) = (&self.scene.bodies[body], Vec::new());
+        let spec = &self.scene.bodies[body];
+        let mut own = Vec::new();
         for path in ["resolution", "dt", "elements"].map(|key| at.key(key)) {
             let value = tree::get(document.root(), &path).and_then(|item| item.as_value()).cloned();
             own.extend(value.map(|value| (document.spell(&path), value)));

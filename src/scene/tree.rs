@@ -124,7 +124,8 @@ pub fn resolve(root: &Item, text: &str) -> Result<KeyPath, String> {
 
 /// The path as a user would write it, with names in place of indices where there are any.
 pub fn spell(root: &Item, path: &KeyPath) -> String {
-    let (mut words, mut here) = (Vec::new(), Some(root));
+    let mut words = Vec::new();
+    let mut here = Some(root);
     for step in &path.0 {
         here = here.and_then(|item| child(item, step));
         let name = here.and_then(name_of).filter(|name| super::is_name(name));
@@ -215,7 +216,9 @@ fn laid_out(key: &str, value: Value) -> Item {
             Item::ArrayOfTables(tables.collect::<ArrayOfTables>())
         }
         Value::Array(mut list) if list.len() > 2 && list.iter().all(Value::is_inline_table) => {
-            list.iter_mut().for_each(|entry| entry.decor_mut().set_prefix("\n  "));
+            for entry in list.iter_mut() {
+                entry.decor_mut().set_prefix("\n  ");
+            }
             list.set_trailing("\n");
             list.set_trailing_comma(true);
             list.into()

@@ -97,7 +97,8 @@ impl Scene {
         }
         self.bench.iter().try_for_each(super::BenchSpec::validate)?;
         super::PlotSpec::validate_all(&self.plots)?;
-        let (variants, mut names) = (KeyPath::top("variant"), Names::default());
+        let variants = KeyPath::top("variant");
+        let mut names = Names::default();
         at_most(self.variants.len(), MAX_VARIANTS, &variants, "variants")?;
         self.variants
             .iter()

@@ -74,13 +74,15 @@ impl Correspondence {
 
     /// At each node, the mean distance over the points of the surface that it carries. Inner nodes get 0.
     fn distances(&self, own: &[DVec3], of_first: &[DVec3]) -> Vec<f64> {
-        let (of_first, mut sums) = (self.first.moves(of_first), vec![(0.0, 0.0); own.len()]);
+        let of_first = self.first.moves(of_first);
+        let mut sums = vec![(0.0, 0.0); own.len()];
         for ((moved, (corners, weights)), embedding) in
             self.own.moves(own).into_iter().zip(&self.places).zip(&self.own.embeddings)
         {
             let distance = moved.distance(blend(corners.map(|point| of_first[point as usize]), *weights));
             for (&node, &weight) in embedding.nodes.iter().zip(&embedding.weights) {
-                let (sum, weight) = (&mut sums[node as usize], f64::from(weight.abs()));
+                let sum = &mut sums[node as usize];
+                let weight = f64::from(weight.abs());
                 *sum = (sum.0 + weight * distance, sum.1 + weight);
             }
         }
@@ -95,7 +97,8 @@ fn displacements(state: &dyn State) -> Option<Vec<DVec3>> {
 
 /// How much the volume inside the drawn surface has grown (in 2D, its area), as a share of that at rest.
 pub fn volume_change(state: &dyn State) -> Option<f64> {
-    let (skin, moved) = (state.skin(), state.skin().moves(&displacements(state)?));
+    let skin = state.skin();
+    let moved = state.skin().moves(&displacements(state)?);
     // Cones from one apex add up to the volume; from a unit behind a flat body, to a third of its area.
     let apex = skin.bounds.center() - if skin.planar { DVec3::Z } else { DVec3::ZERO };
     let volume = |share: f64| -> f64 {
@@ -118,7 +121,8 @@ pub fn overlay(panes: &[Pane], view: &ViewSpec) -> Option<Pane> {
     all.tractions = Default::default();
     let mut of_rigid = Vec::new();
     for (number, pane) in panes.iter().enumerate() {
-        let (color, before) = (Color(series_color(number)), all.frame.rigid.bodies.len());
+        let color = Color(series_color(number));
+        let before = all.frame.rigid.bodies.len();
         let remarks = pane.remarks.iter().map(|remark| format!(". {remark}")).collect::<String>();
         all.key.push((pane.label.clone().unwrap_or_default() + &remarks, color));
         all.reach = all.reach.union(pane.reach);
@@ -126,7 +130,9 @@ pub fn overlay(panes: &[Pane], view: &ViewSpec) -> Option<Pane> {
         all.paints.extend(pane.paints.iter().map(|paint| crate::frame::Paint { range: None, ..paint.clone() }));
         all.colors.extend(pane.paints.iter().map(|_| Some(color)));
         all.frame.rigid.bodies.extend(pane.frame.rigid.bodies.iter().cloned());
-        all.frame.rigid.bodies[before..].iter_mut().for_each(|body| body.twin_of = body.twin_of.map(|of| of + before));
+        for body in &mut all.frame.rigid.bodies[before..] {
+            body.twin_of = body.twin_of.map(|of| of + before);
+        }
         of_rigid.extend(pane.frame.rigid.bodies.iter().map(|_| Some(color)));
     }
     all.colors.extend(of_rigid);

@@ -42,7 +42,8 @@ pub fn film(
         return Err(to_error("the sides of an .mp4 are even numbers, and at most 3840 and 2160"));
     }
     check_writable(path).map_err(Error::BadInput)?;
-    let (mut renderer, fps) = (shot.renderer(model_cache)?, setups[0].scene.world.fps);
+    let mut renderer = shot.renderer(model_cache)?;
+    let fps = setups[0].scene.world.fps;
     let stride = format.stride(shot.size.into(), fps);
     let Prepass { scales, frames, kept, samples, failure } = prepass(setups, model_cache, shot, stride, progress)?;
 
@@ -89,7 +90,8 @@ fn prepass(
     stride: usize,
     progress: Progress,
 ) -> Result<Prepass, Error> {
-    let (mut playback, mut bytes) = (Playback::new(setups, model_cache)?, 0);
+    let mut playback = Playback::new(setups, model_cache)?;
+    let mut bytes = 0;
     let mut found = Prepass {
         scales: Scales::default(),
         frames: Vec::new(),
@@ -110,7 +112,9 @@ fn prepass(
         }
         bytes += panes.iter().map(rough_bytes).sum::<usize>();
         found.kept = found.kept.filter(|_| bytes < KEPT_BYTES);
-        found.kept.iter_mut().for_each(|kept| kept.push(panes.clone()));
+        if let Some(kept) = &mut found.kept {
+            kept.push(panes.clone());
+        }
     }
     Ok(found)
 }

@@ -98,7 +98,8 @@ fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> 
     let mut scene = (*document.setups()?[0].scene).clone();
     let own_model = scene.bodies[0].material.model;
     let mut sag = |model: Model, young: f64| {
-        (scene.bodies[0].material.model, scene.bodies[0].material.young) = (model, Some(young));
+        scene.bodies[0].material.model = model;
+        scene.bodies[0].material.young = Some(young);
         world
             .apply(Command::Edit(Arc::new(scene.clone())), &())
             .and_then(|()| world.apply(Command::Reset, &()))

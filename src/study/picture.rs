@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 /// The world's present frame, ready to draw as its setup says.
 pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
-    let (scene, frame) = (&setup.scene, world.detailed_frame());
+    let scene = &setup.scene;
+    let frame = world.detailed_frame();
     let names =
         frame.bodies.iter().map(|body| body.name.as_str()).chain(frame.rigid.bodies.iter().map(|body| &*body.name));
     let colored: Vec<_> = scene.bodies.iter().filter(|body| body.color.is_some()).collect();
@@ -55,7 +56,8 @@ impl Shot {
     }
 
     pub(super) fn look(&self, setups: &[Setup], panes: &[Pane], scales: Scales) -> Look {
-        let (view, size) = (&setups[0].scene.view, self.size.as_dvec2());
+        let view = &setups[0].scene.view;
+        let size = self.size.as_dvec2();
         let style = Style { is_dark: self.is_dark, is_bare: self.is_bare, ..style(view) };
         let pixels_per_point = (size.x / 1100.0).min(size.y / 620.0).max(0.7);
         let room = size - DVec2::Y * style.legend_strip(panes, self.size, pixels_per_point);

@@ -66,8 +66,9 @@ fn run_one(
     on_frame: &(dyn Fn() + Sync),
 ) -> Result<Summary, Error> {
     let last = options.frames.unwrap_or(setup.scene.last_frame());
-    let (mut seconds, mut totals, constants) =
-        (0.0, vec![SolveTotals::default(); world.frame().bodies.len()], world.constants());
+    let mut seconds = 0.0;
+    let mut totals = vec![SolveTotals::default(); world.frame().bodies.len()];
+    let constants = world.constants();
     let mut self_contact = None;
     let mut advance = |command: Command| {
         let start = Instant::now();
@@ -116,8 +117,8 @@ fn run_one(
 fn repeating(scene: &Scene, constants: &[Measurements], last: usize) -> Scene {
     let mut repeat = scene.clone();
     repeat.world.duration = Some(last as f64 / scene.world.fps);
-    repeat.bodies.iter_mut().zip(constants).for_each(|(body, constants)| {
+    for (body, constants) in repeat.bodies.iter_mut().zip(constants) {
         body.complete(constants, 1.0 / scene.world.fps, scene.bodies.len() > 1 || body.repeat.is_some())
-    });
+    }
     repeat
 }

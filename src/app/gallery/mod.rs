@@ -55,11 +55,14 @@ pub fn ui(ui: &mut Ui, thumbnails: &mut Thumbnails, session: &Session, actions: 
 
 /// Returns whether it was clicked.
 fn card_ui(ui: &mut Ui, index: usize, width: f32, thumbnail: Option<&egui::TextureHandle>, is_open: bool) -> bool {
-    let (entry, title, colors) = (&gallery::ALL[index], &TITLES[index], theme::of(ui));
+    let entry = &gallery::ALL[index];
+    let title = &TITLES[index];
+    let colors = theme::of(ui);
     let size = vec2(width, width * thumbnails::SIZE.y as f32 / thumbnails::SIZE.x as f32);
     let (card, response) = ui.allocate_exact_size(size + vec2(0.0, ABOVE + BELOW), egui::Sense::click());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, title));
-    let (picture, painter) = (Rect::from_min_size(card.min + vec2(0.0, ABOVE), size), ui.painter());
+    let picture = Rect::from_min_size(card.min + vec2(0.0, ABOVE), size);
+    let painter = ui.painter();
 
     // A rule runs over the cards of one chapter.
     let is_first = index == 0 || gallery::ALL[index - 1].chapter != entry.chapter;

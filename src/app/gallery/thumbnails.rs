@@ -68,7 +68,9 @@ fn load_all(gpu: &Gpu, cache: Option<&Path>, is_dark: bool, reporter: &Reporter<
 /// The name changes when the scene or the program does.
 fn file_name(entry: &Entry, is_dark: bool) -> String {
     let mut sum = flate2::Crc::new();
-    [entry.text, env!("CARGO_PKG_VERSION")].iter().for_each(|text| sum.update(text.as_bytes()));
+    for text in &[entry.text, env!("CARGO_PKG_VERSION")] {
+        sum.update(text.as_bytes());
+    }
     format!("{}-{}-{:08x}.png", entry.name, if is_dark { "dark" } else { "light" }, sum.sum())
 }
 
@@ -86,7 +88,8 @@ fn draw(
     is_dark: bool,
     is_wanted: study::Progress,
 ) -> Option<Vec<u8>> {
-    let (setups, model_cache) = (entry.document().setups().ok()?, Arc::new(ModelCache::new(Backend::Auto)));
+    let setups = entry.document().setups().ok()?;
+    let model_cache = Arc::new(ModelCache::new(Backend::Auto));
     model_cache.share(gpu.clone());
     let scene = &setups[0].scene;
     let frame = (scene.view.poster.unwrap_or(0.0) * scene.world.fps).round() as usize;

@@ -27,7 +27,8 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
 /// A new body stands beside the others, about as large, with the solver of the one in focus.
 fn bodies_ui(ui: &mut Ui, state: UiState, is_flat: bool, actions: &mut Vec<Action>) {
     let bounds = state.scene_bounds();
-    let (size, solver) = (round(0.3 * bounds.diagonal()), state.body().solver);
+    let size = round(0.3 * bounds.diagonal());
+    let solver = state.body().solver;
     let half = size / 2.0;
     let shapes = match is_flat {
         true => vec![("Sheet", format!("shape = \"grid\", size = [{half:e}, {size:e}], cells = [8, 16]"), 0.0)],
@@ -68,7 +69,8 @@ fn colliders_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     let bounds = state.scene_bounds();
     let radius = round(0.08 * bounds.diagonal());
     let center = Some(tidy(bounds.center().with_x(bounds.high.x + 1.5 * radius), radius));
-    let (none, floor) = (ColliderSpec::default, Some(tidy(bounds.center().with_y(bounds.low.y), radius)));
+    let none = ColliderSpec::default;
+    let floor = Some(tidy(bounds.center().with_y(bounds.low.y), radius));
     for (label, spec) in [
         ("Floor", ColliderSpec { point: floor, ..none() }),
         ("Sphere", ColliderSpec { shape: ColliderShape::Sphere, center, radius: Some(radius), ..none() }),

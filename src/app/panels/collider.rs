@@ -8,7 +8,8 @@ use eframe::egui::Ui;
 use glam::DVec3;
 
 pub fn ui(ui: &mut Ui, state: UiState, index: usize, form: &mut Form) {
-    let (collider, speed) = (&state.scene().colliders[index], state.scene_bounds().diagonal() / 500.0);
+    let collider = &state.scene().colliders[index];
+    let speed = state.scene_bounds().diagonal() / 500.0;
     ui.heading(collider.title());
     ui.weak(if collider.keys.is_empty() {
         "A collider. Drag it in the view."

@@ -29,7 +29,8 @@ enum Tab {
 /// In lecture mode it shows only the plots.
 pub fn show(ui: &mut Ui, state: UiState, frame: egui::Frame, actions: &mut Vec<Action>) {
     let tall = (0.28 * ui.available_height()).clamp(160.0, 320.0);
-    let (plots, panes) = (plots::of_pane(state, state.focus.pane), state.session.revision().setups.len());
+    let plots = plots::of_pane(state, state.focus.pane);
+    let panes = state.session.revision().setups.len();
     let id = egui::Id::unique(("dock", state.session.source.short_name()));
     let old = ui.data(|data| data.get_temp::<Choice>(id));
     let is_new_split = old.is_some_and(|old| old.panes != panes);
@@ -74,7 +75,8 @@ fn header_ui(ui: &mut Ui, state: UiState, choice: &mut Choice, actions: &mut Vec
     if !is_newton {
         super::split::ui(ui, state, actions);
         for (tab, icon, name) in [(Tab::Table, Icon::Table2, "Table"), (Tab::Plots, Icon::ChartLine, "Plots")] {
-            let (is_there, is_open) = (if tab == Tab::Table { panes > 1 } else { plots > 0 }, choice.tab == Some(tab));
+            let is_there = if tab == Tab::Table { panes > 1 } else { plots > 0 };
+            let is_open = choice.tab == Some(tab);
             if is_there && ui.selectable_label(is_open, with_icon(icon, name)).on_hover_text("Show or hide").clicked() {
                 choice.tab = (!is_open).then_some(tab);
             }
@@ -98,7 +100,8 @@ fn header_ui(ui: &mut Ui, state: UiState, choice: &mut Choice, actions: &mut Vec
 
 /// From right to left.
 fn arrangement_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
-    let (view, at) = (&state.scene().view, KeyPath::top("view"));
+    let view = &state.scene().view;
+    let at = KeyPath::top("view");
     let shows_difference = view.color == DIFFERENCE.name && !view.overlay;
     let tip = "Colour each pane by how far its points are from those of the first";
     if ui.selectable_label(shows_difference, "Difference").on_hover_text(tip).clicked() {

@@ -27,7 +27,8 @@ pub fn mode_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
 }
 
 pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
-    let (solver, is_rigid) = (state.body().solver, state.body().solver == Solver::Rigid);
+    let solver = state.body().solver;
+    let is_rigid = state.body().solver == Solver::Rigid;
     if solver == Solver::Fem {
         integrator_ui(ui, state, form);
     }
@@ -65,7 +66,8 @@ fn integrator_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
         let tip = "Viscosity over stiffness. A vibration of angular frequency w gets the damping ratio w/2 times this";
         let quantity = Quantity { name: "Damping", unit: "s", tip, span: SliderRange::Linear(0.0, 1.0 / slowest) };
         form.number(ui, "damping", state.body().damping.or(Some(damping)), quantity);
-        let (hertz, ratio) = (figure(slowest / std::f64::consts::TAU), figure(damping * slowest / 2.0));
+        let hertz = figure(slowest / std::f64::consts::TAU);
+        let ratio = figure(damping * slowest / 2.0);
         ui.small(format!("Its slowest vibration: {hertz} Hz, with damping ratio {ratio}."));
     }
 }
@@ -120,7 +122,8 @@ pub fn contact_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
 }
 
 fn step_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
-    let (given, stepping) = (state.body().dt, state.stepping());
+    let given = state.body().dt;
+    let stepping = state.stepping();
     section(ui, "Time step");
     let mut is_automatic = given.is_none();
     let toggled = ui
@@ -168,7 +171,8 @@ fn lattice_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
 }
 
 fn start_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
-    let (body, before) = (state.body(), form.actions.len());
+    let body = state.body();
+    let before = form.actions.len();
     let speed = state.scene_bounds().diagonal() / 500.0;
     form.vector(ui, "position", body.position, ["Position (m)", "Where its mesh's origin is"], speed);
     form.vector(ui, "rotation", body.rotation, ["Rotation (°)", "Axis times angle"], 0.5);

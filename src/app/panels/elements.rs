@@ -32,10 +32,12 @@ pub fn order_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
 
 pub fn regions_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     section(ui, "Regions of other materials");
-    let (regions, opened) = (&state.body().regions, ui.scope_id().with("open region"));
+    let regions = &state.body().regions;
+    let opened = ui.scope_id().with("open region");
     let mut open: Option<usize> = ui.data(|data| data.get_temp(opened)).unwrap_or(Some(0));
     for (index, region) in regions.iter().enumerate() {
-        let ([red, green, blue], title) = (region_color(index), region.title(index));
+        let [red, green, blue] = region_color(index);
+        let title = region.title(index);
         let swatch = RichText::new(Icon::Layers.unicode()).color(Color32::from_rgb(red, green, blue));
         let name = |ui: &mut Ui| {
             if ui.selectable_label(open == Some(index), (swatch, title.as_str())).clicked() {
@@ -59,7 +61,8 @@ pub fn regions_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
 /// Returns whether a new region was asked for.
 fn additions_ui(ui: &mut Ui, state: UiState, form: &mut Form) -> bool {
     let Some(frame) = state.body_frame() else { return false };
-    let (mut part, size) = (None, frame.state.skin().bounds.size());
+    let mut part = None;
+    let size = frame.state.skin().bounds.size();
     ui.spacing_mut().item_spacing.x = 3.0;
     let is_painted = tool_button(ui, state, state.body().regions.len(), "Paint one", form);
     if ui.button(with_icon(Icon::Plus, "Add a layer")).on_hover_text("The part of the body along one side").clicked() {

@@ -30,11 +30,13 @@ struct Draft {
 }
 
 pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
-    let (id, now) = (ui.scope_id().with(("energy", form.at.to_string())), ui.input(|input| input.time));
+    let id = ui.scope_id().with(("energy", form.at.to_string()));
+    let now = ui.input(|input| input.time);
     let in_scene = spec.energy.as_deref().unwrap_or_default();
     let mut draft: Draft = ui.data_mut(|data| data.remove_temp(id)).unwrap_or_default();
     if draft.scene_text != in_scene {
-        (draft.text, draft.scene_text) = (in_scene.into(), in_scene.into());
+        draft.text = in_scene.into();
+        draft.scene_text = in_scene.into();
     }
     if let Some(text) = presets_ui(ui, form, in_scene) {
         draft.text = text.into();
@@ -78,7 +80,8 @@ pub fn editor_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
 
 fn underlined(ui: &Ui, text: &str, marked: Range<usize>, width: f32) -> LayoutJob {
     let plain = TextFormat::simple(egui::TextStyle::Monospace.resolve(ui.style()), ui.visuals().text_color());
-    let (underline, background) = (Stroke::new(2.0, theme::of(ui).bad), theme::of(ui).bad.gamma_multiply(0.15));
+    let underline = Stroke::new(2.0, theme::of(ui).bad);
+    let background = theme::of(ui).bad.gamma_multiply(0.15);
     let mut job = LayoutJob::default();
     job.wrap.max_width = width;
     job.append(&text[..marked.start], 0.0, plain.clone());
@@ -91,7 +94,8 @@ fn underlined(ui: &Ui, text: &str, marked: Range<usize>, width: f32) -> LayoutJo
 fn presets_ui(ui: &mut Ui, form: &mut Form, present: &str) -> Option<&'static str> {
     let mut chosen = None;
     ui.horizontal_wrapped(|ui| {
-        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (3.0, 5.0);
+        ui.spacing_mut().item_spacing.x = 3.0;
+        ui.spacing_mut().button_padding.x = 5.0;
         ui.label(RichText::new("From").small().weak());
         for preset in PRESETS {
             let button = egui::Button::new(RichText::new(preset.name).small()).selected(preset.energy == present);
@@ -131,8 +135,8 @@ pub fn parameters_ui(ui: &mut Ui, form: &mut Form, spec: &MaterialSpec) {
     for (name, _) in formulas.into_iter().flatten().flat_map(|formula| formula.constants) {
         let key = name.to_lowercase();
         let Some(&value) = spec.params.get(&key).filter(|_| !shown.contains(&key)) else { continue };
-        let (span, tip) =
-            (span_around(ui, id.with(&key), value), "A parameter of the energy. Type a value to go further");
+        let span = span_around(ui, id.with(&key), value);
+        let tip = "A parameter of the energy. Type a value to go further";
         form.number(ui, &format!("material.params.{key}"), Some(value), Quantity { name: &name, unit: "", tip, span });
         shown.push(key);
     }

@@ -33,7 +33,8 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
 /// From right to left.
 fn buttons_ui(ui: &mut Ui, state: UiState, group: &str, actions: &mut Vec<Action>) {
     let body = state.body();
-    (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (0.0, 5.0);
+    ui.spacing_mut().item_spacing.x = 0.0;
+    ui.spacing_mut().button_padding.x = 5.0;
     for (list, icon, verb, id) in [
         ("gauge", Icon::Gauge, "Measure at", None),
         ("handle", Icon::Hand, "Put a handle on", Some(HoldId::Handle(body.handles.len()))),

@@ -35,7 +35,8 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
             HoldId::Pin(index) => (Icon::Pin, PIN_COLOR, format!("pin {index}")),
             _ => (Icon::Hand, HANDLE_COLOR, format!("handle {}", number - body.pins.len())),
         };
-        let (title, mut is_clicked) = (spec.label.as_ref().or(spec.name.as_ref()).unwrap_or(&unnamed), false);
+        let title = spec.label.as_ref().or(spec.name.as_ref()).unwrap_or(&unnamed);
+        let mut is_clicked = false;
         let name = |ui: &mut Ui| {
             is_clicked = ui
                 .selectable_label(

@@ -27,7 +27,8 @@ pub fn ui(ui: &mut Ui, state: UiState, charts: &mut boundary::BemCharts, actions
         return charts.ui(ui, state);
     }
     heading_ui(ui, state, actions);
-    let (body, form) = (state.body(), &mut Form { at: state.body_path(), actions });
+    let body = state.body();
+    let form = &mut Form { at: state.body_path(), actions };
     ui.push_id((state.session.source.short_name(), state.focus.body), |ui| {
         let is_planar = state.body_frame().is_some_and(|frame| frame.state.skin().planar);
         let solvers = ui.add_enabled_ui(!is_planar, |ui| choice(ui, body.solver, SOLVERS));
@@ -43,11 +44,9 @@ pub fn ui(ui: &mut Ui, state: UiState, charts: &mut boundary::BemCharts, actions
             elements::order_ui(ui, state, form);
         }
         resolution_ui(ui, state, form);
-        state
-            .body_frame()
-            .into_iter()
-            .flat_map(|frame| &frame.state.mesh().notes)
-            .for_each(|note| drop(ui.small(note)));
+        for note in state.body_frame().into_iter().flat_map(|frame| &frame.state.mesh().notes) {
+            ui.small(note);
+        }
         import_ui(ui, state, form.actions);
         if body.solver == Solver::Bem {
             charts.ui(ui, state);
@@ -111,7 +110,8 @@ fn heading_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
 fn import_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     let Source::MeshFile(path, import) = &state.session.source else { return };
     section(ui, "In the file");
-    let (mut new, tip) = (*import, "What a length of 1 in the file is");
+    let mut new = *import;
+    let tip = "What a length of 1 in the file is";
     ui.horizontal(|ui| {
         ui.label("Unit");
         new.units = choice(
@@ -148,9 +148,11 @@ fn gravity_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
 
 /// The resolution of the body in focus, if that can be chosen.
 pub fn resolution(state: UiState) -> Option<(Quantity<'static>, f64)> {
-    let (body, frame) = (state.body(), state.body_frame()?);
+    let body = state.body();
+    let frame = state.body_frame()?;
     let table = if let MeshSource::Table(table) = &body.mesh { Some(table) } else { None };
-    let (mesh, is_generated) = (frame.state.mesh(), table.is_some_and(|table| table.shape.is_some()));
+    let mesh = frame.state.mesh();
+    let is_generated = table.is_some_and(|table| table.shape.is_some());
     let is_filled = frame.state.skin().embeddings.first().is_some_and(|first| first.nodes[0] != first.nodes[1]);
     let (unit, count, span) = match body.solver {
         Solver::Spring => ("points", mesh.points.len(), SliderRange::Logarithmic(30.0, 1e6)),
@@ -179,16 +181,24 @@ fn measurements_ui(ui: &mut Ui, state: UiState, body: &BodyFrame) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         for (key, (name, unit)) in moving.into_iter().chain(scalars) {
-            body.measurements.get(key).into_iter().for_each(|value| reading(ui, name, value, unit));
+            if let Some(value) = body.measurements.get(key) {
+                reading(ui, name, value, unit);
+            }
         }
         let contact =
             body.measurements.vector("contact_force").filter(|_| state.effective_value("contact.ks").is_some());
-        contact.into_iter().for_each(|force| reading(ui, "Contact force", force.length(), "N"));
+        if let Some(force) = contact {
+            reading(ui, "Contact force", force.length(), "N");
+        }
         for name in state.body().gauges.iter().map(|gauge| &gauge.name) {
             let moved = body.measurements.vector(&format!("{name}.displacement"));
-            moved.into_iter().for_each(|moved| reading(ui, &format!("{name}: moved"), moved.length(), "m"));
+            if let Some(moved) = moved {
+                reading(ui, &format!("{name}: moved"), moved.length(), "m");
+            }
             let stress = body.measurements.get(&format!("{name}.von_mises"));
-            stress.into_iter().for_each(|stress| reading(ui, &format!("{name}: von Mises"), stress, "Pa"));
+            if let Some(stress) = stress {
+                reading(ui, &format!("{name}: von Mises"), stress, "Pa");
+            }
         }
     });
 }

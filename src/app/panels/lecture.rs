@@ -74,17 +74,20 @@ fn slider_ui(ui: &mut Ui, state: UiState, slider: &Slider) -> Option<toml_edit::
 
 /// The buttons for time, for turning pages, and for leaving lecture mode.
 pub fn controls_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
-    let (report, page) = (state.report, state.page);
+    let report = state.report;
+    let page = state.page;
     let (icon, name) = if report.is_playing { (Icon::Pause, "Pause (Space)") } else { (Icon::Play, "Play (Space)") };
     ui.horizontal(|ui| {
-        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (0.0, 6.0);
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.spacing_mut().button_padding.x = 6.0;
         actions.extend(icon_button(ui, Icon::RotateCcw, "Start again (R)", true).then_some(Action::Reset));
         actions.extend(icon_button(ui, icon, name, report.can_play).then_some(Action::Play(!report.is_playing)));
         actions.extend(icon_button(ui, Icon::Camera, "Save a picture", true).then_some(Action::AskPicture));
         super::toolbar::theme_ui(ui, actions);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             actions.extend(icon_button(ui, Icon::X, "Leave lecture mode (F5)", true).then_some(Action::Lecture(false)));
-            let (place, mut is_asked) = (egui::Button::new(format!("{} of {}", page.index + 1, page.count)), false);
+            let place = egui::Button::new(format!("{} of {}", page.index + 1, page.count));
+            let mut is_asked = false;
             let gallery = |ui: &mut Ui| {
                 is_asked = ui.add(place.frame_when_inactive(false)).on_hover_text("The gallery").clicked()
             };

@@ -21,16 +21,20 @@ pub fn lesson_ui(ui: &mut Ui, scene: &Scene, with_about: bool, size: f32) {
             section(ui, heading);
             ui.add_space(-4.0);
         }
-        text.split("\n\n").for_each(|paragraph| drop(ui.label(egui::RichText::new(paragraph.trim()).size(size))));
+        for paragraph in text.split("\n\n") {
+            ui.label(egui::RichText::new(paragraph.trim()).size(size));
+        }
     }
 }
 
 fn pages_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
-    let (page, mut is_asked) = (state.page, false);
+    let page = state.page;
+    let mut is_asked = false;
     ui.add_space(4.0);
     let gallery = |ui: &mut Ui| is_asked = ui.add(primary(&with_icon(Icon::LayoutGrid, "Gallery"))).clicked();
     row(ui, gallery, |ui| {
-        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (1.0, 3.0);
+        ui.spacing_mut().item_spacing.x = 1.0;
+        ui.spacing_mut().button_padding.x = 3.0;
         turning_ui(ui, page, |ui| drop(ui.weak(format!("{} of {}", page.index + 1, page.count))), actions);
     });
     actions.extend(is_asked.then_some(Action::ShowGallery));
@@ -56,7 +60,8 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     ui.heading(state.session.title());
     lesson_ui(ui, state.scene(), true, 13.5);
     section(ui, "In this scene");
-    let (scene, focus) = (state.scene(), state.focus);
+    let scene = state.scene();
+    let focus = state.focus;
     for (index, body) in scene.bodies.iter().enumerate().take(LISTED) {
         let is_in_focus = focus.body == index && focus.collider.is_none();
         let removal = (scene.bodies.len() > 1).then(|| KeyPath::body(index));

@@ -88,11 +88,14 @@ pub fn energy_ui(ui: &mut Ui, state: UiState, form: &mut Form, material: &Materi
             constant(ui, form, "lambda", LAMBDA);
         });
     }
-    rest.iter().filter(|rest| rest.is_stable()).for_each(|rest| energy::implied_ui(ui, rest));
+    if let Some(rest) = rest.filter(|rest| rest.is_stable()) {
+        energy::implied_ui(ui, &rest);
+    }
 }
 
 fn lattice_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
-    let (body, effective_value) = (state.body(), |key| state.effective_value(key));
+    let body = state.body();
+    let effective_value = |key| state.effective_value(key);
     section(ui, "Made of");
     let kinds = [
         (false, "A material", "Springs that give the same body at any resolution"),

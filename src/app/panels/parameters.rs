@@ -44,7 +44,8 @@ impl Parameter {
 
     /// Evenly along a linear slider, or else by factors around the present value. A time step only gets shorter.
     pub fn values(&self, count: usize) -> Vec<Value> {
-        let (factor, last) = (if count <= 3 { 3f64 } else { 2.0 }, count as i32 - 1);
+        let factor = if count <= 3 { 3f64 } else { 2.0 };
+        let last = count as i32 - 1;
         let first = if self.path.to_string().ends_with(".dt") { -last } else { -last / 2 };
         let value = |k: i32| match self.span {
             SliderRange::Linear(low, high) => low + (high - low) * f64::from(k) / f64::from(last),

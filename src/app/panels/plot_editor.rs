@@ -22,7 +22,8 @@ pub fn add_ui(ui: &mut Ui, state: UiState, count: usize, actions: &mut Vec<Actio
 
 /// The force of a handle against its displacement if nothing moves by itself, or else the body's energy over time.
 fn suggested_plot(state: UiState) -> PlotSpec {
-    let (body, last) = (state.body(), state.body().handles.len().checked_sub(1).map(HoldId::Handle));
+    let body = state.body();
+    let last = state.body().handles.len().checked_sub(1).map(HoldId::Handle);
     let name = body.name.clone() + if body.repeat.is_some() { "-0" } else { "" };
     let of = |what: &str| Formula::of(format!("{name}.{what}"));
     let handle = state
@@ -50,8 +51,10 @@ fn make_explicit(state: UiState, plots: &[PlotSpec]) -> Vec<Change> {
 
 /// A column of buttons.
 pub fn ui(ui: &mut Ui, state: UiState, plots: &[PlotSpec], index: usize, actions: &mut Vec<Action>) {
-    (ui.spacing_mut().button_padding.x, ui.spacing_mut().item_spacing.y) = (4.0, 2.0);
-    let (at, number) = (KeyPath::top("plot").index(index), index + 1);
+    ui.spacing_mut().button_padding.x = 4.0;
+    ui.spacing_mut().item_spacing.y = 2.0;
+    let at = KeyPath::top("plot").index(index);
+    let number = index + 1;
     let button = egui::Button::new(RichText::new(Icon::Settings2.unicode()).size(16.0)).frame_when_inactive(false);
     let config = MenuConfig::new().close_behavior(egui::PopupCloseBehavior::CloseOnClickOutside);
     let (button, menu) =
@@ -111,7 +114,8 @@ fn menu_ui(ui: &mut Ui, state: UiState, plot: &PlotSpec, at: &KeyPath) -> Result
             }
         },
     );
-    let (mut changes, mut is_logarithmic) = (Vec::new(), plot.log);
+    let mut changes = Vec::new();
+    let mut is_logarithmic = plot.log;
     if ui.checkbox(&mut is_logarithmic, "Logarithmic upward axis").changed() {
         changes.push(Change::set(at.key("log"), &is_logarithmic));
     }

@@ -70,7 +70,8 @@ fn tracer(record: &Record, plot: &PlotSpec, now: f64) -> impl Fn(&Formula) -> Li
 
 /// The lines of plot number `index`: each of its formulas in each pane, then the references.
 fn lines(state: UiState, index: usize) -> Vec<Line> {
-    let (mut lines, mut references) = (Vec::new(), Vec::<Line>::new());
+    let mut lines = Vec::new();
+    let mut references = Vec::<Line>::new();
     let panes = state
         .report
         .panes
@@ -96,7 +97,8 @@ fn lines(state: UiState, index: usize) -> Vec<Line> {
                 _ => reference.points.clone().unwrap_or_default(),
             };
             if references.iter().all(|line| line.name != reference.label) {
-                let (name, is_level) = (reference.label.clone(), reference.value.is_some());
+                let name = reference.label.clone();
+                let is_level = reference.value.is_some();
                 references.push(Line { name, points, is_level, ..Line::default() });
             }
         }
@@ -109,7 +111,8 @@ fn lines(state: UiState, index: usize) -> Vec<Line> {
 fn warning(state: UiState, plot: &PlotSpec) -> Option<String> {
     let records: Vec<&Record> = state.report.statuses.iter().map(|status| &status.record).collect();
     let is_unknown = |formula: &&Formula| records.iter().all(|record| record.missing(formula).is_some());
-    let (formula, record) = (plot.formulas().find(is_unknown)?, records.first()?);
+    let formula = plot.formulas().find(is_unknown)?;
+    let record = records.first()?;
     let name = record.missing(formula)?;
     if name.contains(".handle-") {
         return Some("Drag the body to trace the curve.".into());
@@ -121,7 +124,8 @@ pub fn ui(ui: &mut Ui, state: UiState, index: usize, plot: &PlotSpec) {
     if let Some(warning) = warning(state, plot) {
         ui.add(egui::Label::new(egui::RichText::new(warning).small().color(ui.visuals().warn_fg_color)).truncate());
     }
-    let ([across, upward], height) = (titles(plot), ui.available_height());
+    let [across, upward] = titles(plot);
+    let height = ui.available_height();
     Chart { axes: [&across, &upward], height, is_logarithmic: plot.log, lines: lines(state, index) }.ui(ui);
 }
 

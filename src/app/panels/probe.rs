@@ -78,7 +78,8 @@ fn near_one(value: f64) -> String {
 /// Its upper left `size` rows and columns, in brackets. A click copies all its digits.
 fn matrix_ui(ui: &mut Ui, name: &str, matrix: DMat3, size: usize) {
     let (rect, response) = ui.allocate_exact_size(ENTRY * size as f32 + vec2(6.0, 2.0), egui::Sense::CLICK);
-    let (rows, ink) = (matrix.transpose().to_cols_array_2d(), ui.visuals().text_color());
+    let rows = matrix.transpose().to_cols_array_2d();
+    let ink = ui.visuals().text_color();
     // All entries end at the fourth digit of the largest. Beyond that is the solver's tolerance.
     let largest = matrix.to_cols_array().into_iter().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
     let decimals = 3.0 - (largest / 2.0).log10().floor();

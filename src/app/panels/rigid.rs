@@ -15,7 +15,9 @@ pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
             ("restitution", "Restitution", ""),
             ("stable_step", "Stable step, at rest", "s"),
         ] {
-            state.effective_value(key).into_iter().for_each(|value| reading(ui, name, value, unit));
+            if let Some(value) = state.effective_value(key) {
+                reading(ui, name, value, unit);
+            }
         }
     });
     section(ui, "Reference");

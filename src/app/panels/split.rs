@@ -54,8 +54,10 @@ fn menu_ui(
     parameters: &[Parameter],
     memory: &mut Memory,
 ) -> Option<Result<Document, String>> {
-    let (setup, body) = (&state.session.revision().setups[state.focus.pane], state.body());
-    let (path, count) = (|key: &str| format!("{}.{key}", body.name), memory.count.unwrap_or(3));
+    let setup = &state.session.revision().setups[state.focus.pane];
+    let body = state.body();
+    let path = |key: &str| format!("{}.{key}", body.name);
+    let count = memory.count.unwrap_or(3);
     let mut chosen = None;
     let mut entry =
         |ui: &mut Ui, name: &str, why_disabled: Option<&str>, split: &dyn Fn() -> Result<Document, String>| {

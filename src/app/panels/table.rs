@@ -50,7 +50,8 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     let rows: Vec<_> = panes.iter().enumerate().map(|(number, pane)| cells(state, number, pane)).collect();
     let shows_difference = panes.first().is_some_and(Pane::shows_difference);
     let bodies = || state.session.revision().setups.iter().filter_map(|setup| setup.scene.bodies.get(state.focus.body));
-    let (deforms, moves) = (bodies().any(|body| body.solver != Solver::Rigid), bodies().any(BodySpec::is_dynamic));
+    let deforms = bodies().any(|body| body.solver != Solver::Rigid);
+    let moves = bodies().any(BodySpec::is_dynamic);
     let applies = [deforms, moves, deforms, deforms, shows_difference, true];
     let columns: Vec<usize> = (0..HEADINGS.len()).filter(|&column| applies[column]).collect();
     // Columns keep their width while the figures change.
@@ -65,8 +66,10 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
             },
         );
     };
-    (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (egui::Vec2::ZERO, ROW_HEIGHT);
-    (ui.spacing_mut().button_padding.y, ui.style_mut().wrap_mode) = (0.0, Some(egui::TextWrapMode::Truncate));
+    ui.spacing_mut().item_spacing = egui::Vec2::ZERO;
+    ui.spacing_mut().interact_size.y = ROW_HEIGHT;
+    ui.spacing_mut().button_padding.y = 0.0;
+    ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
     ui.horizontal(|ui| {
         ui.add_space(2.0 * width);
         for (heading, tip) in columns.iter().map(|&column| HEADINGS[column]) {

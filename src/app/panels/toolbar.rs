@@ -84,7 +84,8 @@ pub fn theme_ui(ui: &mut Ui, actions: &mut Vec<Action>) {
 
 /// From right to left.
 fn view_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
-    let (view, at) = (&state.scene().view, KeyPath::top("view"));
+    let view = &state.scene().view;
+    let at = KeyPath::top("view");
     let has_rigid = state.scene().bodies.iter().any(|body| body.solver == Solver::Rigid);
     let has_deformable = state.scene().bodies.iter().any(|body| body.solver != Solver::Rigid);
     for (key, is_on, name, tip) in [
@@ -108,7 +109,8 @@ fn view_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
 }
 
 fn color_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
-    let (view, at) = (&state.scene().view, KeyPath::top("view"));
+    let view = &state.scene().view;
+    let at = KeyPath::top("view");
     ui.add_space(6.0);
     let bodies = state.report.panes.iter().flat_map(|pane| &pane.frame.bodies);
     let mut fields: Vec<FieldInfo> = Vec::new();

@@ -68,7 +68,8 @@ fn timeline_ui(ui: &mut Ui, state: UiState, time: f64, actions: &mut Vec<Action>
         None => (time, first..=last.max(state.scene().duration()), state.scene().world.fps.recip()),
     };
     let slider = ui.scope(|ui| {
-        (ui.spacing_mut().slider_width, ui.spacing_mut().interact_size.y) = (ui.available_width(), 12.0);
+        ui.spacing_mut().slider_width = ui.available_width();
+        ui.spacing_mut().interact_size.y = 12.0;
         ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
         ui.add(
             egui::Slider::new(&mut place, range.clone())

@@ -42,7 +42,8 @@ impl Owner<'_> {
 
 /// Each part, with the line that it makes on the screen. Knobs come last, since they are on top.
 fn parts<'a>(context: &PickContext<'a>, state: UiState) -> Vec<(Part<'a>, Vec<DVec2>)> {
-    let (mut rings, mut knobs) = (Vec::new(), Vec::new());
+    let mut rings = Vec::new();
+    let mut knobs = Vec::new();
     let mut knob = |owner, place| knobs.extend(context.project(place).map(|at| (Part { owner, ring: None }, vec![at])));
     for body in context.pane.frame.bodies.iter().filter(|body| !body.holds.is_empty()) {
         let Some(source) = state.scene().source_of(&body.name) else { continue };
@@ -89,7 +90,8 @@ pub fn under<'a>(context: &PickContext<'a>, state: UiState, pointer: DVec2) -> O
 }
 
 pub fn paint(ui: &Ui, context: &PickContext, state: UiState, pointer: Option<DVec2>) {
-    let (painter, hovered) = (context.painter(ui), pointer.and_then(|pointer| under(context, state, pointer)));
+    let painter = context.painter(ui);
+    let hovered = pointer.and_then(|pointer| under(context, state, pointer));
     if hovered.is_some() {
         ui.ctx().set_cursor_icon(egui::CursorIcon::Grab);
     }
@@ -97,7 +99,8 @@ pub fn paint(ui: &Ui, context: &PickContext, state: UiState, pointer: Option<DVe
         let is_hovered = hovered.is_some_and(|other| {
             (other.owner.focus(state.focus), other.ring) == (part.owner.focus(state.focus), part.ring)
         });
-        let (line, swell): (Vec<_>, _) = (line.into_iter().map(to_egui).collect(), if is_hovered { 1.5 } else { 0.0 });
+        let line: Vec<_> = line.into_iter().map(to_egui).collect();
+        let swell = if is_hovered { 1.5 } else { 0.0 };
         if let Some(axis) = part.ring {
             painter.line(line.clone(), Stroke::new(4.0 + swell, Color32::from_white_alpha(150)));
             painter.line(line, Stroke::new(2.0 + swell, RING_COLORS[axis]));

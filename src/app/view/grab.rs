@@ -67,7 +67,8 @@ impl Grab {
                 ));
             }
             (_, hit, _) => {
-                let (hit, body) = (hit?, &context.pane.frame.bodies[hit?.body]);
+                let hit = hit?;
+                let body = &context.pane.frame.bodies[hit.body];
                 let source = state.scene().source_of(&body.name)?;
                 let Some(hold) = handle_at(body, hit.rest).filter(|_| body.name == state.scene().bodies[source].name)
                 else {
@@ -88,7 +89,8 @@ impl Grab {
     }
 
     fn of_body(target: GrabTarget, body: &BodyFrame, pose: Pose, pivot: DVec3, anchor: DVec3, pointer: DVec2) -> Self {
-        let (planar, size) = (body.state.skin().planar, body.state.skin().bounds.diagonal());
+        let planar = body.state.skin().planar;
+        let size = body.state.skin().bounds.diagonal();
         // A dynamic body follows the pointer only while the scene plays.
         let first_actions = body.is_dynamic().then_some(Action::Play(true)).into_iter().collect();
         Self { target, first_actions, pose, pivot, anchor, ring: None, pointer, is_moving: false, planar, size }
@@ -96,8 +98,10 @@ impl Grab {
 
     /// A collider on keys stops where it is, and follows the pointer from there.
     fn of_collider(context: &PickContext, state: UiState, index: usize, pointer: DVec2) -> Option<Self> {
-        let (spec, at) = (state.scene().colliders.get(index)?, KeyPath::collider(index));
-        let (placed, size) = (&context.pane.frame.colliders[index].placed, context.look.camera.radius);
+        let spec = state.scene().colliders.get(index)?;
+        let at = KeyPath::collider(index);
+        let placed = &context.pane.frame.colliders[index].placed;
+        let size = context.look.camera.radius;
         let mut changes =
             vec![Change::Remove(at.key("keys")), Change::set(at.key(spec.place_key()), &tidy(placed.center, size))];
         if spec.keys.iter().any(|key| key.rotate != DVec3::ZERO) {
@@ -136,7 +140,8 @@ impl Grab {
 
     /// A new handle on the free vertices around the hit, posed as they are now so that nothing jumps.
     fn of_patch(state: UiState, source: usize, body: &BodyFrame, hit: Hit, pointer: DVec2) -> Option<Self> {
-        let (mesh, spec) = (body.state.mesh(), &state.scene().bodies[source]);
+        let mesh = body.state.mesh();
+        let spec = &state.scene().bodies[source];
         let select = free_patch(body, spec, hit.rest)?;
         let nodes = select.points(mesh).ok()?;
         let rest: Vec<DVec3> = nodes.iter().map(|&node| mesh.points[node as usize]).collect();
@@ -244,14 +249,13 @@ fn handle_at(body: &BodyFrame, rest: DVec3) -> Option<&HoldFrame> {
 /// A ball of free vertices near `rest`, since a handle would take held ones from their pins. A vertex that is held
 /// along only some axes counts as free.
 fn free_patch(body: &BodyFrame, spec: &BodySpec, rest: DVec3) -> Option<Selection> {
-    let (mesh, size) = (body.state.mesh(), body.state.skin().bounds.diagonal());
+    let mesh = body.state.mesh();
+    let size = body.state.skin().bounds.diagonal();
     let is_firm = |hold: &&HoldFrame| spec.hold(hold.id).is_some_and(|spec| spec.axes == Default::default());
     let mut is_free = vec![true; mesh.points.len()];
-    body.holds
-        .iter()
-        .filter(is_firm)
-        .flat_map(|hold| hold.nodes.iter())
-        .for_each(|&node| is_free[node as usize] = false);
+    for &node in body.holds.iter().filter(is_firm).flat_map(|hold| hold.nodes.iter()) {
+        is_free[node as usize] = false;
+    }
     let nearest = |to: DVec3, free: bool| {
         let points = mesh.points.iter().zip(&is_free).filter(|(_, is_free)| **is_free == free).map(|(point, _)| *point);
         points.min_by(|a, b| a.distance_squared(to).total_cmp(&b.distance_squared(to)))

@@ -14,8 +14,10 @@ use std::borrow::Cow;
 const RIGID_WITHIN: f64 = 1e-4;
 
 pub fn finish(stroke: &Stroke, context: &PickContext, state: UiState, unpins: bool) -> Option<Action> {
-    let (is_click, pointer) = (stroke.is_click(), stroke.end);
-    let (mut changes, mut closest) = (Vec::new(), BRUSH_RADIUS);
+    let is_click = stroke.is_click();
+    let pointer = stroke.end;
+    let mut changes = Vec::new();
+    let mut closest = BRUSH_RADIUS;
     for (index, body) in context.pane.frame.bodies.iter().enumerate() {
         // Copies take their pins from the first.
         let is_original = |spec: &BodySpec| {
@@ -51,7 +53,8 @@ pub fn finish(stroke: &Stroke, context: &PickContext, state: UiState, unpins: bo
                     if gap >= closest {
                         continue;
                     }
-                    (changes, closest) = (Vec::new(), gap);
+                    changes = Vec::new();
+                    closest = gap;
                     vec![node]
                 } else {
                     places.into_iter().filter(|(_, at)| stroke.encloses(*at)).map(|(node, _)| node).collect::<Vec<_>>()
@@ -66,7 +69,8 @@ pub fn finish(stroke: &Stroke, context: &PickContext, state: UiState, unpins: bo
 }
 
 fn on_screen(context: &PickContext, body: &BodyFrame) -> Option<Vec<(u32, DVec2)>> {
-    let (moves, points) = (body.state.field(0).ok()?, &body.state.mesh().points);
+    let moves = body.state.field(0).ok()?;
+    let points = &body.state.mesh().points;
     let places =
         points.iter().zip(moves.chunks_exact(3)).map(|(rest, moved)| context.project(*rest + DVec3::from_slice(moved)));
     Some((0..).zip(places).filter_map(|(node, at)| Some((node, at?))).collect())
@@ -78,7 +82,9 @@ fn pins(body: &BodyFrame) -> impl DoubleEndedIterator<Item = (HoldId, &[u32])> {
 
 fn covering(mesh: &Mesh, nodes: impl Iterator<Item = u32>) -> Selection {
     let mut chosen = vec![false; mesh.points.len()];
-    nodes.for_each(|node| chosen[node as usize] = true);
+    for node in nodes {
+        chosen[node as usize] = true;
+    }
     Selection::covering(&mesh.points, &chosen)
 }
 
@@ -90,7 +96,9 @@ fn pin(index: usize, body: &BodyFrame, spec: &BodySpec, nodes: &[u32]) -> Option
         None => (nodes.to_vec(), Cow::Borrowed(&mesh.points)),
     };
     let rest: Vec<DVec3> = all.iter().map(|&node| points[node as usize]).collect();
-    let (moves, size, corners) = (body.state.displacements(&all).ok()?, skin.bounds.diagonal(), ..nodes.len());
+    let moves = body.state.displacements(&all).ok()?;
+    let size = skin.bounds.diagonal();
+    let corners = ..nodes.len();
     let pose = Pose::fit(&rest[corners], &moves[corners]).tidied(size, skin.planar);
     let fitted = pose.displacement(rest[corners].iter().sum::<DVec3>() / nodes.len() as f64);
     let largest = moves.iter().map(|moved| moved.length()).fold(1e-9 * size, f64::max);

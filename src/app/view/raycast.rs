@@ -14,8 +14,10 @@ pub enum RayHit<'a> {
 
 /// The nearest collider or rigid body, if it is in front of `hit`. Planes count as background, and twins are ignored.
 pub fn solid_under<'a>(context: &PickContext<'a>, pointer: DVec2, hit: Option<Hit>) -> Option<RayHit<'a>> {
-    let (camera, frame) = (&context.look.camera, &context.pane.frame);
-    let (ray, pixel) = (camera.ray(pointer, &context.tile), camera.pixel_size(camera.target, &context.tile));
+    let camera = &context.look.camera;
+    let frame = &context.pane.frame;
+    let ray = camera.ray(pointer, &context.tile);
+    let pixel = camera.pixel_size(camera.target, &context.tile);
     let colliders = frame.colliders.iter().enumerate().filter(|(_, collider)| collider.placed.solid != Solid::Plane);
     let colliders = colliders
         .filter_map(|(index, collider)| Some((to_collider(ray, &collider.placed, pixel)?, RayHit::Collider(index))));

@@ -18,7 +18,8 @@ pub fn finish(
 ) -> Option<Vec<Action>> {
     let spec = &state.scene().bodies[state.focus.body];
     let (number, body) = context.pane.frame.bodies.iter().enumerate().find(|(_, body)| spec.stands_for(&body.name))?;
-    let (mesh, list) = (body.state.mesh(), KeyPath::body(state.focus.body).key("region"));
+    let mesh = body.state.mesh();
+    let list = KeyPath::body(state.focus.body).key("region");
     let centroids = mesh.centroids();
     let chosen = under(stroke, context, number, body, &centroids)?;
     let first = centroids[chosen.iter().position(|&is_chosen| is_chosen)?];

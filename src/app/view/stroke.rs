@@ -59,7 +59,8 @@ impl Stroke {
     pub fn follow(&mut self, ui: &Ui, context: &PickContext, pointer: DVec2, color: Color32) {
         self.end = pointer;
         self.brush_to(context, pointer);
-        let (painter, wash) = (context.painter(ui), color.gamma_multiply(0.18));
+        let painter = context.painter(ui);
+        let wash = color.gamma_multiply(0.18);
         painter.extend(
             self.dabs.iter().map(|dab| egui::Shape::circle_filled(to_egui(dab.on_screen), BRUSH_RADIUS as f32, wash)),
         );

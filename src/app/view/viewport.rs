@@ -41,7 +41,9 @@ struct Drawn {
 
 impl Viewport {
     pub fn new(gpu: Gpu, render_state: RenderState) -> Self {
-        let (renderer, scales, tiles) = (Renderer::new(gpu), Scales::default(), Vec::new());
+        let renderer = Renderer::new(gpu);
+        let scales = Scales::default();
+        let tiles = Vec::new();
         Self {
             renderer,
             render_state,
@@ -59,7 +61,10 @@ impl Viewport {
 
     /// Forgets the last scene.
     pub fn start_over(&mut self) {
-        (self.camera, self.wants_fit, self.scales, self.press) = (None, true, Scales::default(), None);
+        self.camera = None;
+        self.wants_fit = true;
+        self.scales = Scales::default();
+        self.press = None;
         self.is_fit_asked = false;
     }
 
@@ -69,7 +74,8 @@ impl Viewport {
     }
 
     pub fn frame_all(&mut self) {
-        (self.wants_fit, self.is_fit_asked) = (true, true);
+        self.wants_fit = true;
+        self.is_fit_asked = true;
     }
 
     /// Ends the press that is under way. Returns what releases the body, if the pointer holds one.
@@ -93,9 +99,11 @@ impl Viewport {
 
     pub fn ui(&mut self, ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
         let (rect, response) = ui.allocate_exact_size(ui.available_size(), egui::Sense::CLICK | egui::Sense::DRAG);
-        let (panes, size) = (&state.report.shown, to_glam(rect.size().to_pos2()).max(DVec2::splat(16.0)));
+        let panes = &state.report.shown;
+        let size = to_glam(rect.size().to_pos2()).max(DVec2::splat(16.0));
         if panes.is_empty() {
-            let (colors, font) = (theme::of(ui), egui::FontId::proportional(17.0));
+            let colors = theme::of(ui);
+            let font = egui::FontId::proportional(17.0);
             ui.painter().rect_filled(rect, 0.0, colors.panel);
             ui.painter().text(rect.center(), egui::Align2::CENTER_CENTER, "Preparing the scene", font, colors.faint);
             return;
@@ -106,12 +114,15 @@ impl Viewport {
         let strip = style.legend_strip(panes, pixels, pixels_per_point) / pixels_per_point;
         let room = size - DVec2::Y * strip;
         self.tiles = Tile::grid(room, panes.len());
-        self.tiles.iter_mut().for_each(|tile| tile.corner += to_glam(rect.min));
+        for tile in &mut self.tiles {
+            tile.corner += to_glam(rect.min);
+        }
         let mut camera = self.fit(state, room);
         let before = camera;
         self.move_camera(ui, &response, &mut camera);
         if camera != before {
-            (self.fitted, self.wants_fit) = (None, false);
+            self.fitted = None;
+            self.wants_fit = false;
         }
         self.camera = Some(camera);
         self.scales.follow(panes);
@@ -153,7 +164,9 @@ impl Viewport {
         }
         let factor = ui.input(|input| f64::from(input.zoom_delta() * (input.smooth_scroll_delta.y / 300.0).exp()));
         if let Some(pointer) = response.hover_pos().map(to_glam).filter(|_| factor != 1.0) {
-            self.tiles.iter().filter(|tile| tile.contains(pointer)).for_each(|tile| camera.zoom(factor, pointer, tile));
+            for tile in self.tiles.iter().filter(|tile| tile.contains(pointer)) {
+                camera.zoom(factor, pointer, tile);
+            }
         }
     }
 
@@ -167,8 +180,10 @@ impl Viewport {
             return texture;
         }
         self.drawn = Some(Drawn { panes: panes.clone(), look, pixels });
-        let (view, mut textures) = (self.renderer.draw(panes, &look, pixels), self.render_state.renderer.write());
-        let (device, filter) = (&self.render_state.device, wgpu::FilterMode::Nearest);
+        let view = self.renderer.draw(panes, &look, pixels);
+        let mut textures = self.render_state.renderer.write();
+        let device = &self.render_state.device;
+        let filter = wgpu::FilterMode::Nearest;
         let texture = *self.texture.get_or_insert_with(|| textures.register_native_texture(device, view, filter));
         textures.update_egui_texture_from_wgpu_texture(device, view, filter, texture);
         texture

@@ -41,11 +41,14 @@ pub fn collect_panes(workers: &[WorkerHandle], setups: &[Setup], comparison: &mu
         // A busy pane may still have the old colour channel, which must not share the new one's scale.
         if pane.channel != setup.scene.view.channel() {
             pane.channel = None;
-            pane.paints.iter_mut().for_each(|paint| paint.range = None);
+            for paint in &mut pane.paints {
+                paint.range = None;
+            }
         }
         pane
     };
-    let (mut panes, first): (Vec<Pane>, _) = (workers.iter().zip(setups).map(picture).collect(), &workers[0]);
+    let mut panes: Vec<Pane> = workers.iter().zip(setups).map(picture).collect();
+    let first = &workers[0];
     comparison.paint(&mut panes, |number| {
         let worker = &workers[number];
         Arc::ptr_eq(&worker.revision, &first.revision)

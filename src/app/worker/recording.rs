@@ -25,7 +25,9 @@ fn keys_of(pointer: &mut Pointer) -> &mut Vec<Key> {
 impl DragRecording {
     pub fn start(body: &str, pointer: &Pointer, now: f64) -> Self {
         let mut pointer = pointer.clone();
-        keys_of(&mut pointer).iter_mut().for_each(|key| key.time = now);
+        for key in keys_of(&mut pointer).iter_mut() {
+            key.time = now;
+        }
         Self { body: body.into(), pointer, span: [now; 2] }
     }
 
@@ -33,7 +35,8 @@ impl DragRecording {
     /// The world is given the very keys that are kept, so a scene with them moves as the drag did.
     pub fn follow(&mut self, wanted: &Pointer, now: f64, next: f64) -> Pointer {
         let mut ramp = wanted.clone();
-        let (keys, goal) = (keys_of(&mut self.pointer), keys_of(&mut ramp)[0]);
+        let keys = keys_of(&mut self.pointer);
+        let goal = keys_of(&mut ramp)[0];
         let recent = Motion { keys: keys[keys.len().saturating_sub(2)..].to_vec(), ..Motion::default() };
         *keys_of(&mut ramp) = vec![Key { time: now, ..Key::still(recent.pose(now)) }, Key { time: next, ..goal }];
         if keys.len() > MAX_KEYS {

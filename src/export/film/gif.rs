@@ -48,7 +48,8 @@ impl Gif {
             let mut encoder = gif::Encoder::new(Vec::new(), width as u16, height as u16, &palette.color_map_rgb())?;
             encoder.set_repeat(gif::Repeat::Infinite).map(|()| encoder)
         };
-        let (encoder, shown) = (start(), vec![BLANK; width as usize * height as usize]);
+        let encoder = start();
+        let shown = vec![BLANK; width as usize * height as usize];
         Ok(Self { encoder: encoder.map_err(|cause| cause.to_string())?, palette, width: width as usize, shown })
     }
 }

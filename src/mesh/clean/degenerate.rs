@@ -17,7 +17,9 @@ impl Mesh {
         let width = self.kind.corners();
         let signs: Vec<Ordering> = self.corners.par_chunks_exact(width).map(|cell| self.sign(cell)).collect();
         let is_repeat = self.repeats();
-        let (mut kept, mut flat, mut flipped) = (0, 0, 0);
+        let mut kept = 0;
+        let mut flat = 0;
+        let mut flipped = 0;
         for (cell, sign) in signs.into_iter().enumerate().filter(|(cell, _)| !is_repeat[*cell]) {
             if sign.is_eq() {
                 flat += 1;

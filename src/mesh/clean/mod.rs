@@ -95,9 +95,13 @@ impl Mesh {
     fn add_polyhedra(&mut self, polyhedra: &[Vec<u32>], ties: &[Tie]) -> (SourceCounts, usize) {
         // Tied nodes in one place are ranked alike, so that matching faces are cut along the same diagonal.
         let mut is_tied = vec![false; self.points.len()];
-        ties.iter().flat_map(|tie| tie.sides.iter().flatten()).for_each(|&point| is_tied[point as usize] = true);
+        for &point in ties.iter().flat_map(|tie| tie.sides.iter().flatten()) {
+            is_tied[point as usize] = true;
+        }
         let ranks = weld::first_duplicates(&self.points, &is_tied);
-        let (mut counts, cells, points) = (SourceCounts::default(), self.cell_count(), self.points.len());
+        let mut counts = SourceCounts::default();
+        let cells = self.cell_count();
+        let points = self.points.len();
         let mut seen = HashSet::with_capacity_and_hasher(polyhedra.len(), foldhash::fast::FixedState::default());
         for cell in polyhedra {
             let mut key = [u32::MAX; 8];
@@ -118,14 +122,18 @@ impl Mesh {
     /// Returns the new index of each old point.
     pub(super) fn drop_unused_points(&mut self) -> Vec<Option<u32>> {
         let mut renumbered = vec![None; self.points.len()];
-        self.corners.iter().for_each(|&point| renumbered[point as usize] = Some(0));
+        for &point in &self.corners {
+            renumbered[point as usize] = Some(0);
+        }
         let mut used = Vec::new();
         for (slot, &point) in renumbered.iter_mut().zip(&self.points).filter(|(slot, _)| slot.is_some()) {
             *slot = Some(used.len() as u32);
             used.push(point);
         }
         self.points = used;
-        self.corners.iter_mut().for_each(|point| *point = renumbered[*point as usize].unwrap_or_default());
+        for point in &mut self.corners {
+            *point = renumbered[*point as usize].unwrap_or_default();
+        }
         renumbered
     }
 

@@ -135,13 +135,16 @@ impl Winding {
         let open_face_in = open_volume < -1e-9 * mesh.bounds().diagonal().powi(3);
         for shell in &winding.shells {
             let faces_in = if shell.is_closed { (shell.volume < 0.0) != shell.is_cavity() } else { open_face_in };
-            shell.faces.iter().for_each(|&face| winding.turned[face as usize] ^= faces_in);
+            for &face in &shell.faces {
+                winding.turned[face as usize] ^= faces_in;
+            }
         }
         winding
     }
 
     fn grow_shell(&mut self, seed: u32, mesh: &Mesh, edges: &Edges, reached: &mut [bool]) {
-        let (mut faces, mut next) = (vec![seed], 0);
+        let mut faces = vec![seed];
+        let mut next = 0;
         while let Some(&face) = faces.get(next) {
             for neighbour in edges.neighbours[face as usize].into_iter().flatten() {
                 let wanted = self.turned[face as usize] != neighbour.disagrees;
@@ -176,7 +179,9 @@ impl Winding {
 
     pub fn apply(&self, mesh: &mut Mesh) {
         let cells = mesh.corners.chunks_exact_mut(3).zip(&self.turned);
-        cells.filter(|(_, turned)| **turned).for_each(|(cell, _)| cell.swap(1, 2));
+        for (cell, _) in cells.filter(|(_, turned)| **turned) {
+            cell.swap(1, 2);
+        }
         mesh.note("Faces turned to look outwards", self.turned.iter().filter(|&&turned| turned).count());
     }
 }

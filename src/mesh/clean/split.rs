@@ -29,7 +29,9 @@ pub fn cone<T: Copy + Ord>(cell: &[T], apex: T) -> impl Iterator<Item = [T; 4]> 
 /// Corners are ordered by their `ranks`.
 pub fn tetrahedra(cell: &[u32], ranks: &[u32], points: &mut Vec<DVec3>) -> Vec<[u32; 4]> {
     let mut ranked = [(0, 0); 8];
-    ranked.iter_mut().zip(cell).for_each(|(slot, &corner)| *slot = (ranks[corner as usize], corner));
+    for (slot, &corner) in ranked.iter_mut().zip(cell) {
+        *slot = (ranks[corner as usize], corner);
+    }
     let ranked = &ranked[..cell.len()];
     let around = |apex| {
         let mut parts = Vec::with_capacity(12);
@@ -44,7 +46,11 @@ pub fn tetrahedra(cell: &[u32], ranks: &[u32], points: &mut Vec<DVec3>) -> Vec<[
         parts = around((u32::MAX, points.len() as u32 - 1));
     }
     // A mirrored order of corners is a convention of some formats, and no error to report.
-    parts.iter_mut().filter(|_| whole < 0.0).for_each(|part| part.swap(2, 3));
+    if whole < 0.0 {
+        for part in &mut parts {
+            part.swap(2, 3);
+        }
+    }
     parts
 }
 

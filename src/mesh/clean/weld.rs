@@ -20,11 +20,15 @@ impl Mesh {
     /// Makes the cells, and `others` that are not cells yet, use the first point in each place. Counts the rest.
     pub(super) fn merge_duplicates(&mut self, others: &mut [Vec<u32>]) -> usize {
         let mut is_used = vec![false; self.points.len()];
-        self.corners.iter().chain(others.iter().flatten()).for_each(|&point| is_used[point as usize] = true);
+        for &point in self.corners.iter().chain(others.iter().flatten()) {
+            is_used[point as usize] = true;
+        }
         let merged = first_duplicates(&self.points, &is_used);
         let count = (0..).zip(&merged).filter(|&(index, &duplicate)| index != duplicate).count();
         self.note("Vertices welded to another in the same place", count);
-        self.corners.iter_mut().chain(others.iter_mut().flatten()).for_each(|point| *point = merged[*point as usize]);
+        for point in self.corners.iter_mut().chain(others.iter_mut().flatten()) {
+            *point = merged[*point as usize];
+        }
         self.renumber(|point| Some(merged[point as usize]));
         count
     }

@@ -51,7 +51,8 @@ pub fn isosurface(distance: impl Fn(DVec3) -> f64 + Sync, bounds: Bounds, spacin
 fn relax(mesh: &mut Mesh, distance: &(impl Fn(DVec3) -> f64 + Sync), spacing: f64) {
     // One step of Newton's method along the gradient, and no further than half a cell.
     let project = |point: DVec3| {
-        let (value, nudge) = (distance(point), 1e-4 * spacing);
+        let value = distance(point);
+        let nudge = 1e-4 * spacing;
         let gradient = DVec3::from(DVec3::AXES.map(|axis| (distance(point + axis * nudge) - value) / nudge));
         point - (gradient * value / gradient.length_squared().max(0.01)).clamp_length_max(spacing / 2.0)
     };

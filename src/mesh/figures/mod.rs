@@ -48,7 +48,9 @@ impl Figure {
         };
         let bounds = mesh.bounds();
         let scale = size / bounds.size().max_element();
-        mesh.points.iter_mut().for_each(|point| *point = (*point - bounds.center()) * scale);
+        for point in &mut mesh.points {
+            *point = (*point - bounds.center()) * scale;
+        }
         mesh
     }
 }
@@ -57,7 +59,9 @@ impl Figure {
 fn standing(distance: impl Fn(DVec3) -> f64 + Sync, reach: DVec3) -> Mesh {
     let cut = |at: DVec3| -blend(-distance(at), at.y, RIM);
     let mut mesh = isosurface(cut, Bounds { low: (-reach).with_y(0.0), high: reach }, SPACING);
-    mesh.points.iter_mut().filter(|point| point.y < 0.02 * SPACING).for_each(|point| point.y = 0.0);
+    for point in mesh.points.iter_mut().filter(|point| point.y < 0.02 * SPACING) {
+        point.y = 0.0;
+    }
     mesh
 }
 
@@ -109,14 +113,16 @@ fn duck(at: DVec3) -> f64 {
 
 fn octopus() -> impl Fn(DVec3) -> f64 {
     let arm = path(14, |along| {
-        let (reach, curl) = (0.1 + 0.45 * (along * 1.9).sin(), (along - 0.55).max(0.0) / 0.45);
+        let reach = 0.1 + 0.45 * (along * 1.9).sin();
+        let curl = (along - 0.55).max(0.0) / 0.45;
         let radius = 0.085 - 0.05 * along;
         let height = 0.6 * radius + 0.17 * (1.0 - along / 0.45).max(0.0).powi(2) + 0.17 * curl * curl;
         (dvec3(reach, height, 0.035 * (along * TAU).sin()), radius)
     });
     move |at| {
         // Only the two arms on either side of a point can be near it.
-        let (reach, turn) = (at.x.hypot(at.z), (at.z.atan2(at.x) + PI / 8.0).rem_euclid(PI / 4.0));
+        let reach = at.x.hypot(at.z);
+        let turn = (at.z.atan2(at.x) + PI / 8.0).rem_euclid(PI / 4.0);
         let [left, right] =
             [turn, turn - PI / 4.0].map(|turn| tube(dvec3(reach * turn.cos(), at.y, reach * turn.sin()), &arm));
         let mantle = ellipsoid(at, dvec3(0.0, 0.48, -0.02), dvec3(0.255, 0.27, 0.255));

@@ -34,7 +34,8 @@ pub fn embed(
         for _ in 0..MAX_WALK {
             let beyond = neighbours.0[cell as usize][last.min_position()];
             let Some(next) = beyond.filter(|_| last.min_element() < -1e-9) else { break };
-            (cell, last) = (next, barycentric(tetrahedron(solid, next), point));
+            cell = next;
+            last = barycentric(tetrahedron(solid, next), point);
             if last.abs().element_sum() < best.1.abs().element_sum() {
                 best = (cell, last);
             }
@@ -60,7 +61,9 @@ pub fn groups(
     let feet: Vec<_> = outer.map(|node| (node, part.tree.nearest(solid.points[node as usize]))).collect();
     let carry = |group: &Vec<u32>| {
         let mut is_member = vec![false; surface.points.len()];
-        group.iter().for_each(|&point| is_member[point as usize] = true);
+        for &point in group {
+            is_member[point as usize] = true;
+        }
         let nearest = group.iter().filter_map(|point| {
             let gap = |node: &u32| solid.points[*node as usize].distance(surface.points[*point as usize]);
             places[part.points.binary_search(point).ok()?].nodes.into_iter().min_by(|a, b| gap(a).total_cmp(&gap(b)))

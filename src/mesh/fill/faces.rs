@@ -31,7 +31,8 @@ impl Neighbours {
         let mut fans = Partition::new(solid.corners.len());
         for pair in faces.by_facet().flat_map(|uses| uses.windows(2)) {
             let (a, b) = (pair[0].1, pair[1].1);
-            (neighbours[a / 4][a % 4], neighbours[b / 4][b % 4]) = (Some(b as u32 / 4), Some(a as u32 / 4));
+            neighbours[a / 4][a % 4] = Some(b as u32 / 4);
+            neighbours[b / 4][b % 4] = Some(a as u32 / 4);
             for node in pair[0].0 {
                 let slot = |of: usize| {
                     (of / 4 * 4 + solid.cell(of / 4).iter().take_while(|&&other| other != node).count()) as u32
@@ -60,7 +61,9 @@ impl Neighbours {
     /// Whether each node is on the boundary.
     pub fn outer_nodes(&self, solid: &Mesh) -> Vec<bool> {
         let mut is_outer = vec![false; solid.points.len()];
-        self.boundary(solid).flat_map(|(_, face)| face).for_each(|node| is_outer[node as usize] = true);
+        for node in self.boundary(solid).flat_map(|(_, face)| face) {
+            is_outer[node as usize] = true;
+        }
         is_outer
     }
 }

@@ -67,10 +67,9 @@ pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, String> {
         let places =
             carry::embed(part.points.par_iter().map(|&point| surface.points[point as usize]), &solid, &neighbours);
         let carried = carry::groups(surface, part, &places, &solid, &neighbours);
-        mesh.groups
-            .values_mut()
-            .zip(carried)
-            .for_each(|(group, nodes)| group.extend(nodes.iter().map(|node| first + node)));
+        for (group, nodes) in mesh.groups.values_mut().zip(carried) {
+            group.extend(nodes.iter().map(|node| first + node));
+        }
         for (&point, place) in part.points.iter().zip(places) {
             embeddings[point as usize] = InTetrahedron { nodes: place.nodes.map(|node| first + node), ..place };
         }
@@ -101,7 +100,9 @@ fn stuff_to_budget(parts: &[Part], budget: usize) -> Vec<Stuffing> {
     let mut best = (f64::INFINITY, Vec::new());
     // Cells that fit the box keep its edges sharp but give only certain counts, so they may miss by more.
     for (fits_box, penalty) in [(true, 0.0), (false, FITTED_TOLERANCE - COUNT_TOLERANCE)] {
-        let (mut aim, mut too_few, mut too_many) = (budget as f64, 0.0, f64::INFINITY);
+        let mut aim = budget as f64;
+        let mut too_few = 0.0;
+        let mut too_many = f64::INFINITY;
         let mut last: Option<(f64, f64)> = None;
         for _ in 0..MAX_TRIES {
             let stuffings: Vec<_> =

@@ -46,10 +46,14 @@ impl Part {
         for (part, class) in partition.classes().into_iter().enumerate() {
             let mut points: Vec<u32> = class.iter().flat_map(|&piece| &pieces[piece as usize]).copied().collect();
             points.sort_unstable();
-            points.iter().for_each(|&point| part_of_point[point as usize] = part);
+            for &point in &points {
+                part_of_point[point as usize] = part;
+            }
             lists.push((points, Vec::new()));
         }
-        surface.surface().into_iter().for_each(|face| lists[part_of_point[face[0] as usize]].1.push(face));
+        for face in surface.surface() {
+            lists[part_of_point[face[0] as usize]].1.push(face);
+        }
         lists.retain(|(_, faces)| !faces.is_empty());
         let cells = LEAST_CELLS.max((MEASURING_CELLS / lists.len() as f64).cbrt() as usize);
         lists.into_par_iter().map(|(points, faces)| Self::new(surface, points, faces, cells, is_closed)).collect()
@@ -57,8 +61,8 @@ impl Part {
 
     fn new(surface: &Mesh, points: Vec<u32>, faces: Vec<[u32; 3]>, cells: usize, is_closed: bool) -> Self {
         let triangles: Vec<_> = faces.iter().map(|face| face.map(|point| surface.points[point as usize])).collect();
-        let (tree, area) =
-            (Bvh::new(&triangles).closed(is_closed), faces.iter().map(|face| surface.measure(face)).sum());
+        let tree = Bvh::new(&triangles).closed(is_closed);
+        let area = faces.iter().map(|face| surface.measure(face)).sum();
         let is_flat = tree.bounds().flat_axis().is_some();
         let volume = if is_flat { 0.0 } else { Voxels::inside(&tree, tree.bounds(), [cells; 3]).volume() };
         Self { points, faces, triangles, tree, area, volume }

@@ -13,7 +13,8 @@ const STEPS: [f64; 3] = [0.2, 0.1, 0.05];
 
 /// Nodes on the surface slide along it, and those on its box stay in that wall. Other boundary nodes stay.
 pub fn polish(solid: &mut Mesh, neighbours: &Neighbours, surface: &Bvh) {
-    let (around, is_outer) = (solid.cells_around(), neighbours.outer_nodes(solid));
+    let around = solid.cells_around();
+    let is_outer = neighbours.outer_nodes(solid);
     for _ in 0..SWEEPS {
         let cells = (0..solid.cell_count() as u32).into_par_iter();
         let poor = cells.filter(|&cell| quality(tetrahedron(solid, cell)) < GOOD);

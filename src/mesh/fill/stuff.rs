@@ -52,10 +52,13 @@ impl Stuffing {
         let side = |node| if part.tree.contains(lattice.position(node)) { Side::Inside } else { Side::Outside };
         let found: Vec<Side> = (0..lattice.node_count()).into_par_iter().map(side).collect();
         let shell = Shell::of(part, &lattice);
-        let (mut sides, mut pins) = (found.clone(), shell.thin_nodes(&found));
+        let mut sides = found.clone();
+        let mut pins = shell.thin_nodes(&found);
         let mut repairs = 0;
         let cutting = loop {
-            pins.iter().for_each(|&node| sides[node as usize] = Side::Pinned);
+            for &node in &pins {
+                sides[node as usize] = Side::Pinned;
+            }
             let cutting = Cutting::new(&lattice, &part.tree, sides.clone());
             pins = shell.missing_links(&cutting.sides);
             repairs += 1;
@@ -104,7 +107,8 @@ struct Cutting<'a> {
 impl<'a> Cutting<'a> {
     fn new(lattice: &'a Lattice, tree: &Bvh, sides: Vec<Side>) -> Self {
         let cuts_of = |inner: u32| {
-            let (sides, ends) = (&sides, lattice.neighbours(inner));
+            let sides = &sides;
+            let ends = lattice.neighbours(inner);
             ends.into_iter().filter(|&outer| !sides[outer as usize].is_in()).map(move |outer| {
                 let ends = [inner, outer].map(|node| lattice.position(node));
                 (inner, outer, cut_share(tree, ends, sides[inner as usize] == Side::Pinned))
@@ -116,8 +120,8 @@ impl<'a> Cutting<'a> {
         // Nodes outside move first, which spares many inside. Each takes its nearest cut that still stands.
         let mut moves = Vec::new();
         for &(inner, outer, share) in &cuts {
-            let (place, is_long) =
-                (lattice.position(inner).lerp(lattice.position(outer), share), Lattice::is_long(inner, outer));
+            let place = lattice.position(inner).lerp(lattice.position(outer), share);
+            let is_long = Lattice::is_long(inner, outer);
             cutting.places.insert(Corner::cut(inner, outer), place);
             for (is_inner, node, other, way) in [(false, outer, inner, 1.0 - share), (true, inner, outer, share)] {
                 let distance = place.distance(lattice.position(node));
@@ -147,12 +151,15 @@ impl<'a> Cutting<'a> {
         let is_kept = |node: u32| self.sides[node as usize] != Side::Outside && self.lattice.is_inner(node);
         let of_node = |node: u32| {
             let mut kept = Vec::new();
-            self.lattice.tetrahedra_of(node, is_kept).for_each(|nodes| self.clip(nodes, tree, &mut kept));
+            for nodes in self.lattice.tetrahedra_of(node, is_kept) {
+                self.clip(nodes, tree, &mut kept);
+            }
             kept
         };
         let nodes = (0..self.lattice.node_count()).into_par_iter().filter(|&node| is_kept(node));
         let tetrahedra: Vec<[Corner; 4]> = nodes.flat_map_iter(of_node).collect();
-        let (mut points, mut numbers) = (Vec::new(), HashMap::with_hasher(FixedState::default()));
+        let mut points = Vec::new();
+        let mut numbers = HashMap::with_hasher(FixedState::default());
         let number = |corner: Corner| {
             *numbers.entry(corner).or_insert_with(|| {
                 points.push(self.place(corner));
@@ -176,7 +183,8 @@ impl<'a> Cutting<'a> {
             Side::Outside if side(inner).is_in() => Corner::cut(inner, node),
             _ => Corner::Node(node),
         };
-        let ([a, b, c, d], whole) = (nodes, nodes.map(Corner::Node));
+        let [a, b, c, d] = nodes;
+        let whole = nodes.map(Corner::Node);
         let prism = match nodes.iter().filter(|&&node| side(node).is_in()).count() {
             0 => return kept.extend((side(d) == Side::On && self.fills_dent(nodes, tree)).then_some(whole)),
             1 => return kept.push(nodes.map(|node| toward(a, node))),

@@ -34,8 +34,10 @@ pub struct Shell<'a> {
 
 impl<'a> Shell<'a> {
     pub fn of(part: &'a Part, lattice: &'a Lattice) -> Self {
-        let (gap, low) = (SAMPLE_GAP * lattice.spacing.min_element(), part.tree.bounds().low);
-        let (mut samples, mut links) = (HashMap::with_hasher(FixedState::default()), Vec::new());
+        let gap = SAMPLE_GAP * lattice.spacing.min_element();
+        let low = part.tree.bounds().low;
+        let mut samples = HashMap::with_hasher(FixedState::default());
+        let mut links = Vec::new();
         let mut link_up = |path: &mut dyn Iterator<Item = DVec3>| {
             path.map(|place| node_near(part, lattice, place)).reduce(|last, node| {
                 let link = [last.min(node), last.max(node)];
@@ -67,7 +69,8 @@ impl<'a> Shell<'a> {
 
     /// The nodes nearest to the middle of each thin wall or rod, and to each bare sheet.
     pub fn thin_nodes(&self, sides: &[Side]) -> Vec<u32> {
-        let (tree, depth) = (&self.part.tree, THIN * self.lattice.spacing.max_element());
+        let tree = &self.part.tree;
+        let depth = THIN * self.lattice.spacing.max_element();
         let normal = |face: u32| {
             let [a, b, c] = self.part.triangles[face as usize];
             (b - a).cross(c - a).normalize_or_zero()
@@ -99,11 +102,9 @@ impl<'a> Shell<'a> {
         let is_in = |node: u32| sides[node as usize].is_in();
         let mut bodies = Partition::new(sides.len());
         for node in (0..sides.len() as u32).filter(|&node| is_in(node)) {
-            self.lattice
-                .neighbours(node)
-                .into_iter()
-                .filter(|&other| is_in(other))
-                .for_each(|other| bodies.join(node, other));
+            for other in self.lattice.neighbours(node).into_iter().filter(|&other| is_in(other)) {
+                bodies.join(node, other);
+            }
         }
         // A way of at most two edges into the solid, with its end repeated. A node with none must be pinned itself.
         let way_in = |node: u32| {
@@ -138,7 +139,8 @@ impl<'a> Shell<'a> {
 
 /// The nearest node that is clear of the walls of the box, since one pinned in a wall would bulge through it.
 fn node_near(part: &Part, lattice: &Lattice, place: DVec3) -> u32 {
-    let (bounds, clearance) = (part.tree.bounds(), 0.5 * lattice.spacing);
+    let bounds = part.tree.bounds();
+    let clearance = 0.5 * lattice.spacing;
     let lowest = (bounds.low + clearance).min(bounds.center()).with_y(bounds.low.y + clearance.y);
     lattice.nearest(place.min((bounds.high - clearance).max(bounds.center())).max(lowest))
 }

@@ -44,7 +44,8 @@ pub fn describe(path: &Path) -> Result<Facts, String> {
         _ if 2 * counts.hexahedra >= counts.solids => (Kind::Hexes, counts.solids),
         _ => (Kind::Tets, counts.solids),
     };
-    let (volume, bounds) = (mesh.volume(), mesh.bounds());
+    let volume = mesh.volume();
+    let bounds = mesh.bounds();
     Ok(Facts {
         kind,
         elements,

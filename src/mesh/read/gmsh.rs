@@ -167,7 +167,8 @@ impl File<'_> {
     fn elements_1(&mut self) -> Result<(), String> {
         for _ in 0..self.input.count()? {
             let [_, kind, group, _] = [self.integer()?, self.integer()?, self.integer()?, self.integer()?];
-            let ((element, expected), listed) = (layout(kind)?, self.input.count()?);
+            let (element, expected) = layout(kind)?;
+            let listed = self.input.count()?;
             if listed != expected {
                 return Err(format!("an element of type {kind} has {listed} nodes, but needs {expected}"));
             }

@@ -31,7 +31,8 @@ const SECTIONS: [(&str, Element, usize); 16] = [
 type References = BTreeMap<(u8, i64), Vec<u32>>;
 
 pub fn read(bytes: &[u8], _: &Source) -> Result<RawMesh, String> {
-    let (mut mesh, mut references) = (RawMesh::default(), References::new());
+    let mut mesh = RawMesh::default();
+    let mut references = References::new();
     Input::with_comments(bytes).placed(|input| sections(input, &mut mesh, &mut references))?;
     for ((dimension, reference), points) in references {
         mesh.groups.insert(group_name(dimension, reference), points);

@@ -56,7 +56,8 @@ pub fn read(bytes: &[u8], _: &Source) -> Result<RawMesh, String> {
 
 fn header(input: &mut Input) -> Result<Vec<Table>, String> {
     input.expect("ply")?;
-    let (mut tables, mut big_endian) = (Vec::<Table>::new(), None);
+    let mut tables = Vec::<Table>::new();
+    let mut big_endian = None;
     loop {
         let row = input.row()?.to_ascii_lowercase();
         match words(&row)[..] {
@@ -81,7 +82,8 @@ fn header(input: &mut Input) -> Result<Vec<Table>, String> {
         }
     }
     input.rest_of_line();
-    (input.binary, input.big_endian) = (big_endian.is_some(), big_endian == Some(true));
+    input.binary = big_endian.is_some();
+    input.big_endian = big_endian == Some(true);
     Ok(tables)
 }
 

@@ -20,7 +20,8 @@ pub fn read(bytes: &[u8], _: &Source) -> Result<RawMesh, String> {
 
 fn binary(input: &mut Input) -> Result<RawMesh, String> {
     input.take(HEADER_BYTES)?;
-    let (count, room) = (input.raw(4)? as usize, input.rest().len() / FACET_BYTES);
+    let count = input.raw(4)? as usize;
+    let room = input.rest().len() / FACET_BYTES;
     if count > room {
         return Err(format!("{count} triangles are announced, but the file holds {room}; it may have been cut short"));
     }
@@ -38,7 +39,8 @@ fn binary(input: &mut Input) -> Result<RawMesh, String> {
 fn text(input: &mut Input) -> Result<RawMesh, String> {
     let mut mesh = RawMesh::default();
     while input.word().is_ok_and(|word| word.to_ascii_lowercase().starts_with(b"solid")) {
-        let (solid, start) = (name(input.rest_of_line()), mesh.points.len() as u32);
+        let solid = name(input.rest_of_line());
+        let start = mesh.points.len() as u32;
         while !(input.accept("endsolid") || input.accept("end")) {
             facet(input, &mut mesh)?;
         }

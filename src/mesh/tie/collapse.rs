@@ -27,10 +27,15 @@ struct Patch<'a> {
 pub fn simplify(cells: Vec<Cell>, overlay: &Overlay, points: &[DVec3]) -> Option<(Vec<Cell>, HashMap<u32, u32>)> {
     let mut around: HashMap<u32, Vec<usize>> = overlay.parents().map(|(&point, _)| (point, Vec::new())).collect();
     for (index, cell) in cells.iter().enumerate() {
-        cell.corners.iter().for_each(|corner| around.get_mut(corner).into_iter().for_each(|list| list.push(index)));
+        for corner in &cell.corners {
+            if let Some(list) = around.get_mut(corner) {
+                list.push(index);
+            }
+        }
     }
     let mut pending: Vec<u32> = around.keys().copied().collect();
-    let (mut patch, mut merged_into) = (Patch { cells, around, overlay, points }, HashMap::new());
+    let mut patch = Patch { cells, around, overlay, points };
+    let mut merged_into = HashMap::new();
     while !pending.is_empty() {
         pending.sort_unstable();
         pending.dedup();
@@ -71,7 +76,8 @@ impl Patch<'_> {
 
     /// The neighbour that it is best collapsed into, if any.
     fn target(&self, point: u32) -> Option<u32> {
-        let (worst, place) = (self.worst(point, point), |point: u32| self.points[point as usize]);
+        let worst = self.worst(point, point);
+        let place = |point: u32| self.points[point as usize];
         // An inverted cell must go, whatever that does to the shape.
         let is_tangled = worst < FLAT;
         let mut targets = self.neighbours(point);
@@ -107,7 +113,9 @@ impl Patch<'_> {
                 corners.clear();
             } else if let Some(corner) = corners.iter_mut().find(|corner| **corner == point) {
                 *corner = target;
-                self.around.get_mut(&target).into_iter().for_each(|list| list.push(index));
+                if let Some(list) = self.around.get_mut(&target) {
+                    list.push(index);
+                }
             }
         }
     }

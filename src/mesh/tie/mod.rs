@@ -49,7 +49,8 @@ impl Mesh {
     /// Joins the ties of a mesh of tetrahedra or flat triangles with positive measures. It leaves unused points
     /// behind, and returns how many points it has added to those in use.
     pub(super) fn tie(&mut self, ties: &[Tie]) -> Result<usize, String> {
-        let (first_added, mut joiner) = (self.points.len() as u32, Joiner::new(self, ties));
+        let first_added = self.points.len() as u32;
+        let mut joiner = Joiner::new(self, ties);
         let mut joined = 0;
         for (index, tie) in ties.iter().enumerate() {
             joined += usize::from(joiner.join(index, tie).map_err(|cause| format!("tie `{}`: {cause}", tie.name))?);
@@ -66,9 +67,14 @@ impl Mesh {
 
 impl<'a> Joiner<'a> {
     fn new(mesh: &'a mut Mesh, ties: &[Tie]) -> Self {
-        let (pieces, around) = (mesh.pieces(), mesh.cells_around());
+        let pieces = mesh.pieces();
+        let around = mesh.cells_around();
         let mut piece_of = vec![0; mesh.points.len()];
-        (0..).zip(&pieces).for_each(|(piece, points)| points.iter().for_each(|&at| piece_of[at as usize] = piece));
+        for (piece, points) in (0..).zip(&pieces) {
+            for &at in points {
+                piece_of[at as usize] = piece;
+            }
+        }
         let mut labels: Vec<Label> = (0..pieces.len()).map(|piece| Label { piece, groups: Vec::new() }).collect();
         let mut cell_labels: Vec<u32> = mesh.cells().map(|cell| piece_of[cell[0] as usize] as u32).collect();
         for (group, elements) in mesh.element_groups.values().enumerate() {
@@ -111,7 +117,9 @@ impl<'a> Joiner<'a> {
     fn join_pieces(&mut self, index: usize, pieces: [usize; 2], tolerance: Option<f64>) -> Result<(), String> {
         let points = [0, 1].map(|side| &self.sides[index][side][&pieces[side]]);
         let mut is_tied = vec![false; self.mesh.points.len()];
-        points.into_iter().flatten().for_each(|&point| is_tied[point as usize] = true);
+        for &point in points.into_iter().flatten() {
+            is_tied[point as usize] = true;
+        }
         let is_near = |cell: &usize| self.mesh.cell(*cell).iter().any(|&point| is_tied[point as usize]);
         let near: Vec<usize> = (0..self.mesh.cell_count()).filter(is_near).collect();
         let cell = |&cell: &usize| Cell { corners: self.mesh.cell(cell).into(), label: self.cell_labels[cell] };
@@ -149,10 +157,14 @@ impl<'a> Joiner<'a> {
         let mut is_member = vec![false; self.mesh.points.len()];
         let sides = self.sides.iter_mut().flatten().flat_map(BTreeMap::values_mut);
         for group in self.mesh.groups.values_mut().chain(sides) {
-            group.iter().for_each(|&point| is_member[point as usize] = true);
+            for &point in group.iter() {
+                is_member[point as usize] = true;
+            }
             let inherits = |(_, parents): &(&u32, &Vec<u32>)| parents.iter().all(|&point| is_member[point as usize]);
             let added: Vec<u32> = overlay.parents().filter(inherits).map(|(&point, _)| point).collect();
-            group.iter().for_each(|&point| is_member[point as usize] = false);
+            for &point in group.iter() {
+                is_member[point as usize] = false;
+            }
             group.extend(added);
         }
     }
@@ -168,7 +180,8 @@ impl<'a> Joiner<'a> {
 
     /// Puts `cells` in the places of the `old` ones, which are ascending, and the rest at the end.
     fn replace(&mut self, old: &[usize], cells: Vec<Cell>) {
-        let (width, mut cells) = (self.mesh.kind.corners(), cells.into_iter());
+        let width = self.mesh.kind.corners();
+        let mut cells = cells.into_iter();
         let mut filled = 0;
         for (&slot, cell) in old.iter().zip(&mut cells) {
             self.mesh.corners[slot * width..][..width].copy_from_slice(&cell.corners);
@@ -191,8 +204,12 @@ impl<'a> Joiner<'a> {
     fn list_element_groups(&mut self) {
         let mut lists = vec![Vec::new(); self.mesh.element_groups.len()];
         for (cell, &label) in self.mesh.cells().zip(&self.cell_labels) {
-            self.labels[label as usize].groups.iter().for_each(|&group| lists[group].extend(group_entry(cell)));
+            for &group in &self.labels[label as usize].groups {
+                lists[group].extend(group_entry(cell));
+            }
         }
-        self.mesh.element_groups.values_mut().zip(lists).for_each(|(group, list)| *group = list);
+        for (group, list) in self.mesh.element_groups.values_mut().zip(lists) {
+            *group = list;
+        }
     }
 }

@@ -112,8 +112,10 @@ impl<'a> Overlay<'a> {
         let mut nearest: Vec<_> = nearest.into_iter().collect();
         nearest.sort_by(|a, b| a.1.0.total_cmp(&b.1.0));
         for (vertex, (_, foot, [master, slave])) in nearest {
-            let (offset, width) = (points[vertex as usize] - foot, master.width.min(slave.width));
-            let (gap, overhang) = (offset.dot(master.normal).abs(), offset.reject_from(master.normal).length());
+            let offset = points[vertex as usize] - foot;
+            let width = master.width.min(slave.width);
+            let gap = offset.dot(master.normal).abs();
+            let overhang = offset.reject_from(master.normal).length();
             if gap > master.reach(slave) + ON_EDGE * width || overhang > gap + ON_EDGE * width {
                 continue;
             }
@@ -131,7 +133,9 @@ impl<'a> Overlay<'a> {
         let mut normals: HashMap<Feature, DVec3> = HashMap::new();
         for same in self.pairs.chunk_by(|a, b| std::ptr::eq(a[1], b[1])) {
             let slave = same[0][1];
-            slave.edges().for_each(|edge| *normals.entry(sorted(&edge)).or_default() += slave.normal);
+            for edge in slave.edges() {
+                *normals.entry(sorted(&edge)).or_default() += slave.normal;
+            }
         }
         let cut = |(edge, normal): (Feature, DVec3)| {
             let ends = [0, 1].map(|end| points[edge[end] as usize]);
@@ -157,7 +161,8 @@ impl<'a> Overlay<'a> {
                 let mut is_inside = slave.corners.len() == 3 && gap <= reach;
                 for [from, to] in slave.edges() {
                     let edge = sorted(&[from, to]);
-                    let (cut, margin) = (&cuts[&edge], ON_EDGE * width + gap.min(ON_EDGE_AT_MOST * width));
+                    let cut = &cuts[&edge];
+                    let margin = ON_EDGE * width + gap.min(ON_EDGE_AT_MOST * width);
                     let side = cut.side(place);
                     is_inside &= (side > 0.0) == (from < to);
                     if side.abs() <= margin && cut.distance(place).is_some_and(|distance| distance <= reach) {
@@ -169,7 +174,9 @@ impl<'a> Overlay<'a> {
                 }
             }
         }
-        found.into_iter().for_each(|(vertex, (_, feature))| self.add(vertex, vec![vertex], feature));
+        for (vertex, (_, feature)) in found {
+            self.add(vertex, vec![vertex], feature);
+        }
     }
 
     fn cross_edges(&mut self, cuts: &HashMap<Feature, Cut>, points: &mut Vec<DVec3>) {
@@ -180,7 +187,8 @@ impl<'a> Overlay<'a> {
                 let cut = &cuts[&theirs];
                 for own in master.edges() {
                     let [start, end] = own.map(|end| points[end as usize]);
-                    let (before, after) = (cut.side(start), cut.side(end));
+                    let before = cut.side(start);
+                    let after = cut.side(end);
                     let place = start.lerp(end, before / (before - after));
                     if (before > 0.0) == (after > 0.0) || !cut.distance(place).is_some_and(|distance| distance <= reach)
                     {

@@ -23,7 +23,8 @@ pub fn refine(cells: &[Cell], sides: [&Side; 2], overlay: &mut Overlay, points: 
     for facet in sides.into_iter().flat_map(|side| &side.0) {
         division.complete_face(facet, points)?;
     }
-    let (mut refined, mut in_cells) = (Vec::new(), BTreeMap::new());
+    let mut refined = Vec::new();
+    let mut in_cells = BTreeMap::new();
     for cell in cells {
         let part = |corners: Vec<u32>| Cell { corners, label: cell.label };
         if let [a, b, c] = cell.corners[..] {
@@ -76,7 +77,9 @@ impl Division<'_> {
     fn cover_faces(&mut self, points: &[DVec3]) -> Option<()> {
         let Overlay { pairs, on_master, on_slave, .. } = self.overlay;
         let mut inside: HashMap<&Feature, Vec<u32>> = HashMap::new();
-        on_master.iter().for_each(|(&point, feature)| inside.entry(feature).or_default().push(point));
+        for (&point, feature) in on_master {
+            inside.entry(feature).or_default().push(point);
+        }
         for &[master, slave] in pairs.iter().filter(|pair| pair[0].corners.len() == 3) {
             let mut ring: Vec<u32> = master.edges().flat_map(|edge| self.chain(edge)).collect();
             ring.extend(inside.get(&sorted(&master.corners)).into_iter().flatten());
@@ -105,7 +108,9 @@ impl Division<'_> {
     fn complete_face(&mut self, facet: &Facet, points: &[DVec3]) -> Option<()> {
         let mut front = Front::around(&facet.edges().flat_map(|edge| self.chain(edge)).collect::<Vec<_>>());
         if let Some(triangles) = self.faces.get_mut(&sorted(&facet.corners)) {
-            triangles.iter().for_each(|&triangle| front.remove(triangle));
+            for &triangle in triangles.iter() {
+                front.remove(triangle);
+            }
             triangles.extend(front.triangulate(facet.normal, points)?);
         }
         Some(())
@@ -120,7 +125,9 @@ impl Division<'_> {
         let mut triangles = Vec::new();
         fan([0, 1, 2].map(|k| self.chain([key[k], key[(k + 1) % 3]])), &mut triangles);
         if (0..3).filter(|&k| face[k] < face[(k + 1) % 3]).count() == 1 {
-            triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+            for triangle in &mut triangles {
+                triangle.swap(1, 2);
+            }
         }
         triangles
     }

@@ -62,7 +62,9 @@ impl Side {
         let mut facets: Vec<Facet> = facets.into_iter().map(|facet| Facet::new(facet, points, tolerance)).collect();
         let mut normals: HashMap<u32, Vec<DVec3>> = HashMap::new();
         for facet in &facets {
-            facet.corners.iter().for_each(|&corner| normals.entry(corner).or_default().push(facet.normal));
+            for &corner in &facet.corners {
+                normals.entry(corner).or_default().push(facet.normal);
+            }
         }
         for facet in &mut facets {
             let cosines = facet.corners.iter().flat_map(|corner| &normals[corner]).map(|other| other.dot(facet.normal));

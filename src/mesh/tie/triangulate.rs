@@ -27,7 +27,8 @@ impl Front {
 
     /// The region is seen against `normal`. There are no triangles for a front that crosses itself.
     pub fn triangulate(mut self, normal: DVec3, points: &[DVec3]) -> Option<Vec<[u32; 3]>> {
-        let (right, origin) = (normal.any_orthonormal_vector(), self.0.first().map_or(0, |edge| edge[0]));
+        let right = normal.any_orthonormal_vector();
+        let origin = self.0.first().map_or(0, |edge| edge[0]);
         let up = normal.cross(right);
         let flat = |point: u32| {
             let offset = points[point as usize] - points[origin as usize];
@@ -36,13 +37,15 @@ impl Front {
         // 1 if `c` is left of the way from `a` to `b`, and -1 if it is right of it.
         let turn = |a: u32, b: u32, c: u32| {
             let (ahead, aside) = (flat(b) - flat(a), flat(c) - flat(a));
-            let (sine, rounding) = (ahead.perp_dot(aside), IN_LINE * ahead.length() * aside.length());
+            let sine = ahead.perp_dot(aside);
+            let rounding = IN_LINE * ahead.length() * aside.length();
             i8::from(sine > rounding) - i8::from(sine < -rounding)
         };
         let cross =
             |[a, b]: [u32; 2], [c, d]: [u32; 2]| turn(a, b, c) * turn(a, b, d) < 0 && turn(c, d, a) * turn(c, d, b) < 0;
         // By Euler's formula, a region of n edges has fewer than 2 n triangles.
-        let (mut triangles, most) = (Vec::new(), 2 * self.0.len());
+        let mut triangles = Vec::new();
+        let most = 2 * self.0.len();
         while let Some(&[a, b]) = self.0.first() {
             // The Delaunay triangle has the widest angle opposite the edge, so the least cotangent.
             let cotangent =

@@ -95,7 +95,8 @@ fn words(heading: &str) -> Vec<String> {
 
 impl Column {
     pub fn named(index: usize, heading: &str) -> Option<Self> {
-        let (lower, words) = (heading.to_lowercase(), words(heading));
+        let lower = heading.to_lowercase();
+        let words = words(heading);
         // A slash is part of a unit, as in N/mm², or stands before one, as in stress/MPa.
         let parts = || words.iter().flat_map(|word| word.split('/'));
         let says = |name: &&str| if name.len() > 3 { lower.contains(name) } else { parts().any(|part| part == *name) };

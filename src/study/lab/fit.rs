@@ -88,7 +88,10 @@ fn with_values(spec: &MaterialSpec, names: &[String], values: &[f64]) -> Materia
     let mut new = spec.clone();
     for (name, &value) in names.iter().zip(values) {
         if name == "mu" {
-            (new.young, new.shear, new.poisson, new.lambda) = (None, Some(value), Some(spec.poisson()), None);
+            new.young = None;
+            new.shear = Some(value);
+            new.poisson = Some(spec.poisson());
+            new.lambda = None;
         } else {
             new.params.insert(name.clone(), value);
         }
@@ -104,7 +107,9 @@ fn averaged(points: &[[f64; 2]], count: usize) -> Vec<[f64; 3]> {
         [of(0), of(1), (some.len() as f64 / points.len() as f64).sqrt()]
     };
     // The two ends stand alone, since a material must reach them.
-    let (first, inner, last) = (&points[..1], &points[1..points.len() - 1], &points[points.len() - 1..]);
+    let first = &points[..1];
+    let inner = &points[1..points.len() - 1];
+    let last = &points[points.len() - 1..];
     [first].into_iter().chain(inner.chunks(points.len().div_ceil(count))).chain([last]).map(mean).collect()
 }
 
@@ -147,7 +152,8 @@ impl Search<'_> {
     fn start(&self, seed: u64, points: &[[f64; 3]]) -> Option<DVector<f64>> {
         let mut random = fastrand::Rng::with_seed(seed);
         let draw = |name: &String| {
-            let (own, spread) = (value_of(self.spec, name) / self.unit(name), 4.0 * seed as f64 / STARTS as f64);
+            let own = value_of(self.spec, name) / self.unit(name);
+            let spread = 4.0 * seed as f64 / STARTS as f64;
             let sign = if seed > 0 && random.u8(..6) == 0 { -1.0 } else { 1.0 };
             if name == "mu" { 0.0 } else { sign * own * (spread * (2.0 * random.f64() - 1.0)).exp() }
         };
@@ -237,7 +243,8 @@ pub fn fit_material(
         Some(MaterialFit { material, fitted, error_before: error_of(spec), error_after, points: all.len() })
     };
     found.into_iter().find_map(finish).ok_or_else(|| {
-        let (low, high) = (all[0][0], all[all.len() - 1][0]);
+let low = all[0][0];
+let high = all[all.len() - 1][0];
         format!("with no constants that were tried is this energy stable at rest and able to go from a stretch of {low:.3} to {high:.3}")
     })
 }

@@ -20,11 +20,14 @@ pub fn jacobian(residuals: Residuals, at: &DVector<f64>, here: &DVector<f64>) ->
 
 /// Where descent from `at` ends, with the sum of squares there. `None` if the residuals are not defined at the start.
 pub fn minimise(residuals: Residuals, mut at: DVector<f64>, iterations: usize) -> Option<(DVector<f64>, f64)> {
-    let (mut here, mut damping) = (residuals(&at)?, 1e-3);
+    let mut here = residuals(&at)?;
+    let mut damping = 1e-3;
     let mut scales = DVector::from_element(at.len(), f64::MIN_POSITIVE);
     for _ in 0..iterations {
         let jacobian = jacobian(residuals, &at, &here);
-        let (normal, downhill, before) = (jacobian.tr_mul(&jacobian), -jacobian.tr_mul(&here), here.norm_squared());
+        let normal = jacobian.tr_mul(&jacobian);
+        let downhill = -jacobian.tr_mul(&here);
+        let before = here.norm_squared();
         scales = scales.sup(&normal.diagonal());
         while damping < 1e9 {
             let damped = &normal + DMatrix::from_diagonal(&(&scales * damping));

@@ -30,7 +30,8 @@ pub fn number(cell: &str, decimal: char) -> Option<f64> {
     if let Some(plain) = finite(cell).filter(|_| decimal == '.') {
         return Some(plain);
     }
-    let (bare, thousands) = (bare(cell), if decimal == '.' { ',' } else { '.' });
+    let bare = bare(cell);
+    let thousands = if decimal == '.' { ',' } else { '.' };
     let (whole, fraction) = bare.split_once(decimal).unwrap_or((&bare, ""));
     let is_valid = !fraction.contains(thousands) && (!whole.contains(thousands) || is_grouped(whole, thousands));
     finite(&bare.replace(thousands, "").replace(decimal, ".")).filter(|_| is_valid)

@@ -137,7 +137,9 @@ impl Block<'_> {
         let best = of_kind().filter(has_values).min_by_key(rank).or(of_kind().next()).expect("it has both kinds");
         match of_kind().filter(has_values).filter(|other| rank(other) == rank(&best)).nth(1) {
             Some(other) => {
-                let (line, a, b) = (self.line, &best.heading, &other.heading);
+                let line = self.line;
+                let a = &best.heading;
+                let b = &other.heading;
                 Err(format!(
                     "line {line}: either `{a}` or `{b}` could be the column that is meant; remove or rename one"
                 ))
@@ -163,7 +165,8 @@ impl Block<'_> {
         // No stretch or strain is in the thousands, so a mark there is decimal.
         let along = || data().map(|row| cells(row)[0]).filter(|cell| is_number(cell));
         let decimal = marked.or_else(|| along().find_map(|cell| cell.chars().rfind(|mark| ".,".contains(*mark))));
-        let (mut rows, mut incomplete) = (Vec::new(), 0);
+        let mut rows = Vec::new();
+        let mut incomplete = 0;
         for row in data() {
             if separator == b',' && row.width() > self.width {
                 let cause = "it has more cells than the headings; with decimal commas, put `;` between cells";

@@ -77,7 +77,8 @@ impl<'a> Sweep<'a> {
         // Parallel runs never wait for each other, so threads go to separate runs first, and only then within a run.
         let threads = rayon::current_num_threads();
         let workers = threads.min(self.waiting.len());
-        let (next, write_error) = (AtomicUsize::new(0), Mutex::new(None));
+        let next = AtomicUsize::new(0);
+        let write_error = Mutex::new(None);
         let work = || {
             while let Some(&run) = self.waiting.get(next.fetch_add(1, Relaxed)).filter(|_| lock(&write_error).is_none())
             {

@@ -15,7 +15,8 @@ impl std::str::FromStr for Variation {
     /// `PATH=A,B,C`, split at the commas that are outside brackets and quotes.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (path, list) = text.split_once('=').ok_or("write it as PATH=A,B,C")?;
-        let (mut depth, mut quote) = (0, None);
+        let mut depth = 0;
+        let mut quote = None;
         let is_separator = |letter: char| {
             match letter {
                 _ if quote.is_some() => quote = quote.filter(|&quote| quote != letter),

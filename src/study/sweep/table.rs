@@ -41,7 +41,8 @@ impl Table {
     }
 
     fn with_lock<T>(&self, job: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-        let (_guard, path) = (crate::sync::lock(&self.thread_lock), self.folder.join(".sweep.lock"));
+        let _guard = crate::sync::lock(&self.thread_lock);
+        let path = self.folder.join(".sweep.lock");
         let lock = File::create(&path).map_err(|cause| cannot_write(&path, cause))?;
         if lock.lock().is_err() {
             self.check_only_shard()?;
@@ -82,7 +83,8 @@ impl Table {
     pub fn open(&self) -> Result<HashSet<usize>, String> {
         std::fs::create_dir_all(&self.folder).map_err(|cause| cannot_write(&self.folder, cause))?;
         self.with_lock(|| {
-            let (file, stamp) = (self.file(), self.fingerprint_file());
+            let file = self.file();
+            let stamp = self.fingerprint_file();
             let old = std::fs::read_to_string(&stamp).unwrap_or_default();
             if let Some(foreign) = [&stamp, &file].into_iter().find(|path| !is_fingerprint(&old) && path.exists()) {
                 let cause = "Pliant has no record of writing it; move it, or give --out another folder";

@@ -85,7 +85,9 @@ impl MeasuredCurve {
         );
         form.actions.extend(wants_other.then_some(Action::BrowseCurves));
         if is_removed {
-            ["curve", "points", "length", "area", "stretch"].into_iter().for_each(|key| form.remove(key));
+            for key in ["curve", "points", "length", "area", "stretch"] {
+                form.remove(key);
+            }
         }
         let error = outcome.as_ref().err().map_or("", |message| {
             let after_name = file.as_ref().and_then(|name| message.split_once(&format!("{name}: ")));

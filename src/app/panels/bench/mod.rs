@@ -59,7 +59,8 @@ impl Bench {
     /// The edit that shows this file on the bench. One in the scene's folder is named from there.
     pub fn load_curve(file: &Path, scene: &Scene) -> Action {
         let folder = Path::new(".").join(&scene.folder).canonicalize().unwrap_or_default();
-        let (at, name) = (KeyPath::top("bench"), file.strip_prefix(folder).unwrap_or(file).to_string_lossy());
+        let at = KeyPath::top("bench");
+        let name = file.strip_prefix(folder).unwrap_or(file).to_string_lossy();
         let old = ["points", "stretch", "open", "length", "area"].map(|key| Change::Remove(at.key(key)));
         Action::Edit(old.into_iter().chain([Change::set(at.key("curve"), &name)]).collect())
     }
@@ -141,13 +142,18 @@ impl Bench {
         let of_measured =
             measured.iter().flat_map(|line| &line.points).map(|point| 1.5 * point[1].abs()).reduce(f64::max);
         let ceiling = of_measured.unwrap_or(sizes.get(sizes.len() * 9 / 10).map_or(0.0, |size| 3.0 * size));
-        lines.iter_mut().for_each(|line| line.points.retain(|point| point[1].abs() <= ceiling));
+        for line in &mut lines {
+            line.points.retain(|point| point[1].abs() <= ceiling);
+        }
         lines.splice(..0, measured);
         let units = [(1e9, "GPa"), (1e6, "MPa"), (1e3, "kPa")];
         let highest = lines.iter().flat_map(|line| &line.points).map(|point| point[1].abs()).fold(0.0, f64::max);
         let (size, unit) = units.into_iter().find(|(size, _)| highest >= *size).unwrap_or((1.0, "Pa"));
-        lines.iter_mut().flat_map(|line| &mut line.points).for_each(|point| point[1] /= size);
-        let (upward, height) = (format!("{upward} ({unit})"), ui.available_height());
+        for point in lines.iter_mut().flat_map(|line| &mut line.points) {
+            point[1] /= size;
+        }
+        let upward = format!("{upward} ({unit})");
+        let height = ui.available_height();
         Chart { axes: [across, &upward], height, is_logarithmic: false, lines }.ui(ui);
     }
 }

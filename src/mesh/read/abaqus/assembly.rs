@@ -78,7 +78,8 @@ pub fn assemble(parts: &[Part], source: &Source) -> Result<RawMesh, String> {
 
 impl Assembly<'_> {
     fn add_elements(&mut self, index: usize, mesh: &mut RawMesh) -> Result<(), String> {
-        let (part, first) = (&self.parts[index], mesh.points.len() as u32);
+        let part = &self.parts[index];
+        let first = mesh.points.len() as u32;
         self.firsts[index] = [first, self.elements.len() as u32];
         mesh.points.extend(part.points.iter().map(|&point| part.placement.transform_point3(point)));
         for (tag, layout, tags) in &part.elements {
@@ -107,7 +108,8 @@ impl Assembly<'_> {
 
     /// The node or element of this tag. Sets may list tags that nothing has.
     fn numbered(&self, part: usize, kind: SetKind, tag: i64) -> Option<u32> {
-        let ([point, element], part) = (self.firsts[part], &self.parts[part]);
+        let [point, element] = self.firsts[part];
+        let part = &self.parts[part];
         match kind {
             SetKind::Elements => Some(element + part.element_tags.find(tag)?),
             _ => Some(point + part.node_tags.find(tag)?),
@@ -119,7 +121,8 @@ impl Assembly<'_> {
         let upper = word.to_uppercase();
         let qualified = upper.split_once('.').and_then(|(name, rest)| Some((self.instances.get(name)?, rest)));
         let (instance, name) = qualified.map_or((instance, &upper[..]), |(&instance, rest)| (Some(instance), rest));
-        let (owner, name) = (instance.unwrap_or(part), name.trim_matches('"'));
+        let owner = instance.unwrap_or(part);
+        let name = name.trim_matches('"');
         if let Some(tag) = name.parse().ok().filter(|_| kind != SetKind::Surface) {
             return Ok(self.numbered(owner, kind, tag).into_iter().collect());
         }

@@ -130,7 +130,8 @@ impl Deck {
                 let mut set = Addition::new(kind, needed(&keyword)?);
                 set.instance = value("INSTANCE").map(|name| find(&self.instances, name)).transpose()?;
                 if let Some(elements) = value("ELSET").filter(|_| kind == SetKind::Nodes) {
-                    (set.of, set.words) = (SetKind::Elements, vec![(elements, String::new())]);
+                    set.of = SetKind::Elements;
+                    set.words = vec![(elements, String::new())];
                 }
                 (if value("GENERATE").is_some() { Block::Ranges } else { Block::Members }, Some(set))
             }
@@ -234,7 +235,8 @@ impl Deck {
     }
 
     fn node(&mut self, fields: &[&[u8]]) -> Result<(), String> {
-        let (tag, numbers) = (integer(fields[0])?, reals(&fields[1..])?);
+        let tag = integer(fields[0])?;
+        let numbers = reals(&fields[1..])?;
         // Three more numbers are a normal, which is of unit length. Else decimal commas have split the coordinates.
         if numbers.len() > 3
             && fields.iter().all(|field| integer(field).is_ok())
@@ -263,7 +265,8 @@ impl Deck {
         if self.pending.len() <= node_count {
             return Ok(());
         }
-        let (tag, nodes) = (self.pending[0], self.pending[1..=node_count].to_vec());
+        let tag = self.pending[0];
+        let nodes = self.pending[1..=node_count].to_vec();
         self.pending.clear();
         self.add_tags([tag]);
         self.parts[self.current].add_element(tag, layout, nodes)

@@ -59,11 +59,14 @@ impl Storage {
             source.reserve(1, first.min(stream.rest.len()))?;
             return stream.take(first);
         }
-        let (blocks, whole, last) = (first, size(&mut stream)?, size(&mut stream)?);
+        let blocks = first;
+        let whole = size(&mut stream)?;
+        let last = size(&mut stream)?;
         let packed_sizes = (0..blocks).map(|_| size(&mut stream)).collect::<Result<Vec<_>, _>>()?;
         let mut bytes = Vec::new();
         for (block, packed_size) in packed_sizes.into_iter().enumerate() {
-            let (start, length) = (bytes.len(), if block + 1 == blocks && last > 0 { last } else { whole });
+            let start = bytes.len();
+            let length = if block + 1 == blocks && last > 0 { last } else { whole };
             source.reserve(1, length.saturating_add(width).saturating_add(packed_size.min(stream.rest.len())))?;
             let packed = stream.take(packed_size)?;
             bytes.resize(start + length, 0);

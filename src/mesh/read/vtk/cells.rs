@@ -11,7 +11,8 @@ pub fn add_cells(mesh: &mut RawMesh, first: usize, nodes: &[u32], ends: &[u32], 
     if ends.len() != kinds.len() {
         return Err(format!("there are {} cells but {} cell types", ends.len(), kinds.len()));
     }
-    let (mut start, mut cell) = (0, Vec::new());
+    let mut start = 0;
+    let mut cell = Vec::new();
     for (number, (&end, &kind)) in ends.iter().zip(kinds).enumerate() {
         let mut add = || {
             cell.clear();

@@ -29,16 +29,20 @@ fn header(input: &mut Input) -> Result<(), String> {
     if !["UNSTRUCTURED_GRID", "POLYDATA", "STRUCTURED_GRID"].iter().any(|kind| input.accept(kind)) {
         return Err(format!("a dataset {} is not read; save it as an unstructured grid", quoted(input.word()?)));
     }
-    (input.binary, input.big_endian) = (form == b"binary", true);
+    input.binary = form == b"binary";
+    input.big_endian = true;
     Ok(())
 }
 
 fn sections(input: &mut Input) -> Result<RawMesh, String> {
-    let (mut mesh, mut untyped, mut dimensions) = (RawMesh::default(), None, None);
+    let mut mesh = RawMesh::default();
+    let mut untyped = None;
+    let mut dimensions = None;
     while let Ok(keyword) = input.word() {
         match &keyword.to_ascii_lowercase()[..] {
             b"points" => {
-                let (count, kind) = (input.count()?, number_type(input)?);
+                let count = input.count()?;
+                let kind = number_type(input)?;
                 mesh.points = (0..count).map(|_| input.point(kind)).collect::<Result<_, _>>()?;
             }
             b"cells" => untyped = Some(cells(input)?),
@@ -97,7 +101,8 @@ fn cells(input: &mut Input) -> Result<(Vec<u32>, Vec<u32>), String> {
         return Ok((nodes, offsets.into_iter().skip(1).collect()));
     }
     end_heading(input);
-    let (mut nodes, mut ends) = (Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut ends = Vec::new();
     for _ in 0..count {
         for _ in 0..input.index(INTEGER)? {
             nodes.push(input.index(INTEGER)?);

@@ -90,7 +90,9 @@ impl<'a> File<'a> {
                 }
                 Event::Text(text) if open.len() == 5 && section.is_some() && !text.trim_ascii().is_empty() => {
                     let array = self.pieces.last_mut().and_then(|piece| piece.arrays.last_mut());
-                    array.into_iter().filter(|array| array.text.is_empty()).for_each(|array| array.text = start..end);
+                    for array in array.into_iter().filter(|array| array.text.is_empty()) {
+                        array.text = start..end;
+                    }
                 }
                 Event::End(_) if open.len() == 1 => return Ok(()),
                 Event::End(_) => drop(open.pop()),
