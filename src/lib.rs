@@ -14,6 +14,7 @@ pub mod fem;
 pub mod formula;
 pub mod frame;
 pub mod gpu;
+pub mod linalg;
 pub mod material;
 pub mod mesh;
 pub mod notation;

@@ -1,7 +1,7 @@
 //! The tangential spring that makes a point stick below the friction limit.
 
-use super::real::dot;
-use super::{Contact, Real};
+use super::law::{Contact, dot};
+use crate::linalg::simd::Real;
 use std::ops::Mul;
 
 /// The anchor's stiffness and damping as a share of `ks` and `kd`. A push along the surface also turns a body, which

@@ -1,6 +1,6 @@
 //! The penalty law with friction, and its default constants.
 
-use super::real::{Real, dot};
+use crate::linalg::simd::Real;
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -82,7 +82,7 @@ impl<R: Real> Contact<R> {
         let pressing = (self.ks * depth - self.kd * dot(velocity, normal)).positive_part();
         let across = dot(stick, normal);
         let along = [stick[0] - across * normal[0], stick[1] - across * normal[1], stick[2] - across * normal[2]];
-        let (needed, most) = (dot(along, along).root(), self.mu * pressing);
+        let (needed, most) = (dot(along, along).sqrt(), self.mu * pressing);
         let share = most / needed;
         [
             pressing * normal[0] + most.if_below(needed, share * along[0], along[0]),
@@ -90,4 +90,10 @@ impl<R: Real> Contact<R> {
             pressing * normal[2] + most.if_below(needed, share * along[2], along[2]),
         ]
     }
+}
+
+/// The dot product with no fused multiply-add, so that a scalar and a SIMD lane round alike.
+#[inline(always)]
+pub(super) fn dot<R: Real>(a: [R; 3], b: [R; 3]) -> R {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }

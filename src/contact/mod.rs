@@ -6,7 +6,6 @@ mod cushion;
 mod features;
 mod law;
 mod mix;
-mod real;
 mod sampled;
 mod touch;
 
@@ -14,6 +13,5 @@ pub use anchor::ANCHOR_SHARE;
 pub use collider::{Collider, Placed, Solid};
 pub use cushion::{Approach, Cushion, Give, Imprint};
 pub use law::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY, characteristic_speed, nominal_gravity};
-pub use real::Real;
 pub use sampled::Sampled;
 pub use touch::Touch;

@@ -4,9 +4,10 @@ use super::chunk::{Batch, Chunk, LANES, PAIRS};
 use super::corners::{self, Padded};
 use super::model::Model;
 use super::sparse::Block;
-use crate::material::lanes::{Lanes, Mat3, across, dot, matrix, three, widest};
+use crate::linalg::mat3::{Mat3, across, dot, matrix, three};
+use crate::linalg::simd::{Lanes, widest};
+use crate::linalg::svd::{Svd, compose};
 use crate::material::strain::twice_green;
-use crate::material::svd::{Svd, compose};
 use crate::material::{Energy, ForEnergy, Lame, Material, Modes};
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
@@ -192,17 +193,17 @@ fn chunk_gradient<S: Simd, E: Energy>(
             let now = strain(&g, E::QUADRATIC);
             let change = matrix!(i, j => now[i][j] - f64x8::load_array(simd, past[i][j]));
             let trace = change.trace();
-            viscous = (change.norm_squared() * mu + trace * trace * (lambda / 2.0)).madd(size, viscous);
+            viscous = (change.norm_squared() * mu + trace * trace * (lambda / 2.0)).mul_add(size, viscous);
             let second = matrix!(i, j => change[i][j] * (2.0 * mu)).plus_diagonal(trace * lambda);
             let first = if E::QUADRATIC { second } else { g.plus_identity().times_transposed(&second) };
             stress = matrix!(i, j => stress[i][j] + first[i][j]);
         }
         let j = g.volume_change() + 1.0;
-        energy = density.madd(size, energy);
-        volume = j.madd(size, volume);
-        distortion = g.norm_squared().madd(size, distortion);
-        inverted += zero.if_below(j, zero, zero + 1.0);
-        min_j = zero.if_below(size, min_j.min(j), min_j);
+        energy = density.mul_add(size, energy);
+        volume = j.mul_add(size, volume);
+        distortion = g.norm_squared().mul_add(size, distortion);
+        inverted += zero.simd_lt(j).select(zero, zero + 1.0);
+        min_j = zero.simd_lt(size).select(min_j.min(j), min_j);
 
         let forces = stress.times_transposed(&shape.transpose());
         corners::add_forces(simd, batch, &matrix!(axis, corner => forces[axis][corner] * size), &mut gradient);
@@ -226,7 +227,7 @@ fn chunk_hessian<S: Simd, E: Energy>(simd: S, law: &E, chunk: &Chunk, element: E
         let (g, shape) = displacement_gradient(simd, batch, &u);
         let size = f64x8::load_array(simd, batch.volumes);
         // A quadratic energy has the same second derivative everywhere, so it is taken at rest.
-        let f = if E::QUADRATIC { Mat3::diagonal(size.constant(1.0)) } else { g.plus_identity() };
+        let f = if E::QUADRATIC { Mat3::diagonal(f64x8::splat(simd, 1.0)) } else { g.plus_identity() };
         let Svd { u: left, stretches, v: right } = Svd::new(&f, element.planar);
         let mut modes = law.modes(stretches);
         if filter > 0.0 {
@@ -249,7 +250,7 @@ fn chunk_hessian<S: Simd, E: Energy>(simd: S, law: &E, chunk: &Chunk, element: E
                 let (p, q) = across(i);
                 dot(&[stretch[i][i], same[q], same[p]], &[products[i][i], products[p][p], products[q][q]])
             } else {
-                stretch[i][j].madd(products[i][j], crossed[(6 - i - j) % 3] * products[j][i])
+                stretch[i][j].mul_add(products[i][j], crossed[(6 - i - j) % 3] * products[j][i])
             });
             // (U K U^T)^T, whose rows are the block's columns.
             let block = left.times_transposed(&left.times_transposed(&principal.transpose()));
@@ -282,12 +283,12 @@ fn add_viscous_modes<R: Lanes>(modes: &mut Modes<R>, Lame { mu, lambda }: Lame, 
 fn soften_negative_modes<R: Lanes>(modes: &mut Modes<R>, filter: f64, planar: bool) {
     let zero = modes.twist[0].constant(0.0);
     for mode in modes.twist.iter_mut().chain(&mut modes.flip) {
-        *mode = *mode + (-*mode).at_least(zero) * filter;
+        *mode = *mode + (-*mode).max(zero) * filter;
     }
     // For a symmetric A = U S V^T, |A| = V |S| V^T, and the negative part is (A - |A|) / 2.
-    let size = modes.stretch.norm_squared().root();
+    let size = modes.stretch.norm_squared().sqrt();
     let unit = matrix!(i, j => if planar && (i == 2 || j == 2) { zero } else { modes.stretch[i][j] / size });
     let Svd { stretches, v, .. } = Svd::new(&unit, planar);
-    let absolute = compose(&v, three!(k => stretches[k].magnitude()), &v);
+    let absolute = compose(&v, three!(k => stretches[k].abs()), &v);
     modes.stretch = matrix!(i, j => modes.stretch[i][j] + (absolute[i][j] - unit[i][j]) * size * (filter / 2.0));
 }

@@ -1,7 +1,7 @@
 //! Between one vector for each node and one lane for each element, by shuffles in registers.
 
 use super::chunk::{Batch, LANES};
-use crate::material::lanes::{Mat3, matrix, three};
+use crate::linalg::mat3::{Mat3, matrix, three};
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x4, f64x8};
 use glam::DVec3;

@@ -3,8 +3,8 @@
 use super::model::Model;
 use super::quadratic::{node_table, rule, sample_place, slope};
 use crate::frame::{ElementReading, Field, FieldInfo, Location, Skin, State};
+use crate::linalg::mat3::{Mat3, matrix};
 use crate::material::Material;
-use crate::material::lanes::{Mat3, matrix};
 use crate::material::strain::twice_green;
 use crate::mesh::{Mesh, Midpoints};
 use glam::DVec3;

@@ -2,8 +2,8 @@
 
 use super::fields::{FemState, green_strain, small_strain, von_mises};
 use crate::frame::ElementReading;
-use crate::material::lanes::Mat3;
-use crate::material::svd::{Svd, compose};
+use crate::linalg::mat3::Mat3;
+use crate::linalg::svd::{Svd, compose};
 use crate::mesh::Midpoints;
 use crate::sync::lock;
 use glam::{DMat3, DVec3};

@@ -1,8 +1,8 @@
 //! The rigid part of a motion, piece by piece.
 
 use super::model::Model;
-use crate::material::lanes::matrix;
-use crate::material::svd::Svd;
+use crate::linalg::mat3::matrix;
+use crate::linalg::svd::Svd;
 use crate::mesh::{cross_matrix, outer, trace};
 use glam::{DMat3, DVec3};
 

@@ -1,8 +1,9 @@
 //! As rigid as possible: mu |F - R|^2, where F = R S and det R = +1. It is the corotated energy without lambda.
 
 use super::corotated::Corotated;
-use super::lanes::{Lanes, Mat3};
 use super::{BuiltIn, Energy, Lame, Modes};
+use crate::linalg::mat3::Mat3;
+use crate::linalg::simd::Lanes;
 
 pub struct Arap(pub Lame);
 

@@ -1,8 +1,8 @@
 //! The standard tests of a material: a uniform deformation, with the faces that nothing holds free of stress.
 
-use super::lanes::{Mat3, matrix};
 use super::shared::Shared;
 use super::{Energy, Material};
+use crate::linalg::mat3::{Mat3, matrix};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

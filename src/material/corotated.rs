@@ -1,8 +1,9 @@
 //! Linear elasticity in the element's own turned frame: mu |F - R|^2 + lambda/2 tr(S - I)^2, where F = R S.
 
-use super::lanes::{Lanes, Mat3, across, dot, three};
-use super::svd::{Svd, compose};
 use super::{BuiltIn, Energy, Lame, Modes};
+use crate::linalg::mat3::{Mat3, across, dot, three};
+use crate::linalg::simd::Lanes;
+use crate::linalg::svd::{Svd, compose};
 
 pub struct Corotated(pub Lame);
 
@@ -30,7 +31,7 @@ impl Energy for Corotated {
         let flip = s[0].constant(2.0 * mu);
         let pull = ((s[0] + s[1] + s[2] - 3.0) * lambda - flip) * 2.0;
         // R jumps where two stretches sum to zero; the floor keeps the curvature there finite.
-        let twist = three!(k => flip + pull / (s[across(k).0] + s[across(k).1]).at_least(flip.constant(1e-6)));
+        let twist = three!(k => flip + pull / (s[across(k).0] + s[across(k).1]).max(flip.constant(1e-6)));
         Modes { stretch: Mat3([[flip.constant(lambda); 3]; 3]).plus_diagonal(flip), twist, flip: [flip; 3] }
     }
 }

@@ -1,7 +1,8 @@
 //! Small-strain elasticity (Navier's equation): mu |e|^2 + lambda/2 tr(e)^2, with e = (G + G^T)/2.
 
-use super::lanes::{Lanes, Mat3, matrix};
 use super::{BuiltIn, Energy, Lame, Modes};
+use crate::linalg::mat3::{Mat3, matrix};
+use crate::linalg::simd::Lanes;
 
 pub struct Linear(pub Lame);
 

@@ -1,8 +1,9 @@
 //! The textbook Neo-Hookean: mu/2 (I1 - 3) - mu ln J + lambda/2 (ln J)^2. It is not a number where J <= 0.
 
-use super::lanes::{Lanes, Mat3, across, matrix, three};
 use super::strain::Invariants;
 use super::{BuiltIn, Energy, Lame, Modes};
+use crate::linalg::mat3::{Mat3, across, matrix, three};
+use crate::linalg::simd::Lanes;
 
 pub struct LogNeoHookean(pub Lame);
 
@@ -18,17 +19,17 @@ impl Energy for LogNeoHookean {
     fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
         let Lame { mu, lambda } = self.0;
         let Invariants { first, swelling, cofactor_excess, .. } = Invariants::new(g);
-        let (log, f) = (swelling.log_1p(), g.plus_identity());
+        let (log, f) = (swelling.ln_1p(), g.plus_identity());
         // P = mu F + (lambda ln J - mu) cof F / J, arranged so that each term vanishes at rest.
         let pressure = (swelling * mu + log * lambda) / (swelling + 1.0);
-        let stress = matrix!(i, j => pressure.madd(f[i][j], (pressure - mu) * cofactor_excess[i][j]));
+        let stress = matrix!(i, j => pressure.mul_add(f[i][j], (pressure - mu) * cofactor_excess[i][j]));
         ((first * 0.5 - log) * mu + log * log * (lambda / 2.0), stress)
     }
 
     #[inline(always)]
     fn modes<R: Lanes>(&self, s: [R; 3]) -> Modes<R> {
         let Lame { mu, lambda } = self.0;
-        let slope = (s[0] * s[1] * s[2] - 1.0).log_1p() * lambda - mu;
+        let slope = (s[0] * s[1] * s[2] - 1.0).ln_1p() * lambda - mu;
         let inverse = three!(k => slope.constant(1.0) / s[k]);
         let stretch = matrix!(i, j => {
             let both = inverse[i] * inverse[j];

@@ -3,18 +3,16 @@
 mod arap;
 pub mod bench;
 mod corotated;
-mod elementary;
-pub mod lanes;
 mod linear;
 mod log_neo_hookean;
 mod neo_hookean;
 mod shared;
 pub mod strain;
 mod stvk;
-pub mod svd;
 pub mod typed;
 
-use lanes::{Lanes, Mat3};
+use crate::linalg::mat3::Mat3;
+use crate::linalg::simd::Lanes;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shared::Shared;

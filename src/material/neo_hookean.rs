@@ -2,9 +2,10 @@
 //!
 //! After Smith, de Goes and Kim 2018, without their log term. It is finite when an element inverts.
 
-use super::lanes::{Lanes, Mat3, across, dot, matrix, three};
 use super::strain::twice_green;
 use super::{BuiltIn, Energy, Lame, Modes};
+use crate::linalg::mat3::{Mat3, across, dot, matrix, three};
+use crate::linalg::simd::Lanes;
 
 pub struct NeoHookean(pub Lame);
 
@@ -29,11 +30,10 @@ impl Energy for NeoHookean {
         let c = twice_green(g);
         let c_cofactor = c.cofactor();
         let from_strain = swelling * swelling - c_cofactor.trace() - dot(&c[0], &c_cofactor[0]);
-        let distortion =
-            c.trace().magnitude().if_below(trace.constant(0.01), from_strain, g.norm_squared() - higher * 2.0);
+        let distortion = c.trace().abs().if_below(trace.constant(0.01), from_strain, g.norm_squared() - higher * 2.0);
         let energy = (distortion * mu + pressure * swelling) * 0.5;
         let factor = pressure - mu;
-        (energy, matrix!(i, j => factor.madd(cof_change[i][j], g[i][j] * mu)).plus_diagonal(pressure))
+        (energy, matrix!(i, j => factor.mul_add(cof_change[i][j], g[i][j] * mu)).plus_diagonal(pressure))
     }
 
     #[inline(always)]

@@ -1,8 +1,9 @@
 //! Any material as one energy. A kernel is compiled for each instruction set and each energy that it is given, so
 //! most energies share one copy of it and are called from there, eight elements at a time.
 
-use super::lanes::{Lanes, Mat3};
 use super::{Energy, ForEnergy, Material, Modes};
+use crate::linalg::mat3::Mat3;
+use crate::linalg::simd::Lanes;
 
 pub struct Shared<'a>(pub &'a Material);
 

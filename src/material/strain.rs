@@ -1,6 +1,7 @@
 //! Measures of strain that keep their digits when the strain is small, however large the rotation.
 
-use super::lanes::{Lanes, Mat3, dot, matrix};
+use crate::linalg::mat3::{Mat3, dot, matrix};
+use crate::linalg::simd::Lanes;
 
 /// C - I = 2E, from G = F - I.
 #[inline(always)]
@@ -32,7 +33,7 @@ impl<R: Lanes> Invariants<R> {
         // J - 1 = (det C - 1) / (J + 1) cancels under a large strain, and det F - 1 under a large rotation.
         let from_f = trace + cofactor.trace() + dot(&g[0], &cofactor[0]);
         let from_c = (first + (c_cofactor.trace() + dot(&c[0], &c_cofactor[0]))) / (from_f + 2.0);
-        let swelling = from_f.madd(from_f, c.norm_squared()).if_below(trace.constant(0.1), from_c, from_f);
+        let swelling = from_f.mul_add(from_f, c.norm_squared()).if_below(trace.constant(0.1), from_c, from_f);
         let cofactor_excess = matrix!(i, j => cofactor[i][j] - (g[i][j] + g[j][i])).plus_diagonal(trace);
         Self { c, first, second: first * 2.0 + c_cofactor.trace(), swelling, cofactor_excess }
     }

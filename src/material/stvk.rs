@@ -1,8 +1,9 @@
 //! Saint Venant-Kirchhoff: mu |E|^2 + lambda/2 tr(E)^2, with Green's strain E = (F^T F - I)/2.
 
-use super::lanes::{Lanes, Mat3, across, dot, matrix, three};
 use super::strain::twice_green;
 use super::{BuiltIn, Energy, Lame, Modes};
+use crate::linalg::mat3::{Mat3, across, dot, matrix, three};
+use crate::linalg::simd::Lanes;
 
 pub struct Stvk(pub Lame);
 

@@ -4,7 +4,8 @@
 //! kernel loses its instruction set. It has no fused operations, so every processor gives the same result.
 
 use super::mover::Mover;
-use crate::contact::{Contact, Real};
+use crate::contact::Contact;
+use crate::linalg::simd::Real;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 use glam::DVec3;

@@ -7,8 +7,8 @@ mod window;
 
 use crate::support::{assert_near, seeded};
 use glam::{DMat3, DQuat, DVec3};
-use pliant::material::lanes::{Mat3, across};
-use pliant::material::svd::{Svd, compose};
+use pliant::linalg::mat3::{Mat3, across};
+use pliant::linalg::svd::{Svd, compose};
 use pliant::material::typed::PRESETS;
 use pliant::material::{Energy, ForEnergy, Lame, Material, Model, Modes};
 use pliant::scene::MaterialSpec;

@@ -11,11 +11,12 @@ pub use formula::{Formula, VARIABLES, is_free_name};
 pub use presets::{PRESETS, Preset};
 pub use rest::Rest;
 
-use super::lanes::{Lanes, Mat3, across, matrix, three};
 use super::strain::Invariants;
-use super::svd::{Svd, compose};
 use super::{Energy, Modes};
 use crate::formula::ParseError;
+use crate::linalg::mat3::{Mat3, across, matrix, three};
+use crate::linalg::simd::Lanes;
+use crate::linalg::svd::{Svd, compose};
 use graph::{Graph, Id};
 use tape::Tape;
 
@@ -128,9 +129,9 @@ impl Energy for Typed {
         // P = 2 W1 F + 2 W2 F (I1 - C) + WJ cof F, arranged so that each term vanishes at rest.
         let Invariants { c, first, second, swelling, cofactor_excess } = Invariants::new(g);
         let (energy, [of_all, of_second, of_volume]) = self.run_stress([first, second, swelling]);
-        let inner = matrix!(i, j => -(of_second * c[i][j])).plus_diagonal(of_second.madd(first, of_all));
+        let inner = matrix!(i, j => -(of_second * c[i][j])).plus_diagonal(of_second.mul_add(first, of_all));
         let turned = f.times_transposed(&inner);
-        (energy, matrix!(i, j => of_volume.madd(cofactor_excess[i][j], turned[i][j])))
+        (energy, matrix!(i, j => of_volume.mul_add(cofactor_excess[i][j], turned[i][j])))
     }
 
     #[inline(always)]
@@ -142,9 +143,9 @@ impl Energy for Typed {
             // Each is a quotient of differences, and tends to a second derivative where its divisor vanishes.
             let (i, j) = across(k);
             let (gap, sum, mean) = (s[i] - s[j], s[i] + s[j], (stretch[i][i] + stretch[j][j]) * 0.5);
-            flip[k] = gap.magnitude().if_below(near, mean - stretch[i][j], (outputs[i] - outputs[j]) / gap);
+            flip[k] = gap.abs().if_below(near, mean - stretch[i][j], (outputs[i] - outputs[j]) / gap);
             // An energy of the stretches themselves may have a crease where two of them sum to zero.
-            let quotient = (outputs[i] + outputs[j]) / sum.at_least(near);
+            let quotient = (outputs[i] + outputs[j]) / sum.max(near);
             twist[k] = if self.uses_stretches { quotient } else { sum.if_below(near, mean + stretch[i][j], quotient) };
         }
         Modes { stretch, twist, flip }

@@ -4,7 +4,7 @@
 //! all their digits at a strain of 1e-8, and adding or multiplying by a constant costs no instruction.
 
 use super::graph::{Graph, Id, Node};
-use crate::material::lanes::Lanes;
+use crate::linalg::simd::Lanes;
 
 /// Tapes with more slots than this keep them on the heap.
 const ON_STACK: usize = 64;
@@ -93,12 +93,12 @@ impl<const OUTPUTS: usize> Tape<OUTPUTS> {
             slots[INPUTS + index] = match *instruction {
                 Instruction::Bilinear([a, b], [p, q, r]) => {
                     let (a, b) = (slots[a], slots[b]);
-                    a.madd(b.madd(a.constant(r), a.constant(p)), b * q)
+                    a.mul_add(b.mul_add(a.constant(r), a.constant(p)), b * q)
                 }
                 Instruction::Ratio(a, factor) => slots[a] * factor / (slots[a] * factor + 1.0),
-                Instruction::Log(a, factor) => (slots[a] * factor).log_1p(),
-                Instruction::Exp(a, factor) => (slots[a] * factor).exp_minus_1(),
-                Instruction::Power(a, factor, exponent) => (slots[a] * factor).power(exponent),
+                Instruction::Log(a, factor) => (slots[a] * factor).ln_1p(),
+                Instruction::Exp(a, factor) => (slots[a] * factor).exp_m1(),
+                Instruction::Power(a, factor, exponent) => (slots[a] * factor).powf(exponent),
             };
         }
         let mut results = [inputs[0]; OUTPUTS];

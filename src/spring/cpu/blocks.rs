@@ -3,7 +3,7 @@
 //! All the runs of a slot then lie at fixed distances from one address. With a pointer for each, the kernels would spend
 //! a third of their time fetching pointers. A block repeats the start of the next, so no vector crosses its end.
 
-use super::lanes::{Lanes, load, runs, store};
+use super::vectors::{Floats, load, runs, store};
 use crate::spring::points::LINE;
 use fearless_simd::Simd;
 
@@ -25,13 +25,13 @@ pub fn read<S: Simd, const RUNS: usize>(
     run: usize,
     at: usize,
     next: bool,
-) -> Lanes<S> {
+) -> Floats<S> {
     load(simd, &blocks[at / SLOTS].0[run], at % SLOTS + usize::from(next))
 }
 
 /// Adds to the vector from slot `at` on, or from the next slot. The sums are complete only after [`join`].
 #[inline(always)]
-pub fn add<S: Simd>(simd: S, sums: &mut [Block<3>], run: usize, at: usize, next: bool, term: Lanes<S>) {
+pub fn add<S: Simd>(simd: S, sums: &mut [Block<3>], run: usize, at: usize, next: bool, term: Floats<S>) {
     let (run, at) = (&mut sums[at / SLOTS].0[run], at % SLOTS + usize::from(next));
     let sum = load(simd, run, at) + term;
     store::<S>(run, at, sum);

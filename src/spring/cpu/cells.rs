@@ -2,8 +2,9 @@
 //! `shaders/spring_cell.wgsl`.
 
 use super::blocks::{self, Block};
-use super::lanes::{Lanes, Vector, cross, dot, each, splat, width};
 use super::springs::{Corners, Layer, Shape};
+use super::vectors::{Floats, Vector, cross, dot, splat, width};
+use crate::linalg::mat3::three;
 use crate::spring::compression::{CRUSHED_AREA, ONSET};
 use fearless_simd::prelude::*;
 
@@ -13,9 +14,9 @@ pub struct Cells<S: Simd> {
     columns: [Vector<S>; 3],
     cofactors: [Vector<S>; 3],
     /// det F.
-    pub volume: Lanes<S>,
+    pub volume: Floats<S>,
     /// |cof F|^2.
-    square: Lanes<S>,
+    square: Floats<S>,
 }
 
 impl<S: Simd> Cells<S> {
@@ -25,17 +26,17 @@ impl<S: Simd> Cells<S> {
         macro_rules! along_c {
             ($corner:literal) => {{
                 let (low, high) = (corners.vector(simd, at, $corner, 0), corners.vector(simd, at, $corner + 1, 0));
-                (each!(axis => high[axis] + low[axis]), each!(axis => high[axis] - low[axis]))
+                (three!(axis => high[axis] + low[axis]), three!(axis => high[axis] - low[axis]))
             }};
         }
         let ((s0, d0), (s2, d2), (s4, d4), (s6, d6)) = (along_c!(0), along_c!(2), along_c!(4), along_c!(6));
-        let (rising, falling) = (each!(axis => s6[axis] - s0[axis]), each!(axis => s4[axis] - s2[axis]));
+        let (rising, falling) = (three!(axis => s6[axis] - s0[axis]), three!(axis => s4[axis] - s2[axis]));
         let edges = [
-            each!(axis => rising[axis] + falling[axis]),
-            each!(axis => rising[axis] - falling[axis]),
-            each!(axis => (d0[axis] + d2[axis]) + (d4[axis] + d6[axis])),
+            three!(axis => rising[axis] + falling[axis]),
+            three!(axis => rising[axis] - falling[axis]),
+            three!(axis => (d0[axis] + d2[axis]) + (d4[axis] + d6[axis])),
         ];
-        let columns @ [a, b, c] = each!(column => each!(axis => {
+        let columns @ [a, b, c] = three!(column => three!(axis => {
             edges[column][axis].mul_add(shape.slopes[column], if axis == column { 1.0 } else { 0.0 })
         }));
         let cofactors @ [bc, ca, ab] = [cross::<S>(b, c), cross::<S>(c, a), cross::<S>(a, b)];
@@ -45,19 +46,19 @@ impl<S: Simd> Cells<S> {
 
     /// ONSET - s, or 0 where that is negative.
     #[inline(always)]
-    pub fn shortfall(&self) -> Lanes<S> {
+    pub fn shortfall(&self) -> Floats<S> {
         (-self.volume / self.square.sqrt() + ONSET as f32).max(0.0)
     }
 
     /// Minus the energy's derivative by each column of F, times `stiffness`.
     #[inline(always)]
-    fn pushes(&self, stiffness: Lanes<S>) -> [Vector<S>; 3] {
+    fn pushes(&self, stiffness: Floats<S>) -> [Vector<S>; 3] {
         let (size, ratio) = (stiffness * self.shortfall() / self.square.sqrt(), self.volume / self.square);
-        each!(column => {
+        three!(column => {
             let (next, last) = ((column + 1) % 3, (column + 2) % 3);
             let first = cross::<S>(self.cofactors[next], self.columns[last]);
             let second = cross::<S>(self.columns[next], self.cofactors[last]);
-            each!(axis => size * (self.cofactors[column][axis] - ratio * (first[axis] + second[axis])))
+            three!(axis => size * (self.cofactors[column][axis] - ratio * (first[axis] + second[axis])))
         })
     }
 }
@@ -77,10 +78,10 @@ pub fn add_forces<S: Simd>(simd: S, shape: &Shape, layer: Layer, near: &mut [Blo
             let pushes = cells.pushes(is_flattened.select(weight * shape.cell_stiffness, splat(simd, 0.0)));
             for corner in 0..8 {
                 let slopes =
-                    each!(axis => if corner & 4 >> axis == 0 { -shape.slopes[axis] } else { shape.slopes[axis] });
+                    three!(axis => if corner & 4 >> axis == 0 { -shape.slopes[axis] } else { shape.slopes[axis] });
                 let (sums, row) = (if corner < 4 { &mut *near } else { &mut *far }, (corner >> 1 & 1) * shape.row);
-                let slopes = each!(column => splat(simd, slopes[column]));
-                let force: Vector<S> = each!(axis => dot::<S>(each!(column => pushes[column][axis]), slopes));
+                let slopes = three!(column => splat(simd, slopes[column]));
+                let force: Vector<S> = three!(axis => dot::<S>(three!(column => pushes[column][axis]), slopes));
                 for (axis, force) in force.into_iter().enumerate() {
                     blocks::add(simd, sums, axis, at + row, corner & 1 == 1, force);
                 }

@@ -1,8 +1,9 @@
 //! Sums over a state in host memory.
 
 use super::cells::Cells;
-use super::lanes::{dot, each, splat, width};
 use super::springs::{Corners, Layer, Shape};
+use super::vectors::{dot, splat, width};
+use crate::linalg::mat3::three;
 use crate::spring::model::Model;
 use crate::spring::points::{Points, VELOCITY};
 use crate::spring::step::{GroupTotals, Totals};
@@ -21,7 +22,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
         let lightness = corners.weight(simd, at, 0);
         let mass = lightness.simd_gt(0.0).select(splat(simd, 1.0) / lightness, zero);
         let (moved, velocity) = (corners.vector(simd, at, 0, 0), corners.vector(simd, at, 0, VELOCITY));
-        moment = each!(axis => mass.mul_add(moved[axis], moment[axis]));
+        moment = three!(axis => mass.mul_add(moved[axis], moment[axis]));
         kinetic = mass.mul_add(dot::<S>(velocity, velocity), kinetic);
         macro_rules! springs {
             ($(($from:literal, $to:literal)),*) => {$({
@@ -48,7 +49,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
         }
     }
     Totals {
-        moment: Vec3::from(each!(axis => moment[axis].reduce_sum())).as_dvec3(),
+        moment: Vec3::from(three!(axis => moment[axis].reduce_sum())).as_dvec3(),
         kinetic: kinetic.reduce_sum().into(),
         elastic: elastic.reduce_sum().into(),
         jitter: jitter.reduce_max().into(),

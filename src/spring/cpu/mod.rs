@@ -6,12 +6,12 @@
 
 mod blocks;
 mod cells;
-mod lanes;
 mod layout;
 mod lockstep;
 mod measure;
 mod motion;
 mod springs;
+mod vectors;
 
 use super::model::Model;
 use super::points::{Aligned, Points, RUNS, SIDE};

@@ -1,10 +1,12 @@
 //! Moves one plane of points by a step: gravity, loads, contact and holds.
 
 use super::blocks::{self, Block};
-use super::lanes::{Lanes, Vector, Wide, apply, dot, each, load, runs, splat, store, three_runs_mut, width};
 use super::layout::Filling;
 use super::springs::Shape;
+use super::vectors::{Floats, Vector, apply, dot, load, runs, splat, store, three_runs_mut, width};
 use crate::contact::{Contact, Solid};
+use crate::linalg::mat3::three;
+use crate::linalg::simd::F32s;
 use crate::spring::grid::Grid;
 use crate::spring::model::MAX_CONTACT_LIGHTNESS;
 use crate::spring::points::{SIDE, VELOCITY, read, write};
@@ -66,8 +68,8 @@ pub struct Mover<'a> {
 struct Moving<S: Simd> {
     position: Vector<S>,
     velocity: Vector<S>,
-    lightness: Lanes<S>,
-    sides: Lanes<S>,
+    lightness: Floats<S>,
+    sides: Floats<S>,
 }
 
 impl Mover<'_> {
@@ -99,12 +101,12 @@ impl Mover<'_> {
             for at in span.clone().step_by(width::<S>()) {
                 let lightness = blocks::read(simd, lightnesses, 0, at, false);
                 let (moved, velocity) =
-                    (each!(axis => load(simd, u[axis], at)), each!(axis => load(simd, v[axis], at)));
+                    (three!(axis => load(simd, u[axis], at)), three!(axis => load(simd, v[axis], at)));
                 let gain = lightness * response;
-                let force = each!(axis => blocks::read(simd, forces, axis, at, false));
-                let mut next = each!(axis => velocity[axis] + force[axis].mul_add(gain, fall[axis]));
+                let force = three!(axis => blocks::read(simd, forces, axis, at, false));
+                let mut next = three!(axis => velocity[axis] + force[axis].mul_add(gain, fall[axis]));
                 let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
-                let from_ball = each!(axis => position[axis] - ball[axis]);
+                let from_ball = three!(axis => position[axis] - ball[axis]);
                 let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
                 let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
                 let remembered = load(simd, sides, at);
@@ -135,7 +137,7 @@ impl Mover<'_> {
         moving: &Moving<S>,
         free: Vector<S>,
         record: Option<&mut Record>,
-    ) -> (Vector<S>, Lanes<S>) {
+    ) -> (Vector<S>, Floats<S>) {
         simd.vectorize(
             #[inline(always)]
             || self.collide(simd, moving, free, record),
@@ -150,17 +152,17 @@ impl Mover<'_> {
         moving: &Moving<S>,
         mut next: Vector<S>,
         mut record: Option<&mut Record>,
-    ) -> (Vector<S>, Lanes<S>) {
+    ) -> (Vector<S>, Floats<S>) {
         let Moving { position, velocity, lightness, sides } = *moving;
         let (zero, present) = (splat(simd, 0.0), lightness.simd_gt(0.0));
         let mut kept = zero;
         for (index, barrier) in self.barriers.iter().enumerate() {
             let map = &barrier.solid_from_grid;
             let (depth, normal) = if barrier.is_plane {
-                (-apply(simd, &map[1], position), each!(axis => splat(simd, map[1][axis])))
+                (-apply(simd, &map[1], position), three!(axis => splat(simd, map[1][axis])))
             } else {
-                let (own, half_size) = (each!(axis => apply(simd, &map[axis], position)), barrier.half_size);
-                let beyond = each!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
+                let (own, half_size) = (three!(axis => apply(simd, &map[axis], position)), barrier.half_size);
+                let beyond = three!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
                 let travel = speed_bound::<S>(velocity) * self.step.previous_dt as f32;
                 let (square, reach) = (dot::<S>(beyond, beyond), travel + barrier.reach);
                 let near = (square.simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
@@ -170,8 +172,8 @@ impl Mover<'_> {
                 // A point that is not deep in a round solid, and cannot have crossed it, leaves by the nearest way.
                 let (distance, radius) = (square.sqrt(), barrier.radius);
                 let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_eq(0.0);
-                let outward = each!(axis => beyond[axis] / distance);
-                let normal = each!(axis => dot::<S>(outward, each!(row => splat(simd, map[row][axis]))));
+                let outward = three!(axis => beyond[axis] / distance);
+                let normal = three!(axis => dot::<S>(outward, three!(row => splat(simd, map[row][axis]))));
                 let mut found = (plain.select(-distance + radius, zero), normal);
                 self.touch(index, (near & !plain).to_bitmask(), moving, &mut found, &mut kept);
                 found
@@ -185,14 +187,14 @@ impl Mover<'_> {
             // step would otherwise end with, so a point that can stick does not creep.
             let scale = lightness.min(MAX_CONTACT_LIGHTNESS as f32);
             let (ks, kd) = (scale * (ks * kick) as f32, scale * (kd * kick) as f32);
-            let law = Contact { ks: Wide::<S>(ks), kd: Wide(kd), mu: Wide(splat(simd, mu as f32)) };
-            let carried = each!(axis => apply(simd, &barrier.velocity[axis], position));
-            let relative = each!(axis => Wide(velocity[axis] - carried[axis]));
-            let stick = each!(axis => Wide(carried[axis] - next[axis]));
-            let change = law.force(Wide(depth), each!(axis => Wide(normal[axis])), relative, stick);
-            next = each!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
+            let law = Contact { ks: F32s::<S>(ks), kd: F32s(kd), mu: F32s(splat(simd, mu as f32)) };
+            let carried = three!(axis => apply(simd, &barrier.velocity[axis], position));
+            let relative = three!(axis => F32s(velocity[axis] - carried[axis]));
+            let stick = three!(axis => F32s(carried[axis] - next[axis]));
+            let change = law.force(F32s(depth), three!(axis => F32s(normal[axis])), relative, stick);
+            next = three!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
             if let Some(record) = &mut record {
-                let impulse = each!(axis => touching.select(change[axis].0 / lightness, zero).reduce_sum());
+                let impulse = three!(axis => touching.select(change[axis].0 / lightness, zero).reduce_sum());
                 record.pushes.push((index, Vec3::from(impulse).as_dvec3() / kick));
             }
         }
@@ -206,15 +208,15 @@ impl Mover<'_> {
         index: usize,
         mut lanes: u64,
         moving: &Moving<S>,
-        (depths, normals): &mut (Lanes<S>, Vector<S>),
-        kept: &mut Lanes<S>,
+        (depths, normals): &mut (Floats<S>, Vector<S>),
+        kept: &mut Floats<S>,
     ) {
         let Obstacle { solid, solid_from_grid, velocity: carried, .. } = &self.step.obstacles[index];
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
-            let position = Vec3::from(each!(axis => moving.position[axis].as_slice()[lane])).as_dvec3();
-            let velocity = Vec3::from(each!(axis => moving.velocity[axis].as_slice()[lane])).as_dvec3();
+            let position = Vec3::from(three!(axis => moving.position[axis].as_slice()[lane])).as_dvec3();
+            let velocity = Vec3::from(three!(axis => moving.velocity[axis].as_slice()[lane])).as_dvec3();
             let previous = position - (velocity - carried.transform_point3(position)) * self.step.previous_dt;
             let side = unpack_side(moving.sides.as_slice()[lane], index);
             let (point, previous) =
@@ -252,7 +254,7 @@ impl Mover<'_> {
             let free = world_from_own * (moved + step.shift);
             let before = free - world_from_own * velocity * step.dt;
             let mass = 1.0 / f64::from(blocks::entry(&self.filling.weights, 0, at));
-            let correction = DVec3::from(each!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
+            let correction = DVec3::from(three!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
                 let offset = Vec3::from(tie.offsets[axis]).as_dvec3();
                 let shaped = aim.target.transform_point3(rest + offset) + world_from_own * offset * (1.0 - aim.keep);
                 let target = shaped[axis] + aim.keep * before[axis];
@@ -270,6 +272,6 @@ impl Mover<'_> {
 
 /// At least the speed, with no root.
 #[inline(always)]
-fn speed_bound<S: Simd>(velocity: Vector<S>) -> Lanes<S> {
+fn speed_bound<S: Simd>(velocity: Vector<S>) -> Floats<S> {
     velocity[0].abs() + velocity[1].abs() + velocity[2].abs()
 }

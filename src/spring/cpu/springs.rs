@@ -4,8 +4,9 @@
 //! slot further on are shifted by a lane, and four rows of forces are added to memory.
 
 use super::blocks::{self, Block};
-use super::lanes::{Lanes, Vector, dot, each, shifted_up, splat, width};
 use super::layout::Filling;
+use super::vectors::{Floats, Vector, dot, shifted_up, splat, width};
+use crate::linalg::mat3::three;
 use crate::spring::model::Model;
 use crate::spring::points::{SIDE, VELOCITY, stride};
 use fearless_simd::prelude::*;
@@ -43,13 +44,13 @@ impl Shape {
 
     /// A spring's vector d, and |d|^2 - L^2 computed as du.(d + D), which keeps the digits of a small strain.
     #[inline(always)]
-    pub fn stretch<S: Simd>(&self, from: usize, to: usize, du: Vector<S>) -> (Vector<S>, Lanes<S>) {
-        let d = each!(axis => self.plus_rest::<S>(from, to, axis, du[axis]));
-        (d, dot::<S>(du, each!(axis => self.plus_rest::<S>(from, to, axis, d[axis]))))
+    pub fn stretch<S: Simd>(&self, from: usize, to: usize, du: Vector<S>) -> (Vector<S>, Floats<S>) {
+        let d = three!(axis => self.plus_rest::<S>(from, to, axis, du[axis]));
+        (d, dot::<S>(du, three!(axis => self.plus_rest::<S>(from, to, axis, d[axis]))))
     }
 
     #[inline(always)]
-    fn plus_rest<S: Simd>(&self, from: usize, to: usize, axis: usize, value: Lanes<S>) -> Lanes<S> {
+    fn plus_rest<S: Simd>(&self, from: usize, to: usize, axis: usize, value: Floats<S>) -> Floats<S> {
         match (from & 4 >> axis != 0, to & 4 >> axis != 0) {
             (false, true) => value + self.spacing[axis],
             (true, false) => value - self.spacing[axis],
@@ -83,7 +84,7 @@ impl<'a> Corners<'a> {
     }
 
     #[inline(always)]
-    pub fn weight<S: Simd>(&self, simd: S, at: usize, class: usize) -> Lanes<S> {
+    pub fn weight<S: Simd>(&self, simd: S, at: usize, class: usize) -> Floats<S> {
         blocks::read(simd, self.weights, class, at, false)
     }
 
@@ -91,13 +92,13 @@ impl<'a> Corners<'a> {
     #[inline(always)]
     pub fn vector<S: Simd>(&self, simd: S, at: usize, corner: usize, run: usize) -> Vector<S> {
         let at = at + (corner >> 1 & 1) * self.row;
-        each!(axis => blocks::read(simd, self.planes[corner >> 2], run + axis, at, corner & 1 == 1))
+        three!(axis => blocks::read(simd, self.planes[corner >> 2], run + axis, at, corner & 1 == 1))
     }
 
     #[inline(always)]
     pub fn difference<S: Simd>(&self, simd: S, at: usize, from: usize, to: usize, run: usize) -> Vector<S> {
         let (from, to) = (self.vector(simd, at, from, run), self.vector(simd, at, to, run));
-        each!(axis => to[axis] - from[axis])
+        three!(axis => to[axis] - from[axis])
     }
 
     /// A spring's vector d, and the factor that makes it the force w ((|d| - L) + damping dv.n) n on `from`.
@@ -111,7 +112,7 @@ impl<'a> Corners<'a> {
         at: usize,
         from: usize,
         to: usize,
-    ) -> (Vector<S>, Lanes<S>) {
+    ) -> (Vector<S>, Floats<S>) {
         let class = from | to;
         let (weight, dv) = (self.weight(simd, at, class), self.difference(simd, at, from, to, VELOCITY));
         if FINE {
@@ -123,8 +124,8 @@ impl<'a> Corners<'a> {
             return (d, q.mul_add(length, dot::<S>(dv, d) * damping * sum) * weight / (square * sum));
         }
         let (start, end) = (self.vector(simd, at, from, 0), self.vector(simd, at, to, 0));
-        let start = each!(axis => shape.plus_rest::<S>(0, from, axis, start[axis]));
-        let d = each!(axis => shape.plus_rest::<S>(0, to, axis, end[axis]) - start[axis]);
+        let start = three!(axis => shape.plus_rest::<S>(0, from, axis, start[axis]));
+        let d = three!(axis => shape.plus_rest::<S>(0, to, axis, end[axis]) - start[axis]);
         let square = d[0].mul_add(d[0], d[1].mul_add(d[1], d[2].mul_add(d[2], CRUSHED)));
         let elastic = square.sqrt().mul_add(-shape.lengths[class], square);
         (d, dot::<S>(dv, d).mul_add(damping, elastic) * (weight / square))
@@ -152,8 +153,8 @@ pub fn add_forces<S: Simd, const FINE: bool>(
             macro_rules! springs {
                 ($(($from:literal, $to:literal)),*) => {$({
                     let (d, pull) = corners.spring::<S, FINE>(simd, &shape, damping, at, $from, $to);
-                    forces[$from] = each!(axis => pull.mul_add(d[axis], forces[$from][axis]));
-                    forces[$to] = each!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
+                    forces[$from] = three!(axis => pull.mul_add(d[axis], forces[$from][axis]));
+                    forces[$to] = three!(axis => (-pull).mul_add(d[axis], forces[$to][axis]));
                 })*};
             }
             macro_rules! deposit {

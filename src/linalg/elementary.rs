@@ -10,7 +10,7 @@ const BIAS: f64 = 1023.0;
 
 /// ln(1 + x). It is NaN unless 1 + x is finite and above zero.
 #[inline(always)]
-pub fn log_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     // 1 + x = 2^k m with m within a factor of sqrt 2 of 1, and ln m = 2 atanh((m - 1) / (m + 1)).
     let (whole, one) = (x + 1.0, 1f64.to_bits());
     let biased: u64x8<S> = (whole.to_bits() + (one - FRAC_1_SQRT_2.to_bits())) >> 52;
@@ -27,7 +27,7 @@ pub fn log_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
 
 /// e^x - 1
 #[inline(always)]
-pub fn exp_minus_1<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub fn exp_m1<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     // x = k ln 2 + rest. The first part of ln 2 is short, so its product with k is exact.
     const LN_2_HEAD: f64 = LN_2 as f32 as f64;
     const LN_2_TAIL: f64 = -1.904654299957768e-9;
@@ -56,7 +56,7 @@ mod tests {
     use fearless_simd::{Level, dispatch};
 
     fn both(x: f64) -> [f64; 2] {
-        dispatch!(Level::new(), simd => [log_1p, exp_minus_1].map(|function| function(f64x8::splat(simd, x))[3]))
+        dispatch!(Level::new(), simd => [ln_1p, exp_m1].map(|function| function(f64x8::splat(simd, x))[3]))
     }
 
     #[test]

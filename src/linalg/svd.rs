@@ -1,6 +1,7 @@
 //! A 3 x 3 singular value decomposition on SIMD lanes: one-sided Jacobi, then a Givens QR.
 
-use super::lanes::{Lanes, Mat3, dot, matrix, three};
+use super::mat3::{Mat3, dot, matrix, three};
+use super::simd::Lanes;
 
 /// F = U diag(stretches) V^T, with U and V rotations. The smallest stretch carries the sign of det F.
 pub struct Svd<R> {
@@ -28,10 +29,10 @@ impl<R: Lanes> Svd<R> {
                 break;
             }
         }
-        longer_first(&mut b, &mut v_t, 0, 1);
+        sort_columns(&mut b, &mut v_t, 0, 1);
         if !planar {
-            longer_first(&mut b, &mut v_t, 0, 2);
-            longer_first(&mut b, &mut v_t, 1, 2);
+            sort_columns(&mut b, &mut v_t, 0, 2);
+            sort_columns(&mut b, &mut v_t, 1, 2);
         }
         let (mut r, mut u_t) = (b.transpose(), identity);
         eliminate(&mut r, &mut u_t, 0, 1);
@@ -50,11 +51,12 @@ pub fn compose<R: Lanes>(left: &Mat3<R>, values: [R; 3], right: &Mat3<R>) -> Mat
 }
 
 #[inline(always)]
-fn turn_rows<R: Lanes>(m: &mut Mat3<R>, p: usize, q: usize, cos: R, sin: R) {
-    (m[p], m[q]) = (three!(k => cos.madd(m[p][k], sin * m[q][k])), three!(k => cos.madd(m[q][k], -(sin * m[p][k]))));
+fn rotate_rows<R: Lanes>(m: &mut Mat3<R>, p: usize, q: usize, cos: R, sin: R) {
+    (m[p], m[q]) =
+        (three!(k => cos.mul_add(m[p][k], sin * m[q][k])), three!(k => cos.mul_add(m[q][k], -(sin * m[p][k]))));
 }
 
-/// Returns whether any lane needed the turn.
+/// One Jacobi rotation. Returns whether any lane needed it.
 #[inline(always)]
 fn make_orthogonal<R: Lanes>(b: &mut Mat3<R>, v_t: &mut Mat3<R>, p: usize, q: usize) -> bool {
     let (first, second, both) = (dot(&b[p], &b[p]), dot(&b[q], &b[q]), dot(&b[p], &b[q]));
@@ -63,28 +65,28 @@ fn make_orthogonal<R: Lanes>(b: &mut Mat3<R>, v_t: &mut Mat3<R>, p: usize, q: us
     }
     // tan(2 angle) = 2 both / gap, and the smaller of the two angles is taken.
     let (gap, twice) = (first - second, both * 2.0);
-    let adjacent = gap.magnitude() + gap.madd(gap, twice * twice).root() + TINY;
+    let adjacent = gap.abs() + gap.mul_add(gap, twice * twice).sqrt() + TINY;
     let opposite = gap.if_below(gap.constant(0.0), -twice, twice);
-    let scale = gap.constant(1.0) / adjacent.madd(adjacent, opposite * opposite).root();
-    turn_rows(b, p, q, adjacent * scale, opposite * scale);
-    turn_rows(v_t, p, q, adjacent * scale, opposite * scale);
+    let scale = gap.constant(1.0) / adjacent.mul_add(adjacent, opposite * opposite).sqrt();
+    rotate_rows(b, p, q, adjacent * scale, opposite * scale);
+    rotate_rows(v_t, p, q, adjacent * scale, opposite * scale);
     true
 }
 
-/// Swaps by a quarter turn, which keeps V a rotation.
+/// Puts the longer of two columns first. It swaps by a quarter turn, which keeps V a rotation.
 #[inline(always)]
-fn longer_first<R: Lanes>(b: &mut Mat3<R>, v_t: &mut Mat3<R>, p: usize, q: usize) {
+fn sort_columns<R: Lanes>(b: &mut Mat3<R>, v_t: &mut Mat3<R>, p: usize, q: usize) {
     let (first, second) = (dot(&b[p], &b[p]), dot(&b[q], &b[q]));
     let sin = first.if_below(second, first.constant(1.0), first.constant(0.0));
-    turn_rows(b, p, q, -sin + 1.0, sin);
-    turn_rows(v_t, p, q, -sin + 1.0, sin);
+    rotate_rows(b, p, q, -sin + 1.0, sin);
+    rotate_rows(v_t, p, q, -sin + 1.0, sin);
 }
 
 /// Zeroes r[q][p].
 #[inline(always)]
 fn eliminate<R: Lanes>(r: &mut Mat3<R>, u_t: &mut Mat3<R>, p: usize, q: usize) {
     let (adjacent, opposite) = (r[p][p] + TINY, r[q][p]);
-    let scale = adjacent.constant(1.0) / adjacent.madd(adjacent, opposite * opposite).root();
-    turn_rows(r, p, q, adjacent * scale, opposite * scale);
-    turn_rows(u_t, p, q, adjacent * scale, opposite * scale);
+    let scale = adjacent.constant(1.0) / adjacent.mul_add(adjacent, opposite * opposite).sqrt();
+    rotate_rows(r, p, q, adjacent * scale, opposite * scale);
+    rotate_rows(u_t, p, q, adjacent * scale, opposite * scale);
 }
