@@ -3,6 +3,10 @@
 //! A [`scene::Document`] is read into a [`scene::Scene`], a [`world::World`] sets that in motion, and each
 //! [`frame::Frame`] of it is drawn by [`render`] or written by [`export`]. The solvers also work alone.
 
+// Only the full build can tell which code is unused.
+#![cfg_attr(not(all(feature = "window", feature = "mp4", feature = "twin")), allow(unused))]
+
+#[cfg(feature = "window")]
 pub mod app;
 pub mod bem;
 pub mod body;
@@ -18,6 +22,7 @@ pub mod linalg;
 pub mod material;
 pub mod mesh;
 pub mod notation;
+#[cfg(feature = "gpu")]
 pub mod render;
 pub mod rigid;
 pub mod scene;

@@ -1,6 +1,6 @@
 fn main() -> std::process::ExitCode {
     // SAFETY: no thread has been started yet.
-    #[cfg(target_os = "linux")]
+    #[cfg(all(target_os = "linux", feature = "gpu"))]
     unsafe {
         pliant::gpu::name_runtime_folder();
     }

@@ -29,7 +29,7 @@ pub fn main(Arguments { points, json }: Arguments) -> Result<(), Error> {
         print_line(serde_json::to_string(&rates).expect("rates are plain numbers"));
         return Ok(());
     }
-    let device = gpu.as_ref().map_or("no real GPU was found", |gpu| &gpu.info.name);
+    let device = gpu.as_ref().map_or("no real GPU was found", Gpu::name);
     print_line(format!(
         "A slab four points thick strikes a ball. Threads: {}. GPU: {device}.",
         rayon::current_num_threads()

@@ -1,6 +1,7 @@
 //! Named values on nodes or cells, and the single numbers that colour a body.
 
 use super::State;
+use crate::gpu::Buffer;
 use crate::mesh::{Bounds, Mesh};
 use glam::DVec3;
 use std::sync::Arc;
@@ -103,7 +104,7 @@ impl Channel {
 pub enum Nodes {
     Host(Arc<[[f32; 4]]>),
     /// A storage buffer of `vec4<f32>`, which nothing writes to while this `Arc` is shared.
-    Device(Arc<wgpu::Buffer>),
+    Device(Arc<Buffer>),
 }
 
 /// What the renderer needs of a body's state.

@@ -8,7 +8,6 @@
 mod collide;
 pub mod dice;
 mod fit;
-mod ghosts;
 mod hold;
 mod island;
 mod links;
@@ -25,6 +24,7 @@ mod stage;
 mod state;
 mod system;
 mod touch;
+#[cfg_attr(not(feature = "twin"), path = "twin/absent.rs")]
 mod twin;
 
 pub use fit::{Fit, FitError, FitRequest, fit};

@@ -114,6 +114,9 @@ impl BodyParameters {
             return Err("`rotation` is not a rotation".into());
         }
         if let Some(Reference { friction, restitution }) = self.reference {
+            if cfg!(not(feature = "twin")) {
+                return Err("`reference` needs the `twin` feature, which this build of Pliant lacks".into());
+            }
             if !(friction.is_finite() && friction >= 0.0) {
                 return Err(format!("`reference.friction` is {friction}; it must be zero or more"));
             }

@@ -2,8 +2,8 @@
 
 use crate::mesh::Bounds;
 use glam::DVec3;
-use rapier3d_f64::parry::bounding_volume::Aabb;
-use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
+use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 use std::collections::BTreeMap;
 
 /// Faces that meet at less than this angle, in radians, are one plane to the precision of a file of `f32`.

@@ -110,7 +110,7 @@ impl SpringBody {
 
     /// Takes the next steps on this device, or on the CPU. After an error nothing has changed.
     pub fn set_gpu(&mut self, gpu: Option<Gpu>) -> Result<(), String> {
-        if gpu.as_ref().map(|gpu| &gpu.device) != self.backend.gpu().map(|gpu| &gpu.device) {
+        if gpu.as_ref() != self.backend.gpu() {
             (self.backend, self.device_note) = (Backend::new(self.model.clone(), gpu)?, None);
         }
         Ok(())

@@ -10,6 +10,7 @@ mod body;
 mod clearance;
 mod compression;
 mod cpu;
+#[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
 mod grid;
 mod lattice;

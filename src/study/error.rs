@@ -20,6 +20,11 @@ impl Error {
         Self::Failed(format!("error: {cause}"))
     }
 
+    /// Refuses `what`, which needs a Cargo feature that this build lacks.
+    pub fn missing_feature(what: &str, feature: &str) -> Self {
+        Self::bad_input(format!("{what} needs the `{feature}` feature, which this build of Pliant lacks"))
+    }
+
     /// A world's error, pointing into the document that the world came from.
     pub fn explain(error: world::Error, setup: &Setup) -> Self {
         let variant = setup.name.as_ref().map(|name| format!("in variant `{name}`, ")).unwrap_or_default();

@@ -38,6 +38,7 @@ pub fn film(
 ) -> Result<(), Error> {
     let to_error = |cause: &str| Error::BadInput(cannot_write(path, cause));
     let format = FilmFormat::of(path).ok_or_else(|| to_error("a film is a .gif or an .mp4"))?;
+    format.check().map_err(to_error)?;
     if format.fit(shot.size.into()) != shot.size.to_array() {
         return Err(to_error("the sides of an .mp4 are even numbers, and at most 3840 and 2160"));
     }

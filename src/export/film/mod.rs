@@ -2,6 +2,7 @@
 
 mod encoder;
 mod gif;
+#[cfg_attr(not(feature = "mp4"), path = "absent.rs")]
 mod mp4;
 
 use encoder::FilmEncoder;
@@ -20,6 +21,11 @@ impl FilmFormat {
             "mp4" => Some(Self::Mp4),
             _ => None,
         }
+    }
+
+    /// An error if this build cannot write the format.
+    pub fn check(self) -> Result<(), &'static str> {
+        if self == Self::Mp4 { mp4::AVAILABLE } else { Ok(()) }
     }
 
     /// The film holds every n-th frame, with this n. Viewers slow down a GIF of more than 50 pictures a second.

@@ -7,6 +7,8 @@ use openh264::encoder::{
 };
 use openh264::formats::{RgbaSliceU8, YUVBuffer};
 
+pub const AVAILABLE: Result<(), &str> = Ok(());
+
 /// The quantiser stays at its finest, which keeps small type and thin edges sharp.
 const QUALITY: QpRange = QpRange::new(20, 26);
 

@@ -7,7 +7,7 @@
 use super::{Meeting, Place, Search, keep_distinct, nearest_on_lines};
 use crate::rigid::polyhedron::{Face, Polyhedron, around};
 use glam::DVec3;
-use rapier3d_f64::parry::bounding_volume::Aabb;
+use parry3d_f64::bounding_volume::Aabb;
 
 /// The sine of the angle by which a surface may lean the wrong way, so that nearly parallel faces meet all round.
 const LEAN: f64 = 0.2;

@@ -4,10 +4,10 @@ use super::{Meeting, Place, Search, keep_distinct, keep_near};
 use crate::contact::{Placed, Solid};
 use crate::rigid::polyhedron::{Polyhedron, around};
 use glam::{DQuat, DVec3};
-use rapier3d_f64::parry::math::Pose;
-use rapier3d_f64::parry::query::PointQuery;
-use rapier3d_f64::parry::query::details::closest_points_segment_segment_with_locations;
-use rapier3d_f64::parry::shape::{Segment, Triangle};
+use parry3d_f64::math::Pose;
+use parry3d_f64::query::PointQuery;
+use parry3d_f64::query::details::closest_points_segment_segment_with_locations;
+use parry3d_f64::shape::{Segment, Triangle};
 
 /// Each narrows the search along a capsule to two thirds.
 const NARROWINGS: usize = 48;

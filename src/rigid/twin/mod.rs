@@ -1,6 +1,7 @@
 //! A body's reference twin, in a Rapier world that holds only it and the colliders.
 
-use super::ghosts::GhostFilter;
+mod ghosts;
+
 use super::model::Model;
 use super::stage::{Scenery, Stage};
 use super::state::Kinematics;
@@ -8,6 +9,7 @@ use super::{Reference, Shape};
 use crate::body::step_count;
 use crate::contact::{ContactSettings, Placed, Solid};
 use crate::frame::RigidForm;
+use ghosts::GhostFilter;
 use glam::DVec3;
 use rapier3d_f64::prelude::{
     ActiveHooks, ColliderBuilder, MassProperties, PhysicsWorld, Pose, RigidBodyBuilder, RigidBodyHandle, SharedShape,

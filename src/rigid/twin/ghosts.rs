@@ -5,7 +5,7 @@
 //! `FIX_INTERNAL_EDGES` gives all edges of a triangle much the same cone, which lets ghosts through next to a true edge.
 
 use glam::DVec3;
-use rapier3d_f64::parry::shape::TriMesh;
+use parry3d_f64::shape::TriMesh;
 use rapier3d_f64::prelude::{ColliderHandle, ColliderSet, ContactModificationContext, PhysicsHooks};
 
 /// The sine of the angle by which a normal may leave its cone. Parry keeps a normal until a body has turned by 1 degree.

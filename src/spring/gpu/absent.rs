@@ -1,0 +1,59 @@
+//! Takes the place of the GPU back end without the `gpu` feature. Its types have no values.
+
+use crate::frame::Paint;
+use crate::gpu::Gpu;
+use crate::spring::model::Model;
+use crate::spring::points::Points;
+use crate::spring::step::{Step, Totals};
+use crate::spring::ties::Ties;
+use glam::DVec3;
+use std::sync::Arc;
+
+pub enum Engine {}
+
+impl Engine {
+    pub fn new(gpu: Gpu, _: Arc<Model>) -> Result<Self, String> {
+        match gpu {}
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        match *self {}
+    }
+
+    pub fn begin_from_host(&mut self, _: &Points) {
+        match *self {}
+    }
+
+    pub fn begin_from_device(&mut self, _: &Stored) -> Result<(), String> {
+        match *self {}
+    }
+
+    pub fn run(&mut self, _: &Arc<Ties>, _: &[Step]) -> Result<(), String> {
+        match *self {}
+    }
+
+    pub fn finish(&mut self, _: &Arc<Ties>, _: usize) -> Result<(Stored, Totals), String> {
+        match *self {}
+    }
+}
+
+#[derive(Clone)]
+pub enum Stored {}
+
+impl Stored {
+    pub fn bytes(&self) -> usize {
+        match *self {}
+    }
+
+    pub fn download(&self) -> Result<Points, String> {
+        match *self {}
+    }
+
+    pub fn displacements(&self, _: &[u32]) -> Result<Vec<DVec3>, String> {
+        match *self {}
+    }
+
+    pub fn paint(&self, _: DVec3, _: Option<(usize, Option<usize>)>) -> Result<Paint, String> {
+        match *self {}
+    }
+}
