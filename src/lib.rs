@@ -26,6 +26,7 @@ pub mod notation;
 pub mod render;
 pub mod rigid;
 pub mod scene;
+mod solve;
 pub mod spring;
 pub mod study;
 mod sync;

@@ -1,4 +1,4 @@
-//! Finds which of many balls overlap, and the groups that they geometry.
+//! Finds which of many balls or boxes overlap, and the groups that they geometry.
 
 use crate::mesh::{Bounds, Partition};
 use glam::DVec3;
@@ -38,6 +38,17 @@ pub fn overlaps(balls: &[Ball], mut found: impl FnMut(u32, u32)) {
             }
         }
     }
+}
+
+/// Each two boxes that meet, in ascending order.
+pub fn box_overlaps(boxes: &[Bounds]) -> Vec<[usize; 2]> {
+    let around = |bounds: &Bounds| Ball { center: bounds.center(), radius: 0.501 * bounds.diagonal() };
+    let mut pairs = Vec::new();
+    overlaps(&boxes.iter().map(around).collect::<Vec<_>>(), |a, b| {
+        pairs.extend(boxes[a as usize].meets(boxes[b as usize]).then_some([a as usize, b as usize]));
+    });
+    pairs.sort_unstable();
+    pairs
 }
 
 /// A ball in one strip, packed into a number that sorts by strip and then by where the ball begins.

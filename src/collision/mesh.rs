@@ -85,6 +85,11 @@ impl CollisionMesh {
         Arc::new(Self { nodes, faces, probes, planar, size, spacing, rest, geometry: OnceLock::new() })
     }
 
+    /// The body's nodes that have a share in a point.
+    pub fn nodes_of(&self, point: &SurfacePoint) -> impl Iterator<Item = (usize, f64)> + use<'_> {
+        point.shares().map(|(vertex, share)| (self.nodes[vertex] as usize, share))
+    }
+
     /// Where each vertex rests.
     pub fn rest(&self) -> &[DVec3] {
         &self.rest

@@ -1,17 +1,23 @@
 //! Colliders, and the one penalty law with which all bodies meet them and each other.
 
 mod anchor;
+mod cache;
 mod collider;
-mod cushion;
+mod constraint;
 mod features;
 mod law;
 mod mix;
+mod pair;
 mod sampled;
 mod touch;
 
 pub use anchor::ANCHOR_SHARE;
 pub use collider::{Collider, Placed, Solid};
-pub use cushion::{Approach, Cushion, Give, Imprint};
+pub use constraint::{Compliance, ContactConstraint, ContactStart};
 pub use law::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY, characteristic_speed, nominal_gravity};
 pub use sampled::Sampled;
 pub use touch::Touch;
+
+pub(crate) use cache::{ContactCache, ContactKey};
+pub(crate) use constraint::ContactState;
+pub(crate) use pair::{ContactPoint, PairSearch, pair_size};

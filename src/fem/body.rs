@@ -1,256 +1,237 @@
 //! Finite elements as a [`Body`].
 
-use super::Method;
+use super::integrators::{CentralDifferences, Equilibrium, ImplicitStep, leave_inadmissible_pose};
 use super::model::Model;
-use super::motion::{Motion, kinetic_energy};
-use super::obstacles::Contacts;
-use super::parameters::{Constants, Dynamics, Integrator, Spectrum, contact_law};
-use super::problem::{Point, Problem};
+use super::parameters::{Constants, Dynamics, Integrator};
+use super::part::Part;
 use super::regions::Region;
-use super::solver::{Solution, Solver};
-use crate::body::{Body, Checkpoint, Conditions, Observer, Pressing, SolveError, Substep, Tangible};
+use super::state::State;
+use super::system::{Solver, System};
+use crate::body::{Body, Checkpoint, Collidable, Conditions, Observer, Push, Substep};
 use crate::collision::Surface;
 use crate::contact::{Contact, ContactSettings};
-use crate::frame::{BodyFrame, Convergence, figure};
+use crate::frame::BodyFrame;
 use crate::material::Material;
-use crate::sync::lock;
+use crate::solve::{Method, SolveError};
 use glam::DVec3;
-use std::sync::{Arc, Mutex, OnceLock};
-
-/// Past this contrast between regions, a failure may be for want of digits.
-const HARD_CONTRAST: f64 = 1e6;
+use std::sync::Arc;
 
 /// A finite-element body. It is static until it is given [`Dynamics`].
+///
+/// ```
+/// use glam::DVec3;
+/// use pliant::body::{Body, Conditions, Hold};
+/// use pliant::fem::{FemBody, Method, Model};
+/// use pliant::frame::HoldId;
+/// use pliant::material::{self, Lame, Material};
+/// use pliant::mesh::{Region, Selection, Side, shapes};
+/// use std::sync::Arc;
+///
+/// let mesh = Arc::new(shapes::cuboid(DVec3::new(0.5, 0.1, 0.1), [10, 2, 2]));
+/// let end = Selection::from(Region::side(Side::LowX)).points(&mesh)?;
+/// let wall = Hold::fixed(HoldId::Pin(0), end.into(), &mesh.points);
+/// let rubber = Material::new(material::Model::LogNeoHookean, Lame::from_young(1e7, 0.4), 1000.0);
+///
+/// let mut beam = FemBody::new("beam", Arc::new(Model::new(mesh)?), rubber, Method::Lagged);
+/// let gravity = DVec3::new(0.0, -10.0, 0.0);
+/// beam.set_conditions(Arc::new(Conditions { gravity, holds: vec![wall], ..Conditions::default() }));
+/// beam.advance(0.0, &())?;
+/// assert!((beam.frame().holds[0].force.y - 50.0).abs() < 0.01);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct FemBody {
-    pub(super) name: String,
-    pub(super) model: Arc<Model>,
-    pub(super) material: Material,
-    pub(super) method: Method,
-    pub(super) dynamics: Option<Dynamics>,
-    settings: ContactSettings,
-    pub(super) conditions: Arc<Conditions>,
-    pub(super) state: Arc<State>,
-    pub(super) solver: Solver,
-    /// What follows from all that is set, worked out when it is first needed.
-    contact: OnceLock<Contact>,
-    constants: OnceLock<Constants>,
-    spectrum: Mutex<Option<Spectrum>>,
+    pub(super) part: Part,
+    /// That of the system in which it last came first.
+    solver: Option<Solver>,
 }
 
-/// All that changes with time.
-#[derive(Clone)]
-pub(super) struct State {
-    pub solution: Solution,
-    pub contacts: Contacts,
-    /// `None` in equilibrium, and before the first step.
-    pub motion: Option<Arc<Motion>>,
+/// What a checkpoint has. Time steps are solved less closely than an equilibrium, so they repeat only with the solver.
+struct Saved {
+    state: Arc<State>,
+    solver: Option<Solver>,
 }
 
 impl FemBody {
     /// A body at rest, with nothing acting on it yet.
     pub fn new(name: &str, model: Arc<Model>, material: Material, method: Method) -> Self {
-        let conditions = Arc::<Conditions>::default();
-        let problem = Problem::new(model.clone(), material.clone(), &conditions, 0.0);
-        let point = problem.at(vec![DVec3::ZERO; problem.forces.len()]);
-        let (solved, convergence, tangled_energy) = (false, Convergence::default(), 0.0);
-        let solution =
-            Solution { conditions: conditions.clone(), time: 0.0, problem, point, solved, convergence, tangled_energy };
-        Self {
-            name: name.into(),
-            model,
-            material,
-            method,
-            dynamics: None,
-            settings: ContactSettings::default(),
-            conditions,
-            state: Arc::new(State { solution, contacts: Contacts::default(), motion: None }),
-            solver: Solver::new(method),
-            contact: OnceLock::new(),
-            constants: OnceLock::new(),
-            spectrum: Mutex::default(),
-        }
+        Self { part: Part::new(name, model, material, method), solver: None }
     }
 
     /// Takes effect at the next `advance`. The analysis of the mesh is kept.
     pub fn set_parameters(&mut self, material: Material, method: Method) {
-        (self.material, self.method) = (material, method);
-        self.set_regions(self.model.regions().to_vec());
+        self.part.material = material;
+        self.part.method = method;
+        self.set_regions(self.part.model.regions.list.clone());
     }
 
     /// Makes parts of it of other materials. This too takes effect at the next `advance`, and keeps the analysis.
     pub fn set_regions(&mut self, regions: Vec<Region>) {
-        self.model = self.model.with_regions(&self.material, regions);
-        self.outdate();
+        self.part.model = self.part.model.with_regions(&self.part.material, regions);
+        self.part.outdate();
     }
 
     /// Makes it dynamic, or with `None` static. It keeps its pose, and starts to move from rest there.
     pub fn set_dynamics(&mut self, dynamics: Option<Dynamics>) {
-        if std::mem::replace(&mut self.dynamics, dynamics).is_some() != dynamics.is_some() {
-            self.solver = Solver::new(self.method);
-        }
-        self.outdate();
+        self.part.dynamics = dynamics;
+        self.part.outdate();
     }
 
     pub fn set_contact(&mut self, settings: ContactSettings) {
-        if std::mem::replace(&mut self.settings, settings) != settings {
-            self.conditions = Arc::new(Conditions::clone(&self.conditions));
+        // New conditions make a static body find its contacts again.
+        if std::mem::replace(&mut self.part.settings, settings) != settings {
+            self.part.conditions = Arc::new(Conditions::clone(&self.part.conditions));
         }
-        self.outdate();
-    }
-
-    fn outdate(&mut self) {
-        (self.contact, self.constants) = Default::default();
+        self.part.outdate();
     }
 
     /// The contact constants in force.
     pub fn contact(&self) -> Contact {
-        *self
-            .contact
-            .get_or_init(|| contact_law(self.settings, &self.free(), self.conditions.gravity, self.dynamics.is_none()))
+        self.part.law()
     }
 
     /// The damping and the step that it has, or would have if it were dynamic.
     pub fn constants(&self) -> Constants {
-        let resolve =
-            || self.dynamics.unwrap_or_default().resolve(&self.free(), &self.conditions, &mut lock(&self.spectrum));
-        *self.constants.get_or_init(resolve)
+        self.part.constants()
     }
 
-    /// With nothing acting on it.
-    fn free(&self) -> Problem {
-        Problem::new(self.model.clone(), self.material.clone(), &Conditions::default(), 0.0)
+    pub(crate) fn is_explicit(&self) -> bool {
+        self.part.integrator() == Some(Integrator::Explicit)
     }
 
-    pub(super) fn is_explicit(&self) -> bool {
-        self.dynamics.is_some_and(|dynamics| dynamics.integrator == Integrator::Explicit)
+    pub(crate) fn is_solved(&self) -> bool {
+        self.part.state.solved
     }
 
-    /// All that acts at `time`, but for cushions and inertia.
-    pub(super) fn problem(&self, time: f64, pressing: &Pressing) -> Problem {
-        let mut problem = Problem::new(self.model.clone(), self.material.clone(), &self.conditions, time);
-        if self.dynamics.is_some() {
-            problem.lump_weight(self.conditions.gravity);
-        }
-        for &(vertex, force) in &pressing.pushes {
-            problem.forces[self.model.collision_mesh().nodes[vertex as usize] as usize] += force;
-        }
-        problem
+    /// The longest step that it can take across `span` seconds.
+    pub(crate) fn longest_step(&self, span: f64) -> Result<f64, SolveError> {
+        self.part.longest_step(span)
     }
 
-    /// Takes a substep, and returns the force of each cushion.
-    pub(super) fn go(
-        &mut self,
-        substep: Substep,
-        pressing: &Pressing,
-        observer: &dyn Observer,
-    ) -> Result<Vec<DVec3>, SolveError> {
-        if self.solver.minimiser.method != self.method {
-            self.solver = Solver::new(self.method);
-        }
-        let contrast = self.model.contrast(&self.material);
-        self.settle_or_travel(substep, pressing, observer).map_err(|mut failure| {
-            if let (SolveError::Diverged(cause) | SolveError::Unheld(cause), true) =
-                (&mut failure, contrast > HARD_CONTRAST)
-            {
-                let ratio = figure(contrast);
-                *cause += &format!(". Or soften its hardest region: at {ratio} times the softest, digits may run out");
+    /// These bodies, to be solved together. There is at least one, and none is explicit.
+    pub(crate) fn system<'a>(bodies: &'a mut [&mut Self]) -> System<'a> {
+        let (first, others) = bodies.split_first_mut().expect("a system has a body");
+        let parts = std::iter::once(&mut first.part).chain(others.iter_mut().map(|body| &mut body.part));
+        System::new(parts.collect(), &mut first.solver)
+    }
+
+    fn settle(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
+        let system = &mut System::new(vec![&mut self.part], &mut self.solver);
+        system.start_counting();
+        let mut equilibrium = Equilibrium::new(system, time, false);
+        loop {
+            equilibrium.step(system, &[], observer)?;
+            if equilibrium.accept(system) {
+                return Ok(());
             }
-            failure
-        })
+        }
     }
 
-    fn settle_or_travel(
-        &mut self,
-        substep: Substep,
-        pressing: &Pressing,
-        observer: &dyn Observer,
-    ) -> Result<Vec<DVec3>, SolveError> {
-        if self.dynamics.is_some() {
-            self.leave_inadmissible_pose()?;
-            if substep.until > self.state.solution.time {
-                return self.travel(substep, pressing, observer);
+    fn step_implicitly(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
+        let start = self.part.state.time;
+        let longest = self.part.longest_step(time - start)?;
+        let system = &mut System::new(vec![&mut self.part], &mut self.solver);
+        system.start_counting();
+        let (origin, mut steps) = (system.states(), system.solver.control.steps(start, time, longest));
+        while let Some(step) = steps.propose(|_| false) {
+            let substep = Substep { until: step.until, horizon: time };
+            let outcome = ImplicitStep { substep, couplings: &[] }.take(system);
+            steps.judge(outcome.map(|_| 0.0)).inspect_err(|_| system.restore(&origin))?;
+            system.solver.control = steps.control;
+            if !steps.is_done() && observer.wants_stop() {
+                return Err(SolveError::Interrupted);
             }
-            self.show_conditions(substep.until, true);
-            return Ok(Vec::new());
         }
-        if self.state.motion.is_some() {
-            let state = Arc::make_mut(&mut self.state);
-            (state.motion, state.solution.solved) = (None, false);
-        }
-        let outcome = self.settle(substep, pressing, observer);
-        if let Err(SolveError::Unheld(_)) = outcome {
-            self.show_conditions(substep.until, false);
-        }
-        let (state, forces) = outcome?;
-        self.state = Arc::new(state);
-        if self.state.solution.solved { Ok(forces) } else { Err(SolveError::Interrupted) }
-    }
-
-    /// Keeps the pose, but lets the frame show the material and the holds as they are now.
-    fn show_conditions(&mut self, time: f64, solved: bool) {
-        let (last, conditions) = (&self.state.solution, self.conditions.clone());
-        if solved && self.state.motion.is_some() {
-            return;
-        }
-        let problem = self.problem(time, &Pressing::default());
-        let (elastic, _) = self.model.gradient(&self.material, &last.point.u, None);
-        let point = Point { reactions: Vec::new(), elastic, ..last.point.clone() };
-        let solution = Solution { conditions, time, problem, point, solved, ..last.clone() };
-        Arc::make_mut(&mut self.state).solution = solution;
-        self.solver.forget();
+        Ok(())
     }
 }
 
 impl Body for FemBody {
     fn set_conditions(&mut self, conditions: Arc<Conditions>) {
-        self.conditions = self.model.on_all_nodes(conditions);
-        self.outdate();
+        self.part.conditions = self.part.model.on_all_nodes(conditions);
+        self.part.outdate();
     }
 
     fn is_dynamic(&self) -> bool {
-        self.dynamics.is_some()
+        self.part.dynamics.is_some()
     }
 
     fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
-        self.go(Substep::whole(time), &Pressing::default(), observer).map(drop)
+        if !self.is_dynamic() {
+            return self.settle(time, observer);
+        }
+        let now = self.part.state.time;
+        leave_inadmissible_pose(&mut self.part, now)?;
+        if time <= now {
+            if self.part.state.motion.is_none() {
+                self.part.show_conditions(time, true);
+            }
+            Ok(())
+        } else if self.is_explicit() {
+            CentralDifferences { pushes: &[] }.advance(&mut self.part, Substep::whole(time), observer)
+        } else {
+            self.step_implicitly(time, observer)
+        }
     }
 
     fn kinetic_energy(&self) -> f64 {
-        self.dynamics
-            .map_or(0.0, |_| kinetic_energy(&self.model, self.material.density, &self.motion_of(&self.state).velocity))
+        let Part { model, material, .. } = &self.part;
+        self.part.motion().map_or(0.0, |motion| {
+            let nodes = model.shares.iter().zip(&motion.velocity);
+            material.density
+                * nodes.map(|(share, velocity)| share.lumped_volume * velocity.length_squared()).sum::<f64>()
+                / 2.0
+        })
     }
 
     fn rest_until(&mut self, time: f64) {
-        let State { solution, motion, .. } = Arc::make_mut(&mut self.state);
-        (solution.time, solution.convergence.iterations, solution.convergence.factorisations) = (time, 0, 0);
-        if let Some(motion) = motion.as_mut().filter(|motion| motion.velocity.iter().any(|&it| it != DVec3::ZERO)) {
+        let state = Arc::make_mut(&mut self.part.state);
+        state.time = time;
+        state.convergence.iterations = 0;
+        state.convergence.factorisations = 0;
+        if let Some(motion) = state.motion.as_mut().filter(|motion| motion.velocity.iter().any(|&it| it != DVec3::ZERO))
+        {
             let motion = Arc::make_mut(motion);
             motion.velocity.fill(DVec3::ZERO);
-            motion.earlier.iter_mut().for_each(|earlier| earlier.velocity.fill(DVec3::ZERO));
-            motion.cautious = 1;
+            motion.earlier = None;
         }
     }
 
     fn surface(&self) -> Option<Surface> {
-        Some(self.surface_now())
-    }
-
-    fn tangible(&mut self) -> Option<&mut dyn Tangible> {
-        Some(self)
+        Some(self.part.surface())
     }
 
     fn frame(&self) -> BodyFrame {
-        self.state.frame(&self.name, self.dynamics.map(|_| (self.constants(), self.kinetic_energy())))
+        self.part.state.frame(&self.part.name, self.part.dynamics.map(|_| (self.constants(), self.kinetic_energy())))
     }
 
     fn checkpoint(&self) -> Checkpoint {
-        let vectors = if self.state.motion.is_some() { 6 } else { 3 };
-        let bytes = vectors * size_of_val(self.state.solution.point.u.as_slice()) + self.state.contacts.bytes();
-        Checkpoint { state: self.state.clone(), bytes }
+        let has_past = self.is_dynamic() || self.part.state.contacts.is_pressed();
+        let solver = self.solver.as_ref().filter(|solver| has_past || solver.is_shared()).cloned();
+        let bytes = self.part.state.bytes() + solver.as_ref().map_or(0, |solver| solver.continuation.minimiser.bytes());
+        Checkpoint { state: Arc::new(Saved { state: self.part.state.clone(), solver }), bytes }
     }
 
     fn restore(&mut self, checkpoint: &Checkpoint) {
-        self.state = checkpoint.state.clone().downcast().expect("the checkpoint is this body's");
-        self.solver = Solver::new(self.method);
+        let saved: &Saved = checkpoint.state.downcast_ref().expect("the checkpoint is this body's");
+        self.part.state = saved.state.clone();
+        self.solver = saved.solver.clone();
+    }
+}
+
+/// For an explicit body.
+impl Collidable for FemBody {
+    fn law(&self) -> Contact {
+        self.contact()
+    }
+
+    fn inverse_mass(&self, vertex: usize) -> f64 {
+        let Part { model, material, .. } = &self.part;
+        (material.density * model.shares[model.collision_mesh().nodes[vertex] as usize].lumped_volume).recip()
+    }
+
+    fn advance_under(&mut self, substep: Substep, pushes: &[Push]) -> Result<(), SolveError> {
+        let now = self.part.state.time;
+        leave_inadmissible_pose(&mut self.part, now)?;
+        CentralDifferences { pushes }.advance(&mut self.part, substep, &())
     }
 }

@@ -1,12 +1,11 @@
 //! A displacement as a frame shows it: stresses and strains are worked out when they are asked for.
 
 use super::model::Model;
-use super::quadratic::{node_table, rule, sample_place, slope};
-use crate::frame::{ElementReading, Field, FieldInfo, Location, Skin, State};
+use crate::frame::{Field, FieldInfo, Location};
 use crate::linalg::mat3::{Mat3, matrix};
 use crate::material::Material;
 use crate::material::strain::twice_green;
-use crate::mesh::{Mesh, Midpoints};
+use crate::mesh::MOST_NODES;
 use glam::DVec3;
 use rayon::prelude::*;
 use std::sync::Arc;
@@ -30,9 +29,10 @@ pub const FIELDS: &[FieldInfo] = &[
 pub(super) struct FemState {
     pub model: Arc<Model>,
     pub material: Material,
-    /// By node.
     pub u: Vec<DVec3>,
 }
+
+type Extrapolation = [[f64; 4]; MOST_NODES];
 
 /// A quantity at one place, from the region there and F - I.
 pub(super) trait Measure<const WIDTH: usize>: Fn(u8, &Mat3<f64>) -> [f64; WIDTH] + Sync {}
@@ -60,29 +60,19 @@ pub(super) fn green_strain(g: &Mat3<f64>) -> Mat3<f64> {
 }
 
 impl FemState {
-    /// Of a point of the mesh, or a midpoint.
-    pub fn displacement(&self, point: u32) -> DVec3 {
-        self.u[self.model.node_of[point as usize]]
-    }
-
     /// F - I in a cell, as a function of the barycentric coordinates.
     pub fn displacement_gradient(&self, cell: &[u32]) -> impl Fn([f64; 4]) -> Mat3<f64> {
-        let (count, gradients) = (cell.len(), self.model.slopes(cell).0);
-        let nodes = self.model.midpoints.as_ref().map(|midpoints| (midpoints.nodes(cell), node_table(count)));
+        let (element, gradients) = (&*self.model.element, self.model.slopes(cell).0);
+        let nodes = element.nodes(cell);
         move |place| {
-            let moves = [0, 1, 2, count - 1].map(|i| match &nodes {
-                None => self.displacement(cell[i]),
-                Some((nodes, table)) => {
-                    (0..count).map(|j| self.displacement(nodes[table[i][j]]) * slope(i, j, place[j])).sum()
-                }
-            });
+            let moves = element.slopes(&nodes, &place[..cell.len()], &self.u);
             matrix!(i, j => (1..4).map(|corner| (moves[corner] - moves[0])[i] * gradients[corner][j]).sum())
         }
     }
 
     /// The energy density and the Cauchy stress, P F^T / J. The linear energy does not tell it from P.
     pub fn response(&self, region: u8, g: &Mat3<f64>) -> (f64, Mat3<f64>) {
-        let material = self.model.material(&self.material, region);
+        let material = self.model.regions.material(&self.material, region);
         let (energy, piola) = material.evaluate(g, self.model.dimension() == 2);
         if material.model.is_quadratic() {
             return (energy, piola);
@@ -101,9 +91,10 @@ impl FemState {
         index: usize,
         measure: &impl Measure<WIDTH>,
     ) -> impl Iterator<Item = [f64; WIDTH]> {
-        let (cell, region) = (self.model.mesh.cell(index), self.model.region_of(index));
+        let (cell, region) = (self.model.mesh.cell(index), self.model.regions.of_cell(index));
         let g = self.displacement_gradient(cell);
-        (0..self.model.samples()).map(move |sample| measure(region, &g(sample_place(cell.len(), sample))))
+        (0..self.model.samples())
+            .map(move |sample| measure(region, &g(self.model.element.sample_place(cell.len(), sample))))
     }
 
     pub fn mean_over_cell<const WIDTH: usize>(&self, index: usize, measure: &impl Measure<WIDTH>) -> [f64; WIDTH] {
@@ -111,54 +102,53 @@ impl FemState {
         sum.expect("a cell has a sample").map(|sum| sum / self.model.samples() as f64)
     }
 
-    /// At the nodes of quadratic elements: each of these cells extends the plane through its samples to its own nodes,
-    /// which take the mean by volume.
+    /// At the nodes: each of these cells extends its samples to its own nodes, which take the mean by volume.
     fn recover<const WIDTH: usize>(
         &self,
-        midpoints: &Midpoints,
+        extrapolation: &Extrapolation,
         cells: Vec<usize>,
         measure: &impl Measure<WIDTH>,
     ) -> Vec<[f64; WIDTH]> {
-        let (mesh, count) = (&self.model.mesh, self.model.samples());
-        let (near, far) = rule(count);
-        let at_corners = |&index: &usize| {
+        let (mesh, element) = (&self.model.mesh, &*self.model.element);
+        let at_samples = |&index: &usize| {
             let mut samples = [[0.0; WIDTH]; 4];
             samples.iter_mut().zip(self.at_samples(index, measure)).for_each(|(slot, value)| *slot = value);
-            let sum = |k: usize| samples.iter().map(|sample| sample[k]).sum::<f64>();
-            samples.map(|own| std::array::from_fn(|k| (own[k] - far * sum(k)) / (near - far)))
+            samples
         };
-        let values: Vec<[[f64; WIDTH]; 4]> = cells.par_iter().with_min_len(256).map(at_corners).collect();
-        let (mut sums, table) = (vec![([0.0; WIDTH], 0.0); self.u.len()], node_table(count));
-        let is_finite = |corners: &[[f64; WIDTH]; 4]| corners.as_flattened().iter().all(|value| value.is_finite());
-        for (&index, corners) in cells.iter().zip(values).filter(|(_, corners)| is_finite(corners)) {
-            let (nodes, volume) = (midpoints.nodes(mesh.cell(index)), mesh.measure(mesh.cell(index)));
-            for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-                let (sum, weight) = &mut sums[nodes[table[i][j]] as usize];
-                (0..WIDTH).for_each(|k| sum[k] += volume * (corners[i][k] + corners[j][k]) / 2.0);
-                *weight += volume;
+        let values: Vec<[[f64; WIDTH]; 4]> = cells.par_iter().with_min_len(256).map(at_samples).collect();
+        let mut sums = vec![([0.0; WIDTH], 0.0); self.u.len()];
+        let is_finite = |samples: &[[f64; WIDTH]; 4]| samples.as_flattened().iter().all(|value| value.is_finite());
+        for (&index, samples) in cells.iter().zip(values).filter(|(_, samples)| is_finite(samples)) {
+            let (cell, volume) = (mesh.cell(index), mesh.measure(mesh.cell(index)));
+            for (&node, weights) in element.nodes(cell)[..element.node_count(cell.len())].iter().zip(extrapolation) {
+                let (sum, total) = &mut sums[node as usize];
+                (0..WIDTH).for_each(|k| sum[k] += volume * (0..4).map(|q| weights[q] * samples[q][k]).sum::<f64>());
+                *total += volume;
             }
         }
-        sums.into_iter().map(|(sum, weight)| sum.map(|sum| if weight > 0.0 { sum / weight } else { 0.0 })).collect()
+        sums.into_iter().map(|(sum, total)| sum.map(|sum| if total > 0.0 { sum / total } else { 0.0 })).collect()
     }
 
-    /// `finish` of each cell's mean, or with `midpoints` of each node's recovered value.
+    pub fn extrapolation(&self) -> Option<Extrapolation> {
+        self.model.element.extrapolation(self.model.dimension() + 1)
+    }
+
+    /// `finish` of each cell's mean, or with an `extrapolation` of each node's recovered value.
     fn tabulate<const WIDTH: usize, const OUT: usize>(
         &self,
-        midpoints: Option<&Midpoints>,
+        extrapolation: Option<&Extrapolation>,
         measure: impl Measure<WIDTH>,
         finish: impl Fn([f64; WIDTH]) -> [f64; OUT] + Sync,
     ) -> Field {
         let cells = 0..self.model.mesh.cell_count();
         let of_cell = |index| finish(self.mean_over_cell(index, &measure));
-        match midpoints {
-            Some(midpoints) => {
-                self.recover(midpoints, cells.collect(), &measure).into_iter().flat_map(finish).collect()
-            }
+        match extrapolation {
+            Some(weights) => self.recover(weights, cells.collect(), &measure).into_iter().flat_map(finish).collect(),
             None => cells.into_par_iter().with_min_len(2048).map(of_cell).collect::<Vec<_>>().into_flattened(),
         }
     }
 
-    fn values(&self, index: usize, at: Option<&Midpoints>) -> Field {
+    pub fn values(&self, index: usize, at: Option<&Extrapolation>) -> Field {
         use std::convert::identity as same;
         match FIELDS[index].name {
             "von_mises" => self.tabulate(at, self.stress(), von_mises_of_flat),
@@ -168,12 +158,12 @@ impl FemState {
             "energy_density" => self.tabulate(at, |region, g: &Mat3<f64>| [self.response(region, g).0], same),
             "volume_ratio" => self.tabulate(at, |_, g: &Mat3<f64>| [1.0 + g.volume_change()], same),
             "region" => self.tabulate(at, |region, _: &Mat3<f64>| [f64::from(region)], same),
-            _ => self.model.node_of.iter().flat_map(|&node| self.u[node].to_array()).collect(),
+            _ => self.u.iter().flat_map(DVec3::to_array).collect(),
         }
     }
 
     pub fn mean_displacement(&self, points: &[u32]) -> DVec3 {
-        points.iter().map(|&point| self.displacement(point)).sum::<DVec3>() / points.len() as f64
+        points.iter().map(|&point| self.u[point as usize]).sum::<DVec3>() / points.len() as f64
     }
 
     /// The mean by volume over the cells that touch these points. Quadratic ones give the stress at the points themselves.
@@ -183,7 +173,7 @@ impl FemState {
         points.iter().for_each(|&point| chosen[point as usize] = true);
         let touched = |index: usize| mesh.cell(index).iter().filter(|&&point| chosen[point as usize]);
         let cells: Vec<usize> = (0..mesh.cell_count()).filter(|&index| touched(index).next().is_some()).collect();
-        let recovered = self.model.midpoints.as_ref().map(|midpoints| self.recover(midpoints, cells.clone(), &stress));
+        let recovered = self.extrapolation().map(|weights| self.recover(&weights, cells.clone(), &stress));
         let (mut sum, mut total) = (0.0, 0.0);
         for index in cells {
             let volume = mesh.measure(mesh.cell(index));
@@ -194,39 +184,5 @@ impl FemState {
             }
         }
         sum / total
-    }
-}
-
-impl State for FemState {
-    fn mesh(&self) -> &Arc<Mesh> {
-        &self.model.mesh
-    }
-
-    fn midpoints(&self) -> Option<&Midpoints> {
-        self.model.midpoints.as_deref()
-    }
-
-    fn skin(&self) -> &Arc<Skin> {
-        self.model.skin()
-    }
-
-    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String> {
-        Ok(nodes.iter().map(|&point| self.displacement(point)).collect())
-    }
-
-    fn fields(&self) -> &'static [FieldInfo] {
-        &FIELDS[..FIELDS.len() - usize::from(!self.model.has_regions())]
-    }
-
-    fn field(&self, index: usize) -> Result<Field, String> {
-        Ok(self.values(index, None))
-    }
-
-    fn recovered(&self, index: usize) -> Option<Field> {
-        self.midpoints().map(|midpoints| self.values(index, Some(midpoints)))
-    }
-
-    fn element(&self, place: DVec3) -> Option<ElementReading> {
-        self.probe(place)
     }
 }

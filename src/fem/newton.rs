@@ -2,13 +2,13 @@
 //!
 //! It has none of the solver's aids: handles jump to their targets, and the only safeguard is an optional line search.
 
-use super::FemBody;
-use super::line_search::Line;
-use super::preconditioner::Preconditioner;
+use super::body::FemBody;
 use super::problem::Problem;
-use super::solver::Solution;
-use super::vector::{dot, longest, scale};
+use super::state::State;
 use crate::frame::{BodyFrame, Convergence};
+use crate::linalg::Precision;
+use crate::linalg::vector::{dot, max_norm};
+use crate::solve::{Line, Objective, Point, Preconditioner, RigidModes, SolveError, UNHELD, tolerance};
 use glam::DVec3;
 
 /// A walk that has not arrived by then is given up.
@@ -22,7 +22,11 @@ const FAR: f64 = 100.0;
 
 pub struct NewtonWalk {
     name: String,
-    at: Solution,
+    /// All but the displacement of each iterate.
+    rest: State,
+    objective: Objective,
+    at: Point,
+    iterations: usize,
     factor: Preconditioner,
     searches: bool,
     first_energy: f64,
@@ -56,21 +60,22 @@ pub enum Outcome {
 
 impl FemBody {
     /// Towards the equilibrium under its conditions at `time`.
-    pub fn newton_walk(&self, time: f64, searches: bool) -> Result<NewtonWalk, String> {
-        let problem = Problem::new(self.model.clone(), self.material.clone(), &self.conditions, time);
-        let point = problem.at(vec![DVec3::ZERO; problem.forces.len()]);
-        if super::free::FreeMotions::find(&problem, &point.u).is_loaded(&problem) {
-            return Err(super::UNHELD.into());
+    pub fn newton_walk(&self, time: f64, searches: bool) -> Result<NewtonWalk, SolveError> {
+        let part = &self.part;
+        let problem = Problem::new(part.model.clone(), part.material.clone(), &part.conditions, time);
+        let objective = problem.objective();
+        let at = objective.at(vec![DVec3::ZERO; part.model.nodes.count()]);
+        if RigidModes::find(&objective, &at.u).is_loaded() {
+            return Err(SolveError::Unheld(UNHELD.into()));
         }
-        let (conditions, convergence) = (self.conditions.clone(), Convergence::default());
-        let at = Solution { conditions, time, problem, point, convergence, ..self.state.solution.clone() };
-        let mut factor = Preconditioner::default();
-        factor.needs_double = true;
         Ok(NewtonWalk {
-            name: self.name.clone(),
-            first_energy: at.point.energy,
+            name: part.name.clone(),
+            rest: State { conditions: part.conditions.clone(), time, ..State::at_rest(problem) },
+            factor: Preconditioner::new(&part.model.nodes, Precision::Double),
+            first_energy: at.energy,
+            objective,
             at,
-            factor,
+            iterations: 0,
             searches,
             has_ended: false,
         })
@@ -84,27 +89,26 @@ impl Iterator for NewtonWalk {
         if self.has_ended {
             return None;
         }
-        let Solution { problem, point, convergence, .. } = &self.at;
+        let (objective, point) = (&self.objective, &self.at);
         let (mut direction, mut next) = (Vec::new(), None);
         let outcome = if !point.energy.is_finite() {
             Outcome::Failed("the energy is not defined here")
-        } else if point.energy > self.first_energy && longest(&point.u) > FAR * problem.model.diagonal {
+        } else if point.energy > self.first_energy && max_norm(&point.u) > FAR * objective.nodes.size {
             Outcome::Failed("it has flown apart")
-        } else if !self.factor.refresh(problem, &point.u, true) {
+        } else if !self.factor.refresh(objective, &point.u, true) {
             Outcome::Failed("the Hessian cannot be factorised")
         } else {
-            let mut force = point.gradient.clone();
-            scale(&mut force, -1.0);
-            let step = self.factor.solve(problem, &force);
-            let line = Line::straight(problem, point, &step);
+            let step = self.factor.solve(objective, point.gradient.iter().map(|&entry| -entry).collect());
+            let line = Line::straight(objective, point, &step);
             // Armijo's backtracking: the first of 1, 1/2, 1/4, ... that lowers the energy enough.
             let mut trials = (0..40).map(|halvings| line.trial(0.5f64.powi(halvings)));
-            if longest(&step) <= MARGIN * problem.tolerance(&point.u) || problem.is_within_rounding(point) {
+            let is_small = max_norm(&step) <= MARGIN * tolerance::distance(&objective.nodes, &point.u);
+            if is_small || tolerance::is_within_rounding(objective, point) {
                 if self.factor.is_exact() { Outcome::Converged } else { Outcome::Failed("this is a saddle") }
-            } else if convergence.iterations == MAX_NEWTON_ITERATIONS {
+            } else if self.iterations == MAX_NEWTON_ITERATIONS {
                 Outcome::Failed("it has taken too many iterations")
             } else if let Some(trial) = trials.find(|trial| !self.searches || line.descends(trial)) {
-                direction = problem.model.node_of.iter().map(|&node| step[node]).collect();
+                direction.clone_from(&step);
                 next = Some(trial.point);
                 Outcome::Step { length: trial.length, is_projected: !self.factor.is_exact() }
             } else {
@@ -112,12 +116,19 @@ impl Iterator for NewtonWalk {
             }
         };
         let (energy, residual) = (point.energy, dot(&point.gradient, &point.gradient).sqrt());
-        self.at.solved = outcome == Outcome::Converged;
-        self.at.convergence.inverted = self.at.point.elastic.inverted;
-        let frame = self.at.frame(&self.name, 0.0);
-        self.has_ended = next.is_none();
-        self.at.convergence.iterations += 1;
-        next.into_iter().for_each(|point| self.at.point = point);
-        Some(Iterate { frame, energy, residual, direction, outcome })
+        let state = State {
+            u: point.u.clone(),
+            strain: point.strains[0],
+            reactions: point.reactions.clone(),
+            solved: outcome == Outcome::Converged,
+            convergence: Convergence { iterations: self.iterations, inverted: point.inverted(), ..Default::default() },
+            ..self.rest.clone()
+        };
+        self.iterations += 1;
+        match next {
+            Some(point) => self.at = point,
+            None => self.has_ended = true,
+        }
+        Some(Iterate { frame: state.pose_frame(&self.name, 0.0), energy, residual, direction, outcome })
     }
 }

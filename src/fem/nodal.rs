@@ -1,25 +1,23 @@
-//! From holds and loads on a mesh's points to those on all the nodes of quadratic elements.
+//! From holds and loads on a mesh's points to those on all the nodes of its elements.
 
 use super::model::Model;
-use super::quadratic::consistent_shares;
 use crate::body::{Conditions, Hold, Load};
-use crate::mesh::Midpoints;
 use glam::DVec3;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 impl Model {
-    /// Each hold takes the midpoints between its points too, and each load on facets becomes consistent.
+    /// Each hold takes the nodes between its points too, and each load on facets becomes consistent.
     pub(super) fn on_all_nodes(&self, mut conditions: Arc<Conditions>) -> Arc<Conditions> {
-        if let Some(midpoints) = &self.midpoints {
+        if self.nodes.count() > self.mesh.points.len() {
             let Conditions { holds, loads, .. } = Arc::make_mut(&mut conditions);
-            holds.iter_mut().for_each(|hold| hold.nodes = midpoints.among(&hold.nodes).into());
-            loads.iter_mut().for_each(|load| self.make_consistent(load, midpoints));
+            holds.iter_mut().for_each(|hold| hold.nodes = self.element.nodes_among(&hold.nodes).into());
+            loads.iter_mut().for_each(|load| self.make_consistent(load));
         }
         conditions
     }
 
-    /// The hold without its midpoints, as it is drawn and measured.
+    /// The hold without those further nodes, as it is drawn and measured.
     pub(super) fn on_points(&self, hold: &Hold) -> Hold {
         let count = hold.nodes.partition_point(|&node| (node as usize) < self.mesh.points.len());
         let nodes = if count < hold.nodes.len() { hold.nodes[..count].into() } else { hold.nodes.clone() };
@@ -27,15 +25,16 @@ impl Model {
     }
 
     /// Spreads the load's sum evenly over the facets that it covers. One that covers none stays on its points.
-    fn make_consistent(&self, load: &mut Load, midpoints: &Midpoints) {
+    fn make_consistent(&self, load: &mut Load) {
         let mut is_loaded = vec![false; self.mesh.points.len()];
         load.forces.iter().for_each(|&(point, _)| is_loaded[point as usize] = true);
         let covered = self.boundary.iter().filter(|facet| facet.corners().iter().all(|&at| is_loaded[at as usize]));
         let (mut shares, mut whole) = (BTreeMap::<u32, f64>::new(), 0.0);
         for facet in covered {
             let (count, area) = (facet.corners().len(), facet.measure(&self.mesh.points));
-            for (index, &node) in midpoints.nodes(facet.corners())[..Midpoints::node_count(count)].iter().enumerate() {
-                *shares.entry(node).or_default() += area * consistent_shares(count)[usize::from(index >= count)];
+            let nodes = self.element.nodes(facet.corners()).into_iter().take(self.element.node_count(count));
+            for (node, share) in nodes.zip(self.element.shape_integrals(count)) {
+                *shares.entry(node).or_default() += area * share;
             }
             whole += area;
         }

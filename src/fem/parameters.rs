@@ -20,7 +20,7 @@ const RESOLVING_STEPS: f64 = 16.0;
 /// A body that stands on something sways about this many times slower than it vibrates in flight.
 const STANDING: f64 = 2.5;
 
-/// It is also at most this share of sqrt(size / g), in at most this many steps a frame.
+/// A default implicit step is also at most this share of sqrt(size / g), in at most this many steps a frame.
 const FALL_SHARE: f64 = 0.03;
 const FALLING_STEPS: f64 = 64.0;
 
@@ -28,7 +28,8 @@ const FALLING_STEPS: f64 = 64.0;
 const STABLE_SHARE: f64 = 0.7;
 
 /// A contact point is by default this many times as stiff as a node: in motion, and in equilibrium.
-const FIRMNESS: [f64; 2] = [6.0, 50.0];
+const MOVING_CONTACT_STIFFNESS: f64 = 6.0;
+const STATIC_CONTACT_STIFFNESS: f64 = 50.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -96,7 +97,7 @@ impl Dynamics {
         let lasting =
             Conditions { holds: conditions.holds.iter().filter(lasts).cloned().collect(), ..Default::default() };
         let held = Problem::new(free.model.clone(), free.material.clone(), &lasting, f64::MAX);
-        known.take_if(|known| !(known.problem.same_stiffness(&held) && known.problem.same_masses(&held)));
+        known.take_if(|known| !known.problem.same_vibrations(&held));
         let spectrum = known.get_or_insert_with(|| Spectrum { slowest: slowest(&held), fastest: None, problem: held });
         let (slowest, size) = (spectrum.slowest, free.model.collision_mesh().size);
         let lands = lasting.holds.is_empty() && !conditions.colliders.is_empty() && conditions.gravity != DVec3::ZERO;
@@ -109,23 +110,27 @@ impl Dynamics {
         }
         let is_seen = slowest * self.frame < RESOLVING_STEPS;
         let ringing = if is_seen { (STEP_PHASE / swaying).max(self.frame / RESOLVING_STEPS) } else { self.frame };
-        let falling =
-            (FALL_SHARE * size / characteristic_speed(size, conditions.gravity)).max(self.frame / FALLING_STEPS);
+        let falling = falling_step(size, conditions.gravity, self.frame);
         let dt = self.dt.unwrap_or(ringing.min(falling).min(self.frame));
         Constants { damping, dt, limit: f64::INFINITY, slowest }
     }
 }
 
+/// The longest default step in which a body of this size is followed as it falls and lands.
+pub fn falling_step(size: f64, gravity: DVec3, frame: f64) -> f64 {
+    (FALL_SHARE * size / characteristic_speed(size, gravity)).max(frame / FALLING_STEPS)
+}
+
 /// The contact constants in force. By default a point is much stiffer than the elements behind it, and stiff enough to
 /// carry its share of the body on one side.
 pub(super) fn contact_law(settings: ContactSettings, problem: &Problem, gravity: DVec3, is_static: bool) -> Contact {
-    let (hull, mass) = (problem.model.collision_mesh(), problem.total_mass());
-    let count = hull.nodes.len() as f64;
-    let node = hull.nodes.iter().map(|&node| problem.stiffness(node as usize)).sum::<f64>() / count;
+    let (surface, mass) = (problem.model.collision_mesh(), problem.total_mass());
+    let count = surface.nodes.len() as f64;
+    let node = surface.nodes.iter().map(|&node| problem.stiffness(node as usize)).sum::<f64>() / count;
     let on_side = (count / (2 * problem.model.dimension()) as f64).max(1.0);
-    let bearing = ContactScale { mass_per_point: mass / on_side, size: hull.size, gravity };
-    let carrying = ContactSettings::default().resolve(bearing).ks;
-    let ks = carrying.max(FIRMNESS[usize::from(is_static)] * node);
-    let mass_per_point = (bearing.mass_per_point * ks / carrying).min(mass);
-    ContactSettings { ks: settings.ks.or(Some(ks)), ..settings }.resolve(ContactScale { mass_per_point, ..bearing })
+    let scale = ContactScale { mass_per_point: mass / on_side, size: surface.size, gravity };
+    let carrying = ContactSettings::default().resolve(scale).ks;
+    let ks = carrying.max(node * if is_static { STATIC_CONTACT_STIFFNESS } else { MOVING_CONTACT_STIFFNESS });
+    let mass_per_point = (scale.mass_per_point * ks / carrying).min(mass);
+    ContactSettings { ks: settings.ks.or(Some(ks)), ..settings }.resolve(ContactScale { mass_per_point, ..scale })
 }

@@ -8,7 +8,7 @@ use crate::mesh::Midpoints;
 use crate::sync::lock;
 use glam::{DMat3, DVec3};
 
-/// The straight pieces that a quadratic element's edge is drawn in.
+/// The straight pieces that an edge that can bend is drawn in.
 const PIECES: usize = 8;
 
 fn plain(matrix: Mat3<f64>) -> DMat3 {
@@ -26,12 +26,12 @@ impl FemState {
             }
             (*probed)?
         };
-        let (cell, region) = (mesh.cell(index), model.region_of(index));
+        let (cell, region) = (mesh.cell(index), model.regions.of_cell(index));
         let g = self.displacement_gradient(cell)(weights);
         let (energy_density, stress) = self.response(region, &g);
         let [mean_density] = self.mean_over_cell(index, &|region, g: &Mat3<f64>| [self.response(region, g).0]);
         let Svd { u, stretches, v } = Svd::new(&g.plus_identity(), model.dimension() == 2);
-        let pieces = if model.midpoints.is_some() { PIECES } else { 1 };
+        let pieces = if model.element.node_count(2) > 2 { PIECES } else { 1 };
         let edge = |&[a, b]: &[usize; 2]| {
             let shares = (0..=pieces).map(|step| step as f64 / pieces as f64);
             shares.map(|share| self.position(&[cell[a], cell[b]], [1.0 - share, share, 0.0, 0.0])).collect()
@@ -58,13 +58,9 @@ impl FemState {
 
     /// Where the place with these weights of these corners is now.
     fn position(&self, corners: &[u32], weights: [f64; 4]) -> DVec3 {
-        let moved = |nodes: &[u32], weights: &[f64]| -> DVec3 {
-            nodes.iter().zip(weights).map(|(&node, &weight)| self.displacement(node) * weight).sum()
-        };
+        let element = &self.model.element;
+        let shares = element.nodes(corners).into_iter().zip(element.shape_values(&weights[..corners.len()]));
         self.model.mesh.place_in(corners, weights)
-            + match &self.model.midpoints {
-                Some(midpoints) => moved(&midpoints.nodes(corners), &Midpoints::weights(&weights[..corners.len()])),
-                None => moved(corners, &weights),
-            }
+            + shares.map(|(node, share)| self.u[node as usize] * share).sum::<DVec3>()
     }
 }

@@ -1,78 +1,86 @@
-//! A solution as a frame, with its measurements.
+//! All of a body that changes with time.
 
-use super::body::State;
-use super::fields::FemState;
-use super::motion::center;
-use super::parameters::Constants;
-use super::solver::Solution;
-use crate::body::{Hold, Reaction};
-use crate::frame::{BodyFrame, Measurements, Status, Stepping};
+use super::colliders::ContactHistory;
+use super::problem::Problem;
+use crate::body::Conditions;
+use crate::frame::Convergence;
+use crate::solve::Strain;
 use glam::DVec3;
 use std::sync::Arc;
 
-const INVERTED: &str = "Elements are inside out, as no real body can be. The energy `log-neo-hookean` prevents that.";
-
-impl State {
-    /// `moving` has the constants and the kinetic energy of a dynamic body.
-    pub fn frame(&self, name: &str, moving: Option<(Constants, f64)>) -> BodyFrame {
-        let mut frame = self.solution.frame(name, moving.map_or(0.0, |moving| moving.1));
-        let (Solution { problem, conditions, .. }, measurements) = (&self.solution, &mut frame.measurements);
-        if let Some((constants, _)) = moving {
-            let center = measurements.vector("center").unwrap_or_default();
-            let dt = self.motion.as_ref().map(|motion| motion.step).filter(|&step| step > 0.0).unwrap_or(constants.dt);
-            measurements.push("potential_energy", -problem.total_mass() * conditions.gravity.dot(center));
-            measurements.push("dt", dt);
-            frame.status.stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: false });
-        }
-        frame.collider_forces = self.contacts.on_colliders(conditions.colliders.len());
-        let force = frame.collider_forces.iter().fold(self.contacts.pushed, |sum, force| sum - force);
-        measurements.push_vector("contact_force", force);
-        frame
-    }
+/// The problem last put to a body, and where that left it.
+#[derive(Clone)]
+pub struct State {
+    pub conditions: Arc<Conditions>,
+    pub time: f64,
+    pub problem: Problem,
+    pub u: Vec<DVec3>,
+    pub strain: Strain,
+    /// The force of each of the problem's constraints.
+    pub reactions: Vec<f64>,
+    /// How much of its system's energy may be rounding error.
+    pub noise: f64,
+    pub solved: bool,
+    pub convergence: Convergence,
+    /// The highest elastic energy since elements inverted, or 0 if none is inverted.
+    pub tangled_energy: f64,
+    pub contacts: ContactHistory,
+    /// `None` in equilibrium, and before the first step.
+    pub motion: Option<Arc<Motion>>,
 }
 
-impl Solution {
-    pub fn frame(&self, name: &str, kinetic_energy: f64) -> BodyFrame {
-        let (model, material, u) = (&self.problem.model, &self.problem.material, &self.point.u);
-        let state = FemState { model: model.clone(), material: material.clone(), u: u.clone() };
-        let mut measurements = Measurements::default();
-        measurements.push_vector("center", center(model, u));
-        measurements.push("kinetic_energy", kinetic_energy);
-        measurements.push("elastic_energy", self.point.elastic.energy);
-        measurements.push("volume", self.point.elastic.volume);
-        measurements.push("min_j", self.point.elastic.min_j);
-        measurements.push("iterations", self.convergence.iterations as f64);
-        measurements.push("residual", self.convergence.residual);
+#[derive(Clone, Default)]
+pub struct Motion {
+    pub velocity: Vec<DVec3>,
+    /// The last step, or 0 before the first.
+    pub step: f64,
+    /// After an implicit step, the state before it.
+    pub earlier: Option<Earlier>,
+    /// How many more steps are to be Euler's.
+    pub euler_steps: u8,
+    pub surplus: Surplus,
+    /// After an explicit step, the elastic and viscous gradient.
+    pub internal_forces: Option<Vec<DVec3>>,
+    /// How often a default explicit step has had to be halved.
+    pub halvings: u32,
+}
 
-        let holds = &self.conditions.holds;
-        let mut reactions = vec![Reaction::default(); holds.len()];
-        for (held, &size) in self.problem.held.iter().zip(&self.point.reactions) {
-            let (motion, force) = (&holds[held.hold].motion, DVec3::AXES[held.axis] * size);
-            let arm = model.rest[held.node] + u[held.node] - motion.pivot - motion.pose(self.time).translate;
-            reactions[held.hold].force += force;
-            reactions[held.hold].torque += arm.cross(force);
+#[derive(Clone)]
+pub struct Earlier {
+    pub u: Vec<DVec3>,
+    pub velocity: Vec<DVec3>,
+}
+
+/// What a system has gained since its energy, less the work done on it, was least.
+#[derive(Clone, Copy, Default)]
+pub struct Surplus {
+    pub joules: f64,
+    /// The most kinetic and elastic energy that it has had in that time.
+    pub scale: f64,
+}
+
+impl State {
+    /// At time 0, and not yet solved.
+    pub fn at_rest(problem: Problem) -> Self {
+        let u = vec![DVec3::ZERO; problem.model.nodes.count()];
+        Self {
+            conditions: Arc::default(),
+            time: 0.0,
+            strain: problem.strain(&u),
+            problem,
+            u,
+            reactions: Vec::new(),
+            noise: 0.0,
+            solved: false,
+            convergence: Convergence::default(),
+            tangled_energy: 0.0,
+            contacts: ContactHistory::default(),
+            motion: None,
         }
-        let report = |(hold, reaction): (&Hold, Reaction)| {
-            let hold = model.on_points(hold);
-            let reaction = Reaction { displacement: state.mean_displacement(&hold.nodes), ..reaction };
-            hold.report(self.time, &model.mesh.points, reaction, &mut measurements)
-        };
-        let holds = holds.iter().zip(reactions).filter_map(report).collect();
-        for gauge in &self.conditions.gauges {
-            gauge.report(state.mean_displacement(&gauge.nodes), state.mean_von_mises(&gauge.nodes), &mut measurements);
-        }
-        let mut notes = model.notes(material);
-        if self.solved && self.convergence.inverted > 0 {
-            notes.push(INVERTED.into());
-        }
-        let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };
-        BodyFrame {
-            name: name.into(),
-            state: Arc::new(state),
-            measurements,
-            holds,
-            collider_forces: Vec::new(),
-            status,
-        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        let vectors = if self.motion.is_some() { 5 } else { 2 };
+        vectors * size_of_val(self.u.as_slice()) + self.contacts.bytes()
     }
 }

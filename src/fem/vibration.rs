@@ -1,9 +1,9 @@
 //! The slowest and the fastest vibration of a body at rest, from which its damping and its step follow.
 
-use super::preconditioner::Preconditioner;
 use super::problem::Problem;
-use super::stability::random_force;
-use super::vector::{dot, longest, scale};
+use crate::linalg::Precision;
+use crate::linalg::vector::{dot, max_norm, scale};
+use crate::solve::{Preconditioner, random_force};
 use glam::DVec3;
 
 const SLOW_ITERATIONS: usize = 10;
@@ -14,17 +14,18 @@ const FAST_MARGIN: f64 = 1.05;
 
 /// In rad/s, by inverse iteration. Rigid motions are no vibrations. It is infinite if the body cannot vibrate.
 pub fn slowest(problem: &Problem) -> f64 {
-    let (mut factor, rest) = (Preconditioner::default(), vec![DVec3::ZERO; problem.forces.len()]);
-    if !factor.refresh(problem, &rest, true) {
+    let (objective, nodes) = (problem.objective(), &problem.model.nodes);
+    let mut factor = Preconditioner::new(nodes, Precision::Single);
+    if !factor.refresh(&objective, &vec![DVec3::ZERO; nodes.count()], true) {
         return f64::INFINITY;
     }
-    let (mut force, mut square) = (random_force(problem, &mut fastrand::Rng::with_seed(1)), f64::NAN);
+    let (mut force, mut square) = (random_force(&objective, &mut fastrand::Rng::with_seed(1)), f64::NAN);
     for _ in 0..SLOW_ITERATIONS {
-        let mut shape = factor.solve(problem, &force);
-        let size = longest(&shape);
+        let mut shape = factor.solve(&objective, force.clone());
+        let size = max_norm(&shape);
         scale(&mut shape, 1.0 / size);
         let energy = dot(&force, &shape) / size;
-        force = shape.iter().enumerate().map(|(node, &shape)| shape * problem.mass(node)).collect();
+        force = shape.iter().zip(problem.masses()).map(|(shape, mass)| shape * mass).collect();
         square = energy / dot(&force, &shape);
     }
     if square > 0.0 { square.sqrt() } else { f64::INFINITY }
@@ -32,14 +33,15 @@ pub fn slowest(problem: &Problem) -> f64 {
 
 /// In rad/s. `problem` has no holds.
 pub fn fastest(problem: &Problem) -> f64 {
-    let rest = problem.at(vec![DVec3::ZERO; problem.forces.len()]);
-    let (mut shape, mut square) = (random_force(problem, &mut fastrand::Rng::with_seed(1)), 0.0);
+    let objective = problem.objective();
+    let rest = objective.at(vec![DVec3::ZERO; problem.forces.len()]);
+    let (mut shape, mut square) = (random_force(&objective, &mut fastrand::Rng::with_seed(1)), 0.0);
     for _ in 0..FAST_ITERATIONS {
-        let force = problem.curvature(&rest, &shape);
+        let force = objective.curvature(&rest, &shape);
         let stiffness = dot(&force, &shape);
-        shape = force.iter().enumerate().map(|(node, &force)| force / problem.mass(node)).collect();
+        shape = force.iter().zip(problem.masses()).map(|(force, mass)| force / mass).collect();
         square = dot(&force, &shape) / stiffness;
-        let size = longest(&shape);
+        let size = max_norm(&shape);
         scale(&mut shape, 1.0 / size);
     }
     FAST_MARGIN * square.sqrt()

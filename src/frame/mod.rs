@@ -21,6 +21,8 @@ pub use record::Record;
 pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};
 pub use skin::{Embedding, Piece, Skin};
 
+pub use crate::solve::Convergence;
+
 use crate::contact::Placed;
 use crate::mesh::{Mesh, Midpoints, Pose};
 use glam::DVec3;
@@ -153,15 +155,6 @@ pub struct Status {
     pub stepping: Option<Stepping>,
     /// What the solver cannot honour, and what else the user should know, as sentences.
     pub notes: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Convergence {
-    pub iterations: usize,
-    pub factorisations: usize,
-    /// The last correction, as a share of the bounding-box diagonal.
-    pub residual: f64,
-    pub inverted: usize,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -33,4 +33,4 @@ pub use model::Constants;
 pub use parameters::{BodyParameters, PointLoad, Reference, Surroundings};
 pub use shape::Shape;
 pub use system::RigidSystem;
-pub use touch::Push;
+pub use touch::Wrench;

@@ -3,7 +3,7 @@
 use super::hold::Tether;
 use super::model::Model;
 use super::pair::Pair;
-use super::{BodyParameters, Push};
+use super::{BodyParameters, Wrench};
 use glam::{DQuat, DVec3};
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ pub struct BodyState {
     pub pairs: Option<Arc<[Pair]>>,
     pub tethers: Vec<Tether>,
     /// From deformable bodies.
-    pub push: Push,
+    pub push: Wrench,
     pub contact_force: DVec3,
     /// The last step, and the longest that was then sure to be stable.
     pub dt: f64,
@@ -55,7 +55,7 @@ impl BodyState {
             kinematics: Kinematics::start(&model.parameters),
             pairs: None,
             tethers: Vec::new(),
-            push: Push::default(),
+            push: Wrench::default(),
             contact_force: DVec3::ZERO,
             dt: model.parameters.dt.unwrap_or(model.constants.default_step),
             limit: model.constants.stable_step,

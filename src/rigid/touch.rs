@@ -3,18 +3,15 @@
 use super::RigidSystem;
 use super::stability::Crowding;
 use crate::collision::Surface;
-use crate::contact::{ANCHOR_SHARE, Contact, Give, LEAST_GRAVITY};
+use crate::contact::{ANCHOR_SHARE, Compliance, Contact, LEAST_GRAVITY};
 use glam::{DAffine3, DMat3, DVec3};
 
 /// A body sleeps on through a change of its push by less than this share of that push and its weight.
 const UNFELT: f64 = 1e-3;
 
-/// A constant force moves a body half as far as its give says, which leaves room to take a little off the bound.
-const GIVE_SHARE: f64 = 0.85;
-
 /// A force and its torque about the centre of mass.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Push {
+pub struct Wrench {
     pub force: DVec3,
     pub torque: DVec3,
 }
@@ -38,18 +35,29 @@ impl RigidSystem {
         self.states[index].asleep
     }
 
-    /// The give in `step` of a body that is pressed at these points, each with its normal and a weight.
-    pub fn give(&self, index: usize, step: f64, points: impl Iterator<Item = (DVec3, DVec3, f64)>) -> Give {
+    /// The compliance over `step` of a body that is pressed at these points, each with its normal and a weight.
+    pub(crate) fn compliance(
+        &self,
+        index: usize,
+        step: f64,
+        points: impl Iterator<Item = (DVec3, DVec3, f64)>,
+    ) -> Compliance {
         let (body, motion) = (&self.models[index].parameters, self.states[index].kinematics);
         let (axes, mut crowding) = (DMat3::from_quat(motion.orientation), Crowding::NONE);
         points.for_each(|(point, normal, weight)| crowding.add(point - motion.center, normal, weight));
         let turning = axes * body.shape.inverse_gyration * axes.transpose();
-        let normal = GIVE_SHARE * crowding.mobility(1.0, &turning) * step * step / body.mass;
-        Give { normal, tangent: normal / ANCHOR_SHARE }
+        let normal = crowding.mobility(1.0, &turning) * step * step / body.mass;
+        Compliance { normal, tangent: normal / ANCHOR_SHARE }
+    }
+
+    /// The same at one point as far from its centre as any, pressed sideways.
+    pub(crate) fn rim_compliance(&self, index: usize, step: f64) -> Compliance {
+        let rim = self.center(index) + DVec3::X * self.models[index].parameters.shape.radius;
+        self.compliance(index, step, [(rim, DVec3::Y, 1.0)].into_iter())
     }
 
     /// Acts from now on.
-    pub fn set_push(&mut self, index: usize, push: Push) {
+    pub fn set_push(&mut self, index: usize, push: Wrench) {
         let (body, state) = (&self.models[index].parameters, &mut self.states[index]);
         let weight = body.mass * self.scenery.surroundings.gravity.length().min(LEAST_GRAVITY);
         let change =

@@ -9,10 +9,11 @@ use super::points::{Points, VELOCITY};
 use super::schedule::{Course, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
 use super::ties::Ties;
-use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError, Substep, Tangible, step_count};
+use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError, Substep};
 use crate::collision::Surface;
 use crate::frame::BodyFrame;
 use crate::gpu::Gpu;
+use crate::solve::step_count;
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -291,10 +292,6 @@ impl Body for SpringBody {
 
     fn surface(&self) -> Option<Surface> {
         self.surface_now()
-    }
-
-    fn tangible(&mut self) -> Option<&mut dyn Tangible> {
-        Some(self)
     }
 
     fn frame(&self) -> BodyFrame {

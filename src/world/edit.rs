@@ -1,8 +1,8 @@
 //! Bringing a world up to date with a changed scene.
 
 use super::World;
-use super::company::Company;
-use super::member::{Member, Plan};
+use super::contact_manager::ContactManager;
+use super::deformable::{DeformableBody, Plan};
 use super::rigids::RigidPlan;
 use super::timeline::Timeline;
 use crate::body::Conditions;
@@ -20,40 +20,41 @@ impl World {
             for spec in body.copies() {
                 let plan = Plan::new(&self.model_cache, spec, KeyPath::body(index), &scene, &surroundings)?;
                 plan.check_copies(body.copy_count())?;
-                match self.members.iter().position(|member| member.suits(&plan)) {
+                match self.bodies.iter().position(|body| body.suits(&plan)) {
                     Some(slot) => {
-                        self.members[slot].plan = plan;
-                        self.members[slot].configure(&self.model_cache)?;
+                        self.bodies[slot].plan = plan;
+                        self.bodies[slot].configure(&self.model_cache)?;
                         slots.push(slot);
                     }
                     None => {
-                        slots.push(self.members.len() + newcomers.len());
-                        newcomers.push(Member::new(plan, &self.model_cache)?);
+                        slots.push(self.bodies.len() + newcomers.len());
+                        newcomers.push(DeformableBody::new(plan, &self.model_cache)?);
                     }
                 }
             }
         }
         let plan = RigidPlan::new(&scene, &self.model_cache)?;
         let rigid_names = |plan: &RigidPlan| plan.bodies.iter().map(|body| body.name.clone()).collect::<Vec<_>>();
-        let is_same_cast =
-            slots.iter().copied().eq(0..self.members.len()) && rigid_names(&plan) == rigid_names(&self.rigids.plan);
+        let has_same_bodies =
+            slots.iter().copied().eq(0..self.bodies.len()) && rigid_names(&plan) == rigid_names(&self.rigids.plan);
         let has_new_rigids = self.rigids.update(plan, Surroundings { gravity, colliders: colliders.clone() })?;
 
         let is_new_rate = scene.world.fps != self.scene.world.fps;
-        if has_new_rigids || is_new_rate || !is_same_cast {
+        if has_new_rigids || is_new_rate || !has_same_bodies {
             self.timeline.iter_mut().for_each(Timeline::clear);
         }
         // A body with inertia cannot join a motion that is under way.
-        let must_restart =
-            (has_new_rigids || newcomers.iter().any(|member| member.body.is_dynamic())) && self.time > 0.0;
-        let mut all: Vec<Option<Member>> = self.members.drain(..).chain(newcomers).map(Some).collect();
-        self.members = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
+        let must_restart = (has_new_rigids || newcomers.iter().any(|body| body.body().is_dynamic())) && self.time > 0.0;
+        let mut all: Vec<Option<DeformableBody>> = self.bodies.drain(..).chain(newcomers).map(Some).collect();
+        self.bodies = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
         (self.scene, self.colliders) = (scene, colliders);
-        self.company.wake();
+        self.contacts.wake();
         // Until time starts, a rigid body is put wherever an edit says.
-        self.company.strangers.take_if(|_| self.time == 0.0 && !self.rigids.is_empty());
-        if !is_same_cast {
-            self.company = Company::of(self.members.len());
+        self.contacts.excluded.take_if(|_| self.time == 0.0 && !self.rigids.is_empty());
+        if !has_same_bodies {
+            // The bodies of a frame that was interrupted finish it each by itself.
+            let unfinished = self.contacts.unfinished.as_ref().map(|_| Vec::new());
+            self.contacts = ContactManager { unfinished, ..ContactManager::new(self.bodies.len()) };
             (0..self.rigids.plan.bodies.len()).for_each(|index| self.rigids.system.set_push(index, Default::default()));
         }
         if must_restart {

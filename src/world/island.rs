@@ -1,133 +1,239 @@
-//! Takes an island through a frame, in coupling steps that are as short as it takes to keep its bodies apart.
+//! Bodies that may touch within a frame. Its implicit finite-element bodies are one system, and the adapter has the rest.
 
-use super::coupling::{Fault, Island, tangible};
-use crate::body::{Checkpoint, Observer, SolveError, Substep, step_count};
-use crate::contact::characteristic_speed;
+use super::adapter::Adapter;
+use super::pairs::{BodyId, ExcludedPairs, Neighbours, Pair, PairCaches};
+use crate::body::{Body, Observer, Substep};
+use crate::collision::Surface;
+use crate::contact::{Compliance, ContactConstraint, ContactPoint, ContactStart, characteristic_speed};
+use crate::fem::{Coupling, Equilibrium, FemBody, ImplicitStep, MOST_TRAVEL, falling_step};
+use crate::solve::{SolveError, StepControl};
+use glam::DVec3;
 
-/// The longest coupling step is this share of sqrt(size / g) for the smallest body, in at most this many a frame.
-const FALL_SHARE: f64 = 0.04;
-const MOST_STEPS: f64 = 64.0;
-
-/// It is halved up to this many times.
-const FINEST: u32 = 7;
-
-/// As shares of the smaller body: the depth at which a step is taken back, at which the next is halved, and below
-/// which a few in a row let it be doubled.
-const TOO_DEEP: f64 = 0.015;
+/// The error of a step is the depth that the law does not account for, over this share of the smaller body.
 const DEEP: f64 = 0.005;
-const SHALLOW: f64 = 0.0012;
-const SHALLOW_STEPS: u32 = 6;
 
-/// In one step, neighbours close in by at most this share of the smaller.
-const MOST_TRAVEL: f64 = 0.15;
+pub type BodyError = (BodyId, SolveError);
 
-/// Static bodies are solved in turn until they overlap by less than the first share of the smaller. Where friction
-/// keeps them from that for `CLOSE_ROUNDS`, the second will do.
-const AGREED: [f64; 2] = [2e-5, 2e-3];
-const CLOSE_ROUNDS: usize = 30;
-const MAX_ROUNDS: usize = 400;
-
-/// How finely an island is being stepped.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Fineness {
-    halvings: u32,
-    shallow_steps: u32,
-    has_just_doubled: bool,
-    /// The halvings that were last found too few just after doubling to them, and how often in a row. Going to and fro
-    /// would keep the bodies shaking, so each new try waits four times as long.
-    refused: (u32, u32),
+pub struct Island<'a> {
+    /// The static ones first.
+    implicit: Vec<&'a mut FemBody>,
+    adapter: Adapter<'a>,
+    pub neighbours: Neighbours<'a>,
+    pub control: StepControl,
+    /// That which its dynamic bodies have reached.
+    pub time: f64,
 }
 
-impl Fineness {
-    /// After a step with this many `halvings`, which left this `excess` of depth.
-    fn follow(&mut self, halvings: u32, excess: f64) {
-        let (refused, times) = self.refused;
-        let patience = SHALLOW_STEPS << if excess > 0.0 && self.halvings == refused + 1 { 2 * times } else { 0 };
-        self.shallow_steps = if excess < SHALLOW { self.shallow_steps + 1 } else { 0 };
-        if excess > DEEP {
-            if std::mem::take(&mut self.has_just_doubled) {
-                self.refused = (self.halvings, if self.halvings == refused { (times + 1).min(8) } else { 1 });
-            }
-            self.halvings = (halvings + 1).min(FINEST);
-        } else if self.shallow_steps > patience && self.halvings > 0 {
-            (self.halvings, self.shallow_steps, self.has_just_doubled) = (self.halvings - 1, 0, excess > 0.0);
-        }
-    }
+/// What an island takes over from the frames before.
+pub struct IslandMemory<'a> {
+    pub caches: PairCaches,
+    pub excluded: &'a ExcludedPairs,
+    pub control: StepControl,
+    pub time: f64,
 }
 
-impl Island<'_> {
-    pub fn advance(
-        &mut self,
-        [start, end]: [f64; 2],
-        fineness: &mut Fineness,
-        observer: &dyn Observer,
-    ) -> Result<(), Fault> {
-        self.lower_loose_bodies();
-        if end > start && (self.system.is_some() || self.bodies.iter().any(|body| body.is_dynamic())) {
-            return self.cross([start, end], fineness);
-        }
-        for round in 0..MAX_ROUNDS {
-            // The first round does not know where the handles take the bodies.
-            if self.step(Substep::whole(end), 0.0, true, observer)?.unrest <= AGREED[usize::from(round >= CLOSE_ROUNDS)]
-                && round > 0
-            {
-                return Ok(());
-            }
-        }
-        let cause = "it and the static bodies that it touches do not come to one equilibrium; make them dynamic";
-        Err((self.parties[0], SolveError::Diverged(cause.into())))
+impl<'a> Island<'a> {
+    pub fn new(
+        mut implicit: Vec<(BodyId, &'a mut FemBody)>,
+        adapter: Adapter<'a>,
+        memory: IslandMemory<'a>,
+        gravity: DVec3,
+    ) -> Self {
+        let IslandMemory { caches, excluded, control, time } = memory;
+        implicit.sort_by_key(|(_, body)| body.is_dynamic());
+        let (mut ids, implicit): (Vec<_>, Vec<_>) = implicit.into_iter().unzip();
+        ids.extend(adapter.ids());
+        let laws = implicit.iter().map(|body| body.contact()).chain(adapter.laws()).collect();
+        let statics = implicit.partition_point(|body| !body.is_dynamic());
+        let neighbours = Neighbours { ids, laws, surfaces: Vec::new(), statics, caches, excluded, gravity };
+        Self { implicit, adapter, neighbours, control, time }
     }
 
-    fn cross(&mut self, [start, end]: [f64; 2], fineness: &mut Fineness) -> Result<(), Fault> {
-        let size = self.surfaces.iter().map(|surface| surface.mesh.size).fold(f64::INFINITY, f64::min);
-        let falling = (FALL_SHARE * size / characteristic_speed(size, self.gravity)).max((end - start) / MOST_STEPS);
-        let longest = self.bodies.iter_mut().map(|body| tangible(*body).longest_leg()).fold(falling, f64::min);
-        // Time is counted in the finest steps, so that the last one ends on the frame.
-        let (mut done, all) = (0, (step_count(end - start, longest) as u64) << FINEST);
-        let tick = (end - start) / all as f64;
-        while done < all {
-            let mut halvings = fineness.halvings.max(FINEST.saturating_sub(done.trailing_zeros()));
-            while halvings < FINEST && self.is_hasty(tick * f64::from(1 << (FINEST - halvings))) {
-                halvings += 1;
+    pub fn rigid_system(&mut self) -> Option<&mut crate::rigid::RigidSystem> {
+        self.adapter.rigid_system.as_deref_mut()
+    }
+
+    /// Brings all its bodies to `end`. If it is interrupted, it can go on from [`Self::time`].
+    pub fn advance(&mut self, end: f64, observer: &dyn Observer) -> Result<(), BodyError> {
+        let statics = self.neighbours.statics;
+        let moves = end > self.time && (statics < self.implicit.len() || !self.adapter.is_empty());
+        let is_unsolved = |island: &Self| island.implicit[..statics].iter().any(|body| !body.is_solved());
+        self.neighbours.surfaces = self.surfaces();
+        if !moves {
+            self.show_conditions(end)?;
+        } else {
+            if is_unsolved(self) {
+                self.equilibrate(self.time, observer)?;
             }
-            let ticks = 1 << (FINEST - halvings);
-            let substep = Substep { until: end - tick * (all - done - ticks) as f64, horizon: end };
-            let (checkpoints, marks) = (self.checkpoints(), self.marks.clone());
-            let excess = match self.step(substep, tick * ticks as f64, done == 0, &()) {
-                Ok(outcome) => outcome.excess,
-                Err((_, SolveError::Diverged(_))) if halvings < FINEST => f64::INFINITY,
-                Err(fault) => return Err(fault),
-            };
-            if excess > TOO_DEEP && halvings < FINEST {
-                self.restore(&checkpoints);
-                self.marks = marks;
-            } else {
-                done += ticks;
-            }
-            fineness.follow(halvings, excess);
+            self.cross(end, observer)?;
+        }
+        self.time = end;
+        if statics > 0 && (!moves || is_unsolved(self)) { self.equilibrate(end, observer) } else { Ok(()) }
+    }
+
+    fn surfaces(&self) -> Vec<Surface> {
+        self.implicit.iter().filter_map(|body| body.surface()).chain(self.adapter.surfaces()).collect()
+    }
+
+    /// Lets the dynamic bodies, which are at `time` already, take up an edit.
+    fn show_conditions(&mut self, time: f64) -> Result<(), BodyError> {
+        let implicit = self.implicit.iter_mut().map(|body| &mut **body as &mut dyn Body);
+        let explicit = self.adapter.deformable.iter_mut().map(|(_, body)| &mut **body as &mut dyn Body);
+        for (body, &id) in implicit.chain(explicit).zip(&self.neighbours.ids).skip(self.neighbours.statics) {
+            body.advance(time, &()).map_err(|error| (id, error))?;
         }
         Ok(())
     }
 
-    /// Whether any two bodies could get too far into each other in a `step` for their contacts to be foreseen.
-    fn is_hasty(&self, step: f64) -> bool {
-        self.neighbours(step, false).any(|(slots, _)| {
-            let [a, b] = slots.map(|slot| &self.surfaces[slot]);
-            step * a.closing_speed(b) > MOST_TRAVEL * a.mesh.size.min(b.mesh.size)
-        })
+    /// Solves the static bodies, while all others stand still.
+    fn equilibrate(&mut self, time: f64, observer: &dyn Observer) -> Result<(), BodyError> {
+        let count = self.neighbours.statics;
+        let mut system = FemBody::system(&mut self.implicit[..count]);
+        system.start_counting();
+        let mut equilibrium = Equilibrium::new(&system, time, true);
+        loop {
+            let mut pairs = self.neighbours.pairs(0.0, true);
+            for pair in &mut pairs {
+                let (law, is_solved) = (pair.law, pair.slots[1] < count);
+                // A body that stands still presses as it did.
+                let unfelt = |point: &ContactPoint| {
+                    point.past.map_or(0.0, |past| (point.depth - past.pressure() / law.ks).max(0.0))
+                };
+                let drift = |point: &ContactPoint| if is_solved { DVec3::ZERO } else { point.normal * unfelt(point) };
+                constrain(
+                    pair,
+                    f64::INFINITY,
+                    self.neighbours.gravity,
+                    drift,
+                    std::iter::repeat(Compliance::default()),
+                );
+            }
+            let outcome = equilibrium.step(
+                &mut FemBody::system(&mut self.implicit[..count]),
+                &couplings(&pairs, count),
+                observer,
+            );
+            share_out(outcome.map_err(|error| (self.neighbours.ids[equilibrium.culprit], error))?, &mut pairs, count);
+            let after = self.surfaces();
+            let (overshoot, system) =
+                (self.neighbours.overshoot(&after, 0.0), &mut FemBody::system(&mut self.implicit[..count]));
+            if overshoot > 1.0 {
+                equilibrium.reject(system, overshoot);
+                continue;
+            }
+            self.neighbours.commit(&pairs, after, 0.0);
+            if equilibrium.accept(system) {
+                return Ok(());
+            }
+        }
     }
 
-    fn checkpoints(&self) -> Vec<Checkpoint> {
-        self.bodies
-            .iter()
-            .map(|body| body.checkpoint())
-            .chain(self.system.iter().map(|system| system.checkpoint()))
-            .collect()
+    /// Takes time steps to `end`, as short as it takes to keep the bodies apart.
+    fn cross(&mut self, end: f64, observer: &dyn Observer) -> Result<(), BodyError> {
+        let (start, has_system) = (self.time, !self.implicit.is_empty());
+        let size = self.neighbours.surfaces.iter().map(|surface| surface.mesh.size).fold(f64::INFINITY, f64::min);
+        let mut longest = falling_step(size, self.neighbours.gravity, end - start);
+        for (body, &id) in self.implicit.iter().zip(&self.neighbours.ids) {
+            longest = longest.min(body.longest_step(end - start).map_err(|error| (id, error))?);
+        }
+        if has_system {
+            FemBody::system(&mut self.implicit).start_counting();
+        }
+        let mut steps = self.control.steps(start, end, longest);
+        while let Some(step) = steps.propose(|length| self.neighbours.travel(length) > MOST_TRAVEL) {
+            let (states, checkpoints) =
+                (has_system.then(|| FemBody::system(&mut self.implicit).states()), self.adapter.checkpoints());
+            let mut pairs = self.neighbours.pairs(step.length, self.time == start);
+            let outcome = self.step(Substep { until: step.until, horizon: end }, step.length, &mut pairs);
+            let (culprit, after) =
+                (outcome.as_ref().err().map_or(self.neighbours.ids[0], |(id, _)| *id), self.surfaces());
+            let error = |()| {
+                (self.neighbours.excess_depth(&pairs, &after) / DEEP)
+                    .max(self.neighbours.overshoot(&after, step.length).powi(2))
+            };
+            if steps.judge(outcome.map(error).map_err(|(_, error)| error)).map_err(|error| (culprit, error))? {
+                self.neighbours.commit(&pairs, after, step.length);
+                self.time = step.until;
+            } else {
+                states.iter().for_each(|states| FemBody::system(&mut self.implicit).restore(states));
+                self.adapter.restore(&checkpoints);
+            }
+            self.control = steps.control;
+            if !steps.is_done() && observer.wants_stop() {
+                return Err((culprit, SolveError::Interrupted));
+            }
+        }
+        Ok(())
     }
 
-    fn restore(&mut self, checkpoints: &[Checkpoint]) {
-        self.bodies.iter_mut().zip(checkpoints).for_each(|(body, checkpoint)| body.restore(checkpoint));
-        self.system.iter_mut().zip(checkpoints.last()).for_each(|(system, checkpoint)| system.restore(checkpoint));
-        self.look();
+    /// One time step, which gives these `pairs` their forces.
+    fn step(&mut self, substep: Substep, length: f64, pairs: &mut [Pair]) -> Result<(), BodyError> {
+        let (count, gravity) = (self.implicit.len(), self.neighbours.gravity);
+        let fall = length * if self.neighbours.surfaces[0].mesh.planar { gravity.with_z(0.0) } else { gravity };
+        let compliances = self.adapter.compliances(pairs, &self.neighbours.surfaces, length);
+        for (pair, compliances) in pairs.iter_mut().zip(compliances) {
+            let slots = pair.slots;
+            let heading = |point: &ContactPoint, side: usize| match slots[side] < count {
+                true => DVec3::ZERO,
+                false => length * (point.velocities[side] + fall),
+            };
+            constrain(pair, length, gravity, |point| heading(point, 0) - heading(point, 1), compliances.into_iter());
+        }
+        let mut forces = Vec::new();
+        if count > 0 {
+            let step = ImplicitStep { substep, couplings: &couplings(pairs, count) };
+            forces =
+                step.take(&mut FemBody::system(&mut self.implicit)).map_err(|error| (self.neighbours.ids[0], error))?;
+        }
+        share_out(forces, pairs, count);
+        self.adapter.advance(substep, pairs)
+    }
+}
+
+/// Gives each point of a pair its constraint.
+fn constrain(
+    pair: &mut Pair,
+    step: f64,
+    gravity: DVec3,
+    drift: impl Fn(&ContactPoint) -> DVec3,
+    compliances: impl Iterator<Item = Compliance>,
+) {
+    let (size, speed) = (pair.size, characteristic_speed(pair.size, gravity));
+    let constraint = |(point, compliance): (&ContactPoint, Compliance)| {
+        let start = ContactStart {
+            normal: point.normal,
+            depth: point.depth,
+            drift: drift(point),
+            step,
+            size,
+            speed,
+            compliance,
+        };
+        ContactConstraint::new(pair.law, start, point.past.as_ref())
+    };
+    pair.constraints = pair.points.iter().zip(compliances).map(constraint).collect();
+}
+
+/// For a system of the first `count` bodies.
+fn couplings(pairs: &[Pair], count: usize) -> Vec<Coupling> {
+    let mut couplings = Vec::new();
+    for Pair { slots: [first, second], points, constraints, .. } in pairs.iter().filter(|pair| pair.slots[0] < count) {
+        couplings.extend(points.iter().zip(constraints).map(|(point, &constraint)| Coupling {
+            constraint,
+            first: (*first, point.on_meshes[0]),
+            second: (*second < count).then_some((*second, point.on_meshes[1])),
+        }));
+    }
+    couplings
+}
+
+/// Gives the pairs the `forces` of those couplings. Between two bodies outside the system, nothing is solved for.
+fn share_out(forces: Vec<DVec3>, pairs: &mut [Pair], count: usize) {
+    let mut forces = forces.into_iter();
+    for pair in pairs {
+        pair.forces = match pair.slots[0] < count {
+            true => forces.by_ref().take(pair.points.len()).collect(),
+            false => pair.constraints.iter().map(|constraint| constraint.explicit_force(DVec3::ZERO)).collect(),
+        };
     }
 }

@@ -1,44 +1,43 @@
 //! A scene in motion: builds its bodies, steps them, takes commands, and gives frames.
 
-mod company;
+mod adapter;
+mod advance;
+mod command;
 mod conditions;
-mod coupling;
+mod constants;
+mod contact_manager;
+mod deformable;
 mod edit;
 mod island;
-mod lowering;
-mod member;
 mod model_cache;
 mod newton;
-mod pair;
+mod pairs;
 mod replay;
 mod report;
-mod rest;
 mod rigids;
+mod sleep;
 mod timeline;
 
+pub use command::{Command, Error, Pointer};
 pub use model_cache::{Backend, ModelCache};
 pub use timeline::TIMELINE_BUDGET;
 
-use crate::body::{Checkpoint, Observer, SolveError};
-use crate::contact::{Collider, Contact};
-use crate::frame::Measurements;
-use crate::mesh::Key;
-use crate::scene::{HoldSpec, KeyPath, Scene, SceneError};
-use company::Company;
-use coupling::Party;
-use glam::DVec3;
-use member::Member;
+use crate::body::{Observer, SolveError};
+use crate::contact::Collider;
+use crate::scene::{KeyPath, Scene, SceneError};
+use contact_manager::ContactManager;
+use deformable::DeformableBody;
+use pairs::BodyId;
 use rigids::Rigids;
 use std::sync::Arc;
-use timeline::Timeline;
+use timeline::{Snapshot, Timeline};
 
 pub struct World {
     scene: Arc<Scene>,
     model_cache: Arc<ModelCache>,
-    /// The deformable bodies.
-    members: Vec<Member>,
+    bodies: Vec<DeformableBody>,
     rigids: Rigids,
-    company: Company,
+    contacts: ContactManager,
     colliders: Vec<Collider>,
     /// The number of the present frame.
     index: usize,
@@ -47,61 +46,16 @@ pub struct World {
     timeline: Option<Timeline>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Command {
-    /// Takes a changed scene. The motion goes on, and only what the change outdates is prepared again.
-    /// Static bodies answer it at the next `Settle` or `Step`.
-    Edit(Arc<Scene>),
-    /// Holds the body of this name by the pointer, which is no part of the scene; `None` lets go.
-    Grab(String, Option<Pointer>),
-    /// Solves the present frame.
-    Settle,
-    /// Goes on to the next frame.
-    Step,
-    /// Goes on by one time step of the rigid bodies, or with none to the next frame.
-    Nudge,
-    /// Goes to this frame of [`World::span`], as it was. Any other command goes on from there under the latest scene,
-    /// and gives up the later frames. A frame before the span is solved anew.
-    Rewind(usize),
-    /// Starts again, exactly as after loading the scene as it is now.
-    Reset,
-}
-
-/// How the pointer holds a body.
-#[derive(Clone, Debug)]
-pub enum Pointer {
-    /// A deformable body, by one more handle.
-    Patch(Box<HoldSpec>),
-    /// A rigid body, by a point in its own axes. The keys' `translate` is where that is wanted.
-    Point { own: DVec3, keys: Vec<Key> },
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Error {
-    /// The scene is at fault.
-    Input(SceneError),
-    /// A solver failed. The text names the body, the frame, the cause and the cure.
-    Failed(String),
-    /// The [`Observer`] asked to stop. `Settle` goes on from there.
-    Interrupted,
-}
-
-impl From<SceneError> for Error {
-    fn from(fault: SceneError) -> Self {
-        Self::Input(fault)
-    }
-}
-
 impl World {
     /// The bodies at rest, at frame 0, which `Settle` then solves.
     pub fn new(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, SceneError> {
-        let (members, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
+        let (bodies, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
         let mut world = Self {
             scene: scene.clone(),
             model_cache,
-            members,
+            bodies,
             rigids,
-            company: Company::default(),
+            contacts: ContactManager::default(),
             colliders,
             index: 0,
             time: 0.0,
@@ -128,9 +82,9 @@ impl World {
         match command {
             Command::Edit(scene) => Ok(self.edit(scene)?),
             Command::Grab(name, pointer) => {
-                self.company.wake();
-                let mut named = self.members.iter_mut().filter(|member| member.plan.name() == name);
-                named.try_for_each(|member| member.grab(pointer.as_ref()))?;
+                self.contacts.wake();
+                let mut named = self.bodies.iter_mut().filter(|body| body.plan.name() == name);
+                named.try_for_each(|body| body.grab(pointer.as_ref()))?;
                 Ok(self.rigids.grab(&name, pointer.as_ref())?)
             }
             Command::Settle => self.advance(self.index, self.time, observer),
@@ -148,12 +102,12 @@ impl World {
 
     /// Does a short piece of work that will make later solves quicker. Returns the share done, if there was any.
     pub fn work_ahead(&mut self) -> Option<f64> {
-        self.members.iter_mut().find_map(|member| member.body.work_ahead())
+        self.bodies.iter_mut().find_map(|body| body.body_mut().work_ahead())
     }
 
     /// Whether any body moves by inertia.
     pub fn is_dynamic(&self) -> bool {
-        !self.rigids.is_empty() || self.members.iter().any(|member| member.body.is_dynamic())
+        !self.rigids.is_empty() || self.bodies.iter().any(|body| body.body().is_dynamic())
     }
 
     /// Whether every later frame would be the same as this one.
@@ -161,8 +115,8 @@ impl World {
         let is_still = self.rigids.is_empty() || self.rigids.system.is_asleep();
         self.time >= self.scene.last_key_time()
             && is_still
-            && (0..self.members.len())
-                .all(|index| !self.members[index].body.is_dynamic() || self.company.is_asleep(index))
+            && (0..self.bodies.len())
+                .all(|index| !self.bodies[index].body().is_dynamic() || self.contacts.sleep[index].is_asleep)
     }
 
     fn time_of(&self, index: usize) -> f64 {
@@ -174,15 +128,15 @@ impl World {
     }
 
     fn advance(&mut self, index: usize, time: f64, observer: &dyn Observer) -> Result<(), Error> {
-        let has_several = self.members.len() + usize::from(!self.rigids.is_empty()) > 1;
-        let before = (has_several && self.is_dynamic()).then(|| self.checkpoints());
+        let has_several = self.bodies.len() + usize::from(!self.rigids.is_empty()) > 1;
+        let before = (has_several && self.is_dynamic()).then(|| self.snapshot());
         let failure = self.advance_bodies(time, observer).err();
         if let (Some(before), Some((_, SolveError::Diverged(_) | SolveError::Unheld(_)))) = (before, &failure) {
             self.restore(&before);
         }
-        let failure = failure.map(|(party, failure)| match party {
-            Party::Member(index) => (self.members[index].plan.name(), self.members[index].plan.at.clone(), failure),
-            Party::Rigid(index) => {
+        let failure = failure.map(|(id, failure)| match id {
+            BodyId::Deformable(index) => (self.bodies[index].plan.name(), self.bodies[index].plan.at.clone(), failure),
+            BodyId::Rigid(index) => {
                 (&*self.rigids.plan.bodies[index].name, KeyPath::body(self.rigids.plan.sources[index]), failure)
             }
         });
@@ -204,32 +158,24 @@ impl World {
         outcome
     }
 
-    /// The whole state of all bodies.
-    fn checkpoints(&self) -> Vec<Checkpoint> {
-        self.members
-            .iter()
-            .map(|member| member.body.checkpoint())
-            .chain([self.rigids.system.checkpoint(), self.company.checkpoint()])
-            .collect()
+    fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            bodies: self.bodies.iter().map(|body| body.body().checkpoint()).collect(),
+            rigid: self.rigids.system.checkpoint(),
+            contacts: self.contacts.clone(),
+        }
     }
 
-    fn restore(&mut self, checkpoints: &[Checkpoint]) {
-        let (members, [rigids, company]) = checkpoints.split_last_chunk().expect("these two are always there");
-        self.company.restore(company);
-        self.members.iter_mut().zip(members).for_each(|(member, checkpoint)| member.body.restore(checkpoint));
-        self.rigids.system.restore(rigids);
+    fn restore(&mut self, snapshot: &Snapshot) {
+        self.contacts = snapshot.contacts.clone();
+        self.bodies.iter_mut().zip(&snapshot.bodies).for_each(|(body, checkpoint)| body.body_mut().restore(checkpoint));
+        self.rigids.system.restore(&snapshot.rigid);
     }
 
     fn restart(&mut self) {
-        self.members.iter_mut().for_each(Member::restart);
+        self.bodies.iter_mut().for_each(DeformableBody::restart);
         self.rigids.restart();
-        self.company = Company::of(self.members.len());
+        self.contacts = ContactManager::new(self.bodies.len());
         (self.index, self.time) = (0, 0.0);
     }
-}
-
-/// Constants under their keys in the scene, those of contact included.
-fn named_constants(own: &[(&str, f64)], contact: Contact) -> Measurements {
-    let of_contact = [("contact.ks", contact.ks), ("contact.kd", contact.kd), ("contact.mu", contact.mu)];
-    Measurements(own.iter().chain(&of_contact).map(|&(key, value)| (key.into(), value)).collect())
 }

@@ -25,8 +25,8 @@ pub enum Backend {
 
 #[derive(Default)]
 pub struct ModelCache {
-    shelf: Mutex<Vec<Weak<Prepared>>>,
-    /// Keeps the last shape on the shelf between one world and the next.
+    prepared_shapes: Mutex<Vec<Weak<Prepared>>>,
+    /// Keeps the last shape in the cache between one world and the next.
     latest: Mutex<Option<Arc<Prepared>>>,
     /// The distance fields of mesh colliders, newest first.
     fields: Mutex<Vec<(MeshSource, Sampled)>>,
@@ -38,10 +38,10 @@ pub struct ModelCache {
 pub(super) struct Prepared {
     placement: Placement,
     pub places: Places,
-    pub basis: Basis,
+    pub discretisation: Discretisation,
 }
 
-pub(super) enum Basis {
+pub(super) enum Discretisation {
     Elements(Arc<fem::Model>),
     Lattice(Lattice),
     Surface(bem::Surface),
@@ -73,7 +73,7 @@ impl ModelCache {
     }
 
     /// Puts a lattice on the back end that is asked for. `Auto` falls back to the CPU.
-    pub(super) fn seat(&self, body: &mut spring::SpringBody) -> Result<(), String> {
+    pub(super) fn select_backend(&self, body: &mut spring::SpringBody) -> Result<(), String> {
         let sound_gpu = || self.gpu().and_then(|gpu| gpu.check().map(|()| gpu));
         match self.backend() {
             Backend::Gpu => body.set_gpu(Some(sound_gpu()?)).map_err(|cause| format!("{cause}; use the CPU back end")),
@@ -86,39 +86,39 @@ impl ModelCache {
 
     /// `at` is where the body's table is.
     pub(super) fn prepare(&self, placement: Placement, at: &KeyPath) -> Result<Arc<Prepared>, SceneError> {
-        let shelf = || lock(&self.shelf);
-        shelf().retain(|prepared| prepared.strong_count() > 0);
+        let prepared_shapes = || lock(&self.prepared_shapes);
+        prepared_shapes().retain(|prepared| prepared.strong_count() > 0);
         if let Some(prepared) =
-            shelf().iter().filter_map(Weak::upgrade).find(|prepared| prepared.placement == placement)
+            prepared_shapes().iter().filter_map(Weak::upgrade).find(|prepared| prepared.placement == placement)
         {
             return Ok(prepared);
         }
         let refuse = |cause: String| at.key("mesh").error(cause);
-        let (mesh, basis): (Arc<Mesh>, _) = match placement.solver {
+        let (mesh, discretisation): (Arc<Mesh>, _) = match placement.solver {
             Solver::Fem => {
                 let model =
                     elements(placement.mesh(at)?, placement.resolution() as usize, placement.order).map_err(refuse)?;
-                (model.mesh.clone(), Basis::Elements(Arc::new(model)))
+                (model.mesh.clone(), Discretisation::Elements(Arc::new(model)))
             }
             Solver::Spring => {
                 let lattice = match placement.lattice_box() {
                     Some((size, cells)) => Lattice::from_box(size, cells, placement.scale, placement.pose),
                     None => Lattice::filling(&placement.mesh(at)?, placement.resolution() as usize),
                 };
-                lattice.map(|lattice| (lattice.mesh().clone(), Basis::Lattice(lattice))).map_err(refuse)?
+                lattice.map(|lattice| (lattice.mesh().clone(), Discretisation::Lattice(lattice))).map_err(refuse)?
             }
             Solver::Rigid => {
                 let mesh = placement.mesh(at)?;
                 let shape = rigid_shape(&placement, &mesh).map_err(refuse)?;
-                (Arc::new(mesh), Basis::Rigid(shape))
+                (Arc::new(mesh), Discretisation::Rigid(shape))
             }
             Solver::Bem => {
                 let surface = bem::Surface::new(&placement.mesh(at)?).map_err(refuse)?;
-                (surface.mesh().clone(), Basis::Surface(surface))
+                (surface.mesh().clone(), Discretisation::Surface(surface))
             }
         };
-        let prepared = Arc::new(Prepared { placement, places: Places::new(mesh), basis });
-        shelf().push(Arc::downgrade(&prepared));
+        let prepared = Arc::new(Prepared { placement, places: Places::new(mesh), discretisation });
+        prepared_shapes().push(Arc::downgrade(&prepared));
         *lock(&self.latest) = Some(prepared.clone());
         Ok(prepared)
     }

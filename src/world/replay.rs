@@ -1,7 +1,8 @@
 //! Going back in time: the nearest checkpoint is restored, and the inputs since are given again when they came.
 
+use super::World;
+use super::command::{Command, Error};
 use super::timeline::{Inputs, TIMELINE_BUDGET, Timeline};
-use super::{Command, Error, World};
 use crate::body::Observer;
 use crate::scene::Scene;
 use std::sync::Arc;
@@ -81,7 +82,7 @@ impl World {
         let Some(mut timeline) = self.timeline.take() else { return };
         self.rigids.record();
         if is_on_frame {
-            timeline.record(self.index, self.time, || self.checkpoints());
+            timeline.record(self.index, self.time, || self.snapshot());
         }
         self.timeline = Some(timeline);
     }
@@ -121,7 +122,7 @@ impl World {
         let kept = timeline.latest(index).expect("the caller has found one");
         if !(is_in_past && (kept.index..=index).contains(&self.index) && self.time == self.time_of(self.index)) {
             self.recall(&kept.inputs, &std::mem::replace(given, kept.inputs.clone()))?;
-            self.restore(&kept.checkpoints);
+            self.restore(&kept.snapshot);
             (self.index, self.time) = (kept.index, self.time_of(kept.index));
         }
         for next in self.index + 1..=index {

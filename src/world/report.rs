@@ -26,13 +26,13 @@ impl World {
 
     /// A note, if a body has gone through itself.
     pub fn self_contact(&self) -> Option<&'static str> {
-        let checked = self.members.iter().filter(|member| member.plan.point_count() <= MAX_CHECKED_POINTS);
-        let is_folded = checked.filter_map(|member| member.body.surface()).any(|surface| surface.overlaps_itself());
+        let checked = self.bodies.iter().filter(|body| body.plan.point_count() <= MAX_CHECKED_POINTS);
+        let is_folded = checked.filter_map(|body| body.body().surface()).any(|surface| surface.overlaps_itself());
         is_folded.then_some("A body has gone through itself: no body touches itself.")
     }
 
     fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
-        let bodies: Vec<BodyFrame> = self.members.iter().map(|member| member.body.frame()).collect();
+        let bodies: Vec<BodyFrame> = self.bodies.iter().map(|body| body.body().frame()).collect();
         let collider = |(index, collider): (usize, &Collider)| {
             let lists = bodies.iter().map(|body| &body.collider_forces).chain([&rigid.collider_forces]);
             let force: DVec3 = lists.filter_map(|forces| forces.get(index)).sum();
@@ -44,11 +44,11 @@ impl World {
 
     /// What the scene might count on, and is not simulated.
     fn omissions(&self) -> Vec<&'static str> {
-        let has_several = self.members.len() + self.rigids.plan.bodies.len() > 1;
+        let has_several = self.bodies.len() + self.rigids.plan.bodies.len() > 1;
         let is_ghost = |body: &BodySpec| body.solver == Solver::Bem && body.meets == Meets::All;
-        let meeting = || self.members.iter().filter(|member| member.plan.has_company());
-        let has_solid = !self.rigids.is_empty() || meeting().any(|member| !member.plan.is_planar());
-        let has_strangers = self.company.strangers.as_ref().is_some_and(|pairs| !pairs.is_empty());
+        let meeting = || self.bodies.iter().filter(|body| body.plan.meets_bodies());
+        let has_solid = !self.rigids.is_empty() || meeting().any(|body| !body.plan.is_planar());
+        let has_excluded = self.contacts.excluded.as_ref().is_some_and(|pairs| !pairs.is_empty());
         let has_idle_mass = self
             .scene
             .bodies
@@ -71,18 +71,18 @@ impl World {
                 has_several && self.scene.bodies.iter().any(is_ghost),
                 "Boundary-element bodies pass through other bodies.",
             ),
-            (has_strangers, "Bodies that start deep inside each other pass through each other."),
-            (has_solid && meeting().any(|member| member.plan.is_planar()), "2D bodies pass through 3D ones."),
+            (has_excluded, "Bodies that start deep inside each other pass through each other."),
+            (has_solid && meeting().any(|body| body.plan.is_planar()), "2D bodies pass through 3D ones."),
         ];
         notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
     }
 
     /// For each body of the scene, the constants in force, defaults included, under their keys. Only edits change them.
     pub fn constants(&self) -> Vec<Measurements> {
-        let of_member =
-            |index: usize| self.members.iter().find(|member| member.plan.at == KeyPath::body(index))?.constants();
+        let of_deformable =
+            |index: usize| self.bodies.iter().find(|body| body.plan.at == KeyPath::body(index))?.constants();
         (0..self.scene.bodies.len())
-            .map(|index| self.rigids.constants(index).or_else(|| of_member(index)).unwrap_or_default())
+            .map(|index| self.rigids.constants(index).or_else(|| of_deformable(index)).unwrap_or_default())
             .collect()
     }
 
@@ -101,7 +101,7 @@ impl World {
         if let Some(corners) = self.scene.view.corners {
             return Bounds::of(corners);
         }
-        let bodies = self.members.iter().fold(self.rigids.reach(), |bounds, member| bounds.union(member.reach()));
+        let bodies = self.bodies.iter().fold(self.rigids.reach(), |bounds, body| bounds.union(body.reach()));
         let of_collider = |collider: &Collider| match collider.rest.solid {
             Solid::Plane => {
                 let (distance, normal) = collider.rest.distance(bodies.center());

@@ -1,8 +1,9 @@
 //! The rigid bodies of a world. One solver has them all, since they meet each other.
 
-use super::Pointer;
+use super::command::Pointer;
 use super::conditions::Places;
-use super::model_cache::{Basis, ModelCache, Prepared};
+use super::constants::named_constants;
+use super::model_cache::{Discretisation, ModelCache, Prepared};
 use crate::body::{Checkpoint, Firmness};
 use crate::frame::{HoldId, Measurements, RigidFrame, Sample};
 use crate::mesh::{Bounds, Key, Pose};
@@ -50,7 +51,9 @@ impl RigidPlan {
 }
 
 fn parameters(spec: &BodySpec, prepared: &Prepared, at: &KeyPath) -> Result<BodyParameters, SceneError> {
-    let Basis::Rigid(shape) = &prepared.basis else { unreachable!("it was prepared for this solver") };
+    let Discretisation::Rigid(shape) = &prepared.discretisation else {
+        unreachable!("it was prepared for this solver")
+    };
     let pose = Pose { translate: spec.position, rotate: spec.rotation };
     let mut body = BodyParameters {
         position: spec.position,
@@ -158,7 +161,7 @@ impl Rigids {
             ("restitution", constants.restitution),
             ("stable_step", constants.stable_step),
         ];
-        Some(super::named_constants(&entries, constants.contact))
+        Some(named_constants(&entries, constants.contact))
     }
 
     pub fn reach(&self) -> Bounds {

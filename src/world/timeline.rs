@@ -1,6 +1,7 @@
 //! The past within a budget of memory: checkpoints, and the inputs that acted between them.
 
-use super::Pointer;
+use super::command::Pointer;
+use super::contact_manager::ContactManager;
 use crate::body::Checkpoint;
 use crate::scene::{MeshSource, Scene};
 use std::collections::VecDeque;
@@ -26,13 +27,27 @@ pub struct Inputs {
     pub pointer: Option<(String, Pointer)>,
 }
 
+/// The whole state of a world's bodies.
+pub struct Snapshot {
+    pub bodies: Vec<Checkpoint>,
+    pub rigid: Checkpoint,
+    pub contacts: ContactManager,
+}
+
+impl Snapshot {
+    fn bytes(&self) -> usize {
+        let checkpoints = self.bodies.iter().chain([&self.rigid]);
+        checkpoints.map(|checkpoint| checkpoint.bytes + OVERHEAD).sum::<usize>() + self.contacts.bytes() + OVERHEAD
+    }
+}
+
 /// A solved frame.
 pub struct Kept {
     pub index: usize,
     time: f64,
     /// What it was solved under.
     pub inputs: Arc<Inputs>,
-    pub checkpoints: Vec<Checkpoint>,
+    pub snapshot: Snapshot,
     bytes: usize,
 }
 
@@ -97,16 +112,16 @@ impl Timeline {
     }
 
     /// Notes that frame `index` is solved. What was kept of it no longer holds.
-    pub fn record(&mut self, index: usize, time: f64, take: impl FnOnce() -> Vec<Checkpoint>) {
+    pub fn record(&mut self, index: usize, time: f64, take: impl FnOnce() -> Snapshot) {
         let mut is_due = false;
         while let Some(kept) = self.kept.pop_back_if(|kept| kept.index >= index) {
             (self.bytes, is_due) = (self.bytes - kept.bytes, true);
         }
         self.last = index;
         if is_due || self.kept.back().is_none_or(|last| (index - last.index) * BYTES_PER_FRAME >= last.bytes) {
-            let checkpoints = take();
-            let bytes = checkpoints.iter().map(|checkpoint| checkpoint.bytes + OVERHEAD).sum();
-            self.kept.push_back(Kept { index, time, inputs: self.present.clone(), checkpoints, bytes });
+            let snapshot = take();
+            let bytes = snapshot.bytes();
+            self.kept.push_back(Kept { index, time, inputs: self.present.clone(), snapshot, bytes });
             self.bytes += bytes;
         }
         while self.bytes > self.budget && self.kept.len() > 1 {

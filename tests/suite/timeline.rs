@@ -91,3 +91,23 @@ fn formulas_combine_measurements_and_a_new_past_replaces_the_old() {
     let complaint = document(&format!("{text}\n[[plot]]\ny = ['time']\nlabels = ['a', 'b']")).setups().unwrap_err();
     assert!(complaint.contains("one label for each"));
 }
+
+/// Going on from a checkpoint must give what the first run gave, though the solvers have since been elsewhere.
+#[test]
+fn a_rewind_of_every_gallery_scene_repeats_its_first_run() {
+    for entry in pliant::scene::gallery::ALL.iter().filter(|entry| entry.name != "slab-million") {
+        let mut world = world(entry.text).with_timeline();
+        let (back, last) = if world.is_dynamic() { (14, 24) } else { (2, 4) };
+        world.apply(Command::Settle, &()).unwrap();
+        (0..last).for_each(|_| world.apply(Command::Step, &()).unwrap());
+        let first = world.frame();
+        world.apply(Command::Rewind(back), &()).unwrap();
+        (back..last).for_each(|_| world.apply(Command::Step, &()).unwrap());
+        let again = world.frame();
+        if world.is_dynamic() {
+            assert_eq!(first.measurements().0, again.measurements().0, "{}", entry.name);
+        } else {
+            assert!(gap(&first, &again) < 2e-5, "{}", entry.name);
+        }
+    }
+}

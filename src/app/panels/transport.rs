@@ -173,14 +173,13 @@ fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>) {
             theme::of(ui).ink
         });
         cell(ui, 92.0, count, "Elements that are inside out. Their stresses mean nothing");
-        let residual = solves.iter().map(|solve| solve.residual).fold(0.0, f64::max);
+    }
+    // A lattice reports its inverted cells, but takes no iterations.
+    let iterations = solves.iter().map(|solve| solve.iterations).max().unwrap_or(0);
+    let residual = solves.iter().map(|solve| solve.residual).fold(0.0, f64::max);
+    if iterations > 0 || residual > 0.0 {
         cell(ui, 112.0, format!("residual {residual:.1e}"), "The last correction, as a share of the body's size");
-        let iterations: usize = solves.iter().map(|solve| solve.iterations).sum();
-        cell(
-            ui,
-            100.0,
-            format!("{iterations} iteration{}", if iterations == 1 { "" } else { "s" }),
-            "In the last solve",
-        );
+        let count = format!("{iterations} iteration{}", if iterations == 1 { "" } else { "s" });
+        cell(ui, 100.0, count, "The most that any body took in the last frame");
     }
 }

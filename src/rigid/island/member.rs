@@ -3,7 +3,7 @@
 use super::Outcome;
 use crate::body::Firmness;
 use crate::frame::RigidForm;
-use crate::rigid::Push;
+use crate::rigid::Wrench;
 use crate::rigid::collide::{Outline, Place};
 use crate::rigid::hold::{Holding, Tether};
 use crate::rigid::model::Model;
@@ -32,7 +32,7 @@ pub struct Member<'a> {
     pub center: DVec3,
     orientation: DQuat,
     pub tethers: Vec<Tether>,
-    push: Push,
+    push: Wrench,
     /// The list of pairs holds while its centre is within `leash` of `post`.
     pub post: DVec3,
     pub leash: f64,
@@ -102,7 +102,7 @@ impl<'a> Member<'a> {
 
     pub fn is_driven(&self) -> bool {
         let body = &self.model.parameters;
-        !(body.holds.is_empty() && body.loads.is_empty() && self.tethers.is_empty() && self.push == Push::default())
+        !(body.holds.is_empty() && body.loads.is_empty() && self.tethers.is_empty() && self.push == Wrench::default())
     }
 
     /// Whether a hold is so firm that it would show the error of a fixed arm.

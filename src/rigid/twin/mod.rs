@@ -6,9 +6,9 @@ use super::model::Model;
 use super::stage::{Scenery, Stage};
 use super::state::Kinematics;
 use super::{Reference, Shape};
-use crate::body::step_count;
 use crate::contact::{ContactSettings, Placed, Solid};
 use crate::frame::RigidForm;
+use crate::solve::step_count;
 use ghosts::GhostFilter;
 use glam::DVec3;
 use rapier3d_f64::prelude::{

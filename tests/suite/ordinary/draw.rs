@@ -155,6 +155,8 @@ impl Draw {
         }
         if situation == Pulled {
             let shift = vector(random, 0.6 * size) * if is_planar { DVec3::ONE.with_z(0.0) } else { DVec3::ONE };
+            // Any nearer, the turned handle could run into the pin.
+            let shift = shift.with_x(shift.x.max(-0.2 * size));
             let (shift, turn) = (shift.to_array(), (vector(random, 50.0) * turning).to_array());
             let key = format!("{{ time = {:e}, translate = {shift:?}, rotate = {turn:?} }}", frames as f64 / 120.0);
             body += &format!("handle = [{{ name = 'handle', {}, keys = [{{ time = 0 }}, {key}] }}]\n", end('+'));

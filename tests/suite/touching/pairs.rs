@@ -3,12 +3,35 @@
 use super::*;
 use crate::support::*;
 use glam::DVec3;
-use pliant::world::Command;
+use pliant::body::Observer;
+use pliant::mesh::{Bounds, Bvh, Mesh};
+use pliant::world::{Command, Error};
 
 const MOVING: [&str; 5] = ["fem", "hard", "explicit", "spring", "rigid"];
 
+/// The places of a cube's points. A rigid one, whose side is 0.2, has its corners.
+fn points(frame: &Frame, name: &str) -> Vec<DVec3> {
+    let Some(body) = frame.bodies.iter().find(|body| body.name == name) else {
+        let body = frame.rigid.bodies.iter().find(|body| &*body.name == name).unwrap();
+        let corners = Bounds::of([DVec3::splat(-0.1), DVec3::splat(0.1)]).corners();
+        return corners.map(|corner| body.center + body.orientation * corner).into();
+    };
+    let rest = &body.state.mesh().points;
+    let moved = body.state.displacements(&Vec::from_iter(0..rest.len() as u32)).unwrap();
+    rest.iter().zip(moved).map(|(rest, moved)| rest + moved).collect()
+}
+
+/// How deep any of these points lies in the first body, which is deformable.
+fn penetration(frame: &Frame, others: &[DVec3]) -> f64 {
+    let mut mesh = Mesh::clone(frame.bodies[0].state.mesh());
+    mesh.points = points(frame, &frame.bodies[0].name);
+    let triangles: Vec<_> = mesh.surface().iter().map(|face| face.map(|point| mesh.points[point as usize])).collect();
+    let tree = Bvh::new(&triangles).closed(true);
+    others.iter().filter(|&&point| tree.contains(point)).map(|&point| tree.nearest(point).distance).fold(0.0, f64::max)
+}
+
 #[test]
-fn every_collision_keeps_momentum_gains_no_energy_and_lets_nothing_through() {
+fn every_collision_keeps_momentum_gains_no_energy_and_lets_nothing_in() {
     for (first, second) in (0..4).flat_map(|a| (a..5).map(move |b| (MOVING[a], MOVING[b]))) {
         let left = cube("a", first, "position = [-0.3, 0, 0]\nvelocity = [1.5, 0, 0]");
         let right = cube("b", second, "position = [0, 0.013, 0.021]\nrotation = [0, 5, 0]");
@@ -18,10 +41,67 @@ fn every_collision_keeps_momentum_gains_no_energy_and_lets_nothing_through() {
         assert!((a + b).distance(DVec3::X * 1.5) < 2e-3 && b.x > 0.7, "{first}, {second}: {a} {b}");
         for frame in &frames {
             assert!(energy(frame) < 1.001 * energy(&frames[0]), "{first}, {second}");
-            assert!(value(frame, "b.center.x") - value(frame, "a.center.x") > 0.18, "{first}, {second}");
+            let depth = penetration(frame, &points(frame, "b"));
+            assert!(depth < 0.02 * 0.2, "{first}, {second}: {depth}");
             let sum = vector(frame, "a.contact_force") + vector(frame, "b.contact_force");
-            assert!(sum.length() <= 0.2 * vector(frame, "a.contact_force").length(), "{first}, {second}");
+            assert!(sum.length() <= 1e-6 * vector(frame, "a.contact_force").length(), "{first}, {second}: {sum}");
         }
+    }
+}
+
+/// Two columns in series, with Poisson's ratio 0 and no friction.
+#[test]
+fn blocks_that_are_pressed_together_give_hookes_force() {
+    for (lower, upper) in [("static", "static"), ("fem", "fem"), ("static", "fem")] {
+        let own = |young: f64| format!("material = {{ young = {young:e}, poisson = 0 }}\ncontact = {{ mu = 0 }}\n");
+        let pin = "position = [0, 0.05, 0]\npin = [{ select = { side = '-y' } }]";
+        let handle = "position = [0, 0.15, 0]\nhandle = [{ name = 'h', select = { side = '+y' }, \
+                      keys = [{ time = 0 }, { time = 0.2, translate = [0, -2e-4, 0] }] }]";
+        let a = body("a", lower, [0.1; 3], [4; 3], &(own(1e6) + pin));
+        let b = body("b", upper, [0.1; 3], [4; 3], &(own(3e6) + handle));
+        assert_near(last(&run(&format!("{WEIGHTLESS}{a}{b}"), 40), "b.h.force.y"), -0.75e6 * 0.01 * 2e-3, 0.05);
+    }
+}
+
+#[test]
+fn a_tower_of_static_blocks_carries_its_weight() {
+    let block = |level: u32| {
+        let lines = format!("position = [{}, {}, 0]", 0.01 * f64::from(level % 2), 0.05 + 0.13 * f64::from(level));
+        body(&format!("c{level}"), "static", [0.1; 3], [3; 3], &lines)
+    };
+    let frames = run(&format!("{GROUND}{}", (0..4).map(block).collect::<String>()), 1);
+    for frame in &frames {
+        assert_near(value(frame, "collider.ground.force.y"), -4.0 * 9.81, 1e-3);
+        (0..4).for_each(|level| assert_near(value(frame, &format!("c{level}.contact_force.y")), 9.81, 2e-3));
+        assert_near(value(frame, "c3.center.y"), 0.35, 0.02);
+    }
+}
+
+#[test]
+fn an_island_that_is_interrupted_goes_on_from_where_it_was() {
+    struct Impatient;
+    impl Observer for Impatient {
+        fn wants_stop(&self) -> bool {
+            true
+        }
+    }
+    let pad = body("a", "fem", [0.3, 0.1, 0.3], [4, 2, 4], "position = [0, 0.05, 0]");
+    let loads = [("b", "fem", -0.08), ("c", "rigid", 0.08)]
+        .map(|(name, kind, x)| body(name, kind, [0.1; 3], [2; 3], &format!("position = [{x}, 0.16, 0]")));
+    let text = format!("{GROUND}{pad}{}", loads.concat());
+    let (mut world, mut interruptions) = (world(&text), 0);
+    world.apply(Command::Settle, &()).unwrap();
+    for _ in 0..12 {
+        let mut command = Command::Step;
+        while let Err(error) = world.apply(std::mem::replace(&mut command, Command::Settle), &Impatient) {
+            assert_eq!(error, Error::Interrupted);
+            interruptions += 1;
+        }
+    }
+    assert!(interruptions > 24 && world.index() == 12);
+    let whole = run(&text, 12);
+    for name in ["a.center", "b.center", "c.center"] {
+        assert!(vector(&world.frame(), name).distance(vector(&whole[12], name)) < 3e-4, "{name}");
     }
 }
 

@@ -1,0 +1,268 @@
+//! The elastic energy of a chunk and its first two derivatives, eight samples at a time.
+
+use super::chunk::{Chunk, PAIRS};
+use super::corners::{self, Batch, LANES, Padded};
+use crate::linalg::Block;
+use crate::linalg::mat3::{Mat3, across, dot, matrix, three};
+use crate::linalg::simd::{Lanes, widest};
+use crate::linalg::svd::{Svd, compose};
+use crate::material::strain::twice_green;
+use crate::material::{Energy, ForEnergy, Lame, Material, Modes};
+use fearless_simd::f64x8;
+use fearless_simd::prelude::*;
+use glam::DVec3;
+
+/// Sums over the elements at one displacement.
+#[derive(Clone, Copy, Debug)]
+pub struct Totals {
+    pub energy: f64,
+    pub volume: f64,
+    pub min_j: f64,
+    pub inverted: usize,
+    /// The integral of |F - I|^2, which sets the rounding error of `energy`.
+    pub distortion: f64,
+    /// The potential whose gradient is the viscous force. It is no part of `energy`.
+    pub viscous: f64,
+}
+
+/// A tensor at each sample of a chunk, as [batch][row][column][lane].
+pub type SampleTensors = Vec<[[[f64; LANES]; 3]; 3]>;
+
+impl Totals {
+    pub const NONE: Self =
+        Self { energy: 0.0, volume: 0.0, min_j: f64::INFINITY, inverted: 0, distortion: 0.0, viscous: 0.0 };
+
+    pub fn add(&mut self, other: Self) {
+        self.energy += other.energy;
+        self.volume += other.volume;
+        self.min_j = self.min_j.min(other.min_j);
+        self.inverted += other.inverted;
+        self.distortion += other.distortion;
+        self.viscous += other.viscous;
+    }
+}
+
+/// One chunk of one material.
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub chunk: &'a Chunk,
+    pub material: &'a Material,
+    pub planar: bool,
+    /// The viscous second Piola stress is rate (2 mu D + lambda tr(D) I), where D is the strain less a past one.
+    pub rate: f64,
+}
+
+impl Kernel<'_> {
+    /// This weighted sum of the strains at some displacements.
+    pub fn strains(self, sum: &[(f64, &[DVec3])]) -> SampleTensors {
+        let small = self.material.model.is_quadratic();
+        widest!(simd => chunk_strains(simd, self.chunk, sum, small))
+    }
+
+    /// The totals, and the gradient at the chunk's nodes. With a `past` strain, that includes the viscous force.
+    pub fn gradient(self, u: &[DVec3], past: &[[[[f64; LANES]; 3]; 3]]) -> (Totals, Vec<Padded>) {
+        struct Work<'a>(&'a Chunk, Inputs<'a>, &'a [[[[f64; LANES]; 3]; 3]]);
+        impl ForEnergy for Work<'_> {
+            type Output = (Totals, Vec<Padded>);
+            fn run<E: Energy>(self, law: &E) -> Self::Output {
+                widest!(simd => chunk_gradient(simd, law, self.0, self.1, self.2))
+            }
+        }
+        let (chunk, corners) = (self.chunk, self.chunk.map.spread(&self.chunk.nodes, u));
+        let (totals, forces) = self.material.run(Work(chunk, self.inputs(&corners), past));
+        let inverted = chunk.map.inverted_cells(totals.inverted, chunk, &corners);
+        (Totals { inverted, ..totals }, chunk.map.collect(forces, chunk.nodes.len()))
+    }
+
+    /// At the chunk's blocks. Each sample's negative modes are scaled by 1 - `filter`, so that 0 gives the exact matrix
+    /// and 1 a positive semi-definite one.
+    pub fn hessian(self, u: &[DVec3], filter: f64) -> Vec<Block> {
+        struct Work<'a>(&'a Chunk, Inputs<'a>, f64);
+        impl ForEnergy for Work<'_> {
+            type Output = Vec<Block>;
+            fn run<E: Energy>(self, law: &E) -> Self::Output {
+                widest!(simd => chunk_hessian(simd, law, self.0, self.1, self.2))
+            }
+        }
+        let (chunk, corners) = (self.chunk, self.chunk.map.spread(&self.chunk.nodes, u));
+        chunk.map.condense(self.material.run(Work(chunk, self.inputs(&corners), filter)), chunk.blocks.len())
+    }
+
+    fn inputs(self, u: &[Padded]) -> Inputs<'_> {
+        Inputs { lame: viscous_constants(self.material), planar: self.planar, u, rate: self.rate }
+    }
+}
+
+/// What every sample needs.
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    lame: Lame,
+    planar: bool,
+    /// Of the samples' corners.
+    u: &'a [Padded],
+    rate: f64,
+}
+
+/// G = F - I, and the matrix whose columns are the shape-function gradients of corners 1 to 3.
+#[inline(always)]
+fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[Padded]) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
+    let shape = matrix!(axis, corner => f64x8::load_array(simd, batch.gradients[axis][corner]));
+    (corners::edges(simd, batch, u).times_transposed(&shape), shape)
+}
+
+/// Those that the energy has at small strain, so that every vibration is damped in proportion to its stiffness.
+fn viscous_constants(material: &Material) -> Lame {
+    let has_lambda = material.model != crate::material::Model::Arap;
+    Lame { lambda: if has_lambda { material.lame.lambda } else { 0.0 }, ..material.lame }
+}
+
+/// Green's strain, or the `small` one that goes with a quadratic energy.
+#[inline(always)]
+fn strain<R: Lanes>(g: &Mat3<R>, small: bool) -> Mat3<R> {
+    if small {
+        return matrix!(i, j => (g[i][j] + g[j][i]) * 0.5);
+    }
+    let twice = twice_green(g);
+    matrix!(i, j => twice[i][j] * 0.5)
+}
+
+#[inline(always)]
+fn chunk_strains<S: Simd>(
+    simd: S,
+    chunk: &Chunk,
+    past: &[(f64, &[DVec3])],
+    small: bool,
+) -> Vec<[[[f64; LANES]; 3]; 3]> {
+    let mut sums = vec![[[[0.0; LANES]; 3]; 3]; chunk.batches.len()];
+    for &(weight, u) in past {
+        let u = chunk.map.spread(&chunk.nodes, u);
+        for (batch, sum) in chunk.batches.iter().zip(&mut sums) {
+            let strain = strain(&displacement_gradient(simd, batch, &u).0, small);
+            *sum = matrix!(i, j => (strain[i][j] * weight + f64x8::load_array(simd, sum[i][j])).to_array()).0;
+        }
+    }
+    sums
+}
+
+#[inline(always)]
+fn chunk_gradient<S: Simd, E: Energy>(
+    simd: S,
+    law: &E,
+    chunk: &Chunk,
+    inputs: Inputs,
+    past: &[[[[f64; LANES]; 3]; 3]],
+) -> (Totals, Vec<Padded>) {
+    let u = inputs.u;
+    let mut gradient = vec![Padded::default(); u.len()];
+    let zero = f64x8::splat(simd, 0.0);
+    let (mut energy, mut volume, mut distortion, mut inverted, mut min_j) =
+        (zero, zero, zero, zero, zero + f64::INFINITY);
+    let mut viscous = zero;
+    for (index, batch) in chunk.batches.iter().enumerate() {
+        let (g, shape) = displacement_gradient(simd, batch, u);
+        let size = f64x8::load_array(simd, batch.volumes);
+        let (density, mut stress) = law.evaluate(&g, inputs.planar);
+        if let Some(past) = past.get(index) {
+            let (mu, lambda) = (inputs.lame.mu * inputs.rate, inputs.lame.lambda * inputs.rate);
+            let now = strain(&g, E::QUADRATIC);
+            let change = matrix!(i, j => now[i][j] - f64x8::load_array(simd, past[i][j]));
+            let trace = change.trace();
+            viscous = (change.norm_squared() * mu + trace * trace * (lambda / 2.0)).mul_add(size, viscous);
+            let second = matrix!(i, j => change[i][j] * (2.0 * mu)).plus_diagonal(trace * lambda);
+            let first = if E::QUADRATIC { second } else { g.plus_identity().times_transposed(&second) };
+            stress = matrix!(i, j => stress[i][j] + first[i][j]);
+        }
+        let j = g.volume_change() + 1.0;
+        energy = density.mul_add(size, energy);
+        volume = j.mul_add(size, volume);
+        distortion = g.norm_squared().mul_add(size, distortion);
+        inverted += zero.simd_lt(j).select(zero, zero + 1.0);
+        min_j = zero.simd_lt(size).select(min_j.min(j), min_j);
+
+        let forces = stress.times_transposed(&shape.transpose());
+        corners::add_forces(simd, batch, &matrix!(axis, corner => forces[axis][corner] * size), &mut gradient);
+    }
+    let totals = Totals {
+        energy: energy.reduce_sum(),
+        volume: volume.reduce_sum(),
+        min_j: min_j.reduce_min(),
+        inverted: inverted.reduce_sum() as usize,
+        distortion: distortion.reduce_sum(),
+        viscous: viscous.reduce_sum(),
+    };
+    (totals, gradient)
+}
+
+#[inline(always)]
+fn chunk_hessian<S: Simd, E: Energy>(simd: S, law: &E, chunk: &Chunk, inputs: Inputs, filter: f64) -> Vec<Block> {
+    let u = inputs.u;
+    let mut blocks = vec![[0.0; 9]; chunk.slot_count];
+    for (batch, slots) in chunk.batches.iter().zip(&chunk.slots) {
+        let (g, shape) = displacement_gradient(simd, batch, u);
+        let size = f64x8::load_array(simd, batch.volumes);
+        // A quadratic energy has the same second derivative everywhere, so it is taken at rest.
+        let f = if E::QUADRATIC { Mat3::diagonal(f64x8::splat(simd, 1.0)) } else { g.plus_identity() };
+        let Svd { u: left, stretches, v: right } = Svd::new(&f, inputs.planar);
+        let mut modes = law.modes(stretches);
+        if filter > 0.0 {
+            soften_negative_modes(&mut modes, filter, inputs.planar);
+        }
+        if inputs.rate > 0.0 {
+            add_viscous_modes(&mut modes, inputs.lame, inputs.rate, stretches);
+        }
+        let stretch = matrix!(i, j => modes.stretch[i][j] * size);
+        let same = three!(k => (modes.flip[k] + modes.twist[k]) * size * 0.5);
+        let crossed = three!(k => (modes.flip[k] - modes.twist[k]) * size * 0.5);
+
+        // Each corner's gradient in the frame of V.
+        let turned = shape.transpose().times_transposed(&right.transpose());
+        let corners = [three!(k => -(turned[0][k] + turned[1][k] + turned[2][k])), turned[0], turned[1], turned[2]];
+        for (pair, &(row, column)) in PAIRS[..if inputs.planar { 6 } else { 10 }].iter().enumerate() {
+            let (a, b) = (corners[row], corners[column]);
+            let products = matrix!(i, j => a[i] * b[j]);
+            let principal = matrix!(i, j => if i == j {
+                let (p, q) = across(i);
+                dot(&[stretch[i][i], same[q], same[p]], &[products[i][i], products[p][p], products[q][q]])
+            } else {
+                stretch[i][j].mul_add(products[i][j], crossed[(6 - i - j) % 3] * products[j][i])
+            });
+            // (U K U^T)^T, whose rows are the block's columns.
+            let block = left.times_transposed(&left.times_transposed(&principal.transpose()));
+            let block = matrix!(j, i => block[j][i].to_array());
+            for (lane, slots) in slots.iter().enumerate() {
+                let sum = &mut blocks[slots[pair] as usize];
+                for (entry, sum) in sum.iter_mut().enumerate() {
+                    *sum += block[entry / 3][entry % 3][lane];
+                }
+            }
+        }
+    }
+    blocks
+}
+
+/// The Gauss-Newton part of the viscous potential's second derivative. It is exact where the stretches are equal.
+#[inline(always)]
+fn add_viscous_modes<R: Lanes>(modes: &mut Modes<R>, Lame { mu, lambda }: Lame, rate: f64, s: [R; 3]) {
+    let weight = |same: bool| rate * (lambda + if same { 2.0 * mu } else { 0.0 });
+    modes.stretch = matrix!(i, j => modes.stretch[i][j] + s[i] * s[j] * weight(i == j));
+    for k in 0..3 {
+        let (sum, gap) = (s[across(k).0] + s[across(k).1], s[across(k).0] - s[across(k).1]);
+        modes.flip[k] = modes.flip[k] + sum * sum * (rate * mu / 2.0);
+        modes.twist[k] = modes.twist[k] + gap * gap * (rate * mu / 2.0);
+    }
+}
+
+/// Takes `filter` times its negative part from each mode.
+#[inline(always)]
+fn soften_negative_modes<R: Lanes>(modes: &mut Modes<R>, filter: f64, planar: bool) {
+    let zero = modes.twist[0].constant(0.0);
+    for mode in modes.twist.iter_mut().chain(&mut modes.flip) {
+        *mode = *mode + (-*mode).max(zero) * filter;
+    }
+    // For a symmetric A = U S V^T, |A| = V |S| V^T, and the negative part is (A - |A|) / 2.
+    let size = modes.stretch.norm_squared().sqrt();
+    let unit = matrix!(i, j => if planar && (i == 2 || j == 2) { zero } else { modes.stretch[i][j] / size });
+    let Svd { stretches, v, .. } = Svd::new(&unit, planar);
+    let absolute = compose(&v, three!(k => stretches[k].abs()), &v);
+    modes.stretch = matrix!(i, j => modes.stretch[i][j] + (absolute[i][j] - unit[i][j]) * size * (filter / 2.0));
+}

@@ -1,0 +1,39 @@
+//! The list of the kinds of element.
+
+use super::element::Element;
+use super::linear::Linear;
+use super::quadratic::Quadratic;
+use crate::mesh::{Mesh, Midpoints};
+use std::sync::Arc;
+
+/// The most linear elements that one body may have.
+pub const MAX_ELEMENTS: usize = 1_000_000;
+
+/// How the displacement varies over an element.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Order {
+    #[default]
+    Linear,
+    /// With a node in the middle of each edge too.
+    Quadratic,
+}
+
+impl Order {
+    /// About how many linear elements have as many nodes as one of these.
+    pub fn weight(self) -> usize {
+        if self == Self::Quadratic { 8 } else { 1 }
+    }
+
+    /// Refuses more of these elements than one body may have.
+    pub fn admit(self, count: usize) -> Result<(), String> {
+        let (limit, kind) = (MAX_ELEMENTS / self.weight(), if self == Self::Quadratic { "quadratic " } else { "" });
+        if count > limit { Err(format!("{count} {kind}elements, and the limit is {limit}")) } else { Ok(()) }
+    }
+
+    pub(in crate::fem) fn on(self, mesh: &Mesh) -> Arc<dyn Element> {
+        match self {
+            Self::Linear => Arc::new(Linear),
+            Self::Quadratic => Arc::new(Quadratic(Midpoints::new(mesh))),
+        }
+    }
+}

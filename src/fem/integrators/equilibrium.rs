@@ -1,0 +1,269 @@
+//! The equilibrium of static bodies, reached from their last one.
+//!
+//! It takes one *load step* unless there is contact. Then each load step has its own contacts and friction, as a time
+//! step would, and they go on until the holds have arrived and the bodies have stopped.
+
+use super::load_step::LoadStep;
+use super::proximal::Proximal;
+use super::restart::leave_inadmissible_pose;
+use crate::body::Observer;
+use crate::fem::contacts::{Contacts, Coupling};
+use crate::fem::state::State;
+use crate::fem::system::{Outcome, States, System};
+use crate::fem::terms::MAX_PLUNGE;
+use crate::frame::Convergence;
+use crate::linalg::vector::{max_norm, stepped};
+use crate::solve::{Goal, Monitor, Objective, Point, SolveError, UNHELD, diverged, tolerance};
+use glam::DVec3;
+use std::sync::Arc;
+
+/// Friction's limit follows the pressure for this many passes of a load step, and is lagged after that.
+const FRICTION_PASSES: usize = 16;
+const MAX_PASSES: usize = 60;
+const MAX_LOAD_STEPS: usize = 400;
+
+/// At first the loads move a body that nothing holds by this share of its size, or by the second if it lies on something.
+const FIRST_FALL: f64 = 0.05;
+const PRESSED_FALL: f64 = 3.2;
+
+/// A body that has gone this many times its size has missed everything.
+const LOST: f64 = 1e4;
+
+/// Call [`Self::step`], and then [`Self::accept`] or [`Self::reject`], until one is accepted as the last.
+pub struct Equilibrium {
+    time: f64,
+    has_neighbours: bool,
+    /// Before the first load step, and before the latest.
+    origin: States,
+    before: States,
+    proximal: Option<Proximal>,
+    /// Of the way that holds and colliders have left, for the next load step.
+    share: f64,
+    steps: usize,
+    was_rejected: bool,
+    is_last: bool,
+    /// The body that an error is about.
+    pub culprit: usize,
+}
+
+impl Equilibrium {
+    /// Of a system of static bodies, at `time`. After any error but an interruption, they are as they are now.
+    /// `has_neighbours` says that they may come to touch other bodies.
+    pub fn new(system: &System, time: f64, has_neighbours: bool) -> Self {
+        Self {
+            time,
+            has_neighbours,
+            origin: system.states(),
+            before: system.states(),
+            proximal: None,
+            share: 1.0,
+            steps: 0,
+            was_rejected: false,
+            is_last: false,
+            culprit: 0,
+        }
+    }
+
+    /// Takes a load step, and returns the force of each coupling. If it is interrupted, the bodies keep the iterate.
+    pub fn step(
+        &mut self,
+        system: &mut System,
+        couplings: &[Coupling],
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
+        self.try_step(system, couplings, observer).map_err(|error| self.fail(system, error))
+    }
+
+    /// Returns whether the bodies are in equilibrium.
+    pub fn accept(&mut self, system: &mut System) -> bool {
+        // The next step is twice as long as the last, unless that one was only just short enough.
+        let growth = if std::mem::take(&mut self.was_rejected) { 1.0 } else { 2.0 };
+        self.share = (growth * self.share / (1.0 - self.share)).min(1.0);
+        if self.is_last {
+            system.parts.iter_mut().for_each(|part| Arc::make_mut(&mut part.state).solved = true);
+        }
+        self.is_last
+    }
+
+    /// Takes back a load step in which bodies went `overshoot` times as far as their couplings hold for.
+    pub fn reject(&mut self, system: &mut System, overshoot: f64) {
+        let factor = 2.0 * overshoot;
+        system.restore(&self.before);
+        self.share /= factor;
+        for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0) {
+            spring.stiffness *= if spring.is_acting() { 2.0 * factor } else { 1.0 };
+            // If a shorter move of the holds has not helped, it is the loads that take a held body too far.
+            if self.was_rejected {
+                spring.engage();
+            }
+        }
+        self.was_rejected = true;
+    }
+
+    fn fail(&self, system: &mut System, error: SolveError) -> SolveError {
+        if error != SolveError::Interrupted {
+            system.restore(&self.origin);
+            system.solver.continuation.forget();
+        }
+        if let SolveError::Unheld(_) = error {
+            system.parts.iter_mut().for_each(|part| part.show_conditions(self.time, false));
+        }
+        system.parts[self.culprit].explain(error)
+    }
+
+    fn try_step(
+        &mut self,
+        system: &mut System,
+        couplings: &[Coupling],
+        observer: &dyn Observer,
+    ) -> Result<Vec<DVec3>, SolveError> {
+        self.steps += 1;
+        if self.steps > MAX_LOAD_STEPS {
+            return Err(SolveError::Unheld(UNHELD.into()));
+        }
+        for (body, part) in system.parts.iter_mut().enumerate() {
+            leave_inadmissible_pose(part, self.time).inspect_err(|_| self.culprit = body)?;
+        }
+        self.before = system.states();
+        let step = LoadStep::new(system, self.time, self.share);
+        if couplings.is_empty() && self.is_unchanged(system, &step) {
+            for (part, problem) in system.parts.iter_mut().zip(step.problems) {
+                let convergence = Convergence { iterations: 0, factorisations: 0, ..part.state.convergence };
+                let (conditions, last) = (part.conditions.clone(), State::clone(&part.state));
+                part.state = Arc::new(State { conditions, time: self.time, problem, convergence, ..last });
+            }
+            self.is_last = true;
+            return Ok(Vec::new());
+        }
+        let sweeps = system.sweeps(&step.problems, &step.start, &step.ends);
+        if self.proximal.is_none() && (self.has_neighbours || sweeps.iter().any(Option::is_some)) {
+            let mut proximal = Proximal::new(system, &step.problems, &step.objective, &step.start, FIRST_FALL);
+            for spring in proximal.0.iter_mut().filter(|spring| self.before.0[spring.body].contacts.is_pressed()) {
+                spring.stiffness *= FIRST_FALL / PRESSED_FALL;
+            }
+            self.proximal = Some(proximal);
+        }
+
+        let mut contacts = system.contacts(&sweeps, couplings, &step.start, &step.start);
+        let (objective, point, outcome) = self.solve(system, &step, &mut contacts, observer)?;
+        let (histories, forces) = contacts.finish(&point.u);
+        let convergence = system.solver.continuation.minimiser.convergence;
+        let solution = Outcome { problems: &step.problems, objective: &objective, point: &point, convergence };
+        for (body, (part, contacts)) in system.parts.iter_mut().zip(histories).enumerate() {
+            let state = solution.state(body, system.ranges[body].clone(), part, step.ends[body].time);
+            let tangled_energy = step.tangled_energy(body, &state.strain);
+            part.state = Arc::new(State { contacts, tangled_energy, ..state });
+        }
+        outcome?;
+        let travel = max_norm(&stepped(&point.u, -1.0, &step.start));
+        let is_linear = couplings.is_empty() || travel <= tolerance::CONTACT_GEOMETRY * objective.nodes.size;
+        let is_slack = self.relax(system, &objective, &step.start, &point.u, contacts.pressure(&point.u))?;
+        self.is_last = self.share == 1.0 && is_slack && is_linear;
+        Ok(forces)
+    }
+
+    /// Whether each body's last equilibrium still holds, if nothing else touches it.
+    fn is_unchanged(&self, system: &System, step: &LoadStep) -> bool {
+        system.parts.iter().zip(&step.problems).all(|(part, problem)| {
+            let (last, colliders) = (&part.state, &part.conditions.colliders);
+            last.solved
+                && last.motion.is_none()
+                && last.contacts.of_bodies.is_none()
+                && last.contacts.is_among(colliders, self.time)
+                && (colliders.is_empty() || Arc::ptr_eq(&last.conditions, &part.conditions))
+                && problem.same_objective(&last.problem)
+        })
+    }
+
+    /// Solves, and finds the `contacts` again, until they agree with the answer. The last of the three is an
+    /// interruption, after which the point is the iterate.
+    fn solve(
+        &mut self,
+        system: &mut System,
+        step: &LoadStep,
+        contacts: &mut Contacts,
+        observer: &dyn Observer,
+    ) -> Result<(Objective, Point, Result<(), SolveError>), SolveError> {
+        let System { parts, ranges, solver } = system;
+        let monitor: Monitor = &|objective, point, convergence| {
+            let iterate = Outcome { problems: &step.problems, objective, point, convergence };
+            for (body, part) in parts.iter().enumerate() {
+                observer.progress(convergence, &|| {
+                    let state = iterate.state(body, ranges[body].clone(), part, step.ends[body].time);
+                    State { contacts: part.state.contacts.clone(), ..state }.frame(&part.name, None)
+                });
+            }
+            !observer.wants_stop()
+        };
+        let mut answer: Option<Vec<DVec3>> = None;
+        for pass in 0..=MAX_PASSES {
+            let mut objective = step.objective.clone();
+            contacts.add_to(&mut objective);
+            if let Some(proximal) = &mut self.proximal {
+                proximal.add_to(&mut objective, &step.problems, &step.start);
+            }
+            let mut point = Point { u: step.start.to_vec(), ..Point::default() };
+            let outcome = match answer.take() {
+                Some(u) => {
+                    point = objective.at(u);
+                    solver.continuation.minimiser.minimise(&objective, &mut point, Goal::Equilibrium, monitor)
+                }
+                None => step.arrive(&mut solver.continuation, &mut objective, &mut point, monitor),
+            };
+            if outcome == Err(SolveError::Interrupted) {
+                return Ok((objective, point, outcome));
+            }
+            outcome?;
+            let revision = contacts.revise(&objective.nodes, &point.u, pass >= FRICTION_PASSES);
+            // A point that sits on a collider's edge can go from one side to the other for ever.
+            let is_late = pass >= MAX_PASSES / 2 && revision.missed_depth == 0.0;
+            if revision.change <= if is_late { tolerance::LAGGED_FORCES_IN_STEP } else { tolerance::LAGGED_FORCES } {
+                return Ok((objective, point, Ok(())));
+            }
+            // What has sunk deep into something that it did not know of starts again, knowing of it.
+            if revision.missed_depth > MAX_PLUNGE {
+                solver.continuation.forget();
+                self.proximal
+                    .iter_mut()
+                    .flat_map(|proximal| &mut proximal.0)
+                    .for_each(|spring| spring.stiffness *= 2.0);
+            } else {
+                answer = Some(point.u);
+            }
+            *contacts = revision.contacts;
+        }
+        Err(diverged("its contacts do not settle"))
+    }
+
+    /// Sets the proximal springs for the next load step. Returns whether they were all slack in this one.
+    fn relax(
+        &mut self,
+        system: &System,
+        objective: &Objective,
+        start: &[DVec3],
+        end: &[DVec3],
+        pressure: f64,
+    ) -> Result<bool, SolveError> {
+        let mut are_slack = true;
+        for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0).filter(|spring| spring.is_acting())
+        {
+            let travel = spring.travel(start, end);
+            if travel > tolerance::distance(&objective.nodes, end)
+                || !spring.is_slack(objective, travel, pressure, tolerance::PROXIMAL_FORCE)
+            {
+                are_slack = false;
+                self.culprit = spring.body;
+                if travel > LOST * spring.size {
+                    return Err(SolveError::Unheld(UNHELD.into()));
+                }
+            }
+            spring.stiffness *= match travel / spring.size {
+                _ if !system.parts[spring.body].state.contacts.is_pressed() => 0.5,
+                ..0.01 => 0.125,
+                0.2.. => 4.0,
+                _ => 1.0,
+            };
+        }
+        Ok(are_slack)
+    }
+}

@@ -1,0 +1,267 @@
+//! One implicit time step of a system: the static minimisation, with inertia added for the bodies that have it.
+
+use super::bdf::{Bdf, usable_history};
+use super::guess::{Moving, extrapolate, unstretched};
+use super::passivity::most_work;
+use super::proximal::Proximal;
+use super::restart::leave_inadmissible_pose;
+use crate::body::Substep;
+use crate::contact::{characteristic_speed, nominal_gravity};
+use crate::fem::colliders::Instant;
+use crate::fem::contacts::{Contacts, Coupling};
+use crate::fem::parameters::Integrator;
+use crate::fem::problem::Problem;
+use crate::fem::state::{Earlier, Motion, State};
+use crate::fem::system::{Outcome, System};
+use crate::linalg::vector::{max_norm, stepped};
+use crate::solve::{Goal, Objective, Point, SolveError, diverged, tolerance};
+use glam::DVec3;
+use std::sync::Arc;
+
+/// BDF2 throws back what is stopped within a step, at up to 1.25 times its speed. So once an impact stops this share
+/// of a body's mass, that step and the next few are Euler's.
+const IMPACT: f64 = 0.03;
+const EULER_STEPS: u8 = 2;
+
+/// Contacts are found again up to this many times, and up to twice as often while some were missed.
+const PASSES: usize = 3;
+
+/// In one pass, the loads move a static body that nothing holds by at most this share of its size.
+const FALL: f64 = 0.02;
+
+pub struct ImplicitStep<'a> {
+    pub substep: Substep,
+    pub couplings: &'a [Coupling],
+}
+
+/// What stays the same during a step. Lists have one entry for each body.
+struct Start {
+    length: f64,
+    ends: Vec<Instant>,
+    states: Vec<Arc<State>>,
+    motions: Vec<Option<Arc<Motion>>>,
+    problems: Vec<Problem>,
+    /// Under the present material.
+    elastic_energies: Vec<f64>,
+    /// Of the whole system.
+    u: Arc<[DVec3]>,
+    velocity: Vec<DVec3>,
+}
+
+/// The formula of each dynamic body, and the objective that they give with no contact.
+struct Scheme<'a> {
+    formulas: Vec<Option<Bdf<'a>>>,
+    is_second_order: bool,
+    objective: Objective,
+}
+
+impl ImplicitStep<'_> {
+    /// Returns the force of each coupling. After an error the bodies have not moved. A static body is left unsolved if
+    /// it is still on its way to an equilibrium.
+    pub fn take(&self, system: &mut System) -> Result<Vec<DVec3>, SolveError> {
+        for part in &mut system.parts {
+            let time = part.state.time;
+            leave_inadmissible_pose(part, time)?;
+        }
+        self.solve(system, &Start::new(system, self.substep)).map_err(|error| {
+            system.solver.continuation.forget();
+            system.parts[0].explain(error)
+        })
+    }
+
+    fn solve(&self, system: &mut System, start: &Start) -> Result<Vec<DVec3>, SolveError> {
+        let moving = start.moving(system);
+        // BDF2 spreads an impulse over later steps, which a body that is not solved for would not do in return.
+        let is_free =
+            |body: usize| start.problems[body].constraints.is_empty() && !start.states[body].contacts.is_on_collider();
+        let is_struck = self.couplings.iter().any(|coupling| coupling.second.is_none() && is_free(coupling.first.0));
+        let waiting = moving.iter().map(|body| body.motion.euler_steps.saturating_sub(1)).max().unwrap_or(0);
+        let mut euler_steps = if is_struck { EULER_STEPS } else { waiting };
+        let mut scheme = Scheme::new(system, start, !is_struck);
+
+        let mut end = extrapolate(&scheme.objective, &moving, &start.u, &start.velocity, start.length);
+        let motion = max_norm(&stepped(&end, -1.0, &start.u));
+        let goal = if moving.len() == start.states.len() { Goal::Step { motion } } else { Goal::Equilibrium };
+        system.solver.continuation.correct_guess(&scheme.objective, &mut end, goal)?;
+        let mut sweeps = system.sweeps(&start.problems, &start.u, &start.ends);
+        for (sweep, part) in
+            sweeps.iter_mut().zip(&system.parts).filter_map(|(sweep, part)| Some((sweep.as_mut()?, part)))
+        {
+            sweep.step = start.length;
+            sweep.speed = characteristic_speed(part.model.collision_mesh().size, part.conditions.gravity);
+        }
+        let mut contacts = system.contacts(&sweeps, self.couplings, &start.u, &end);
+        let mut proximal = Proximal::new(system, &start.problems, &scheme.objective, &start.u, FALL);
+
+        for pass in 1.. {
+            let mut objective = scheme.objective.clone();
+            contacts.add_to(&mut objective);
+            proximal.add_to(&mut objective, &start.problems, &end);
+            let mut point = objective.at(end.clone());
+            if pass == 1 {
+                let energies: Vec<_> =
+                    system.ranges.iter().cloned().zip(start.elastic_energies.iter().copied()).collect();
+                point = unstretched(&objective, point, &start.u, &energies);
+            }
+            if !point.energy.is_finite() {
+                point = objective.at(start.u.to_vec());
+            }
+            system.solver.continuation.minimiser.minimise(&objective, &mut point, goal, &|_, _, _| true)?;
+
+            let revision = contacts.revise(&objective.nodes, &point.u, false);
+            let is_slack = proximal.0.iter().all(|spring| {
+                let (travel, pressure) = (spring.travel(&end, &point.u), contacts.pressure(&point.u));
+                spring.is_slack(&objective, travel, pressure, tolerance::PROXIMAL_FORCE_IN_STEP)
+            });
+            let is_settled = (revision.change <= tolerance::LAGGED_FORCES_IN_STEP && is_slack)
+                || (pass >= PASSES && revision.missed_depth == 0.0);
+            let is_impact = start.is_impact(system, &contacts, &point.u);
+            if is_impact {
+                euler_steps = EULER_STEPS;
+            }
+            let mut needs_euler = is_impact && scheme.is_second_order;
+            if is_settled && !needs_euler {
+                match start.finish(system, &scheme, &objective, &point, &contacts, euler_steps) {
+                    Some((states, forces)) => {
+                        for (part, state) in system.parts.iter_mut().zip(states) {
+                            part.state = Arc::new(State { solved: is_slack || state.motion.is_some(), ..state });
+                        }
+                        return Ok(forces);
+                    }
+                    None if scheme.is_second_order => needs_euler = true,
+                    None => return Err(diverged("even its shortest step would create energy")),
+                }
+            }
+            if needs_euler {
+                euler_steps = EULER_STEPS;
+                scheme = Scheme::new(system, start, false);
+            } else if pass >= 2 * PASSES {
+                break;
+            }
+            contacts = revision.contacts;
+            end = point.u;
+        }
+        Err(diverged("its contacts do not settle"))
+    }
+}
+
+impl Start {
+    fn new(system: &System, substep: Substep) -> Self {
+        let states = system.states().0;
+        let time = states.iter().map(|state| state.time).fold(0.0, f64::max);
+        let ends = vec![Instant { time: substep.until, lag: substep.lag(time, substep.until) }; states.len()];
+        let problems: Vec<Problem> = system.parts.iter().map(|part| part.problem(ends[0])).collect();
+        let motions: Vec<_> = system.parts.iter().map(|part| part.motion()).collect();
+        let elastic_energy = |(problem, state): (&Problem, &Arc<State>)| match problem.same_energy(&state.problem) {
+            true => state.strain.energy,
+            false => problem.strain(&state.u).energy,
+        };
+        let u = system.displacements();
+        let mut velocity = vec![DVec3::ZERO; u.len()];
+        for (motion, nodes) in motions.iter().zip(&system.ranges) {
+            if let Some(motion) = motion {
+                velocity[nodes.clone()].copy_from_slice(&motion.velocity);
+            }
+        }
+        let elastic_energies = problems.iter().zip(&states).map(elastic_energy).collect();
+        Self { length: substep.until - time, ends, states, motions, problems, elastic_energies, u, velocity }
+    }
+
+    fn moving(&self, system: &System) -> Vec<Moving<'_>> {
+        let moving = |body: usize| {
+            Some(Moving {
+                nodes: system.ranges[body].clone(),
+                from: &self.states[body],
+                motion: self.motions[body].as_deref()?,
+                is_held: !self.problems[body].constraints.is_empty(),
+                gravity: system.parts[body].conditions.gravity,
+            })
+        };
+        (0..self.states.len()).filter_map(moving).collect()
+    }
+
+    /// Whether the contacts stop more than `IMPACT` of any dynamic body's mass, in a step that ends at `end`.
+    fn is_impact(&self, system: &System, contacts: &Contacts, end: &[DVec3]) -> bool {
+        // Gravity undoes a slower hop within the step.
+        let slowest = 0.5 * self.length * nominal_gravity(system.parts[0].conditions.gravity);
+        let (mut stopped, mut fastest) = (vec![0.0; self.states.len()], vec![slowest; self.states.len()]);
+        for (point, carried) in contacts.without_compliance() {
+            let rise = point.constraint.pressure(point.moved(&self.u, end)) - point.constraint.earlier_pressure;
+            let approach =
+                point.constraint.normal().dot(carried / self.length - point.stencil.of(|node| self.velocity[node]));
+            for (node, weight) in point.stencil.iter().filter(|_| rise > 0.0 && approach > 0.0) {
+                let body = system.body_of(node);
+                stopped[body] += weight.abs() * rise * self.length * approach;
+                fastest[body] = fastest[body].max(approach);
+            }
+        }
+        let struck = (0..stopped.len()).filter(|&body| stopped[body] > 0.0 && self.motions[body].is_some());
+        struck.into_iter().any(|body| stopped[body] > IMPACT * self.problems[body].total_mass() * fastest[body].powi(2))
+    }
+
+    /// The bodies' states at `point` and the couplings' forces, or `None` if getting there has created energy.
+    fn finish(
+        &self,
+        system: &System,
+        scheme: &Scheme,
+        objective: &Objective,
+        point: &Point,
+        contacts: &Contacts,
+        euler_steps: u8,
+    ) -> Option<(Vec<State>, Vec<DVec3>)> {
+        let convergence = system.solver.continuation.minimiser.convergence;
+        let outcome = Outcome { problems: &self.problems, objective, point, convergence };
+        let (histories, forces) = contacts.finish(&point.u);
+        let (mut before, mut after) = (self.elastic_energies.iter().sum::<f64>(), point.strain_energy());
+        let (mut work, mut states, mut velocities) = (contacts.work(&point.u), Vec::new(), Vec::new());
+        for (body, contacts) in histories.into_iter().enumerate() {
+            let (nodes, problem) = (system.ranges[body].clone(), &self.problems[body]);
+            let state =
+                State { contacts, ..outcome.state(body, nodes.clone(), system.parts[body], self.ends[body].time) };
+            let velocity = scheme.formulas[body].as_ref().map(|formula| formula.velocity(&state.u));
+            before += problem.kinetic_energy(&self.velocity[nodes]);
+            after += velocity.as_ref().map_or(0.0, |velocity| problem.kinetic_energy(velocity));
+            work += most_work(&self.states[body], &state);
+            states.push(state);
+            velocities.push(velocity);
+        }
+        let Some(first) = self.motions.iter().flatten().next() else { return Some((states, forces)) };
+        let surplus = first.surplus.after(before, after, work, self.states[0].noise + point.noise)?;
+        for (body, (state, velocity)) in states.iter_mut().zip(velocities).enumerate() {
+            state.motion = self.motions[body].as_ref().zip(velocity).map(|(last, velocity)| {
+                let earlier = Some(Earlier { u: self.states[body].u.clone(), velocity: last.velocity.clone() });
+                let (step, halvings) = (self.length, last.halvings);
+                Arc::new(Motion { velocity, step, earlier, euler_steps, surplus, halvings, internal_forces: None })
+            });
+        }
+        Some((states, forces))
+    }
+}
+
+impl<'a> Scheme<'a> {
+    /// Bodies that touch keep their momentum only if they are of second order together, or not at all.
+    fn new(system: &System, start: &'a Start, may_be_second_order: bool) -> Self {
+        let history = |motion: &'a Arc<Motion>| usable_history(motion, start.length);
+        let is_smooth = may_be_second_order && start.motions.iter().flatten().all(|motion| history(motion).is_some());
+        let mut scheme = Self {
+            formulas: Vec::new(),
+            is_second_order: false,
+            objective: Objective::new(system.solver.nodes.clone()),
+        };
+        for (body, (part, nodes)) in system.parts.iter().zip(&system.ranges).enumerate() {
+            let problem = &start.problems[body];
+            let Some(motion) = &start.motions[body] else {
+                problem.add_to(&mut scheme.objective, nodes.start, problem.elasticity());
+                scheme.formulas.push(None);
+                continue;
+            };
+            let earlier = history(motion).filter(|_| is_smooth && part.integrator() == Some(Integrator::Bdf2));
+            let formula = Bdf::new(&start.states[body].u, motion, earlier, start.length);
+            problem.add_to(&mut scheme.objective, nodes.start, formula.elasticity(problem, part.constants().damping));
+            scheme.objective.add(nodes.clone(), Arc::new(formula.inertia(problem)));
+            scheme.is_second_order |= earlier.is_some();
+            scheme.formulas.push(Some(formula));
+        }
+        scheme
+    }
+}

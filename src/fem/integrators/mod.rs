@@ -1,0 +1,17 @@
+//! The ways in which bodies go on in time: to an [`Equilibrium`], by an [`ImplicitStep`], or by [`CentralDifferences`].
+
+mod bdf;
+mod equilibrium;
+mod explicit;
+mod guess;
+mod implicit;
+mod load_step;
+mod passivity;
+mod path;
+mod proximal;
+mod restart;
+
+pub use equilibrium::Equilibrium;
+pub use explicit::CentralDifferences;
+pub use implicit::ImplicitStep;
+pub use restart::leave_inadmissible_pose;

@@ -1,0 +1,76 @@
+//! Telling a minimum from a saddle without a new factorisation.
+//!
+//! Lanczos's method on the pencil (H, M), where H is the Hessian now and M the factorised matrix, finds the mode
+//! that has lost most stiffness since. A negative ratio means a saddle, and a small one that M is too stiff to
+//! be trusted about the distance that is left.
+
+use super::objective::{Objective, Point};
+use super::preconditioner::Preconditioner;
+use crate::linalg::vector::{add_scaled, dot, scale};
+use glam::DVec3;
+use nalgebra::DMatrix;
+
+pub struct Mode {
+    /// v^T H v / v^T M v
+    pub ratio: f64,
+    /// v, with v^T M v = 1.
+    pub shape: Vec<DVec3>,
+    /// M v
+    pub force: Vec<DVec3>,
+}
+
+/// Seeded white noise on the directions that are not held exactly. Through the factor it becomes a mix of soft modes.
+pub fn random_force(objective: &Objective, random: &mut fastrand::Rng) -> Vec<DVec3> {
+    let depth = if objective.nodes.dimension() == 3 { 1.0 } else { 0.0 };
+    let mut draw = || f64::from(random.i32(..));
+    let mut force: Vec<DVec3> =
+        objective.nodes.rest.iter().map(|_| DVec3::new(draw(), draw(), draw() * depth)).collect();
+    objective.project(&mut force);
+    force
+}
+
+/// The weakest mode in the Krylov space of `force`, which grows until `enough(its size, the ratio)`.
+/// `None` if the body cannot move at all.
+pub fn weakest_mode(
+    objective: &Objective,
+    at: &Point,
+    preconditioner: &mut Preconditioner,
+    mut force: Vec<DVec3>,
+    enough: impl Fn(usize, f64) -> bool,
+) -> Option<Mode> {
+    let (mut shapes, mut forces): (Vec<Vec<DVec3>>, Vec<Vec<DVec3>>) = (Vec::new(), Vec::new());
+    let mut projected = DMatrix::zeros(0, 0);
+    let mut weakest = None;
+    loop {
+        let mut shape = preconditioner.solve(objective, force.clone());
+        let (count, norm) = (shapes.len(), dot(&shape, &force).sqrt());
+        // Below this the new direction is the error of the finite difference, and the space is complete.
+        if !norm.is_normal() || (count > 0 && norm < 1e-4) {
+            break;
+        }
+        scale(&mut shape, 1.0 / norm);
+        scale(&mut force, 1.0 / norm);
+        let mut next = objective.curvature(at, &shape);
+        shapes.push(shape);
+        forces.push(force);
+        projected.resize_mut(count + 1, count + 1, 0.0);
+        for (index, (shape, force)) in shapes.iter().zip(&forces).enumerate() {
+            projected[(count, index)] = dot(shape, &next);
+            add_scaled(&mut next, -projected[(count, index)], force);
+        }
+        let eigen = projected.clone().try_symmetric_eigen(f64::EPSILON, 1000)?;
+        let (lowest, ratio) = eigen.eigenvalues.argmin();
+        weakest = Some((ratio, eigen.eigenvectors.column(lowest).into_owned()));
+        if enough(count + 1, ratio) {
+            break;
+        }
+        force = next;
+    }
+    let (ratio, weights) = weakest?;
+    let combine = |basis: &[Vec<DVec3>]| {
+        let mut sum = vec![DVec3::ZERO; at.u.len()];
+        basis.iter().zip(&weights).for_each(|(vector, &weight)| add_scaled(&mut sum, weight, vector));
+        sum
+    };
+    Some(Mode { ratio, shape: combine(&shapes), force: combine(&forces) })
+}

@@ -1,0 +1,175 @@
+//! All the tolerances of a solve. Each is a share of something in the problem, so that none has a unit.
+//!
+//! A solve ends when its correction is small and its forces balance. The first alone proves nothing where the factor
+//! is too stiff, as an old one is for a hard body that has turned. The residual is a load under which the present
+//! state is exact, so it must be small beside the real loads.
+
+use super::nodes::Nodes;
+use super::objective::{Objective, Point};
+use crate::linalg::vector::max_norm;
+use crate::mesh::trace;
+use glam::DVec3;
+
+/// An answer is within these shares of the size and of the largest displacement, but need be no closer than the third.
+const OF_SIZE: f64 = 1e-5;
+const OF_DISPLACEMENT: f64 = 1e-3;
+const CLOSEST: f64 = 1e-12;
+
+/// A waypoint may be this many times as far off.
+const WAYPOINT: f64 = 300.0;
+
+/// An old factor is trusted while no mode has fallen below this share of the stiffness that it has there.
+pub const LEAST_STIFFNESS: f64 = 0.25;
+
+/// Stresses and reactions need a small error in the energy norm too, as a share of the strain.
+const OF_STRAIN: f64 = 1e-3;
+
+/// A strain that counts as none, so that an unloaded body can converge. A millimetre of steel has 4e-10 from its weight.
+const NEGLIGIBLE_STRAIN: f64 = 1e-14;
+
+/// A time step takes its first correction down to this share, since what is left adds up over the steps like a force.
+/// That is kept between these two shares of the step's motion.
+const OF_FIRST_CORRECTION: f64 = 0.1;
+const LEAST_OF_MOTION: f64 = 1e-6;
+const MOST_OF_MOTION: f64 = 3e-4;
+
+/// Unilateral springs take many iterations for each digit, and are of first order in time. They loosen both this much.
+const WITH_SPRINGS: f64 = 10.0;
+
+/// The residual, as a share of the loads: its resultant on each piece, and the sum of its sizes at the nodes.
+const RESULTANT: f64 = 1e-4;
+const NODAL: f64 = 3e-3;
+
+/// Forces that a solve takes as given, such as the limits of friction, must agree with its answer to within this
+/// share: for an equilibrium, and for a time step.
+pub const LAGGED_FORCES: f64 = 1e-3;
+pub const LAGGED_FORCES_IN_STEP: f64 = 0.1;
+
+/// The share of the loads that a proximal term may still carry: in an equilibrium, and in a time step.
+pub const PROXIMAL_FORCE: f64 = 1e-5;
+pub const PROXIMAL_FORCE_IN_STEP: f64 = 1e-2;
+
+/// Contacts between bodies in equilibrium were found at most this share of the size from where the bodies end.
+pub const CONTACT_GEOMETRY: f64 = 1e-3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// A stop on the way, which only has to be near the path.
+    Waypoint,
+    Equilibrium,
+    /// A time step, in which nodes move by about `motion`. Inertia leaves it no saddles.
+    Step {
+        motion: f64,
+    },
+}
+
+/// The latest correction of a solve.
+pub struct Correction {
+    /// The largest move of any node, and the same for the solve's first correction.
+    pub size: f64,
+    pub first_size: f64,
+    /// Twice the energy that it would gain.
+    pub decrement: f64,
+}
+
+/// How near the minimum every node must be.
+pub fn distance(nodes: &Nodes, u: &[DVec3]) -> f64 {
+    (OF_DISPLACEMENT * max_norm(u)).clamp(CLOSEST * nodes.size, OF_SIZE * nodes.size)
+}
+
+/// A force too small to strain anything.
+pub fn negligible_force(objective: &Objective) -> f64 {
+    NEGLIGIBLE_STRAIN * objective.strain_scale().energy / objective.nodes.size
+}
+
+/// How far rounding may put a node from where it is meant to be.
+pub fn place_rounding(nodes: &Nodes, u: &[DVec3]) -> f64 {
+    8.0 * f64::EPSILON * (max_norm(&nodes.rest) + max_norm(u))
+}
+
+/// Whether the gradient is no more than the rounding of `u` alone would leave.
+pub fn is_within_rounding(objective: &Objective, at: &Point) -> bool {
+    excess_over_rounding(objective, at, &support_stiffness(objective, &at.u)) == 0.0
+}
+
+impl Goal {
+    pub fn is_step(self) -> bool {
+        matches!(self, Self::Step { .. })
+    }
+
+    /// Whether this correction is the last that is needed, if the factor can be trusted.
+    pub fn is_met_by(self, correction: &Correction, objective: &Objective, at: &Point) -> bool {
+        let Correction { size, first_size, decrement } = *correction;
+        match self {
+            Self::Step { motion } => {
+                let closest = CLOSEST * (objective.nodes.size + at.u[0].length());
+                let looseness = if objective.has_springs() { WITH_SPRINGS } else { 1.0 };
+                let (least, most) = (LEAST_OF_MOTION * motion, MOST_OF_MOTION * motion.max(first_size));
+                size <= closest + (OF_FIRST_CORRECTION * first_size).clamp(looseness * least, looseness * most)
+            }
+            Self::Waypoint => size <= WAYPOINT * distance(&objective.nodes, &at.u),
+            Self::Equilibrium => {
+                let negligible = NEGLIGIBLE_STRAIN.powi(2) * objective.strain_scale().energy;
+                size <= LEAST_STIFFNESS * distance(&objective.nodes, &at.u)
+                    && decrement <= 2.0 * OF_STRAIN.powi(2) * at.strain_energy().abs() + at.noise + negligible
+            }
+        }
+    }
+
+    /// Whether the forces balance at the nodes, and more closely on each piece as a whole.
+    pub fn is_balanced(self, objective: &Objective, at: &Point) -> bool {
+        if self == Self::Waypoint {
+            return true;
+        }
+        let applied = objective.load(&at.u, false) + at.reactions.iter().map(|force| force.abs()).sum::<f64>();
+        let (of_springs, negligible) = (objective.load(&at.u, true), negligible_force(objective));
+        // Elastic forces cancel in a resultant, rounding errors and all, except where something else takes them.
+        let (supports, scales) = (support_stiffness(objective, &at.u), objective.scales());
+        let held = objective.constraints.iter().map(|held| scales[held.node].diagonal().min(held.stiffness));
+        let anchored: f64 = held.chain(supports.iter().copied()).chain(scales.iter().map(|scale| scale.inertia)).sum();
+        let allowed = RESULTANT * applied + if self.is_step() { NODAL } else { RESULTANT } * of_springs;
+        resultant(&objective.nodes, at) <= allowed + negligible + rounding(at) * anchored
+            && excess_over_rounding(objective, at, &supports) <= NODAL * (applied + of_springs) + negligible
+    }
+}
+
+/// The sum over the pieces of |force| + |torque| / radius, of the residual.
+fn resultant(nodes: &Nodes, at: &Point) -> f64 {
+    let place = |node: usize| nodes.rest[node] + at.u[node];
+    let of_piece = |piece: &Vec<usize>| {
+        let origin = place(piece[0]);
+        let (mut force, mut torque, mut radius) = (DVec3::ZERO, DVec3::ZERO, nodes.size.powi(2));
+        for &node in piece {
+            let arm = place(node) - origin;
+            force += at.gradient[node];
+            torque += arm.cross(at.gradient[node]);
+            radius = radius.max(arm.length_squared());
+        }
+        force.length() + torque.length() / radius.sqrt()
+    };
+    nodes.pieces.iter().map(of_piece).sum()
+}
+
+/// The sum over the nodes of what rounding does not explain of the residual.
+fn excess_over_rounding(objective: &Objective, at: &Point, supports: &[f64]) -> f64 {
+    let rounding = rounding(at);
+    let nodes = at.gradient.iter().zip(objective.scales()).zip(supports);
+    nodes.map(|((force, scale), support)| (force.length() - rounding * (scale.diagonal() + support)).max(0.0)).sum()
+}
+
+/// Each node's stiffness from penalties and springs.
+fn support_stiffness(objective: &Objective, u: &[DVec3]) -> Vec<f64> {
+    let mut stiffness = vec![0.0; u.len()];
+    for held in objective.constraints.iter().filter(|held| !held.is_exact) {
+        stiffness[held.node] += held.stiffness;
+    }
+    objective.visit_springs(u, |stencil, hessian| {
+        stencil.iter().for_each(|(node, weight)| stiffness[node] += weight.abs() * trace(hessian));
+    });
+    stiffness
+}
+
+/// How far a displacement may be from the nearest number that can be stored, with a margin.
+fn rounding(at: &Point) -> f64 {
+    8.0 * f64::EPSILON * max_norm(&at.u)
+}
