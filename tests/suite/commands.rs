@@ -5,20 +5,29 @@ use crate::support::{assert_near, gpu};
 use base64::Engine;
 use pliant::scene::gallery;
 use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+/// A command that runs for longer is killed, and fails its test.
+const LONGEST_COMMAND: Duration = Duration::from_secs(300);
 
 /// Runs in `folder` with no display, checks the exit status, and returns all that was printed.
 #[track_caller]
 pub fn pliant(folder: &Path, status: i32, line: &str) -> String {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_pliant"));
-    let output = command
-        .args(line.split(' '))
-        .current_dir(folder)
-        .env("DISPLAY", "")
-        .env("WAYLAND_DISPLAY", "")
-        .output()
-        .unwrap();
-    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_eq!(output.status.code(), Some(status), "{said}");
+    let streams = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
+    command.args(line.split(' ')).current_dir(folder).env("DISPLAY", "").env("WAYLAND_DISPLAY", "");
+    command.stdin(Stdio::null()).stdout(streams[0].reopen().unwrap()).stderr(streams[1].reopen().unwrap());
+    let mut child = command.spawn().unwrap();
+    let start = Instant::now();
+    while child.try_wait().unwrap().is_none() {
+        if start.elapsed() > LONGEST_COMMAND {
+            child.kill().unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let said = String::from_utf8_lossy(&streams.map(|file| std::fs::read(file).unwrap()).concat()).into_owned();
+    assert_eq!(child.wait().unwrap().code(), Some(status), "`pliant {line}`, after {:?}: {said}", start.elapsed());
     said
 }
 

@@ -13,6 +13,9 @@ use std::path::Path;
 const SCENE: &str = "[[collider]]\nshape = 'plane'\npoint = [0, -0.6, 0]\n[[body]]\nname = 'b'\nmaterial = { young = 1e6, poisson = 0.3 }\n\
                      mesh = { shape = 'box', size = [1, 0.5, 0.5], cells = [4, 2, 2] }\npin = [{ select = { side = '-x' } }]\n";
 
+/// The walk may take a static body's last pin away. That is the only failure allowed, and its message has one of these.
+const UNHELD: [&str; 2] = ["Pin each of its pieces", "add a `pin`"];
+
 fn draw(random: &mut fastrand::Rng, app: &App, path: &Path) -> Action {
     let (at, setups) = (KeyPath::body(0), &app.session().revision().setups);
     let mut place = || DVec3::from_array([(); 3].map(|()| 0.6 * random.f64() - 0.3));
@@ -63,10 +66,10 @@ fn a_random_walk_never_panics_and_saves_what_it_shows() {
             }
             window.settle();
             let (report, setups) = (window.app().report().clone(), window.app().session().revision().setups.clone());
-            assert!(
-                report.failure.is_none_or(|failure| !failure.contains("internal"))
-                    && report.panes.len() == setups.len()
-            );
+            assert_eq!(report.panes.len(), setups.len());
+            for failure in report.failure.iter().chain(report.statuses.iter().flat_map(|status| &status.failure)) {
+                assert!(UNHELD.iter().any(|cure| failure.contains(cure)), "seed {seed}: {failure}");
+            }
             assert!(
                 report.panes.iter().all(|pane| pane.frame.measurements().0.iter().all(|(_, value)| value.is_finite()))
             );

@@ -9,6 +9,10 @@ use proptest::test_runner::{Config, RngSeed};
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+/// How long a test waits for another thread or process before it fails.
+pub const DEADLINE: Duration = Duration::from_secs(60);
 
 pub fn document(text: &str) -> Document {
     Document::parse(text, "test.toml", Path::new("")).unwrap()

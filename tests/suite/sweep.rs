@@ -4,12 +4,13 @@ mod folders;
 
 use crate::commands::{column, folder_with, pliant};
 use crate::scenes::GOOD;
-use crate::support::assert_near;
+use crate::support::{DEADLINE, assert_near};
 use pliant::scene::Document;
 use pliant::study::Variation;
 use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 const SIX: &str = "sweep s.toml --frames 1 --vary b.material.young=1e8,2e8,4e8 --vary b.material.model=linear,arap";
 
@@ -84,12 +85,15 @@ fn solvers_and_variants_share_one_table_and_text_stays_text() {
 fn cut_off(folder: &Path, line: &str, file: &str, lines: usize) {
     let mut child =
         Command::new(env!("CARGO_BIN_EXE_pliant")).args(line.split(' ')).current_dir(folder).spawn().unwrap();
-    while std::fs::read_to_string(folder.join(file)).map_or(0, |text| text.lines().count()) < lines {
+    let start = Instant::now();
+    let written = || std::fs::read_to_string(folder.join(file)).map_or(0, |text| text.lines().count());
+    while written() < lines && start.elapsed() < DEADLINE {
         assert!(child.try_wait().unwrap().is_none(), "it ended by itself");
-        std::thread::sleep(std::time::Duration::from_millis(2));
+        std::thread::sleep(Duration::from_millis(2));
     }
     child.kill().unwrap();
     child.wait().unwrap();
+    assert!(written() >= lines, "after {DEADLINE:?}, {file} has {} of {lines} lines", written());
 }
 
 #[test]

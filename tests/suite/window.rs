@@ -1,7 +1,7 @@
 //! The real window's code, driven by pointer and keys with no display.
 
 use crate::commands::folder_with;
-use crate::support::{assert_near, displacements, gap, gpu, try_run, value};
+use crate::support::{DEADLINE, assert_near, displacements, gap, gpu, try_run, value};
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{AccessKitNode, Queryable, by};
@@ -13,7 +13,7 @@ use pliant::scene::{BodySpec, Document, KeyPath};
 use pliant::study::{self, Source};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const BAR: &str = "# mine\n[world]\ngravity = [0, 0, 0]\n[[body]]\nname = 'b'\n\
                    mesh = { shape = 'box', size = [2, 0.5, 0.5], cells = [8, 2, 2] }\n[[body.pin]]\nname = 'wall'\nselect = { side = '-x' }\n";
@@ -52,25 +52,51 @@ impl Window {
         self.harness.query_all_by_label_contains(text).next().is_some()
     }
 
+    #[track_caller]
     pub fn wait_to_show(&mut self, text: &str) {
         self.wait(|window| window.shows(text));
     }
 
+    #[track_caller]
     pub fn wait_until(&mut self, is_done: impl Fn(&App) -> bool) {
         self.wait(|window| is_done(window.app()));
     }
 
+    #[track_caller]
     fn wait(&mut self, is_done: impl Fn(&Self) -> bool) {
-        for _ in 0..20_000 {
+        let start = Instant::now();
+        loop {
             self.harness.step();
             if is_done(self) {
                 return self.harness.step();
             }
+            let has_crashed =
+                self.app().report().failure.as_ref().is_some_and(|cause| cause.contains("internal error"));
+            assert!(
+                !has_crashed && start.elapsed() < DEADLINE,
+                "gave up after {:?}: {}",
+                start.elapsed(),
+                self.state()
+            );
             std::thread::sleep(Duration::from_millis(3));
         }
-        panic!("the window never got there");
     }
 
+    /// What a test that waits in vain needs to say.
+    fn state(&self) -> String {
+        let report = self.app().report();
+        format!(
+            "frames {:?}, playing {}, caught up {}, working on {:?}, failure {:?}, error {:?}",
+            Vec::from_iter(report.panes.iter().map(|pane| pane.frame.index)),
+            report.is_playing,
+            self.app().is_caught_up(),
+            report.activity.as_ref().map(|activity| &activity.task),
+            report.failure,
+            self.app().error(),
+        )
+    }
+
+    #[track_caller]
     pub fn settle(&mut self) {
         self.harness.step();
         self.wait_until(|app| app.is_caught_up() && app.report().has_started && app.report().activity.is_none());

@@ -107,8 +107,10 @@ fn a_split_starts_time_again_and_names_a_typed_energy() {
 
 #[test]
 fn a_slow_pane_falls_behind_and_one_that_fails_stops_alone() {
+    // The slow pane takes eight million steps for a frame, against a few dozen, so it is slow on any machine. The test
+    // does not wait for that frame.
     let variants = "solver = 'spring'\nvelocity = [0, 1, 0]\n[[variant]]\nname = 'quick'\n\
-                    [[variant]]\nname = 'slow'\nset = { 'b.dt' = 1e-7 }\n\
+                    [[variant]]\nname = 'slow'\nset = { 'b.dt' = 2e-9 }\n\
                     [[variant]]\nname = 'unstable'\nset = { 'b.dt' = 0.016, 'b.material.young' = 1e9 }\n";
     let folder = folder_with("s.toml", &format!("{BAR}{variants}"));
     let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };

@@ -2,6 +2,7 @@
 
 use crate::commands::{column, folder_with, pliant};
 use crate::support::*;
+use pliant::study::{self, Source};
 use pliant::world::Command;
 
 const DROP: &str = "[[collider]]\nname = 'floor'\nshape = 'plane'\n[[body]]\nname = 'b'\nsolver = 'spring'\nposition = [0, 0.12, 0]\n\
@@ -141,7 +142,29 @@ fn the_pieces_of_a_mesh_file_stay_pinned_under_every_solver() {
     let corners = |x: i32| format!("v {x} 0 0\nv {} 0 1\nv {} 0 3\nv {} 3 1\n", x + 3, x + 1, x + 1);
     let faces = "f -4 -3 -2\nf -4 -1 -3\nf -3 -1 -2\nf -4 -2 -1\n";
     let folder = folder_with("two.obj", &format!("{}{faces}{}{faces}", corners(0), corners(5)));
-    for solver in ["bem", "rigid", "spring"] {
-        pliant(folder.path(), 0, &format!("run two.obj --frames 0 --set body.solver={solver}"));
+    let source = Source::named(&folder.path().join("two.obj")).unwrap();
+    let opened = study::open(&source, &[], &Default::default()).unwrap();
+    for solver in ["fem", "bem", "rigid", "spring"] {
+        let mut document = opened.clone();
+        document.override_with(&format!("body.solver={solver}")).unwrap();
+        let world = study::worlds(&document.setups().unwrap(), &Default::default()).unwrap().remove(0);
+        // In half a second, a piece that had lost its pin would fall 1.2 m.
+        let frames = try_run(world, 30).unwrap_or_else(|error| panic!("{solver}: {error:?}"));
+        let last = &frames[30];
+        let Some(body) = last.bodies.first() else {
+            // A pin holds one point of a rigid body, which is free to turn about it.
+            let pin = &last.rigid.holds[0];
+            assert!(pin.displacement.length() < 0.01, "the rigid body's pin has moved by {}", pin.displacement);
+            continue;
+        };
+        let (points, moves) = (&body.state.mesh().points, displacements(last));
+        for is_left in [true, false] {
+            let is_in_piece = |node: &usize| (points[*node].x < 4.0) == is_left;
+            let pinned = body.holds[0].nodes.iter().map(|&node| node as usize).filter(is_in_piece);
+            let drift = pinned.map(|node| moves[node].length()).reduce(f64::max);
+            let lowest = (0..points.len()).filter(is_in_piece).map(|node| moves[node].y).fold(0.0, f64::min);
+            assert!(drift.is_some_and(|drift| drift < 0.01), "{solver}: the pins have moved by {drift:?}");
+            assert!((-0.9..-0.01).contains(&lowest), "{solver}: a piece has sagged by {lowest}");
+        }
     }
 }
