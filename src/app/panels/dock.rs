@@ -125,7 +125,9 @@ fn plots_ui(ui: &mut Ui, state: UiState, plots: &[PlotSpec], mut actions: Option
                     ui.allocate_ui_with_layout(size, Layout::top_down(Align::Min), |ui| {
                         plots::ui(ui, state, index, &plots[index])
                     });
-                    actions.as_mut().map(|actions| ui.vertical(|ui| plot_editor::ui(ui, state, plots, index, actions)));
+                    if let Some(actions) = &mut actions {
+                        ui.vertical(|ui| plot_editor::ui(ui, state, plots, index, actions));
+                    }
                 })
             });
         }

@@ -47,9 +47,9 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
         };
         let is_removed = row(ui, name, |ui| {
             let is_removed = icon_button(ui, Icon::Trash2, &format!("Remove {title}"), true);
-            frame.map(|hold| {
-                ui.label(format!("{} N", figure(hold.force.length()))).on_hover_text("Its force on the body")
-            });
+            if let Some(hold) = frame {
+                ui.label(format!("{} N", figure(hold.force.length()))).on_hover_text("Its force on the body");
+            }
             is_removed
         });
         let at = KeyPath::hold(state.focus.body, id);

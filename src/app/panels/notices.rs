@@ -73,9 +73,9 @@ pub fn ui(ui: &mut Ui, state: UiState, error: Option<&str>, loading: Option<&str
                 let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(&activity.task)));
                 let is_cancelled = row(ui, waiting, |ui| activity.share.is_some() && ui.button("Cancel").clicked());
                 actions.extend(is_cancelled.then_some(Action::CancelWork));
-                activity.share.map(|share| {
-                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent))
-                });
+                if let Some(share) = activity.share {
+                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent));
+                }
             });
         } else if !state.is_caught_up {
             ui.ctx().request_repaint_after(2 * LONG_SOLVE);

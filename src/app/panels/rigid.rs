@@ -38,7 +38,8 @@ pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     if is_toggled {
         form.set("reference", &has_twin);
     }
-    fitting.map(|fitting| match &fitting.outcome {
+    let Some(fitting) = fitting else { return };
+    match &fitting.outcome {
         None => ui.add(egui::ProgressBar::new(fitting.progress()).desired_height(5.0).fill(theme::of(ui).accent)),
         Some(Ok(fit)) => ui.label(format!(
             "RMS distance: {} m before, {} m after",
@@ -46,5 +47,5 @@ pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
             figure(fit.error_after)
         )),
         Some(Err(message)) => ui.colored_label(theme::of(ui).bad, message),
-    });
+    };
 }

@@ -62,8 +62,12 @@ impl FitPanel {
             let tip = "Least squares in the stress. Poisson's ratio stays, since this test cannot tell it";
             let text = format!("Fit {}", part.name);
             let button = if is_running { ui.button("Stop the fit") } else { ui.add(primary(&text)).on_hover_text(tip) };
-            is_running.then(|| ui.spinner());
-            fit.map(|fit| ui.small(format!("RMS error {} Pa", figure(fit.error_after))));
+            if is_running {
+                ui.spinner();
+            }
+            if let Some(fit) = fit {
+                ui.small(format!("RMS error {} Pa", figure(fit.error_after)));
+            }
             button
         });
         if let Some(Err(cause)) = outcome {

@@ -75,7 +75,7 @@ impl Storage {
         Ok(bytes)
     }
 
-    /// Fills `block` and goes no further, whatever `packed` would unfold into.
+    /// Fills `block` and goes no further, whatever `packed` would expand to.
     fn inflate(&self, packed: &[u8], block: &mut [u8]) -> Result<(), String> {
         let is_whole = match &self.compressor[..] {
             b"vtkZLibDataCompressor" => flate2::read::ZlibDecoder::new(packed).read_exact(block).is_ok(),
