@@ -8,7 +8,7 @@ struct Body {
     // x: the wireframe's strength. y: 1 for a 2D body. z: a node's radius in the world. w: corners to a cell.
     style: vec4f,
     // x: the body's number from 1. y: a mark's radius in the world. z: 1 where springs show their own strain.
-    marks: vec4f,
+    markers: vec4f,
 }
 
 @group(2) @binding(0) var<uniform> body: Body;
@@ -56,14 +56,14 @@ fn surface_vertex(@builtin(vertex_index) index: u32) -> Surface {
 
 @vertex
 fn surface_shadow(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return stage.shadow_from_world * vec4f(to_world(points[corners[index].x].xyz), 1.0);
+    return globals.shadow_from_world * vec4f(to_world(points[corners[index].x].xyz), 1.0);
 }
 
 // 1 on a triangle's edge, fading where triangles are too small to tell apart.
 fn on_edge(barycentric: vec3f) -> f32 {
     let across = dpdx(barycentric);
     let down = dpdy(barycentric);
-    let rate = sqrt(across * across + down * down) * stage.scale.w;
+    let rate = sqrt(across * across + down * down) * globals.scale.w;
     let distances = barycentric / max(rate, vec3f(1e-6));
     let size = 3.0 / (rate.x + rate.y + rate.z);
     let width = 0.75 + 0.6 * smoothstep(20.0, 120.0, size);
@@ -74,7 +74,7 @@ fn on_edge(barycentric: vec3f) -> f32 {
 fn on_hatching(rest: vec3f) -> f32 {
     let phase = 40.0 * (rest.x + rest.y + rest.z);
     let rate = max(fwidth(phase), 1e-6);
-    return saturate((min(0.16, 1.3 * rate * stage.scale.w) - abs(fract(phase) - 0.5)) / rate + 0.5) * (1.0 - smoothstep(0.3, 0.6, rate));
+    return saturate((min(0.16, 1.3 * rate * globals.scale.w) - abs(fract(phase) - 0.5)) / rate + 0.5) * (1.0 - smoothstep(0.3, 0.6, rate));
 }
 
 @fragment
@@ -95,7 +95,7 @@ fn surface_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @loca
 
 // One of several bodies in one place: only its near side, and that faintly but for its outline and edges.
 @fragment
-fn sheer_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+fn translucent_fragment(in: Surface, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     let edge = on_edge(in.barycentric) * body.style.x;
     let is_flat = body.style.y > 0.5;
     let normal = normalize(in.normal);
@@ -113,7 +113,7 @@ struct Picked {
 
 @fragment
 fn pick_fragment(in: Surface) -> Picked {
-    return Picked(bitcast<vec4u>(vec4f(in.rest, body.marks.x)), bitcast<vec4u>(vec4f(in.position, 0.0)));
+    return Picked(bitcast<vec4u>(vec4f(in.rest, body.markers.x)), bitcast<vec4u>(vec4f(in.position, 0.0)));
 }
 
 @vertex
@@ -128,7 +128,7 @@ fn ghost_vertex(@builtin(vertex_index) index: u32) -> Surface {
 fn ghost_fragment(in: Surface) -> @location(0) vec4f {
     let facing = abs(dot(normalize(cross(dpdx(in.position), dpdy(in.position))), to_eye(in.position)));
     let alpha = 0.2 - 0.11 * facing + 0.1 * on_edge(in.barycentric) * body.style.x;
-    return vec4f(mix(vec3f(0.25, 0.32, 0.45), vec3f(0.7, 0.78, 0.92), stage.right.w) * alpha, alpha);
+    return vec4f(mix(vec3f(0.25, 0.32, 0.45), vec3f(0.7, 0.78, 0.92), globals.right.w) * alpha, alpha);
 }
 
 fn node_position(node: u32) -> vec3f {
@@ -146,14 +146,14 @@ struct Dot {
 fn dot_corner(corner: u32, node: u32, radius: f32, color: vec4f) -> Dot {
     let offset = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
     let position = node_position(node);
-    let place = position + radius * (offset.x * stage.right.xyz + offset.y * stage.up.xyz + 1.2 * to_eye(position));
+    let place = position + radius * (offset.x * globals.right.xyz + offset.y * globals.up.xyz + 1.2 * to_eye(position));
     return Dot(to_clip(place), offset, position, color);
 }
 
 // The colour's w is 1 for a mark. Otherwise x is the value that colours the node.
 @vertex
 fn mark_vertex(@builtin(vertex_index) corner: u32, @location(0) node: u32, @location(1) color: vec4f) -> Dot {
-    return dot_corner(corner, node, body.marks.y, color);
+    return dot_corner(corner, node, body.markers.y, color);
 }
 
 @vertex
@@ -169,7 +169,7 @@ fn dot_fragment(in: Dot) -> @location(0) vec4f {
         discard;
     }
     let depth = sqrt(max(1.0 - reach * reach, 0.0));
-    let normal = normalize(in.offset.x * stage.right.xyz + in.offset.y * stage.up.xyz + depth * to_eye(in.position));
+    let normal = normalize(in.offset.x * globals.right.xyz + in.offset.y * globals.up.xyz + depth * to_eye(in.position));
     let color = select(albedo(in.color.x), to_linear(in.color.rgb), in.color.w > 0.5);
     return vec4f(to_display(lit(color, in.position, normal, 1.0)), 1.0) * cover;
 }
@@ -192,11 +192,11 @@ fn spring_vertex(@builtin(vertex_index) index: u32, @builtin(instance_index) cel
     // (|rest + change| - |rest|) / |rest|, without the cancellation.
     let strain = dot(change, 2.0 * rest + change) / (length(rest) * (length(rest + change) + length(rest)));
     let node = select(a, b, index % 2u == 1u);
-    return Spring(to_clip(node_position(node)), mix(nodes[node].w, abs(strain), body.marks.z));
+    return Spring(to_clip(node_position(node)), mix(nodes[node].w, abs(strain), body.markers.z));
 }
 
 @fragment
 fn spring_fragment(in: Spring) -> @location(0) vec4f {
     // Thin lines of a dark colour would be lost on the dark backdrop.
-    return vec4f(mix(to_display(albedo(in.value)), vec3f(1.0), 0.25 * stage.right.w), 1.0);
+    return vec4f(mix(to_display(albedo(in.value)), vec3f(1.0), 0.25 * globals.right.w), 1.0);
 }

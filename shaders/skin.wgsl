@@ -37,7 +37,7 @@ fn place(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grou
 @group(0) @binding(2) var<storage, read> starts: array<u32>;
 @group(0) @binding(3) var<storage, read> fans: array<u32>;
 // Each normal in the axes of its fan: two tangents, and the mean normal.
-@group(0) @binding(4) var<storage, read> leanings: array<vec4f>;
+@group(0) @binding(4) var<storage, read> local_normals: array<vec4f>;
 @group(0) @binding(5) var<storage, read_write> normals: array<vec4f>;
 
 fn direction(vector: vec3f) -> vec3f {
@@ -60,5 +60,5 @@ fn shade(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) grou
     }
     let mean = direction(sum);
     let tangent = direction(cross(mean, edge));
-    normals[normal] = vec4f(mat3x3f(tangent, cross(mean, tangent), mean) * leanings[normal].xyz, 0.0);
+    normals[normal] = vec4f(mat3x3f(tangent, cross(mean, tangent), mean) * local_normals[normal].xyz, 0.0);
 }

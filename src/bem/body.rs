@@ -1,10 +1,10 @@
 //! A boundary-element body, as a world drives it.
 
-use super::contact::Touching;
+use super::collider::MovedCollider;
+use super::contact::ContactSet;
 use super::haptic::HandleResponse;
 use super::model::{Model, Surface};
-use super::obstacle::Obstacle;
-use super::placement::Placement;
+use super::patches::Patches;
 use super::solution::Solution;
 use super::solver::{Problem, Solver};
 use super::{Parameters, picture};
@@ -22,8 +22,8 @@ pub struct BemBody {
     size: f64,
     parameters: Parameters,
     conditions: Arc<Conditions>,
-    placement: Arc<Placement>,
-    /// One for each piece, once it has been needed.
+    patches: Arc<Patches>,
+    /// One for each component, once it has been needed.
     solvers: Vec<Option<Solver>>,
     solution: Option<Arc<Solution>>,
 }
@@ -34,9 +34,9 @@ impl BemBody {
         parameters.check()?;
         let size = surface.mesh().bounds().diagonal();
         let (model, conditions) = (Arc::new(Model::new(surface, &parameters)?), Arc::<Conditions>::default());
-        let placement = Arc::new(Placement::new(&model, conditions.clone()));
-        let solvers = model.pieces.iter().map(|_| None).collect();
-        Ok(Self { name: name.into(), model, size, parameters, conditions, placement, solvers, solution: None })
+        let patches = Arc::new(Patches::new(&model, conditions.clone()));
+        let solvers = model.components.iter().map(|_| None).collect();
+        Ok(Self { name: name.into(), model, size, parameters, conditions, patches, solvers, solution: None })
     }
 
     pub fn surface(&self) -> &Surface {
@@ -47,8 +47,8 @@ impl BemBody {
     /// else makes that `advance` factorise again. After an error, the old parameters stand.
     pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), String> {
         parameters.check()?;
-        let cutting = |of: &Parameters| (of.elements, of.face_budget().min(self.surface().mesh().cell_count()));
-        if cutting(&parameters) != cutting(&self.parameters) {
+        let discretisation = |of: &Parameters| (of.elements, of.face_budget().min(self.surface().mesh().cell_count()));
+        if discretisation(&parameters) != discretisation(&self.parameters) {
             let mut fresh = Self::new(self.name.clone(), self.surface().clone(), parameters)?;
             fresh.set_conditions(self.conditions.clone());
             *self = Self { solution: self.solution.take(), ..fresh };
@@ -90,47 +90,53 @@ impl BemBody {
 
     fn problem(&self, time: f64) -> Problem {
         let colliders = &self.conditions.colliders;
-        let before = self.solution.as_ref().map(|solution| &solution.problem.obstacles);
-        let before = before.filter(|obstacles| obstacles.len() == colliders.len());
-        let obstacle = |(index, collider): (usize, &Collider)| {
+        let before = self.solution.as_ref().map(|solution| &solution.problem.colliders);
+        let before = before.filter(|before| before.len() == colliders.len());
+        let moved = |(index, collider): (usize, &Collider)| {
             let placed = collider.at(time);
             match before {
-                Some(before) => Obstacle { travel: placed.center - before[index].placed.center, placed },
-                None => Obstacle::arriving(placed, self.surface().mesh()),
+                Some(before) => MovedCollider { travel: placed.center - before[index].placed.center, placed },
+                None => MovedCollider::without_history(placed, self.surface().mesh()),
             }
         };
         Problem {
             parameters: self.parameters,
             conditions: self.conditions.clone(),
-            placement: self.placement.clone(),
+            patches: self.patches.clone(),
             time,
-            obstacles: colliders.iter().enumerate().map(obstacle).collect(),
+            colliders: colliders.iter().enumerate().map(moved).collect(),
             size: self.size,
         }
     }
 
     fn solve(&mut self, time: f64, observer: &dyn Observer) -> Result<Arc<Solution>, SolveError> {
         let problem = self.problem(time);
-        self.model.pieces.iter().enumerate().try_for_each(|(index, piece)| problem.check_held(index, piece))?;
-        let before = self.solution.as_ref().filter(|solution| solution.model.is_cut_like(&self.model));
-        let (mut pieces, untouched) = (Vec::with_capacity(self.solvers.len()), Touching::default());
-        for (index, (slot, piece)) in self.solvers.iter_mut().zip(&self.model.pieces).enumerate() {
-            let touches = before.map_or(&untouched, |solution| &solution.pieces[index].touching);
-            pieces.push(
-                Solver::prepare(slot, &problem, index, piece, observer)?.solve(&problem, index, touches, observer)?,
+        self.model
+            .components
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, component)| problem.check_held(index, component))?;
+        let before = self.solution.as_ref().filter(|solution| solution.model.has_same_sites(&self.model));
+        let (mut components, contact_free) = (Vec::with_capacity(self.solvers.len()), ContactSet::default());
+        for (index, (slot, component)) in self.solvers.iter_mut().zip(&self.model.components).enumerate() {
+            let contacts = before.map_or(&contact_free, |solution| &solution.components[index].contact_set);
+            components.push(
+                Solver::prepare(slot, &problem, index, component, observer)?
+                    .solve(&problem, index, contacts, observer)?,
             );
         }
-        let unchanged =
-            before.filter(|old| old.pieces.iter().zip(&pieces).all(|(a, b)| Arc::ptr_eq(&a.picture, &b.picture)));
-        let picture = unchanged.map_or_else(|| Some(picture::of_pieces(&pieces)), |old| old.picture.clone());
-        Ok(self.solution.insert(Arc::new(Solution { model: self.model.clone(), problem, pieces, picture })).clone())
+        let unchanged = before
+            .filter(|old| old.components.iter().zip(&components).all(|(a, b)| Arc::ptr_eq(&a.picture, &b.picture)));
+        let pictures: Vec<_> = components.iter().map(|solved| (&solved.picture, solved.layout.pinned.len())).collect();
+        let picture = unchanged.map_or_else(|| Some(picture::of_components(&pictures)), |old| old.picture.clone());
+        Ok(self.solution.insert(Arc::new(Solution { model: self.model.clone(), problem, components, picture })).clone())
     }
 }
 
 impl Body for BemBody {
     fn set_conditions(&mut self, conditions: Arc<Conditions>) {
-        if !self.placement.serves(&conditions) {
-            self.placement = Arc::new(Placement::new(&self.model, conditions.clone()));
+        if !self.patches.is_valid_for(&conditions) {
+            self.patches = Arc::new(Patches::new(&self.model, conditions.clone()));
         }
         self.conditions = conditions;
     }
@@ -149,7 +155,7 @@ impl Body for BemBody {
 
     fn frame(&self) -> BodyFrame {
         let at_rest =
-            || Solution { model: self.model.clone(), problem: self.problem(0.0), pieces: vec![], picture: None };
+            || Solution { model: self.model.clone(), problem: self.problem(0.0), components: vec![], picture: None };
         self.solution.clone().unwrap_or_else(|| Arc::new(at_rest())).frame(&self.name)
     }
 

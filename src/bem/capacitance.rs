@@ -4,60 +4,22 @@
 //! own y_i + other x_i = target_i, and x = x0 + X y with X the Green's functions. That is a small dense system, the
 //! capacitance matrix. It is always built from the reference, so nothing drifts.
 
-use super::piece::Piece;
+use super::component::{rows_of, site_of};
 use super::reference::Reference;
 use super::response::{Green, Response};
+use super::rigid_motion::RigidMotion;
 use crate::body::{Observer, SolveError};
 use faer::linalg::solvers::{PartialPivLu, Solve};
 use faer::{Col, Mat};
 use glam::DVec3;
-use nalgebra::{Matrix6, Vector6};
 
-/// One direction of one site that a hold ties to a target.
+/// One direction of one site that a hold constrains to a target.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tie {
+pub struct Constraint {
     /// 3 site + axis.
     pub row: usize,
     /// Displacement for a unit of force; 0 if it is exact.
     pub compliance: f64,
-}
-
-/// A small rigid motion.
-#[derive(Clone, Copy, Debug)]
-pub struct RigidMotion {
-    shift: DVec3,
-    turn: DVec3,
-}
-
-impl RigidMotion {
-    pub fn at(self, point: DVec3) -> DVec3 {
-        self.shift + self.turn.cross(point)
-    }
-
-    /// A basis of the motions that move none of these rows.
-    pub fn left_free(piece: &Piece, rows: impl IntoIterator<Item = usize>) -> Vec<Self> {
-        let mut gram = Matrix6::zeros();
-        for row in rows {
-            let axis = DVec3::AXES[row % 3];
-            for point in piece.fixed_with(site_of(row)) {
-                let grip = Vector6::from_row_slice([axis, point.cross(axis)].map(DVec3::into).as_flattened());
-                gram += grip * grip.transpose();
-            }
-        }
-        let eigen = gram.symmetric_eigen();
-        let free = (0..6).filter(|&mode| eigen.eigenvalues[mode] <= 1e-12 * eigen.eigenvalues.max());
-        let halves =
-            |mode: usize| [0, 3].map(|first| DVec3::from_slice(&eigen.eigenvectors.as_slice()[6 * mode + first..]));
-        free.map(halves).map(|[shift, turn]| Self { shift, turn }).collect()
-    }
-}
-
-pub fn site_of(row: usize) -> u32 {
-    (row / 3) as u32
-}
-
-pub fn rows_of(site: u32) -> std::ops::Range<usize> {
-    3 * site as usize..3 * site as usize + 3
 }
 
 /// own y + other x = target
@@ -66,38 +28,44 @@ struct Equation {
     row: usize,
     own: f64,
     other: f64,
-    /// The tie that gives the target. A released row has none: its target is the force from outside.
-    tie: Option<usize>,
+    /// The constraint that gives the target. A released row has none: its target is the force from outside.
+    constraint: Option<usize>,
 }
 
 pub struct Capacitance {
     /// In order of row.
-    pub ties: Vec<Tie>,
-    /// The rigid motions that the ties allow. The released sites are kept from making them on average.
+    pub constraints: Vec<Constraint>,
+    /// The rigid motions that the constraints allow. Multipliers keep their mean over the released sites at zero.
     pub free_motions: Vec<RigidMotion>,
-    /// The exact ties on pinned sites, which only set a known value.
+    /// The exact constraints on pinned sites, which only set a known value.
     driving: Vec<usize>,
     equations: Vec<Equation>,
     lu: PartialPivLu<f64>,
 }
 
 impl Capacitance {
-    pub fn new(reference: &mut Reference, ties: Vec<Tie>, observer: &dyn Observer) -> Result<Self, SolveError> {
+    pub fn new(
+        reference: &mut Reference,
+        constraints: Vec<Constraint>,
+        observer: &dyn Observer,
+    ) -> Result<Self, SolveError> {
         let layout = reference.layout.clone();
         let (mut driving, mut equations) = (Vec::new(), Vec::new());
-        for (index, &Tie { row, compliance }) in ties.iter().enumerate() {
+        for (index, &Constraint { row, compliance }) in constraints.iter().enumerate() {
             match layout.pinned[row / 3] {
                 true if compliance == 0.0 => driving.push(index),
-                true => equations.push(Equation { row, own: 1.0, other: compliance, tie: Some(index) }),
-                false => equations.push(Equation { row, own: compliance, other: 1.0, tie: Some(index) }),
+                true => equations.push(Equation { row, own: 1.0, other: compliance, constraint: Some(index) }),
+                false => equations.push(Equation { row, own: compliance, other: 1.0, constraint: Some(index) }),
             }
         }
         let pinned_rows = layout.anchor.sites.iter().flat_map(|&site| rows_of(site));
-        let released = pinned_rows.filter(|row| ties.binary_search_by_key(row, |tie| tie.row).is_err());
-        equations.extend(released.map(|row| Equation { row, own: 0.0, other: 1.0, tie: None }));
+        let released =
+            pinned_rows.filter(|row| constraints.binary_search_by_key(row, |constraint| constraint.row).is_err());
+        equations.extend(released.map(|row| Equation { row, own: 0.0, other: 1.0, constraint: None }));
         reference.require(equations.iter().map(|equation| site_of(equation.row)), observer)?;
 
-        let free_motions = RigidMotion::left_free(&layout.piece, ties.iter().map(|tie| tie.row));
+        let free_motions =
+            RigidMotion::null_space(&layout.component, constraints.iter().map(|constraint| constraint.row));
         let count = equations.len();
         let mut matrix = Mat::zeros(count + free_motions.len(), count + free_motions.len());
         for (j, equation) in equations.iter().enumerate() {
@@ -106,12 +74,12 @@ impl Capacitance {
                 *entry = other.other * f64::from(column[other.row]);
             }
             matrix[(j, j)] += equation.own;
-            for (mode, motion) in (count..).zip(&free_motions).filter(|_| equation.tie.is_none()) {
-                let along = motion.at(layout.piece.sites[equation.row / 3])[equation.row % 3];
+            for (mode, motion) in (count..).zip(&free_motions).filter(|_| equation.constraint.is_none()) {
+                let along = motion.at(layout.component.sites[equation.row / 3])[equation.row % 3];
                 (matrix[(mode, j)], matrix[(j, mode)]) = (along, along);
             }
         }
-        Ok(Self { ties, free_motions, driving, equations, lu: matrix.partial_piv_lu() })
+        Ok(Self { constraints, free_motions, driving, equations, lu: matrix.partial_piv_lu() })
     }
 
     /// The rows whose condition differs from the reference.
@@ -119,27 +87,27 @@ impl Capacitance {
         self.equations.iter().map(|equation| equation.row)
     }
 
-    /// The state with one target for each tie, under `loads`, and with forces on some sites that have no tie.
+    /// The state with one target for each constraint, under `loads`, and with forces on some sites that have no constraint.
     pub fn solve(
         &self,
         reference: &mut Reference,
         targets: &[f64],
         loads: &[(Green, DVec3)],
-        pushes: &[(u32, DVec3)],
+        contact_forces: &[(u32, DVec3)],
         observer: &dyn Observer,
     ) -> Result<Response, SolveError> {
         let along = |row: usize, value: f64| (site_of(row), DVec3::AXES[row % 3] * value);
         let (on_released, mut known): (Vec<_>, Vec<_>) =
-            pushes.iter().partition(|(site, _)| reference.layout.pinned[*site as usize]);
-        let driven = self.driving.iter().filter(|&&tie| targets[tie] != 0.0);
-        known.extend(driven.map(|&tie| along(self.ties[tie].row, targets[tie])));
+            contact_forces.iter().partition(|(site, _)| reference.layout.pinned[*site as usize]);
+        let driven = self.driving.iter().filter(|&&constraint| targets[constraint] != 0.0);
+        known.extend(driven.map(|&constraint| along(self.constraints[constraint].row, targets[constraint])));
         reference.require(known.iter().map(|entry| entry.0), observer)?;
         let unswapped = superpose(reference, known, loads);
         let pushed =
             |row: usize| on_released.iter().filter(|push| push.0 == site_of(row)).map(|push| push.1[row % 3]).sum();
         let mut values = Col::from_fn(self.lu.U().nrows(), |index| {
             self.equations.get(index).map_or(0.0, |equation| {
-                let target = equation.tie.map_or_else(|| pushed(equation.row), |tie| targets[tie]);
+                let target = equation.constraint.map_or_else(|| pushed(equation.row), |constraint| targets[constraint]);
                 target - equation.other * unswapped.unknown(equation.row)
             })
         });
@@ -149,7 +117,7 @@ impl Capacitance {
         Ok(superpose(reference, known, loads))
     }
 
-    /// How `sites`, which have no tie, move under forces on them while the holds act. Three rows for each.
+    /// How `sites`, which have no constraint, move under forces on them while the holds act. Three rows for each.
     pub fn compliance(
         &self,
         reference: &mut Reference,
@@ -159,8 +127,10 @@ impl Capacitance {
         reference.require(sites.iter().copied(), observer)?;
         let rows: Vec<usize> = sites.iter().flat_map(|&site| rows_of(site)).collect();
         let pinned = |row: usize| reference.layout.pinned[row / 3];
-        let green = |row: usize, cause: usize| f64::from(column_of(reference, cause)[row]);
-        let moved = |row: usize, cause: usize| if pinned(row) { f64::from(row == cause) } else { green(row, cause) };
+        let green = |row: usize, excitation: usize| f64::from(column_of(reference, excitation)[row]);
+        let moved = |row: usize, excitation: usize| {
+            if pinned(row) { f64::from(row == excitation) } else { green(row, excitation) }
+        };
         let direct =
             Mat::from_fn(rows.len(), rows.len(), |i, j| if pinned(rows[j]) { 0.0 } else { moved(rows[i], rows[j]) });
         let mut values = Mat::from_fn(self.lu.U().nrows(), rows.len(), |i, j| match self.equations.get(i) {

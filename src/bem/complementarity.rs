@@ -1,4 +1,4 @@
-//! The forces with which planes push on elastic points: force >= 0, gap >= 0, and one of each pair zero.
+//! The linear complementarity problem of planes that push on elastic points: force >= 0, gap >= 0, force gap = 0.
 
 use crate::mesh::blend;
 use faer::linalg::solvers::Solve;
@@ -7,11 +7,11 @@ use glam::DVec3;
 
 /// Lengths below this share of the diagonal are rounding.
 pub const ROUNDING: f64 = 1e-12;
-/// Each plane yields by a share of the dent that it makes, so that planes that coincide share their force. Collocation
-/// is not quite symmetric, so planes that nearly coincide can make pivoting cycle, and then the next share is tried.
-const YIELDS: [f64; 3] = [1e-7, 1e-3, 3e-2];
-/// Rounds of flipping every wrong guess that may pass without lessening their number.
-const PATIENCE: usize = 3;
+/// Shares by which the diagonal is raised, so that coincident planes share their force. Collocation is not quite
+/// symmetric, so nearly coincident planes can make pivoting cycle, and then the next share is tried.
+const REGULARISATIONS: [f64; 3] = [1e-7, 1e-3, 3e-2];
+/// The most block pivots in a row that do not lower the number of infeasible planes.
+const MAX_STALLS: usize = 3;
 
 /// A plane that a weighted mean of three points may not pass.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ pub struct Plane {
 
 impl Plane {
     /// How much the gap grows when the points move.
-    fn opening(&self, moves: &[DVec3]) -> f64 {
+    fn gap_change(&self, moves: &[DVec3]) -> f64 {
         self.normal.dot(blend(self.slots.map(|slot| moves[slot]), self.weights))
     }
 
@@ -48,30 +48,31 @@ impl Plane {
     }
 }
 
-/// The force on each point and how far it moves. `pressing` is a guess at which planes push, and is corrected.
-pub fn press(planes: &[Plane], compliance: &Mat<f64>, pressing: &mut [bool]) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
-    YIELDS.into_iter().find_map(|share| pivot(planes, compliance, share, pressing))
+/// The force on each point and how far it moves. `is_active` is a guess at the active set, and is corrected.
+pub fn solve_lcp(planes: &[Plane], compliance: &Mat<f64>, is_active: &mut [bool]) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
+    REGULARISATIONS.into_iter().find_map(|share| pivot(planes, compliance, share, is_active))
 }
 
-/// Judice and Pires's block pivoting: every wrong guess is flipped while that lessens their number, and
+/// Judice and Pires's block pivoting: every infeasible plane is pivoted while that lowers their number, and
 /// otherwise only the last, which is Murty's rule and cannot cycle on a positive definite matrix.
 fn pivot(
     planes: &[Plane],
     compliance: &Mat<f64>,
     share: f64,
-    pressing: &mut [bool],
+    is_active: &mut [bool],
 ) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
     let mut unit_moves = vec![Vec::new(); planes.len()];
-    let (mut fewest, mut patience) = (usize::MAX, PATIENCE);
+    let (mut fewest, mut stalls_left) = (usize::MAX, MAX_STALLS);
     for _ in 0..100 + 10 * planes.len() {
-        let active: Vec<usize> = (0..planes.len()).filter(|&i| pressing[i]).collect();
+        let active: Vec<usize> = (0..planes.len()).filter(|&i| is_active[i]).collect();
         for &i in &active {
             if unit_moves[i].is_empty() {
                 unit_moves[i] = planes[i].moves(compliance);
             }
         }
-        let entry =
-            |i: usize, j: usize| planes[active[i]].opening(&unit_moves[active[j]]) * (1.0 + share * f64::from(i == j));
+        let entry = |i: usize, j: usize| {
+            planes[active[i]].gap_change(&unit_moves[active[j]]) * (1.0 + share * f64::from(i == j))
+        };
         let matrix = Mat::from_fn(active.len(), active.len(), entry);
         let sizes = matrix.partial_piv_lu().solve(Col::from_fn(active.len(), |i| -planes[active[i]].gap));
         if !sizes.is_all_finite() {
@@ -84,15 +85,22 @@ fn pivot(
             moves.iter_mut().zip(&unit_moves[i]).for_each(|(moved, unit)| *moved += unit * size);
             pulls[i] = size < 0.0;
         }
-        let is_wrong =
-            |&i: &usize| if pressing[i] { pulls[i] } else { planes[i].gap + planes[i].opening(&moves) < -ROUNDING };
-        let wrong: Vec<usize> = (0..planes.len()).filter(is_wrong).collect();
-        if wrong.is_empty() {
+        let is_infeasible =
+            |&i: &usize| if is_active[i] { pulls[i] } else { planes[i].gap + planes[i].gap_change(&moves) < -ROUNDING };
+        let infeasible: Vec<usize> = (0..planes.len()).filter(is_infeasible).collect();
+        if infeasible.is_empty() {
             return Some((forces, moves));
         }
-        (fewest, patience) =
-            if wrong.len() < fewest { (wrong.len(), PATIENCE) } else { (fewest, patience.saturating_sub(1)) };
-        wrong.iter().rev().take(if patience > 0 { wrong.len() } else { 1 }).for_each(|&i| pressing[i] ^= true);
+        (fewest, stalls_left) = if infeasible.len() < fewest {
+            (infeasible.len(), MAX_STALLS)
+        } else {
+            (fewest, stalls_left.saturating_sub(1))
+        };
+        infeasible
+            .iter()
+            .rev()
+            .take(if stalls_left > 0 { infeasible.len() } else { 1 })
+            .for_each(|&i| is_active[i] ^= true);
     }
     None
 }

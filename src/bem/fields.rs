@@ -1,11 +1,9 @@
 //! The fields of a solved body on the surface that the user sees. Each is computed when it is first asked for.
 
 use super::Elements;
-use super::capacitance::site_of;
-use super::model::Local;
-use super::picture;
-use super::piece::Spread;
-use super::solution::{SiteValues, Solution};
+use super::component::{Distribution, site_of};
+use super::model::LocalIndex;
+use super::solution::{self, SiteValues, Solution};
 use super::solver::Equilibrium;
 use crate::body::Firmness;
 use crate::frame::{ColumnKind, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, State, TractionArrow};
@@ -22,7 +20,7 @@ pub const FIELDS: [FieldInfo; 4] = [
 
 pub struct Snapshot {
     solution: Arc<Solution>,
-    /// One for each solved piece.
+    /// One for each solved component.
     pub values: Vec<SiteValues>,
     /// The displacement of each point of the solved mesh, in metres.
     points: OnceLock<Vec<DVec3>>,
@@ -48,9 +46,9 @@ impl Snapshot {
         (nodes.iter().map(|&node| self.node_displacement(node)).sum::<DVec3>() / nodes.len() as f64, stress / area)
     }
 
-    fn site_displacement(&self, site: Local) -> DVec3 {
-        let size = self.solution.model.pieces[site.piece].size;
-        self.values.get(site.piece).map_or(DVec3::ZERO, |values| values.displacements[site.index as usize] * size)
+    fn site_displacement(&self, site: LocalIndex) -> DVec3 {
+        let size = self.solution.model.components[site.component].size;
+        self.values.get(site.component).map_or(DVec3::ZERO, |values| values.displacements[site.index as usize] * size)
     }
 
     fn point_displacements(&self) -> &[DVec3] {
@@ -83,17 +81,18 @@ impl Snapshot {
 
     /// Constant elements have no values at the points. These are fitted, or prescribed where a hold is exact.
     fn points_from_faces(&self) -> Vec<DVec3> {
-        let Solution { model, problem, pieces, .. } = &*self.solution;
+        let Solution { model, problem, components, .. } = &*self.solution;
         let mut points: Vec<DVec3> = (0..model.points.len()).map(|point| self.fit_at(point)).collect();
         let holds = &problem.conditions.holds;
         let motions: Vec<_> = holds.iter().map(|hold| hold.target(hold.motion.pose(problem.time))).collect();
         let mut prescribed = Vec::new();
-        for (face, local) in model.faces.iter().enumerate().filter(|_| !pieces.is_empty()) {
-            let rows = &pieces[local.piece].grips.rows;
-            let own = rows[rows.partition_point(|tied| site_of(tied.0) < local.index)..].iter();
-            let own = own.take_while(|tied| site_of(tied.0) == local.index);
+        for (face, local) in model.faces.iter().enumerate().filter(|_| !components.is_empty()) {
+            let rows = &components[local.component].held_rows.rows;
+            let own = rows[rows.partition_point(|held| site_of(held.row) < local.index)..].iter();
+            let own = own.take_while(|held| site_of(held.row) == local.index);
             prescribed.extend(
-                own.filter(|tied| holds[tied.1].firmness == Firmness::Exact).map(|&(row, hold)| (hold, face, row % 3)),
+                own.filter(|held| holds[held.hold].firmness == Firmness::Exact)
+                    .map(|held| (held.hold, face, held.row % 3)),
             );
         }
         prescribed.sort_unstable();
@@ -113,29 +112,29 @@ impl Snapshot {
         let mut faces: Vec<u32> = ring.flat_map(|&corner| &model.around[corner as usize]).copied().collect();
         faces.sort_unstable();
         faces.dedup();
-        let piece = &model.pieces[model.points[point].piece];
-        let origin = (model.solved.points[point] - piece.origin) / piece.size;
+        let component = &model.components[model.points[point].component];
+        let origin = (model.solved.points[point] - component.origin) / component.size;
         let sample = |&face: &u32| {
             let local = model.faces[face as usize];
-            let arm = piece.sites[local.index as usize] - origin;
+            let arm = component.sites[local.index as usize] - origin;
             (arm.length_squared().powi(-2), arm, self.site_displacement(local))
         };
         let samples: Vec<_> = faces.iter().map(sample).collect();
         let total: f64 = samples.iter().map(|sample| sample.0).sum();
         let center = samples.iter().map(|&(weight, arm, _)| arm * weight).sum::<DVec3>() / total;
-        let spread =
+        let covariance =
             samples.iter().map(|&(weight, arm, _)| outer(arm - center, arm - center) * weight).sum::<DMat3>() / total;
-        let lever = (spread + DMat3::IDENTITY * (1e-4 * trace(spread))).inverse() * center;
+        let lever = (covariance + DMat3::IDENTITY * (1e-4 * trace(covariance))).inverse() * center;
         samples.iter().map(|&(weight, arm, value)| value * (weight * (1.0 - (arm - center).dot(lever)))).sum::<DVec3>()
             / total
     }
 
     /// The mean traction on each face of the solved mesh, in pascals.
     fn face_tractions(&self) -> Vec<DVec3> {
-        let on_piece = |(solved, values): (&Equilibrium, &SiteValues)| {
-            let mut tractions = vec![DVec3::ZERO; solved.layout.piece.faces.len()];
-            for (spread, force) in solved.surface_forces(values) {
-                let Spread { shapes, area, .. } = spread;
+        let on_component = |(solved, values): (&Equilibrium, &SiteValues)| {
+            let mut tractions = vec![DVec3::ZERO; solved.layout.component.faces.len()];
+            for (distribution, force) in solved.surface_forces(values) {
+                let Distribution { shapes, area, .. } = distribution;
                 let peak = force * (self.solution.problem.parameters.shear / area);
                 shapes
                     .iter()
@@ -143,9 +142,10 @@ impl Snapshot {
             }
             tractions
         };
-        let pieces: Vec<_> = self.solution.pieces.iter().zip(&self.values).map(on_piece).collect();
-        let traction =
-            |face: &Local| pieces.get(face.piece).map_or(DVec3::ZERO, |tractions| tractions[face.index as usize]);
+        let components: Vec<_> = self.solution.components.iter().zip(&self.values).map(on_component).collect();
+        let traction = |face: &LocalIndex| {
+            components.get(face.component).map_or(DVec3::ZERO, |tractions| tractions[face.index as usize])
+        };
         self.solution.model.faces.iter().map(traction).collect()
     }
 
@@ -159,11 +159,13 @@ impl Snapshot {
             (outer(at_b - at_a, (c - a).cross(normal)) + outer(at_c - at_a, normal.cross(b - a))) / twice_area;
         let along = DMat3::IDENTITY - outer(normal, normal);
         let strain = along * (gradient + gradient.transpose()) * along / 2.0;
-        let (pressing, sliding) = (traction.dot(normal), along * traction);
-        let sideways =
-            parameters.poisson / (1.0 - parameters.poisson) * (2.0 * parameters.shear * trace(strain) + pressing);
-        let stress =
-            strain * (2.0 * parameters.shear) + along * sideways + outer(traction, normal) + outer(normal, sliding);
+        let (normal_stress, shear_stress) = (traction.dot(normal), along * traction);
+        let lateral_stress =
+            parameters.poisson / (1.0 - parameters.poisson) * (2.0 * parameters.shear * trace(strain) + normal_stress);
+        let stress = strain * (2.0 * parameters.shear)
+            + along * lateral_stress
+            + outer(traction, normal)
+            + outer(normal, shear_stress);
         let deviator = stress - DMat3::IDENTITY * (trace(stress) / 3.0);
         (1.5 * trace(deviator * deviator)).sqrt()
     }
@@ -206,10 +208,11 @@ impl State for Snapshot {
     }
 
     fn tractions(&self) -> Vec<TractionArrow> {
-        let Solution { model, pieces, .. } = &*self.solution;
-        let kinds: Vec<Vec<ColumnKind>> = pieces.iter().map(|solved| solved.face_kinds()).collect();
-        let arrow = |(face, (local, traction)): (usize, (&Local, DVec3))| {
-            let kind = Some(kinds.get(local.piece)?[local.index as usize]).filter(|&kind| kind != ColumnKind::Free)?;
+        let Solution { model, components, .. } = &*self.solution;
+        let kinds: Vec<Vec<ColumnKind>> = components.iter().map(|solved| solved.face_kinds()).collect();
+        let arrow = |(face, (local, traction)): (usize, (&LocalIndex, DVec3))| {
+            let kind =
+                Some(kinds.get(local.component)?[local.index as usize]).filter(|&kind| kind != ColumnKind::Free)?;
             let (rest, moved) = (model.solved.triangle(face as u32), self.corner_displacements(face));
             let position = rest.iter().chain(&moved).sum::<DVec3>() / 3.0;
             Some(TractionArrow { position, traction, area: model.solved.measure(model.solved.cell(face)), kind })
@@ -218,7 +221,7 @@ impl State for Snapshot {
     }
 
     fn matrix(&self) -> Option<MatrixView> {
-        Some(picture::view(self.solution.picture.clone()?, &self.solution.pieces))
+        Some(solution::matrix_view(self.solution.picture.clone()?, &self.solution.components))
     }
 
     fn probes(&self) -> Vec<ProbeReading> {

@@ -1,7 +1,7 @@
 //! The force on a handle as a closed formula of its pose, for a loop that runs at a kilohertz or more.
 
 use super::solution::Solution;
-use super::solver::Solver;
+use super::solver::{HeldRow, Solver};
 use crate::body::{Observer, SolveError};
 use crate::mesh::Pose;
 use glam::{DMat3, DVec3};
@@ -27,19 +27,19 @@ impl HandleResponse {
     ) -> Result<Self, SolveError> {
         let motion = &solution.problem.conditions.holds[hold].motion;
         let mut stiffness = [DMat3::ZERO; 4];
-        for (solved, solver) in solution.pieces.iter().zip(solvers) {
-            let (piece, Solver { reference, update: Some(update), .. }) = (&solved.layout.piece, solver) else {
+        for (solved, solver) in solution.components.iter().zip(solvers) {
+            let (component, Solver { reference, update: Some(update), .. }) = (&solved.layout.component, solver) else {
                 continue;
             };
             for (column, axis) in (0..4).flat_map(|column| (0..3).map(move |axis| (column, axis))) {
-                let target = |&(row, owner): &(usize, usize)| {
-                    let arm = (piece.world_from_own(piece.sites[row / 3]) - motion.pivot).extend(1.0);
-                    if owner == hold && row % 3 == axis { arm[column] / piece.size } else { 0.0 }
+                let target = |&HeldRow { row, hold: owner }: &HeldRow| {
+                    let arm = (component.world_from_own(component.sites[row / 3]) - motion.pivot).extend(1.0);
+                    if owner == hold && row % 3 == axis { arm[column] / component.size } else { 0.0 }
                 };
-                let targets: Vec<f64> = solved.grips.rows.iter().map(target).collect();
+                let targets: Vec<f64> = solved.held_rows.rows.iter().map(target).collect();
                 let response = update.capacitance.solve(reference, &targets, &[], &[], observer)?;
                 *stiffness[column].col_mut(axis) +=
-                    solved.hold_force(hold, &response) * solution.problem.force_unit(piece);
+                    solved.hold_force(hold, &response) * solution.problem.force_unit(component);
             }
         }
         let moved = Self { at_rest: DVec3::ZERO, stiffness }.force(motion.pose(solution.problem.time));

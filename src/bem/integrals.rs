@@ -10,8 +10,10 @@
 //! instruction set.
 
 use super::Elements;
-use super::piece::{Face, Piece, Shape};
-use super::quadrature::{Cut, FAR, NEAR, POLAR, Rule, SEVEN_POINTS, THREE_POINTS, cut_fan, cut_near};
+use super::component::{Component, Face, ShapeFunction};
+use super::quadrature::{
+    FAR, NEAR, POLAR, Rule, SEVEN_POINTS, Subtriangle, THREE_POINTS, subdivide_fan, subdivide_near,
+};
 use crate::mesh::blend;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, f32x16};
@@ -34,7 +36,7 @@ pub enum Kernel {
     Weight,
 }
 
-/// Integrates over one piece.
+/// Integrates over one component.
 #[derive(Debug)]
 pub struct Integrator {
     poisson: f32,
@@ -43,7 +45,7 @@ pub struct Integrator {
 }
 
 /// A shape with its quadrature points laid out.
-struct Sampled {
+struct QuadraturePoints {
     centroid: Vec3,
     normal: Vec3,
     /// Squared distances from the centroid.
@@ -54,7 +56,7 @@ struct Sampled {
     seven: [[f32; 4]; 7],
 }
 
-impl Sampled {
+impl QuadraturePoints {
     fn new(face: &Face, values: DVec3) -> Self {
         fn points<const N: usize, const M: usize>(rule: &Rule<M>, face: &Face, values: DVec3) -> [[f32; 4]; N] {
             std::array::from_fn(|k| {
@@ -77,17 +79,24 @@ impl Sampled {
 }
 
 impl Integrator {
-    pub fn new(piece: &Piece, poisson: f64) -> Self {
+    pub fn new(component: &Component, poisson: f64) -> Self {
         let tile = |sites: &[DVec3]| {
             [0, 1, 2].map(|axis| std::array::from_fn(|lane| sites.get(lane).map_or(100.0, |site| site[axis] as f32)))
         };
-        Self { poisson: poisson as f32, tiles: piece.sites.chunks(LANES).map(tile).collect() }
+        Self { poisson: poisson as f32, tiles: component.sites.chunks(LANES).map(tile).collect() }
     }
 
     /// Writes `scale` times the integral of `kernel` against the sum of `shapes` into the top of three `columns` of
     /// equal length. Row 3 i + a is the equation of site i along axis a.
-    pub fn integrate(&self, piece: &Piece, kernel: Kernel, shapes: &[Shape], scale: f64, columns: &mut [f32]) {
-        let job = Job { integrator: self, piece, shapes, scale: scale as f32 };
+    pub fn integrate(
+        &self,
+        component: &Component,
+        kernel: Kernel,
+        shapes: &[ShapeFunction],
+        scale: f64,
+        columns: &mut [f32],
+    ) {
+        let job = Job { integrator: self, component, shapes, scale: scale as f32 };
         match kernel {
             Kernel::Displacement => dispatch!(Level::new(), simd => job.run(simd, Kernel::Displacement, columns)),
             Kernel::Traction => dispatch!(Level::new(), simd => job.run(simd, Kernel::Traction, columns)),
@@ -98,8 +107,8 @@ impl Integrator {
 
 struct Job<'a> {
     integrator: &'a Integrator,
-    piece: &'a Piece,
-    shapes: &'a [Shape],
+    component: &'a Component,
+    shapes: &'a [ShapeFunction],
     scale: f32,
 }
 
@@ -108,15 +117,15 @@ impl Job<'_> {
     fn run<S: Simd>(&self, simd: S, kernel: Kernel, columns: &mut [f32]) {
         let stride = columns.len() / 3;
         let near = self.write_distant(simd, kernel, columns);
-        let mut cuts = Vec::new();
+        let mut subtriangles = Vec::new();
         for (site, shape) in near {
-            let face = &self.piece.faces[shape.face as usize];
-            let rule = self.cut(site, shape, &mut cuts);
+            let face = &self.component.faces[shape.face as usize];
+            let rule = self.subdivide(site, shape, &mut subtriangles);
             let normal = face.normal.as_vec3();
             let mut moments = Moments::new(f32x8::splat(simd, 0.0));
-            for cut in &cuts {
+            for part in &subtriangles {
                 let mut point = [f32x8::splat(simd, 0.0); 4];
-                for (corner, weights) in cut.corners.iter().zip(rule) {
+                for (corner, weights) in part.corners.iter().zip(rule) {
                     for (coordinate, value) in point.iter_mut().zip(corner.to_array()) {
                         *coordinate = f32x8::load_array_ref(simd, weights).mul_add(value, *coordinate);
                     }
@@ -134,10 +143,11 @@ impl Job<'_> {
 
     /// Integrates with one source to a lane. Returns the sites and shapes that it left out for being too near.
     #[inline(always)]
-    fn write_distant<S: Simd>(&self, simd: S, kernel: Kernel, columns: &mut [f32]) -> Vec<(usize, Shape)> {
-        let (stride, rows) = (columns.len() / 3, 3 * self.piece.sites.len());
-        let sample = |shape: &Shape| Sampled::new(&self.piece.faces[shape.face as usize], shape.values);
-        let sampled: Vec<Sampled> = self.shapes.iter().map(sample).collect();
+    fn write_distant<S: Simd>(&self, simd: S, kernel: Kernel, columns: &mut [f32]) -> Vec<(usize, ShapeFunction)> {
+        let (stride, rows) = (columns.len() / 3, 3 * self.component.sites.len());
+        let sample =
+            |shape: &ShapeFunction| QuadraturePoints::new(&self.component.faces[shape.face as usize], shape.values);
+        let sampled: Vec<QuadraturePoints> = self.shapes.iter().map(sample).collect();
         let zero = f32x16::splat(simd, 0.0);
         let mut near = Vec::new();
         for (tile, [x, y, z]) in self.integrator.tiles.iter().enumerate() {
@@ -165,36 +175,36 @@ impl Job<'_> {
                 }
             }
             for (column, [x, y, z]) in total.iter().enumerate() {
-                let mut woven = [[0.0; 3]; LANES];
-                for (lane, entries) in woven.iter_mut().enumerate() {
+                let mut interleaved = [[0.0; 3]; LANES];
+                for (lane, entries) in interleaved.iter_mut().enumerate() {
                     *entries = [x[lane], y[lane], z[lane]];
                 }
                 let rest = &mut columns[column * stride..][3 * LANES * tile..rows];
                 match rest.first_chunk_mut::<{ 3 * LANES }>() {
-                    Some(whole) => whole.copy_from_slice(woven.as_flattened()),
-                    None => rest.copy_from_slice(&woven.as_flattened()[..rest.len()]),
+                    Some(whole) => whole.copy_from_slice(interleaved.as_flattened()),
+                    None => rest.copy_from_slice(&interleaved.as_flattened()[..rest.len()]),
                 }
             }
         }
         near
     }
 
-    /// Fills `cuts` with the parts of a shape's face as seen from `site`, and returns the rule for them.
-    fn cut(&self, site: usize, shape: Shape, cuts: &mut Vec<Cut>) -> &'static Rule<8> {
-        let face = &self.piece.faces[shape.face as usize];
-        let corners = [0, 1, 2].map(|k| (face.corners[k] - self.piece.sites[site]).extend(shape.values[k]));
+    /// Fills `subtriangles` with the parts of a shape's face as seen from `site`, and returns the rule for them.
+    fn subdivide(&self, site: usize, shape: ShapeFunction, subtriangles: &mut Vec<Subtriangle>) -> &'static Rule<8> {
+        let face = &self.component.faces[shape.face as usize];
+        let corners = [0, 1, 2].map(|k| (face.corners[k] - self.component.sites[site]).extend(shape.values[k]));
         let turned = |first: usize| [0, 1, 2].map(|k| corners[(first + k) % 3]);
-        cuts.clear();
+        subtriangles.clear();
         let Some(own) = face.sites.iter().position(|&other| other as usize == site) else {
-            cut_near(corners, face.area, cuts);
+            subdivide_near(corners, face.area, subtriangles);
             return &SEVEN_POINTS;
         };
-        match self.piece.elements {
-            Elements::Linear => cut_fan(turned(own), face.area, cuts),
+        match self.component.elements {
+            Elements::Linear => subdivide_fan(turned(own), face.area, subtriangles),
             Elements::Constant => {
                 let centroid = DVec3::ZERO.extend(shape.values.element_sum() / 3.0);
                 for [start, end, _] in [0, 1, 2].map(turned) {
-                    cut_fan([centroid, start, end], face.area / 3.0, cuts);
+                    subdivide_fan([centroid, start, end], face.area / 3.0, subtriangles);
                 }
             }
         }
@@ -246,11 +256,11 @@ impl<V> Moments<V> {
         V: SimdFloat<S, Element = f32>,
     {
         let Self { first, second } = *self;
-        let (unit, squeeze) = (1.0 / (16.0 * PI * (1.0 - poisson)), 1.0 - 2.0 * poisson);
+        let (unit, compressibility) = (1.0 / (16.0 * PI * (1.0 - poisson)), 1.0 - 2.0 * poisson);
         let trace = second[0][0] + second[1][1] + second[2][2];
         let diagonal = match kernel {
             Kernel::Displacement => trace * ((3.0 - 4.0 * poisson) * unit),
-            Kernel::Traction => trace * (-2.0 * squeeze * unit),
+            Kernel::Traction => trace * (-2.0 * compressibility * unit),
             Kernel::Weight => dot(first, normal) * (1.0 / (8.0 * PI)),
         };
         let mut block = second;
@@ -262,7 +272,7 @@ impl<V> Moments<V> {
                     Kernel::Traction if i == j => symmetric * (-6.0 * unit),
                     Kernel::Traction => {
                         let skew = first[j].mul_sub(normal[i], first[i] * normal[j]);
-                        skew.mul_add(-2.0 * squeeze * unit, symmetric * (-6.0 * unit))
+                        skew.mul_add(-2.0 * compressibility * unit, symmetric * (-6.0 * unit))
                     }
                     Kernel::Weight => first[j] * (-unit * normal[i]),
                 };

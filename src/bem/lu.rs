@@ -53,10 +53,16 @@ struct Panel {
     columns: Range<usize>,
     /// The rows of the whole matrix.
     height: usize,
-    /// The rows that it moved, as (to, from). Earlier panels keep their own order.
+    /// Its row permutation, as (to, from). Earlier panels keep their own order.
     moves: Vec<(usize, usize)>,
-    /// For each strip on the diagonal, the inverses of its lower and its upper triangle.
-    inverses: Vec<[[[f32; STRIP]; STRIP]; 2]>,
+    /// One for each strip on the diagonal.
+    inverses: Vec<Inverses>,
+}
+
+/// The inverses of the two triangles of a diagonal block.
+struct Inverses {
+    lower: [[f32; STRIP]; STRIP],
+    upper: [[f32; STRIP]; STRIP],
 }
 
 /// A factorisation, which may be under way.
@@ -157,7 +163,7 @@ impl Panel {
             self.moves.iter().zip(lifted.drain(..)).for_each(|(&(to, _), value)| column[to] = value);
         }
         for top in (self.columns.start..self.height).step_by(STRIP) {
-            self.solve_strip(factors, sides, top, self.columns.start..top.min(self.columns.end), 0);
+            self.solve_strip(factors, sides, top, self.columns.start..top.min(self.columns.end), |of| &of.lower);
         }
     }
 
@@ -165,23 +171,32 @@ impl Panel {
     fn substitute(&self, factors: &[f32], sides: &mut Columns) {
         let diagonal = self.columns.clone().step_by(STRIP).rev();
         for top in diagonal.chain((0..self.columns.start).step_by(STRIP)) {
-            self.solve_strip(factors, sides, top, self.columns.start.max(top + STRIP)..self.columns.end, 1);
+            self.solve_strip(factors, sides, top, self.columns.start.max(top + STRIP)..self.columns.end, |of| {
+                &of.upper
+            });
         }
     }
 
-    /// Takes the `solved` rows out of one strip. A strip on the diagonal is then solved with one of its triangles.
-    fn solve_strip(&self, factors: &[f32], sides: &mut Columns, top: usize, solved: Range<usize>, triangle: usize) {
+    /// Subtracts the part of the `solved` rows from one strip. A strip on the diagonal is then solved with one of its triangles.
+    fn solve_strip(
+        &self,
+        factors: &[f32],
+        sides: &mut Columns,
+        top: usize,
+        solved: Range<usize>,
+        triangle: impl Fn(&Inverses) -> &Strip,
+    ) {
         sides.subtract(top, self.strip(factors, sides.stride, top, solved.clone()), solved);
         if self.columns.contains(&top) {
-            sides.transform(top, &self.inverses[(top - self.columns.start) / STRIP][triangle]);
+            sides.transform(top, triangle(&self.inverses[(top - self.columns.start) / STRIP]));
         }
     }
 }
 
-fn invert_triangles(square: MatRef<f32>) -> [[[f32; STRIP]; STRIP]; 2] {
+fn invert_triangles(square: MatRef<f32>) -> Inverses {
     let [mut lower, mut upper] = [[[0.0; STRIP]; STRIP]; 2];
     (0..STRIP).for_each(|k| lower[k][k] = 1.0);
     invert_unit_lower_triangular(MatMut::from_column_major_array_mut(&mut lower), square, Par::Seq);
     invert_upper_triangular(MatMut::from_column_major_array_mut(&mut upper), square, Par::Seq);
-    [lower, upper]
+    Inverses { lower, upper }
 }

@@ -1,118 +1,41 @@
 //! Boundary-element elastostatics, after James and Pai's ArtDefo (1999).
 //!
-//! On a closed surface, displacements u and tractions p obey H u = G p. Each *site* (a vertex for linear elements,
-//! a face for constant ones) has one of the two known. The pins make the *reference* conditions A x = B v, whose
-//! matrix is factorised once. Columns of A^-1 B are the Green's functions. Handles and contact change what is known
-//! at a few sites, and are solved by a small capacitance matrix made of those columns.
+//! On a closed surface, displacements u and tractions p obey H u = G p. At each *site*, or collocation point (a vertex
+//! for linear elements, a face for constant ones), one of the two is known.
 //!
-//! Each connected piece is solved alone, in units where its diagonal and the shear modulus are 1.
+//! The pins make the *reference* conditions A x = B v, whose matrix is factorised once. Columns of A^-1 B are the
+//! Green's functions. Handles and contact change what is known at a few sites, and are solved by a small capacitance
+//! matrix made of those columns.
+//!
+//! Each connected component is solved alone, in units where its diagonal and the shear modulus are 1.
 
 mod body;
 mod capacitance;
+mod collider;
 mod complementarity;
+mod component;
 mod contact;
 mod fields;
 mod haptic;
 mod integrals;
+mod layout;
+mod linearisation;
 mod lu;
 mod model;
-mod obstacle;
+mod parameters;
+mod patches;
 mod picture;
-mod piece;
-mod placement;
 mod product;
 mod quadrature;
 mod reference;
+mod report;
 mod response;
+mod rigid_motion;
 mod solution;
 mod solver;
-mod touch;
 
 pub use body::BemBody;
 pub use fields::FIELDS;
 pub use haptic::HandleResponse;
 pub use model::Surface;
-
-use serde::{Deserialize, Serialize};
-
-/// The unknowns that a body gets unless `resolution` says otherwise.
-const DEFAULT_UNKNOWNS: usize = 9_000;
-/// The most unknowns of a body. Its matrix and its Green's functions then take 1.3 GB each.
-const MAX_UNKNOWNS: usize = 18_000;
-/// The smallest `resolution`.
-const MIN_FACES: usize = 20;
-
-/// How displacement and traction vary over a face.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Elements {
-    /// One value for each face, as ArtDefo was published. Far too stiff in bending.
-    Constant,
-    /// One value for each vertex, with six more equations that balance force and moment.
-    #[default]
-    Linear,
-}
-
-impl Elements {
-    /// A surface with more faces than this is solved on a coarser copy, unless `resolution` is given.
-    pub fn default_faces(self) -> usize {
-        self.faces_with(DEFAULT_UNKNOWNS)
-    }
-
-    /// The most faces that are ever solved for.
-    pub fn max_faces(self) -> usize {
-        self.faces_with(MAX_UNKNOWNS)
-    }
-
-    fn faces_with(self, unknowns: usize) -> usize {
-        match self {
-            Self::Constant => unknowns / 3,
-            Self::Linear => 2 * unknowns / 3,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Parameters {
-    /// The shear modulus, in pascals.
-    pub shear: f64,
-    /// Above -1, up to and including 0.5.
-    pub poisson: f64,
-    /// Kilograms per cubic metre.
-    pub density: f64,
-    pub elements: Elements,
-    /// The most faces to solve for. A finer surface is coarsened; a coarser one is left as it is.
-    pub resolution: Option<usize>,
-}
-
-impl Default for Parameters {
-    fn default() -> Self {
-        Self { shear: 1e5, poisson: 0.3, density: 1000.0, elements: Elements::Linear, resolution: None }
-    }
-}
-
-impl Parameters {
-    fn check(&self) -> Result<(), String> {
-        let Self { shear, poisson, density, .. } = *self;
-        if !(shear.is_finite() && shear > 0.0) {
-            Err(format!("`shear` is {shear}, and must be a positive number"))
-        } else if !(poisson > -1.0 && poisson <= 0.5) {
-            Err(format!("`poisson` is {poisson}, and must be above -1 and at most 0.5"))
-        } else if !(density.is_finite() && density >= 0.0) {
-            Err(format!("`density` is {density}, and must be a number that is not negative"))
-        } else if self.resolution.is_some_and(|faces| faces < MIN_FACES) {
-            Err(format!("`resolution` must be at least {MIN_FACES} faces"))
-        } else {
-            Ok(())
-        }
-    }
-
-    /// The share of the largest matrix that a surface of so many faces takes.
-    pub fn share_of_limit(&self, faces: usize) -> f64 {
-        (faces.min(self.face_budget()) as f64 / self.elements.max_faces() as f64).powi(2)
-    }
-
-    fn face_budget(&self) -> usize {
-        self.resolution.unwrap_or(self.elements.default_faces()).min(self.elements.max_faces())
-    }
-}
+pub use parameters::{Elements, Parameters};

@@ -1,6 +1,6 @@
-//! The surface that the user sees, and the pieces that are solved for it.
+//! The surface that the user sees, and the components that are solved for it.
 
-use super::piece::Piece;
+use super::component::Component;
 use super::{Elements, Parameters};
 use crate::frame::{Embedding, Skin};
 use crate::mesh::{ClosedSurface, Coarse, Mesh, SurfaceEmbedding};
@@ -35,14 +35,14 @@ impl Surface {
     }
 }
 
-/// A point or face of the solved mesh, as its piece numbers it.
+/// A point or face of the solved mesh, as its component numbers it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Local {
-    pub piece: usize,
+pub struct LocalIndex {
+    pub component: usize,
     pub index: u32,
 }
 
-/// The way between a surface and its coarser copy.
+/// The maps between a surface and its coarser copy.
 #[derive(Debug)]
 pub struct Coarsening {
     /// For each solved point, the surface's point that it is.
@@ -56,9 +56,9 @@ pub struct Model {
     /// The surface's own mesh, or a coarser copy.
     pub solved: Arc<Mesh>,
     pub coarsening: Option<Coarsening>,
-    pub pieces: Vec<Arc<Piece>>,
-    pub points: Vec<Local>,
-    pub faces: Vec<Local>,
+    pub components: Vec<Arc<Component>>,
+    pub points: Vec<LocalIndex>,
+    pub faces: Vec<LocalIndex>,
     /// For each solved point, the faces around it.
     pub around: Vec<Vec<u32>>,
     pub elements: Elements,
@@ -87,18 +87,18 @@ impl Model {
         let faces = number_within(surface.parts, part_of_face.iter().copied());
         let points = number_within(surface.parts, around.iter().map(|faces| part_of_face[faces[0] as usize]));
         let mut members = vec![Vec::new(); surface.parts];
-        (0..).zip(&faces).for_each(|(face, local)| members[local.piece].push(face));
-        let piece =
-            |faces: &Vec<u32>| Arc::new(Piece::new(&solved, faces, |point| points[point as usize].index, elements));
-        let pieces: Vec<Arc<Piece>> = members.iter().map(piece).collect();
-        if !pieces.iter().all(|piece| piece.volume > 0.0) {
+        (0..).zip(&faces).for_each(|(face, local)| members[local.component].push(face));
+        let component =
+            |faces: &Vec<u32>| Arc::new(Component::new(&solved, faces, |point| points[point as usize].index, elements));
+        let components: Vec<Arc<Component>> = members.iter().map(component).collect();
+        if !components.iter().all(|component| component.volume > 0.0) {
             return Err(format!("a part of the surface has no volume left at {budget} faces; raise `resolution`"));
         }
-        Ok(Self { surface, solved, coarsening, pieces, points, faces, around, elements })
+        Ok(Self { surface, solved, coarsening, components, points, faces, around, elements })
     }
 
     /// Whether another model of the same surface has the same sites.
-    pub fn is_cut_like(&self, other: &Self) -> bool {
+    pub fn has_same_sites(&self, other: &Self) -> bool {
         (self.elements, self.faces.len()) == (other.elements, other.faces.len())
     }
 
@@ -131,12 +131,12 @@ impl Model {
     }
 }
 
-/// Numbers things from 0 within each of the pieces that they belong to.
-fn number_within(pieces: usize, piece_of: impl Iterator<Item = u32>) -> Vec<Local> {
-    let mut counts = vec![0; pieces];
-    let next = |piece: u32| {
-        counts[piece as usize] += 1;
-        Local { piece: piece as usize, index: counts[piece as usize] - 1 }
+/// Numbers things from 0 within each of the components that they belong to.
+fn number_within(components: usize, component_of: impl Iterator<Item = u32>) -> Vec<LocalIndex> {
+    let mut counts = vec![0; components];
+    let next = |component: u32| {
+        counts[component as usize] += 1;
+        LocalIndex { component: component as usize, index: counts[component as usize] - 1 }
     };
-    piece_of.map(next).collect()
+    component_of.map(next).collect()
 }

@@ -7,7 +7,7 @@ pub const NEAR: f64 = 1.0;
 /// Beyond this many longest edges, three points do as well as seven.
 pub const FAR: f64 = 4.0;
 /// Bounds the cutting where a surface passes through its own source points.
-const MAX_CUTS: u32 = 30;
+const MAX_DEPTH: u32 = 30;
 
 /// For each point, the weights of the three corners and then its share of the area.
 pub type Rule<const POINTS: usize> = [[f32; POINTS]; 4];
@@ -53,12 +53,12 @@ pub const POLAR: Rule<8> = {
 
 /// A part of a face that one rule integrates well.
 #[derive(Clone, Copy, Debug)]
-pub struct Cut {
+pub struct Subtriangle {
     /// Each corner's offset from the source, and the shape's value there times the cut's area.
     pub corners: [Vec4; 3],
 }
 
-impl Cut {
+impl Subtriangle {
     fn new(corners: [DVec4; 3], area: f64) -> Self {
         Self { corners: corners.map(|corner| (corner * DVec3::ONE.extend(area)).as_vec4()) }
     }
@@ -66,12 +66,12 @@ impl Cut {
 
 /// Halves a triangle across its longest edge until [`SEVEN_POINTS`] suits each part. The source is at the origin,
 /// and the fourth coordinate is the shape's value.
-pub fn cut_near(corners: [DVec4; 3], area: f64, cuts: &mut Vec<Cut>) {
-    fn halve([a, b, c]: [DVec4; 3], area: f64, depth: u32, cuts: &mut Vec<Cut>) {
+pub fn subdivide_near(corners: [DVec4; 3], area: f64, subtriangles: &mut Vec<Subtriangle>) {
+    fn halve([a, b, c]: [DVec4; 3], area: f64, depth: u32, subtriangles: &mut Vec<Subtriangle>) {
         let [ab, bc, ca] = [b - a, c - b, a - c].map(|edge| edge.truncate().length_squared());
         let longest = ab.max(bc).max(ca);
-        if (a + b + c).truncate().length_squared() >= 9.0 * NEAR * NEAR * longest || depth == MAX_CUTS {
-            return cuts.push(Cut::new([a, b, c], area));
+        if (a + b + c).truncate().length_squared() >= 9.0 * NEAR * NEAR * longest || depth == MAX_DEPTH {
+            return subtriangles.push(Subtriangle::new([a, b, c], area));
         }
         let [start, end, apex] = if longest == ab {
             [a, b, c]
@@ -81,21 +81,21 @@ pub fn cut_near(corners: [DVec4; 3], area: f64, cuts: &mut Vec<Cut>) {
             [c, a, b]
         };
         let middle = start.midpoint(end);
-        halve([start, middle, apex], area / 2.0, depth + 1, cuts);
-        halve([middle, end, apex], area / 2.0, depth + 1, cuts);
+        halve([start, middle, apex], area / 2.0, depth + 1, subtriangles);
+        halve([middle, end, apex], area / 2.0, depth + 1, subtriangles);
     }
-    halve(corners, area, 0, cuts);
+    halve(corners, area, 0, subtriangles);
 }
 
 /// Cuts a triangle whose first corner is the source into a fan that [`POLAR`] suits.
-pub fn cut_fan(corners: [DVec4; 3], area: f64, cuts: &mut Vec<Cut>) {
-    fn halve([apex, start, end]: [DVec4; 3], area: f64, depth: u32, cuts: &mut Vec<Cut>) {
+pub fn subdivide_fan(corners: [DVec4; 3], area: f64, subtriangles: &mut Vec<Subtriangle>) {
+    fn halve([apex, start, end]: [DVec4; 3], area: f64, depth: u32, subtriangles: &mut Vec<Subtriangle>) {
         let middle = start.midpoint(end);
-        if (end - start).truncate().length_squared() <= middle.truncate().length_squared() || depth == MAX_CUTS {
-            return cuts.push(Cut::new([apex, start, end], area));
+        if (end - start).truncate().length_squared() <= middle.truncate().length_squared() || depth == MAX_DEPTH {
+            return subtriangles.push(Subtriangle::new([apex, start, end], area));
         }
-        halve([apex, start, middle], area / 2.0, depth + 1, cuts);
-        halve([apex, middle, end], area / 2.0, depth + 1, cuts);
+        halve([apex, start, middle], area / 2.0, depth + 1, subtriangles);
+        halve([apex, middle, end], area / 2.0, depth + 1, subtriangles);
     }
-    halve(corners, area, 0, cuts);
+    halve(corners, area, 0, subtriangles);
 }

@@ -1,13 +1,13 @@
-//! The reference problem A x = B v of one piece: its factorised matrix and its Green's functions.
+//! The reference problem A x = B v of one component: its factorised matrix and its Green's functions.
 //!
 //! At a pinned site, v is the displacement and x the force; at a free site it is the other way round.
 
 use super::Elements;
+use super::component::{Distribution, ShapeFunction};
 use super::integrals::{Integrator, Kernel};
+use super::layout::Layout;
 use super::lu::{Lu, Matrix};
 use super::picture;
-use super::piece::{Piece, Shape, Spread};
-use super::placement::Patch;
 use super::product::GROUP;
 use super::response::Green;
 use crate::body::{Observer, SolveError};
@@ -18,44 +18,20 @@ use std::sync::Arc;
 
 /// Sites in one task of the assembly.
 const BLOCK: usize = 32;
-/// Tasks between two looks at the [`Observer`], for each thread.
-const TASKS_PER_LOOK: usize = 16;
+/// Tasks between two polls of the [`Observer`], for each thread.
+const TASKS_PER_POLL: usize = 16;
 /// The most Green's functions in one solve.
 const BATCH: usize = 32;
 /// Floating-point operations that a thread spends in one slice of filling: some 20 ms.
 const SLICE_FLOPS: usize = 2_000_000_000;
 
-/// Which sites the reference problem pins, and how each site's force is spread.
-#[derive(Debug)]
-pub struct Layout {
-    pub piece: Arc<Piece>,
-    pub anchor: Patch,
-    pub pinned: Vec<bool>,
-    pub spreads: Vec<Spread>,
-}
-
-impl Layout {
-    /// A pinned site's traction lies on its pinned faces, if it has any. Any other site's lies on all its faces.
-    pub fn new(piece: Arc<Piece>, anchor: Patch) -> Self {
-        let mut pinned = vec![false; piece.sites.len()];
-        anchor.sites.iter().for_each(|&site| pinned[site as usize] = true);
-        let spread = |support: &Vec<Shape>| {
-            let held = support.iter().copied().filter(|shape| anchor.faces.binary_search(&shape.face).is_ok());
-            let held: Vec<Shape> = held.collect();
-            piece.spread(if held.is_empty() { support.clone() } else { held })
-        };
-        let spreads = piece.supports.iter().map(spread).collect();
-        Self { piece, anchor, pinned, spreads }
-    }
-}
-
 /// What a Green's function is the response to.
 #[derive(Clone, Copy)]
-pub enum Cause<'a> {
+pub enum Excitation<'a> {
     /// A unit of the known value at a site.
     Site(u32),
     /// A unit force.
-    Load(&'a Spread),
+    Load(&'a Distribution),
     /// A unit force on each unit of volume.
     Gravity,
 }
@@ -69,34 +45,34 @@ struct Equations {
 impl Equations {
     /// The integrals of T, without the correction of the site's own block.
     fn write_displacement(&self, site: usize, sign: f64, columns: &mut [f32]) {
-        let piece = &self.layout.piece;
-        self.integrator.integrate(piece, Kernel::Traction, &piece.supports[site], sign, columns);
+        let component = &self.layout.component;
+        self.integrator.integrate(component, Kernel::Traction, &component.supports[site], sign, columns);
     }
 
-    fn write_force(&self, spread: &Spread, sign: f64, columns: &mut [f32]) {
+    fn write_force(&self, distribution: &Distribution, sign: f64, columns: &mut [f32]) {
         self.integrator.integrate(
-            &self.layout.piece,
+            &self.layout.component,
             Kernel::Displacement,
-            &spread.shapes,
-            sign / spread.area,
+            &distribution.shapes,
+            sign / distribution.area,
             columns,
         );
-        self.write_balance(sign, spread.center, columns);
+        self.write_balance(sign, distribution.center, columns);
     }
 
     fn write_gravity(&self, columns: &mut [f32]) {
-        let piece = &self.layout.piece;
-        let everywhere: Vec<Shape> = (0..piece.faces.len() as u32).map(Shape::uniform).collect();
-        self.integrator.integrate(piece, Kernel::Weight, &everywhere, 1.0, columns);
-        self.write_balance(piece.volume, DVec3::ZERO, columns);
+        let component = &self.layout.component;
+        let everywhere: Vec<ShapeFunction> = (0..component.faces.len() as u32).map(ShapeFunction::uniform).collect();
+        self.integrator.integrate(component, Kernel::Weight, &everywhere, 1.0, columns);
+        self.write_balance(component.volume, DVec3::ZERO, columns);
     }
 
     /// The force and moment of a force of this `size` along each axis.
     fn write_balance(&self, size: f64, center: DVec3, columns: &mut [f32]) {
-        let piece = &self.layout.piece;
+        let component = &self.layout.component;
         for (column, axis) in columns.chunks_exact_mut(columns.len() / 3).zip(DVec3::AXES) {
             let entries = [axis, center.cross(axis)].map(|vector| (vector * size).as_vec3().to_array());
-            let rows = &mut column[3 * piece.sites.len()..piece.unknowns()];
+            let rows = &mut column[3 * component.sites.len()..component.unknowns()];
             rows.iter_mut().zip(entries.as_flattened()).for_each(|(row, &entry)| *row = entry);
         }
     }
@@ -108,7 +84,7 @@ impl Equations {
             self.write_displacement(site, 1.0, columns);
             sums.iter_mut().zip(&*columns).for_each(|(sum, entry)| *sum += entry);
             if self.layout.pinned[site] {
-                self.write_force(&self.layout.spreads[site], -1.0, columns);
+                self.write_force(&self.layout.distributions[site], -1.0, columns);
             }
         }
         sums
@@ -118,7 +94,7 @@ impl Equations {
     fn write_rigid_motions(&self, stride: usize, columns: &mut [f32]) {
         for (mode, column) in columns.chunks_exact_mut(stride).take(6).enumerate() {
             let axis = DVec3::AXES[mode % 3];
-            for (rows, &site) in column.chunks_exact_mut(3).zip(&self.layout.piece.sites) {
+            for (rows, &site) in column.chunks_exact_mut(3).zip(&self.layout.component.sites) {
                 (if mode < 3 { axis } else { axis.cross(site) }).as_vec3().write_to_slice(rows);
             }
         }
@@ -139,17 +115,17 @@ pub struct Reference {
 impl Reference {
     /// Builds the matrix. [`Self::factorise`] comes next.
     pub fn assemble(layout: Arc<Layout>, poisson: f64, observer: &dyn Observer) -> Result<Self, SolveError> {
-        let piece = &layout.piece;
-        let mut matrix = Matrix::zeros(piece.unknowns()).map_err(|error| {
+        let component = &layout.component;
+        let mut matrix = Matrix::zeros(component.unknowns()).map_err(|error| {
             SolveError::Diverged(format!("there is no memory for the matrix ({error}); lower `resolution`"))
         })?;
-        let (sites, stride) = (piece.sites.len(), matrix.stride);
-        let equations = Equations { layout: layout.clone(), integrator: Integrator::new(piece, poisson) };
+        let (sites, stride) = (component.sites.len(), matrix.stride);
+        let equations = Equations { layout: layout.clone(), integrator: Integrator::new(component, poisson) };
         let (of_sites, of_multipliers) = matrix.entries_mut().split_at_mut(3 * sites * stride);
         let mut row_sums = vec![0.0; 3 * stride];
-        let round = BLOCK * TASKS_PER_LOOK * rayon::current_num_threads();
+        let round = BLOCK * TASKS_PER_POLL * rayon::current_num_threads();
         for (first, entries) in (0..).step_by(round).zip(of_sites.chunks_mut(3 * round * stride)) {
-            look(observer, "Assembling the boundary-element matrix", first as f64 / sites as f64)?;
+            poll(observer, "Assembling the boundary-element matrix", first as f64 / sites as f64)?;
             let blocks = entries.par_chunks_mut(3 * BLOCK * stride).with_max_len(1).enumerate();
             let sums: Vec<_> =
                 blocks.map(|(k, block)| equations.write_block(first + k * BLOCK, stride, block)).collect();
@@ -160,7 +136,7 @@ impl Reference {
         for (site, own) in of_sites.chunks_exact_mut(3 * stride).enumerate().filter(|(site, _)| !layout.pinned[*site]) {
             correct_own_block(site, 1.0, &row_sums, own);
         }
-        if piece.elements == Elements::Linear {
+        if component.elements == Elements::Linear {
             equations.write_rigid_motions(stride, of_multipliers);
         }
         let picture = Arc::new(picture::of_matrix(&matrix, &layout));
@@ -170,7 +146,7 @@ impl Reference {
     /// Finishes the factorisation. If it is interrupted, the next call goes on from there.
     pub fn factorise(&mut self, observer: &dyn Observer) -> Result<(), SolveError> {
         while !self.lu.is_done() {
-            look(observer, "Factorising the boundary-element matrix", self.lu.progress())?;
+            poll(observer, "Factorising the boundary-element matrix", self.lu.progress())?;
             self.lu.step();
         }
         Ok(())
@@ -188,7 +164,7 @@ impl Reference {
         missing.dedup();
         let round = self.slice();
         for (done, sites) in (0..).step_by(round).zip(missing.chunks(round)) {
-            look(observer, "Computing Green's functions", done as f64 / missing.len() as f64)?;
+            poll(observer, "Computing Green's functions", done as f64 / missing.len() as f64)?;
             self.compute(sites);
         }
         Ok(())
@@ -210,41 +186,47 @@ impl Reference {
 
     /// How many Green's functions all threads compute in one slice.
     fn slice(&self) -> usize {
-        let group_flops = 2 * self.layout.piece.unknowns().pow(2) * GROUP;
-        ((SLICE_FLOPS / group_flops).max(1) * GROUP / 3).min(BATCH * TASKS_PER_LOOK) * rayon::current_num_threads()
+        let group_flops = 2 * self.layout.component.unknowns().pow(2) * GROUP;
+        ((SLICE_FLOPS / group_flops).max(1) * GROUP / 3).min(BATCH * TASKS_PER_POLL) * rayon::current_num_threads()
     }
 
     fn compute(&mut self, sites: &[u32]) {
-        let causes: Vec<Cause> = sites.iter().copied().map(Cause::Site).collect();
-        for (&site, green) in sites.iter().zip(self.responses(&causes)) {
+        let excitations: Vec<Excitation> = sites.iter().copied().map(Excitation::Site).collect();
+        for (&site, green) in sites.iter().zip(self.responses(&excitations)) {
             self.greens[site as usize] = Some(green);
         }
     }
 
-    /// The Green's function of each cause.
-    pub fn responses(&self, causes: &[Cause]) -> Vec<Green> {
+    /// The Green's function of each excitation.
+    pub fn responses(&self, excitations: &[Excitation]) -> Vec<Green> {
         let (stride, sites) = (self.lu.stride(), self.greens.len());
-        let solve = |batch: &[Cause]| {
+        let solve = |batch: &[Excitation]| {
             let mut sides = vec![0.0; (3 * batch.len()).next_multiple_of(GROUP) * stride];
-            for (&cause, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {
-                self.write_right_side(cause, columns);
+            for (&excitation, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {
+                self.write_right_side(excitation, columns);
             }
             self.lu.solve(&mut sides);
             sides.chunks_exact(3 * stride).take(batch.len()).map(|solved| Green::new(solved, sites)).collect::<Vec<_>>()
         };
-        let batches = causes.len().div_ceil(BATCH).max(1).next_multiple_of(rayon::current_num_threads());
-        causes.par_chunks(causes.len().div_ceil(batches).max(1)).with_max_len(1).flat_map_iter(solve).collect()
+        let batches = excitations.len().div_ceil(BATCH).max(1).next_multiple_of(rayon::current_num_threads());
+        excitations
+            .par_chunks(excitations.len().div_ceil(batches).max(1))
+            .with_max_len(1)
+            .flat_map_iter(solve)
+            .collect()
     }
 
-    fn write_right_side(&self, cause: Cause, columns: &mut [f32]) {
-        match cause {
-            Cause::Site(site) if self.layout.pinned[site as usize] => {
+    fn write_right_side(&self, excitation: Excitation, columns: &mut [f32]) {
+        match excitation {
+            Excitation::Site(site) if self.layout.pinned[site as usize] => {
                 self.equations.write_displacement(site as usize, -1.0, columns);
                 correct_own_block(site as usize, -1.0, &self.row_sums, columns);
             }
-            Cause::Site(site) => self.equations.write_force(&self.layout.spreads[site as usize], 1.0, columns),
-            Cause::Load(spread) => self.equations.write_force(spread, 1.0, columns),
-            Cause::Gravity => self.equations.write_gravity(columns),
+            Excitation::Site(site) => {
+                self.equations.write_force(&self.layout.distributions[site as usize], 1.0, columns)
+            }
+            Excitation::Load(distribution) => self.equations.write_force(distribution, 1.0, columns),
+            Excitation::Gravity => self.equations.write_gravity(columns),
         }
     }
 }
@@ -256,7 +238,7 @@ fn correct_own_block(site: usize, sign: f64, row_sums: &[f64], columns: &mut [f3
     }
 }
 
-fn look(observer: &dyn Observer, task: &str, share: f64) -> Result<(), SolveError> {
+fn poll(observer: &dyn Observer, task: &str, share: f64) -> Result<(), SolveError> {
     observer.preparing(task, share);
     if observer.wants_stop() { Err(SolveError::Interrupted) } else { Ok(()) }
 }

@@ -1,4 +1,4 @@
-//! Green's functions, and states of a piece as sums of them.
+//! Green's functions, and states of a component as sums of them.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
@@ -8,7 +8,7 @@ use std::sync::Arc;
 /// Entries in one SIMD vector.
 const LANES: usize = 16;
 
-/// Three columns of A^-1 B: the unknowns of all sites, for a unit cause along each axis.
+/// Three columns of A^-1 B: the unknowns of all sites, for a unit excitation along each axis.
 #[derive(Clone, Debug)]
 pub struct Green(Arc<[f32]>);
 
@@ -19,7 +19,7 @@ impl Green {
         Self([0, 1, 2].map(|axis| &columns[axis * (columns.len() / 3)..][..rows]).concat().into())
     }
 
-    /// The response to a cause along `axis`. Row 3 i + a is site i along axis a.
+    /// The response to an excitation along `axis`. Row 3 i + a is site i along axis a.
     pub fn column(&self, axis: usize) -> &[f32] {
         let rows = self.0.len() / 3;
         &self.0[axis * rows..][..rows]
@@ -31,7 +31,7 @@ impl Green {
 pub struct Response {
     /// The sites whose known value is not zero, ascending, with that value.
     pub known: Vec<(u32, DVec3)>,
-    /// Each Green's function with the size of its cause: those of `known`, the loads and gravity.
+    /// Each Green's function with the size of its excitation: those of `known`, the loads and gravity.
     pub terms: Vec<(Green, DVec3)>,
 }
 
@@ -47,8 +47,8 @@ impl Response {
     }
 
     /// The displacement and the force of every site.
-    pub fn whole(&self, pinned: &[bool]) -> (Vec<DVec3>, Vec<DVec3>) {
-        // Dividing by the largest cause keeps the sum within the range of `f32`.
+    pub fn site_values(&self, pinned: &[bool]) -> (Vec<DVec3>, Vec<DVec3>) {
+        // Dividing by the largest excitation keeps the sum within the range of `f32`.
         let unit = self.terms.iter().map(|term| term.1.abs().max_element()).fold(f64::MIN_POSITIVE, f64::max);
         let mut sums = vec![[0.0; LANES]; (3 * pinned.len()).div_ceil(LANES)];
         dispatch!(Level::new(), simd => self.add_terms(simd, unit, &mut sums));

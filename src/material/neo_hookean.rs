@@ -24,14 +24,14 @@ impl Energy for NeoHookean {
         let (trace, cofactor) = (g.trace(), g.cofactor());
         let higher = cofactor.trace() + dot(&g[0], &cofactor[0]);
         let cof_change = matrix!(i, j => cofactor[i][j] - g[j][i]).plus_diagonal(trace);
-        let swelling = trace + higher;
-        let pressure = swelling * (lambda + mu);
+        let volume_change = trace + higher;
+        let pressure = volume_change * (lambda + mu);
         // (I1 - 3)/2 - (J - 1) from G cancels under a large rotation. From C - I = 2E it cancels under a large strain.
         let c = twice_green(g);
         let c_cofactor = c.cofactor();
-        let from_strain = swelling * swelling - c_cofactor.trace() - dot(&c[0], &c_cofactor[0]);
+        let from_strain = volume_change * volume_change - c_cofactor.trace() - dot(&c[0], &c_cofactor[0]);
         let distortion = c.trace().abs().if_below(trace.constant(0.01), from_strain, g.norm_squared() - higher * 2.0);
-        let energy = (distortion * mu + pressure * swelling) * 0.5;
+        let energy = (distortion * mu + pressure * volume_change) * 0.5;
         let factor = pressure - mu;
         (energy, matrix!(i, j => factor.mul_add(cof_change[i][j], g[i][j] * mu)).plus_diagonal(pressure))
     }

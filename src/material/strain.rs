@@ -20,7 +20,7 @@ pub struct Invariants<R> {
     /// I2 - 3
     pub second: R,
     /// J - 1
-    pub swelling: R,
+    pub volume_change: R,
     /// cof F - F
     pub cofactor_excess: Mat3<R>,
 }
@@ -33,8 +33,8 @@ impl<R: Lanes> Invariants<R> {
         // J - 1 = (det C - 1) / (J + 1) cancels under a large strain, and det F - 1 under a large rotation.
         let from_f = trace + cofactor.trace() + dot(&g[0], &cofactor[0]);
         let from_c = (first + (c_cofactor.trace() + dot(&c[0], &c_cofactor[0]))) / (from_f + 2.0);
-        let swelling = from_f.mul_add(from_f, c.norm_squared()).if_below(trace.constant(0.1), from_c, from_f);
+        let volume_change = from_f.mul_add(from_f, c.norm_squared()).if_below(trace.constant(0.1), from_c, from_f);
         let cofactor_excess = matrix!(i, j => cofactor[i][j] - (g[i][j] + g[j][i])).plus_diagonal(trace);
-        Self { c, first, second: first * 2.0 + c_cofactor.trace(), swelling, cofactor_excess }
+        Self { c, first, second: first * 2.0 + c_cofactor.trace(), volume_change, cofactor_excess }
     }
 }

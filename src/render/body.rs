@@ -1,9 +1,10 @@
 //! A body on the GPU: its surface follows its nodes there, so drawing never reads them back.
 
+use super::colors::hold_color;
 use super::pipelines::Pipelines;
-use super::shape::{Detail, Shape};
-use super::{Drawn, Look, Pane, Tile, hold_color};
-use crate::frame::Nodes;
+use super::shape::{Detail, RestBuffers};
+use super::{Look, Pane, Tile};
+use crate::frame::{Drawn, Nodes};
 use crate::gpu::Gpu;
 use std::sync::Arc;
 use wgpu::{Buffer, BufferUsages as Usage};
@@ -13,27 +14,27 @@ const PALETTE: [[f32; 3]; 5] =
     [[0.36, 0.66, 0.86], [0.45, 0.78, 0.62], [0.86, 0.55, 0.68], [0.93, 0.78, 0.42], [0.66, 0.58, 0.88]];
 
 /// One body in one pane.
-pub struct Figure {
-    pub shape: Arc<Shape>,
+pub struct BodyInstance {
+    pub shape: Arc<RestBuffers>,
     uniform: Buffer,
     points: Buffer,
     normals: Buffer,
     /// The nodes last placed, and the bind group that draws them.
     placed: Option<(Nodes, wgpu::BindGroup)>,
-    /// The nodes and colour of each hold that `marks` shows.
+    /// The nodes and colour of each hold that `markers` shows.
     marked: Vec<(Arc<[u32]>, [u8; 4])>,
-    marks: Buffer,
+    markers: Buffer,
 }
 
-impl Figure {
-    pub fn new(gpu: &Gpu, shape: Arc<Shape>) -> Self {
+impl BodyInstance {
+    pub fn new(gpu: &Gpu, shape: Arc<RestBuffers>) -> Self {
         Self {
             uniform: gpu.blank(64, Usage::UNIFORM | Usage::COPY_DST),
             points: gpu.blank(shape.rest_points.size(), Usage::STORAGE | Usage::COPY_DST),
-            normals: gpu.blank(shape.leanings.size(), Usage::STORAGE | Usage::COPY_DST),
+            normals: gpu.blank(shape.local_normals.size(), Usage::STORAGE | Usage::COPY_DST),
             placed: None,
             marked: Vec::new(),
-            marks: gpu.buffer::<u32>(&[], Usage::VERTEX),
+            markers: gpu.buffer::<u32>(&[], Usage::VERTEX),
             shape,
         }
     }
@@ -65,7 +66,11 @@ impl Figure {
                 pass.dispatch_workgroups(groups.min(32_768), groups.div_ceil(32_768), 1);
             };
             run(place, &[&shape.rest_points, &shape.embeddings, &buffer], &self.points);
-            run(shade, &[&self.points, &shape.corners, &shape.starts, &shape.fans, &shape.leanings], &self.normals);
+            run(
+                shade,
+                &[&self.points, &shape.corners, &shape.starts, &shape.fans, &shape.local_normals],
+                &self.normals,
+            );
         } else if let Some([points, normals]) = on_host(gpu, nodes).and_then(|nodes| shape.place_on_host(&nodes)) {
             gpu.queue.write_buffer(&self.points, 0, bytemuck::cast_slice(&points));
             gpu.queue.write_buffer(&self.normals, 0, bytemuck::cast_slice(&normals));
@@ -84,8 +89,8 @@ impl Figure {
         self.placed = Some((nodes.clone(), bind(&pipelines.body_layout, &buffers)));
     }
 
-    /// Sets how body number `index` looks in this tile.
-    pub fn dress(&mut self, gpu: &Gpu, pane: &Pane, index: usize, look: &Look, tile: &Tile) {
+    /// Writes the uniforms and hold markers of body `index` in this tile.
+    pub fn set_uniforms(&mut self, gpu: &Gpu, pane: &Pane, index: usize, look: &Look, tile: &Tile) {
         let (shape, camera, body, paint) = (&self.shape, &look.camera, &pane.frame.bodies[index], &pane.paints[index]);
         let bounds = shape.skin.bounds;
         let point = camera.pixel_size(camera.target, tile) * look.pixels_per_point;
@@ -97,7 +102,7 @@ impl Figure {
         let mark = (0.26 * shape.spacing).clamp(1.5 * point, 6.5 * point);
         // Mirrors `Body` in shaders/body.wgsl.
         let uniform = [
-            camera.staged(bounds.center()).extend(bounds.diagonal() / camera.radius).as_vec4().to_array(),
+            camera.in_scene(bounds.center()).extend(bounds.diagonal() / camera.radius).as_vec4().to_array(),
             [red, green, blue, flag(paint.range.is_some() && look.scales.color.is_some())],
             [
                 wire,
@@ -124,7 +129,7 @@ impl Figure {
             let each = marked.iter().flat_map(|(nodes, color)| {
                 nodes.iter().filter_map(|&node| Some([number(node)?, u32::from_ne_bytes(*color)]))
             });
-            self.marks = gpu.buffer(each.collect::<Vec<_>>().as_flattened(), Usage::VERTEX);
+            self.markers = gpu.buffer(each.collect::<Vec<_>>().as_flattened(), Usage::VERTEX);
             self.marked = marked;
         }
     }
@@ -142,8 +147,8 @@ impl Figure {
         }
     }
 
-    /// What to say of a body of this name that the GPU has no room to draw in this way.
-    pub fn shortfall(&self, name: &str, drawn: Drawn) -> Option<String> {
+    /// A note for the user if the GPU has no room to draw the body in this way.
+    pub fn size_note(&self, name: &str, drawn: Drawn) -> Option<String> {
         let needed = match drawn {
             Drawn::Surface => Detail::Surface,
             Drawn::Points => Detail::Nodes,
@@ -169,11 +174,11 @@ impl Figure {
         }
     }
 
-    pub fn draw_marks(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines) {
-        if self.placed.is_some() && self.marks.size() >= 8 {
-            self.bind(pass, &pipelines.marks);
-            pass.set_vertex_buffer(0, self.marks.slice(..));
-            pass.draw(0..4, 0..(self.marks.size() / 8) as u32);
+    pub fn draw_markers(&self, pass: &mut wgpu::RenderPass, pipelines: &Pipelines) {
+        if self.placed.is_some() && self.markers.size() >= 8 {
+            self.bind(pass, &pipelines.markers);
+            pass.set_vertex_buffer(0, self.markers.slice(..));
+            pass.draw(0..4, 0..(self.markers.size() / 8) as u32);
         }
     }
 }

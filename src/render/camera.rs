@@ -130,12 +130,12 @@ impl Camera {
         Ray { origin, direction: (through - origin).normalize() }
     }
 
-    /// A place in the units of the GPU.
-    pub(super) fn staged(&self, point: DVec3) -> DVec3 {
+    /// A point in the shaders' coordinates: from the target, in units of `radius`.
+    pub(super) fn in_scene(&self, point: DVec3) -> DVec3 {
         (point - self.target) / self.radius
     }
 
-    pub(super) fn clip_from_staged(&self, aspect: f64) -> DMat4 {
+    pub(super) fn clip_from_scene(&self, aspect: f64) -> DMat4 {
         let (distance, axes) = (self.distance / self.radius, self.axes());
         let (height, width) = (distance * HALF_HEIGHT, distance * HALF_HEIGHT * aspect);
         // Depth runs from 1 at the eye to 0, which keeps its precision far away.

@@ -71,7 +71,7 @@ impl Fans {
 
     /// The normal to shade each fan of `skin` with, in the fan's own axes. A refined skin keeps the normals of its
     /// original, or else its flat pieces would show as facets.
-    pub fn leanings(&self, skin: &Skin) -> Vec<Vec4> {
+    pub fn local_normals(&self, skin: &Skin) -> Vec<Vec4> {
         let Some(original) = &skin.original else { return vec![Vec4::Z; self.count()] };
         let smooth = Self::new(&original.points, &original.triangles).normals(&original.points);
         let mut wanted = vec![DVec3::ZERO; self.count()];
@@ -80,7 +80,7 @@ impl Fans {
                 wanted[fan as usize] += blend(smooth.as_chunks().0[piece.face as usize], weights);
             }
         }
-        let lean = |(fan, normal): (usize, DVec3)| self.axes(fan, &skin.points).transpose() * normal;
-        wanted.into_iter().enumerate().map(|it| lean(it).normalize_or(DVec3::Z).extend(0.0).as_vec4()).collect()
+        let to_local = |(fan, normal): (usize, DVec3)| self.axes(fan, &skin.points).transpose() * normal;
+        wanted.into_iter().enumerate().map(|it| to_local(it).normalize_or(DVec3::Z).extend(0.0).as_vec4()).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! The legend and the panes' labels. They are part of the picture, so a PNG has them as the window does.
 
 use super::ColorScale;
-use crate::frame::figure;
+use crate::frame::{Color, figure};
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use glam::{UVec2, Vec2};
 
@@ -9,7 +9,7 @@ use glam::{UVec2, Vec2};
 pub const STRIP: f32 = 26.0;
 
 /// A label with less room than this many points either way gets smaller type, down to a share of the usual.
-const ROOMY: f32 = 170.0;
+const FULL_SIZE_LABEL: f32 = 170.0;
 const SMALLEST_TYPE: f32 = 0.75;
 
 /// From one line to the next, as a multiple of the size of the type.
@@ -20,14 +20,14 @@ type Styled<T> = (T, f32, [u8; 3]);
 
 /// The colours of text, of fainter text, and of what is behind them.
 #[derive(Clone, Copy)]
-struct Inks {
+struct Theme {
     bold: [u8; 3],
     faint: [u8; 3],
-    paper: [u8; 3],
+    background: [u8; 3],
 }
 
-const LIGHT: Inks = Inks { bold: [24, 31, 46], faint: [76, 86, 104], paper: [255; 3] };
-const DARK: Inks = Inks { bold: [240, 243, 249], faint: [184, 193, 209], paper: [14, 17, 24] };
+const LIGHT: Theme = Theme { bold: [24, 31, 46], faint: [76, 86, 104], background: [255; 3] };
+const DARK: Theme = Theme { bold: [240, 243, 249], faint: [184, 193, 209], background: [14, 17, 24] };
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Overlay {
@@ -35,7 +35,7 @@ pub enum Overlay {
     Label {
         heading: String,
         /// Further headings, each in its own colour.
-        key: Vec<(String, super::Color)>,
+        key: Vec<(String, Color)>,
         readings: Vec<String>,
         notes: Vec<String>,
         /// The pixels that it must stay within.
@@ -58,22 +58,22 @@ pub struct Canvas {
 impl Overlay {
     /// `zoom` is pixels to a point.
     pub fn paint(&self, zoom: f32, is_dark: bool) -> Canvas {
-        let inks = if is_dark { DARK } else { LIGHT };
+        let theme = if is_dark { DARK } else { LIGHT };
         match self {
             Self::Label { heading, key, readings, notes, room } => {
                 let key = key.iter().map(|(line, color)| (line.as_str(), 18.0, color.0));
-                let readings = readings.iter().map(|line| (line.as_str(), 16.5, inks.bold));
-                let notes = notes.iter().map(|line| (line.as_str(), 14.5, inks.faint));
+                let readings = readings.iter().map(|line| (line.as_str(), 16.5, theme.bold));
+                let notes = notes.iter().map(|line| (line.as_str(), 14.5, theme.faint));
                 label(
-                    [(heading.as_str(), 21.0, inks.bold)].into_iter().chain(key).chain(readings).chain(notes),
+                    [(heading.as_str(), 21.0, theme.bold)].into_iter().chain(key).chain(readings).chain(notes),
                     room.as_vec2(),
                     zoom,
                 )
             }
-            Self::Legend(scale) => legend(scale, zoom, inks),
-            Self::Strip(scale) => strip(scale, zoom, inks),
+            Self::Legend(scale) => legend(scale, zoom, theme),
+            Self::Strip(scale) => strip(scale, zoom, theme),
             Self::Rule(size) => {
-                let [red, green, blue] = inks.paper;
+                let [red, green, blue] = theme.background;
                 Canvas {
                     pixels: vec![[red, green, blue, 255]; size.element_product() as usize],
                     ..Canvas::new(size.as_vec2())
@@ -84,7 +84,7 @@ impl Overlay {
 }
 
 fn label<'a>(paragraphs: impl Iterator<Item = Styled<&'a str>>, room: Vec2, zoom: f32) -> Canvas {
-    let zoom = (room.min_element() / ROOMY).clamp(SMALLEST_TYPE * zoom, zoom);
+    let zoom = (room.min_element() / FULL_SIZE_LABEL).clamp(SMALLEST_TYPE * zoom, zoom);
     let lines = wrapped(paragraphs.map(|(text, size, color)| (text, size * zoom, color)), room);
     let mut canvas = Canvas::new(Vec2::new(room.x, lines.iter().map(|line| LEADING * line.1).sum()));
     let mut top = 0.0;
@@ -97,18 +97,18 @@ fn label<'a>(paragraphs: impl Iterator<Item = Styled<&'a str>>, room: Vec2, zoom
 
 /// The lines that fit in `room`. A number stays with its unit, and a word that is too wide gets smaller type.
 fn wrapped<'a>(paragraphs: impl Iterator<Item = Styled<&'a str>>, room: Vec2) -> Vec<Styled<String>> {
-    let ruler = Canvas::new(Vec2::ONE);
+    let metrics = Canvas::new(Vec2::ONE);
     let is_number = |word: &str| word.ends_with(|last: char| last.is_ascii_digit()) && word.parse::<f64>().is_ok();
     let mut lines: Vec<Styled<String>> = Vec::new();
     for (text, size, color) in paragraphs {
         let (first, words): (_, Vec<&str>) = (lines.len(), text.split_whitespace().take(60).collect());
         for piece in words.chunk_by(|before, _| is_number(before)).map(|words| words.join(" ")) {
             match lines[first..].last_mut() {
-                Some((line, ..)) if ruler.width(&format!("{line} {piece}"), size) < room.x => {
+                Some((line, ..)) if metrics.width(&format!("{line} {piece}"), size) < room.x => {
                     *line += &format!(" {piece}")
                 }
                 _ => {
-                    let shrink = (room.x / ruler.width(&piece, size)).clamp(0.5, 1.0);
+                    let shrink = (room.x / metrics.width(&piece, size)).clamp(0.5, 1.0);
                     lines.push((piece, shrink * size, color));
                 }
             }
@@ -138,28 +138,28 @@ fn tick(scale: &ColorScale, share: f32) -> String {
     }
 }
 
-fn legend(scale: &ColorScale, zoom: f32, inks: Inks) -> Canvas {
+fn legend(scale: &ColorScale, zoom: f32, theme: Theme) -> Canvas {
     let mut canvas = Canvas::new(Vec2::new(300.0, 68.0) * zoom);
-    canvas.fill(Vec2::ZERO, canvas.size.as_vec2(), 9.0 * zoom, |_| (inks.paper, 0.78));
+    canvas.fill(Vec2::ZERO, canvas.size.as_vec2(), 9.0 * zoom, |_| (theme.background, 0.78));
     let (left, length) = (16.0 * zoom, 268.0 * zoom);
-    canvas.write(&title(scale), Vec2::new(left, 21.0 * zoom), 16.0 * zoom, inks.bold);
+    canvas.write(&title(scale), Vec2::new(left, 21.0 * zoom), 16.0 * zoom, theme.bold);
     canvas.color_bar(scale, Vec2::new(left, 29.0 * zoom), length, zoom);
     for share in [0.0, 0.5, 1.0].into_iter().take(if scale.range[0] == scale.range[1] { 1 } else { 3 }) {
         let text = tick(scale, share);
         let start = left + share * (length - canvas.width(&text, 15.0 * zoom));
-        canvas.write(&text, Vec2::new(start, 58.0 * zoom), 15.0 * zoom, inks.bold);
+        canvas.write(&text, Vec2::new(start, 58.0 * zoom), 15.0 * zoom, theme.bold);
     }
     canvas
 }
 
-fn strip(scale: &ColorScale, zoom: f32, inks: Inks) -> Canvas {
+fn strip(scale: &ColorScale, zoom: f32, theme: Theme) -> Canvas {
     let (before, after) = (format!("{}    {}  ", title(scale), tick(scale, 0.0)), format!("  {}", tick(scale, 1.0)));
-    let (ruler, size, length, base) = (Canvas::new(Vec2::ONE), 15.0 * zoom, 130.0 * zoom, 17.0 * zoom);
-    let left = ruler.width(&before, size);
-    let mut canvas = Canvas::new(Vec2::new(left + length + ruler.width(&after, size), (STRIP * zoom).floor()));
-    canvas.write(&before, Vec2::new(0.0, base), size, inks.bold);
+    let (metrics, size, length, base) = (Canvas::new(Vec2::ONE), 15.0 * zoom, 130.0 * zoom, 17.0 * zoom);
+    let left = metrics.width(&before, size);
+    let mut canvas = Canvas::new(Vec2::new(left + length + metrics.width(&after, size), (STRIP * zoom).floor()));
+    canvas.write(&before, Vec2::new(0.0, base), size, theme.bold);
     canvas.color_bar(scale, Vec2::new(left, 7.0 * zoom), length, zoom);
-    canvas.write(&after, Vec2::new(left + length, base), size, inks.bold);
+    canvas.write(&after, Vec2::new(left + length, base), size, theme.bold);
     canvas
 }
 

@@ -9,7 +9,7 @@ pub const PICKED: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Uint;
 pub const SAMPLES: u32 = 4;
 
 pub struct Pipelines {
-    pub stage_layout: BindGroupLayout,
+    pub globals_layout: BindGroupLayout,
     pub maps_layout: BindGroupLayout,
     pub body_layout: BindGroupLayout,
     pub overlay_layout: BindGroupLayout,
@@ -24,9 +24,9 @@ pub struct Pipelines {
     pub surface: RenderPipeline,
     pub surface_shadow: RenderPipeline,
     pub pick: RenderPipeline,
-    pub sheer: RenderPipeline,
+    pub translucent: RenderPipeline,
     pub ghost: RenderPipeline,
-    pub marks: RenderPipeline,
+    pub markers: RenderPipeline,
     pub nodes: RenderPipeline,
     pub springs: RenderPipeline,
     pub overlay: RenderPipeline,
@@ -37,7 +37,7 @@ enum Pass {
     /// Tests and writes depth.
     Opaque,
     /// Tests depth only.
-    Sheer,
+    Translucent,
     /// Ignores depth.
     Flat,
     Shadow,
@@ -83,7 +83,7 @@ impl Program<'_> {
             primitive: wgpu::PrimitiveState { topology, ..Default::default() },
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: DEPTH,
-                depth_write_enabled: Some(!matches!(pass, Pass::Sheer | Pass::Flat)),
+                depth_write_enabled: Some(!matches!(pass, Pass::Translucent | Pass::Flat)),
                 depth_compare: Some(compare),
                 stencil: Default::default(),
                 bias: Default::default(),
@@ -122,7 +122,7 @@ impl Pipelines {
         };
         let sampler = |kind| (ShaderStages::FRAGMENT, BindingType::Sampler(kind));
         let picture = texture(Sample::Float { filterable: true }, View::D2);
-        let stage_layout = layout(gpu, &[uniform]);
+        let globals_layout = layout(gpu, &[uniform]);
         let maps_layout = layout(
             gpu,
             &[
@@ -135,10 +135,11 @@ impl Pipelines {
         let body_layout = layout(gpu, &[&[uniform][..], &[storage; 8]].concat());
         let overlay_layout = layout(gpu, &[picture]);
 
-        let staged = |source: &str| gpu.shader(&[include_str!("../../shaders/stage.wgsl"), source].concat());
-        let groups = [Some(&stage_layout), Some(&maps_layout), Some(&body_layout)];
-        let body = Program { gpu, module: &staged(include_str!("../../shaders/body.wgsl")), groups: &groups };
-        let props = Program { gpu, module: &staged(include_str!("../../shaders/props.wgsl")), groups: &groups[..2] };
+        let with_globals = |source: &str| gpu.shader(&[include_str!("../../shaders/globals.wgsl"), source].concat());
+        let groups = [Some(&globals_layout), Some(&maps_layout), Some(&body_layout)];
+        let body = Program { gpu, module: &with_globals(include_str!("../../shaders/body.wgsl")), groups: &groups };
+        let instances =
+            Program { gpu, module: &with_globals(include_str!("../../shaders/instances.wgsl")), groups: &groups[..2] };
         let overlay = Program {
             gpu,
             module: &gpu.shader(include_str!("../../shaders/overlay.wgsl")),
@@ -151,35 +152,45 @@ impl Pipelines {
 
         let stream =
             |array_stride, step_mode, attributes| Some(VertexBufferLayout { array_stride, step_mode, attributes });
-        let prop =
+        let instance =
             wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x4, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4];
         let (corner, mark) = (
             wgpu::vertex_attr_array![5 => Float32x3, 6 => Float32x3],
             wgpu::vertex_attr_array![0 => Uint32, 1 => Unorm8x4],
         );
         let solids = [
-            stream(80, wgpu::VertexStepMode::Instance, &prop[..]),
+            stream(80, wgpu::VertexStepMode::Instance, &instance[..]),
             stream(24, wgpu::VertexStepMode::Vertex, &corner[..]),
         ];
-        let marks = [stream(8, wgpu::VertexStepMode::Instance, &mark[..])];
+        let markers = [stream(8, wgpu::VertexStepMode::Instance, &mark[..])];
         Self {
             skinning: skinning.ok(),
-            backdrop: props.pipeline(["backdrop_vertex", "backdrop_fragment"], Pass::Flat, TriangleStrip, &[]),
-            ground: props.pipeline(["plane_vertex", "plane_fragment"], Pass::Flat, TriangleStrip, &solids[..1]),
-            plane: props.pipeline(["plane_vertex", "plane_fragment"], Pass::Sheer, TriangleStrip, &solids[..1]),
-            solid: props.pipeline(["solid_vertex", "solid_fragment"], Pass::Opaque, TriangleList, &solids),
-            glass: props.pipeline(["solid_vertex", "glass_fragment"], Pass::Sheer, TriangleList, &solids),
-            solid_shadow: props.pipeline(["solid_shadow", ""], Pass::Shadow, TriangleList, &solids),
+            backdrop: instances.pipeline(["backdrop_vertex", "backdrop_fragment"], Pass::Flat, TriangleStrip, &[]),
+            ground: instances.pipeline(["plane_vertex", "plane_fragment"], Pass::Flat, TriangleStrip, &solids[..1]),
+            plane: instances.pipeline(
+                ["plane_vertex", "plane_fragment"],
+                Pass::Translucent,
+                TriangleStrip,
+                &solids[..1],
+            ),
+            solid: instances.pipeline(["solid_vertex", "solid_fragment"], Pass::Opaque, TriangleList, &solids),
+            glass: instances.pipeline(["solid_vertex", "glass_fragment"], Pass::Translucent, TriangleList, &solids),
+            solid_shadow: instances.pipeline(["solid_shadow", ""], Pass::Shadow, TriangleList, &solids),
             surface: body.pipeline(["surface_vertex", "surface_fragment"], Pass::Opaque, TriangleList, &[]),
             surface_shadow: body.pipeline(["surface_shadow", ""], Pass::Shadow, TriangleList, &[]),
             pick: body.pipeline(["surface_vertex", "pick_fragment"], Pass::Pick, TriangleList, &[]),
-            sheer: body.pipeline(["surface_vertex", "sheer_fragment"], Pass::Sheer, TriangleList, &[]),
-            ghost: body.pipeline(["ghost_vertex", "ghost_fragment"], Pass::Sheer, TriangleList, &[]),
-            marks: body.pipeline(["mark_vertex", "dot_fragment"], Pass::Opaque, TriangleStrip, &marks),
+            translucent: body.pipeline(
+                ["surface_vertex", "translucent_fragment"],
+                Pass::Translucent,
+                TriangleList,
+                &[],
+            ),
+            ghost: body.pipeline(["ghost_vertex", "ghost_fragment"], Pass::Translucent, TriangleList, &[]),
+            markers: body.pipeline(["mark_vertex", "dot_fragment"], Pass::Opaque, TriangleStrip, &markers),
             nodes: body.pipeline(["node_vertex", "dot_fragment"], Pass::Opaque, TriangleStrip, &[]),
             springs: body.pipeline(["spring_vertex", "spring_fragment"], Pass::Opaque, LineList, &[]),
             overlay: overlay.pipeline(["overlay_vertex", "overlay_fragment"], Pass::Flat, TriangleStrip, &[]),
-            stage_layout,
+            globals_layout,
             maps_layout,
             body_layout,
             overlay_layout,

@@ -1,24 +1,19 @@
 //! The probed element: its edges, and its principal stretches as arrows.
 
-use super::annotations::{LONGEST, arrow, dot, line};
-use super::props::Collection;
+use super::colors::direction_color;
+use super::glyphs::{LONGEST, arrow, dot, line};
+use super::instances::InstanceList;
 use crate::frame::Frame;
 use crate::mesh::Bounds;
 use glam::DVec3;
 
 const EDGE_COLOR: [u8; 4] = [255, 255, 255, 255];
 
-/// As a share of the scene's radius.
+/// The radius of an arrow, as a share of the scene's radius.
 const THICKNESS: f64 = 0.007;
 
-/// The colour of the principal direction of this index.
-pub fn direction_color(index: usize) -> [u8; 4] {
-    // Bright, so that they stand out on both colour maps.
-    [[255, 196, 0, 255], [235, 60, 220, 255], [0, 205, 235, 255]][index]
-}
-
 /// Arrows point out along a stretch and in along a squeeze, and their lengths are in the ratio of the stretches.
-pub fn add(all: &mut Collection, frame: &Frame, place: DVec3) {
+pub fn add(all: &mut InstanceList, frame: &Frame, place: DVec3) {
     let Some((body, element)) = frame.element_at(place) else { return };
     let (camera, stretches) = (*all.camera, element.principal_stretches.abs());
     let size = Bounds::of(element.edges.iter().flatten().copied()).diagonal();

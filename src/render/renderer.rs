@@ -1,33 +1,36 @@
 //! The passes of one picture, and picking.
 
-use super::body::Figure;
-use super::forms::Forms;
+use super::body::BodyInstance;
+use super::globals::{self, Maps};
+use super::instances::{Instances, Kind};
 use super::overlay::Overlay;
 use super::pipelines::{DEPTH, PICKED, Pipelines};
-use super::props::{Kind, Props};
-use super::shape::Shape;
-use super::stage::{self, Maps};
+use super::primitives::Primitives;
+use super::shape::RestBuffers;
 use super::target::{self, Target};
-use super::{Look, Pane, Tile};
+use super::{Look, Pane, Tile, annotations};
 use crate::gpu::Gpu;
 use glam::{DMat4, DVec2, DVec3, UVec2, Vec4};
 use std::sync::Arc;
 
+/// Draws panes into a texture, and picks from it.
 pub struct Renderer {
     gpu: Gpu,
     pipelines: Pipelines,
-    forms: Forms,
+    primitives: Primitives,
     target: Target,
     maps: Maps,
     /// By pane, then body.
-    figures: Vec<Vec<Figure>>,
+    drawables: Vec<Vec<BodyInstance>>,
     sprites: Vec<Sprite>,
 }
 
-/// An overlay that has been painted at some zoom, dark or not.
+/// An overlay as a texture.
 #[derive(Clone)]
 struct Sprite {
-    of: (Overlay, f64, bool),
+    overlay: Overlay,
+    zoom: f64,
+    is_dark: bool,
     size: UVec2,
     group: wgpu::BindGroup,
 }
@@ -43,9 +46,9 @@ pub struct Hit {
 impl Renderer {
     pub fn new(gpu: Gpu) -> Self {
         let pipelines = Pipelines::new(&gpu);
-        let (forms, target, maps) =
-            (Forms::new(&gpu), Target::new(&gpu, UVec2::ONE), Maps::new(&gpu, &pipelines, 1, false));
-        Self { gpu, pipelines, forms, target, maps, figures: Vec::new(), sprites: Vec::new() }
+        let (primitives, target, maps) =
+            (Primitives::new(&gpu), Target::new(&gpu, UVec2::ONE), Maps::new(&gpu, &pipelines, 1, false));
+        Self { gpu, pipelines, primitives, target, maps, drawables: Vec::new(), sprites: Vec::new() }
     }
 
     /// Draws the panes side by side, and returns the picture. It is the same texture for as long as the size is.
@@ -61,47 +64,53 @@ impl Renderer {
             self.maps = Maps::new(&self.gpu, &self.pipelines, panes.len(), diverges);
         }
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        self.place_figures(panes, look, &tiles, &mut encoder);
-        self.forms.sweep();
-        let props: Vec<Props> = panes.iter().map(|pane| Props::new(&self.gpu, &mut self.forms, pane, look)).collect();
-        let overlays = self.lay_out_overlays(panes, &props, look, &tiles, strip > 0.0);
-        let Self { gpu, pipelines, target, maps, figures, .. } = self;
+        self.update_bodies(panes, look, &tiles, &mut encoder);
+        self.primitives.evict_unused();
+        let instances: Vec<Instances> = panes
+            .iter()
+            .map(|pane| {
+                Instances::new(&self.gpu, &mut self.primitives, pane, look, |all| annotations::add(all, pane, look))
+            })
+            .collect();
+        let overlays = self.lay_out_overlays(panes, &instances, look, &tiles, strip > 0.0);
+        let Self { gpu, pipelines, target, maps, drawables, .. } = self;
 
         let mut sets = Vec::new();
-        for (index, (pane, props)) in panes.iter().zip(props).enumerate() {
-            let stage =
-                stage::bind(gpu, pipelines, look, pane, index, look.camera.clip_from_staged(tiles[index].aspect()));
+        for (index, (pane, instances)) in panes.iter().zip(instances).enumerate() {
+            let globals =
+                globals::bind(gpu, pipelines, look, pane, index, look.camera.clip_from_scene(tiles[index].aspect()));
             let mut pass = target::begin(&mut encoder, &[], &maps.shadows[index], 1.0);
-            pass.set_bind_group(0, &stage, &[]);
-            figures[index].iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.surface_shadow));
-            props.draw_solids(&mut pass, &pipelines.solid_shadow, &[Kind::Opaque, Kind::Glass]);
-            sets.push((stage, props));
+            pass.set_bind_group(0, &globals, &[]);
+            drawables[index].iter().for_each(|drawable| drawable.draw_triangles(&mut pass, &pipelines.surface_shadow));
+            instances.draw_solids(&mut pass, &pipelines.solid_shadow, &[Kind::Opaque, Kind::Glass]);
+            sets.push((globals, instances));
         }
 
         let mut pass = target::begin(&mut encoder, &[(&target.samples, Some(&target.resolved))], &target.depth, 0.0);
         pass.set_bind_group(1, &maps.group, &[]);
-        for (index, ((stage, props), figures)) in sets.iter().zip(&*figures).enumerate() {
-            pass.set_bind_group(0, stage, &[]);
+        for (index, ((globals, instances), drawables)) in sets.iter().zip(&*drawables).enumerate() {
+            pass.set_bind_group(0, globals, &[]);
             if index == 0 {
                 pass.set_pipeline(&pipelines.backdrop);
                 pass.draw(0..4, 0..1);
             }
-            confine(&mut pass, &tiles[index], size);
-            props.draw_ground(&mut pass, &pipelines.ground);
-            let (opaque, sheer) = figures.split_at(if panes[index].key.is_empty() { figures.len() } else { 0 });
-            opaque.iter().for_each(|figure| figure.draw(&mut pass, pipelines, look.style.drawn));
-            props.draw_solids(&mut pass, &pipelines.solid, &[Kind::Opaque, Kind::Annotation]);
-            figures.iter().for_each(|figure| figure.draw_marks(&mut pass, pipelines));
-            props.draw_planes(&mut pass, &pipelines.plane);
-            sheer.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.sheer));
-            props.draw_solids(&mut pass, &pipelines.glass, &[Kind::Glass]);
+            set_viewport(&mut pass, &tiles[index], size);
+            instances.draw_ground(&mut pass, &pipelines.ground);
+            let (opaque, translucent) =
+                drawables.split_at(if panes[index].key.is_empty() { drawables.len() } else { 0 });
+            opaque.iter().for_each(|drawable| drawable.draw(&mut pass, pipelines, look.style.drawn));
+            instances.draw_solids(&mut pass, &pipelines.solid, &[Kind::Opaque, Kind::Annotation]);
+            drawables.iter().for_each(|drawable| drawable.draw_markers(&mut pass, pipelines));
+            instances.draw_planes(&mut pass, &pipelines.plane);
+            translucent.iter().for_each(|drawable| drawable.draw_triangles(&mut pass, &pipelines.translucent));
+            instances.draw_solids(&mut pass, &pipelines.glass, &[Kind::Glass]);
             if look.style.ghost {
-                figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &pipelines.ghost));
+                drawables.iter().for_each(|drawable| drawable.draw_triangles(&mut pass, &pipelines.ghost));
             }
         }
         pass.set_pipeline(&pipelines.overlay);
         for (tile, group) in &overlays {
-            confine(&mut pass, tile, size);
+            set_viewport(&mut pass, tile, size);
             pass.set_bind_group(0, group, &[]);
             pass.draw(0..4, 0..1);
         }
@@ -119,23 +128,23 @@ impl Renderer {
 
     /// The body under `pointer` in the last picture's pane number `index`. Only that pixel is read back.
     pub fn pick(&self, index: usize, pane: &Pane, look: &Look, tile: &Tile, pointer: DVec2) -> Option<Hit> {
-        let (gpu, figures) = (&self.gpu, self.figures.get(index)?);
+        let (gpu, drawables) = (&self.gpu, self.drawables.get(index)?);
         let pixel_from_clip =
             DMat4::from_scale(tile.size.extend(1.0)) * DMat4::from_translation(-tile.normalised(pointer).extend(0.0));
-        let stage = stage::bind(
+        let globals = globals::bind(
             gpu,
             &self.pipelines,
             look,
             pane,
             0,
-            pixel_from_clip * look.camera.clip_from_staged(tile.aspect()),
+            pixel_from_clip * look.camera.clip_from_scene(tile.aspect()),
         );
         let [rest, position, depth] = [PICKED, PICKED, DEPTH]
             .map(|format| target::attachment(gpu, UVec2::ONE, 1, format, 1).create_view(&Default::default()));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = target::begin(&mut encoder, &[(&rest, None), (&position, None)], &depth, 0.0);
-        pass.set_bind_group(0, &stage, &[]);
-        figures.iter().for_each(|figure| figure.draw_triangles(&mut pass, &self.pipelines.pick));
+        pass.set_bind_group(0, &globals, &[]);
+        drawables.iter().for_each(|drawable| drawable.draw_triangles(&mut pass, &self.pipelines.pick));
         drop(pass);
         gpu.queue.submit([encoder.finish()]);
         let read = |view: &wgpu::TextureView| {
@@ -143,30 +152,31 @@ impl Renderer {
         };
         let (rest, position) = (read(&rest)?, read(&position)?);
         let body = (rest.w.round() as usize).checked_sub(1).filter(|&body| body < pane.frame.bodies.len())?;
-        let (bounds, camera) = (figures.get(body)?.shape.skin.bounds, &look.camera);
+        let (bounds, camera) = (drawables.get(body)?.shape.skin.bounds, &look.camera);
         let rest = bounds.center() + rest.truncate() * bounds.diagonal();
         Some(Hit { body, rest, position: camera.target + position.truncate() * camera.radius })
     }
 
-    fn place_figures(&mut self, panes: &[Pane], look: &Look, tiles: &[Tile], encoder: &mut wgpu::CommandEncoder) {
-        let mut shapes: Vec<Arc<Shape>> = self.figures.iter().flatten().map(|figure| figure.shape.clone()).collect();
-        self.figures.resize_with(panes.len(), Vec::new);
-        for ((pane, figures), tile) in panes.iter().zip(&mut self.figures).zip(tiles) {
-            let mut old = std::mem::take(figures).into_iter();
+    fn update_bodies(&mut self, panes: &[Pane], look: &Look, tiles: &[Tile], encoder: &mut wgpu::CommandEncoder) {
+        let mut shapes: Vec<Arc<RestBuffers>> =
+            self.drawables.iter().flatten().map(|drawable| drawable.shape.clone()).collect();
+        self.drawables.resize_with(panes.len(), Vec::new);
+        for ((pane, drawables), tile) in panes.iter().zip(&mut self.drawables).zip(tiles) {
+            let mut old = std::mem::take(drawables).into_iter();
             for (index, (body, paint)) in pane.frame.bodies.iter().zip(&pane.paints).enumerate() {
-                let fits = |shape: &Shape| Arc::ptr_eq(&shape.skin, body.state.skin());
-                let mut figure = old.next().filter(|figure| fits(&figure.shape)).unwrap_or_else(|| {
+                let fits = |shape: &RestBuffers| Arc::ptr_eq(&shape.skin, body.state.skin());
+                let mut drawable = old.next().filter(|drawable| fits(&drawable.shape)).unwrap_or_else(|| {
                     let shape = shapes
                         .iter()
                         .find(|shape| fits(shape))
                         .cloned()
-                        .unwrap_or_else(|| Arc::new(Shape::new(&self.gpu, &self.pipelines, body)));
+                        .unwrap_or_else(|| Arc::new(RestBuffers::new(&self.gpu, &self.pipelines, body)));
                     shapes.push(shape.clone());
-                    Figure::new(&self.gpu, shape)
+                    BodyInstance::new(&self.gpu, shape)
                 });
-                figure.place(&self.gpu, &self.pipelines, &paint.nodes, encoder);
-                figure.dress(&self.gpu, pane, index, look, tile);
-                figures.push(figure);
+                drawable.place(&self.gpu, &self.pipelines, &paint.nodes, encoder);
+                drawable.set_uniforms(&self.gpu, pane, index, look, tile);
+                drawables.push(drawable);
             }
         }
     }
@@ -174,23 +184,23 @@ impl Renderer {
     fn lay_out_overlays(
         &mut self,
         panes: &[Pane],
-        props: &[Props],
+        instances: &[Instances],
         look: &Look,
         tiles: &[Tile],
         has_strip: bool,
     ) -> Vec<(Tile, wgpu::BindGroup)> {
         let (zoom, margin) = (look.pixels_per_point, (14.0 * look.pixels_per_point).round());
-        // Each with a point of the view, and the share of its own size by which it hangs up and left of that.
+        // Each overlay with its anchor in the view, and its pivot as a share of its own size.
         let mut wanted: Vec<(Overlay, DVec2, DVec2)> = Vec::new();
         for (index, (pane, tile)) in panes.iter().zip(tiles).enumerate() {
             let margin = margin.min((0.05 * tile.size.min_element()).round());
             let room = (tile.size - 2.0 * margin).clamp(DVec2::ONE, DVec2::new(680.0 * zoom, f64::INFINITY)).as_uvec2();
             let heading = pane.label.clone().unwrap_or_default();
             let (key, readings) = (pane.key.clone(), pane.readings.clone());
-            let (mut notes, bodies) = (pane.notes(&look.scales), self.figures[index].iter().zip(&pane.frame.bodies));
-            notes.extend(bodies.filter_map(|(figure, body)| figure.shortfall(&body.name, look.style.drawn)));
+            let (mut notes, bodies) = (look.scales.notes(pane), self.drawables[index].iter().zip(&pane.frame.bodies));
+            notes.extend(bodies.filter_map(|(drawable, body)| drawable.size_note(&body.name, look.style.drawn)));
             notes.extend(
-                (!props[index].is_whole).then(|| "A mesh is too large for this GPU, so it is not drawn.".into()),
+                (!instances[index].is_complete).then(|| "A mesh is too large for this GPU, so it is not drawn.".into()),
             );
             let label = Overlay::Label { heading, key, readings, notes, room };
             wanted.push((label, tile.corner + margin, DVec2::ZERO));
@@ -207,24 +217,26 @@ impl Renderer {
         }));
         wanted.retain(|(overlay, ..)| !look.style.is_bare || matches!(overlay, Overlay::Rule(_)));
         let old = std::mem::take(&mut self.sprites);
-        let place = |(overlay, anchor, hang): (Overlay, DVec2, DVec2)| {
-            let of = (overlay, zoom, look.style.is_dark);
-            let sprite = old.iter().find(|sprite| sprite.of == of).cloned().unwrap_or_else(|| {
-                let canvas = of.0.paint(zoom as f32, of.2);
+        let place = |(overlay, anchor, pivot): (Overlay, DVec2, DVec2)| {
+            let is_dark = look.style.is_dark;
+            let is_current =
+                |sprite: &&Sprite| sprite.overlay == overlay && sprite.zoom == zoom && sprite.is_dark == is_dark;
+            let sprite = old.iter().find(is_current).cloned().unwrap_or_else(|| {
+                let canvas = overlay.paint(zoom as f32, is_dark);
                 let picture = target::picture(&self.gpu, canvas.size, &canvas.pixels);
                 let group =
                     self.gpu.bind(&self.pipelines.overlay_layout, &[wgpu::BindingResource::TextureView(&picture)]);
-                Sprite { of, size: canvas.size, group }
+                Sprite { overlay, zoom, is_dark, size: canvas.size, group }
             });
             self.sprites.push(sprite.clone());
-            (Tile { corner: anchor - hang * sprite.size.as_dvec2(), size: sprite.size.as_dvec2() }, sprite.group)
+            (Tile { corner: anchor - pivot * sprite.size.as_dvec2(), size: sprite.size.as_dvec2() }, sprite.group)
         };
         wanted.into_iter().map(place).collect()
     }
 }
 
 /// Draws into this tile of a target of this size from now on.
-fn confine(pass: &mut wgpu::RenderPass, tile: &Tile, size: UVec2) {
+fn set_viewport(pass: &mut wgpu::RenderPass, tile: &Tile, size: UVec2) {
     let (corner, extent) = (tile.corner.as_vec2(), tile.size.as_vec2());
     pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);
     let (low, high) = (corner.as_uvec2().min(size), (corner + extent).as_uvec2().min(size));

@@ -6,7 +6,7 @@ use crate::frame::Channel;
 /// A body has collapsed if an element has less than this share of its volume left. Its stresses then have no bound.
 const COLLAPSED: f64 = 0.1;
 
-/// It is left off the colour scale if it would widen that by more than this factor.
+/// A collapsed body is left off the colour scale if it would widen that by more than this factor.
 const OUTLYING: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,21 +30,13 @@ pub fn round_step(value: f64, digits: &[f64]) -> f64 {
     digits.iter().chain(&[10.0]).map(|digit| digit * decade).find(|&step| step >= value).unwrap_or(value)
 }
 
-/// The colour of a line or an overlaid pane. They are Okabe and Ito's, which colour-blind viewers tell apart.
-pub fn series_color(index: usize) -> [u8; 3] {
-    const COLORS: [[u8; 3]; 6] =
-        [[0, 114, 178], [213, 94, 0], [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233]];
-    // Later rounds are darker, then lighter.
-    COLORS[index % 6].map(|channel| [channel, channel / 2 + 20, channel / 2 + 110][index / 6 % 3])
-}
-
-/// A limit that covers `value`. It stays as it is while it is near enough, so that it does not flicker.
-fn steady(limit: f64, value: f64) -> f64 {
+/// A round limit that covers `value`, with hysteresis so that it does not flicker.
+fn with_hysteresis(limit: f64, value: f64) -> f64 {
     if (0.3 * limit..=limit).contains(&value) { limit } else { round_step(value, &[1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0]) }
 }
 
 /// For each coloured body of a pane: how far its values go from `neutral`, and whether it has collapsed.
-fn reaches(pane: &Pane, neutral: f64) -> impl Iterator<Item = (f64, bool)> {
+fn deviations(pane: &Pane, neutral: f64) -> impl Iterator<Item = (f64, bool)> {
     pane.frame.bodies.iter().zip(&pane.paints).filter_map(move |(body, paint)| {
         let [low, high] = paint.range?;
         Some(((high - neutral).max(neutral - low), body.measurements.get("min_j").is_some_and(|j| j < COLLAPSED)))
@@ -52,13 +44,18 @@ fn reaches(pane: &Pane, neutral: f64) -> impl Iterator<Item = (f64, bool)> {
 }
 
 /// How far from `neutral` the colours must go, if any body has them.
-fn color_reach(panes: &[Pane], neutral: f64) -> Option<f64> {
-    let all = || panes.iter().flat_map(|pane| reaches(pane, neutral));
+fn max_deviation(panes: &[Pane], neutral: f64) -> Option<f64> {
+    let all = || panes.iter().flat_map(|pane| deviations(pane, neutral));
     let sound = all().filter(|(_, is_collapsed)| !is_collapsed).map(|(reach, _)| reach).fold(0.0, f64::max);
     all().map(|(reach, _)| reach).filter(|&reach| sound == 0.0 || reach <= OUTLYING * sound).reduce(f64::max)
 }
 
 impl Scales {
+    /// The notes on a pane that is drawn with these scales.
+    pub fn notes(&self, pane: &Pane) -> Vec<String> {
+        pane.notes(self.color.is_some_and(|scale| scale.leaves_out(pane)))
+    }
+
     /// Widens the scales to hold these panes too.
     pub fn cover(&mut self, panes: &[Pane]) {
         let mut own = Self::default();
@@ -83,12 +80,12 @@ impl Scales {
             .chain(at_contacts)
             .map(|force| force.length())
             .fold(0.0, f64::max);
-        self.force = steady(self.force, strongest);
+        self.force = with_hysteresis(self.force, strongest);
 
         self.color = panes.first().and_then(|pane| pane.channel).and_then(|channel| {
             let neutral = channel.field.neutral;
             let old = self.color.filter(|old| old.channel == channel).map_or(0.0, |old| old.range[1] - neutral);
-            let reach = steady(old, color_reach(panes, neutral)?);
+            let reach = with_hysteresis(old, max_deviation(panes, neutral)?);
             let diverges = channel.component.is_some() || channel.field.is_signed;
             Some(ColorScale {
                 channel,
@@ -112,9 +109,9 @@ impl ColorScale {
     }
 
     /// Whether the pane has a collapsed body that goes beyond it.
-    pub(super) fn leaves_out(&self, pane: &Pane) -> bool {
+    fn leaves_out(&self, pane: &Pane) -> bool {
         let neutral = self.channel.field.neutral;
-        reaches(pane, neutral).any(|(reach, is_collapsed)| is_collapsed && neutral + reach > self.range[1])
+        deviations(pane, neutral).any(|(reach, is_collapsed)| is_collapsed && neutral + reach > self.range[1])
     }
 
     /// The factor and offset that take a value to its share of the range.

@@ -1,5 +1,6 @@
 //! What drawing a body needs of its rest shape, as far as the GPU has room for it.
 
+use super::colors::region_color;
 use super::normals::Fans;
 use super::pipelines::Pipelines;
 use crate::frame::{BodyFrame, Embedding, Piece, Skin};
@@ -9,7 +10,7 @@ use glam::{DVec3, Vec4};
 use std::sync::Arc;
 use wgpu::{Buffer, BufferUsages as Usage};
 
-/// The most of a body that the GPU holds. Each has those before it too.
+/// How much of a body fits on the GPU. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     Nothing,
@@ -18,8 +19,8 @@ pub enum Detail {
     Cells,
 }
 
-/// Panes that show the same shape share it.
-pub struct Shape {
+/// A body's rest shape on the GPU, shared by the panes that show it.
+pub struct RestBuffers {
     pub skin: Arc<Skin>,
     pub mesh: Arc<Mesh>,
     pub detail: Detail,
@@ -31,16 +32,16 @@ pub struct Shape {
     pub corners: Buffer,
     pub starts: Buffer,
     pub fans: Buffer,
-    pub leanings: Buffer,
+    pub local_normals: Buffer,
     pub cells: Buffer,
     pub tags: Buffer,
     /// About the distance between neighbouring nodes.
     pub spacing: f64,
-    /// The fans and leanings, for a GPU that cannot move the surface itself.
+    /// The fans and local normals, for a GPU that cannot move the surface itself.
     on_host: Option<(Fans, Vec<Vec4>)>,
 }
 
-impl Shape {
+impl RestBuffers {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, body: &BodyFrame) -> Self {
         let (skin, mesh) = (body.state.skin(), body.state.mesh());
         let nodes = mesh.points.len() + body.state.midpoints().map_or(0, |midpoints| midpoints.edges.len());
@@ -81,7 +82,7 @@ impl Shape {
             }
         };
         let fans = Fans::new(&drawn.points, &drawn.triangles);
-        let leanings = fans.leanings(drawn);
+        let local_normals = fans.local_normals(drawn);
         let lengths = mesh.cells().map(|cell| mesh.points[cell[0] as usize].distance(mesh.points[cell[1] as usize]));
         Self {
             rest_points: upload(&drawn.points),
@@ -90,11 +91,11 @@ impl Shape {
             corners: gpu.buffer(&fans.corners, Usage::STORAGE),
             starts: gpu.buffer(&fans.starts, Usage::STORAGE),
             fans: gpu.buffer(&fans.triangles, Usage::STORAGE),
-            leanings: gpu.buffer(&leanings, Usage::STORAGE),
+            local_normals: gpu.buffer(&local_normals, Usage::STORAGE),
             cells: gpu.buffer(if detail == Detail::Cells { &mesh.corners[..] } else { &[] }, Usage::STORAGE),
             tags: gpu.buffer(&tags(drawn), Usage::STORAGE),
             spacing: lengths.sum::<f64>() / mesh.cell_count() as f64,
-            on_host: pipelines.skinning.is_none().then_some((fans, leanings)),
+            on_host: pipelines.skinning.is_none().then_some((fans, local_normals)),
             skin,
             mesh,
             detail,
@@ -103,32 +104,25 @@ impl Shape {
     }
 
     fn buffers(&self) -> [&Buffer; 9] {
-        let Self { rest_points, rest_nodes, embeddings, corners, starts, fans, leanings, cells, tags, .. } = self;
-        [rest_points, rest_nodes, embeddings, corners, starts, fans, leanings, cells, tags]
+        let Self { rest_points, rest_nodes, embeddings, corners, starts, fans, local_normals, cells, tags, .. } = self;
+        [rest_points, rest_nodes, embeddings, corners, starts, fans, local_normals, cells, tags]
     }
 
     /// The points and normals that `shaders/skin.wgsl` would make of all the body's nodes, where it cannot run.
     pub fn place_on_host(&self, nodes: &[[f32; 4]]) -> Option<[Vec<Vec4>; 2]> {
-        let ((fans, leanings), skin) = (self.on_host.as_ref()?, &self.skin);
+        let ((fans, local_normals), skin) = (self.on_host.as_ref()?, &self.skin);
         let place = |(&rest, embedding): (&DVec3, &Embedding)| {
             let terms = embedding.nodes.iter().zip(embedding.weights);
             let sum = terms.map(|(&node, weight)| Vec4::from(nodes[node as usize]) * weight).sum::<Vec4>().as_dvec4();
             ((rest + sum.truncate() - skin.bounds.center()) / skin.bounds.diagonal(), sum.w)
         };
         let (points, values): (Vec<DVec3>, Vec<f64>) = skin.points.iter().zip(&skin.embeddings).map(place).unzip();
-        let normal = |(fan, leaning): (usize, &Vec4)| fans.axes(fan, &points).as_mat3() * leaning.truncate();
+        let normal = |(fan, local_normal): (usize, &Vec4)| fans.axes(fan, &points).as_mat3() * local_normal.truncate();
         Some([
             points.iter().zip(values).map(|(point, value)| point.extend(value).as_vec4()).collect(),
-            leanings.iter().enumerate().map(|fan| normal(fan).extend(0.0)).collect(),
+            local_normals.iter().enumerate().map(|fan| normal(fan).extend(0.0)).collect(),
         ])
     }
-}
-
-/// The colour of a body's region of this index.
-pub fn region_color(index: usize) -> [u8; 3] {
-    const COLORS: [[u8; 3]; 6] =
-        [[240, 170, 60], [214, 110, 170], [70, 175, 130], [150, 120, 220], [225, 105, 70], [170, 170, 175]];
-    COLORS[index % COLORS.len()]
 }
 
 /// Mirrors `tags` in shaders/body.wgsl.

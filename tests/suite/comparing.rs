@@ -49,7 +49,7 @@ fn the_difference_holds_across_meshes_and_solvers() {
 #[test]
 fn a_pane_says_what_it_takes_no_notice_of() {
     let notes =
-        |lines: &str| panes(&document(&block(0.0, [1.0; 3], [2; 3], lines)))[0].notes(&Scales::default()).concat();
+        |lines: &str| Scales::default().notes(&panes(&document(&block(0.0, [1.0; 3], [2; 3], lines)))[0]).concat();
     assert!(notes("resolution = 500").contains("`resolution`"));
     assert!(notes("solver = 'spring'\n[view]\ncolor = 'green_strain'").contains("no field `green_strain`"));
     assert!(notes("solver = 'rigid'\n[view]\ncolor = 'von_mises'").contains("no fields"));
@@ -64,7 +64,7 @@ fn a_collapsed_pane_does_not_take_the_colour_scale_from_the_others() {
         other.paints[0].range = Some([0.0, 4e24]);
         other.frame.bodies[0].measurements.0.insert(0, ("min_j".into(), min_j));
         scales.follow(&[sound.clone(), other.clone()]);
-        (scales.color.unwrap().range[1], other.notes(&scales).concat().contains("beyond the colour scale"))
+        (scales.color.unwrap().range[1], scales.notes(&other).concat().contains("beyond the colour scale"))
     };
     assert!(matches!(scales_with(1e-20), (1e5..1e6, true)));
     assert!(matches!(scales_with(0.9), (4e24.., false)));

@@ -112,8 +112,8 @@ impl Typed {
     #[inline(always)]
     fn run_stress<R: Lanes>(&self, inputs: [R; 3]) -> (R, [R; 3]) {
         let outputs = self.stress.run(inputs);
-        let poison = (outputs[0] + outputs[1] + outputs[2] + outputs[3]) * 0.0;
-        (outputs[0] + poison, three!(k => outputs[k + 1] + poison))
+        let nan_mask = (outputs[0] + outputs[1] + outputs[2] + outputs[3]) * 0.0;
+        (outputs[0] + nan_mask, three!(k => outputs[k + 1] + nan_mask))
     }
 }
 
@@ -127,8 +127,8 @@ impl Energy for Typed {
             return (energy, compose(&u, slopes, &v));
         }
         // P = 2 W1 F + 2 W2 F (I1 - C) + WJ cof F, arranged so that each term vanishes at rest.
-        let Invariants { c, first, second, swelling, cofactor_excess } = Invariants::new(g);
-        let (energy, [of_all, of_second, of_volume]) = self.run_stress([first, second, swelling]);
+        let Invariants { c, first, second, volume_change, cofactor_excess } = Invariants::new(g);
+        let (energy, [of_all, of_second, of_volume]) = self.run_stress([first, second, volume_change]);
         let inner = matrix!(i, j => -(of_second * c[i][j])).plus_diagonal(of_second.mul_add(first, of_all));
         let turned = f.times_transposed(&inner);
         (energy, matrix!(i, j => of_volume.mul_add(cofactor_excess[i][j], turned[i][j])))

@@ -13,8 +13,10 @@ pub struct Rest {
     pub stress: f64,
     /// The constants of the linear material that has the same second derivative.
     pub lame: Lame,
-    /// Whether swapping s1 and s2 leaves the energy as it is, and whether swapping s2 and s3 does.
-    symmetric: [bool; 2],
+    /// Whether swapping s1 and s2 leaves the energy as it is.
+    is_symmetric_in_plane: bool,
+    /// The same for s2 and s3.
+    is_symmetric_across_plane: bool,
 }
 
 impl Rest {
@@ -29,7 +31,7 @@ impl Rest {
             !differs
         };
         let lame = Lame { mu: (alone - paired) / 2.0, lambda: paired };
-        Self { energy, stress, lame, symmetric: [swaps(0, 1), swaps(1, 2)] }
+        Self { energy, stress, lame, is_symmetric_in_plane: swaps(0, 1), is_symmetric_across_plane: swaps(1, 2) }
     }
 
     fn size(&self) -> f64 {
@@ -53,7 +55,7 @@ impl Rest {
         }
     }
 
-    /// What is probably not meant, in a 2D (`planar`) or 3D body.
+    /// Warnings of what its author probably did not mean, in a 2D (`planar`) or 3D body.
     pub fn warnings(&self, planar: bool) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.is_stressed() {
@@ -68,7 +70,7 @@ impl Rest {
             let sign = if value.abs() > NEGLIGIBLE * self.size() { "negative" } else { "zero" };
             warnings.push(format!("The energy is unstable at rest: its {name} modulus is {sign}."));
         }
-        if !(self.symmetric[0] && (planar || self.symmetric[1])) {
+        if !(self.is_symmetric_in_plane && (planar || self.is_symmetric_across_plane)) {
             let cause = "The energy does not treat the stretches alike. They are sorted by size";
             warnings.push(format!("{cause}, so it has a crease where two are equal, and a solve may stop there."));
         }

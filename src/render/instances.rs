@@ -1,9 +1,10 @@
 //! What a pane shows besides its deformable bodies: the ground, colliders and rigid bodies, all as instances.
 
-use super::forms::Forms;
-use super::{Camera, Look, Pane, annotations};
+use super::colors::TWIN_COLOR;
+use super::primitives::Primitives;
+use super::{Camera, Look, Pane};
 use crate::contact::{Placed, Sampled, Solid};
-use crate::frame::{BodyFrame, HoldId, RigidBodyFrame, RigidForm};
+use crate::frame::{BodyFrame, Color, HoldId, RigidBodyFrame, RigidForm};
 use crate::gpu::Gpu;
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec4};
 use std::ops::Range;
@@ -11,10 +12,9 @@ use wgpu::Buffer;
 
 const COLLIDER_COLOR: [u8; 4] = [176, 186, 202, 110];
 const RIGID_COLOR: [u8; 4] = [255; 4];
-pub const TWIN_COLOR: [u8; 4] = [255, 196, 0, 165];
 
-/// Mirrors `Prop` in shaders/props.wgsl.
-type Prop = [Vec4; 5];
+/// Mirrors `Instance` in shaders/instances.wgsl.
+type Instance = [Vec4; 5];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -27,47 +27,57 @@ pub enum Kind {
 
 /// Where a unit solid goes.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct Transform {
     pub origin: DVec3,
     pub turn: DQuat,
     pub size: DVec3,
 }
 
-/// Props as they are collected.
-pub struct Collection<'a> {
-    pub camera: &'a Camera,
-    pub forms: &'a mut Forms,
-    gpu: &'a Gpu,
-    planes: Vec<Prop>,
-    batches: Vec<(Kind, Buffer, Vec<Prop>)>,
-    is_whole: bool,
+/// Instances of one mesh that are drawn in one call.
+struct Batch<T> {
+    kind: Kind,
+    primitive: Buffer,
+    slots: T,
 }
 
-/// The props of one pane.
-pub struct Props {
+/// Instances as they are collected.
+pub struct InstanceList<'a> {
+    pub camera: &'a Camera,
+    pub primitives: &'a mut Primitives,
+    gpu: &'a Gpu,
+    planes: Vec<Instance>,
+    batches: Vec<Batch<Vec<Instance>>>,
+    is_complete: bool,
+}
+
+/// The instances of one pane.
+pub struct Instances {
     buffer: Buffer,
     ground: Range<u32>,
     planes: Range<u32>,
-    batches: Vec<(Kind, Buffer, Range<u32>)>,
+    batches: Vec<Batch<Range<u32>>>,
     /// False if the GPU has no room for one of its meshes.
-    pub is_whole: bool,
+    pub is_complete: bool,
 }
 
-impl Collection<'_> {
-    fn prop(&self, Place { origin, turn, size }: Place, color: [u8; 4]) -> Prop {
+impl InstanceList<'_> {
+    fn instance(&self, Transform { origin, turn, size }: Transform, color: [u8; 4]) -> Instance {
         let axes = DMat3::from_quat(turn) * DMat3::from_diagonal(size / self.camera.radius);
         let [x, y, z, origin] =
-            [axes.x_axis, axes.y_axis, axes.z_axis, self.camera.staged(origin)].map(|v| v.as_vec3().extend(0.0));
+            [axes.x_axis, axes.y_axis, axes.z_axis, self.camera.in_scene(origin)].map(|v| v.as_vec3().extend(0.0));
         [x, y, z, origin, Vec4::from(color.map(f32::from)) / 255.0]
     }
 
-    pub fn solid(&mut self, kind: Kind, form: Buffer, place: Place, color: [u8; 4]) -> &mut Prop {
-        let prop = self.prop(place, color);
-        let index = self.batches.iter().position(|batch| batch.0 == kind && batch.1 == form).unwrap_or_else(|| {
-            self.batches.push((kind, form, Vec::new()));
-            self.batches.len() - 1
-        });
-        self.batches[index].2.push_mut(prop)
+    pub fn solid(&mut self, kind: Kind, primitive: Buffer, place: Transform, color: [u8; 4]) -> &mut Instance {
+        let instance = self.instance(place, color);
+        let index =
+            self.batches.iter().position(|batch| batch.kind == kind && batch.primitive == primitive).unwrap_or_else(
+                || {
+                    self.batches.push(Batch { kind, primitive, slots: Vec::new() });
+                    self.batches.len() - 1
+                },
+            );
+        self.batches[index].slots.push_mut(instance)
     }
 
     /// The part of a plane that is nearest the camera's target, with a grid that stays put in the world.
@@ -75,59 +85,66 @@ impl Collection<'_> {
         let reach = (4.0 * self.camera.radius).max(if self.camera.flat { 2.0 } else { 0.6 } * self.camera.distance);
         let spacing = super::round_step(self.camera.radius / 7.5, &[1.0, 2.0, 5.0]);
         let middle = (turn.inverse() * (self.camera.target - point)).with_y(0.0);
-        let mut prop = self.prop(Place { origin: point + turn * middle, turn, size: DVec3::splat(reach) }, color);
+        let mut instance =
+            self.instance(Transform { origin: point + turn * middle, turn, size: DVec3::splat(reach) }, color);
         let phase = (DVec2::new(middle.x, middle.z) / spacing).fract().as_vec2();
-        (prop[0].w, prop[2].w, prop[3].w) = (phase.x, phase.y, (reach / spacing) as f32);
-        prop[1].w = has_grid.into();
-        self.planes.push(prop);
+        (instance[0].w, instance[2].w, instance[3].w) = (phase.x, phase.y, (reach / spacing) as f32);
+        instance[1].w = has_grid.into();
+        self.planes.push(instance);
     }
 
     fn collider(&mut self, placed: &Placed, kind: Kind) {
-        let (center, turn, sphere) = (placed.center, placed.world_from_own, self.forms.sphere.clone());
+        let (center, turn, sphere) = (placed.center, placed.world_from_own, self.primitives.sphere.clone());
         let parts = match placed.solid {
             Solid::Plane => return self.plane(center, turn, [206, 212, 222, 150], true),
             Solid::Sphere { radius } => vec![(sphere, 0.0, DVec3::splat(radius))],
-            Solid::Box { half_size } => vec![(self.forms.cube.clone(), 0.0, half_size)],
+            Solid::Box { half_size } => vec![(self.primitives.cube.clone(), 0.0, half_size)],
             Solid::Capsule { radius, half_length } => vec![
-                (self.forms.cylinder.clone(), -half_length, DVec3::new(radius, 2.0 * half_length, radius)),
+                (self.primitives.cylinder.clone(), -half_length, DVec3::new(radius, 2.0 * half_length, radius)),
                 (sphere.clone(), -half_length, DVec3::splat(radius)),
                 (sphere, half_length, DVec3::splat(radius)),
             ],
             Solid::Mesh(Sampled { ref surface, ref field, scale }) => {
                 let size = field.bounds().diagonal();
-                let form = self.forms.mesh(self.gpu, surface, &surface.points, surface.corners.as_chunks().0, size);
-                let Some(form) = form else { return self.is_whole = false };
-                vec![(form, 0.0, DVec3::splat(size * scale))]
+                let primitive =
+                    self.primitives.mesh(self.gpu, surface, &surface.points, surface.corners.as_chunks().0, size);
+                let Some(primitive) = primitive else { return self.is_complete = false };
+                vec![(primitive, 0.0, DVec3::splat(size * scale))]
             }
         };
-        for (form, height, size) in parts {
-            self.solid(kind, form, Place { origin: center + turn * DVec3::Y * height, turn, size }, COLLIDER_COLOR);
+        for (primitive, height, size) in parts {
+            self.solid(
+                kind,
+                primitive,
+                Transform { origin: center + turn * DVec3::Y * height, turn, size },
+                COLLIDER_COLOR,
+            );
         }
     }
 
     /// A cube gets pips and a ball a band, so that one sees them turn.
     fn rigid(&mut self, body: &RigidBodyFrame, color: [u8; 4]) {
         let (skin, scale) = (&body.skin, body.skin.bounds.diagonal());
-        let (form, size, marking) = match skin.form {
+        let (primitive, size, marking) = match skin.form {
             RigidForm::Box { half_size } => {
-                (self.forms.cube.clone(), half_size, f32::from(half_size == DVec3::splat(half_size.x)))
+                (self.primitives.cube.clone(), half_size, f32::from(half_size == DVec3::splat(half_size.x)))
             }
-            RigidForm::Sphere { radius } => (self.forms.sphere.clone(), DVec3::splat(radius), 2.0),
+            RigidForm::Sphere { radius } => (self.primitives.sphere.clone(), DVec3::splat(radius), 2.0),
             RigidForm::Mesh => {
-                let form = self.forms.mesh(self.gpu, skin, &skin.points, &skin.triangles, scale);
-                let Some(form) = form else { return self.is_whole = false };
-                (form, DVec3::splat(scale), 0.0)
+                let primitive = self.primitives.mesh(self.gpu, skin, &skin.points, &skin.triangles, scale);
+                let Some(primitive) = primitive else { return self.is_complete = false };
+                (primitive, DVec3::splat(scale), 0.0)
             }
         };
         // A twin is a hair smaller, so that the body shows while the two are in one place.
         let (kind, size, color) =
             if body.twin_of.is_some() { (Kind::Glass, 0.995 * size, TWIN_COLOR) } else { (Kind::Opaque, size, color) };
-        let place = Place { origin: body.world_from_own().translation, turn: body.orientation, size };
-        self.solid(kind, form, place, color)[0].w = marking;
+        let place = Transform { origin: body.world_from_own().translation, turn: body.orientation, size };
+        self.solid(kind, primitive, place, color)[0].w = marking;
     }
 
-    /// What catches shadows: graph paper behind a 2D scene, and in 3D an unseen ground. That must not pass for a
-    /// floor, so it has no grid, and is left out where a body is free to fall through it or has been pulled below it.
+    /// The shadow catcher: a grid behind a 2D scene, and in 3D an invisible plane. That must not look like a
+    /// collider, so it is left out where a body is free to fall through it or has been pulled below it.
     fn ground(&mut self, pane: &Pane) {
         let (camera, low, frame) = (self.camera, pane.reach.low, &pane.frame);
         if camera.flat {
@@ -141,7 +158,7 @@ impl Collection<'_> {
             || frame.bodies.iter().any(is_free)
             || pane.boxes().any(|bounds| bounds.low.y < low.y - 0.05 * camera.radius);
         if !is_misleading && camera.eye().y > low.y {
-            // Only what is held at its base stands on it.
+            // The plane touches only a body that is pinned at its base.
             let mut holds =
                 frame.bodies.iter().flat_map(|body| &body.holds).filter(|hold| matches!(hold.id, HoldId::Pin(_)));
             let gap = if holds.any(|hold| hold.pivot.y < low.y + 0.2 * camera.radius) { 1e-3 } else { 0.15 };
@@ -150,31 +167,46 @@ impl Collection<'_> {
     }
 }
 
-impl Props {
-    pub fn new(gpu: &Gpu, forms: &mut Forms, pane: &Pane, look: &Look) -> Self {
-        let mut all =
-            Collection { camera: &look.camera, forms, gpu, planes: Vec::new(), batches: Vec::new(), is_whole: true };
+impl Instances {
+    /// `annotate` adds what is drawn over the bodies.
+    pub fn new(
+        gpu: &Gpu,
+        primitives: &mut Primitives,
+        pane: &Pane,
+        look: &Look,
+        annotate: impl FnOnce(&mut InstanceList),
+    ) -> Self {
+        let mut all = InstanceList {
+            camera: &look.camera,
+            primitives,
+            gpu,
+            planes: Vec::new(),
+            batches: Vec::new(),
+            is_complete: true,
+        };
         all.ground(pane);
         let ground = 0..all.planes.len() as u32;
         let kind = if pane.tractions.is_empty() { Kind::Opaque } else { Kind::Glass };
         pane.frame.colliders.iter().for_each(|collider| all.collider(&collider.placed, kind));
         for (body, index) in pane.frame.rigid.bodies.iter().zip(pane.frame.bodies.len()..) {
-            let own = pane
-                .colors
-                .get(index)
-                .copied()
-                .flatten()
-                .map(|super::Color([red, green, blue])| [red, green, blue, 255]);
+            let own =
+                pane.colors.get(index).copied().flatten().map(|Color([red, green, blue])| [red, green, blue, 255]);
             all.rigid(body, own.unwrap_or(RIGID_COLOR));
         }
-        annotations::add(&mut all, pane, look);
-        let (planes, mut props) = (ground.end..all.planes.len() as u32, all.planes);
-        let append = |(kind, form, more): (Kind, Buffer, Vec<Prop>)| {
-            props.extend(&more);
-            (kind, form, (props.len() - more.len()) as u32..props.len() as u32)
+        annotate(&mut all);
+        let (planes, mut instances) = (ground.end..all.planes.len() as u32, all.planes);
+        let append = |Batch { kind, primitive, slots: more }: Batch<Vec<Instance>>| {
+            instances.extend(&more);
+            Batch { kind, primitive, slots: (instances.len() - more.len()) as u32..instances.len() as u32 }
         };
         let batches = all.batches.into_iter().map(append).collect();
-        Self { buffer: gpu.buffer(&props, wgpu::BufferUsages::VERTEX), ground, planes, batches, is_whole: all.is_whole }
+        Self {
+            buffer: gpu.buffer(&instances, wgpu::BufferUsages::VERTEX),
+            ground,
+            planes,
+            batches,
+            is_complete: all.is_complete,
+        }
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
@@ -194,9 +226,9 @@ impl Props {
 
     pub fn draw_solids(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline, kinds: &[Kind]) {
         self.bind(pass, pipeline);
-        for (_, form, instances) in self.batches.iter().filter(|batch| kinds.contains(&batch.0)) {
-            pass.set_vertex_buffer(1, form.slice(..));
-            pass.draw(0..(form.size() / 24) as u32, instances.clone());
+        for Batch { primitive, slots, .. } in self.batches.iter().filter(|batch| kinds.contains(&batch.kind)) {
+            pass.set_vertex_buffer(1, primitive.slice(..));
+            pass.draw(0..(primitive.size() / 24) as u32, slots.clone());
         }
     }
 }

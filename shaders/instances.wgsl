@@ -13,15 +13,15 @@ fn backdrop_vertex(@builtin(vertex_index) corner: u32) -> Backdrop {
 
 @fragment
 fn backdrop_fragment(in: Backdrop) -> @location(0) vec4f {
-    let low = mix(vec3f(0.945, 0.953, 0.965), vec3f(0.17, 0.195, 0.245), stage.right.w);
-    let high = mix(vec3f(0.855, 0.885, 0.925), vec3f(0.085, 0.1, 0.135), stage.right.w);
+    let low = mix(vec3f(0.945, 0.953, 0.965), vec3f(0.17, 0.195, 0.245), globals.right.w);
+    let high = mix(vec3f(0.855, 0.885, 0.925), vec3f(0.085, 0.1, 0.135), globals.right.w);
     return vec4f(mix(low, high, in.height * in.height), 1.0);
 }
 
 // An instance: the columns of its transform, and its colour. A plane's w entries place and space its grid,
 // and y.w says whether it has one.
 // A solid's x.w is its marking: 1 for pips, 2 for a band.
-struct Prop {
+struct Instance {
     @location(0) x: vec4f,
     @location(1) y: vec4f,
     @location(2) z: vec4f,
@@ -29,8 +29,8 @@ struct Prop {
     @location(4) color: vec4f,
 }
 
-fn place(prop: Prop, own: vec3f) -> vec3f {
-    return prop.origin.xyz + mat3x3f(prop.x.xyz, prop.y.xyz, prop.z.xyz) * own;
+fn place(instance: Instance, own: vec3f) -> vec3f {
+    return instance.origin.xyz + mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz) * own;
 }
 
 struct Plane {
@@ -43,19 +43,19 @@ struct Plane {
 }
 
 @vertex
-fn plane_vertex(@builtin(vertex_index) corner: u32, prop: Prop) -> Plane {
+fn plane_vertex(@builtin(vertex_index) corner: u32, instance: Instance) -> Plane {
     let own = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
-    let position = place(prop, vec3f(own.x, 0.0, own.y));
-    return Plane(to_clip(position), position, own, own * prop.origin.w + vec2f(prop.x.w, prop.z.w), prop.color, prop.y.w);
+    let position = place(instance, vec3f(own.x, 0.0, own.y));
+    return Plane(to_clip(position), position, own, own * instance.origin.w + vec2f(instance.x.w, instance.z.w), instance.color, instance.y.w);
 }
 
 @fragment
 fn plane_fragment(in: Plane) -> @location(0) vec4f {
-    let rate = fwidth(in.grid) * stage.scale.w;
+    let rate = fwidth(in.grid) * globals.scale.w;
     let distances = abs(fract(in.grid + 0.5) - 0.5) / rate;
     let line = saturate(1.0 - min(distances.x, distances.y)) * (1.0 - smoothstep(0.04, 0.2, max(rate.x, rate.y)));
     let fade = 1.0 - smoothstep(0.25, 1.0, length(in.own));
-    let is_dark = stage.right.w;
+    let is_dark = globals.right.w;
     let shade = mix(0.24, 0.42, is_dark) * (1.0 - sunlight(in.position, 7.0, 20));
     let shadow = vec4f(vec3f(0.13, 0.18, 0.3) * (1.0 - is_dark), 1.0) * shade;
     let floor = vec4f(in.color.rgb * mix(1.0, 0.42, is_dark), 1.0) * in.color.a;
@@ -75,12 +75,12 @@ struct Solid {
 }
 
 @vertex
-fn solid_vertex(prop: Prop, @location(5) own: vec3f, @location(6) normal: vec3f) -> Solid {
+fn solid_vertex(instance: Instance, @location(5) own: vec3f, @location(6) normal: vec3f) -> Solid {
     // The columns are at right angles, so this is the inverse transpose.
-    let squares = vec3f(dot(prop.x.xyz, prop.x.xyz), dot(prop.y.xyz, prop.y.xyz), dot(prop.z.xyz, prop.z.xyz));
-    let turned = normalize(mat3x3f(prop.x.xyz, prop.y.xyz, prop.z.xyz) * (normal / squares));
-    let position = place(prop, own);
-    return Solid(to_clip(position), position, turned, own, prop.color, vec4f(normalize(prop.x.xyz), prop.x.w), normalize(prop.y.xyz));
+    let squares = vec3f(dot(instance.x.xyz, instance.x.xyz), dot(instance.y.xyz, instance.y.xyz), dot(instance.z.xyz, instance.z.xyz));
+    let turned = normalize(mat3x3f(instance.x.xyz, instance.y.xyz, instance.z.xyz) * (normal / squares));
+    let position = place(instance, own);
+    return Solid(to_clip(position), position, turned, own, instance.color, vec4f(normalize(instance.x.xyz), instance.x.w), normalize(instance.y.xyz));
 }
 
 // How far a point of the cube is from the edge of the nearest pip. Opposite faces add up to seven.
@@ -118,8 +118,8 @@ fn solid_color(in: Solid) -> vec3f {
 }
 
 @vertex
-fn solid_shadow(prop: Prop, @location(5) own: vec3f) -> @builtin(position) vec4f {
-    return stage.shadow_from_world * vec4f(place(prop, own), 1.0);
+fn solid_shadow(instance: Instance, @location(5) own: vec3f) -> @builtin(position) vec4f {
+    return globals.shadow_from_world * vec4f(place(instance, own), 1.0);
 }
 
 @fragment

@@ -16,18 +16,18 @@ pub struct Face {
     pub area: f64,
 }
 
-/// A function that is linear on one face and zero elsewhere.
+/// A shape function that is linear on one face and zero elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Shape {
+pub struct ShapeFunction {
     pub face: u32,
     /// Its values at the corners.
     pub values: DVec3,
 }
 
-/// A force spread over the surface in proportion to a sum of shapes.
+/// The distribution of a force over the surface, in proportion to a sum of shape functions.
 #[derive(Clone, Debug)]
-pub struct Spread {
-    pub shapes: Vec<Shape>,
+pub struct Distribution {
+    pub shapes: Vec<ShapeFunction>,
     /// The integral of the shapes.
     pub area: f64,
     /// Where the resultant acts.
@@ -36,9 +36,9 @@ pub struct Spread {
     pub second_moment: DMat3,
 }
 
-/// Lengths are in diagonals, from the centre of mass.
+/// A connected solid. Lengths are in units of its diagonal, from its centre of mass.
 #[derive(Debug)]
-pub struct Piece {
+pub struct Component {
     pub elements: Elements,
     /// The centre of mass in the world, in metres.
     pub origin: DVec3,
@@ -48,9 +48,9 @@ pub struct Piece {
     /// Where the equations are collocated.
     pub sites: Vec<DVec3>,
     /// The shapes that interpolate each site's value.
-    pub supports: Vec<Vec<Shape>>,
+    pub supports: Vec<Vec<ShapeFunction>>,
     /// A closed surface of triangles whose corners are the sites.
-    pub net: Vec<[u32; 3]>,
+    pub collocation_mesh: Vec<[u32; 3]>,
     /// For each site, the integral of x n^T times its shapes.
     pub fluxes: Vec<DMat3>,
     pub volume: f64,
@@ -58,7 +58,7 @@ pub struct Piece {
     pub second_moment: DMat3,
 }
 
-impl Shape {
+impl ShapeFunction {
     pub fn uniform(face: u32) -> Self {
         Self { face, values: DVec3::ONE }
     }
@@ -78,7 +78,7 @@ impl Face {
     }
 }
 
-impl Piece {
+impl Component {
     /// The solid inside `faces` of `mesh`. `site_of_point` numbers the corners of those faces from 0.
     pub fn new(mesh: &Mesh, faces: &[u32], site_of_point: impl Fn(u32) -> u32, elements: Elements) -> Self {
         let bounds = Bounds::of(faces.iter().flat_map(|&face| mesh.triangle(face)));
@@ -104,12 +104,12 @@ impl Piece {
         for (index, face) in (0..).zip(&faces) {
             for (&site, &values) in face.sites.iter().zip(corner_values) {
                 sites[site as usize] = blend(face.corners, values / values.element_sum());
-                supports[site as usize].push(Shape { face: index, values });
+                supports[site as usize].push(ShapeFunction { face: index, values });
                 fluxes[site as usize] += outer(face.integral(values, face.corners), face.normal);
             }
         }
-        let net = if elements == Elements::Linear { cells } else { dual(&cells) };
-        Self { elements, origin, size, faces, sites, supports, net, fluxes, volume, second_moment }
+        let collocation_mesh = if elements == Elements::Linear { cells } else { dual(&cells) };
+        Self { elements, origin, size, faces, sites, supports, collocation_mesh, fluxes, volume, second_moment }
     }
 
     /// The rows of the system: three for each site, then the balance equations.
@@ -129,7 +129,7 @@ impl Piece {
         }
     }
 
-    pub fn spread(&self, shapes: Vec<Shape>) -> Spread {
+    pub fn distribution(&self, shapes: Vec<ShapeFunction>) -> Distribution {
         let (mut area, mut moment, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
         for shape in &shapes {
             let face = &self.faces[shape.face as usize];
@@ -137,16 +137,16 @@ impl Piece {
             moment += face.integral(shape.values, face.corners);
             second += face.second_moment(shape.values);
         }
-        Spread { shapes, area, center: moment / area, second_moment: second / area }
+        Distribution { shapes, area, center: moment / area, second_moment: second / area }
     }
 
-    /// The mean over `spread` of a field that has `values` at the sites.
-    pub fn mean(&self, spread: &Spread, values: &[DVec3]) -> DVec3 {
-        let integral = |shape: &Shape| {
+    /// The mean over `distribution` of a field that has `values` at the sites.
+    pub fn mean(&self, distribution: &Distribution, values: &[DVec3]) -> DVec3 {
+        let integral = |shape: &ShapeFunction| {
             let face = &self.faces[shape.face as usize];
             face.integral(shape.values, face.sites.map(|site| values[site as usize]))
         };
-        spread.shapes.iter().map(integral).sum::<DVec3>() / spread.area
+        distribution.shapes.iter().map(integral).sum::<DVec3>() / distribution.area
     }
 }
 
@@ -172,4 +172,13 @@ fn moments(triangles: impl Iterator<Item = [DVec3; 3]>) -> (f64, DVec3, DMat3) {
         let squares = outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum);
         (zeroth + volume, first + sum * (volume / 4.0), second + squares * (volume / 20.0))
     })
+}
+
+/// The site whose equation a row of the system is.
+pub fn site_of(row: usize) -> u32 {
+    (row / 3) as u32
+}
+
+pub fn rows_of(site: u32) -> std::ops::Range<usize> {
+    3 * site as usize..3 * site as usize + 3
 }

@@ -1,12 +1,12 @@
-//! A collider as the surface meets it: where it is on its way, and the tangent plane that stops each point.
+//! A collider along its path, and the tangent plane that stops each point of the surface.
 
-use super::piece::Piece;
+use super::component::Component;
 use crate::contact::Placed;
 use crate::mesh::{Mesh, blend, nearest_on_triangle, winding_number};
 use glam::DVec3;
 
 /// How far a collider's core lies under its surface, as a share of its thickness.
-const RIND: f64 = 0.3;
+const CORE_DEPTH: f64 = 0.3;
 /// The most projections in the search for a triangle's deepest point.
 const PROJECTIONS: usize = 12;
 /// A collider that starts deeper than this share of the body's diagonal is buried in it, and not pressed into it.
@@ -15,15 +15,15 @@ const DEEPEST_START: f64 = 0.2;
 const BISECTIONS: usize = 20;
 
 /// A collider where it is now.
-pub struct Obstacle {
+pub struct MovedCollider {
     pub placed: Placed,
     /// How far it has moved since the last solution, in metres.
     pub travel: DVec3,
 }
 
-impl Obstacle {
-    /// One with no past. If its centre is a little way into the rest shape, it came in through the nearest surface.
-    pub fn arriving(placed: Placed, surface: &Mesh) -> Self {
+impl MovedCollider {
+    /// A collider with no earlier place. If its centre is just inside the rest shape, it entered through the nearest face.
+    pub fn without_history(placed: Placed, surface: &Mesh) -> Self {
         let (center, triangles) = (placed.center, surface.triangles());
         let inward = |&corners: &[DVec3; 3]| center - blend(corners, nearest_on_triangle(corners, center));
         let way_in = triangles.iter().map(inward).min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
@@ -35,10 +35,10 @@ impl Obstacle {
     }
 }
 
-/// A collider somewhere on its way, in the units of a piece.
-pub struct Passing<'a> {
+/// A collider at one increment of its path, in the units of a component.
+pub struct ColliderOnPath<'a> {
     placed: &'a Placed,
-    pub piece: &'a Piece,
+    pub component: &'a Component,
     /// The travel that is still to go, in metres.
     to_go: DVec3,
     pub center: DVec3,
@@ -46,17 +46,23 @@ pub struct Passing<'a> {
     pub thickness: Option<f64>,
 }
 
-impl<'a> Passing<'a> {
-    pub fn new(obstacle: &'a Obstacle, piece: &'a Piece, share_to_go: f64) -> Self {
-        let (placed, to_go) = (&obstacle.placed, obstacle.travel * share_to_go);
-        let thickness = Some(-placed.distance(placed.center).0 / piece.size).filter(|&depth| depth > 0.0);
-        Self { placed, piece, to_go, center: (placed.center - to_go - piece.origin) / piece.size, thickness }
+impl<'a> ColliderOnPath<'a> {
+    pub fn new(collider: &'a MovedCollider, component: &'a Component, share_to_go: f64) -> Self {
+        let (placed, to_go) = (&collider.placed, collider.travel * share_to_go);
+        let thickness = Some(-placed.distance(placed.center).0 / component.size).filter(|&depth| depth > 0.0);
+        Self {
+            placed,
+            component,
+            to_go,
+            center: (placed.center - to_go - component.origin) / component.size,
+            thickness,
+        }
     }
 
     /// The gap and the normal at a point.
     pub fn gap(&self, point: DVec3) -> (f64, DVec3) {
-        let (distance, normal) = self.placed.distance(self.piece.world_from_own(point) + self.to_go);
-        (distance / self.piece.size, normal)
+        let (distance, normal) = self.placed.distance(self.component.world_from_own(point) + self.to_go);
+        (distance / self.component.size, normal)
     }
 
     /// The gap of `point` over a tangent plane, and the plane's normal. It is the plane nearest to where the ray from
@@ -77,9 +83,9 @@ impl<'a> Passing<'a> {
         (gap - share * normal.dot(ray), normal)
     }
 
-    /// How far the core lies under the surface. Where there is none, it cannot be reached.
-    pub fn rind(&self) -> f64 {
-        self.thickness.map_or(f64::INFINITY, |thickness| RIND * thickness)
+    /// How far the core lies under the surface; infinite for a half-space, which has none.
+    pub fn core_depth(&self) -> f64 {
+        self.thickness.map_or(f64::INFINITY, |thickness| CORE_DEPTH * thickness)
     }
 
     /// The weights of the point of a triangle that is nearest to the collider, or deepest in it.

@@ -9,14 +9,14 @@ use wgpu::BindingResource::{Sampler, TextureView};
 
 const SHADOW_TEXELS: u32 = 1024;
 
-/// Binds `Stage` of shaders/stage.wgsl for the pane numbered `layer`.
+/// Binds `Globals` of shaders/globals.wgsl for the pane numbered `layer`.
 pub fn bind(
     gpu: &Gpu,
     pipelines: &Pipelines,
     look: &Look,
     pane: &Pane,
     layer: usize,
-    clip_from_staged: DMat4,
+    clip_from_scene: DMat4,
 ) -> wgpu::BindGroup {
     let (camera, axes) = (&look.camera, look.camera.axes());
     // The light stays over the viewer's left shoulder.
@@ -30,13 +30,13 @@ pub fn bind(
     let near = pane.reach.grown(camera.radius);
     let bounds = pane.boxes().fold(pane.reach, crate::mesh::Bounds::union);
     let (low, high) = (bounds.low.max(near.low), bounds.high.min(near.high));
-    let (middle, radius) = (camera.staged((low + high) / 2.0), 0.54 * low.distance(high) / camera.radius);
-    let shadow_from_staged = directx::orthographic(-radius, radius, -radius, radius, -radius, 2.0 * radius)
+    let (middle, radius) = (camera.in_scene((low + high) / 2.0), 0.54 * low.distance(high) / camera.radius);
+    let shadow_from_scene = directx::orthographic(-radius, radius, -radius, radius, -radius, 2.0 * radius)
         * view::look_to_mat4(middle, -light, DVec3::X);
 
-    let eye = if camera.flat { axes.z_axis.extend(0.0) } else { camera.staged(camera.eye()).extend(1.0) };
+    let eye = if camera.flat { axes.z_axis.extend(0.0) } else { camera.in_scene(camera.eye()).extend(1.0) };
     let [factor, offset] = look.scales.color.map_or([0.0; 2], |scale| scale.mapping());
-    let mut uniform = [clip_from_staged, shadow_from_staged].map(|matrix| matrix.as_mat4().to_cols_array()).concat();
+    let mut uniform = [clip_from_scene, shadow_from_scene].map(|matrix| matrix.as_mat4().to_cols_array()).concat();
     for vector in [
         eye,
         axes.x_axis.extend(look.style.is_dark.into()),
@@ -46,7 +46,7 @@ pub fn bind(
     ] {
         uniform.extend(vector.as_vec4().to_array());
     }
-    gpu.bind(&pipelines.stage_layout, &[gpu.buffer(&uniform, wgpu::BufferUsages::UNIFORM).as_entire_binding()])
+    gpu.bind(&pipelines.globals_layout, &[gpu.buffer(&uniform, wgpu::BufferUsages::UNIFORM).as_entire_binding()])
 }
 
 /// A shadow map for each pane, and the colour map.

@@ -10,16 +10,24 @@ use wgpu::Buffer;
 
 /// Each buffer holds a position and a normal for every corner. The radii are 1; the cylinder and the cone stand on
 /// y = 0 and are 1 high.
-pub struct Forms {
+pub struct Primitives {
     pub sphere: Buffer,
     pub cube: Buffer,
     pub cylinder: Buffer,
     pub cone: Buffer,
-    /// Each with the thing that it was made from, and whether the last picture had it.
-    meshes: Vec<(Arc<dyn Any + Send + Sync>, Option<Buffer>, bool)>,
+    meshes: Vec<CachedMesh>,
 }
 
-impl Forms {
+struct CachedMesh {
+    /// What it was made from, whose address is the key.
+    owner: Arc<dyn Any + Send + Sync>,
+    /// `None` if the GPU had no room.
+    buffer: Option<Buffer>,
+    /// Whether the last picture had it.
+    is_used: bool,
+}
+
+impl Primitives {
     pub fn new(gpu: &Gpu) -> Self {
         let upload = |corners: Vec<[Vec3; 2]>| gpu.buffer(&corners, wgpu::BufferUsages::VERTEX);
         let arc = (0..=24).map(|k| (PI * k as f32 / 24.0).sin_cos()).map(|(sin, cos)| [sin, -cos, sin, -cos]);
@@ -43,22 +51,22 @@ impl Forms {
         size: f64,
     ) -> Option<Buffer> {
         if let Some(known) =
-            self.meshes.iter_mut().find(|known| std::ptr::addr_eq(Arc::as_ptr(&known.0), Arc::as_ptr(owner)))
+            self.meshes.iter_mut().find(|known| std::ptr::addr_eq(Arc::as_ptr(&known.owner), Arc::as_ptr(owner)))
         {
-            known.2 = true;
-            return known.1.clone();
+            known.is_used = true;
+            return known.buffer.clone();
         }
         let corners = triangles.as_flattened().iter().zip(Fans::new(points, triangles).normals(points));
         let corners: Vec<_> =
             corners.map(|(&point, normal)| [(points[point as usize] / size).as_vec3(), normal.as_vec3()]).collect();
         let buffer = gpu.attempt(|| Ok(gpu.buffer(&corners, wgpu::BufferUsages::VERTEX))).ok();
-        self.meshes.push((owner.clone(), buffer.clone(), true));
+        self.meshes.push(CachedMesh { owner: owner.clone(), buffer: buffer.clone(), is_used: true });
         buffer
     }
 
     /// Forgets the meshes that have not been asked for since the last call.
-    pub fn sweep(&mut self) {
-        self.meshes.retain_mut(|mesh| std::mem::take(&mut mesh.2));
+    pub fn evict_unused(&mut self) {
+        self.meshes.retain_mut(|mesh| std::mem::take(&mut mesh.is_used));
     }
 }
 
