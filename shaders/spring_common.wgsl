@@ -4,12 +4,12 @@
 const PLANE = COUNTS.y * COUNTS.z;
 const FREE = 0xffffffffu;
 
-// A held or loaded point. Mirrors `Tie` in `src/spring/ties.rs`.
-struct Tie {
+// A held or loaded point. Mirrors `BoundaryPoint` in `src/spring/boundary.rs`.
+struct BoundaryPoint {
     slot: u32,
     holds: array<u32, 3>,
-    first_pull: u32,
-    end_pull: u32,
+    first_load: u32,
+    end_load: u32,
     offsets: array<array<f32, 3>, 3>,
 }
 

@@ -8,8 +8,8 @@ const SOLID_MESH = 3u;
 // Mirrors `Fields` in `src/spring/gpu/fields.rs`.
 @group(0) @binding(13) var<storage, read> fields: array<vec4f>;
 
-// Mirrors `Obstacle` in `src/spring/gpu/uniforms.rs`.
-struct Obstacle {
+// Mirrors `StepCollider` in `src/spring/gpu/uniforms.rs`.
+struct StepCollider {
     // The columns of these matrices are the rows of affine maps.
     solid_from_grid: mat3x4f,
     velocity: mat3x4f,
@@ -23,7 +23,7 @@ struct Obstacle {
     scale: f32,
 }
 
-struct Touch {
+struct Penetration {
     normal: vec3f,
     depth: f32,
     remember: bool,
@@ -31,11 +31,11 @@ struct Touch {
 
 // `law` is ks, kd and mu.
 fn contact_force(law: vec3f, depth: f32, normal: vec3f, velocity: vec3f, stick: vec3f) -> vec3f {
-    let pressing = max(law.x * depth - law.y * dot(velocity, normal), 0.0);
+    let normal_force = max(law.x * depth - law.y * dot(velocity, normal), 0.0);
     let along = stick - dot(stick, normal) * normal;
     let needed = length(along);
-    let most = law.z * pressing;
-    return pressing * normal + select(1.0, most / needed, most < needed) * along;
+    let most = law.z * normal_force;
+    return normal_force * normal + select(1.0, most / needed, most < needed) * along;
 }
 
 fn box_face(half_size: vec3f, at: vec3f) -> vec3f {
@@ -50,7 +50,7 @@ fn box_face(half_size: vec3f, at: vec3f) -> vec3f {
 }
 
 // `side` is zero if none is remembered. There is contact where the depth is positive.
-fn touch(shape: u32, half_size: vec3f, radius: f32, at: vec3f, previous: vec3f, side: vec3f) -> Touch {
+fn touch(shape: u32, half_size: vec3f, radius: f32, at: vec3f, previous: vec3f, side: vec3f) -> Penetration {
     let remembered = any(side != vec3f(0.0));
     if shape == SOLID_BOX {
         let normal = select(box_face(half_size, previous), round(side), remembered);
@@ -58,23 +58,23 @@ fn touch(shape: u32, half_size: vec3f, radius: f32, at: vec3f, previous: vec3f, 
         let top = dot(abs(normal), half_size);
         let under_face = all(abs(at - height * normal) <= half_size);
         let remember = height < top / 2.0 || any(box_face(half_size, at) != normal);
-        return Touch(normal, select(0.0, top - height, under_face), remember);
+        return Penetration(normal, select(0.0, top - height, under_face), remember);
     }
     let offset = at - clamp(at, -half_size, half_size);
     let entry = select(previous - clamp(previous, -half_size, half_size), side, remembered);
     let deep = length(offset) < radius / 2.0;
     if dot(entry, offset) > 0.0 && !(deep && remembered) {
-        return Touch(normalize(offset), radius - length(offset), deep);
+        return Penetration(normalize(offset), radius - length(offset), deep);
     }
     let normal = select(vec3f(0.0, 1.0, 0.0), normalize(entry), dot(entry, entry) > 0.0);
     let height = dot(normal, offset);
     let across = offset - height * normal;
     let half_chord_squared = radius * radius - dot(across, across);
-    return Touch(normal, select(0.0, sqrt(half_chord_squared) - height, half_chord_squared > 0.0), true);
+    return Penetration(normal, select(0.0, sqrt(half_chord_squared) - height, half_chord_squared > 0.0), true);
 }
 
 // Mirrors `DistanceField::distance` in `src/mesh/distance.rs`. The walls of a field are clear of its solid.
-fn touch_mesh(field: u32, scale: f32, at: vec3f) -> Touch {
+fn touch_mesh(field: u32, scale: f32, at: vec3f) -> Penetration {
     let last = fields[field + 1u].xyz - 1.0;
     let within = clamp((at / scale - fields[field].xyz) / fields[field].w, vec3f(0.0), last);
     let cell = min(floor(within), last - 1.0);
@@ -87,7 +87,7 @@ fn touch_mesh(field: u32, scale: f32, at: vec3f) -> Touch {
         blended += parts.x * parts.y * parts.z * fields[field + 2u + dot(vec3u(cell) + offset, strides)];
     }
     let normal = select(vec3f(0.0, 1.0, 0.0), normalize(blended.xyz), dot(blended.xyz, blended.xyz) > 0.0);
-    return Touch(normal, -blended.w * scale, false);
+    return Penetration(normal, -blended.w * scale, false);
 }
 
 fn pack_side(collider: u32, normal: vec3f) -> u32 {

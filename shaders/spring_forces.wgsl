@@ -114,7 +114,7 @@ fn row_at(slot: u32) -> Row {
 // A thread's four rows in one plane, and the forces on them.
 struct Layer {
     points: array<Point, 4>,
-    lightness: vec4f,
+    inverse_mass: vec4f,
     forces: array<Forces, 4>,
 }
 
@@ -137,6 +137,6 @@ fn layer(a: u32, columns: vec4u, below: u32, row_kinds: vec4u, before: array<For
     if TALL {
         bridge(r[3], row_at(slots.w + COUNTS.z), w[3], &f3, &unused);
     }
-    let lightness = vec4f(w[0][0].x, w[1][0].x, w[2][0].x, w[3][0].x);
-    return Layer(array(r[0].near, r[1].near, r[2].near, r[3].near), lightness, array(f0, f1, f2, f3));
+    let inverse_mass = vec4f(w[0][0].x, w[1][0].x, w[2][0].x, w[3][0].x);
+    return Layer(array(r[0].near, r[1].near, r[2].near, r[3].near), inverse_mass, array(f0, f1, f2, f3));
 }

@@ -1,6 +1,6 @@
 // Sums over a lattice. Each job is shared among a row of workgroups, whose few results the host adds up.
 
-// Mirrors `Job` in `src/spring/gpu/tied.rs`.
+// Mirrors `Job` in `src/spring/gpu/boundary.rs`.
 struct Job {
     task: u32,
     // The hold or collider.
@@ -15,27 +15,27 @@ const COLLIDER = 1u;
 const HOLD = 2u;
 const GAUGE = 3u;
 
-struct Survey {
+struct MeasureUniforms {
     world_from_own: mat3x3f,
     first_reaction: u32,
 }
 
-@group(0) @binding(4) var<uniform> survey: Survey;
+@group(0) @binding(4) var<uniform> uniforms: MeasureUniforms;
 @group(0) @binding(5) var<storage, read> jobs: array<Job>;
 @group(0) @binding(6) var<storage, read> members: array<u32>;
-@group(0) @binding(7) var<storage, read> links: array<u32>;
-@group(0) @binding(8) var<storage, read> ties: array<Tie>;
+@group(0) @binding(7) var<storage, read> boundary_indices: array<u32>;
+@group(0) @binding(8) var<storage, read> boundary_points: array<BoundaryPoint>;
 @group(0) @binding(9) var<storage, read> record: array<vec4f>;
 @group(0) @binding(10) var<storage, read_write> results: array<array<vec4f, 3>>;
 
 // The force that one hold applies to a point, along the world's axes.
 fn reaction(slot: u32, hold: u32) -> vec3f {
-    let link = links[slot];
-    if link == 0u {
+    let boundary_index = boundary_indices[slot];
+    if boundary_index == 0u {
         return vec3f(0.0);
     }
-    let holds = ties[link - 1u].holds;
-    let force = record[survey.first_reaction + link - 1u].xyz;
+    let holds = boundary_points[boundary_index - 1u].holds;
+    let force = record[uniforms.first_reaction + boundary_index - 1u].xyz;
     return select(vec3f(0.0), force, vec3u(holds[0], holds[1], holds[2]) == vec3u(hold));
 }
 
@@ -56,7 +56,7 @@ fn elastic(slot: u32, w: Weights) -> f32 {
 }
 
 // The squared speed of a neighbour relative to the point, if a spring joins them.
-fn jitter(slot: u32, corner: u32, weight: f32) -> f32 {
+fn relative_speed_squared(slot: u32, corner: u32, weight: f32) -> f32 {
     let relative = point(slot + corner_offset(corner)).v - point(slot).v;
     return select(0.0, dot(relative, relative), weight > 0.0);
 }
@@ -80,7 +80,7 @@ fn main(
             if w[0].x > 0.0 {
                 first += vec4f(here.u, dot(here.v, here.v)) / w[0].x;
             }
-            let fastest = max(jitter(item, 1u, w[0].y), max(jitter(item, 2u, w[0].z), jitter(item, 4u, w[1].x)));
+            let fastest = max(relative_speed_squared(item, 1u, w[0].y), max(relative_speed_squared(item, 2u, w[0].z), relative_speed_squared(item, 4u, w[1].x)));
             let cell = cell_at(item);
             let energy = elastic(item, w) + w[1].w * CELL_STIFFNESS * shortfall(cell) * shortfall(cell);
             let inverted = f32(w[1].w > 0.0 && cell.volume <= 0.0);
@@ -94,7 +94,7 @@ fn main(
             } else {
                 let force = reaction(slot, job.index);
                 second += vec4f(force, 0.0);
-                third += vec4f(cross(survey.world_from_own * (rest_place(slot) + moved), force), 0.0);
+                third += vec4f(cross(uniforms.world_from_own * (rest_place(slot) + moved), force), 0.0);
             }
         }
     }

@@ -16,26 +16,26 @@ struct Step {
     law: vec3f,
     previous_dt: f32,
     world_from_own: mat3x3f,
-    // See `Clearance` in `src/spring/step.rs`.
+    // See `CullTest` in `src/spring/step.rs`.
     planes: mat2x4f,
     ball: vec4f,
     stiffness: f32,
     damping: f32,
-    obstacle_count: u32,
+    collider_count: u32,
     flags: u32,
-    // Where this step's entries start in `script`.
-    aims: u32,
+    // Where this step's entries start in `step_data`.
+    hold_targets: u32,
     load_scales: u32,
-    obstacles: array<Obstacle, MAX_COLLIDERS>,
+    step_colliders: array<StepCollider, MAX_COLLIDERS>,
 }
 
-const HAS_TIES = 1u;
+const HAS_BOUNDARY = 1u;
 const FORGET_SIDES = 2u;
 const RECORD = 4u;
 // The entry of `sides` after the last slot's. It is set once a point has remembered a side; until then none is read.
 const ANY_SIDE = COUNTS.x * PLANE;
 
-struct Pull {
+struct PointLoad {
     force: vec3f,
     load: u32,
 }
@@ -44,13 +44,13 @@ struct Pull {
 @group(0) @binding(5) var<storage, read_write> next_heads: array<vec4f>;
 @group(0) @binding(6) var<storage, read_write> next_tails: array<vec2f>;
 @group(0) @binding(7) var<storage, read_write> sides: array<u32>;
-// For each slot, 1 more than the index of its tie, or 0.
-@group(0) @binding(8) var<storage, read> links: array<u32>;
-@group(0) @binding(9) var<storage, read> ties: array<Tie>;
-@group(0) @binding(10) var<storage, read> pulls: array<Pull>;
+// For each slot, 1 more than its index in `boundary_points`, or 0.
+@group(0) @binding(8) var<storage, read> boundary_indices: array<u32>;
+@group(0) @binding(9) var<storage, read> boundary_points: array<BoundaryPoint>;
+@group(0) @binding(10) var<storage, read> point_loads: array<PointLoad>;
 // For each step: four entries for each hold (its target by rows, then keep and slack), and one for each load.
-@group(0) @binding(11) var<storage, read> script: array<vec4f>;
-// The force of each collider on each thread's points, and then the force of the holds on each tie.
+@group(0) @binding(11) var<storage, read> step_data: array<vec4f>;
+// The force of each collider on each thread's points, and then the force of the holds on each boundary point.
 @group(0) @binding(12) var<storage, read_write> record: array<vec4f>;
 
 // Two sets, used in turn, so that a plane needs one barrier.
@@ -69,41 +69,41 @@ fn is_clear(position: vec3f, velocity: vec3f) -> bool {
 }
 
 // The velocity `free` after the colliders have acted on it.
-fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: f32, stored: u32, free: vec3f)
+fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, inverse_mass: f32, stored: u32, free: vec3f)
     -> vec3f {
     let side = select(stored, 0u, (now.flags & FORGET_SIDES) != 0u);
     var kept = 0u;
     var next = free;
-    for (var index = 0u; index < now.obstacle_count; index++) {
-        let obstacle = &now.obstacles[index];
-        var found = Touch(vec3f(0.0, 1.0, 0.0), -dot(vec4f(position, 1.0), obstacle.solid_from_grid[1]), false);
-        if obstacle.shape != SOLID_PLANE {
-            let at = vec4f(position, 1.0) * obstacle.solid_from_grid;
-            let beyond = max(abs(at) - obstacle.half_size, vec3f(0.0));
-            let reach = obstacle.reach + travel(velocity);
+    for (var index = 0u; index < now.collider_count; index++) {
+        let step_collider = &now.step_colliders[index];
+        var found = Penetration(vec3f(0.0, 1.0, 0.0), -dot(vec4f(position, 1.0), step_collider.solid_from_grid[1]), false);
+        if step_collider.shape != SOLID_PLANE {
+            let at = vec4f(position, 1.0) * step_collider.solid_from_grid;
+            let beyond = max(abs(at) - step_collider.half_size, vec3f(0.0));
+            let reach = step_collider.reach + travel(velocity);
             if dot(beyond, beyond) > reach * reach && side == 0u {
                 continue;
             }
-            let back = (velocity - vec4f(position, 1.0) * obstacle.velocity) * now.previous_dt;
-            let previous = at - vec4f(back, 0.0) * obstacle.solid_from_grid;
-            if HAS_MESHES && obstacle.shape == SOLID_MESH {
-                found = touch_mesh(obstacle.field, obstacle.scale, at);
+            let back = (velocity - vec4f(position, 1.0) * step_collider.velocity) * now.previous_dt;
+            let previous = at - vec4f(back, 0.0) * step_collider.solid_from_grid;
+            if HAS_MESHES && step_collider.shape == SOLID_MESH {
+                found = touch_mesh(step_collider.field, step_collider.scale, at);
             } else {
                 let entry = unpack_side(side, index);
-                found = touch(obstacle.shape, obstacle.half_size, obstacle.radius, at, previous, entry);
+                found = touch(step_collider.shape, step_collider.half_size, step_collider.radius, at, previous, entry);
             }
         }
         if found.depth > 0.0 {
             if found.remember && (side >> 18u == index + 1u || kept == 0u) {
                 kept = pack_side(index, found.normal);
             }
-            let carried = vec4f(position, 1.0) * obstacle.velocity;
-            let law = vec3f(now.law.xy * min(lightness, MAX_CONTACT_LIGHTNESS), now.law.z);
-            let normal = (obstacle.solid_from_grid * found.normal).xyz;
+            let carried = vec4f(position, 1.0) * step_collider.velocity;
+            let law = vec3f(now.law.xy * min(inverse_mass, MAX_CONTACT_INVERSE_MASS), now.law.z);
+            let normal = (step_collider.solid_from_grid * found.normal).xyz;
             let change = contact_force(law, found.depth, normal, velocity - carried, carried - next);
             next += change;
             if (now.flags & RECORD) != 0u {
-                record[index * THREADS + thread] += vec4f(change / (lightness * now.kick), 0.0);
+                record[index * THREADS + thread] += vec4f(change / (inverse_mass * now.kick), 0.0);
             }
         }
     }
@@ -114,42 +114,42 @@ fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, lightness: 
     return next;
 }
 
-fn load_on(tie: u32) -> vec3f {
+fn load_on(boundary_point: u32) -> vec3f {
     var force = vec3f(0.0);
-    for (var pull = ties[tie].first_pull; pull < ties[tie].end_pull; pull++) {
-        force += pulls[pull].force * script[now.load_scales + pulls[pull].load].x;
+    for (var pull = boundary_points[boundary_point].first_load; pull < boundary_points[boundary_point].end_load; pull++) {
+        force += point_loads[pull].force * step_data[now.load_scales + point_loads[pull].load].x;
     }
     return force;
 }
 
 // What the holds add to a step that would take a point from the displacement `before` to `free`.
-fn hold(tie: u32, rest: vec3f, before: vec3f, free: vec3f, lightness: f32) -> vec3f {
+fn hold(boundary_point: u32, rest: vec3f, before: vec3f, free: vec3f, inverse_mass: f32) -> vec3f {
     var targets = vec3f(0.0);
     var keeps = vec3f(0.0);
     var shares = vec3f(0.0);
     for (var axis = 0u; axis < 3u; axis++) {
-        let owner = ties[tie].holds[axis];
+        let owner = boundary_points[boundary_point].holds[axis];
         if owner != FREE {
-            let aim = now.aims + 4u * owner;
+            let hold_target = now.hold_targets + 4u * owner;
             let along = select(vec3f(0.0), vec3f(1.0), vec3u(0u, 1u, 2u) == vec3u(axis));
-            let listed = ties[tie].offsets[axis];
+            let listed = boundary_points[boundary_point].offsets[axis];
             let offset = vec3f(listed[0], listed[1], listed[2]);
-            let shape = now.world_from_own * offset * (1.0 - script[aim + 3u].x);
-            targets += along * (dot(script[aim + axis], vec4f(rest + offset, 1.0)) + shape);
-            keeps += along * script[aim + 3u].x;
-            shares += along / (1.0 + script[aim + 3u].y / lightness);
+            let shape = now.world_from_own * offset * (1.0 - step_data[hold_target + 3u].x);
+            targets += along * (dot(step_data[hold_target + axis], vec4f(rest + offset, 1.0)) + shape);
+            keeps += along * step_data[hold_target + 3u].x;
+            shares += along / (1.0 + step_data[hold_target + 3u].y / inverse_mass);
         }
     }
     let correction = shares * (targets + keeps * (now.world_from_own * before) - now.world_from_own * free);
     if (now.flags & RECORD) != 0u {
-        record[now.obstacle_count * THREADS + tie] = vec4f(correction / (lightness * now.dt * now.kick), 0.0);
+        record[now.collider_count * THREADS + boundary_point] = vec4f(correction / (inverse_mass * now.dt * now.kick), 0.0);
     }
     return correction * now.world_from_own;
 }
 
-// The point's remembered side, and its link.
+// The point's remembered side, and its entry of `boundary_indices`.
 fn marks_at(slot: u32) -> vec2u {
-    return vec2u(sides[slot], links[select(0u, slot, (now.flags & HAS_TIES) != 0u)]);
+    return vec2u(sides[slot], boundary_indices[select(0u, slot, (now.flags & HAS_BOUNDARY) != 0u)]);
 }
 
 fn put(slot: u32, u: vec3f, v: vec3f) {
@@ -161,17 +161,17 @@ fn put(slot: u32, u: vec3f, v: vec3f) {
 struct Moving {
     was: Point,
     free: vec3f,
-    lightness: f32,
+    inverse_mass: f32,
     marks: vec2u,
 }
 
-fn moving(was: Point, lightness: f32, marks: vec2u, springs: vec3f) -> Moving {
-    return Moving(was, was.v + fma(springs, vec3f(lightness * now.kick * now.stiffness), now.fall), lightness, marks);
+fn moving(was: Point, inverse_mass: f32, marks: vec2u, springs: vec3f) -> Moving {
+    return Moving(was, was.v + fma(springs, vec3f(inverse_mass * now.kick * now.stiffness), now.fall), inverse_mass, marks);
 }
 
 // Steps a point freely. Returns 1 if more may act on it, and otherwise 0.
 fn advance(at: vec3u, slot: u32, p: Moving) -> u32 {
-    let present = (p.lightness > 0.0) & (at.y < COUNTS.y);
+    let present = (p.inverse_mass > 0.0) & (at.y < COUNTS.y);
     if present {
         put(slot, fma(p.free, vec3f(now.dt), p.was.u - now.shift), p.free);
     }
@@ -181,15 +181,15 @@ fn advance(at: vec3u, slot: u32, p: Moving) -> u32 {
 // Steps a point again, with loads, contact and holds.
 fn correct(at: vec3u, slot: u32, thread: u32, p: Moving) {
     let rest = vec3f(at) * SPACING;
-    let link = p.marks.y;
+    let boundary_index = p.marks.y;
     var v = p.free;
-    if link != 0u {
-        v += p.lightness * now.kick * load_on(link - 1u);
+    if boundary_index != 0u {
+        v += p.inverse_mass * now.kick * load_on(boundary_index - 1u);
     }
-    v = collide(slot, thread, rest + p.was.u, p.was.v, p.lightness, p.marks.x, v);
+    v = collide(slot, thread, rest + p.was.u, p.was.v, p.inverse_mass, p.marks.x, v);
     var u = fma(v, vec3f(now.dt), p.was.u - now.shift);
-    if link != 0u {
-        let correction = hold(link - 1u, rest, p.was.u, u + now.shift, p.lightness);
+    if boundary_index != 0u {
+        let correction = hold(boundary_index - 1u, rest, p.was.u, u + now.shift, p.inverse_mass);
         u += correction;
         v += correction / now.dt;
     }
@@ -208,7 +208,7 @@ fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile:
     let rows = min(vec4u(b, b + 1u, b + 2u, b + 3u), vec4u(COUNTS.y - 1u));
     let columns = rows * COUNTS.z + min(c, COUNTS.z - 1u);
     let below = min(b - 1u, COUNTS.y - 1u) * COUNTS.z + min(c, COUNTS.z - 1u);
-    let marked = sides[ANY_SIDE] != 0u || (now.flags & HAS_TIES) != 0u;
+    let marked = sides[ANY_SIDE] != 0u || (now.flags & HAS_BOUNDARY) != 0u;
 
     var f = array<Forces, 4>();
     if first > 0u {
@@ -234,10 +234,10 @@ fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile:
                 got = handed[a & 1u][lane - 1u];
             }
             let last = vec3f(got[0].w, got[1].w, got[2].w);
-            let p0 = moving(here.points[0], here.lightness[0], marks[0], f[0][0] + got[0].xyz);
-            let p1 = moving(here.points[1], here.lightness[1], marks[1], f[1][0] + got[1].xyz);
-            let p2 = moving(here.points[2], here.lightness[2], marks[2], f[2][0] + got[2].xyz);
-            let p3 = moving(here.points[3], here.lightness[3], marks[3], f[3][0] + last);
+            let p0 = moving(here.points[0], here.inverse_mass[0], marks[0], f[0][0] + got[0].xyz);
+            let p1 = moving(here.points[1], here.inverse_mass[1], marks[1], f[1][0] + got[1].xyz);
+            let p2 = moving(here.points[2], here.inverse_mass[2], marks[2], f[2][0] + got[2].xyz);
+            let p3 = moving(here.points[3], here.inverse_mass[3], marks[3], f[3][0] + last);
             var unfinished = advance(vec3u(a, b, c), slots.x, p0)
                 | (advance(vec3u(a, b + 1u, c), slots.y, p1) << 1u)
                 | (advance(vec3u(a, b + 2u, c), slots.z, p2) << 2u)

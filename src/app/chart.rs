@@ -1,6 +1,6 @@
 //! Lines on two axes, with a legend above them.
 
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::render::{round_step, series_color};
 use eframe::egui::{self, Color32, Ui};
 use egui_plot::{AxisHints, GridInput, GridMark, HLine, LineStyle, Plot, Points};
@@ -40,7 +40,7 @@ fn round_marks(GridInput { bounds: (low, high), .. }: GridInput, least: f64) -> 
 
 /// With as many digits as it takes to tell it from the next mark.
 fn tick(mark: GridMark) -> String {
-    let short = figure(mark.value);
+    let short = format_number(mark.value);
     if short.parse().is_ok_and(|shown: f64| (shown - mark.value).abs() < 0.01 * mark.step_size) {
         return short;
     }
@@ -106,7 +106,7 @@ impl Chart<'_> {
         };
         let across = AxisHints::new_x().label(self.axes[0]).formatter(|mark, _| tick(mark)).label_spacing(30.0..=45.0);
         let upward = AxisHints::new_y()
-            .formatter(move |mark, _| if is_logarithmic { figure(raise(mark.value)) } else { tick(mark) })
+            .formatter(move |mark, _| if is_logarithmic { format_number(raise(mark.value)) } else { tick(mark) })
             .label_spacing(10.0..=14.0)
             .min_thickness(34.0);
         let mut plot = Plot::new(self.axes)
@@ -140,7 +140,11 @@ impl Chart<'_> {
         let colors: Vec<Color32> = self.lines.iter().map(|line| color_of(line, ui)).collect();
         let plot = plot.label_formatter(move |hover| {
             let egui_plot::HoverPosition::NearDataPoint { plot_name, position, .. } = hover else { return None };
-            Some(format!("{plot_name}\n{} at {}", figure(raise(position.y)), figure(position.x)).trim().into())
+            Some(
+                format!("{plot_name}\n{} at {}", format_number(raise(position.y)), format_number(position.x))
+                    .trim()
+                    .into(),
+            )
         });
         plot.show(ui, |plot| {
             let mut dashes = [8.0, 3.0, 14.0].into_iter().cycle();

@@ -3,7 +3,7 @@
 use super::Report;
 use super::task::{Reporter, Task};
 use crate::fem::{Iterate, Outcome};
-use crate::frame::{Frame, figure};
+use crate::frame::{Frame, format_number};
 use crate::mesh::Bounds;
 use crate::render::Pane;
 use crate::scene::{Scene, Solver};
@@ -192,7 +192,8 @@ fn solve(
 fn caption(number: usize, iterate: &Iterate) -> String {
     match iterate.outcome {
         Outcome::Step { length, is_projected } => {
-            let share = if length == 1.0 { "the whole".into() } else { format!("1/{} of the", figure(length.recip())) };
+            let share =
+                if length == 1.0 { "the whole".into() } else { format!("1/{} of the", format_number(length.recip())) };
             let hessian = if is_projected { " (Hessian projected)" } else { "" };
             format!("Iteration {number}: takes {share} step{hessian}")
         }

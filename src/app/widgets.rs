@@ -1,7 +1,7 @@
 //! Controls that several panels use.
 
 use super::theme;
-use crate::frame::figure;
+use crate::frame::format_number;
 use eframe::egui::{self, Align, Layout, RichText, Ui};
 use glam::DVec3;
 use lucide_icons::Icon;
@@ -38,7 +38,9 @@ pub fn reading(ui: &mut Ui, name: &str, value: f64, unit: &str) {
     ui.horizontal(|ui| {
         ui.spacing_mut().interact_size.y = 0.0;
         ui.weak(name);
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.label(format!("{} {unit}", figure(value)).trim()));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.label(format!("{} {unit}", format_number(value)).trim())
+        });
     });
 }
 
@@ -58,7 +60,7 @@ fn number_field<'a>(value: &'a mut f64, unit: &str, speed: f64) -> egui::DragVal
     let format = |value: f64, _| match format!("{value:.5e}").parse() == Ok(value) {
         true if value == 0.0 || (1e-3..1e5).contains(&value.abs()) => format!("{value}"),
         true => format!("{value:e}"),
-        false => figure(value),
+        false => format_number(value),
     };
     let suffix = if unit.is_empty() { String::new() } else { format!(" {unit}") };
     egui::DragValue::new(value)
@@ -154,7 +156,7 @@ pub fn vector(
             let field = if ui.memory(|memory| memory.has_focus(ui.next_auto_id())) {
                 field
             } else {
-                field.custom_formatter(|value, _| figure(value))
+                field.custom_formatter(|value, _| format_number(value))
             };
             if ui.add(field).on_hover_text(tip).labelled_by(label).changed() {
                 new[axis] = value;

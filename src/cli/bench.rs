@@ -1,7 +1,7 @@
 //! `pliant bench`
 
 use super::output::print_line;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::gpu::Gpu;
 use crate::spring::{MAX_POINTS, Rates, SLAB_DT};
 use crate::study::{self, Error};
@@ -39,12 +39,12 @@ pub fn main(Arguments { points, json }: Arguments) -> Result<(), Error> {
     let mut table = Vec::new();
     for &points in sizes {
         let rates = study::lattice_rates(points, gpu.as_ref())?;
-        let on_gpu = rates.gpu_ns.map_or("-".into(), figure);
+        let on_gpu = rates.gpu_ns.map_or("-".into(), format_number);
         print_line(format!(
             "{:>10} {:>9} {:>9} {on_gpu:>9}",
             rates.points,
-            figure(rates.serial_ns),
-            figure(rates.parallel_ns)
+            format_number(rates.serial_ns),
+            format_number(rates.parallel_ns)
         ));
         table.push(rates);
     }

@@ -4,7 +4,7 @@ use super::common::Common;
 use super::fit_curve;
 use super::output::{print_line, progress_bar};
 use crate::body::Observer;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::scene::suggestion;
 use crate::study::{self, Error};
 use std::path::PathBuf;
@@ -47,7 +47,7 @@ pub fn main(Arguments { scene, body, json, common, material }: Arguments) -> Res
             }
             let fit = study::fit(setup, model_cache, &body, &FitProgress(progress_bar(100)))?;
             let variant = setup.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-            let [before, after] = [fit.error_before, fit.error_after].map(figure);
+            let [before, after] = [fit.error_before, fit.error_after].map(format_number);
             print_line(match json {
                 true => serde_json::to_string(&fit).expect("a fit is plain numbers"),
                 false => format!(

@@ -1,7 +1,7 @@
 //! `pliant fit`, for the material of a finite-element body.
 
 use super::output::print_line;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::scene::{BenchSpec, Part, Setup, value_of};
 use crate::study::Error;
 use crate::study::lab::{Curve, Specimen, fit_material};
@@ -55,8 +55,12 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
     for estimate in &fit.fitted {
         print_line(format!("  {} = {estimate}", estimate.name));
     }
-    let before = fit.error_before.map(|error| format!("{} Pa before, ", figure(error))).unwrap_or_default();
-    print_line(format!("  RMS difference from {} points: {before}{} Pa after", fit.points, figure(fit.error_after)));
+    let before = fit.error_before.map(|error| format!("{} Pa before, ", format_number(error))).unwrap_or_default();
+    print_line(format!(
+        "  RMS difference from {} points: {before}{} Pa after",
+        fit.points,
+        format_number(fit.error_after)
+    ));
     print_line(format!("  Fitted as the test {}.", value_of(&curve.test)));
     for note in &curve.notes {
         print_line(format!("  {note}"));

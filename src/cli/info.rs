@@ -1,7 +1,7 @@
 //! `pliant info`
 
 use super::output::{pieces, print_line};
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::mesh::read::{self, Kind};
 use crate::study::Error;
 use std::path::PathBuf;
@@ -31,9 +31,9 @@ pub fn main(Arguments { mesh, json }: Arguments) -> Result<(), Error> {
     };
     print_line(format!("{} {cells}, {} vertices, {}", facts.elements, facts.vertices, pieces(facts.pieces)));
     if let Some(size) = facts.volume {
-        print_line(format!("{measure} {}", figure(size)));
+        print_line(format!("{measure} {}", format_number(size)));
     }
-    let [low, high] = facts.bounds.map(|corner| corner.map(figure).join(", "));
+    let [low, high] = facts.bounds.map(|corner| corner.map(format_number).join(", "));
     print_line(format!("from [{low}] to [{high}]"));
     if !facts.groups.is_empty() {
         print_line(format!(

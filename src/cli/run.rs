@@ -2,7 +2,7 @@
 
 use super::common::{Common, frame_number};
 use super::output::{pieces, print_line, progress_bar};
-use crate::frame::{Stepping, figure};
+use crate::frame::{Stepping, format_number};
 use crate::study::{self, Error, RunOptions, SolveTotals, Summary};
 use std::path::PathBuf;
 
@@ -37,11 +37,11 @@ pub fn main(Arguments { scene, frames, out, every, common }: Arguments) -> Resul
 fn print(summary: &Summary) {
     let Summary { last, seconds, .. } = summary;
     let variant = summary.variant.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-    let each = figure(1e3 * seconds / (last.index + 1) as f64);
-    print_line(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, figure(last.time)));
+    let each = format_number(1e3 * seconds / (last.index + 1) as f64);
+    print_line(format!("{variant}frames 0 to {} ({} s), {each} ms a frame", last.index, format_number(last.time)));
     for (body, &SolveTotals { iterations, max_inverted }) in last.bodies.iter().zip(&summary.totals) {
         let mesh = body.state.mesh();
-        let value = |name| figure(body.measurements.get(name).unwrap_or(0.0));
+        let value = |name| format_number(body.measurements.get(name).unwrap_or(0.0));
         let cells = mesh.cell_count();
         let pieces = pieces(mesh.piece_count());
         print_line(format!(
@@ -50,7 +50,7 @@ fn print(summary: &Summary) {
             value("elastic_energy")
         ));
         let now = body.status.convergence.unwrap_or_default();
-        let residual = figure(now.residual);
+        let residual = format_number(now.residual);
         let at_end = now.inverted;
         if body.measurements.get("iterations").is_some() {
             print_line(format!(
@@ -61,8 +61,13 @@ fn print(summary: &Summary) {
         }
         if let Some(Stepping { dt, limit, on_gpu }) = body.status.stepping {
             let place = if on_gpu { "GPU" } else { "CPU" };
-            let bound = if limit.is_finite() { format!(", stable up to {} s", figure(limit)) } else { String::new() };
-            print_line(format!("    {} points on the {place}; steps of {} s{bound}", mesh.points.len(), figure(dt)));
+            let bound =
+                if limit.is_finite() { format!(", stable up to {} s", format_number(limit)) } else { String::new() };
+            print_line(format!(
+                "    {} points on the {place}; steps of {} s{bound}",
+                mesh.points.len(),
+                format_number(dt)
+            ));
         }
         for note in mesh.notes.iter().chain(&body.status.notes) {
             print_line(format!("    {note}"));
@@ -72,7 +77,7 @@ fn print(summary: &Summary) {
         let bodies = || last.rigid.bodies.iter().filter(|body| body.twin_of.is_none());
         let count = bodies().count();
         let resting = bodies().filter(|body| body.asleep).count();
-        print_line(format!("  rigid bodies: {count}, of which {resting} at rest; steps of {} s", figure(dt)));
+        print_line(format!("  rigid bodies: {count}, of which {resting} at rest; steps of {} s", format_number(dt)));
     }
     for note in &last.notes {
         print_line(format!("  {note}"));

@@ -8,7 +8,7 @@ use super::state::{Motion, State};
 use crate::body::Conditions;
 use crate::collision::Surface;
 use crate::contact::{Collider, Contact, ContactSettings};
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::material::Material;
 use crate::solve::{Method, SolveError, step_count};
 use crate::sync::lock;
@@ -165,7 +165,7 @@ impl Part {
         if !(..=MAX_STEPS).contains(&(span / longest)) {
             return Err(SolveError::Diverged(format!(
                 "a frame would take over {MAX_STEPS:e} steps of {} s; raise `dt` or `fps`, or choose an implicit `integrator`",
-                figure(longest)
+                format_number(longest)
             )));
         }
         Ok(longest)
@@ -196,7 +196,7 @@ impl Part {
         {
             *cause += &format!(
                 ". Or soften its hardest region: at {} times the softest, digits may run out",
-                figure(contrast)
+                format_number(contrast)
             );
         }
         error

@@ -32,11 +32,3 @@ pub struct ElementReading {
     /// Joules in the whole element.
     pub energy: f64,
 }
-
-impl super::Frame {
-    /// The element that was nearest to `place` at rest, and the index of its body.
-    pub fn element_at(&self, place: DVec3) -> Option<(usize, ElementReading)> {
-        let each = self.bodies.iter().enumerate().filter_map(|(index, body)| Some((index, body.state.element(place)?)));
-        each.min_by(|a, b| a.1.rest.distance_squared(place).total_cmp(&b.1.rest.distance_squared(place)))
-    }
-}

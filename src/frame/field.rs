@@ -1,10 +1,6 @@
 //! Named values on nodes or cells, and the single numbers that colour a body.
 
-use super::State;
-use crate::gpu::Buffer;
-use crate::mesh::{Bounds, Mesh};
-use glam::DVec3;
-use std::sync::Arc;
+use crate::mesh::Mesh;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Location {
@@ -21,8 +17,9 @@ pub struct FieldInfo {
     pub location: Location,
     /// 1, 3 for a vector, or 9 for a symmetric tensor by rows.
     pub width: usize,
-    /// Its value at rest, and whether it can be below that.
+    /// Its value at rest.
     pub neutral: f64,
+    /// Whether it can be below `neutral`.
     pub is_signed: bool,
 }
 
@@ -78,7 +75,7 @@ impl Channel {
     }
 
     /// The value at each node. A cell field is averaged over the cells around the node, by their size.
-    fn at_nodes(&self, field: &[f64], mesh: &Mesh) -> Vec<f64> {
+    pub(super) fn at_nodes(&self, field: &[f64], mesh: &Mesh) -> Vec<f64> {
         let values = field.chunks_exact(self.field.width).map(|entry| match (self.component, entry) {
             (Some((_, index)), _) => entry[index],
             (None, [value]) => *value,
@@ -96,48 +93,5 @@ impl Channel {
             }
         }
         sums.into_iter().map(|(sum, weight)| if weight > 0.0 { sum / weight } else { 0.0 }).collect()
-    }
-}
-
-/// For each node, its displacement and the value that colours it.
-#[derive(Clone)]
-pub enum Nodes {
-    Host(Arc<[[f32; 4]]>),
-    /// A storage buffer of `vec4<f32>`, which nothing writes to while this `Arc` is shared.
-    Device(Arc<Buffer>),
-}
-
-/// What the renderer needs of a body's state.
-#[derive(Clone)]
-pub struct Paint {
-    pub nodes: Nodes,
-    /// The least and greatest value, if the body has the channel.
-    pub range: Option<[f64; 2]>,
-    /// The box around the nodes where they are now.
-    pub bounds: Bounds,
-}
-
-impl Paint {
-    pub(crate) fn on_host(state: &(impl State + ?Sized), channel: Option<&Channel>) -> Result<Self, String> {
-        let displacement = state.field(0)?;
-        let moves = || displacement.chunks_exact(3).map(DVec3::from_slice);
-        let index = channel.and_then(|channel| state.fields().iter().position(|field| *field == channel.field));
-        let values = match channel.zip(index) {
-            Some((channel, index)) => match state.recovered(index) {
-                Some(field) => {
-                    let field_info = FieldInfo { location: Location::Nodes, ..channel.field };
-                    Channel { field: field_info, ..*channel }.at_nodes(&field, state.mesh())
-                }
-                None => channel.at_nodes(&state.field(index)?, state.mesh()),
-            },
-            None => Vec::new(),
-        };
-        let padded = values.iter().chain(std::iter::repeat(&0.0));
-        let nodes = moves().zip(padded).map(|(moved, &value)| moved.extend(value).as_vec4().to_array()).collect();
-        Ok(Self {
-            nodes: Nodes::Host(nodes),
-            range: values.iter().map(|&value| [value; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]),
-            bounds: Bounds::of(state.mesh().points.iter().zip(moves()).map(|(&rest, moved)| rest + moved)),
-        })
     }
 }

@@ -29,7 +29,7 @@ enum Source {
 }
 
 /// A formula that knows its columns.
-pub(super) struct Bound {
+pub(super) struct BoundFormula {
     operations: Vec<Operation<usize>>,
     /// One for each of the formula's names. Those that it no longer uses may have none.
     sources: Vec<Option<Source>>,
@@ -155,11 +155,11 @@ impl Formula {
     }
 
     /// Finds its measurements among these columns, or gives the name of one that is not there.
-    pub(super) fn bind(&self, columns: &[String]) -> Result<Bound, &str> {
+    pub(super) fn bind(&self, columns: &[String]) -> Result<BoundFormula, &str> {
         let sources: Vec<_> = self.names.iter().map(|name| source(name, columns)).collect();
         match self.symbols().find(|&symbol| sources[symbol].is_none()) {
             Some(missing) => Err(&self.names[missing]),
-            None => Ok(Bound { operations: self.operations.clone(), sources }),
+            None => Ok(BoundFormula { operations: self.operations.clone(), sources }),
         }
     }
 }
@@ -226,7 +226,7 @@ fn unit_of(name: &str) -> Option<&'static str> {
     })
 }
 
-impl Bound {
+impl BoundFormula {
     pub fn value(&self, row: &[f64]) -> f64 {
         let measured = |symbol: usize| {
             self.sources[symbol].as_ref().map(|source| match source {

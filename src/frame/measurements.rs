@@ -28,7 +28,7 @@ impl Measurements {
 }
 
 /// A number for people to read: three significant digits, with an exponent only if it is very large or small.
-pub fn figure(value: f64) -> String {
+pub fn format_number(value: f64) -> String {
     let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
     if rounded == 0.0 || (1e-3..1e5).contains(&rounded.abs()) {
         format!("{}", rounded + 0.0)

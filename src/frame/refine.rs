@@ -1,6 +1,6 @@
 //! Cuts a file's surface as finely as the cells that carry it, so that it shows what they hold between its vertices.
 
-use super::skin::{Embedding, Piece, Skin};
+use super::skin::{Embedding, Skin, Subtriangle};
 use crate::mesh::{Mesh, Midpoints, barycentric};
 use foldhash::fast::FixedState;
 use glam::{DVec2, DVec3, DVec4};
@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 /// Longer edges are left where cutting them would add more triangles than this.
-const MOST_ADDED: usize = 150_000;
+const MAX_ADDED: usize = 150_000;
 
 /// Triangles whose long edges have been halved. Whether an edge is halved depends on its length alone, so the
 /// triangles on its two sides agree.
@@ -19,7 +19,7 @@ struct Bisection {
     ends: Vec<[u32; 2]>,
     middles: HashMap<[u32; 2], u32, FixedState>,
     triangles: Vec<[u32; 3]>,
-    pieces: Vec<Piece>,
+    pieces: Vec<Subtriangle>,
 }
 
 impl Bisection {
@@ -32,7 +32,7 @@ impl Bisection {
             waiting.push((triangle, [DVec2::X, DVec2::Y, DVec2::ZERO]));
             while let Some((triangle, places)) = waiting.pop() {
                 waiting.extend(cut.halve(face, triangle, places).into_iter().flatten());
-                if cut.triangles.len() > skin.triangles.len() + MOST_ADDED {
+                if cut.triangles.len() > skin.triangles.len() + MAX_ADDED {
                     return None;
                 }
             }
@@ -46,7 +46,7 @@ impl Bisection {
         let lengths = DVec3::from([0, 1, 2].map(|k| corners[k].distance(corners[(k + 1) % 3])));
         if lengths.max_element() <= self.longest {
             self.triangles.push(triangle);
-            self.pieces.push(Piece::new(face, places));
+            self.pieces.push(Subtriangle::new(face, places));
             return None;
         }
         let (from, to) = (lengths.max_position(), (lengths.max_position() + 1) % 3);

@@ -27,7 +27,7 @@ pub struct RigidBodyFrame {
     pub skin: Arc<RigidSkin>,
     /// For a reference twin, the index of the body that it follows.
     pub twin_of: Option<usize>,
-    /// Of mass.
+    /// The centre of mass.
     pub center: DVec3,
     /// Turns the shape's own axes into the world's.
     pub orientation: DQuat,
@@ -74,7 +74,7 @@ pub struct RigidHoldFrame {
     /// Where the held point is now, and where it is wanted.
     pub point: DVec3,
     pub target: DVec3,
-    /// Of the held point, from rest.
+    /// The held point's displacement from rest.
     pub displacement: DVec3,
     /// Newtons, on the body.
     pub force: DVec3,

@@ -20,7 +20,7 @@ pub struct Skin {
     /// Whether the body is two-dimensional.
     pub planar: bool,
     /// Where each triangle lies in the face that it was cut from. Empty if the faces are whole.
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<Subtriangle>,
     /// A file's own surface, if this is that one [refined](Skin::refined).
     pub original: Option<Arc<Skin>>,
     /// For each triangle its region from 1, or 0. Empty if the body has no regions.
@@ -29,13 +29,13 @@ pub struct Skin {
 
 /// A triangle as a part of a face.
 #[derive(Clone, Copy, Debug)]
-pub struct Piece {
+pub struct Subtriangle {
     pub face: u32,
     /// The first two barycentric coordinates of each corner, as shares of `u16::MAX`.
     pub corners: [[u16; 2]; 3],
 }
 
-impl Piece {
+impl Subtriangle {
     /// The corners of a face that is not cut.
     pub const WHOLE: [[u16; 2]; 3] = [[u16::MAX, 0], [0, u16::MAX], [0, 0]];
 
@@ -134,7 +134,7 @@ impl Skin {
         let triangles = pieces.map(|(face, cut)| cut.map(|steps| number(face, steps))).collect();
         let place = |[i, j, _]: [u8; 3]| DVec2::new(i.into(), j.into()) / f64::from(divisions);
         let pieces =
-            (0..faces.len() as u32).flat_map(|face| cuts.iter().map(move |cut| Piece::new(face, cut.map(place))));
+            (0..faces.len() as u32).flat_map(|face| cuts.iter().map(move |cut| Subtriangle::new(face, cut.map(place))));
         Self { pieces: pieces.collect(), ..Self::new(points, triangles, embeddings, mesh) }
     }
 

@@ -1,7 +1,7 @@
 //! The legend and the panes' labels. They are part of the picture, so a PNG has them as the window does.
 
 use super::ColorScale;
-use crate::frame::{Color, figure};
+use crate::frame::{Color, format_number};
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use glam::{UVec2, Vec2};
 
@@ -133,8 +133,8 @@ fn tick(scale: &ColorScale, share: f32) -> String {
     let offset = (low - neutral) + (high - low) * f64::from(share);
     // Three digits of the value would hide a small difference from the neutral one.
     match neutral != 0.0 && offset != 0.0 && offset.abs() < 0.1 {
-        true => format!("{neutral} {} {}", if offset < 0.0 { '-' } else { '+' }, figure(offset.abs())),
-        false => figure(neutral + offset),
+        true => format!("{neutral} {} {}", if offset < 0.0 { '-' } else { '+' }, format_number(offset.abs())),
+        false => format_number(neutral + offset),
     }
 }
 

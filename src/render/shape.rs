@@ -3,7 +3,7 @@
 use super::colors::region_color;
 use super::normals::Fans;
 use super::pipelines::Pipelines;
-use crate::frame::{BodyFrame, Embedding, Piece, Skin};
+use crate::frame::{BodyFrame, Embedding, Skin, Subtriangle};
 use crate::gpu::Gpu;
 use crate::mesh::Mesh;
 use glam::{DVec3, Vec4};
@@ -130,7 +130,7 @@ fn tags(skin: &Skin) -> Vec<[u32; 2]> {
     let of_triangle = |index: usize| {
         let region = skin.regions.get(index).and_then(|region| region.checked_sub(1));
         let color = region.map(|region| region_color(region.into())).map_or([0; 4], |[r, g, b]| [r, g, b, 255]);
-        let corners = skin.pieces.get(index).map_or(Piece::WHOLE, |piece| piece.corners);
+        let corners = skin.pieces.get(index).map_or(Subtriangle::WHOLE, |piece| piece.corners);
         corners.map(|place| [bytemuck::cast(place), u32::from_le_bytes(color)])
     };
     (0..skin.triangles.len()).flat_map(of_triangle).collect()

@@ -20,8 +20,8 @@ const STIFFNESSES: [f64; 4] = [0.3, 0.1, 0.01, 0.001];
 const DAMPING_RATIOS: [f64; 4] = [0.1, 0.3, 0.7, 1.5];
 const FRICTIONS: [f64; 3] = [0.7, 1.0, 1.4];
 /// The search stays below this many times the default stiffness and this damping ratio, which bounds its cost.
-const MOST_STIFFNESS: f64 = 10.0;
-const MOST_DAMPING_RATIO: f64 = 4.0;
+const MAX_STIFFNESS: f64 = 10.0;
+const MAX_DAMPING_RATIO: f64 = 4.0;
 const SEARCHES: usize = 4;
 const ITERATIONS: u64 = 60;
 /// About how many runs a fit takes.
@@ -66,7 +66,7 @@ pub fn fit(request: &FitRequest, observer: &dyn Observer) -> Result<Fit, FitErro
     let defaults = body.constants_with(ContactSettings::default(), gravity);
     let mass_per_point = body.mass / defaults.resting_points as f64;
     let stiffest = body.dt.map_or(f64::INFINITY, |dt| 2.0 * mass_per_point / (dt * dt));
-    let stiffest = stiffest.min(MOST_STIFFNESS * defaults.contact.ks);
+    let stiffest = stiffest.min(MAX_STIFFNESS * defaults.contact.ks);
     let trial =
         Trial { request, path: twin_path(request, observer)?, stiffest, mass_per_point, runs: 0.into(), observer };
 
@@ -134,7 +134,7 @@ struct Trial<'a> {
 impl Trial<'_> {
     fn contact(&self, point: &[f64]) -> Contact {
         let ks = self.stiffest * point[0].min(0.0).exp();
-        let kd = 2.0 * point[1].exp().min(MOST_DAMPING_RATIO) * (ks * self.mass_per_point).sqrt();
+        let kd = 2.0 * point[1].exp().min(MAX_DAMPING_RATIO) * (ks * self.mass_per_point).sqrt();
         // With ks scaled by s^2 and kd by s, the stable step goes as 1 / s, and the damping ratio stays.
         let (body, settings) = (&self.request.body, ContactSettings { ks: Some(ks), kd: Some(kd), mu: None });
         let limit = STABLE_SHARE * body.constants_with(settings, self.request.surroundings.gravity).stable_step;

@@ -6,21 +6,22 @@
 //! arms stay fixed. With a `dt` from the user, every block is a single step.
 
 mod collide;
+mod constraint;
+mod contact_solver;
 pub mod dice;
+mod environment;
 mod fit;
 mod hold;
 mod island;
-mod links;
+mod islands;
+mod manifold;
 mod model;
-mod mover;
-mod pair;
 mod parameters;
 mod polyhedron;
 mod report;
-mod round;
 mod shape;
+mod solver_body;
 mod stability;
-mod stage;
 mod state;
 mod system;
 mod touch;
@@ -32,5 +33,5 @@ pub use hold::PointHold;
 pub use model::Constants;
 pub use parameters::{BodyParameters, PointLoad, Reference, Surroundings};
 pub use shape::Shape;
+pub use state::Wrench;
 pub use system::RigidSystem;
-pub use touch::Wrench;

@@ -1,7 +1,7 @@
 //! A body's parameters with the defaults filled in, and what they imply.
 
 use super::BodyParameters;
-use super::stability::Crowding;
+use super::stability::ContactGram;
 use crate::body::stable_step;
 use crate::contact::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY};
 use crate::frame::RigidForm;
@@ -9,7 +9,7 @@ use glam::DVec3;
 
 /// Default constants are those of a polyhedron that lands on this many points.
 const LANDING_POINTS: f64 = 3.0;
-/// It is also taken for this much smaller, and so stiffer, since it may land on one corner.
+/// Its size is scaled by this, which makes the defaults stiffer, since it may land on one corner.
 const CORNER_SIZE: f64 = 0.72;
 /// The default step takes at most this many radians of a bounce.
 const BOUNCE_PHASE: f64 = 0.5;
@@ -24,13 +24,13 @@ pub struct Constants {
     pub resting_points: usize,
     /// m g / (points ks), in metres.
     pub rest_depth: f64,
-    /// Of a bounce on all those points at once.
+    /// The coefficient of restitution of a bounce on all those points at once.
     pub restitution: f64,
     /// Resting is sure to be stable at any shorter step, in seconds.
     pub stable_step: f64,
     /// The step without a `dt`. A body that touches at more points gets a shorter one, and at fewer a longer one.
     pub default_step: f64,
-    /// The most that this can be, so that a bounce is resolved.
+    /// The upper limit of the default step, which resolves a bounce.
     pub longest_default_step: f64,
 }
 
@@ -46,12 +46,12 @@ impl BodyParameters {
             RigidForm::Box { .. } => (4, LANDING_POINTS, CORNER_SIZE * shape.size()),
             RigidForm::Mesh => (3, LANDING_POINTS, CORNER_SIZE * shape.size()),
         };
-        let bearing = ContactScale { mass_per_point: mass / landing_points, size, gravity };
-        let (contact, points) = (settings.resolve(bearing), resting_points as f64);
+        let scale = ContactScale { mass_per_point: mass / landing_points, size, gravity };
+        let (contact, points) = (settings.resolve(scale), resting_points as f64);
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
         let mobility = self.mobility_at_rest();
         let stable_step = stable_step(mobility * contact.ks, mobility * contact.kd);
-        let stiffest = contact.ks.max(ContactSettings::default().resolve(bearing).ks);
+        let stiffest = contact.ks.max(ContactSettings::default().resolve(scale).ks);
         let longest_default_step = BOUNCE_PHASE * (mass / (landing_points * stiffest)).sqrt();
         Constants {
             contact,
@@ -64,30 +64,30 @@ impl BodyParameters {
         }
     }
 
-    /// On the worst side of the box around the shape.
+    /// The greatest mobility on any side of the box around the shape.
     fn mobility_at_rest(&self) -> f64 {
         let skin = self.shape.skin();
         let on_side = |axis: usize| {
-            let (mut crowding, normal) = (Crowding::NONE, DVec3::AXES[axis]);
+            let (mut gram, normal) = (ContactGram::NONE, DVec3::AXES[axis]);
             if let RigidForm::Sphere { radius } = skin.form {
-                crowding.add(-radius * normal, normal, 1.0);
+                gram.add(-radius * normal, normal, 1.0);
             } else {
                 let lowest = skin.bounds.corners().into_iter().filter(|corner| corner[axis] == skin.bounds.low[axis]);
-                lowest.for_each(|corner| crowding.add(corner - skin.center_of_mass, normal, 1.0));
+                lowest.for_each(|corner| gram.add(corner - skin.center_of_mass, normal, 1.0));
             }
-            crowding.mobility(1.0 / self.mass, &(self.shape.inverse_gyration / self.mass))
+            gram.mobility(1.0 / self.mass, &(self.shape.inverse_gyration / self.mass))
         };
         (0..3).map(on_side).fold(0.0, f64::max)
     }
 }
 
-/// Of a spring and damper that let go when their force reaches zero.
+/// The restitution of a spring and damper of damping ratio `zeta` that let go when their force reaches zero.
 fn restitution(zeta: f64) -> f64 {
-    let root = (1.0 - zeta * zeta).abs().sqrt();
+    let radical = (1.0 - zeta * zeta).abs().sqrt();
     match zeta {
-        ..1.0 => (-2.0 * zeta * zeta.acos() / root).exp(),
+        ..1.0 => (-2.0 * zeta * zeta.acos() / radical).exp(),
         1.0 => (-2.0f64).exp(),
-        ..1e8 => (-2.0 * zeta * zeta.acosh() / root).exp(),
+        ..1e8 => (-2.0 * zeta * zeta.acosh() / radical).exp(),
         _ => 0.0,
     }
 }
@@ -99,9 +99,9 @@ pub struct Model {
     pub constants: Constants,
     pub size: f64,
     resting_mobility: f64,
-    /// It may sleep once no point of it has been faster than `quiet_speed` for `quiet_time`.
-    pub quiet_speed: f64,
-    pub quiet_time: f64,
+    /// It may sleep once no point of it has been faster than `sleep_speed` for `sleep_time`.
+    pub sleep_speed: f64,
+    pub sleep_time: f64,
     /// The last time at which a key or an `active` span changes what acts on it.
     pub driven_until: f64,
 }
@@ -122,8 +122,8 @@ impl Model {
             constants: parameters.constants(gravity),
             size,
             resting_mobility: parameters.mobility_at_rest(),
-            quiet_speed: 1e-4 * (gravity_size * size).sqrt(),
-            quiet_time: 0.5 * (size / if gravity_size > 0.0 { gravity_size } else { LEAST_GRAVITY }).sqrt(),
+            sleep_speed: 1e-4 * (gravity_size * size).sqrt(),
+            sleep_time: 0.5 * (size / if gravity_size > 0.0 { gravity_size } else { LEAST_GRAVITY }).sqrt(),
             driven_until: hold_times.chain(load_times).filter(|time| time.is_finite()).fold(f64::MIN, f64::max),
             parameters,
         })

@@ -1,4 +1,4 @@
-//! A closed surface as contact sees it: its corners, ridges and faces, each in a tree of boxes.
+//! A closed surface as contact sees it: its corners, convex edges and faces, each in a tree of boxes.
 
 use crate::mesh::Bounds;
 use glam::DVec3;
@@ -14,7 +14,7 @@ pub struct Polyhedron {
     pub points: Vec<DVec3>,
     pub bounds: Bounds,
     pub corners: Features<Corner>,
-    pub ridges: Features<Ridge>,
+    pub edges: Features<ConvexEdge>,
     pub faces: Features<Face>,
 }
 
@@ -23,15 +23,15 @@ pub struct Polyhedron {
 pub struct Corner {
     pub point: DVec3,
     /// The unit vectors along its edges.
-    pub spokes: Vec<DVec3>,
+    pub edge_directions: Vec<DVec3>,
 }
 
 /// A convex edge.
 #[derive(Debug)]
-pub struct Ridge {
+pub struct ConvexEdge {
     pub ends: [DVec3; 2],
-    /// The unit vectors that lead square from it into its two faces.
-    pub wings: [DVec3; 2],
+    /// The unit vectors at right angles to it, into its two faces.
+    pub face_tangents: [DVec3; 2],
 }
 
 #[derive(Debug)]
@@ -74,26 +74,31 @@ impl Polyhedron {
             faces.push(Face { points: [a, b, c].map(at), normal });
             normal_left_of.extend([(a, b), (b, c), (c, a)].map(|edge| (edge, normal)));
         }
-        let mut ridges = Vec::new();
-        let mut spokes = vec![Vec::new(); points.len()];
+        let mut edges = Vec::new();
+        let mut edge_directions = vec![Vec::new(); points.len()];
         for (&(from, to), &left) in &normal_left_of {
             let along = (at(to) - at(from)).normalize();
-            // Beside a triangle of no area, the edge is taken for a knife's.
+            // Beside a triangle of no area, the edge counts as fully convex.
             let right = normal_left_of.get(&(to, from)).copied().unwrap_or(-left);
             if left.distance(right) < FLAT {
                 continue;
             }
-            spokes[from as usize].push(along);
+            edge_directions[from as usize].push(along);
             if from < to && left.cross(right).dot(along) >= 0.0 {
-                ridges.push(Ridge { ends: [at(from), at(to)], wings: [left.cross(along), along.cross(right)] });
+                edges.push(ConvexEdge {
+                    ends: [at(from), at(to)],
+                    face_tangents: [left.cross(along), along.cross(right)],
+                });
             }
         }
-        let is_corner = |spokes: &[DVec3]| spokes.iter().any(|spoke| spoke.cross(spokes[0]).length() > FLAT);
-        let corners = points.iter().zip(spokes).filter(|(_, spokes)| is_corner(spokes));
-        let corners = corners.map(|(&point, spokes)| Corner { point, spokes }).collect();
+        let is_corner = |edge_directions: &[DVec3]| {
+            edge_directions.iter().any(|spoke| spoke.cross(edge_directions[0]).length() > FLAT)
+        };
+        let corners = points.iter().zip(edge_directions).filter(|(_, edge_directions)| is_corner(edge_directions));
+        let corners = corners.map(|(&point, edge_directions)| Corner { point, edge_directions }).collect();
         Self {
             corners: Features::new(corners, |corner| std::slice::from_ref(&corner.point)),
-            ridges: Features::new(ridges, |ridge| &ridge.ends),
+            edges: Features::new(edges, |convex_edge| &convex_edge.ends),
             faces: Features::new(faces, |face| &face.points),
             bounds: Bounds::of(points.iter().copied()),
             points,

@@ -1,6 +1,6 @@
 //! The frame of a rigid system.
 
-use super::hold::Tether;
+use super::constraint::HoldState;
 use super::model::Model;
 use super::state::Kinematics;
 use super::{Constants, RigidSystem};
@@ -81,7 +81,7 @@ impl RigidSystem {
             velocity: motion.velocity,
             angular_velocity: motion.angular_velocity,
             kinetic_energy: motion.kinetic_energy(body),
-            potential_energy: motion.potential_energy(body, self.scenery.surroundings.gravity),
+            potential_energy: motion.potential_energy(body, self.environment.surroundings.gravity),
             dt,
             contact_force: force,
             asleep,
@@ -92,7 +92,7 @@ impl RigidSystem {
         let (body, state) = (&self.models[index].parameters, &self.states[index]);
         body.holds.iter().map(move |hold| {
             let point = state.kinematics.center + state.kinematics.orientation * body.own(hold.point);
-            let force = Tether::find(&state.tethers, hold).map_or(DVec3::ZERO, |tether| tether.force);
+            let force = HoldState::find(&state.hold_states, hold).map_or(DVec3::ZERO, |hold_state| hold_state.force);
             let pivot = hold.motion.pivot + hold.motion.pose(self.time).translate;
             RigidHoldFrame {
                 body: index,

@@ -24,7 +24,7 @@ pub struct Shape {
     pub(super) inverse_gyration: DMat3,
     /// Whether the inertia is the same about every axis.
     pub(super) isotropic: bool,
-    /// Of the sphere about the centre of mass that holds it.
+    /// The radius of the sphere about the centre of mass that holds it.
     pub(super) radius: f64,
     /// About the centre of mass. A sphere has none.
     pub(super) polyhedron: Option<Polyhedron>,

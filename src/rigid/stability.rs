@@ -9,9 +9,9 @@ use crate::contact::ANCHOR_SHARE;
 use crate::mesh::{cross_matrix, outer, trace};
 use glam::{DMat3, DVec3};
 
-/// The sums over a body's contact points from which G follows.
+/// The Gram matrix G of a body's contact Jacobians, kept as sums over its points.
 #[derive(Clone, Copy)]
-pub struct Crowding {
+pub struct ContactGram {
     pub points: f64,
     weight: f64,
     arms: DVec3,
@@ -22,7 +22,7 @@ pub struct Crowding {
     angular: DMat3,
 }
 
-impl Crowding {
+impl ContactGram {
     pub const NONE: Self = Self {
         points: 0.0,
         weight: 0.0,

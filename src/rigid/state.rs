@@ -1,11 +1,18 @@
 //! What changes about a body from step to step.
 
-use super::hold::Tether;
+use super::BodyParameters;
+use super::constraint::HoldState;
+use super::manifold::Manifold;
 use super::model::Model;
-use super::pair::Pair;
-use super::{BodyParameters, Wrench};
 use glam::{DQuat, DVec3};
 use std::sync::Arc;
+
+/// A force and its torque about the centre of mass.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Wrench {
+    pub force: DVec3,
+    pub torque: DVec3,
+}
 
 /// Where a body is and how it moves.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +43,8 @@ impl Kinematics {
 pub struct BodyState {
     pub kinematics: Kinematics,
     /// Its contacts with colliders and with bodies later in the list, anchors included.
-    pub pairs: Option<Arc<[Pair]>>,
-    pub tethers: Vec<Tether>,
+    pub pairs: Option<Arc<[Manifold]>>,
+    pub hold_states: Vec<HoldState>,
     /// From deformable bodies.
     pub push: Wrench,
     pub contact_force: DVec3,
@@ -45,7 +52,7 @@ pub struct BodyState {
     pub dt: f64,
     pub limit: f64,
     /// For how long it has been all but still, in seconds.
-    pub quiet_for: f64,
+    pub still_time: f64,
     pub asleep: bool,
 }
 
@@ -54,21 +61,21 @@ impl BodyState {
         Self {
             kinematics: Kinematics::start(&model.parameters),
             pairs: None,
-            tethers: Vec::new(),
+            hold_states: Vec::new(),
             push: Wrench::default(),
             contact_force: DVec3::ZERO,
             dt: model.parameters.dt.unwrap_or(model.constants.default_step),
             limit: model.constants.stable_step,
-            quiet_for: 0.0,
+            still_time: 0.0,
             asleep: false,
         }
     }
 
-    pub fn pairs(&self) -> &[Pair] {
+    pub fn pairs(&self) -> &[Manifold] {
         self.pairs.as_deref().unwrap_or_default()
     }
 
     pub fn wake(&mut self) {
-        (self.asleep, self.quiet_for) = (false, 0.0);
+        (self.asleep, self.still_time) = (false, 0.0);
     }
 }

@@ -1,12 +1,12 @@
 //! All the rigid bodies of a world.
 
-use super::island::MOST_STEPS;
+use super::environment::{Environment, Interval};
+use super::island::MAX_STEPS;
+use super::manifold::{Manifold, ManifoldPoint};
 use super::model::Model;
-use super::pair::{Pair, Point};
-use super::stage::{Scenery, Stage};
 use super::state::BodyState;
 use super::twin::Twin;
-use super::{BodyParameters, PointHold, Surroundings, round};
+use super::{BodyParameters, PointHold, Surroundings, islands};
 use crate::body::{Checkpoint, Observer, SolveError, Substep};
 use crate::contact::Placed;
 use rayon::prelude::*;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct RigidSystem {
     pub(super) models: Vec<Arc<Model>>,
-    pub(super) scenery: Arc<Scenery>,
+    pub(super) environment: Arc<Environment>,
     pub(super) time: f64,
     pub(super) states: Vec<BodyState>,
     /// In the order of their bodies.
@@ -30,9 +30,9 @@ pub struct RigidSystem {
 impl RigidSystem {
     /// The bodies at time 0.
     pub fn new(bodies: Vec<BodyParameters>, surroundings: Surroundings) -> Result<Self, (usize, String)> {
-        let scenery = Arc::new(Scenery::new(Surroundings::default()));
+        let environment = Arc::new(Environment::new(Surroundings::default()));
         let (models, states, twins, placed) = Default::default();
-        let mut system = Self { models, scenery, time: 0.0, states, twins, placed };
+        let mut system = Self { models, environment, time: 0.0, states, twins, placed };
         system.update(bodies, surroundings)?;
         Ok(system)
     }
@@ -42,14 +42,17 @@ impl RigidSystem {
     /// After an error nothing has changed.
     pub fn update(&mut self, bodies: Vec<BodyParameters>, surroundings: Surroundings) -> Result<(), (usize, String)> {
         let gravity = surroundings.gravity;
-        let is_same_gravity = gravity == self.scenery.surroundings.gravity;
+        let is_same_gravity = gravity == self.environment.surroundings.gravity;
         let models = bodies.into_iter().enumerate().map(|(index, body)| match self.models.get(index) {
             Some(model) if is_same_gravity && model.parameters == body => Ok(model.clone()),
             _ => Model::new(body, gravity).map(Arc::new).map_err(|cause| (index, cause)),
         });
         let models = models.collect::<Result<_, _>>()?;
-        let is_same_scenery = surroundings == self.scenery.surroundings;
-        self.adopt(models, if is_same_scenery { self.scenery.clone() } else { Arc::new(Scenery::new(surroundings)) });
+        let is_same_environment = surroundings == self.environment.surroundings;
+        self.adopt(
+            models,
+            if is_same_environment { self.environment.clone() } else { Arc::new(Environment::new(surroundings)) },
+        );
         Ok(())
     }
 
@@ -58,19 +61,19 @@ impl RigidSystem {
     pub fn set_holds(&mut self, index: usize, holds: Vec<PointHold>) -> Result<(), String> {
         let model = self.models.get_mut(index).ok_or_else(|| format!("there is no rigid body {index}"))?;
         let body = BodyParameters { holds, ..model.parameters.clone() };
-        *model = Arc::new(Model::new(body, self.scenery.surroundings.gravity)?);
+        *model = Arc::new(Model::new(body, self.environment.surroundings.gravity)?);
         self.states[index].wake();
         Ok(())
     }
 
-    /// Carries the state over to other models and scenery.
-    fn adopt(&mut self, models: Vec<Arc<Model>>, scenery: Arc<Scenery>) {
+    /// Carries the state over to other models and colliders.
+    fn adopt(&mut self, models: Vec<Arc<Model>>, environment: Arc<Environment>) {
         let before = std::mem::replace(&mut self.models, models);
-        let is_same_scenery = Arc::ptr_eq(&scenery, &self.scenery);
-        self.scenery = scenery;
-        let placed = self.scenery.placed(self.time);
+        let is_same_environment = Arc::ptr_eq(&environment, &self.environment);
+        self.environment = environment;
+        let placed = self.environment.placed(self.time);
         let kind = |placed: &Placed| discriminant(&placed.solid);
-        let is_same_cast = before.len() == self.models.len()
+        let has_same_bodies = before.len() == self.models.len()
             && placed.iter().map(kind).eq(self.placed.iter().map(kind))
             && before.iter().zip(&self.models).all(|(old, new)| {
                 old.parameters.name == new.parameters.name && Arc::ptr_eq(&old.parameters.shape, &new.parameters.shape)
@@ -78,9 +81,9 @@ impl RigidSystem {
         if self.time == 0.0 {
             self.states = self.models.iter().map(|model| BodyState::start(model)).collect();
             self.twins.clear();
-        } else if is_same_cast {
+        } else if has_same_bodies {
             for ((state, old), new) in self.states.iter_mut().zip(&before).zip(&self.models) {
-                if !(is_same_scenery && Arc::ptr_eq(old, new)) {
+                if !(is_same_environment && Arc::ptr_eq(old, new)) {
                     state.wake();
                 }
             }
@@ -88,14 +91,14 @@ impl RigidSystem {
             let mut known: HashMap<&str, BodyState> =
                 before.iter().map(|model| &*model.parameters.name).zip(self.states.drain(..)).collect();
             let carried = self.models.iter().map(|model| match known.remove(&*model.parameters.name) {
-                Some(BodyState { kinematics, tethers, .. }) => {
-                    BodyState { kinematics, tethers, ..BodyState::start(model) }
+                Some(BodyState { kinematics, hold_states, .. }) => {
+                    BodyState { kinematics, hold_states, ..BodyState::start(model) }
                 }
                 None => BodyState::start(model),
             });
             self.states = carried.collect();
         }
-        if self.time == 0.0 || !is_same_cast {
+        if self.time == 0.0 || !has_same_bodies {
             self.placed = placed;
         } else {
             // A collider takes a new size at once, and a new place by moving there.
@@ -110,7 +113,7 @@ impl RigidSystem {
             self.twins.drain(..).map(|twin| (before[twin.body].parameters.name.clone(), twin)).collect();
         let twins = self.models.iter().enumerate().filter_map(|(index, model)| {
             let old = known.remove(&model.parameters.name);
-            Twin::follow(index, model, &self.scenery, &self.placed, old)
+            Twin::follow(index, model, &self.environment, &self.placed, old)
         });
         self.twins = twins.collect();
     }
@@ -137,35 +140,39 @@ impl RigidSystem {
 
     /// Brings all bodies and twins to `time`, in seconds. After any failure they are as they were before the call.
     pub fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), (usize, SolveError)> {
-        self.travel(Substep::whole(time), observer)
+        self.advance_substep(Substep::whole(time), observer)
     }
 
     /// The same for a part of a frame.
-    pub fn travel(&mut self, substep: Substep, observer: &dyn Observer) -> Result<(), (usize, SolveError)> {
+    pub(crate) fn advance_substep(
+        &mut self,
+        substep: Substep,
+        observer: &dyn Observer,
+    ) -> Result<(), (usize, SolveError)> {
         let time = substep.until;
         if !time.is_finite() || time <= self.time * (1.0 + 4.0 * f64::EPSILON) {
             return Ok(());
         }
         let is_too_short =
-            |model: &Arc<Model>| model.parameters.dt.is_some_and(|dt| (time - self.time) / dt > MOST_STEPS);
+            |model: &Arc<Model>| model.parameters.dt.is_some_and(|dt| (time - self.time) / dt > MAX_STEPS);
         if let Some(index) = self.models.iter().position(is_too_short) {
             return Err((
                 index,
-                SolveError::Diverged(format!("a frame takes more than {MOST_STEPS:e} steps; raise `dt`")),
+                SolveError::Diverged(format!("a frame takes more than {MAX_STEPS:e} steps; raise `dt`")),
             ));
         }
-        let stage = Stage::new(&self.scenery, &self.placed, self.time, substep, self.dt());
-        for outcome in round::run(&stage, &self.models, &self.states, observer)?.into_iter().flatten() {
+        let interval = Interval::new(&self.environment, &self.placed, self.time, substep, self.dt());
+        for outcome in islands::run(&interval, &self.models, &self.states, observer)?.into_iter().flatten() {
             self.states[outcome.index as usize] = outcome.state;
         }
-        self.twins.par_iter_mut().for_each(|twin| twin.advance(&stage));
-        (self.time, self.placed) = (time, stage.obstacles.iter().map(|obstacle| obstacle.at(time)).collect());
+        self.twins.par_iter_mut().for_each(|twin| twin.advance(&interval));
+        (self.time, self.placed) = (time, interval.collider_paths.iter().map(|path| path.at(time)).collect());
         Ok(())
     }
 
     /// Whether nothing will move until something is changed.
     pub fn is_asleep(&self) -> bool {
-        let colliders = &self.scenery.surroundings.colliders;
+        let colliders = &self.environment.surroundings.colliders;
         self.states.iter().all(|state| state.asleep)
             && self.twins.iter().all(Twin::is_asleep)
             && colliders.iter().all(|collider| collider.motion.keys.last().is_none_or(|key| key.time <= self.time))
@@ -174,7 +181,9 @@ impl RigidSystem {
     pub fn checkpoint(&self) -> Checkpoint {
         let pairs = self.states.iter().flat_map(BodyState::pairs);
         let bytes = self.states.len() * (size_of::<BodyState>() + size_of::<Arc<Model>>())
-            + pairs.map(|pair| size_of::<Pair>() + pair.points.capacity() * size_of::<Point>()).sum::<usize>()
+            + pairs
+                .map(|pair| size_of::<Manifold>() + pair.points.capacity() * size_of::<ManifoldPoint>())
+                .sum::<usize>()
             + self.twins.len() * Twin::BYTES;
         Checkpoint { state: Arc::new(self.clone()), bytes }
     }
@@ -182,7 +191,7 @@ impl RigidSystem {
     /// Returns to a checkpoint that this system gave, under the parameters and surroundings as they are now.
     pub fn restore(&mut self, checkpoint: &Checkpoint) {
         let kept = checkpoint.state.downcast_ref::<Self>().expect("a rigid system is given its own checkpoints");
-        let Self { models, scenery, .. } = std::mem::replace(self, kept.clone());
-        self.adopt(models, scenery);
+        let Self { models, environment, .. } = std::mem::replace(self, kept.clone());
+        self.adopt(models, environment);
     }
 }

@@ -1,20 +1,13 @@
 //! Rigid bodies among deformable ones, whose forces reach them as a constant push for each advance.
 
-use super::RigidSystem;
-use super::stability::Crowding;
+use super::stability::ContactGram;
+use super::{RigidSystem, Wrench};
 use crate::collision::Surface;
 use crate::contact::{ANCHOR_SHARE, Compliance, Contact, LEAST_GRAVITY};
 use glam::{DAffine3, DMat3, DVec3};
 
 /// A body sleeps on through a change of its push by less than this share of that push and its weight.
-const UNFELT: f64 = 1e-3;
-
-/// A force and its torque about the centre of mass.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Wrench {
-    pub force: DVec3,
-    pub torque: DVec3,
-}
+const WAKE_THRESHOLD: f64 = 1e-3;
 
 impl RigidSystem {
     pub fn surface(&self, index: usize) -> Surface {
@@ -43,10 +36,10 @@ impl RigidSystem {
         points: impl Iterator<Item = (DVec3, DVec3, f64)>,
     ) -> Compliance {
         let (body, motion) = (&self.models[index].parameters, self.states[index].kinematics);
-        let (axes, mut crowding) = (DMat3::from_quat(motion.orientation), Crowding::NONE);
-        points.for_each(|(point, normal, weight)| crowding.add(point - motion.center, normal, weight));
+        let (axes, mut gram) = (DMat3::from_quat(motion.orientation), ContactGram::NONE);
+        points.for_each(|(point, normal, weight)| gram.add(point - motion.center, normal, weight));
         let turning = axes * body.shape.inverse_gyration * axes.transpose();
-        let normal = crowding.mobility(1.0, &turning) * step * step / body.mass;
+        let normal = gram.mobility(1.0, &turning) * step * step / body.mass;
         Compliance { normal, tangent: normal / ANCHOR_SHARE }
     }
 
@@ -59,10 +52,10 @@ impl RigidSystem {
     /// Acts from now on.
     pub fn set_push(&mut self, index: usize, push: Wrench) {
         let (body, state) = (&self.models[index].parameters, &mut self.states[index]);
-        let weight = body.mass * self.scenery.surroundings.gravity.length().min(LEAST_GRAVITY);
+        let weight = body.mass * self.environment.surroundings.gravity.length().min(LEAST_GRAVITY);
         let change =
             push.force.distance(state.push.force) + push.torque.distance(state.push.torque) / body.shape.radius;
-        if state.asleep && change > UNFELT * (weight + state.push.force.length()) {
+        if state.asleep && change > WAKE_THRESHOLD * (weight + state.push.force.length()) {
             state.wake();
         }
         if !state.asleep {

@@ -1,6 +1,6 @@
 //! What theory says, to be shown beside what was computed.
 
-use crate::frame::{Formula, Measurements, figure};
+use crate::frame::{Formula, Measurements, format_number};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,8 +31,8 @@ impl ClosedForm {
         };
         let amount = |value: f64| match &self.unit {
             _ if !value.is_finite() => "none".into(),
-            Some(unit) => format!("{} {unit}", figure(value)),
-            None => figure(value),
+            Some(unit) => format!("{} {unit}", format_number(value)),
+            None => format_number(value),
         };
         let percent = 100.0 * (result / theory - 1.0);
         let gap = if percent.abs() < 1000.0 {

@@ -2,7 +2,7 @@
 
 use super::{Solver, value_of};
 use crate::fem::Integrator;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::material::Model;
 use toml_edit::Value;
 
@@ -25,8 +25,8 @@ fn display_value(value: &Value) -> String {
             label.unwrap_or(word.value()).into()
         }
         Value::Integer(number) if number.value().unsigned_abs() < 100_000 => number.value().to_string(),
-        Value::Integer(number) => figure(*number.value() as f64),
-        Value::Float(number) => figure(*number.value()),
+        Value::Integer(number) => format_number(*number.value() as f64),
+        Value::Float(number) => format_number(*number.value()),
         other => other.to_string().trim().into(),
     }
 }

@@ -1,9 +1,9 @@
 //! One face for the CPU and the GPU.
 
+use super::boundary::Boundary;
 use super::model::Model;
 use super::points::Points;
 use super::step::{Step, Totals};
-use super::ties::Ties;
 use super::{cpu, gpu};
 use crate::gpu::Gpu;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub enum Snapshot {
     Host(Arc<Points>),
-    Device(gpu::Stored),
+    Device(gpu::DeviceState),
 }
 
 impl Snapshot {
@@ -33,7 +33,7 @@ impl Snapshot {
 
 /// Steps in a row during which the same holds act.
 pub struct Batch {
-    pub ties: Arc<Ties>,
+    pub boundary: Arc<Boundary>,
     pub steps: Vec<Step>,
 }
 
@@ -57,12 +57,12 @@ impl Backend {
         }
     }
 
-    /// Steps on from a state, and measures the result. With no batches it only measures, with `ties` and no forces.
+    /// Steps on from a state, and measures the result. With no batches it only measures, with `boundary` and no forces.
     /// It fails only if a device does.
     pub fn run(
         &mut self,
         from: &Snapshot,
-        mut ties: Arc<Ties>,
+        mut boundary: Arc<Boundary>,
         colliders: usize,
         batches: impl Iterator<Item = Batch>,
     ) -> Result<(Snapshot, Totals), String> {
@@ -70,10 +70,10 @@ impl Backend {
             Self::Cpu(engine) => {
                 let mut points = engine.begin(&*from.on_host()?);
                 for batch in batches {
-                    engine.run(&mut points, &batch.ties, &batch.steps);
-                    ties = batch.ties;
+                    engine.run(&mut points, &batch.boundary, &batch.steps);
+                    boundary = batch.boundary;
                 }
-                let (points, totals) = engine.finish(points, &ties, colliders);
+                let (points, totals) = engine.finish(points, &boundary, colliders);
                 Ok((Snapshot::Host(points), totals))
             }
             Self::Gpu(engine) => engine.gpu().clone().attempt(|| {
@@ -82,10 +82,10 @@ impl Backend {
                     Snapshot::Device(stored) => engine.begin_from_device(stored)?,
                 }
                 for batch in batches {
-                    engine.run(&batch.ties, &batch.steps)?;
-                    ties = batch.ties;
+                    engine.run(&batch.boundary, &batch.steps)?;
+                    boundary = batch.boundary;
                 }
-                let (stored, totals) = engine.finish(&ties, colliders)?;
+                let (stored, totals) = engine.finish(&boundary, colliders)?;
                 Ok((Snapshot::Device(stored), totals))
             }),
         }

@@ -1,14 +1,14 @@
 //! The lattice as a [`Body`].
 
 use super::backend::{Backend, Snapshot};
-use super::clearance;
+use super::boundary::Boundary;
 use super::lattice::Lattice;
 use super::model::Model;
+use super::overlap;
 use super::parameters::{Constants, Parameters};
 use super::points::{Points, VELOCITY};
-use super::schedule::{Course, Schedule};
+use super::schedule::{Clock, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
-use super::ties::Ties;
 use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError, Substep};
 use crate::collision::Surface;
 use crate::frame::BodyFrame;
@@ -20,7 +20,7 @@ use std::sync::Arc;
 /// The most steps in one call of `advance`.
 const MAX_STEPS: f64 = 1e7;
 /// A body on the GPU is copied to the host after this many frames, in case the device is lost.
-const REFUGE_FRAMES: usize = 256;
+const BACKUP_FRAMES: usize = 256;
 /// Under an unstable step, a body has blown up once neighbours move this share of a cell apart in one step.
 const BLOWN_UP: f64 = 0.25;
 
@@ -31,25 +31,34 @@ pub struct SpringBody {
     pub(super) parameters: Parameters,
     pub(super) constants: Constants,
     pub(super) conditions: Arc<Conditions>,
-    pub(super) now: Moment,
+    pub(super) now: State,
     pub(super) device_note: Option<String>,
     backend: Backend,
 }
 
 /// A whole state, with its sums.
 #[derive(Clone)]
-pub(super) struct Moment {
+pub(super) struct State {
     pub snapshot: Snapshot,
-    pub course: Course,
+    pub clock: Clock,
     pub totals: Totals,
     /// How far the body was moved at time 0, to clear the colliders.
     pub lift: Option<DVec3>,
     /// The force of other bodies in the last step.
-    pub pushed: DVec3,
+    pub external_force: DVec3,
     /// The model that the sums were made with.
     measured_by: Arc<Model>,
-    /// For a state on a device: the last one on the host, and the times of the frames since.
-    refuge: Option<(Arc<Moment>, Vec<f64>)>,
+    /// For a state on a device.
+    backup: Option<HostBackup>,
+}
+
+/// What it takes to repeat a state on the CPU if its device is lost.
+#[derive(Clone)]
+struct HostBackup {
+    /// The last state on the host.
+    state: Arc<State>,
+    /// The times of the frames since.
+    times: Vec<f64>,
 }
 
 impl SpringBody {
@@ -65,14 +74,14 @@ impl SpringBody {
         let conditions = Arc::<Conditions>::default();
         let constants = parameters.resolve(&model, &conditions).checked()?;
         let backend = Backend::new(model.clone(), gpu)?;
-        let now = Moment {
+        let now = State {
             snapshot: Snapshot::Host(Arc::new(Points::at_rest(model.grid()))),
-            course: Course::start(Arc::new(Ties::new(&model.lattice, &conditions, 0.0))),
+            clock: Clock::start(Arc::new(Boundary::new(&model.lattice, &conditions, 0.0))),
             totals: Totals::default(),
             lift: None,
-            pushed: DVec3::ZERO,
+            external_force: DVec3::ZERO,
             measured_by: model.clone(),
-            refuge: None,
+            backup: None,
         };
         let mut body =
             Self { name: name.into(), model, parameters, constants, conditions, now, device_note: None, backend };
@@ -84,7 +93,7 @@ impl SpringBody {
         &self.model.lattice
     }
 
-    /// They follow the parameters, gravity and the number of colliders.
+    /// The constants in force, which follow the parameters, gravity and the number of colliders.
     pub fn constants(&self) -> &Constants {
         &self.constants
     }
@@ -123,18 +132,19 @@ impl SpringBody {
         self.set_gpu(None)
     }
 
-    /// Brings the ties and the sums up to date with an edit or a restored state. `relaunch` is whether the state
+    /// Brings the boundary and the sums up to date with an edit or a restored state. `relaunch` is whether the state
     /// at time 0 may have changed.
     fn refresh(&mut self, relaunch: bool) {
-        let (course, conditions) = (&mut self.now.course, &self.conditions);
-        let unstarted = course.dt == 0.0;
-        let retie = !course.ties.has_points_of(conditions) || (unstarted && !course.ties.is_current(conditions, 0.0));
-        if retie {
-            course.ties = Arc::new(Ties::new(&self.model.lattice, conditions, course.time));
+        let (clock, conditions) = (&mut self.now.clock, &self.conditions);
+        let unstarted = clock.dt == 0.0;
+        let is_outdated =
+            !clock.boundary.has_points_of(conditions) || (unstarted && !clock.boundary.is_current(conditions, 0.0));
+        if is_outdated {
+            clock.boundary = Arc::new(Boundary::new(&self.model.lattice, conditions, clock.time));
         }
-        if unstarted && (retie || relaunch) {
+        if unstarted && (is_outdated || relaunch) {
             self.launch();
-        } else if retie || !Arc::ptr_eq(&self.now.measured_by, &self.model) {
+        } else if is_outdated || !Arc::ptr_eq(&self.now.measured_by, &self.model) {
             self.measure();
         }
     }
@@ -150,83 +160,90 @@ impl SpringBody {
         }
         let holds = &self.conditions.holds;
         let is_exact = |hold: u32| holds.get(hold as usize).is_some_and(|hold| hold.firmness == Firmness::Exact);
-        for tie in &self.now.course.ties.ties {
-            let free = grid.in_world(points.vector(tie.slot as usize, VELOCITY));
-            let held = DVec3::select(tie.holds.map(is_exact).into(), DVec3::ZERO, free);
-            points.set_vector(tie.slot as usize, VELOCITY, grid.in_own(held));
+        for boundary_point in &self.now.clock.boundary.boundary_points {
+            let free = grid.in_world(points.vector(boundary_point.slot as usize, VELOCITY));
+            let held = DVec3::select(boundary_point.holds.map(is_exact).into(), DVec3::ZERO, free);
+            points.set_vector(boundary_point.slot as usize, VELOCITY, grid.in_own(held));
         }
         self.now.snapshot = Snapshot::Host(Arc::new(points));
         self.now.totals = Totals::default();
-        self.now.lift = clearance::lift(model, &self.constants, &self.conditions);
-        self.now.course.offset = self.now.lift.unwrap_or_default();
+        self.now.lift = overlap::lift(model, &self.constants, &self.conditions);
+        self.now.clock.offset = self.now.lift.unwrap_or_default();
         self.measure();
     }
 
     /// Sums the present state again. No step is taken, so the forces of holds are unknown until the next.
     fn measure(&mut self) {
         let now = &mut self.now;
-        match self.backend.run(&now.snapshot, now.course.ties.clone(), 0, std::iter::empty()) {
-            Ok((_, totals)) => now.totals = Totals { pushes: std::mem::take(&mut now.totals.pushes), ..totals },
+        match self.backend.run(&now.snapshot, now.clock.boundary.clone(), 0, std::iter::empty()) {
+            Ok((_, totals)) => {
+                now.totals = Totals { collider_forces: std::mem::take(&mut now.totals.collider_forces), ..totals }
+            }
             // The device is lost, which the next `advance` deals with.
-            Err(_) => now.totals.groups = vec![Default::default(); now.course.ties.groups.len()],
+            Err(_) => now.totals.groups = vec![Default::default(); now.clock.boundary.groups.len()],
         }
         now.measured_by = self.model.clone();
     }
 
     /// The state at the end of `substep`, or short of it if `observer` asks to stop. It fails only if a device does.
-    fn step_from(&mut self, from: &Moment, substep: Substep, observer: &dyn Observer) -> Result<Moment, String> {
-        let count = step_count(substep.until - from.course.time, self.constants.dt) as usize;
-        let mut course = from.course.clone();
-        if !course.ties.has_points_of(&self.conditions) {
-            course.ties = Arc::new(Ties::new(&self.model.lattice, &self.conditions, course.time));
+    fn step_from(&mut self, from: &State, substep: Substep, observer: &dyn Observer) -> Result<State, String> {
+        let count = step_count(substep.until - from.clock.time, self.constants.dt) as usize;
+        let mut clock = from.clock.clone();
+        if !clock.boundary.has_points_of(&self.conditions) {
+            clock.boundary = Arc::new(Boundary::new(&self.model.lattice, &self.conditions, clock.time));
         }
-        let (ties, drift) = (course.ties.clone(), from.totals.moment / self.model.mass);
-        let mut schedule =
-            Schedule::new(&self.model, &self.constants, &self.conditions, course, drift, (substep, count));
+        let (boundary, drift) = (clock.boundary.clone(), from.totals.moment / self.model.mass);
+        let mut schedule = Schedule::new(&self.model, &self.constants, &self.conditions, clock, drift, substep, count);
         let mut begun = false;
         let batches = std::iter::from_fn(|| {
             let stop = std::mem::replace(&mut begun, true) && !schedule.is_finished() && observer.wants_stop();
             if stop { None } else { schedule.next() }
         });
-        let (snapshot, totals) = self.backend.run(&from.snapshot, ties, self.conditions.colliders.len(), batches)?;
-        let refuge = match (&snapshot, &from.refuge) {
+        let (snapshot, totals) =
+            self.backend.run(&from.snapshot, boundary, self.conditions.colliders.len(), batches)?;
+        let mut backup = match (&snapshot, &from.backup) {
             (Snapshot::Host(_), _) => None,
-            (_, Some((refuge, times))) if times.len() < REFUGE_FRAMES => Some((refuge.clone(), times.clone())),
+            (_, Some(backup)) if backup.times.len() < BACKUP_FRAMES => Some(backup.clone()),
             _ => {
                 let snapshot = Snapshot::Host(from.snapshot.on_host()?);
-                Some((Arc::new(Moment { snapshot, refuge: None, ..from.clone() }), Vec::new()))
+                Some(HostBackup {
+                    state: Arc::new(State { snapshot, backup: None, ..from.clone() }),
+                    times: Vec::new(),
+                })
             }
         };
-        let refuge = refuge.map(|(refuge, times)| (refuge, [times, vec![schedule.course.time]].concat()));
-        Ok(Moment {
+        if let Some(backup) = &mut backup {
+            backup.times.push(schedule.clock.time);
+        }
+        Ok(State {
             snapshot,
-            course: schedule.course,
+            clock: schedule.clock,
             totals,
             lift: from.lift,
-            pushed: DVec3::ZERO,
+            external_force: DVec3::ZERO,
             measured_by: self.model.clone(),
-            refuge,
+            backup,
         })
     }
 
     /// Moves to the CPU, and repeats there the frames since the last state that the host has.
-    fn recover(&mut self, cause: &str, time: f64) -> Result<Moment, String> {
+    fn recover(&mut self, cause: &str, time: f64) -> Result<State, String> {
         self.backend = Backend::new(self.model.clone(), None)?;
-        let (mut moment, times) = match (self.now.snapshot.on_host(), &self.now.refuge) {
-            (Err(_), Some((refuge, times))) => (Moment::clone(refuge), times.clone()),
+        let (mut state, times) = match (self.now.snapshot.on_host(), &self.now.backup) {
+            (Err(_), Some(backup)) => (State::clone(&backup.state), backup.times.clone()),
             _ => (self.now.clone(), Vec::new()),
         };
-        let since = moment.course.time;
+        let since = state.clock.time;
         self.device_note = Some(format!("The lattice went on on the CPU from {since:.3} s, because {cause}."));
         for time in times.into_iter().chain([time]) {
-            moment = self.step_from(&moment, Substep::whole(time), &())?;
+            state = self.step_from(&state, Substep::whole(time), &())?;
         }
-        Ok(moment)
+        Ok(state)
     }
 
-    pub(super) fn travel(&mut self, substep: Substep, observer: &dyn Observer) -> Result<(), SolveError> {
+    pub(super) fn advance_substep(&mut self, substep: Substep, observer: &dyn Observer) -> Result<(), SolveError> {
         let time = substep.until;
-        let (interval, dt) = (time - self.now.course.time, self.constants.dt);
+        let (interval, dt) = (time - self.now.clock.time, self.constants.dt);
         if self.conditions.colliders.len() > MAX_COLLIDERS {
             return Err(SolveError::Unheld(format!(
                 "a lattice can meet at most {MAX_COLLIDERS} colliders; remove some"
@@ -247,14 +264,14 @@ impl SpringBody {
             return Err(SolveError::Diverged(cause));
         }
         self.now = next;
-        if self.now.course.time < time { Err(SolveError::Interrupted) } else { Ok(()) }
+        if self.now.clock.time < time { Err(SolveError::Interrupted) } else { Ok(()) }
     }
 
-    /// Why a state is not an answer, if it is not.
-    fn blow_up(&self, Moment { totals, course, .. }: &Moment) -> Option<String> {
-        let (dt, limit) = (course.dt, self.constants.limit);
+    /// The cause and the cure, if a state has blown up.
+    fn blow_up(&self, State { totals, clock, .. }: &State) -> Option<String> {
+        let (dt, limit) = (clock.dt, self.constants.limit);
         let finite = (totals.kinetic + totals.elastic + totals.moment.element_sum()).is_finite();
-        if dt > limit && !(finite && totals.jitter.sqrt() * dt < BLOWN_UP) {
+        if dt > limit && !(finite && totals.relative_speed_squared.sqrt() * dt < BLOWN_UP) {
             return Some(format!(
                 "the lattice blew up: its step of {dt:.3e} s is too long for these springs and masses. \
                  Set `dt` to {:.2e} or less, or leave it out",
@@ -279,7 +296,7 @@ impl Body for SpringBody {
     }
 
     fn advance(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
-        self.travel(Substep::whole(time), observer)
+        self.advance_substep(Substep::whole(time), observer)
     }
 
     fn kinetic_energy(&self) -> f64 {
@@ -287,7 +304,7 @@ impl Body for SpringBody {
     }
 
     fn rest_until(&mut self, time: f64) {
-        self.now.course.time = time;
+        self.now.clock.time = time;
     }
 
     fn surface(&self) -> Option<Surface> {
@@ -303,9 +320,9 @@ impl Body for SpringBody {
     }
 
     fn restore(&mut self, checkpoint: &Checkpoint) {
-        let is_mine = |moment: &&Moment| Arc::ptr_eq(moment.measured_by.lattice.mesh(), self.model.lattice.mesh());
-        if let Some(moment) = checkpoint.state.downcast_ref::<Moment>().filter(is_mine) {
-            self.now = moment.clone();
+        let is_mine = |state: &&State| Arc::ptr_eq(state.measured_by.lattice.mesh(), self.model.lattice.mesh());
+        if let Some(state) = checkpoint.state.downcast_ref::<State>().filter(is_mine) {
+            self.now = state.clone();
             self.refresh(true);
         }
     }

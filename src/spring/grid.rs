@@ -10,6 +10,10 @@ use glam::{DMat3, DVec3};
 pub const SPRINGS: [(usize, usize); 13] =
     [(0, 1), (0, 2), (0, 3), (1, 2), (0, 4), (0, 5), (1, 4), (0, 6), (0, 7), (1, 6), (2, 4), (2, 5), (3, 4)];
 
+/// The corners of a cell in VTK's order, as steps along x, y and z.
+pub const HEXAHEDRON: [[usize; 3]; 8] =
+    [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]];
+
 #[derive(Clone, Copy, Debug)]
 pub struct Grid {
     /// Slots along a, b and c.

@@ -1,6 +1,6 @@
 //! A shape as points on a grid.
 
-use super::grid::{Grid, indices};
+use super::grid::{Grid, HEXAHEDRON, indices};
 use super::skin;
 use crate::collision::CollisionMesh;
 use crate::frame::Skin;
@@ -14,10 +14,6 @@ pub const MAX_POINTS: usize = 32_000_000;
 const LEAST_FILL: f32 = 0.1;
 /// The most that one edge of a cell may exceed another.
 const MAX_ASPECT: f64 = 1e3;
-/// The corners of a cell in VTK's order, as steps along x, y and z.
-pub(super) const HEXAHEDRON: [[usize; 3]; 8] =
-    [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]];
-
 /// The rest shape of a mass-spring body. Clones share their data.
 #[derive(Clone)]
 pub struct Lattice {
@@ -46,7 +42,7 @@ impl Lattice {
         let grid = Grid::new(cells, spacing, pose.matrix(), pose.translate - pose.matrix() * size / 2.0);
         let parts = Parts::new(grid, cells, std::iter::repeat(1.0));
         let skin = skin::of_box(&parts.mesh, cells);
-        Ok(parts.dressed(skin))
+        Ok(parts.with_skin(skin))
     }
 
     /// About `resolution` points that fill a closed surface or a solid mesh, whose own surface is the skin.
@@ -69,7 +65,7 @@ impl Lattice {
             .as_ref()
             .map(|listing| listing.carried(|point| embed(shape.points[point as usize]).nearest()));
         let skin = Skin::of(shape, |point| embed(shape.points[point as usize]));
-        Ok(parts.dressed(skin.refined(voxels.spacing().max_element(), |point, _| embed(point))))
+        Ok(parts.with_skin(skin.refined(voxels.spacing().max_element(), |point, _| embed(point))))
     }
 
     /// The points in use, with the shape's x slowest and z fastest, and the hexahedral cells between them.
@@ -86,7 +82,7 @@ impl Lattice {
         self.collision_mesh.get_or_init(|| CollisionMesh::new(&self.mesh.points, self.mesh.surface(), false))
     }
 
-    /// Of the shape that it fills, in cubic metres.
+    /// The volume of the shape that it fills, in cubic metres.
     pub fn volume(&self) -> f64 {
         self.fills.iter().map(|&fill| f64::from(fill)).sum::<f64>() * self.grid.cell_volume()
     }
@@ -126,7 +122,7 @@ impl Parts {
         Self { grid, fills, slots, mesh: Mesh::new(points, CellKind::Hexahedron, corners) }
     }
 
-    fn dressed(self, skin: Skin) -> Lattice {
+    fn with_skin(self, skin: Skin) -> Lattice {
         let Self { grid, fills, slots, mesh } = self;
         Lattice {
             grid,

@@ -7,7 +7,7 @@
 
 mod backend;
 mod body;
-mod clearance;
+mod boundary;
 mod compression;
 mod cpu;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
@@ -15,6 +15,7 @@ mod gpu;
 mod grid;
 mod lattice;
 mod model;
+mod overlap;
 mod parameters;
 mod points;
 mod report;
@@ -22,7 +23,6 @@ mod schedule;
 mod skin;
 mod state;
 mod step;
-mod ties;
 mod timing;
 mod touch;
 

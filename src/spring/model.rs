@@ -9,9 +9,9 @@ use std::collections::HashMap;
 
 /// In an isotropic lattice of cubes, a diagonal spring's constant over shear modulus times cell edge.
 pub const DIAGONAL_STIFFNESS: f64 = 3.0 / 7.0;
-/// A point meets colliders with the full contact constants down to 1 over this of a whole point's mass: the corner
-/// of a box. Lighter ones, of partly filled cells, get constants in proportion, and so do not shorten the step.
-pub const MAX_CONTACT_LIGHTNESS: f64 = 8.0;
+/// The greatest inverse relative mass that gets the full contact constants: that of the corner of a box. Lighter
+/// points, of partly filled cells, get constants in proportion to their mass, and so do not shorten the step.
+pub const MAX_CONTACT_INVERSE_MASS: f64 = 8.0;
 
 /// For one slot: the inverse of its point's relative mass, or 0 if it has none, and then the relative stiffness of
 /// its springs of each class, 1 to 7.
@@ -95,8 +95,8 @@ impl Model {
     }
 
     /// The greatest inverse relative mass that contact acts on in full.
-    pub fn contact_lightness(&self) -> f64 {
-        if self.weighting == Weighting::Equal { 1.0 } else { MAX_CONTACT_LIGHTNESS }
+    pub fn max_contact_inverse_mass(&self) -> f64 {
+        if self.weighting == Weighting::Equal { 1.0 } else { MAX_CONTACT_INVERSE_MASS }
     }
 }
 

@@ -10,8 +10,10 @@ use std::f64::consts::FRAC_PI_2;
 pub const POISSON: f64 = 0.25;
 /// Young's modulus along an axis of a lattice of equal springs, over ks / h.
 const EQUAL_SPRINGS_MODULUS: f64 = 2.7;
-/// The default step, as a share of the stability limit of springs and contact, and of that with crushed cells too.
-const STEP_SHARES: [f64; 2] = [0.8, 0.95];
+/// The default step is at most this share of the stability limit of springs and contact.
+const STEP_SHARE: f64 = 0.8;
+/// It is also at most this share of the limit with crushed cells.
+const CRUSHED_STEP_SHARE: f64 = 0.95;
 /// The most radians of an undamped contact's vibration in one default step.
 const IMPACT_ANGLE: f64 = 0.3;
 /// The damping ratio that a material's slowest vibration gets by default.
@@ -124,12 +126,11 @@ impl Parameters {
         // Lying on a face, a contact point carries at most a column along the longest axis. Landing on a corner it
         // carries all, which the default stiffness allows for while contact stays softer than the column:
         // otherwise the springs would store the impact and give it back.
-        let (size, gravity, lightest) =
-            (grid.size().max_element(), conditions.gravity, point_mass / model.contact_lightness());
+        let lightest = point_mass / model.max_contact_inverse_mass();
         let column = ContactScale {
             mass_per_point: mass / model.lattice.point_count() as f64 * grid.counts[0] as f64,
-            size,
-            gravity,
+            size: grid.size().max_element(),
+            gravity: conditions.gravity,
         };
         let [on_face, on_corner] =
             [column, ContactScale { mass_per_point: mass, ..column }].map(|b| self.contact.resolve(b).ks);
@@ -146,7 +147,7 @@ impl Parameters {
         let stiffness = fastest_squared + touching * contact.ks;
         let drag = damping * fastest_squared + touching * contact.kd;
         let limit = stable_step(stiffness + model.cell_mode * spring / point_mass, drag);
-        let safe = (STEP_SHARES[0] * stable_step(stiffness, drag)).min(STEP_SHARES[1] * limit);
+        let safe = (STEP_SHARE * stable_step(stiffness, drag)).min(CRUSHED_STEP_SHARE * limit);
         // An impact that lasts only a few steps can gain energy, unless its damping takes more away.
         let (rate, drag) = ((touching * contact.ks).sqrt(), touching * contact.kd);
         let impact = if rate > 0.0 { (IMPACT_ANGLE + 2.0 * drag / rate) / rate } else { f64::INFINITY };

@@ -4,19 +4,19 @@ use super::body::SpringBody;
 use super::parameters::{POISSON, Substance};
 use super::state::LatticeState;
 use crate::body::{Body, Reaction};
-use crate::frame::{BodyFrame, Convergence, Measurements, Status, Stepping, figure};
+use crate::frame::{BodyFrame, Convergence, Measurements, Status, Stepping, format_number};
 use glam::DVec3;
 use std::sync::Arc;
 
 impl SpringBody {
     pub(super) fn report(&self) -> BodyFrame {
         let (model, constants, conditions) = (&self.model, &self.constants, &self.conditions);
-        let (grid, course, totals) = (model.grid(), &self.now.course, &self.now.totals);
+        let (grid, clock, totals) = (model.grid(), &self.now.clock, &self.now.totals);
         let (newtons, unit_squared) = (constants.point_mass * grid.unit, grid.unit * grid.unit);
-        let mean = |sum: DVec3, count: f64| grid.in_world(sum / count.max(f64::MIN_POSITIVE)) + course.offset;
-        let dt = if course.dt > 0.0 { course.dt } else { constants.dt };
+        let mean = |sum: DVec3, count: f64| grid.in_world(sum / count.max(f64::MIN_POSITIVE)) + clock.offset;
+        let dt = if clock.dt > 0.0 { clock.dt } else { constants.dt };
         let mut collider_forces: Vec<_> =
-            totals.pushes.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
+            totals.collider_forces.iter().map(|&push| -newtons * (grid.world_from_own * push)).collect();
         collider_forces.resize(conditions.colliders.len(), DVec3::ZERO);
 
         let mut measurements = Measurements::default();
@@ -26,15 +26,17 @@ impl SpringBody {
         measurements.push("elastic_energy", constants.spring * unit_squared * totals.elastic / 2.0);
         measurements.push("potential_energy", -constants.mass * conditions.gravity.dot(center));
         measurements.push("dt", dt);
-        measurements
-            .push_vector("contact_force", collider_forces.iter().fold(self.now.pushed, |sum, force| sum - force));
+        measurements.push_vector(
+            "contact_force",
+            collider_forces.iter().fold(self.now.external_force, |sum, force| sum - force),
+        );
         let (mut groups, mut holds) = (totals.groups.iter(), Vec::new());
         for (hold, group) in conditions.holds.iter().zip(&mut groups) {
-            let pivot = hold.motion.pivot + hold.motion.pose(course.time).translate;
+            let pivot = hold.motion.pivot + hold.motion.pose(clock.time).translate;
             let force = newtons * group.force;
-            let torque = newtons * grid.unit * group.torque + (grid.origin + course.offset - pivot).cross(force);
+            let torque = newtons * grid.unit * group.torque + (grid.origin + clock.offset - pivot).cross(force);
             let reaction = Reaction { force, torque, displacement: mean(group.displacement, hold.nodes.len() as f64) };
-            holds.extend(hold.report(course.time, &model.lattice.mesh().points, reaction, &mut measurements));
+            holds.extend(hold.report(clock.time, &model.lattice.mesh().points, reaction, &mut measurements));
         }
         for (gauge, group) in conditions.gauges.iter().zip(groups) {
             let count = gauge.nodes.len().max(1) as f64;
@@ -42,7 +44,7 @@ impl SpringBody {
             gauge.report(mean(group.displacement, count), pascals * group.stress / count, &mut measurements);
         }
 
-        let state = LatticeState { model: model.clone(), snapshot: self.now.snapshot.clone(), offset: course.offset };
+        let state = LatticeState { model: model.clone(), snapshot: self.now.snapshot.clone(), offset: clock.offset };
         let stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: self.is_on_gpu() });
         let convergence =
             (totals.inverted > 0).then(|| Convergence { inverted: totals.inverted, ..Convergence::default() });
@@ -73,7 +75,7 @@ impl SpringBody {
         if let Some(lift) = self.now.lift {
             notes.push(format!(
                 "It was placed in a collider, and starts {} m away, clear of it.",
-                figure(lift.length())
+                format_number(lift.length())
             ));
         }
         notes.extend(self.device_note.clone());

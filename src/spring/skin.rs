@@ -1,6 +1,6 @@
 //! The surface that is drawn for a lattice.
 
-use super::lattice::HEXAHEDRON;
+use super::grid::HEXAHEDRON;
 use crate::frame::{Embedding, Skin};
 use crate::mesh::{Mesh, Voxels};
 use glam::DVec3;

@@ -59,10 +59,10 @@ impl State for LatticeState {
 
     fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {
         let Snapshot::Device(stored) = &self.snapshot else { return Paint::on_host(self, channel) };
-        let colouring = channel.and_then(|channel| {
+        let coloring = channel.and_then(|channel| {
             let field = FIELDS.iter().position(|field| *field == channel.field)?;
             Some((field, channel.component.map(|(_, axis)| axis)))
         });
-        stored.paint(self.offset, colouring)
+        stored.paint(self.offset, coloring)
     }
 }

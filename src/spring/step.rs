@@ -29,17 +29,17 @@ pub struct Step {
     pub shift: DVec3,
     /// Whether the sides that points remember refer to colliders that are gone.
     pub forget_sides: bool,
-    pub obstacles: Vec<Obstacle>,
-    pub clearance: Clearance,
+    pub step_colliders: Vec<StepCollider>,
+    pub cull_test: CullTest,
     /// One for each hold.
-    pub aims: Vec<Aim>,
+    pub hold_targets: Vec<Target>,
     /// What turns each load's newtons into a force in these units.
     pub load_scales: Vec<f64>,
 }
 
 /// A collider during one step.
 #[derive(Clone, Debug)]
-pub struct Obstacle {
+pub struct StepCollider {
     pub solid: Solid,
     pub solid_from_grid: DAffine3,
     /// The collider's velocity at any place.
@@ -48,25 +48,25 @@ pub struct Obstacle {
     pub reach: f64,
 }
 
-/// A test, the same however many colliders there are, that most points pass and that rules out contact.
+/// A culling test that rules out contact for most points, at a cost that does not depend on the number of colliders.
 #[derive(Clone, Copy, Debug)]
-pub struct Clearance {
+pub struct CullTest {
     /// A clear point has a height of zero or more over both of these.
     pub planes: [[f32; 4]; 2],
     /// It is also outside this ball, a centre and a radius, by more than it moved in the last step.
     pub ball: [f32; 4],
 }
 
-impl Clearance {
-    pub fn of(obstacles: &[Obstacle]) -> Self {
+impl CullTest {
+    pub fn of(step_colliders: &[StepCollider]) -> Self {
         let (mut floors, mut ball) = (Vec::new(), None::<(DVec3, f64)>);
-        for obstacle in obstacles {
-            let Some((half_size, _)) = obstacle.solid.rounded_box() else {
-                floors.push(rows(obstacle.solid_from_grid)[1]);
+        for step_collider in step_colliders {
+            let Some((half_size, _)) = step_collider.solid.rounded_box() else {
+                floors.push(rows(step_collider.solid_from_grid)[1]);
                 continue;
             };
             let (center, radius) =
-                (obstacle.solid_from_grid.inverse().translation, half_size.length() + obstacle.reach);
+                (step_collider.solid_from_grid.inverse().translation, half_size.length() + step_collider.reach);
             let (middle, most) = ball.unwrap_or((center, radius));
             ball = Some((middle, most.max(middle.distance(center) + radius)));
         }
@@ -85,31 +85,32 @@ pub fn rows(map: DAffine3) -> Rows {
     [0, 1, 2].map(|row| map.matrix3.row(row).extend(map.translation[row]).as_vec4().to_array())
 }
 
-/// Where a hold wants its points after the step: `target(rest) + keep u`, along the world's axes.
+/// The target displacement of a hold's points after the step: `target(rest) + keep u`, along the world's axes.
 #[derive(Clone, Copy, Debug)]
-pub struct Aim {
+pub struct Target {
     pub target: DAffine3,
+    /// The share of the gap to the target that is left for later steps.
     pub keep: f64,
     /// m / (K kick dt), and 0 for an exact hold. A point goes 1 / (1 + slack) of the way there, which is the penalty
     /// taken at the end of the step: stable at any stiffness.
-    pub slack: f64,
+    pub compliance: f64,
 }
 
 /// Sums over a state, with relative masses and stiffnesses.
 #[derive(Clone, Debug, Default)]
 pub struct Totals {
-    /// Of m u.
+    /// The sum of m u.
     pub moment: DVec3,
-    /// Of m v^2.
+    /// The sum of m v^2.
     pub kinetic: f64,
     /// Twice the energy of the springs and cells.
     pub elastic: f64,
     /// How many cells are inside out.
     pub inverted: usize,
     /// The greatest squared speed of a point relative to the next along an axis.
-    pub jitter: f64,
+    pub relative_speed_squared: f64,
     /// The force from each collider in the last step.
-    pub pushes: Vec<DVec3>,
+    pub collider_forces: Vec<DVec3>,
     /// For each hold, then each gauge.
     pub groups: Vec<GroupTotals>,
 }
@@ -118,9 +119,9 @@ pub struct Totals {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GroupTotals {
     pub displacement: DVec3,
-    /// Of the hold in the last step, along the world's axes.
+    /// The hold's force in the last step, along the world's axes.
     pub force: DVec3,
-    /// Of that force about the grid's origin, along the world's axes.
+    /// The torque of that force about the grid's origin, along the world's axes.
     pub torque: DVec3,
     /// Von Mises stress times the volume of a cell, for a gauge.
     pub stress: f64,

@@ -19,7 +19,7 @@ impl SpringBody {
         let (mesh, grid) = (self.lattice().collision_mesh(), self.model.grid());
         let read = |node: u32, run| grid.in_world(points.vector(self.lattice().slots[node as usize] as usize, run));
         let places =
-            mesh.nodes.iter().zip(mesh.rest()).map(|(&node, &rest)| rest + self.now.course.offset + read(node, 0));
+            mesh.nodes.iter().zip(mesh.rest()).map(|(&node, &rest)| rest + self.now.clock.offset + read(node, 0));
         Some(Surface::deformed(
             mesh.clone(),
             places.collect(),
@@ -45,17 +45,17 @@ impl Collidable for SpringBody {
 
     fn advance_under(&mut self, substep: Substep, pushes: &[Push]) -> Result<(), SolveError> {
         // The first kick is the mean of two steps, and the impulse must be exact.
-        let (span, last) = (substep.until - self.now.course.time, self.now.course.dt);
+        let (span, last) = (substep.until - self.now.clock.time, self.now.clock.dt);
         let scale = span / (span + (last - span / step_count(span, self.constants.dt)) / 2.0);
         let nodes = &self.lattice().collision_mesh().nodes;
         let forces = pushes.iter().map(|push| (nodes[push.vertex], push.force * scale)).collect();
-        let mut pushed = Conditions::clone(&self.conditions);
-        pushed.loads.push(Load { forces, faces: None, keys: Vec::new() });
-        let own = std::mem::replace(&mut self.conditions, Arc::new(pushed));
-        let outcome = self.travel(substep, &());
+        let mut loaded = Conditions::clone(&self.conditions);
+        loaded.loads.push(Load { forces, faces: None, keys: Vec::new() });
+        let own = std::mem::replace(&mut self.conditions, Arc::new(loaded));
+        let outcome = self.advance_substep(substep, &());
         self.conditions = own;
         if outcome.is_ok() {
-            self.now.pushed = pushes.iter().map(|push| push.force).sum();
+            self.now.external_force = pushes.iter().map(|push| push.force).sum();
         }
         outcome
     }

@@ -133,7 +133,7 @@ impl Adapter<'_> {
             }
             system.set_push(index, wrench);
         }
-        system.travel(substep, &()).map_err(|(index, error)| (BodyId::Rigid(index), error))
+        system.advance_substep(substep, &()).map_err(|(index, error)| (BodyId::Rigid(index), error))
     }
 
     pub fn checkpoints(&self) -> Vec<Checkpoint> {

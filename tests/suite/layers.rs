@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use tokens::Names;
 
 /// The folders whose files are checked for cycles.
-const ACYCLIC_FOLDERS: [&str; 6] = ["app", "cli", "study", "scene", "export", "mesh"];
+const ACYCLIC_FOLDERS: [&str; 13] =
+    ["app", "cli", "study", "scene", "export", "mesh", "spring", "bem", "rigid", "render", "gpu", "frame", "material"];
 
 /// Crates that only one folder may use.
 const CONFINED_CRATES: [(&str, &str); 4] = [("egui", "app"), ("eframe", "app"), ("egui_plot", "app"), ("clap", "cli")];

@@ -7,7 +7,7 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Role, vec2};
 use egui_kittest::kittest::Queryable;
 use glam::DVec3;
 use pliant::app::App;
-use pliant::frame::{Formula, figure};
+use pliant::frame::{Formula, format_number};
 use pliant::scene::Solver;
 
 const BAR: &str = "[world]\ngravity = [0, 0, 0]\n[[body]]\nname = 'b'\nmaterial = { young = 1e5, poisson = 0.25 }\n\
@@ -58,9 +58,9 @@ fn a_student_splits_drags_overlays_and_reads_the_table() {
     window.drag(window.at(FRONT), window.at(FRONT) + vec2(-15.0, -45.0));
     let forces: Vec<f64> = (0..count).map(|pane| vector(&window.frame(pane), "b.handle-1.force").length()).collect();
     assert!(forces[0] > 0.0 && forces[1] > 1.05 * forces[0], "the linear energy takes a turn for a stretch");
-    assert!(forces.iter().all(|&force| window.shows(&format!("{} N", figure(force)))));
+    assert!(forces.iter().all(|&force| window.shows(&format!("{} N", format_number(force)))));
     let grown = value(&window.frame(1), "b.volume") / 0.5 - 1.0;
-    assert!(window.shows(&format!("{} %", figure(100.0 * grown))));
+    assert!(window.shows(&format!("{} %", format_number(100.0 * grown))));
 
     window.click("Difference");
     let farthest = window.app().report().panes[1].paints[0].range.unwrap()[1];

@@ -3,7 +3,7 @@
 use crate::app::chart::{Chart, Line};
 use crate::app::widgets::{row, section};
 use crate::app::{UiState, theme};
-use crate::frame::{BodyFrame, ColumnKind, HoldId, MatrixPicture, MatrixView, figure};
+use crate::frame::{BodyFrame, ColumnKind, HoldId, MatrixPicture, MatrixView, format_number};
 use crate::render::{HANDLE_COLOR, PIN_COLOR};
 use eframe::egui::{self, Color32, Rect, Ui, vec2};
 use std::collections::VecDeque;
@@ -83,7 +83,7 @@ impl BemCharts {
         section(ui, "Force against depth");
         let now = self.traces.get(state.focus.pane).and_then(|trace| trace.points.back());
         let text = now.map_or("Press it, or pull it.".into(), |&[depth, force]| {
-            format!("{} N at {} m", figure(force), figure(depth))
+            format!("{} N at {} m", format_number(force), format_number(depth))
         });
         if row(ui, |ui| drop(ui.label(text)), |ui| ui.small_button("Clear").clicked()) {
             self.traces.clear();

@@ -4,7 +4,7 @@ use super::Form;
 use crate::app::widgets::{Quantity, SliderRange, choice, section};
 use crate::app::{Action, Change, Focus, UiState};
 use crate::fem::Integrator;
-use crate::frame::{Drawn, figure};
+use crate::frame::{Drawn, format_number};
 use crate::scene::{HoldSpec, KeyPath, Meets, Mode, Solver};
 use crate::world::Backend;
 use eframe::egui::{self, Ui};
@@ -66,8 +66,8 @@ fn integrator_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
         let tip = "Viscosity over stiffness. A vibration of angular frequency w gets the damping ratio w/2 times this";
         let quantity = Quantity { name: "Damping", unit: "s", tip, span: SliderRange::Linear(0.0, 1.0 / slowest) };
         form.number(ui, "damping", state.body().damping.or(Some(damping)), quantity);
-        let hertz = figure(slowest / std::f64::consts::TAU);
-        let ratio = figure(damping * slowest / 2.0);
+        let hertz = format_number(slowest / std::f64::consts::TAU);
+        let ratio = format_number(damping * slowest / 2.0);
         ui.small(format!("Its slowest vibration: {hertz} Hz, with damping ratio {ratio}."));
     }
 }

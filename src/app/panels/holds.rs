@@ -3,7 +3,7 @@
 use crate::app::widgets::{Quantity, SliderRange, choice, icon_button, reading, row, section, vector};
 use crate::app::{Action, Change, Focus, UiState, theme};
 use crate::body::Axes;
-use crate::frame::{HoldFrame, HoldId, figure};
+use crate::frame::{HoldFrame, HoldId, format_number};
 use crate::mesh::{Key, Pose};
 use crate::render::{HANDLE_COLOR, PIN_COLOR};
 use crate::scene::{GRAB_GRIP, HoldSpec, KeyPath, Solver};
@@ -48,7 +48,7 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
         let is_removed = row(ui, name, |ui| {
             let is_removed = icon_button(ui, Icon::Trash2, &format!("Remove {title}"), true);
             if let Some(hold) = frame {
-                ui.label(format!("{} N", figure(hold.force.length()))).on_hover_text("Its force on the body");
+                ui.label(format!("{} N", format_number(hold.force.length()))).on_hover_text("Its force on the body");
             }
             is_removed
         });
@@ -111,7 +111,12 @@ fn details_ui(
     if let Some(hold) = frame {
         for (name, value, unit) in [("Force", hold.force, "N"), ("Torque", hold.torque, "N m")] {
             reading(ui, name, value.length(), unit);
-            ui.small(format!("x {},  y {},  z {}", figure(value.x), figure(value.y), figure(value.z)));
+            ui.small(format!(
+                "x {},  y {},  z {}",
+                format_number(value.x),
+                format_number(value.y),
+                format_number(value.z)
+            ));
         }
     }
 }

@@ -4,7 +4,7 @@ use super::{Form, boundary, collider, dynamics, elements, holds, material, probe
 use crate::app::widgets::{Quantity, SliderRange, choice, reading, section};
 use crate::app::{Action, Focus, UiState};
 use crate::fem::Method;
-use crate::frame::{BodyFrame, figure};
+use crate::frame::{BodyFrame, format_number};
 use crate::scene::{KeyPath, MeshSource, Solver};
 use crate::study::{Source, Units, Up};
 use eframe::egui::Ui;
@@ -126,7 +126,7 @@ fn import_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
         ui.label("Up is");
         new.up = choice(ui, new.up, [(Up::X, "+x", tip), (Up::Y, "+y", tip), (Up::Z, "+z", tip)]).unwrap_or(new.up);
     });
-    if let Some(size) = state.body_frame().map(|body| body.state.skin().bounds.size().to_array().map(figure)) {
+    if let Some(size) = state.body_frame().map(|body| body.state.skin().bounds.size().to_array().map(format_number)) {
         ui.small(format!("That makes it {} m.", size.join(" x ")));
     }
     actions.extend((new != *import).then(|| Action::Open(Source::MeshFile(path.clone(), new))));

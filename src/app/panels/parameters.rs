@@ -1,7 +1,7 @@
 //! The numbers that the inspector has shown in this frame, which the Compare menu offers to vary.
 
 use crate::app::widgets::{Quantity, SliderRange};
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::scene::KeyPath;
 use eframe::egui::{self, Ui};
 use toml_edit::Value;
@@ -51,7 +51,8 @@ impl Parameter {
             SliderRange::Linear(low, high) => low + (high - low) * f64::from(k) / f64::from(last),
             _ => self.value * factor.powi(first + k),
         };
-        let tidied = |value: f64| if value == self.value { value } else { figure(value).parse().unwrap_or(value) };
+        let tidied =
+            |value: f64| if value == self.value { value } else { format_number(value).parse().unwrap_or(value) };
         (0..=last).map(|k| tidied(value(k)).into()).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::app::widgets::{icon_button, reading, row};
 use crate::app::{Action, Change, UiState, theme};
-use crate::frame::{ElementReading, figure};
+use crate::frame::{ElementReading, format_number};
 use crate::render::direction_color;
 use crate::scene::KeyPath;
 use eframe::egui::{self, Align2, FontId, RichText, Ui, vec2};
@@ -72,7 +72,7 @@ fn numbers_ui(ui: &mut Ui, element: &ElementReading, dimension: usize) {
 
 /// Three digits would hide a small strain.
 fn near_one(value: f64) -> String {
-    if (0.5..2.0).contains(&value.abs()) { format!("{value:.4}") } else { figure(value) }
+    if (0.5..2.0).contains(&value.abs()) { format!("{value:.4}") } else { format_number(value) }
 }
 
 /// Its upper left `size` rows and columns, in brackets. A click copies all its digits.
@@ -86,7 +86,7 @@ fn matrix_ui(ui: &mut Ui, name: &str, matrix: DMat3, size: usize) {
     let text = |value: f64| match decimals {
         _ if value.abs() < 0.5 * 10f64.powf(-decimals) => "0".into(),
         0.0..=6.0 => format!("{value:.*}", decimals as usize),
-        _ => figure(value),
+        _ => format_number(value),
     };
     for (i, j) in (0..size).flat_map(|i| (0..size).map(move |j| (i, j))) {
         let corner = rect.min + ENTRY * vec2(j as f32 + 1.0, i as f32) + vec2(0.0, 1.0);

@@ -3,7 +3,7 @@
 use super::Form;
 use crate::app::widgets::{reading, row, section};
 use crate::app::{Action, UiState, theme};
-use crate::frame::figure;
+use crate::frame::format_number;
 use eframe::egui::{self, Ui};
 
 pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
@@ -43,8 +43,8 @@ pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
         None => ui.add(egui::ProgressBar::new(fitting.progress()).desired_height(5.0).fill(theme::of(ui).accent)),
         Some(Ok(fit)) => ui.label(format!(
             "RMS distance: {} m before, {} m after",
-            figure(fit.error_before),
-            figure(fit.error_after)
+            format_number(fit.error_before),
+            format_number(fit.error_after)
         )),
         Some(Err(message)) => ui.colored_label(theme::of(ui).bad, message),
     };

@@ -1,7 +1,7 @@
 //! The table that sets the panes' results side by side, for the body in focus.
 
 use crate::app::{Action, Focus, UiState};
-use crate::frame::{BodyFrame, HoldId, figure};
+use crate::frame::{BodyFrame, HoldId, format_number};
 use crate::render::{Pane, series_color};
 use crate::scene::{BodySpec, Solver};
 use eframe::egui::{self, Color32, RichText, Ui};
@@ -30,7 +30,7 @@ fn cells(state: UiState, number: usize, pane: &Pane) -> [Option<String>; 6] {
     let index = pane.frame.bodies.iter().position(|body| state.body().stands_for(&body.name));
     let body = index.map(|index| &pane.frame.bodies[index]);
     let (index, solved) = index.zip(body).filter(|(_, body)| body.status.solved).unzip();
-    let with_unit = |value: Option<f64>, unit: &str| value.map(|value| format!("{} {unit}", figure(value)));
+    let with_unit = |value: Option<f64>, unit: &str| value.map(|value| format!("{} {unit}", format_number(value)));
     let growth = index.zip(status).and_then(|(index, status)| *status.volume_changes.get(index)?);
     let distance = index.filter(|_| pane.shows_difference()).and_then(|index| pane.paints[index].range);
     let measured = |name: &str| solved.and_then(|body| body.measurements.get(name));
@@ -38,7 +38,7 @@ fn cells(state: UiState, number: usize, pane: &Pane) -> [Option<String>; 6] {
     [
         with_unit(measured("elastic_energy"), "J"),
         with_unit(measured("kinetic_energy").or(rigid.map(|body| body.kinetic_energy)), "J"),
-        growth.map(|growth| format!("{}{} %", if growth > 0.0 { "+" } else { "" }, figure(100.0 * growth))),
+        growth.map(|growth| format!("{}{} %", if growth > 0.0 { "+" } else { "" }, format_number(100.0 * growth))),
         with_unit(solved.and_then(|body| handle_force(state, body)), "N"),
         with_unit(distance.map(|range| range[1]), "m"),
         with_unit(status.filter(|status| status.seconds > 0.0).map(|status| 1e3 * status.seconds), "ms"),

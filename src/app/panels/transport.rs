@@ -2,7 +2,7 @@
 
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, UiState, theme};
-use crate::frame::{Frame, Stepping, figure};
+use crate::frame::{Frame, Stepping, format_number};
 use crate::world::TIMELINE_BUDGET;
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
@@ -142,7 +142,7 @@ fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>) {
     };
     cell(ui, 105.0, egui::RichText::new(with_icon(icon, text)).color(color), "Whether what is shown is the answer");
     let seconds = report.statuses.get(state.focus.pane).map_or(0.0, |status| status.seconds);
-    let milliseconds = format!("{} ms a frame", figure(1e3 * seconds));
+    let milliseconds = format!("{} ms a frame", format_number(1e3 * seconds));
     cell(ui, 125.0, milliseconds, "Computing time for this pane, without the drawing");
     if let Some(share) = report.precomputed {
         cell(
@@ -157,8 +157,9 @@ fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>) {
         let share = if report.is_playing && !report.is_at_rest { share } else { String::new() };
         cell(ui, 128.0, share, "Simulated time, as a share of the time that passes");
         cell(ui, 42.0, if on_gpu { "GPU" } else { "CPU" }, "Where it is computed");
-        let bound = if limit.is_finite() { format!("limit {} ms", figure(1e3 * limit)) } else { "no limit".into() };
-        let text = egui::RichText::new(format!("step {} ms, {bound}", figure(1e3 * dt)));
+        let bound =
+            if limit.is_finite() { format!("limit {} ms", format_number(1e3 * limit)) } else { "no limit".into() };
+        let text = egui::RichText::new(format!("step {} ms, {bound}", format_number(1e3 * dt)));
         cell(
             ui,
             215.0,

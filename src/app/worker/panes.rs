@@ -1,7 +1,7 @@
 //! The workers' latest panes, with remarks on those that are behind, and their differences from the first.
 
 use super::handle::WorkerHandle;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::render::Pane;
 use crate::scene::{BodySpec, Setup};
 use crate::study::Comparison;
@@ -23,7 +23,7 @@ fn remark(worker: &WorkerHandle, is_behind: bool) -> Option<String> {
         Some((task, share)) => Some(format!("{task}: {:.0}%", 100.0 * share)),
         None if worker.pane.is_none() => Some("Preparing the mesh.".into()),
         None if worker.has_failed() => Some("Stopped on its last good pose.".into()),
-        None => is_behind.then(|| format!("Behind the others, at {} s.", figure(time_of(worker)))),
+        None => is_behind.then(|| format!("Behind the others, at {} s.", format_number(time_of(worker)))),
     }
 }
 

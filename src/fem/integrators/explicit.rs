@@ -6,7 +6,7 @@ use crate::fem::colliders::{ContactHistory, Instant, Sweep};
 use crate::fem::part::Part;
 use crate::fem::problem::Problem;
 use crate::fem::state::{Motion, State};
-use crate::frame::{Convergence, figure};
+use crate::frame::{Convergence, format_number};
 use crate::linalg::vector::{scale, stepped};
 use crate::solve::{Constraint, SolveError, step_count};
 use glam::DVec3;
@@ -94,12 +94,12 @@ impl CentralDifferences<'_> {
             problem.elasticity().damped(constants.damping / step, &[(1.0, &from.u)]).internal_forces(&u);
         if !strain.energy.is_finite() || sharpest.sqrt() > BLOWN_UP * part.model.nodes.shortest_edge {
             let cure = match step > constants.limit {
-                true => format!("Set `dt` below {}", figure(constants.limit)),
+                true => format!("Set `dt` below {}", format_number(constants.limit)),
                 false => "Lower `dt`".into(),
             };
             return Err(SolveError::Diverged(format!(
                 "it blew up: an explicit step of {} s is too long for it. {cure}, or choose an implicit `integrator`",
-                figure(step)
+                format_number(step)
             )));
         }
         let motion =

@@ -1,57 +1,71 @@
-//! Polyhedron against polyhedron, convex or not: corners against faces both ways, and ridges against ridges.
+//! Polyhedron against polyhedron, convex or not: corners against faces both ways, and convex edges against convex edges.
 //!
 //! Two features meet only if the surfaces around them fall away from each other, so a corner on the rim of a face is
 //! not pushed out sideways, and only if they cannot be deeper than the motion since the last search explains, so a
 //! point leaves by the side that it came in.
 
-use super::{Meeting, Place, Search, keep_distinct, nearest_on_lines};
+use super::types::{ContactPoint, Isometry, Query, keep_distinct, nearest_on_lines};
 use crate::rigid::polyhedron::{Face, Polyhedron, around};
 use glam::DVec3;
 use parry3d_f64::bounding_volume::Aabb;
 
-/// The sine of the angle by which a surface may lean the wrong way, so that nearly parallel faces meet all round.
-const LEAN: f64 = 0.2;
-/// A body that is this many grains deep may show on the far side of a thin one, and is not pushed on that way.
-const SUNK_GRAINS: f64 = 30.0;
+/// The sine of the angle by which a normal may leave its cone, so that nearly parallel faces meet all round.
+const CONE_TOLERANCE: f64 = 0.2;
+/// A body this many tolerances deep may reach the far side of a thin one, and must not be pushed on through it.
+const DEEP_TOLERANCES: f64 = 30.0;
 
-type Solid<'a> = (&'a Polyhedron, &'a Place);
+#[derive(Clone, Copy)]
+pub struct Posed<'a> {
+    pub polyhedron: &'a Polyhedron,
+    pub place: &'a Isometry,
+}
 
-pub fn collide(a: Solid, b: Solid, search: Search, found: &mut Vec<Meeting>) {
-    let sunk_side = search.side.filter(|_| search.sunk > SUNK_GRAINS * search.grain).unwrap_or(DVec3::ZERO);
-    let mut keep = |meeting: Meeting| {
-        if meeting.normal.dot(sunk_side) > -LEAN {
-            keep_distinct(meeting, 2.0 * search.grain, found);
+pub fn collide(a: Posed, b: Posed, query: Query, found: &mut Vec<ContactPoint>) {
+    let deep_normal = query
+        .previous_normal
+        .filter(|_| query.previous_depth > DEEP_TOLERANCES * query.tolerance)
+        .unwrap_or(DVec3::ZERO);
+    let mut keep = |contact: ContactPoint| {
+        if contact.normal.dot(deep_normal) > -CONE_TOLERANCE {
+            keep_distinct(contact, 2.0 * query.tolerance, found);
         }
     };
-    corners_and_faces(b, a, search, |meeting| keep(meeting.reversed()));
-    corners_and_faces(a, b, search, &mut keep);
-    ridges_and_ridges(a, b, search, keep);
+    vertices_and_faces(b, a, query, |contact| keep(contact.reversed()));
+    vertices_and_faces(a, b, query, &mut keep);
+    edges_and_edges(a, b, query, keep);
 }
 
-fn reach(search: Search) -> f64 {
-    search.margin.max(search.deepest) + search.grain
+fn reach(query: Query) -> f64 {
+    query.margin.max(query.deepest) + query.tolerance
 }
 
-/// The box in the axes of `visitor` that holds all that is near `host`.
-fn neighbourhood(visitor: Solid, host: Solid, search: Search) -> Aabb {
-    around(&host.0.bounds.corners().map(|corner| visitor.1.own(host.1.world(corner))), reach(search))
+/// The box in the axes of `incident` that holds all that is near `reference`.
+fn neighbourhood(incident: Posed, reference: Posed, query: Query) -> Aabb {
+    around(
+        &reference.polyhedron.bounds.corners().map(|corner| incident.place.own(reference.place.world(corner))),
+        reach(query),
+    )
 }
 
-fn corners_and_faces(visitor: Solid, host: Solid, search: Search, mut keep: impl FnMut(Meeting)) {
-    for corner in visitor.0.corners.within(&neighbourhood(visitor, host, search)) {
-        let point = visitor.1.world(corner.point);
-        let own = host.1.own(point);
-        let meet = |face: &Face| {
-            let (depth, normal) = ((face.points[0] - own).dot(face.normal), host.1.axes * face.normal);
-            let up = visitor.1.own_direction(normal);
-            let meets = (-search.margin..search.deepest).contains(&depth)
-                && is_over(face, own, search.grain)
-                && corner.spokes.iter().all(|spoke| spoke.dot(up) > -LEAN);
-            meets.then_some(Meeting { point, normal, depth })
+fn vertices_and_faces(incident: Posed, reference: Posed, query: Query, mut keep: impl FnMut(ContactPoint)) {
+    for corner in incident.polyhedron.corners.within(&neighbourhood(incident, reference, query)) {
+        let point = incident.place.world(corner.point);
+        let own = reference.place.own(point);
+        let collide_with = |face: &Face| {
+            let (depth, normal) = ((face.points[0] - own).dot(face.normal), reference.place.axes * face.normal);
+            let up = incident.place.own_direction(normal);
+            let meets = (-query.margin..query.deepest).contains(&depth)
+                && is_over(face, own, query.tolerance)
+                && corner.edge_directions.iter().all(|spoke| spoke.dot(up) > -CONE_TOLERANCE);
+            meets.then_some(ContactPoint { point, normal, depth })
         };
-        let region = around(&[own], reach(search));
-        let nearest =
-            host.0.faces.within(&region).filter_map(meet).min_by(|a, b| a.depth.abs().total_cmp(&b.depth.abs()));
+        let region = around(&[own], reach(query));
+        let nearest = reference
+            .polyhedron
+            .faces
+            .within(&region)
+            .filter_map(collide_with)
+            .min_by(|a, b| a.depth.abs().total_cmp(&b.depth.abs()));
         nearest.into_iter().for_each(&mut keep);
     }
 }
@@ -63,11 +77,12 @@ fn is_over(face: &Face, point: DVec3, tolerance: f64) -> bool {
     })
 }
 
-fn ridges_and_ridges(visitor: Solid, host: Solid, search: Search, mut keep: impl FnMut(Meeting)) {
-    for ridge in visitor.0.ridges.within(&neighbourhood(visitor, host, search)) {
-        let ends = ridge.ends.map(|end| host.1.own(visitor.1.world(end)));
-        let wings = ridge.wings.map(|wing| host.1.own_direction(visitor.1.axes * wing));
-        for other in host.0.ridges.within(&around(&ends, reach(search))) {
+fn edges_and_edges(incident: Posed, reference: Posed, query: Query, mut keep: impl FnMut(ContactPoint)) {
+    for convex_edge in incident.polyhedron.edges.within(&neighbourhood(incident, reference, query)) {
+        let ends = convex_edge.ends.map(|end| reference.place.own(incident.place.world(end)));
+        let face_tangents =
+            convex_edge.face_tangents.map(|wing| reference.place.own_direction(incident.place.axes * wing));
+        for other in reference.polyhedron.edges.within(&around(&ends, reach(query))) {
             let (along, other_along) = (ends[1] - ends[0], other.ends[1] - other.ends[0]);
             let Some((share, other_share)) = nearest_on_lines((ends[0], along), (other.ends[0], other_along)) else {
                 continue;
@@ -78,19 +93,23 @@ fn ridges_and_ridges(visitor: Solid, host: Solid, search: Search, mut keep: impl
             let (point, across) = (ends[0] + share * along, along.cross(other_along).normalize());
             for normal in [across, -across] {
                 let depth = (other.ends[0] - point).dot(normal);
-                if (-search.margin..search.deepest).contains(&depth)
-                    && falls_away(wings, -normal)
-                    && falls_away(other.wings, normal)
+                if (-query.margin..query.deepest).contains(&depth)
+                    && is_in_normal_cone(face_tangents, -normal)
+                    && is_in_normal_cone(other.face_tangents, normal)
                 {
-                    keep(Meeting { point: host.1.world(point), normal: host.1.axes * normal, depth });
+                    keep(ContactPoint {
+                        point: reference.place.world(point),
+                        normal: reference.place.axes * normal,
+                        depth,
+                    });
                 }
             }
         }
     }
 }
 
-/// Whether a ridge is the highest part of its two faces along `up`.
-fn falls_away(wings: [DVec3; 2], up: DVec3) -> bool {
-    let [first, second] = wings.map(|wing| wing.dot(up));
-    first.max(second) < LEAN && first + second < 0.0
+/// Whether a convex edge is the highest part of its two faces along `up`.
+fn is_in_normal_cone(face_tangents: [DVec3; 2], up: DVec3) -> bool {
+    let [first, second] = face_tangents.map(|wing| wing.dot(up));
+    first.max(second) < CONE_TOLERANCE && first + second < 0.0
 }

@@ -1,26 +1,29 @@
-//! Tells a blow-up from plausible motion, and words its cause and cure.
+//! Tells a blow-up from plausible motion, and gives its cause and cure.
 
-use super::{Fault, Island, MOST_STEPS};
+use super::workspace::{Fault, Island};
 use crate::body::SolveError;
 use crate::contact::nominal_gravity;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::rigid::state::BodyState;
 
+/// An advance takes at most this many steps.
+pub const MAX_STEPS: f64 = 1e7;
+
 impl Island<'_> {
-    /// A step that is too long is obeyed for as long as the motion stays plausible. It is not once the contacts have
-    /// added three times the kinetic energy that there was, and enough besides to lift the body by its own size.
+    /// A `dt` above the stable step is obeyed until the bodies gain more than 3 K + m g size in one advance, where K is
+    /// their kinetic energy at its start.
     pub(super) fn check_energy(&self, before: &[BodyState]) -> Result<(), Fault> {
         let Some(dt) = self.fixed_step else { return Ok(()) };
-        let gravity = self.stage.gravity;
+        let gravity = self.interval.gravity;
         let (mut gain, mut allowed, mut culprit) = (0.0, 0.0, None);
-        for (slot, (member, mover)) in self.members.iter().zip(&self.movers).enumerate() {
+        for (slot, (entry, solver_body)) in self.bodies.iter().zip(&self.solver_bodies).enumerate() {
             let (body, was, is) =
-                (&member.model.parameters, before[member.index as usize].kinematics, member.kinematics(mover));
+                (&entry.model.parameters, before[entry.index as usize].kinematics, entry.kinematics(solver_body));
             gain +=
                 is.kinetic_energy(body) - was.kinetic_energy(body) - body.mass * gravity.dot(is.center - was.center);
             allowed += 3.0 * was.kinetic_energy(body);
-            if dt > member.least_limit {
-                allowed += body.mass * nominal_gravity(gravity) * member.model.size;
+            if dt > entry.least_limit {
+                allowed += body.mass * nominal_gravity(gravity) * entry.model.size;
                 culprit.get_or_insert(slot);
             }
         }
@@ -33,9 +36,10 @@ impl Island<'_> {
     }
 
     pub(super) fn blow_up(&self, slot: usize, symptom: &str) -> Fault {
-        let member = &self.members[slot];
-        let (dt, limit) = (figure(member.dt), figure(member.least_limit.min(member.model.constants.stable_step)));
-        let text = if member.dt > member.least_limit {
+        let entry = &self.bodies[slot];
+        let (dt, limit) =
+            (format_number(entry.dt), format_number(entry.least_limit.min(entry.model.constants.stable_step)));
+        let text = if entry.dt > entry.least_limit {
             format!(
                 "{symptom}: the step of {dt} s is too long for its contact, which is stable up to {limit} s; \
                  lower `dt` or leave it out, lower `contact.ks` and `contact.kd`, or raise `mass`"
@@ -43,15 +47,15 @@ impl Island<'_> {
         } else {
             format!("{symptom}; lower its speed, its loads or gravity, or move its handles more gently")
         };
-        (member.index as usize, SolveError::Diverged(text))
+        (entry.index as usize, SolveError::Diverged(text))
     }
 
     pub(super) fn too_many_steps(&self, slot: usize, dt: f64) -> Fault {
         let text = format!(
-            "it needs steps of {} s, more than {MOST_STEPS:e} in a frame; \
+            "it needs steps of {} s, more than {MAX_STEPS:e} in a frame; \
              lower `contact.ks`, `contact.kd` or its speed, or raise `mass`",
-            figure(dt)
+            format_number(dt)
         );
-        (self.members[slot].index as usize, SolveError::Diverged(text))
+        (self.bodies[slot].index as usize, SolveError::Diverged(text))
     }
 }

@@ -1,8 +1,8 @@
 //! Takes the place of the twin without the `twin` feature, where a body that asks for one is refused.
 
 use crate::contact::Placed;
+use crate::rigid::environment::{Environment, Interval};
 use crate::rigid::model::Model;
-use crate::rigid::stage::{Scenery, Stage};
 use crate::rigid::state::Kinematics;
 use glam::DVec3;
 use std::convert::Infallible;
@@ -20,11 +20,11 @@ pub struct Twin {
 impl Twin {
     pub const BYTES: usize = 0;
 
-    pub fn follow(_: usize, _: &Arc<Model>, _: &Arc<Scenery>, _: &[Placed], _: Option<Self>) -> Option<Self> {
+    pub fn follow(_: usize, _: &Arc<Model>, _: &Arc<Environment>, _: &[Placed], _: Option<Self>) -> Option<Self> {
         None
     }
 
-    pub fn advance(&mut self, _: &Stage) {
+    pub fn advance(&mut self, _: &Interval) {
         match self.never {}
     }
 

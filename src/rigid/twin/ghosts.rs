@@ -60,9 +60,9 @@ fn is_in_cone(mesh: &TriMesh, fans: &[Vec<u32>], triangle: u32, normal: DVec3) -
     let spoke = |vertex: u32| at(vertex) - at(top);
     let fan = || fans[top as usize].iter().map(|&triangle| mesh.indices()[triangle as usize]);
     let is_on_edge = |end: u32| {
-        let mut wings =
+        let mut face_tangents =
             fan().filter(|corners| corners.contains(&end)).flatten().filter(|&far| far != top && far != end);
-        slope(spoke(end)) >= -SLACK && wings.all(|far| slope(spoke(far).reject_from(spoke(end))) <= SLACK)
+        slope(spoke(end)) >= -SLACK && face_tangents.all(|far| slope(spoke(far).reject_from(spoke(end))) <= SLACK)
     };
     is_on_edge(second) || is_on_edge(third) || fan().flatten().all(|far| slope(spoke(far)) <= SLACK)
 }

@@ -2,8 +2,8 @@
 
 mod ghosts;
 
+use super::environment::{Environment, Interval};
 use super::model::Model;
-use super::stage::{Scenery, Stage};
 use super::state::Kinematics;
 use super::{Reference, Shape};
 use crate::contact::{ContactSettings, Placed, Solid};
@@ -25,19 +25,25 @@ pub struct Twin {
     pub dt: f64,
     pub contact_force: DVec3,
     model: Arc<Model>,
-    scenery: Arc<Scenery>,
+    environment: Arc<Environment>,
     /// The step if no body sets one. The twin ignores `contact`, so it is that of the default constants.
     default_step: f64,
     world: World,
     ghosts: Arc<GhostFilter>,
     handle: RigidBodyHandle,
-    obstacles: Vec<RigidBodyHandle>,
-    /// For how long it has been all but still, and its least speed in that time.
-    quiet: Option<(f64, f64)>,
+    collider_handles: Vec<RigidBodyHandle>,
+    sleep_timer: Option<SleepTimer>,
     asleep: bool,
 }
 
-/// Changes of speed below this share of the quiet speed are the solver's noise.
+/// For how long a twin has been slower than the sleep speed, and its least speed in that time.
+#[derive(Clone, Copy)]
+struct SleepTimer {
+    time: f64,
+    least_speed: f64,
+}
+
+/// Changes of speed below this share of the sleep speed are the solver's noise.
 const NOISE: f64 = 1e-4;
 
 /// Rapier's world, with a copy that leaves out only its working memory.
@@ -68,27 +74,29 @@ impl Twin {
     pub fn follow(
         body: usize,
         model: &Arc<Model>,
-        scenery: &Arc<Scenery>,
+        environment: &Arc<Environment>,
         placed: &[Placed],
         old: Option<Self>,
     ) -> Option<Self> {
         let parameters = &model.parameters;
         let Reference { friction, restitution } = parameters.reference?;
         let motion = match old {
-            Some(old) if old.model.parameters.has_same_twin(parameters) && Arc::ptr_eq(&old.scenery, scenery) => {
+            Some(old)
+                if old.model.parameters.has_same_twin(parameters) && Arc::ptr_eq(&old.environment, environment) =>
+            {
                 return Some(Self { body, ..old });
             }
             Some(old) => old.kinematics(),
             None => Kinematics::start(parameters),
         };
         let mut world = PhysicsWorld::new();
-        world.gravity = scenery.surroundings.gravity;
+        world.gravity = environment.surroundings.gravity;
         // Rapier's tolerances suit bodies of about one length unit.
         world.integration_parameters.length_unit = model.size;
         world.integration_parameters.normalized_max_linear_velocity = f64::MAX;
         let surface = |shape| ColliderBuilder::new(shape).friction(friction).restitution(restitution);
         let is_mesh = matches!(parameters.shape.skin().form, RigidForm::Mesh);
-        let obstacles = placed.iter().map(|placed| {
+        let collider_handles = placed.iter().map(|placed| {
             let mut collider = surface(solid(placed));
             if matches!(placed.solid, Solid::Mesh(_)) || (is_mesh && !matches!(placed.solid, Solid::Plane)) {
                 collider = collider.active_hooks(ActiveHooks::MODIFY_SOLVER_CONTACTS);
@@ -97,7 +105,7 @@ impl Twin {
             }
             world.insert(RigidBodyBuilder::kinematic_position_based().pose(pose(placed)), collider).0
         });
-        let obstacles = obstacles.collect();
+        let collider_handles = collider_handles.collect();
         let inertia = parameters.shape.inertia(parameters.mass);
         let mass = MassProperties::with_inertia_matrix(DVec3::ZERO, parameters.mass, inertia);
         let builder = RigidBodyBuilder::dynamic()
@@ -117,22 +125,22 @@ impl Twin {
             dt: parameters.dt.unwrap_or(default_step),
             contact_force: DVec3::ZERO,
             model: model.clone(),
-            scenery: scenery.clone(),
+            environment: environment.clone(),
             default_step,
             ghosts: Arc::new(GhostFilter::new(&world.colliders)),
             world: World(world),
             handle,
-            obstacles,
-            quiet: None,
+            collider_handles,
+            sleep_timer: None,
             asleep: false,
         })
     }
 
-    pub fn advance(&mut self, stage: &Stage) {
-        let duration = stage.end - stage.start;
-        let count = step_count(duration, stage.dt.unwrap_or(self.default_step));
+    pub fn advance(&mut self, interval: &Interval) {
+        let duration = interval.end - interval.start;
+        let count = step_count(duration, interval.dt.unwrap_or(self.default_step));
         self.dt = duration / count;
-        let moving = || stage.obstacles.iter().zip(&self.obstacles).filter(|(obstacle, _)| obstacle.moves);
+        let moving = || interval.collider_paths.iter().zip(&self.collider_handles).filter(|(path, _)| path.moves);
         let is_calm = moving().next().is_none();
         if self.asleep && is_calm {
             return;
@@ -141,14 +149,14 @@ impl Twin {
         let world = &mut self.world.0;
         world.integration_parameters.dt = self.dt;
         for step in 1..=count as usize {
-            for (obstacle, &handle) in moving() {
+            for (path, &handle) in moving() {
                 world.bodies[handle]
-                    .set_next_kinematic_position(pose(&obstacle.at(stage.start + step as f64 * self.dt)));
+                    .set_next_kinematic_position(pose(&path.at(interval.start + step as f64 * self.dt)));
             }
             let before = world.bodies[self.handle].linvel();
             world.step_with_events(&*self.ghosts, &());
             let acceleration = (world.bodies[self.handle].linvel() - before) / self.dt;
-            self.contact_force = self.model.parameters.mass * (acceleration - stage.gravity);
+            self.contact_force = self.model.parameters.mass * (acceleration - interval.gravity);
         }
         self.asleep = self.has_come_to_rest(start, duration) && is_calm;
         if self.asleep {
@@ -158,17 +166,19 @@ impl Twin {
         }
     }
 
-    /// Whether it has been as quiet as a body must be to sleep, for as long, and without gaining speed.
+    /// Whether it has been as slow as a body must be to sleep, for as long, and without gaining speed.
     fn has_come_to_rest(&mut self, start: Kinematics, duration: f64) -> bool {
-        let (end, Model { size, quiet_speed, quiet_time, .. }) = (self.kinematics(), &*self.model);
+        let (end, Model { size, sleep_speed, sleep_time, .. }) = (self.kinematics(), &*self.model);
         let turn = 2.0 * (end.orientation - start.orientation).length();
         let speed = (end.center.distance(start.center) + turn * size / 2.0) / duration;
-        self.quiet = match self.quiet {
-            _ if speed > *quiet_speed => None,
-            Some((time, least)) if speed <= least + NOISE * quiet_speed => Some((time + duration, least.min(speed))),
-            _ => Some((0.0, speed)),
+        self.sleep_timer = match self.sleep_timer {
+            _ if speed > *sleep_speed => None,
+            Some(SleepTimer { time, least_speed }) if speed <= least_speed + NOISE * sleep_speed => {
+                Some(SleepTimer { time: time + duration, least_speed: least_speed.min(speed) })
+            }
+            _ => Some(SleepTimer { time: 0.0, least_speed: speed }),
         };
-        self.quiet.is_some_and(|(time, _)| time >= *quiet_time)
+        self.sleep_timer.is_some_and(|timer| timer.time >= *sleep_time)
     }
 
     pub fn kinematics(&self) -> Kinematics {

@@ -2,7 +2,8 @@
 //! `shaders/spring_cell.wgsl`.
 
 use super::blocks::{self, Block};
-use super::springs::{Corners, Layer, Shape};
+use super::shape::GridF32;
+use super::springs::{Corners, Layer};
 use super::vectors::{Floats, Vector, cross, dot, splat, width};
 use crate::linalg::mat3::three;
 use crate::spring::compression::{CRUSHED_AREA, ONSET};
@@ -22,7 +23,7 @@ pub struct Cells<S: Simd> {
 impl<S: Simd> Cells<S> {
     /// Those that start at slot `at`, which is not in the last row.
     #[inline(always)]
-    pub fn at(simd: S, shape: &Shape, corners: &Corners, at: usize) -> Self {
+    pub fn at(simd: S, shape: &GridF32, corners: &Corners, at: usize) -> Self {
         macro_rules! along_c {
             ($corner:literal) => {{
                 let (low, high) = (corners.vector(simd, at, $corner, 0), corners.vector(simd, at, $corner + 1, 0));
@@ -65,10 +66,10 @@ impl<S: Simd> Cells<S> {
 
 /// Adds the forces of a layer's cells, over ks, to `near` and `far`.
 #[inline(always)]
-pub fn add_forces<S: Simd>(simd: S, shape: &Shape, layer: Layer, near: &mut [Block<3>], far: &mut [Block<3>]) {
+pub fn add_forces<S: Simd>(simd: S, shape: &GridF32, layer: Layer, near: &mut [Block<3>], far: &mut [Block<3>]) {
     let shape = *shape;
     let corners = Corners::of(layer, &shape);
-    for span in &layer.filling.spans {
+    for span in &layer.occupancy.spans {
         for at in (span.start..span.end.min(shape.plane - shape.row)).step_by(width::<S>()) {
             let (cells, weight) = (Cells::at(simd, &shape, &corners, at), corners.weight(simd, at, 7));
             let is_flattened = (cells.volume * cells.volume.abs()).simd_lt(cells.square * (ONSET * ONSET) as f32);

@@ -1,34 +1,35 @@
 //! The model, arranged for vectors.
 
 use super::blocks::{self, Block};
-use super::springs::Shape;
+use super::shape::GridF32;
 use crate::spring::model::Model;
 use crate::spring::points::{Aligned, LINE};
 use fearless_simd::Level;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A thread is worth waking for this many slots and planes.
-const LEAST_BAND: (usize, usize) = (1000, 4);
+/// A band is worth a thread if it has this many slots, and this many planes.
+const MIN_BAND_SLOTS: usize = 1000;
+const MIN_BAND_PLANES: usize = 4;
 
 pub struct Layout {
     pub model: Arc<Model>,
     pub level: Level,
-    pub shape: Shape,
+    pub shape: GridF32,
     /// One for each plane. Planes that are alike share theirs, and a box has three.
-    pub fillings: Vec<Arc<Filling>>,
+    pub occupancies: Vec<Arc<Occupancy>>,
     /// Two runs: where each slot of a plane rests along b and c.
     pub rest: Aligned,
 }
 
-/// What there is of the body in one plane.
-pub struct Filling {
+/// The slots of one plane that the body occupies.
+pub struct Occupancy {
     pub weights: Vec<Block<8>>,
     /// Whole vectors that cover every slot with a weight, and the slot after it, which its springs push too.
     pub spans: Vec<Range<usize>>,
 }
 
-impl Filling {
+impl Occupancy {
     fn new(model: &Model, kinds: &[u32], stride: usize) -> Self {
         let (mut runs, mut spans) = (vec![0.0; 8 * stride], Vec::<Range<usize>>::new());
         let mut follows_weight = false;
@@ -53,26 +54,26 @@ impl Filling {
 
 impl Layout {
     pub fn new(model: Arc<Model>) -> Self {
-        let (grid, shape) = (model.grid(), Shape::of(&model));
-        let mut fillings: Vec<Arc<Filling>> = Vec::new();
+        let (grid, shape) = (model.grid(), GridF32::of(&model));
+        let mut occupancies: Vec<Arc<Occupancy>> = Vec::new();
         let mut previous: &[u32] = &[];
         for kinds in model.kinds.chunks(shape.plane) {
-            let shared = fillings.last().filter(|_| kinds == previous).cloned();
-            fillings.push(shared.unwrap_or_else(|| Arc::new(Filling::new(&model, kinds, shape.stride))));
+            let shared = occupancies.last().filter(|_| kinds == previous).cloned();
+            occupancies.push(shared.unwrap_or_else(|| Arc::new(Occupancy::new(&model, kinds, shape.stride))));
             previous = kinds;
         }
         let mut rest = Aligned::zeros(2 * shape.stride);
         for at in 0..shape.plane {
             (rest[at], rest[shape.stride + at]) = (grid.rest(at).y as f32, grid.rest(at).z as f32);
         }
-        Self { model, level: Level::new(), shape, fillings, rest }
+        Self { model, level: Level::new(), shape, occupancies, rest }
     }
 
     /// Bands of planes with about as much work each, for as many of these threads as the body can keep busy.
     pub fn bands(&self, threads: usize) -> Vec<Range<usize>> {
-        let work: Vec<usize> = self.fillings.iter().map(|it| it.spans.iter().map(Range::len).sum()).collect();
+        let work: Vec<usize> = self.occupancies.iter().map(|it| it.spans.iter().map(Range::len).sum()).collect();
         let total: usize = work.iter().sum();
-        let count = threads.min(total / LEAST_BAND.0).min(work.len() / LEAST_BAND.1).max(1);
+        let count = threads.min(total / MIN_BAND_SLOTS).min(work.len() / MIN_BAND_PLANES).max(1);
         let (mut bands, mut done) = (Vec::<Range<usize>>::new(), 0);
         for (plane, work) in work.into_iter().enumerate() {
             let is_full = bands.len() < count && done * count >= bands.len() * total;

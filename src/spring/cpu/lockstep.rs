@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
-/// How often a thread that has done its own part looks for the round's end before it takes on other parts.
-const PATIENCE: usize = 200;
+/// How long a thread that has done its own part spins before it steals others.
+const SPINS: usize = 200;
 
 /// Calls `work(round, part)` once for each pair, and starts no round before the last one is complete.
 ///
@@ -27,13 +27,13 @@ pub fn run(rounds: usize, parts: usize, work: impl Fn(usize, usize) + Sync) {
                 let next = &started[part].0;
                 next.load(Relaxed) == round && next.compare_exchange(round, round + 1, Relaxed, Relaxed).is_ok()
             };
-            let reach = if waited < PATIENCE { 1 } else { parts };
+            let reach = if waited < SPINS { 1 } else { parts };
             match (own..own + reach).map(|part| part % parts).find(claim) {
                 Some(part) => {
                     work(round, part);
                     finished.0.fetch_add(1, AcqRel);
                 }
-                None if waited < 2 * PATIENCE => std::hint::spin_loop(),
+                None if waited < 2 * SPINS => std::hint::spin_loop(),
                 None => std::thread::yield_now(),
             }
         }

@@ -1,26 +1,27 @@
 //! Sums over a state in host memory.
 
 use super::cells::Cells;
-use super::springs::{Corners, Layer, Shape};
+use super::shape::GridF32;
+use super::springs::{Corners, Layer};
 use super::vectors::{dot, splat, width};
 use crate::linalg::mat3::three;
+use crate::spring::boundary::Boundary;
 use crate::spring::model::Model;
 use crate::spring::points::{Points, VELOCITY};
 use crate::spring::step::{GroupTotals, Totals};
-use crate::spring::ties::Ties;
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
 
 /// The sums over one plane's points, and the springs and cells that it owns.
 #[inline(always)]
-pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
+pub fn layer_totals<S: Simd>(simd: S, shape: &GridF32, layer: Layer) -> Totals {
     let corners = Corners::of(layer, shape);
     let zero = splat(simd, 0.0);
-    let (mut moment, mut kinetic, mut elastic, mut jitter) = ([zero; 3], zero, zero, zero);
+    let (mut moment, mut kinetic, mut elastic, mut relative_speed_squared) = ([zero; 3], zero, zero, zero);
     let mut inverted = 0;
-    for at in layer.filling.spans.iter().flat_map(|span| span.clone().step_by(width::<S>())) {
-        let lightness = corners.weight(simd, at, 0);
-        let mass = lightness.simd_gt(0.0).select(splat(simd, 1.0) / lightness, zero);
+    for at in layer.occupancy.spans.iter().flat_map(|span| span.clone().step_by(width::<S>())) {
+        let inverse_mass = corners.weight(simd, at, 0);
+        let mass = inverse_mass.simd_gt(0.0).select(splat(simd, 1.0) / inverse_mass, zero);
         let (moved, velocity) = (corners.vector(simd, at, 0, 0), corners.vector(simd, at, 0, VELOCITY));
         moment = three!(axis => mass.mul_add(moved[axis], moment[axis]));
         kinetic = mass.mul_add(dot::<S>(velocity, velocity), kinetic);
@@ -33,7 +34,7 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
                 elastic = (weight * extension).mul_add(extension, elastic);
                 if class.is_power_of_two() {
                     let relative = corners.difference(simd, at, $from, $to, VELOCITY);
-                    jitter = jitter.max(weight.simd_gt(0.0).select(dot::<S>(relative, relative), zero));
+                    relative_speed_squared = relative_speed_squared.max(weight.simd_gt(0.0).select(dot::<S>(relative, relative), zero));
                 }
             })*};
         }
@@ -52,26 +53,27 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &Shape, layer: Layer) -> Totals {
         moment: Vec3::from(three!(axis => moment[axis].reduce_sum())).as_dvec3(),
         kinetic: kinetic.reduce_sum().into(),
         elastic: elastic.reduce_sum().into(),
-        jitter: jitter.reduce_max().into(),
+        relative_speed_squared: relative_speed_squared.reduce_max().into(),
         inverted,
         ..Totals::default()
     }
 }
 
-/// `reactions` has one force for each tie, or none before the first step.
-pub fn group_totals(model: &Model, points: &Points, ties: &Ties, reactions: &[DVec3]) -> Vec<GroupTotals> {
+/// `reactions` has one force for each boundary point, or none before the first step.
+pub fn group_totals(model: &Model, points: &Points, boundary: &Boundary, reactions: &[DVec3]) -> Vec<GroupTotals> {
     let grid = model.grid();
-    let mut groups = vec![GroupTotals::default(); ties.groups.len()];
-    for (index, (totals, slots)) in groups.iter_mut().zip(&ties.groups).enumerate() {
+    let mut groups = vec![GroupTotals::default(); boundary.groups.len()];
+    for (index, (totals, slots)) in groups.iter_mut().zip(&boundary.groups).enumerate() {
         totals.displacement = slots.iter().map(|&slot| points.vector(slot as usize, 0)).sum();
-        if index >= ties.active.len() {
+        if index >= boundary.active.len() {
             totals.stress = slots.iter().map(|&slot| points.probe(model, slot as usize).stress).sum();
         }
     }
-    for (tie, reaction) in ties.ties.iter().zip(reactions) {
-        let arm = grid.world_from_own * (grid.rest(tie.slot as usize) + points.vector(tie.slot as usize, 0));
+    for (boundary_point, reaction) in boundary.boundary_points.iter().zip(reactions) {
+        let arm = grid.world_from_own
+            * (grid.rest(boundary_point.slot as usize) + points.vector(boundary_point.slot as usize, 0));
         for axis in 0..3 {
-            if let Some(totals) = groups.get_mut(tie.holds[axis] as usize) {
+            if let Some(totals) = groups.get_mut(boundary_point.holds[axis] as usize) {
                 let force = DVec3::AXES[axis] * reaction[axis];
                 totals.force += force;
                 totals.torque += arm.cross(force);

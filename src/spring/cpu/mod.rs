@@ -10,19 +10,20 @@ mod layout;
 mod lockstep;
 mod measure;
 mod motion;
+mod shape;
 mod springs;
 mod vectors;
 
+use super::boundary::Boundary;
 use super::model::Model;
 use super::points::{Aligned, Points, RUNS, SIDE};
 use super::step::{Step, Totals};
-use super::ties::Ties;
 use crate::sync::lock;
 use blocks::Block;
 use fearless_simd::{Simd, dispatch};
 use glam::DVec3;
 use layout::Layout;
-use motion::{Barrier, Mover, Record};
+use motion::{ColliderF32, PlaneIntegrator, Record};
 use rayon::prelude::*;
 use springs::Layer;
 use std::ops::Range;
@@ -31,7 +32,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 pub struct Engine {
     layout: Layout,
     bands: Vec<Band>,
-    /// How many the bands were cut for.
+    /// The number of threads that the bands were cut for.
     threads: usize,
     /// The first and last plane of each band before a step, and after it.
     edges: [Vec<RwLock<[Aligned; 2]>>; 2],
@@ -53,8 +54,8 @@ struct Band {
 struct Sweep<'a> {
     layout: &'a Layout,
     step: &'a Step,
-    barriers: &'a [Barrier],
-    ties: &'a Ties,
+    colliders: &'a [ColliderF32],
+    boundary: &'a Boundary,
     recorded: bool,
     /// The planes on either side of the band.
     beside: [Option<&'a [f32]>; 2],
@@ -91,7 +92,7 @@ impl Engine {
     }
 
     /// Takes the steps, and records the forces of the last.
-    pub fn run(&mut self, points: &mut Points, ties: &Ties, steps: &[Step]) {
+    pub fn run(&mut self, points: &mut Points, boundary: &Boundary, steps: &[Step]) {
         let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
         let mut unclaimed = &mut points.values[..];
         let parts: Vec<_> = (self.bands.iter_mut())
@@ -99,7 +100,8 @@ impl Engine {
                 unclaimed.split_off_mut(..band.planes.len() * size).map(|state| Mutex::new((band, state)))
             })
             .collect();
-        let barriers: Vec<Vec<_>> = steps.iter().map(|step| step.obstacles.iter().map(Barrier::of).collect()).collect();
+        let colliders: Vec<Vec<_>> =
+            steps.iter().map(|step| step.step_colliders.iter().map(ColliderF32::of).collect()).collect();
         // No lock is ever waited for: a round's parts write to different places, and read what the last one wrote.
         lockstep::run(steps.len(), parts.len(), |round, index| {
             let (band, state) = &mut *lock(&parts[index]);
@@ -107,8 +109,8 @@ impl Engine {
                 |band: usize| Some(self.edges[round % 2].get(band)?.read().unwrap_or_else(PoisonError::into_inner));
             let (below, above) = (edges(index.wrapping_sub(1)), edges(index + 1));
             let beside = [below.as_ref().map(|edges| &edges[1][..]), above.as_ref().map(|edges| &edges[0][..])];
-            let (step, barriers, recorded) = (&steps[round], &barriers[round][..], round + 1 == steps.len());
-            let sweep = Sweep { layout, step, barriers, ties, recorded, beside };
+            let (step, colliders, recorded) = (&steps[round], &colliders[round][..], round + 1 == steps.len());
+            let sweep = Sweep { layout, step, colliders, boundary, recorded, beside };
             dispatch!(layout.level, simd => sweep.run(simd, band, state));
             copy_edges(state, &self.edges[1 - round % 2][index], beside.map(|neighbour| neighbour.is_some()));
         });
@@ -116,7 +118,7 @@ impl Engine {
     }
 
     /// Freezes a state that was stepped among `colliders` colliders, and measures it.
-    pub fn finish(&mut self, points: Points, ties: &Ties, colliders: usize) -> (Arc<Points>, Totals) {
+    pub fn finish(&mut self, points: Points, boundary: &Boundary, colliders: usize) -> (Arc<Points>, Totals) {
         let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
         let plane = |index: usize| points.values.get(index * size..(index + 1) * size);
         let band_totals = |Band { planes, states, .. }: &mut Band| {
@@ -125,24 +127,26 @@ impl Engine {
             let layer_totals = |index: usize| {
                 std::mem::swap(&mut near, &mut far);
                 let next = plane(index + 1).map(|next| blocks::fill(far, next, stride));
-                let layer = Layer { near, far: next.map(|()| &far[..]), filling: &layout.fillings[index] };
+                let layer = Layer { near, far: next.map(|()| &far[..]), occupancy: &layout.occupancies[index] };
                 dispatch!(layout.level, simd => measure::layer_totals(simd, &layout.shape, layer))
             };
             planes.clone().map(layer_totals).collect::<Vec<_>>()
         };
         let layers: Vec<Totals> = self.bands.par_iter_mut().flat_map_iter(band_totals).collect();
-        let mut totals = Totals { pushes: vec![DVec3::ZERO; colliders], ..Totals::default() };
+        let mut totals = Totals { collider_forces: vec![DVec3::ZERO; colliders], ..Totals::default() };
         for layer in layers {
             totals.moment += layer.moment;
             totals.kinetic += layer.kinetic;
             totals.elastic += layer.elastic;
             totals.inverted += layer.inverted;
-            totals.jitter = totals.jitter.max(layer.jitter);
+            totals.relative_speed_squared = totals.relative_speed_squared.max(layer.relative_speed_squared);
         }
         let records = || self.bands.iter().map(|band| &band.record);
-        records().flat_map(|record| &record.pushes).for_each(|&(collider, push)| totals.pushes[collider] += push);
+        for &(collider, force) in records().flat_map(|record| &record.collider_forces) {
+            totals.collider_forces[collider] += force;
+        }
         let reactions: Vec<DVec3> = records().flat_map(|record| record.reactions.iter().copied()).collect();
-        totals.groups = measure::group_totals(&layout.model, &points, ties, &reactions);
+        totals.groups = measure::group_totals(&layout.model, &points, boundary, &reactions);
 
         let points = Arc::new(points);
         self.spares.insert(0, points.clone());
@@ -175,23 +179,27 @@ fn copy_edges(band: &[f32], edges: &RwLock<[Aligned; 2]>, is_wanted: [bool; 2]) 
 impl Sweep<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, band: &mut Band, state: &mut [f32]) {
-        let Layout { model, shape, fillings, rest, .. } = self.layout;
+        let Layout { model, shape, occupancies, rest, .. } = self.layout;
         let (size, first) = (RUNS * shape.stride, band.planes.start);
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
         let [mut near_state, mut far_state] = band.states.each_mut().map(|state| &mut state[..]);
         blocks::fill(near_state, self.beside[0].unwrap_or(state), shape.stride);
         blocks::clear(near, shape.stride);
-        let mut ties =
-            &self.ties.ties[self.ties.ties.partition_point(|tie| (tie.slot as usize) < first * shape.plane)..];
+        let mut remaining = &self.boundary.boundary_points[self
+            .boundary
+            .boundary_points
+            .partition_point(|boundary_point| (boundary_point.slot as usize) < first * shape.plane)..];
         band.record = Record::default();
-        for (index, filling) in fillings[..band.planes.end].iter().enumerate().skip(first.saturating_sub(1)) {
+        for (index, occupancy) in occupancies[..band.planes.end].iter().enumerate().skip(first.saturating_sub(1)) {
             let (own, ahead) = state.split_at_mut((index + 1 - first) * size);
             let start = own.len().saturating_sub(size);
             let plane = &mut own[start..];
             let next = if ahead.is_empty() { self.beside[1] } else { Some(&*ahead) };
-            next.iter().for_each(|next| blocks::fill(far_state, next, shape.stride));
+            if let Some(next) = next {
+                blocks::fill(far_state, next, shape.stride);
+            }
             blocks::clear(far, shape.stride);
-            let layer = Layer { near: near_state, far: next.map(|_| &*far_state), filling };
+            let layer = Layer { near: near_state, far: next.map(|_| &*far_state), occupancy };
             if self.step.fine {
                 springs::add_forces::<S, true>(simd, shape, self.step.damping as f32, layer, near, far);
             } else {
@@ -201,21 +209,23 @@ impl Sweep<'_> {
                 cells::add_forces(simd, shape, layer, near, far);
             }
             if index >= first {
-                let tied;
-                (tied, ties) =
-                    ties.split_at(ties.partition_point(|tie| (tie.slot as usize) < (index + 1) * shape.plane));
-                let mover = Mover {
+                let in_plane;
+                (in_plane, remaining) = remaining.split_at(
+                    remaining
+                        .partition_point(|boundary_point| (boundary_point.slot as usize) < (index + 1) * shape.plane),
+                );
+                let integrator = PlaneIntegrator {
                     grid: model.grid(),
                     shape,
                     step: self.step,
-                    barriers: self.barriers,
+                    colliders: self.colliders,
                     level: index as f32 * shape.spacing[0],
                     rest,
-                    filling,
-                    ties: tied,
-                    pulls: &self.ties.pulls,
+                    occupancy,
+                    boundary_points: in_plane,
+                    point_loads: &self.boundary.point_loads,
                 };
-                mover.advance(simd, plane, near, self.recorded.then_some(&mut band.record));
+                integrator.advance(simd, plane, near, self.recorded.then_some(&mut band.record));
             }
             (near, far, near_state, far_state) = (far, near, far_state, near_state);
         }

@@ -1,17 +1,17 @@
 //! Moves one plane of points by a step: gravity, loads, contact and holds.
 
 use super::blocks::{self, Block};
-use super::layout::Filling;
-use super::springs::Shape;
+use super::layout::Occupancy;
+use super::shape::GridF32;
 use super::vectors::{Floats, Vector, apply, dot, load, runs, splat, store, three_runs_mut, width};
 use crate::contact::{Contact, Solid};
 use crate::linalg::mat3::three;
 use crate::linalg::simd::F32s;
+use crate::spring::boundary::{BoundaryPoint, PointLoad};
 use crate::spring::grid::Grid;
-use crate::spring::model::MAX_CONTACT_LIGHTNESS;
+use crate::spring::model::MAX_CONTACT_INVERSE_MASS;
 use crate::spring::points::{SIDE, VELOCITY, read, write};
-use crate::spring::step::{Clearance, Obstacle, Rows, Step, pack_side, rows, unpack_side};
-use crate::spring::ties::{Pull, Tie};
+use crate::spring::step::{CullTest, Rows, Step, StepCollider, pack_side, rows, unpack_side};
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
 
@@ -19,13 +19,13 @@ use glam::{DVec3, Vec3};
 #[derive(Default)]
 pub struct Record {
     /// A collider, and its force on some points.
-    pub pushes: Vec<(usize, DVec3)>,
-    /// For each tie, the force of its holds along the world's axes.
+    pub collider_forces: Vec<(usize, DVec3)>,
+    /// For each boundary point, the force of its holds along the world's axes.
     pub reactions: Vec<DVec3>,
 }
 
-/// An obstacle in single precision.
-pub struct Barrier {
+/// A collider in single precision.
+pub struct ColliderF32 {
     solid_from_grid: Rows,
     velocity: Rows,
     is_plane: bool,
@@ -34,45 +34,45 @@ pub struct Barrier {
     reach: f32,
 }
 
-impl Barrier {
-    pub fn of(obstacle: &Obstacle) -> Self {
-        let (half_size, radius) = obstacle.solid.rounded_box().unwrap_or_default();
+impl ColliderF32 {
+    pub fn of(step_collider: &StepCollider) -> Self {
+        let (half_size, radius) = step_collider.solid.rounded_box().unwrap_or_default();
         Self {
-            solid_from_grid: rows(obstacle.solid_from_grid),
-            velocity: rows(obstacle.velocity),
-            is_plane: obstacle.solid == Solid::Plane,
+            solid_from_grid: rows(step_collider.solid_from_grid),
+            velocity: rows(step_collider.velocity),
+            is_plane: step_collider.solid == Solid::Plane,
             half_size: half_size.as_vec3().to_array(),
             radius: radius as f32,
-            reach: obstacle.reach as f32,
+            reach: step_collider.reach as f32,
         }
     }
 }
 
 /// All that moving one plane needs besides its state and its springs' forces.
-pub struct Mover<'a> {
+pub struct PlaneIntegrator<'a> {
     pub grid: &'a Grid,
-    pub shape: &'a Shape,
+    pub shape: &'a GridF32,
     pub step: &'a Step,
-    pub barriers: &'a [Barrier],
+    pub colliders: &'a [ColliderF32],
     /// Where the plane rests along a.
     pub level: f32,
     /// Two runs: where each slot rests along b and c.
     pub rest: &'a [f32],
     /// Its first run of weights is the inverse relative mass of each slot.
-    pub filling: &'a Filling,
-    pub ties: &'a [Tie],
-    pub pulls: &'a [Pull],
+    pub occupancy: &'a Occupancy,
+    pub boundary_points: &'a [BoundaryPoint],
+    pub point_loads: &'a [PointLoad],
 }
 
 /// A vector of points that may be touching colliders.
 struct Moving<S: Simd> {
     position: Vector<S>,
     velocity: Vector<S>,
-    lightness: Floats<S>,
+    inverse_mass: Floats<S>,
     sides: Floats<S>,
 }
 
-impl Mover<'_> {
+impl PlaneIntegrator<'_> {
     /// Steps `plane` in place.
     #[inline(always)]
     pub fn advance<S: Simd>(
@@ -93,16 +93,16 @@ impl Mover<'_> {
         }
         let (dt, response) = (step.dt as f32, (step.kick * step.stiffness) as f32);
         let (fall, shift) = ((step.gravity * step.kick).as_vec3().to_array(), step.shift.as_vec3().to_array());
-        let (Clearance { planes, ball }, previous_dt) = (step.clearance, step.previous_dt as f32);
+        let (CullTest { planes, ball }, previous_dt) = (step.cull_test, step.previous_dt as f32);
         let [rest_b, rest_c] = runs(self.rest, stride);
-        let (lightnesses, sides, level, zero) =
-            (&self.filling.weights[..forces.len()], &mut sides[..stride], self.level, splat(simd, 0.0));
-        for span in &self.filling.spans {
+        let (inverse_masses, sides, level, zero) =
+            (&self.occupancy.weights[..forces.len()], &mut sides[..stride], self.level, splat(simd, 0.0));
+        for span in &self.occupancy.spans {
             for at in span.clone().step_by(width::<S>()) {
-                let lightness = blocks::read(simd, lightnesses, 0, at, false);
+                let inverse_mass = blocks::read(simd, inverse_masses, 0, at, false);
                 let (moved, velocity) =
                     (three!(axis => load(simd, u[axis], at)), three!(axis => load(simd, v[axis], at)));
-                let gain = lightness * response;
+                let gain = inverse_mass * response;
                 let force = three!(axis => blocks::read(simd, forces, axis, at, false));
                 let mut next = three!(axis => velocity[axis] + force[axis].mul_add(gain, fall[axis]));
                 let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
@@ -113,13 +113,13 @@ impl Mover<'_> {
                 let near = height.simd_lt(0.0)
                     | dot::<S>(from_ball, from_ball).simd_le(reach * reach)
                     | remembered.simd_gt(0.0);
-                if (near & lightness.simd_gt(0.0)).any_true() {
-                    let moving = Moving::<S> { position, velocity, lightness, sides: remembered };
+                if (near & inverse_mass.simd_gt(0.0)).any_true() {
+                    let moving = Moving::<S> { position, velocity, inverse_mass, sides: remembered };
                     let kept;
-                    (next, kept) = self.collide_apart(simd, &moving, next, record.as_deref_mut());
+                    (next, kept) = self.collide_out_of_line(simd, &moving, next, record.as_deref_mut());
                     store::<S>(sides, at, kept);
                 }
-                let present = lightness.simd_gt(0.0);
+                let present = inverse_mass.simd_gt(0.0);
                 for axis in 0..3 {
                     store::<S>(v[axis], at, present.select(next[axis], zero));
                     store::<S>(u[axis], at, present.select(next[axis].mul_add(dt, moved[axis] - shift[axis]), zero));
@@ -129,9 +129,9 @@ impl Mover<'_> {
         self.hold(plane, record);
     }
 
-    /// Keeps the rare case out of the loop, whose registers it would crowd.
+    /// Keeps the rare case out of the loop, where it would spill registers.
     #[inline(never)]
-    fn collide_apart<S: Simd>(
+    fn collide_out_of_line<S: Simd>(
         &self,
         simd: S,
         moving: &Moving<S>,
@@ -153,24 +153,24 @@ impl Mover<'_> {
         mut next: Vector<S>,
         mut record: Option<&mut Record>,
     ) -> (Vector<S>, Floats<S>) {
-        let Moving { position, velocity, lightness, sides } = *moving;
-        let (zero, present) = (splat(simd, 0.0), lightness.simd_gt(0.0));
+        let Moving { position, velocity, inverse_mass, sides } = *moving;
+        let (zero, present) = (splat(simd, 0.0), inverse_mass.simd_gt(0.0));
         let mut kept = zero;
-        for (index, barrier) in self.barriers.iter().enumerate() {
-            let map = &barrier.solid_from_grid;
-            let (depth, normal) = if barrier.is_plane {
+        for (index, collider) in self.colliders.iter().enumerate() {
+            let map = &collider.solid_from_grid;
+            let (depth, normal) = if collider.is_plane {
                 (-apply(simd, &map[1], position), three!(axis => splat(simd, map[1][axis])))
             } else {
-                let (own, half_size) = (three!(axis => apply(simd, &map[axis], position)), barrier.half_size);
+                let (own, half_size) = (three!(axis => apply(simd, &map[axis], position)), collider.half_size);
                 let beyond = three!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
                 let travel = speed_bound::<S>(velocity) * self.step.previous_dt as f32;
-                let (square, reach) = (dot::<S>(beyond, beyond), travel + barrier.reach);
+                let (square, reach) = (dot::<S>(beyond, beyond), travel + collider.reach);
                 let near = (square.simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
                 if !near.any_true() {
                     continue;
                 }
                 // A point that is not deep in a round solid, and cannot have crossed it, leaves by the nearest way.
-                let (distance, radius) = (square.sqrt(), barrier.radius);
+                let (distance, radius) = (square.sqrt(), collider.radius);
                 let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_eq(0.0);
                 let outward = three!(axis => beyond[axis] / distance);
                 let normal = three!(axis => dot::<S>(outward, three!(row => splat(simd, map[row][axis]))));
@@ -185,17 +185,17 @@ impl Mover<'_> {
             let (Contact { ks, kd, mu }, kick) = (self.step.contact, self.step.kick);
             // With constants times kick / m, the law gives changes of velocity. Friction cancels the sliding that the
             // step would otherwise end with, so a point that can stick does not creep.
-            let scale = lightness.min(MAX_CONTACT_LIGHTNESS as f32);
+            let scale = inverse_mass.min(MAX_CONTACT_INVERSE_MASS as f32);
             let (ks, kd) = (scale * (ks * kick) as f32, scale * (kd * kick) as f32);
             let law = Contact { ks: F32s::<S>(ks), kd: F32s(kd), mu: F32s(splat(simd, mu as f32)) };
-            let carried = three!(axis => apply(simd, &barrier.velocity[axis], position));
+            let carried = three!(axis => apply(simd, &collider.velocity[axis], position));
             let relative = three!(axis => F32s(velocity[axis] - carried[axis]));
             let stick = three!(axis => F32s(carried[axis] - next[axis]));
             let change = law.force(F32s(depth), three!(axis => F32s(normal[axis])), relative, stick);
             next = three!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
             if let Some(record) = &mut record {
-                let impulse = three!(axis => touching.select(change[axis].0 / lightness, zero).reduce_sum());
-                record.pushes.push((index, Vec3::from(impulse).as_dvec3() / kick));
+                let impulse = three!(axis => touching.select(change[axis].0 / inverse_mass, zero).reduce_sum());
+                record.collider_forces.push((index, Vec3::from(impulse).as_dvec3() / kick));
             }
         }
         (next, kept)
@@ -211,7 +211,7 @@ impl Mover<'_> {
         (depths, normals): &mut (Floats<S>, Vector<S>),
         kept: &mut Floats<S>,
     ) {
-        let Obstacle { solid, solid_from_grid, velocity: carried, .. } = &self.step.obstacles[index];
+        let StepCollider { solid, solid_from_grid, velocity: carried, .. } = &self.step.step_colliders[index];
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
@@ -235,10 +235,12 @@ impl Mover<'_> {
     }
 
     fn add_loads(&self, forces: &mut [Block<3>]) {
-        for tie in self.ties {
-            for pull in &self.pulls[tie.pulls[0] as usize..tie.pulls[1] as usize] {
+        for boundary_point in self.boundary_points {
+            for pull in
+                &self.point_loads[boundary_point.point_loads[0] as usize..boundary_point.point_loads[1] as usize]
+            {
                 let scale = (self.step.load_scales[pull.load as usize] / self.step.stiffness) as f32;
-                let at = tie.slot as usize % self.shape.plane;
+                let at = boundary_point.slot as usize % self.shape.plane;
                 (0..3).for_each(|axis| blocks::add_to_entry(forces, axis, at, scale * pull.force[axis]));
             }
         }
@@ -247,19 +249,21 @@ impl Mover<'_> {
     /// Corrects the step that held points have just taken freely. Mirrored by `hold` in `shaders/spring_step.wgsl`.
     fn hold(&self, plane: &mut [f32], mut record: Option<&mut Record>) {
         let (step, stride, world_from_own) = (self.step, self.shape.stride, self.grid.world_from_own);
-        for tie in self.ties {
-            let at = tie.slot as usize % self.shape.plane;
+        for boundary_point in self.boundary_points {
+            let at = boundary_point.slot as usize % self.shape.plane;
             let rest = Vec3::new(self.level, self.rest[at], self.rest[stride + at]).as_dvec3();
             let (moved, velocity) = (read(plane, at, stride), read(plane, VELOCITY * stride + at, stride));
             let free = world_from_own * (moved + step.shift);
             let before = free - world_from_own * velocity * step.dt;
-            let mass = 1.0 / f64::from(blocks::entry(&self.filling.weights, 0, at));
-            let correction = DVec3::from(three!(axis => step.aims.get(tie.holds[axis] as usize).map_or(0.0, |aim| {
-                let offset = Vec3::from(tie.offsets[axis]).as_dvec3();
-                let shaped = aim.target.transform_point3(rest + offset) + world_from_own * offset * (1.0 - aim.keep);
-                let target = shaped[axis] + aim.keep * before[axis];
-                (target - free[axis]) / (1.0 + aim.slack * mass)
-            })));
+            let mass = 1.0 / f64::from(blocks::entry(&self.occupancy.weights, 0, at));
+            let correction = DVec3::from(
+                three!(axis => step.hold_targets.get(boundary_point.holds[axis] as usize).map_or(0.0, |hold_target| {
+                    let offset = Vec3::from(boundary_point.offsets[axis]).as_dvec3();
+                    let shaped = hold_target.target.transform_point3(rest + offset) + world_from_own * offset * (1.0 - hold_target.keep);
+                    let target = shaped[axis] + hold_target.keep * before[axis];
+                    (target - free[axis]) / (1.0 + hold_target.compliance * mass)
+                })),
+            );
             let own = world_from_own.transpose() * correction;
             write(plane, at, stride, moved + own);
             write(plane, VELOCITY * stride + at, stride, velocity + own / step.dt);
@@ -270,7 +274,7 @@ impl Mover<'_> {
     }
 }
 
-/// At least the speed, with no root.
+/// The 1-norm, which bounds the speed without a square root.
 #[inline(always)]
 fn speed_bound<S: Simd>(velocity: Vector<S>) -> Floats<S> {
     velocity[0].abs() + velocity[1].abs() + velocity[2].abs()

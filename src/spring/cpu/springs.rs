@@ -4,67 +4,22 @@
 //! slot further on are shifted by a lane, and four rows of forces are added to memory.
 
 use super::blocks::{self, Block};
-use super::layout::Filling;
+use super::layout::Occupancy;
+use super::shape::GridF32;
 use super::vectors::{Floats, Vector, dot, shifted_up, splat, width};
 use crate::linalg::mat3::three;
-use crate::spring::model::Model;
-use crate::spring::points::{SIDE, VELOCITY, stride};
+use crate::spring::points::{SIDE, VELOCITY};
 use fearless_simd::prelude::*;
 
 /// Added to a squared length, so that a spring crushed to nothing keeps one.
 const CRUSHED: f32 = 1e-12;
-
-/// The grid as the kernels need it.
-#[derive(Clone, Copy)]
-pub struct Shape {
-    pub plane: usize,
-    pub row: usize,
-    pub stride: usize,
-    pub spacing: [f32; 3],
-    /// The rest length of each class of spring.
-    pub lengths: [f32; 8],
-    /// Their squares, raised by a few roundings so that a spring crushed to nothing keeps a length.
-    pub squares: [f32; 8],
-    /// What the sum of a cell's four edges along each axis counts in its deformation gradient.
-    pub slopes: [f32; 3],
-    /// See [`Model::cell_stiffness`].
-    pub cell_stiffness: f32,
-}
-
-impl Shape {
-    pub fn of(model: &Model) -> Self {
-        let grid = model.grid();
-        let lengths: [f32; 8] = std::array::from_fn(|class| grid.corner(class).length() as f32);
-        let squares = lengths.map(|length| length * length * 1.000_001);
-        let spacing = grid.spacing.as_vec3().to_array();
-        let (slopes, cell_stiffness) = (spacing.map(|edge| 0.25 / edge), model.cell_stiffness as f32);
-        let (plane, row, stride) = (grid.plane(), grid.counts[2], stride(grid));
-        Self { plane, row, stride, spacing, lengths, squares, slopes, cell_stiffness }
-    }
-
-    /// A spring's vector d, and |d|^2 - L^2 computed as du.(d + D), which keeps the digits of a small strain.
-    #[inline(always)]
-    pub fn stretch<S: Simd>(&self, from: usize, to: usize, du: Vector<S>) -> (Vector<S>, Floats<S>) {
-        let d = three!(axis => self.plus_rest::<S>(from, to, axis, du[axis]));
-        (d, dot::<S>(du, three!(axis => self.plus_rest::<S>(from, to, axis, d[axis]))))
-    }
-
-    #[inline(always)]
-    fn plus_rest<S: Simd>(&self, from: usize, to: usize, axis: usize, value: Floats<S>) -> Floats<S> {
-        match (from & 4 >> axis != 0, to & 4 >> axis != 0) {
-            (false, true) => value + self.spacing[axis],
-            (true, false) => value - self.spacing[axis],
-            _ => value,
-        }
-    }
-}
 
 /// The states of one plane and of the next if there is one, and what is in the first.
 #[derive(Clone, Copy)]
 pub struct Layer<'a> {
     pub near: &'a [Block<SIDE>],
     pub far: Option<&'a [Block<SIDE>]>,
-    pub filling: &'a Filling,
+    pub occupancy: &'a Occupancy,
 }
 
 /// The corners of a layer's cells.
@@ -76,11 +31,11 @@ pub struct Corners<'a> {
 
 impl<'a> Corners<'a> {
     #[inline(always)]
-    pub fn of(layer: Layer<'a>, shape: &Shape) -> Self {
+    pub fn of(layer: Layer<'a>, shape: &GridF32) -> Self {
         let count = layer.near.len();
         // The last plane stands in for the next, to which its springs have no weight.
         let planes = [layer.near, &layer.far.unwrap_or(layer.near)[..count]];
-        Self { planes, weights: &layer.filling.weights[..count], row: shape.row }
+        Self { planes, weights: &layer.occupancy.weights[..count], row: shape.row }
     }
 
     #[inline(always)]
@@ -107,7 +62,7 @@ impl<'a> Corners<'a> {
     fn spring<S: Simd, const FINE: bool>(
         &self,
         simd: S,
-        shape: &Shape,
+        shape: &GridF32,
         damping: f32,
         at: usize,
         from: usize,
@@ -136,7 +91,7 @@ impl<'a> Corners<'a> {
 #[inline(always)]
 pub fn add_forces<S: Simd, const FINE: bool>(
     simd: S,
-    shape: &Shape,
+    shape: &GridF32,
     damping: f32,
     layer: Layer,
     near: &mut [Block<3>],
@@ -146,7 +101,7 @@ pub fn add_forces<S: Simd, const FINE: bool>(
     let corners = Corners::of(layer, &shape);
     let (near, far) = (&mut near[..layer.near.len()], &mut far[..layer.near.len()]);
     let zero = [splat(simd, 0.0); 3];
-    for span in &layer.filling.spans {
+    for span in &layer.occupancy.spans {
         let mut carried = [zero; 4];
         for at in (span.start..span.end.min(shape.plane)).step_by(width::<S>()) {
             let mut forces = [zero; 8];

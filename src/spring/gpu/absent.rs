@@ -2,10 +2,10 @@
 
 use crate::frame::Paint;
 use crate::gpu::Gpu;
+use crate::spring::boundary::Boundary;
 use crate::spring::model::Model;
 use crate::spring::points::Points;
 use crate::spring::step::{Step, Totals};
-use crate::spring::ties::Ties;
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -24,23 +24,23 @@ impl Engine {
         match *self {}
     }
 
-    pub fn begin_from_device(&mut self, _: &Stored) -> Result<(), String> {
+    pub fn begin_from_device(&mut self, _: &DeviceState) -> Result<(), String> {
         match *self {}
     }
 
-    pub fn run(&mut self, _: &Arc<Ties>, _: &[Step]) -> Result<(), String> {
+    pub fn run(&mut self, _: &Arc<Boundary>, _: &[Step]) -> Result<(), String> {
         match *self {}
     }
 
-    pub fn finish(&mut self, _: &Arc<Ties>, _: usize) -> Result<(Stored, Totals), String> {
+    pub fn finish(&mut self, _: &Arc<Boundary>, _: usize) -> Result<(DeviceState, Totals), String> {
         match *self {}
     }
 }
 
 #[derive(Clone)]
-pub enum Stored {}
+pub enum DeviceState {}
 
-impl Stored {
+impl DeviceState {
     pub fn bytes(&self) -> usize {
         match *self {}
     }

@@ -3,7 +3,7 @@
 use super::kernels::{Kernels, STORAGE};
 use crate::contact::Solid;
 use crate::mesh::DistanceField;
-use crate::spring::step::Obstacle;
+use crate::spring::step::StepCollider;
 use std::sync::Arc;
 
 /// The rows before a field's samples: its origin and spacing, and then its counts.
@@ -18,10 +18,10 @@ pub struct Fields {
 
 impl Fields {
     /// Uploads them, unless `kept` holds the same ones.
-    pub fn refresh<'a>(kept: &'a mut Option<Self>, kernels: &Kernels, obstacles: &[Obstacle]) -> &'a Self {
+    pub fn refresh<'a>(kept: &'a mut Option<Self>, kernels: &Kernels, step_colliders: &[StepCollider]) -> &'a Self {
         let mut sources: Vec<Arc<DistanceField>> = Vec::new();
-        for obstacle in obstacles {
-            if let Solid::Mesh(mesh) = &obstacle.solid
+        for step_collider in step_colliders {
+            if let Solid::Mesh(mesh) = &step_collider.solid
                 && !sources.iter().any(|source| Arc::ptr_eq(source, &mesh.field))
             {
                 sources.push(mesh.field.clone());

@@ -3,7 +3,7 @@
 use crate::gpu::Gpu;
 use crate::spring::compression::{CRUSHED_AREA, ONSET};
 use crate::spring::grid::Grid;
-use crate::spring::model::{MAX_CONTACT_LIGHTNESS, Model};
+use crate::spring::model::{MAX_CONTACT_INVERSE_MASS, Model};
 use crate::spring::step::MAX_COLLIDERS;
 use crate::sync::lock;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -15,8 +15,9 @@ pub const GROUP: usize = 256;
 /// The threads in a workgroup of the step kernel, and the rows that each takes.
 const WIDTH: usize = 32;
 const ROWS: usize = 4;
-/// A march is as long as leaves this many workgroups, up to this many planes.
+/// A thread marches through as many planes as still leaves this many workgroups.
 const WORKGROUPS: usize = 2500;
+/// The most planes in one march.
 const MAX_MARCH: usize = 6;
 /// Storage buffers that the step kernel binds.
 const STEP_BUFFERS: u32 = 13;
@@ -55,12 +56,19 @@ pub struct Buffers {
     pub sides: wgpu::Buffer,
 }
 
+/// The two variants of a step kernel, each compiled when it is first needed.
+#[derive(Default)]
+struct StepKernels {
+    without_meshes: OnceLock<Kernel>,
+    with_meshes: OnceLock<Kernel>,
+}
+
 pub struct Kernels {
     pub gpu: Gpu,
     pub model: Arc<Model>,
     pub tiling: Tiling,
-    /// The plain and the fine step kernel, without and with mesh colliders, each compiled when it is first needed.
-    steps: [[OnceLock<Kernel>; 2]; 2],
+    plain_step: StepKernels,
+    fine_step: StepKernels,
     common: String,
     pub measure: Kernel,
     pub paint: Kernel,
@@ -83,7 +91,7 @@ impl Kernels {
             "const COUNTS = vec3u({a}, {b}, {c}); const SPACING = vec3f({:?}, {:?}, {:?});
              const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
              const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
-             const MAX_CONTACT_LIGHTNESS = {MAX_CONTACT_LIGHTNESS:?};
+             const MAX_CONTACT_INVERSE_MASS = {MAX_CONTACT_INVERSE_MASS:?};
              const ONSET = {ONSET:?}; const CRUSHED_AREA = {CRUSHED_AREA:?}; const CELL_STIFFNESS = {:?};\n",
             spacing.x,
             spacing.y,
@@ -100,7 +108,8 @@ impl Kernels {
         let measure = [&common, probe, include_str!("../../../shaders/spring_measure.wgsl")].concat();
         let paint = [&common, probe, include_str!("../../../shaders/spring_paint.wgsl")].concat();
         let kernels = Self {
-            steps: Default::default(),
+            plain_step: StepKernels::default(),
+            fine_step: StepKernels::default(),
             common,
             measure: Kernel::new(&gpu, &measure, 11, &[10]),
             paint: Kernel::new(&gpu, &paint, 8, &[6, 7]),
@@ -117,7 +126,9 @@ impl Kernels {
     }
 
     pub fn step(&self, fine: bool, has_meshes: bool) -> &Kernel {
-        self.steps[usize::from(fine)][usize::from(has_meshes)].get_or_init(|| {
+        let variants = if fine { &self.fine_step } else { &self.plain_step };
+        let kernel = if has_meshes { &variants.with_meshes } else { &variants.without_meshes };
+        kernel.get_or_init(|| {
             let step = concat!(
                 include_str!("../../../shaders/spring_contact.wgsl"),
                 include_str!("../../../shaders/spring_forces.wgsl"),

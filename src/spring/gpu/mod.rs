@@ -1,23 +1,23 @@
 //! The GPU back end: one dispatch a step, many steps a submission, and only sums read back.
 
+mod boundary;
 mod fields;
 mod kernels;
 mod stored;
-mod tied;
 mod uniforms;
 
-pub use stored::Stored;
+pub use stored::DeviceState;
 
 use super::model::Model;
 use super::points::Points;
 use super::step::{Step, Totals};
-use super::ties::Ties;
 use crate::gpu::Gpu;
+use crate::spring::boundary::Boundary;
+use boundary::DeviceBoundary;
 use fields::Fields;
 use kernels::{Buffers, Kernels, STORAGE};
 use std::sync::Arc;
 use std::time::Instant;
-use tied::Tied;
 
 /// How long one submission should keep the queue, which drawing shares, in seconds.
 const SUBMISSION: f64 = 4e-3;
@@ -26,17 +26,17 @@ const FIRST_STEPS: usize = 6;
 
 pub struct Engine {
     kernels: Arc<Kernels>,
-    /// Steps go from one to the other. The sides of the first serve both, since only a point's own thread uses them.
+    /// Ping-pong buffers. The `sides` of the first serve both, since only a point's own thread uses them.
     work: [Buffers; 2],
     /// Which of them holds the state.
     current: usize,
-    tied: Option<Tied>,
+    device_boundary: Option<DeviceBoundary>,
     fields: Option<Fields>,
-    pace: Pace,
+    batcher: Batcher,
 }
 
 /// Cuts steps into submissions. It never changes a result.
-struct Pace {
+struct Batcher {
     seconds_per_step: f64,
     began: Instant,
     steps_taken: usize,
@@ -48,8 +48,8 @@ impl Engine {
         let kernels = Arc::new(Kernels::new(gpu, model)?);
         let work = [kernels.blank_state(), kernels.blank_state()];
         let seconds_per_step = SUBMISSION / FIRST_STEPS as f64;
-        let pace = Pace { seconds_per_step, began: Instant::now(), steps_taken: 0, in_flight: [None, None] };
-        Ok(Self { kernels, work, current: 0, tied: None, fields: None, pace })
+        let batcher = Batcher { seconds_per_step, began: Instant::now(), steps_taken: 0, in_flight: [None, None] };
+        Ok(Self { kernels, work, current: 0, device_boundary: None, fields: None, batcher })
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -61,7 +61,7 @@ impl Engine {
         self.restart();
     }
 
-    pub fn begin_from_device(&mut self, stored: &Stored) -> Result<(), String> {
+    pub fn begin_from_device(&mut self, stored: &DeviceState) -> Result<(), String> {
         if Arc::ptr_eq(&stored.kernels, &self.kernels) {
             let mut encoder = self.kernels.encoder();
             stored.buffers.copy_to(&self.work[0], &mut encoder);
@@ -74,21 +74,22 @@ impl Engine {
     }
 
     fn restart(&mut self) {
-        (self.current, self.pace.began, self.pace.steps_taken) = (0, Instant::now(), 0);
+        (self.current, self.batcher.began, self.batcher.steps_taken) = (0, Instant::now(), 0);
     }
 
     /// Queues the steps, and records the forces of the last.
-    pub fn run(&mut self, ties: &Arc<Ties>, steps: &[Step]) -> Result<(), String> {
+    pub fn run(&mut self, boundary: &Arc<Boundary>, steps: &[Step]) -> Result<(), String> {
         let (kernels, gpu) = (&*self.kernels, &self.kernels.gpu);
         let Some(first) = steps.first() else { return Ok(()) };
-        let fields = Fields::refresh(&mut self.fields, kernels, &first.obstacles);
+        let fields = Fields::refresh(&mut self.fields, kernels, &first.step_colliders);
         let kernel = kernels.step(first.fine, !fields.is_empty());
-        let tied = refresh(&mut self.tied, kernels, ties, first.obstacles.len());
+        let device_boundary = refresh(&mut self.device_boundary, kernels, boundary, first.step_colliders.len());
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
-        let mut encoded = uniforms::encode(steps, kernels.model.grid(), fields, !ties.ties.is_empty(), alignment);
+        let mut encoded =
+            uniforms::encode(steps, kernels.model.grid(), fields, !boundary.boundary_points.is_empty(), alignment);
         encoded.uniforms.resize(encoded.uniforms.len() + uniforms::WINDOW, 0);
         let uniform = kernels.gpu.buffer(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
-        let script = kernels.gpu.buffer(&encoded.script, STORAGE);
+        let step_data = kernels.gpu.buffer(&encoded.step_data, STORAGE);
         let bindings = [0, 1].map(|from| {
             let window =
                 wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
@@ -97,11 +98,11 @@ impl Engine {
                 &to.heads,
                 &to.tails,
                 sides,
-                &tied.links,
-                &tied.ties,
-                &tied.pulls,
-                &script,
-                &tied.record,
+                &device_boundary.boundary_indices,
+                &device_boundary.boundary_points,
+                &device_boundary.point_loads,
+                &step_data,
+                &device_boundary.record,
                 &fields.buffer,
             ];
             kernels.bind(kernel, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
@@ -109,10 +110,10 @@ impl Engine {
         let ([x, y, z], mut offsets) = (kernels.tiling.tiles, &encoded.offsets[..]);
         while !offsets.is_empty() {
             let now;
-            (now, offsets) = offsets.split_at(self.pace.next_steps().min(offsets.len()));
+            (now, offsets) = offsets.split_at(self.batcher.next_steps().min(offsets.len()));
             let mut encoder = kernels.encoder();
             if offsets.is_empty() {
-                encoder.clear_buffer(&tied.record, 0, None);
+                encoder.clear_buffer(&device_boundary.record, 0, None);
             }
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&kernel.pipeline);
@@ -122,37 +123,45 @@ impl Engine {
                 self.current = 1 - self.current;
             }
             drop(pass);
-            self.pace.submit(gpu, encoder.finish(), now.len())?;
+            self.batcher.submit(gpu, encoder.finish(), now.len())?;
         }
         Ok(())
     }
 
     /// Freezes a state that was stepped among `colliders` colliders, and measures it.
-    pub fn finish(&mut self, ties: &Arc<Ties>, colliders: usize) -> Result<(Stored, Totals), String> {
+    pub fn finish(&mut self, boundary: &Arc<Boundary>, colliders: usize) -> Result<(DeviceState, Totals), String> {
         let kernels = &*self.kernels;
-        let tied = refresh(&mut self.tied, kernels, ties, colliders);
+        let device_boundary = refresh(&mut self.device_boundary, kernels, boundary, colliders);
         let buffers = kernels.states.take(&kernels.gpu, || kernels.blank_state())?;
         let mut encoder = kernels.encoder();
         let Buffers { heads, tails, .. } = &self.work[self.current];
         Buffers { heads: heads.clone(), tails: tails.clone(), sides: self.work[0].sides.clone() }
             .copy_to(&buffers, &mut encoder);
-        if self.pace.steps_taken == 0 {
-            encoder.clear_buffer(&tied.record, 0, None);
+        if self.batcher.steps_taken == 0 {
+            encoder.clear_buffer(&device_boundary.record, 0, None);
         }
-        let totals = tied.measure(kernels, &buffers, encoder)?;
-        if self.pace.steps_taken > 0 {
-            self.pace.seconds_per_step = self.pace.began.elapsed().as_secs_f64() / self.pace.steps_taken as f64;
+        let totals = device_boundary.measure(kernels, &buffers, encoder)?;
+        if self.batcher.steps_taken > 0 {
+            self.batcher.seconds_per_step =
+                self.batcher.began.elapsed().as_secs_f64() / self.batcher.steps_taken as f64;
         }
-        Ok((Stored { kernels: self.kernels.clone(), buffers }, totals))
+        Ok((DeviceState { kernels: self.kernels.clone(), buffers }, totals))
     }
 }
 
-fn refresh<'a>(tied: &'a mut Option<Tied>, kernels: &Kernels, ties: &Arc<Ties>, colliders: usize) -> &'a Tied {
-    tied.take_if(|tied| !Arc::ptr_eq(&tied.source, ties) || tied.colliders != colliders);
-    tied.get_or_insert_with(|| Tied::new(kernels, ties.clone(), colliders))
+fn refresh<'a>(
+    device_boundary: &'a mut Option<DeviceBoundary>,
+    kernels: &Kernels,
+    boundary: &Arc<Boundary>,
+    colliders: usize,
+) -> &'a DeviceBoundary {
+    device_boundary.take_if(|device_boundary| {
+        !Arc::ptr_eq(&device_boundary.source, boundary) || device_boundary.colliders != colliders
+    });
+    device_boundary.get_or_insert_with(|| DeviceBoundary::new(kernels, boundary.clone(), colliders))
 }
 
-impl Pace {
+impl Batcher {
     fn next_steps(&self) -> usize {
         ((SUBMISSION / self.seconds_per_step) as usize).clamp(1, FIRST_STEPS + 2 * self.steps_taken)
     }

@@ -12,10 +12,10 @@ use std::sync::Arc;
 /// The most workgroups that paint one body.
 const MAX_GROUPS: usize = 1024;
 
-/// Mirrors `Palette` in `shaders/spring_paint.wgsl`.
+/// Mirrors `PaintUniforms` in `shaders/spring_paint.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Palette {
+struct PaintUniforms {
     world_from_own: [[f32; 4]; 3],
     offset: [f32; 3],
     field: u32,
@@ -25,15 +25,15 @@ struct Palette {
 }
 
 /// A field's index, and a component of it or else its norm.
-pub type Colouring = (usize, Option<usize>);
+pub type Coloring = (usize, Option<usize>);
 
 #[derive(Clone)]
-pub struct Stored {
+pub struct DeviceState {
     pub(super) kernels: Arc<Kernels>,
     pub(super) buffers: Arc<Buffers>,
 }
 
-impl Stored {
+impl DeviceState {
     pub fn bytes(&self) -> usize {
         (self.buffers.heads.size() + self.buffers.tails.size() + self.buffers.sides.size()) as usize
     }
@@ -65,16 +65,16 @@ impl Stored {
     }
 
     /// `offset` is added to every displacement.
-    pub fn paint(&self, offset: DVec3, colouring: Option<Colouring>) -> Result<Paint, String> {
+    pub fn paint(&self, offset: DVec3, coloring: Option<Coloring>) -> Result<Paint, String> {
         let kernels = &self.kernels;
         let nodes = kernels.paints.take(&kernels.gpu, || kernels.gpu.blank(4 * kernels.slots.size(), STORAGE))?;
-        let (encoder, extremes) = self.draw(&kernels.slots, &nodes, offset, colouring.unwrap_or_default());
+        let (encoder, extremes) = self.draw(&kernels.slots, &nodes, offset, coloring.unwrap_or_default());
         let extremes: Vec<[Vec4; 2]> = kernels.gpu.fetch(encoder, &extremes)?;
         let greatest = |side: usize| extremes.iter().fold(Vec4::MIN, |most, found| most.max(found[side])).as_dvec4();
         let (high, low, origin) = (greatest(0), -greatest(1), kernels.model.grid().origin + offset);
         Ok(Paint {
             nodes: Nodes::Device(nodes),
-            range: colouring.map(|_| [low.w, high.w]),
+            range: coloring.map(|_| [low.w, high.w]),
             bounds: Bounds { low: origin + low.xyz(), high: origin + high.xyz() },
         })
     }
@@ -85,11 +85,11 @@ impl Stored {
         slots: &wgpu::Buffer,
         nodes: &wgpu::Buffer,
         offset: DVec3,
-        (field, component): Colouring,
+        (field, component): Coloring,
     ) -> (wgpu::CommandEncoder, wgpu::Buffer) {
         let (kernels, count) = (&self.kernels, slots.size() as usize / 4);
         let (grid, groups) = (kernels.model.grid(), count.div_ceil(GROUP).min(MAX_GROUPS));
-        let palette = Palette {
+        let uniforms = PaintUniforms {
             world_from_own: columns(grid.world_from_own * grid.unit),
             offset: offset.as_vec3().to_array(),
             field: field as u32,
@@ -97,10 +97,10 @@ impl Stored {
             count: count as u32,
             padding: [0; 2],
         };
-        let palette = kernels.gpu.buffer(&[palette], wgpu::BufferUsages::UNIFORM);
+        let uniforms = kernels.gpu.buffer(&[uniforms], wgpu::BufferUsages::UNIFORM);
         let extremes = kernels.gpu.blank(32 * groups as u64, STORAGE);
         let bindings =
-            kernels.bind(&kernels.paint, &self.buffers, palette.as_entire_binding(), &[slots, nodes, &extremes]);
+            kernels.bind(&kernels.paint, &self.buffers, uniforms.as_entire_binding(), &[slots, nodes, &extremes]);
         let mut encoder = kernels.encoder();
         kernels.paint.dispatch(&mut encoder, &bindings, [groups, 1]);
         (encoder, extremes)

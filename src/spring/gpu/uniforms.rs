@@ -7,14 +7,14 @@ use crate::spring::step::{self, MAX_COLLIDERS, Rows, rows};
 use bytemuck::{Pod, Zeroable, bytes_of};
 use glam::{DMat3, DVec3};
 
-const HAS_TIES: u32 = 1;
+const HAS_BOUNDARY: u32 = 1;
 const FORGET_SIDES: u32 = 2;
 const RECORD: u32 = 4;
 
-/// The bytes of a step that the kernel sees. Those past its last obstacle belong to later steps, and are not read.
-pub const WINDOW: usize = size_of::<Step>() + MAX_COLLIDERS * size_of::<Obstacle>();
+/// The bytes of a step that the kernel sees. Those past its last collider belong to later steps, and are not read.
+pub const WINDOW: usize = size_of::<Step>() + MAX_COLLIDERS * size_of::<StepCollider>();
 
-/// Mirrors `Step` in `shaders/spring_step.wgsl`, up to its obstacles.
+/// Mirrors `Step` in `shaders/spring_step.wgsl`, up to its colliders.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Step {
@@ -29,17 +29,17 @@ struct Step {
     ball: [f32; 4],
     stiffness: f32,
     damping: f32,
-    obstacle_count: u32,
+    collider_count: u32,
     flags: u32,
-    aims: u32,
+    hold_targets: u32,
     load_scales: u32,
     padding: [u32; 2],
 }
 
-/// Mirrors `Obstacle` in `shaders/spring_contact.wgsl`.
+/// Mirrors `StepCollider` in `shaders/spring_contact.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Obstacle {
+struct StepCollider {
     solid_from_grid: Rows,
     velocity: Rows,
     half_size: [f32; 3],
@@ -56,7 +56,7 @@ pub struct Encoded {
     pub uniforms: Vec<u8>,
     /// Where each step starts in `uniforms`.
     pub offsets: Vec<u32>,
-    pub script: Vec<[f32; 4]>,
+    pub step_data: Vec<[f32; 4]>,
 }
 
 /// The columns of a matrix, padded as WGSL's `mat3x3f` is.
@@ -65,19 +65,20 @@ pub fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
 }
 
 /// The forces of the last step are recorded.
-pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_ties: bool, alignment: usize) -> Encoded {
+pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_boundary: bool, alignment: usize) -> Encoded {
     let mut encoded = Encoded::default();
-    let Encoded { uniforms, offsets, script } = &mut encoded;
+    let Encoded { uniforms, offsets, step_data } = &mut encoded;
     let single = |vector: DVec3| vector.as_vec3().to_array();
     for (number, step) in steps.iter().enumerate() {
-        let aims = script.len() as u32;
-        for aim in &step.aims {
-            script.extend(rows(aim.target));
-            script.push([aim.keep as f32, aim.slack as f32, 0.0, 0.0]);
+        let hold_targets = step_data.len() as u32;
+        for hold_target in &step.hold_targets {
+            step_data.extend(rows(hold_target.target));
+            step_data.push([hold_target.keep as f32, hold_target.compliance as f32, 0.0, 0.0]);
         }
-        let load_scales = script.len() as u32;
-        script.extend(step.load_scales.iter().map(|&scale| [scale as f32; 4]));
-        let flags = [(HAS_TIES, has_ties), (FORGET_SIDES, step.forget_sides), (RECORD, number + 1 == steps.len())];
+        let load_scales = step_data.len() as u32;
+        step_data.extend(step.load_scales.iter().map(|&scale| [scale as f32; 4]));
+        let flags =
+            [(HAS_BOUNDARY, has_boundary), (FORGET_SIDES, step.forget_sides), (RECORD, number + 1 == steps.len())];
         offsets.push(uniforms.len() as u32);
         uniforms.extend(bytes_of(&Step {
             fall: single(step.gravity * step.kick),
@@ -87,34 +88,34 @@ pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_ties: bool
             law: single(DVec3::new(step.contact.ks * step.kick, step.contact.kd * step.kick, step.contact.mu)),
             previous_dt: step.previous_dt as f32,
             world_from_own: columns(grid.world_from_own),
-            planes: step.clearance.planes,
-            ball: step.clearance.ball,
+            planes: step.cull_test.planes,
+            ball: step.cull_test.ball,
             stiffness: step.stiffness as f32,
             damping: step.damping as f32,
-            obstacle_count: step.obstacles.len() as u32,
+            collider_count: step.step_colliders.len() as u32,
             flags: flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum(),
-            aims,
+            hold_targets,
             load_scales,
             padding: [0; 2],
         }));
-        for obstacle in &step.obstacles {
-            let (half_size, radius) = obstacle.solid.rounded_box().unwrap_or_default();
-            let (field, scale) = match &obstacle.solid {
+        for step_collider in &step.step_colliders {
+            let (half_size, radius) = step_collider.solid.rounded_box().unwrap_or_default();
+            let (field, scale) = match &step_collider.solid {
                 Solid::Mesh(mesh) => (fields.start(&mesh.field), mesh.scale as f32),
                 _ => (0, 1.0),
             };
-            uniforms.extend(bytes_of(&Obstacle {
-                solid_from_grid: rows(obstacle.solid_from_grid),
-                velocity: rows(obstacle.velocity),
+            uniforms.extend(bytes_of(&StepCollider {
+                solid_from_grid: rows(step_collider.solid_from_grid),
+                velocity: rows(step_collider.velocity),
                 half_size: single(half_size),
                 radius: radius as f32,
-                shape: match obstacle.solid {
+                shape: match step_collider.solid {
                     Solid::Plane => 0,
                     Solid::Sphere { .. } | Solid::Capsule { .. } => 1,
                     Solid::Box { .. } => 2,
                     Solid::Mesh(_) => 3,
                 },
-                reach: obstacle.reach as f32,
+                reach: step_collider.reach as f32,
                 field,
                 scale,
             }));

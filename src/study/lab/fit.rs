@@ -3,7 +3,7 @@
 use super::Curve;
 use super::least_squares::{jacobian, minimise};
 use crate::body::Observer;
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::linalg::mat3::matrix;
 use crate::material::bench::Test;
 use crate::material::{Material, Model};
@@ -37,10 +37,10 @@ impl std::fmt::Display for Estimate {
             Some(error) => write!(
                 formatter,
                 "{} ± {}",
-                figure(self.value),
-                figure(format!("{error:.1e}").parse().unwrap_or(error))
+                format_number(self.value),
+                format_number(format!("{error:.1e}").parse().unwrap_or(error))
             ),
-            None => write!(formatter, "{}, undetermined", figure(self.value)),
+            None => write!(formatter, "{}, undetermined", format_number(self.value)),
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::app::panels::Form;
 use crate::app::task::Task;
 use crate::app::widgets::{choice, primary, row};
 use crate::app::{Action, UiState, theme};
-use crate::frame::figure;
+use crate::frame::format_number;
 use crate::scene::{MaterialSpec, Part};
 use crate::study::lab::{Curve, MaterialFit, fit_material, unknowns};
 use eframe::egui::{RichText, Ui};
@@ -66,7 +66,7 @@ impl FitPanel {
                 ui.spinner();
             }
             if let Some(fit) = fit {
-                ui.small(format!("RMS error {} Pa", figure(fit.error_after)));
+                ui.small(format!("RMS error {} Pa", format_number(fit.error_after)));
             }
             button
         });

@@ -5,14 +5,15 @@ use super::parameters::Constants;
 use crate::body::Conditions;
 use glam::DVec3;
 
-/// In cells: an overlap that is left alone, and one that counts as none.
+/// An overlap of less than this many cells is left alone.
 const SHALLOW: f64 = 0.1;
+/// One of less than this many counts as none.
 const CLEAR: f64 = 1e-3;
 /// Pushes have no common direction if their sum is below this share of their total size.
 const CANCELLED: f64 = 0.1;
 const MAX_MOVES: usize = 100;
 
-/// How far to move a body at time 0. A held body stays, and so does one whose overlap about carries its weight.
+/// How far to move a body at time 0. A held body stays, and so does one whose overlap gives at most twice its weight.
 pub fn lift(model: &Model, constants: &Constants, conditions: &Conditions) -> Option<DVec3> {
     if conditions.holds.iter().any(|hold| hold.is_active(0.0)) {
         return None;

@@ -2,8 +2,8 @@
 
 use super::kernels::{Buffers, GROUP, Kernels, STORAGE};
 use super::uniforms::columns;
+use crate::spring::boundary::Boundary;
 use crate::spring::step::{GroupTotals, Totals};
-use crate::spring::ties::Ties;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec4, Vec4, Vec4Swizzles};
 use std::sync::Arc;
@@ -22,10 +22,10 @@ const COLLIDER: u32 = 1;
 const HOLD: u32 = 2;
 const GAUGE: u32 = 3;
 
-/// Mirrors `Survey` in `shaders/spring_measure.wgsl`.
+/// Mirrors `MeasureUniforms` in `shaders/spring_measure.wgsl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Survey {
+struct MeasureUniforms {
     world_from_own: [[f32; 4]; 3],
     first_reaction: [u32; 4],
 }
@@ -33,23 +33,23 @@ struct Survey {
 /// The most workgroups that share one job.
 const MAX_SHARES: usize = 512;
 
-pub struct Tied {
-    pub source: Arc<Ties>,
+pub struct DeviceBoundary {
+    pub source: Arc<Boundary>,
     pub colliders: usize,
-    pub links: wgpu::Buffer,
-    pub ties: wgpu::Buffer,
-    pub pulls: wgpu::Buffer,
+    pub boundary_indices: wgpu::Buffer,
+    pub boundary_points: wgpu::Buffer,
+    pub point_loads: wgpu::Buffer,
     pub record: wgpu::Buffer,
     members: wgpu::Buffer,
-    survey: wgpu::Buffer,
+    uniforms: wgpu::Buffer,
     jobs: wgpu::Buffer,
     results: wgpu::Buffer,
     /// The workgroups of one job, and the jobs.
     extent: [usize; 2],
 }
 
-impl Tied {
-    pub fn new(kernels: &Kernels, source: Arc<Ties>, colliders: usize) -> Self {
+impl DeviceBoundary {
+    pub fn new(kernels: &Kernels, source: Arc<Boundary>, colliders: usize) -> Self {
         let (grid, threads) = (kernels.model.grid(), kernels.tiling.threads());
         let job = |task, index: usize, start: usize, count: usize| Job {
             task,
@@ -63,18 +63,23 @@ impl Tied {
             jobs.push(job(if index < source.active.len() { HOLD } else { GAUGE }, index, members.len(), group.len()));
             members.extend_from_slice(group);
         }
-        let mut links = vec![0u32; if members.is_empty() && source.ties.is_empty() { 0 } else { grid.slot_count() }];
-        (1..).zip(&source.ties).for_each(|(link, tie)| links[tie.slot as usize] = link);
-        let survey =
-            Survey { world_from_own: columns(grid.world_from_own), first_reaction: [(colliders * threads) as u32; 4] };
+        let mut boundary_indices =
+            vec![0u32; if members.is_empty() && source.boundary_points.is_empty() { 0 } else { grid.slot_count() }];
+        (1..).zip(&source.boundary_points).for_each(|(boundary_index, boundary_point)| {
+            boundary_indices[boundary_point.slot as usize] = boundary_index
+        });
+        let uniforms = MeasureUniforms {
+            world_from_own: columns(grid.world_from_own),
+            first_reaction: [(colliders * threads) as u32; 4],
+        };
         let extent = [grid.slot_count().div_ceil(GROUP).min(MAX_SHARES), jobs.len()];
         Self {
-            links: kernels.gpu.buffer(&links, STORAGE),
-            ties: kernels.gpu.buffer(&source.ties, STORAGE),
-            pulls: kernels.gpu.buffer(&source.pulls, STORAGE),
-            record: kernels.gpu.blank(16 * (colliders * threads + source.ties.len()).max(1) as u64, STORAGE),
+            boundary_indices: kernels.gpu.buffer(&boundary_indices, STORAGE),
+            boundary_points: kernels.gpu.buffer(&source.boundary_points, STORAGE),
+            point_loads: kernels.gpu.buffer(&source.point_loads, STORAGE),
+            record: kernels.gpu.blank(16 * (colliders * threads + source.boundary_points.len()).max(1) as u64, STORAGE),
             members: kernels.gpu.buffer(&members, STORAGE),
-            survey: kernels.gpu.buffer(&[survey], wgpu::BufferUsages::UNIFORM),
+            uniforms: kernels.gpu.buffer(&[uniforms], wgpu::BufferUsages::UNIFORM),
             jobs: kernels.gpu.buffer(&jobs, STORAGE),
             results: kernels.gpu.blank((48 * extent[0] * extent[1]) as u64, STORAGE),
             source,
@@ -90,8 +95,9 @@ impl Tied {
         state: &Buffers,
         mut encoder: wgpu::CommandEncoder,
     ) -> Result<Totals, String> {
-        let others = [&self.jobs, &self.members, &self.links, &self.ties, &self.record, &self.results];
-        let bindings = kernels.bind(&kernels.measure, state, self.survey.as_entire_binding(), &others);
+        let others =
+            [&self.jobs, &self.members, &self.boundary_indices, &self.boundary_points, &self.record, &self.results];
+        let bindings = kernels.bind(&kernels.measure, state, self.uniforms.as_entire_binding(), &others);
         kernels.measure.dispatch(&mut encoder, &bindings, self.extent);
         let results: Vec<[Vec4; 3]> = kernels.gpu.fetch(encoder, &self.results)?;
         let sum =
@@ -109,8 +115,11 @@ impl Tied {
             kinetic: sums[0][0].w,
             elastic: sums[0][1].x,
             inverted: sums[0][1].y as usize,
-            jitter: results[..self.extent[0]].iter().map(|share| f64::from(share[1].w)).fold(0.0, f64::max),
-            pushes: colliders.iter().map(|sums| sums[0].xyz()).collect(),
+            relative_speed_squared: results[..self.extent[0]]
+                .iter()
+                .map(|share| f64::from(share[1].w))
+                .fold(0.0, f64::max),
+            collider_forces: colliders.iter().map(|sums| sums[0].xyz()).collect(),
             groups: groups.iter().map(group).collect(),
         })
     }

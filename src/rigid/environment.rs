@@ -1,6 +1,6 @@
 //! What all islands share during one advance: its span, gravity, and where the colliders are.
 
-use super::collide::Outline;
+use super::collide::Geometry;
 use super::{Shape, Surroundings};
 use crate::body::Substep;
 use crate::contact::{Collider, Placed, Solid};
@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 /// The surroundings, prepared for contact.
 #[derive(Debug)]
-pub struct Scenery {
+pub struct Environment {
     pub surroundings: Surroundings,
     /// For each collider that is a box.
     boxes: Vec<Option<Arc<Shape>>>,
 }
 
-impl Scenery {
+impl Environment {
     pub fn new(surroundings: Surroundings) -> Self {
         let shape = |collider: &Collider| match collider.rest.solid {
             Solid::Box { half_size } => Shape::cuboid(2.0 * half_size).ok(),
@@ -29,7 +29,7 @@ impl Scenery {
     }
 }
 
-pub struct Stage<'a> {
+pub struct Interval<'a> {
     pub start: f64,
     pub end: f64,
     /// When whatever an edit has moved is to have caught up.
@@ -37,11 +37,11 @@ pub struct Stage<'a> {
     /// The shortest `dt` that any body sets.
     pub dt: Option<f64>,
     pub gravity: DVec3,
-    pub obstacles: Vec<Obstacle<'a>>,
+    pub collider_paths: Vec<ColliderPath<'a>>,
 }
 
 /// A collider during one advance. An edit that has moved it is spread evenly over that time.
-pub struct Obstacle<'a> {
+pub struct ColliderPath<'a> {
     collider: &'a Collider,
     shape: Option<&'a Shape>,
     /// Where it is at the start.
@@ -50,23 +50,29 @@ pub struct Obstacle<'a> {
     pub moves: bool,
 }
 
-impl<'a> Stage<'a> {
+impl<'a> Interval<'a> {
     /// `placed` is where the last advance left each collider.
-    pub fn new(scenery: &'a Scenery, placed: &'a [Placed], start: f64, substep: Substep, dt: Option<f64>) -> Self {
+    pub fn new(
+        environment: &'a Environment,
+        placed: &'a [Placed],
+        start: f64,
+        substep: Substep,
+        dt: Option<f64>,
+    ) -> Self {
         let (end, horizon) = (substep.until, substep.horizon);
-        let Surroundings { gravity, colliders } = &scenery.surroundings;
-        let obstacles = colliders.iter().zip(&scenery.boxes).zip(placed).map(|((collider, shape), first)| {
+        let Surroundings { gravity, colliders } = &environment.surroundings;
+        let collider_paths = colliders.iter().zip(&environment.boxes).zip(placed).map(|((collider, shape), first)| {
             let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));
             let pose = collider.motion.pose(start);
             let moves =
                 collider.at(start) != *first || keys.chain([end]).any(|time| collider.motion.pose(time) != pose);
-            Obstacle { collider, shape: shape.as_deref(), first, span: [start, horizon], moves }
+            ColliderPath { collider, shape: shape.as_deref(), first, span: [start, horizon], moves }
         });
-        Self { start, end, horizon, dt, gravity: *gravity, obstacles: obstacles.collect() }
+        Self { start, end, horizon, dt, gravity: *gravity, collider_paths: collider_paths.collect() }
     }
 }
 
-impl Obstacle<'_> {
+impl ColliderPath<'_> {
     pub fn at(&self, time: f64) -> Placed {
         let [start, end] = self.span;
         self.collider.easing(self.first, start, time, ((end - time) / (end - start)).max(0.0))
@@ -80,12 +86,12 @@ impl Obstacle<'_> {
         ((then.center - now.center) / duration, turn.to_scaled_axis() / duration)
     }
 
-    pub fn outline<'b>(&'b self, placed: &'b Placed) -> Outline<'b> {
+    pub fn geometry<'b>(&'b self, placed: &'b Placed) -> Geometry<'b> {
         match (&placed.solid, self.shape.and_then(|shape| shape.polyhedron.as_ref())) {
-            (&Solid::Sphere { radius }, _) => Outline::Round { radius, half_length: 0.0 },
-            (&Solid::Capsule { radius, half_length }, _) => Outline::Round { radius, half_length },
-            (&Solid::Box { half_size }, Some(polyhedron)) => Outline::Box { half_size, polyhedron },
-            _ => Outline::Field(placed),
+            (&Solid::Sphere { radius }, _) => Geometry::Round { radius, half_length: 0.0 },
+            (&Solid::Capsule { radius, half_length }, _) => Geometry::Round { radius, half_length },
+            (&Solid::Box { half_size }, Some(polyhedron)) => Geometry::Box { half_size, polyhedron },
+            _ => Geometry::Field(placed),
         }
     }
 

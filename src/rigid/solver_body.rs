@@ -6,11 +6,11 @@ use glam::{DMat3, DVec3};
 /// A collider's inverse mass and inertia are zero. The first two cache lines are each read as one SIMD vector.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Mover {
+pub struct SolverBody {
     pub velocity: DVec3,
     pub spin: DVec3,
     pub inverse_mass: f64,
-    /// The square of the arm at which `turn` counts as a distance.
+    /// The squared radius that turns `turn` into a distance.
     pub sweep_squared: f64,
     /// From the contacts, in the last step.
     pub force: DVec3,
@@ -20,13 +20,13 @@ pub struct Mover {
     pub shift: DVec3,
     pub turn: DVec3,
     /// The square of how far it may move in this block.
-    pub allowance: f64,
+    pub max_travel_squared: f64,
     /// In the world's axes.
     pub inverse_inertia: DMat3,
 }
 
-impl Mover {
-    pub const STILL: Self = Self {
+impl SolverBody {
+    pub const FIXED: Self = Self {
         velocity: DVec3::ZERO,
         spin: DVec3::ZERO,
         inverse_mass: 0.0,
@@ -36,13 +36,13 @@ impl Mover {
         padding: [0.0; 2],
         shift: DVec3::ZERO,
         turn: DVec3::ZERO,
-        allowance: 0.0,
+        max_travel_squared: 0.0,
         inverse_inertia: DMat3::ZERO,
     };
 
-    /// The velocity and spin, then two other numbers.
+    /// The velocity and angular velocity, as the first six lanes of a vector.
     #[inline(always)]
-    pub fn rates(&self) -> &[f64; 8] {
+    pub fn twist(&self) -> &[f64; 8] {
         &bytemuck::cast_ref::<Self, [[f64; 8]; 4]>(self)[0]
     }
 
@@ -53,8 +53,8 @@ impl Mover {
     }
 
     #[inline(always)]
-    pub fn has_strayed(&self) -> bool {
-        self.shift.length_squared() + self.sweep_squared * self.turn.length_squared() > self.allowance
+    pub fn exceeds_prediction(&self) -> bool {
+        self.shift.length_squared() + self.sweep_squared * self.turn.length_squared() > self.max_travel_squared
     }
 
     #[inline(always)]
@@ -63,7 +63,7 @@ impl Mover {
     }
 
     #[inline(always)]
-    pub fn kick(&mut self, impulse: DVec3, angular_impulse: DVec3) {
+    pub fn apply_impulse(&mut self, impulse: DVec3, angular_impulse: DVec3) {
         self.velocity += self.inverse_mass * impulse;
         self.spin += self.inverse_inertia * angular_impulse;
     }
@@ -72,7 +72,7 @@ impl Mover {
     #[inline(always)]
     pub fn accelerate(&mut self, gravity: DVec3, dt: f64) {
         self.velocity += gravity * dt;
-        self.kick(self.force * dt, self.torque * dt);
+        self.apply_impulse(self.force * dt, self.torque * dt);
     }
 
     /// The second half: new positions from the new velocities.
@@ -83,7 +83,7 @@ impl Mover {
     }
 
     /// The sum of `count` steps under gravity alone.
-    pub fn fly(&mut self, gravity: DVec3, dt: f64, count: f64) {
+    pub fn free_flight(&mut self, gravity: DVec3, dt: f64, count: f64) {
         self.shift += (self.velocity + gravity * (dt * (count + 1.0) / 2.0)) * (dt * count);
         self.turn += self.spin * (dt * count);
         self.velocity += gravity * (dt * count);
