@@ -7,6 +7,7 @@ pub type Vector = [f64; 3];
 /// A value that may be written in two ways.
 #[derive(JsonSchema)]
 #[schemars(untagged, inline, description = "")]
+#[expect(dead_code, reason = "only its schema is used")]
 pub enum Either<A, B> {
     One(A),
     Other(B),

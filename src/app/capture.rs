@@ -37,7 +37,7 @@ impl Capture {
         let (look, size) = viewport.last_look().ok_or("Nothing has been drawn yet.")?;
         let Some(format) = FilmFormat::of(&path) else {
             let pixels = viewport.pixels()?;
-            return Ok(Self::start(path, context, move |file, _| write_png(file, size.into(), &pixels)));
+            return Ok(Self::start(path, context, move |file, _| Ok(write_png(file, size.into(), &pixels)?)));
         };
         let setups = state.session.revision().setups.clone();
         let model_cache = Arc::new(ModelCache::new(state.report.backend));
@@ -61,11 +61,11 @@ impl Capture {
             return Err("This state is not an equilibrium, so it is not exported.".into());
         }
         if has_extension(&path, &["obj"]) {
-            return Ok(Self::start(path, context, move |file, _| write_obj(file, &frame)));
+            return Ok(Self::start(path, context, move |file, _| Ok(write_obj(file, &frame)?)));
         }
         let body = state.body_frame().cloned();
         let body = body.ok_or("A .vtu file holds one deformable body. Select one, or export as .obj.")?;
-        Ok(Self::start(path, context, move |file, _| write_vtu(file, &*body.state)))
+        Ok(Self::start(path, context, move |file, _| Ok(write_vtu(file, &*body.state)?)))
     }
 
     fn start(

@@ -1,6 +1,7 @@
 //! Noticing that the open scene's file has changed.
 
 use super::task::Task;
+use crate::error::InputError;
 use crate::scene::Document;
 use eframe::egui;
 use std::path::Path;
@@ -9,7 +10,7 @@ use std::time::{Duration, SystemTime};
 /// Polling this often costs nothing, and works on network drives and with editors that replace the file.
 const PERIOD: Duration = Duration::from_millis(150);
 
-pub struct FileWatcher(Task<Result<Document, String>>);
+pub struct FileWatcher(Task<Result<Document, InputError>>);
 
 impl FileWatcher {
     /// What the file holds now does not count as a change.
@@ -27,7 +28,7 @@ impl FileWatcher {
                     continue;
                 }
                 let file = Document::load(&path).and_then(|file| file.setups().map(|_| file));
-                let text = file.as_ref().map(Document::text).map_err(String::clone);
+                let text = file.as_ref().map(Document::text).map_err(InputError::clone);
                 if text != loaded_text {
                     reporter.send(file);
                 }
@@ -38,7 +39,7 @@ impl FileWatcher {
     }
 
     /// The file's newest contents, or why it cannot be read, if it has changed since the last call.
-    pub fn poll(&self) -> Option<Result<Document, String>> {
+    pub fn poll(&self) -> Option<Result<Document, InputError>> {
         std::iter::from_fn(|| self.0.poll()).last()
     }
 }

@@ -183,5 +183,5 @@ fn write(folder: &Path, own: &mut Option<(File, PathBuf)>, scene: &UnsavedScene)
         Some(own) => own,
         None => own.insert(claim().map_err(|cause| cannot_write(folder, cause))?),
     };
-    write_atomically(path, &serde_json::to_vec(scene).map_err(|cause| cannot_write(path, cause))?)
+    Ok(write_atomically(path, &serde_json::to_vec(scene).map_err(|cause| cannot_write(path, cause))?)?)
 }

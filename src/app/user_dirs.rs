@@ -68,5 +68,5 @@ impl UserDirs {
 fn write_in_folder(path: &Path, bytes: &[u8]) -> Result<(), String> {
     let made = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     made.map_err(|cause| crate::export::cannot_write(path, cause))?;
-    write_atomically(path, bytes)
+    Ok(write_atomically(path, bytes)?)
 }

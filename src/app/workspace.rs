@@ -213,7 +213,7 @@ impl Workspace {
             Ok(file) => Some(Ok(file)),
             Err(message) => {
                 self.changed_file = None;
-                Some(Err(message))
+                Some(Err(message.into()))
             }
         }
     }

@@ -10,11 +10,31 @@ use super::solver::{Problem, Solver};
 use super::{Parameters, picture};
 use crate::body::{Body, Checkpoint, Conditions, Observer, SolveError};
 use crate::contact::Collider;
+use crate::error::InputError;
 use crate::frame::{BodyFrame, HoldId};
 use glam::DVec3;
 use std::sync::Arc;
 
 /// A static, linear elastic solid that is known by its surface alone.
+///
+/// ```
+/// use glam::DVec3;
+/// use pliant::bem::{BemBody, Parameters, Surface};
+/// use pliant::body::{Body, Conditions, Hold};
+/// use pliant::frame::HoldId;
+/// use pliant::mesh::{Region, Selection, Side, shapes};
+/// use std::sync::Arc;
+///
+/// let surface = Surface::new(&shapes::cuboid(DVec3::splat(0.1), [3; 3]))?;
+/// let base = Selection::from(Region::side(Side::LowY)).points(surface.mesh())?;
+/// let holds = vec![Hold::fixed(HoldId::Pin(0), base.into(), &surface.mesh().points)];
+/// let mut cube = BemBody::new("cube", surface, Parameters { density: 1000.0, ..Parameters::default() })?;
+/// cube.set_conditions(Arc::new(Conditions { gravity: DVec3::new(0.0, -10.0, 0.0), holds, ..Conditions::default() }));
+/// cube.advance(0.0, &())?;
+/// // The base carries the weight of one kilogram.
+/// assert!((cube.hold_force(HoldId::Pin(0)).unwrap().y - 10.0).abs() < 0.01);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct BemBody {
     name: String,
     model: Arc<Model>,
@@ -30,7 +50,7 @@ pub struct BemBody {
 
 impl BemBody {
     /// Coarsens the surface if it must. Assembly and factorisation wait for the first [`Body::advance`].
-    pub fn new(name: impl Into<String>, surface: Surface, parameters: Parameters) -> Result<Self, String> {
+    pub fn new(name: impl Into<String>, surface: Surface, parameters: Parameters) -> Result<Self, InputError> {
         parameters.check()?;
         let size = surface.mesh().bounds().diagonal();
         let (model, conditions) = (Arc::new(Model::new(surface, &parameters)?), Arc::<Conditions>::default());
@@ -45,7 +65,7 @@ impl BemBody {
 
     /// The state stays as it is until the next `advance`. Shear modulus and density only rescale; a change of anything
     /// else makes that `advance` factorise again. After an error, the old parameters stand.
-    pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), String> {
+    pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), InputError> {
         parameters.check()?;
         let discretisation = |of: &Parameters| (of.elements, of.face_budget().min(self.surface().mesh().cell_count()));
         if discretisation(&parameters) != discretisation(&self.parameters) {

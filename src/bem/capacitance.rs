@@ -87,7 +87,8 @@ impl Capacitance {
         self.equations.iter().map(|equation| equation.row)
     }
 
-    /// The state with one target for each constraint, under `loads`, and with forces on some sites that have no constraint.
+    /// The state with one target for each constraint, under `loads`, and with forces on some sites that have no
+    /// constraint.
     pub fn solve(
         &self,
         reference: &mut Reference,

@@ -22,7 +22,8 @@ pub struct MovedCollider {
 }
 
 impl MovedCollider {
-    /// A collider with no earlier place. If its centre is just inside the rest shape, it entered through the nearest face.
+    /// A collider with no earlier place. If its centre is just inside the rest shape, it entered through the nearest
+    /// face.
     pub fn without_history(placed: Placed, surface: &Mesh) -> Self {
         let (center, triangles) = (placed.center, surface.triangles());
         let inward = |&corners: &[DVec3; 3]| center - blend(corners, nearest_on_triangle(corners, center));

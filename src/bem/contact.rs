@@ -205,8 +205,8 @@ impl ContactSolver<'_> {
 
 /// How far the axis of a collider's indentation may turn in one increment.
 ///
-/// An indentation that is shallower than the collider's thickness has one axis, whatever its history. A deeper one can have
-/// several, and its axis turns only as the collider moves across it, so that it never jumps from one to another.
+/// An indentation that is shallower than the collider's thickness has one axis, whatever its history. A deeper one can
+/// have several, and its axis turns only as the collider moves across it, so that it never jumps from one to another.
 struct AxisBound {
     /// The axis before the increment.
     axis: DVec3,
@@ -230,7 +230,8 @@ impl AxisBound {
     }
 }
 
-/// For each collider, the sites that are in it, or on a triangle that it pushes or pierces. Also finds buried colliders.
+/// For each collider, the sites that are in it, or on a triangle that it pushes or pierces. Also finds buried
+/// colliders.
 fn candidates(
     colliders: &[ColliderOnPath],
     displacements: &[DVec3],

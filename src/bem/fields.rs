@@ -6,6 +6,7 @@ use super::model::LocalIndex;
 use super::solution::{self, SiteValues, Solution};
 use super::solver::Equilibrium;
 use crate::body::Firmness;
+use crate::error::DeviceError;
 use crate::frame::{ColumnKind, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, State, TractionArrow};
 use crate::mesh::{Mesh, blend, outer, trace};
 use glam::{DMat3, DVec3};
@@ -180,7 +181,7 @@ impl State for Snapshot {
         self.solution.model.surface.skin()
     }
 
-    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String> {
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
         Ok(nodes.iter().map(|&node| self.node_displacement(node)).collect())
     }
 
@@ -188,7 +189,7 @@ impl State for Snapshot {
         &FIELDS
     }
 
-    fn field(&self, index: usize) -> Result<Field, String> {
+    fn field(&self, index: usize) -> Result<Field, DeviceError> {
         let (model, faces) = (&self.solution.model, 0..self.mesh().cell_count());
         Ok(match index {
             0 => {

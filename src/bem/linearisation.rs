@@ -1,9 +1,10 @@
 //! The contact constraints, linearised as tangent planes of the colliders.
 //!
-//! As in Signorini's problem of linear elasticity, the planes follow from the surface *without contact*: each point meets
-//! the collider where its ray along the indentation's axis leaves it. A collider that goes deeper then only shifts its planes,
-//! the energy is convex in its travel, and the force cannot fall. With planes taken at the deformed sites, the
-//! sites would slide round a probe and let it through, since linear elasticity lets a surface stretch without bound.
+//! As in Signorini's problem of linear elasticity, the planes follow from the surface *without contact*: each point
+//! meets the collider where its ray along the indentation's axis leaves it. A collider that goes deeper then only
+//! shifts its planes, the energy is convex in its travel, and the force cannot fall. With planes taken at the deformed
+//! sites, the sites would slide round a probe and let it through, since linear elasticity lets a surface stretch
+//! without bound.
 
 use super::collider::ColliderOnPath;
 use super::complementarity::Plane;
@@ -14,7 +15,8 @@ use glam::DVec3;
 /// A point's ray is this many times as long as its indentation. A point that has hardly moved, such as one beside or
 /// behind the collider, then meets the nearest part of it.
 const RAY: f64 = 3.0;
-/// A ray ends this many spacings of the sites clear of the collider, so that the planes turn gradually from site to site.
+/// A ray ends this many spacings of the sites clear of the collider, so that the planes turn gradually from site to
+/// site.
 const MARGIN: f64 = 2.0;
 
 /// A site that a collider pushes, or may push.
@@ -62,7 +64,8 @@ pub fn triangles_between(contacts: &[ContactPoint], colliders: &[ColliderOnPath]
     triangles
 }
 
-/// One tangent plane for each contact point, and then one of the core for each triangle. `axes` has one for each collider.
+/// One tangent plane for each contact point, and then one of the core for each triangle. `axes` has one for each
+/// collider.
 pub fn tangent_planes(
     contacts: &[ContactPoint],
     triangles: &[[usize; 3]],

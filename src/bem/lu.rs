@@ -177,7 +177,8 @@ impl Panel {
         }
     }
 
-    /// Subtracts the part of the `solved` rows from one strip. A strip on the diagonal is then solved with one of its triangles.
+    /// Subtracts the part of the `solved` rows from one strip. A strip on the diagonal is then solved with one of its
+    /// triangles.
     fn solve_strip(
         &self,
         factors: &[f32],

@@ -35,7 +35,8 @@ mod solution;
 mod solver;
 
 pub use body::BemBody;
-pub use fields::FIELDS;
 pub use haptic::HandleResponse;
 pub use model::Surface;
 pub use parameters::{Elements, Parameters};
+
+pub(crate) use fields::FIELDS;

@@ -2,6 +2,7 @@
 
 use super::component::Component;
 use super::{Elements, Parameters};
+use crate::error::InputError;
 use crate::frame::{Embedding, Skin};
 use crate::mesh::{ClosedSurface, Coarse, Mesh, SurfaceEmbedding};
 use std::sync::{Arc, OnceLock};
@@ -20,7 +21,7 @@ pub struct Surface {
 
 impl Surface {
     /// Takes a placed triangle surface, or the boundary of tetrahedra. An error says why it encloses no solid.
-    pub fn new(mesh: &Mesh) -> Result<Self, String> {
+    pub fn new(mesh: &Mesh) -> Result<Self, InputError> {
         let ClosedSurface { mesh, part_of_face, parts, .. } = ClosedSurface::new(mesh)?;
         Ok(Self { mesh: Arc::new(mesh), skin: Arc::default(), part_of_face: part_of_face.into(), parts })
     }
@@ -65,7 +66,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(surface: Surface, parameters: &Parameters) -> Result<Self, String> {
+    pub fn new(surface: Surface, parameters: &Parameters) -> Result<Self, InputError> {
         let (elements, budget) = (parameters.elements, parameters.face_budget());
         let (solved, coarsening, part_of_face) = if surface.mesh.cell_count() > budget {
             let coarse = Coarse::of(&surface.mesh, budget);
@@ -81,7 +82,8 @@ impl Model {
                  simplify it, or use `solver = \"fem\"`",
                 solved.cell_count(),
                 elements.max_faces()
-            ));
+            )
+            .into());
         }
         let around = solved.cells_around();
         let faces = number_within(surface.parts, part_of_face.iter().copied());
@@ -92,7 +94,9 @@ impl Model {
             |faces: &Vec<u32>| Arc::new(Component::new(&solved, faces, |point| points[point as usize].index, elements));
         let components: Vec<Arc<Component>> = members.iter().map(component).collect();
         if !components.iter().all(|component| component.volume > 0.0) {
-            return Err(format!("a part of the surface has no volume left at {budget} faces; raise `resolution`"));
+            return Err(
+                format!("a part of the surface has no volume left at {budget} faces; raise `resolution`").into()
+            );
         }
         Ok(Self { surface, solved, coarsening, components, points, faces, around, elements })
     }

@@ -1,5 +1,6 @@
 //! What a user sets, and the limits on the size of the matrix.
 
+use crate::error::InputError;
 use serde::{Deserialize, Serialize};
 
 /// The unknowns that a body gets unless `resolution` says otherwise.
@@ -59,16 +60,16 @@ impl Default for Parameters {
 }
 
 impl Parameters {
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), InputError> {
         let Self { shear, poisson, density, .. } = *self;
         if !(shear.is_finite() && shear > 0.0) {
-            Err(format!("`shear` is {shear}, and must be a positive number"))
+            Err(format!("`shear` is {shear}, and must be a positive number").into())
         } else if !(poisson > -1.0 && poisson <= 0.5) {
-            Err(format!("`poisson` is {poisson}, and must be above -1 and at most 0.5"))
+            Err(format!("`poisson` is {poisson}, and must be above -1 and at most 0.5").into())
         } else if !(density.is_finite() && density >= 0.0) {
-            Err(format!("`density` is {density}, and must be a number that is not negative"))
+            Err(format!("`density` is {density}, and must be a number that is not negative").into())
         } else if self.resolution.is_some_and(|faces| faces < MIN_FACES) {
-            Err(format!("`resolution` must be at least {MIN_FACES} faces"))
+            Err(format!("`resolution` must be at least {MIN_FACES} faces").into())
         } else {
             Ok(())
         }

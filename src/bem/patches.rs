@@ -96,7 +96,8 @@ impl Patches {
 }
 
 /// The sites that the reference problem pins: those of all pins, active or not, or else of the first handle.
-/// The capacitance matrix releases the rows that are not held. If they would let the component turn, a ring of faces is added.
+/// The capacitance matrix releases the rows that are not held. If they would let the component turn, a ring of faces is
+/// added.
 fn anchor(component: &Component, conditions: &Conditions, holds: &[Patch]) -> Patch {
     let mut anchor = Patch::default();
     for (hold, patch) in conditions.holds.iter().zip(holds) {
@@ -136,7 +137,8 @@ fn distributions(model: &Model, load: &Load) -> Vec<(usize, Distribution, f64)> 
     distributions
 }
 
-/// A selection of the surface, on each component. Where it has no whole face, constant elements take the faces it touches.
+/// A selection of the surface, on each component. Where it has no whole face, constant elements take the faces it
+/// touches.
 fn patches_of(model: &Model, nodes: &[u32], faces: Option<&[u32]>) -> Vec<Patch> {
     let points = solved_points(model, nodes);
     let faces =
@@ -161,7 +163,8 @@ fn patches_of(model: &Model, nodes: &[u32], faces: Option<&[u32]>) -> Vec<Patch>
     own_patches
 }
 
-/// The points of the solved mesh among `nodes`, ascending. On a component where there is none, the nearest to each node.
+/// The points of the solved mesh among `nodes`, ascending. On a component where there is none, the nearest to each
+/// node.
 fn solved_points(model: &Model, nodes: &[u32]) -> Vec<u32> {
     let mut points = nodes.to_vec();
     if let Some(coarsening) = &model.coarsening {

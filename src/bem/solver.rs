@@ -122,7 +122,8 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// Makes `slot` hold a factorised solver for component `index`. It keeps the one that is there if that still serves.
+    /// Makes `slot` hold a factorised solver for component `index`. It keeps the one that is there if that still
+    /// serves.
     pub fn prepare<'a>(
         slot: &'a mut Option<Self>,
         problem: &Problem,

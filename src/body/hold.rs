@@ -100,7 +100,7 @@ impl Hold {
     }
 
     /// Adds this hold's columns to `measurements`, and describes it for drawing if it acts at `time`.
-    pub fn report(
+    pub(crate) fn report(
         &self,
         time: f64,
         rest: &[DVec3],

@@ -69,7 +69,7 @@ impl Common {
         job: impl FnOnce(&Source, &[Setup], &Arc<ModelCache>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         self.with_document(scene, |source, document, model_cache| {
-            job(source, &document.setups().map_err(Error::BadInput)?, model_cache)
+            job(source, &document.setups().map_err(Error::refused)?, model_cache)
         })
     }
 }

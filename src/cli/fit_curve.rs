@@ -39,7 +39,7 @@ pub fn main(arguments: &Arguments, setup: &Setup, part: &Part, json: bool) -> Re
         None => Curve::of(&BenchSpec { length, area, ..bench }, &setup.scene.folder),
     };
     let missing = || format!("the material of `{}` is fitted to a measured curve; give --curve FILE.csv", part.name);
-    let curve = curve.unwrap_or_else(|| Err(missing())).map_err(Error::bad_input)?;
+    let curve = curve.unwrap_or_else(|| Err(missing().into())).map_err(Error::bad_input)?;
     let fit = fit_material(&part.material, &curve, &arguments.hold, &()).map_err(Error::bad_input)?;
     if json {
         let mut object = serde_json::to_value(&fit).expect("a fit is plain data");

@@ -29,7 +29,7 @@ pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error
     }
     let mesh = read::read(&surface).map_err(Error::bad_input)?;
     let filled = fill(&mesh, elements).map_err(|cause| Error::bad_input(format!("{}: {cause}", surface.display())))?;
-    write_mesh(&out, &filled.mesh).map_err(Error::BadInput)?;
+    write_mesh(&out, &filled.mesh).map_err(Error::refused)?;
     filled.mesh.notes.iter().for_each(print_line);
     Ok(())
 }

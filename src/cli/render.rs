@@ -42,7 +42,7 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
             out.display()
         )));
     }
-    check_writable(&out).map_err(Error::BadInput)?;
+    check_writable(&out).map_err(Error::refused)?;
     common.with_scene(&scene, |_, setups, model_cache| {
         let frame = frames.unwrap_or(setups[0].scene.last_frame());
         let shot = Shot { frame, size, is_dark: dark, ..Shot::default() };
@@ -60,7 +60,7 @@ pub fn main(Arguments { scene, out, frames, size, dark, common }: Arguments) -> 
                 size.into(),
                 &study::picture(setups, model_cache, &mut shot.renderer(model_cache)?, &shot, &progress)?,
             )
-            .map_err(Error::BadInput)?;
+            .map_err(Error::refused)?;
             format!("frame {frame} is")
         };
         drop(bar);

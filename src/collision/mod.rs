@@ -1,6 +1,6 @@
 //! Which surfaces are near each other, and where. It knows nothing of forces.
 
-pub mod broad_phase;
+pub(crate) mod broad_phase;
 mod mesh;
 mod query;
 mod surface;

@@ -1,5 +1,6 @@
 //! The penalty law with friction, and its default constants.
 
+use crate::error::InputError;
 use crate::linalg::simd::Real;
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -44,10 +45,10 @@ pub struct ContactScale {
 }
 
 impl ContactSettings {
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), InputError> {
         for (key, value) in [("ks", self.ks), ("kd", self.kd), ("mu", self.mu)] {
             if let Some(value) = value.filter(|value| !(value.is_finite() && *value >= 0.0)) {
-                return Err(format!("`contact.{key}` is {value}; it must be zero or more"));
+                return Err(format!("`contact.{key}` is {value}; it must be zero or more").into());
             }
         }
         Ok(())

@@ -11,13 +11,14 @@ mod pair;
 mod sampled;
 mod touch;
 
-pub use anchor::ANCHOR_SHARE;
 pub use collider::{Collider, Placed, Solid};
 pub use constraint::{Compliance, ContactConstraint, ContactStart};
-pub use law::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY, characteristic_speed, nominal_gravity};
+pub use law::{Contact, ContactScale, ContactSettings};
 pub use sampled::Sampled;
 pub use touch::Touch;
 
+pub(crate) use anchor::ANCHOR_SHARE;
 pub(crate) use cache::{ContactCache, ContactKey};
 pub(crate) use constraint::ContactState;
+pub(crate) use law::{LEAST_GRAVITY, characteristic_speed, nominal_gravity};
 pub(crate) use pair::{ContactPoint, PairSearch, pair_size};

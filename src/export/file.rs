@@ -1,5 +1,6 @@
 //! Replacing a file in one step, and the message for when that fails.
 
+use crate::error::WriteError;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -31,22 +32,22 @@ fn temporary_for(path: &Path) -> std::io::Result<(tempfile::NamedTempFile, PathB
 }
 
 /// Finds out before a long job whether its result could be written.
-pub fn check_writable(path: &Path) -> Result<(), String> {
-    temporary_for(path).map(drop).map_err(|cause| cannot_write(path, cause))
+pub fn check_writable(path: &Path) -> Result<(), WriteError> {
+    Ok(temporary_for(path).map(drop).map_err(|cause| cannot_write(path, cause))?)
 }
 
 /// Replaces a file in one step, so that a crash or a full disk leaves the old one whole.
-pub(super) fn replace(path: &Path, write: impl FnOnce(&File) -> std::io::Result<()>) -> Result<(), String> {
+pub(super) fn replace(path: &Path, write: impl FnOnce(&File) -> std::io::Result<()>) -> Result<(), WriteError> {
     let replace = || -> std::io::Result<()> {
         let (temporary, target) = temporary_for(path)?;
         write(temporary.as_file())?;
         temporary.into_temp_path().persist(&target).map_err(|failure| failure.error)
     };
-    replace().map_err(|cause| cannot_write(path, cause))
+    Ok(replace().map_err(|cause| cannot_write(path, cause))?)
 }
 
 /// Replaces a file in one step, once the new one is on the disk, so that even a power cut leaves one of them whole.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), String> {
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), WriteError> {
     replace(path, |mut file| file.write_all(bytes).and_then(|()| sync(file)))
 }
 

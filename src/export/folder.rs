@@ -6,6 +6,7 @@
 
 use super::rows::append;
 use super::{cannot_write, has_extension};
+use crate::error::WriteError;
 use std::collections::BTreeMap;
 use std::fs::{File, TryLockError};
 use std::io::Read;
@@ -25,14 +26,16 @@ pub struct Folder {
 
 impl Folder {
     /// Makes the folder if need be, and holds it until this is dropped or the process ends.
-    pub fn open(path: &Path) -> Result<Self, String> {
+    pub fn open(path: &Path) -> Result<Self, WriteError> {
         std::fs::create_dir_all(path).map_err(|cause| cannot_write(path, cause))?;
         let failed = |cause| cannot_write(&path.join(MANIFEST), cause);
         let manifest = File::options().read(true).write(true).create(true).truncate(false).open(path.join(MANIFEST));
         let mut manifest = manifest.map_err(failed)?;
         // Any other error is that of a file system without locks.
         if let Err(TryLockError::WouldBlock) = manifest.try_lock() {
-            return Err(cannot_write(path, "another run is writing there; wait for it, or give --out another folder"));
+            return Err(
+                cannot_write(path, "another run is writing there; wait for it, or give --out another folder").into()
+            );
         }
         let mut bytes = Vec::new();
         manifest.read_to_end(&mut bytes).map_err(failed)?;
@@ -48,29 +51,29 @@ impl Folder {
     }
 
     /// Fails if something has this name that is not an earlier run's file as it was left.
-    pub fn check_free(&self, name: &str) -> Result<(), String> {
+    pub fn check_free(&self, name: &str) -> Result<(), WriteError> {
         let file = self.path.join(name);
         if self.earlier.contains_key(name) || file.symlink_metadata().is_err() {
             return Ok(());
         }
         let cure = "move it, or give --out another folder";
-        Err(cannot_write(&file, format!("Pliant has no record of writing it, or it was changed since; {cure}")))
+        Err(cannot_write(&file, format!("Pliant has no record of writing it, or it was changed since; {cure}")).into())
     }
 
     /// Records a file that is about to be written, and gives its path.
-    pub fn begin(&self, name: &str) -> Result<PathBuf, String> {
+    pub fn begin(&self, name: &str) -> Result<PathBuf, WriteError> {
         self.check_free(name)?;
         self.record(name, "").map(|()| self.path.join(name))
     }
 
     /// Records that a file will not change any more.
-    pub fn complete(&self, name: &str) -> Result<(), String> {
+    pub fn complete(&self, name: &str) -> Result<(), WriteError> {
         let file = self.path.join(name);
         self.record(name, &checksum(&file).map_err(|cause| cannot_write(&file, cause))?)
     }
 
     /// Removes the files of earlier runs, but for those to keep, and starts the manifest afresh.
-    pub fn clear(&mut self, keep: impl Fn(&Path) -> bool) -> Result<(), String> {
+    pub fn clear(&mut self, keep: impl Fn(&Path) -> bool) -> Result<(), WriteError> {
         let (kept, stale): (BTreeMap<_, _>, _) =
             std::mem::take(&mut self.earlier).into_iter().partition(|(name, _)| keep(&self.path.join(name)));
         for file in stale.keys().map(|name| self.path.join(name)) {
@@ -80,9 +83,9 @@ impl Folder {
         kept.iter().try_for_each(|(name, sum)| self.record(name, sum))
     }
 
-    fn record(&self, name: &str, sum: &str) -> Result<(), String> {
-        append(&self.manifest, format!("{name}\t{sum}\n").as_bytes())
-            .map_err(|cause| cannot_write(&self.path.join(MANIFEST), cause))
+    fn record(&self, name: &str, sum: &str) -> Result<(), WriteError> {
+        Ok(append(&self.manifest, format!("{name}\t{sum}\n").as_bytes())
+            .map_err(|cause| cannot_write(&self.path.join(MANIFEST), cause))?)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::cannot_write;
 use super::rows::{append, digits, line};
+use crate::error::WriteError;
 use crate::frame::Frame;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -13,17 +14,17 @@ pub struct History {
 }
 
 impl History {
-    pub fn create(path: &Path) -> Result<Self, String> {
+    pub fn create(path: &Path) -> Result<Self, WriteError> {
         let file = File::create(path).map_err(|cause| cannot_write(path, cause))?;
         Ok(Self { path: path.into(), file, has_header: false })
     }
 
     /// The row is in the file when this returns, so a run that is cut off keeps it.
-    pub fn append(&mut self, frame: &Frame) -> Result<(), String> {
+    pub fn append(&mut self, frame: &Frame) -> Result<(), WriteError> {
         let row = frame.measurements().0;
         let is_first = !std::mem::replace(&mut self.has_header, true);
         let mut lines = if is_first { line(row.iter().map(|entry| &entry.0)) } else { Vec::new() };
         lines.extend(line(row.iter().map(|entry| digits(entry.1))));
-        append(&self.file, &lines).map_err(|cause| cannot_write(&self.path, cause))
+        Ok(append(&self.file, &lines).map_err(|cause| cannot_write(&self.path, cause))?)
     }
 }

@@ -7,11 +7,10 @@ mod history;
 mod obj;
 mod png;
 mod pvd;
-pub mod rows;
+pub(crate) mod rows;
 mod table;
 mod vtu;
 
-pub use file::{cannot_write, check_writable, has_extension, write_atomically};
 pub use film::FilmFormat;
 pub use folder::Folder;
 pub use history::History;
@@ -20,3 +19,5 @@ pub use png::write_png;
 pub use pvd::Collection;
 pub use table::write_table;
 pub use vtu::{write_mesh, write_vtu};
+
+pub(crate) use file::{cannot_write, check_writable, has_extension, write_atomically};

@@ -1,13 +1,14 @@
 //! Wavefront OBJ: the surfaces of a frame's bodies.
 
 use super::{cannot_write, write_atomically};
+use crate::error::WriteError;
 use crate::frame::Frame;
 use glam::DVec3;
 use std::fmt::Write;
 use std::path::Path;
 
 /// Writes an object for each body.
-pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), String> {
+pub fn write_obj(path: &Path, frame: &Frame) -> Result<(), WriteError> {
     let mut text = String::new();
     let mut first = 1;
     let mut add = |name: &str, points: Vec<DVec3>, triangles: &[[u32; 3]]| {

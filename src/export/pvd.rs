@@ -2,6 +2,7 @@
 
 use super::cannot_write;
 use super::file::replace;
+use crate::error::WriteError;
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -18,19 +19,19 @@ pub struct Collection {
 }
 
 impl Collection {
-    pub fn create(path: &Path) -> Result<Self, String> {
+    pub fn create(path: &Path) -> Result<Self, WriteError> {
         replace(path, |mut file| file.write_all([HEAD, TAIL].concat().as_bytes()))?;
         let file = File::options().write(true).open(path).map_err(|cause| cannot_write(path, cause))?;
         Ok(Self { path: path.into(), file, end: HEAD.len() as u64 })
     }
 
     /// `part` is the body's index. The file's name comes from a validated body name, so it needs no escaping.
-    pub fn add(&mut self, time: f64, part: usize, name: &str) -> Result<(), String> {
+    pub fn add(&mut self, time: f64, part: usize, name: &str) -> Result<(), WriteError> {
         let entry = format!("<DataSet timestep=\"{time}\" part=\"{part}\" file=\"{name}\"/>\n");
         if let Err(cause) = self.end_with(&entry) {
             // On a full disk, the closing tags still fit where they were.
             drop(self.end_with("").and_then(|()| self.file.set_len(self.end + TAIL.len() as u64)));
-            return Err(cannot_write(&self.path, cause));
+            return Err(cannot_write(&self.path, cause).into());
         }
         self.end += entry.len() as u64;
         Ok(())

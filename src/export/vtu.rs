@@ -1,6 +1,7 @@
 //! VTK's XML grid: a body at one frame.
 
 use super::file::replace;
+use crate::error::WriteError;
 use crate::frame::{Location, State};
 use crate::mesh::{CellKind, Mesh, Midpoints};
 use base64::prelude::BASE64_STANDARD;
@@ -25,15 +26,15 @@ fn array<T: bytemuck::Pod>(
 }
 
 /// The body where it is now, with all its fields.
-pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), String> {
+pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), WriteError> {
     write_grid(path, state.mesh(), Some(state))
 }
 
-pub fn write_mesh(path: &Path, mesh: &Mesh) -> Result<(), String> {
+pub fn write_mesh(path: &Path, mesh: &Mesh) -> Result<(), WriteError> {
     write_grid(path, mesh, None)
 }
 
-fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(), String> {
+fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(), WriteError> {
     let midpoints = state.and_then(State::midpoints);
     let rest = midpoints.map_or_else(|| mesh.points.clone(), |midpoints| midpoints.after(&mesh.points));
     let at_rest = || Ok(vec![0.0; 3 * mesh.points.len()]);

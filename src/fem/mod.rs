@@ -29,13 +29,13 @@ mod vibration;
 pub use crate::solve::Method;
 pub use body::FemBody;
 pub use elements::{MAX_ELEMENTS, Order};
-pub use fields::FIELDS;
 pub use model::Model;
 pub use newton::{Iterate, NewtonWalk, Outcome};
 pub use parameters::{Constants, Dynamics, Integrator};
 pub use regions::{MAX_REGIONS, Region};
 
 pub(crate) use contacts::Coupling;
+pub(crate) use fields::FIELDS;
 pub(crate) use integrators::{Equilibrium, ImplicitStep};
 pub(crate) use parameters::falling_step;
 pub(crate) use part::MOST_TRAVEL;

@@ -3,6 +3,7 @@
 use super::elements::{Chunk, Element, Order, shape_gradients};
 use super::regions::{Region, Regions, modulus};
 use crate::collision::CollisionMesh;
+use crate::error::InputError;
 use crate::frame::Skin;
 use crate::linalg::{Pattern, adjacency, nested_dissection};
 use crate::material::Material;
@@ -58,12 +59,12 @@ pub(super) struct Lookups {
 
 impl Model {
     /// With linear elements.
-    pub fn new(mesh: Arc<Mesh>) -> Result<Self, String> {
+    pub fn new(mesh: Arc<Mesh>) -> Result<Self, InputError> {
         Self::of_order(mesh, Order::Linear)
     }
 
     /// Analyses a mesh of tetrahedra or flat triangles. This is the slow step, and is done once for a mesh.
-    pub fn of_order(mesh: Arc<Mesh>, order: Order) -> Result<Self, String> {
+    pub fn of_order(mesh: Arc<Mesh>, order: Order) -> Result<Self, InputError> {
         let dimension = match mesh.kind {
             CellKind::Tetrahedron => 3,
             CellKind::Triangle if mesh.is_planar() => 2,
@@ -81,7 +82,8 @@ impl Model {
             let (entries, limit) = (nodes.analysis.entries as f64, MAX_FACTOR_ENTRIES as f64);
             return Err(format!(
                 "its factor would have {entries:.1e} entries, and the limit is {limit:e}; use a coarser mesh"
-            ));
+            )
+            .into());
         }
         let mut model = Self {
             mesh,

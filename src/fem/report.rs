@@ -4,6 +4,7 @@ use super::fields::{FIELDS, FemState};
 use super::parameters::Constants;
 use super::state::State;
 use crate::body::{Hold, Reaction};
+use crate::error::DeviceError;
 use crate::frame::{self, BodyFrame, ElementReading, Field, FieldInfo, Measurements, Skin, Status, Stepping};
 use crate::mesh::{Mesh, Midpoints};
 use glam::DVec3;
@@ -90,7 +91,7 @@ impl frame::State for FemState {
         self.model.skin()
     }
 
-    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String> {
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
         Ok(nodes.iter().map(|&node| self.u[node as usize]).collect())
     }
 
@@ -98,7 +99,7 @@ impl frame::State for FemState {
         &FIELDS[..FIELDS.len() - usize::from(!self.model.has_regions())]
     }
 
-    fn field(&self, index: usize) -> Result<Field, String> {
+    fn field(&self, index: usize) -> Result<Field, DeviceError> {
         Ok(self.values(index, None))
     }
 

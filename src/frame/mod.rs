@@ -14,7 +14,7 @@ mod skin;
 mod state;
 mod world;
 
-pub use appearance::{Color, DIFFERENCE, Drawn};
+pub use appearance::{Color, Drawn};
 pub use body::{BodyFrame, HoldFrame, HoldId, Status, Stepping};
 pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, TractionArrow};
 pub use element::ElementReading;
@@ -28,3 +28,5 @@ pub use state::{Nodes, Paint, State};
 pub use world::{ColliderFrame, Frame};
 
 pub use crate::solve::Convergence;
+
+pub(crate) use appearance::DIFFERENCE;

@@ -79,7 +79,8 @@ impl Skin {
         Self { points, triangles, embeddings, bounds, planar, pieces, original: Some(self.into()), regions: Vec::new() }
     }
 
-    /// Refined for the tetrahedra in whose corners its points are embedded. They are quadratic if they have `midpoints`.
+    /// Refined for the tetrahedra in whose corners its points are embedded. They are quadratic if they have
+    /// `midpoints`.
     pub fn carried_by(self, solid: &Mesh, midpoints: Option<&Midpoints>) -> Self {
         let edge = |cell: &[u32]| solid.points[cell[0] as usize].distance(solid.points[cell[1] as usize]);
         let (mean_edge, around) =

@@ -1,6 +1,7 @@
 //! A body's shape and fields, as drawing and export read them.
 
 use super::{Channel, ElementReading, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, TractionArrow};
+use crate::error::DeviceError;
 use crate::gpu::Buffer;
 use crate::mesh::{Bounds, Mesh, Midpoints};
 use glam::DVec3;
@@ -20,13 +21,13 @@ pub trait State: Send + Sync {
     fn skin(&self) -> &Arc<Skin>;
 
     /// The displacements of these nodes. Only a lost device makes it fail.
-    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String>;
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError>;
 
     /// The fields that there are. The first is [`FieldInfo::DISPLACEMENT`].
     fn fields(&self) -> &'static [FieldInfo];
 
     /// The values of `fields()[index]`. Only a lost device makes it fail.
-    fn field(&self, index: usize) -> Result<Field, String>;
+    fn field(&self, index: usize) -> Result<Field, DeviceError>;
 
     /// That field on the nodes, for a solver that knows it there better than a mean of the cells around does.
     fn recovered(&self, _index: usize) -> Option<Field> {
@@ -39,7 +40,7 @@ pub trait State: Send + Sync {
     }
 
     /// The nodes as the renderer takes them, coloured by `channel` if the body has it.
-    fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {
+    fn paint(&self, channel: Option<&Channel>) -> Result<Paint, DeviceError> {
         Paint::on_host(self, channel)
     }
 
@@ -78,7 +79,7 @@ pub struct Paint {
 }
 
 impl Paint {
-    pub(crate) fn on_host(state: &(impl State + ?Sized), channel: Option<&Channel>) -> Result<Self, String> {
+    pub(crate) fn on_host(state: &(impl State + ?Sized), channel: Option<&Channel>) -> Result<Self, DeviceError> {
         let displacement = state.field(0)?;
         let moves = || displacement.chunks_exact(3).map(DVec3::from_slice);
         let index = channel.and_then(|channel| state.fields().iter().position(|field| *field == channel.field));

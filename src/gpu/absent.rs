@@ -8,7 +8,7 @@ pub enum Gpu {}
 pub enum Buffer {}
 
 impl Gpu {
-    pub fn headless() -> Result<Self, String> {
+    pub fn headless() -> Result<Self, DeviceError> {
         Err("this build of Pliant lacks the `gpu` feature".into())
     }
 
@@ -20,11 +20,11 @@ impl Gpu {
         match *self {}
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), DeviceError> {
         match *self {}
     }
 
-    pub fn attempt<T>(&self, _: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    pub fn attempt<T>(&self, _: impl FnOnce() -> Result<T, DeviceError>) -> Result<T, DeviceError> {
         match *self {}
     }
 }

@@ -1,5 +1,6 @@
 //! A wgpu device, and shorthands for its buffers and pipelines.
 
+use crate::error::DeviceError;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
@@ -65,7 +66,7 @@ impl PartialEq for Gpu {
 
 impl Gpu {
     /// Opens the best adapter, with no window.
-    pub fn headless() -> Result<Self, String> {
+    pub fn headless() -> Result<Self, DeviceError> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let power_preference = wgpu::PowerPreference::HighPerformance;
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
@@ -81,10 +82,10 @@ impl Gpu {
     }
 
     /// Takes over a device that was opened with [`Gpu::descriptor`], so that its errors are kept instead of panicking.
-    pub fn adopt(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, String> {
+    pub fn adopt(adapter: &wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Result<Self, DeviceError> {
         let needed = wgpu::DownlevelFlags::COMPUTE_SHADERS | wgpu::DownlevelFlags::VERTEX_STORAGE;
         if !adapter.get_downlevel_capabilities().flags.contains(needed) {
-            return Err(format!("{} has no compute shaders, and {NO_DRIVER}", adapter.get_info().name));
+            return Err(format!("{} has no compute shaders, and {NO_DRIVER}", adapter.get_info().name).into());
         }
         let fault = Arc::new(OnceLock::new());
         let (on_loss, on_error) = (fault.clone(), fault.clone());
@@ -104,13 +105,13 @@ impl Gpu {
     }
 
     /// An error once the device is lost or has failed. Nothing that it computed since can be trusted.
-    pub fn check(&self) -> Result<(), String> {
-        self.fault.get().cloned().map_or(Ok(()), Err)
+    pub fn check(&self) -> Result<(), DeviceError> {
+        self.fault.get().cloned().map_or(Ok(()), |cause| Err(cause.into()))
     }
 
     /// Does `job`, and returns the first error that it causes on this thread: a shader that does not compile, a limit
     /// that is passed, or too little memory. Unlike errors outside it, those leave the device usable.
-    pub fn attempt<T>(&self, job: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    pub fn attempt<T>(&self, job: impl FnOnce() -> Result<T, DeviceError>) -> Result<T, DeviceError> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let outcome = job();
@@ -119,11 +120,11 @@ impl Gpu {
         let Some(error) = errors.first() else { return outcome };
         let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        Err(format!("{} failed ({})", self.info.name, cause.lines().next().unwrap_or_default()))
+        Err(format!("{} failed ({})", self.info.name, cause.lines().next().unwrap_or_default()).into())
     }
 
     /// The most bytes that a shader can take as one storage buffer.
-    pub fn longest_binding(&self) -> u64 {
+    pub(crate) fn longest_binding(&self) -> u64 {
         let limits = self.device.limits();
         limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
     }
@@ -137,24 +138,24 @@ impl Gpu {
     }
 
     /// A buffer of zeros.
-    pub fn blank(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+    pub(crate) fn blank(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
     }
 
     /// Binds `resources` to the slots 0, 1, 2 and so on.
-    pub fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
+    pub(crate) fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource]) -> wgpu::BindGroup {
         let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
         let entries: Vec<_> = (0..).zip(resources.iter().cloned()).map(entry).collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
-    pub fn shader(&self, source: &str) -> wgpu::ShaderModule {
+    pub(crate) fn shader(&self, source: &str) -> wgpu::ShaderModule {
         let source = wgpu::ShaderSource::Wgsl(source.into());
         self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
     }
 
     /// A pipeline whose layout follows from its shader.
-    pub fn compute_pipeline(&self, module: &wgpu::ShaderModule, entry: &str) -> wgpu::ComputePipeline {
+    pub(crate) fn compute_pipeline(&self, module: &wgpu::ShaderModule, entry: &str) -> wgpu::ComputePipeline {
         self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
             layout: None,
@@ -166,11 +167,11 @@ impl Gpu {
     }
 
     /// Submits `encoder`, and returns what is then in `buffer`.
-    pub fn fetch<T: bytemuck::Pod>(
+    pub(crate) fn fetch<T: bytemuck::Pod>(
         &self,
         mut encoder: wgpu::CommandEncoder,
         buffer: &wgpu::Buffer,
-    ) -> Result<Vec<T>, String> {
+    ) -> Result<Vec<T>, DeviceError> {
         self.check()?;
         let staging = self.blank(buffer.size(), wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
         encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, None);
@@ -179,7 +180,7 @@ impl Gpu {
     }
 
     /// Waits for the work submitted so far, and returns what is in a `MAP_READ` buffer.
-    pub fn read<T: bytemuck::Pod>(&self, staging: &wgpu::Buffer) -> Result<Vec<T>, String> {
+    pub fn read<T: bytemuck::Pod>(&self, staging: &wgpu::Buffer) -> Result<Vec<T>, DeviceError> {
         let failed = |error: &dyn std::fmt::Display| format!("the GPU did not answer: {error}");
         let (sender, receiver) = mpsc::channel();
         staging.map_async(wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));

@@ -6,5 +6,6 @@ mod device;
 #[cfg(all(target_os = "linux", feature = "gpu"))]
 pub use device::name_runtime_folder;
 pub use device::{Buffer, Gpu};
+
 #[cfg(feature = "gpu")]
-pub use device::{LastHolder, NO_DRIVER};
+pub(crate) use device::{LastHolder, NO_DRIVER};

@@ -9,7 +9,7 @@ mod linear;
 mod log_neo_hookean;
 mod models;
 mod neo_hookean;
-pub mod strain;
+pub(crate) mod strain;
 mod stvk;
 pub mod typed;
 

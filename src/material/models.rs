@@ -10,6 +10,17 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// An energy with its constants, and a density. It is cheap to clone.
+///
+/// ```
+/// use pliant::linalg::mat3::Mat3;
+/// use pliant::material::{Lame, Material, Model};
+///
+/// let rubber = Material::new(Model::NeoHookean, Lame::from_shear(1e6, 0.45), 1000.0);
+/// // A simple shear of 0.01, as F - I.
+/// let shear = Mat3([[0.0, 0.01, 0.0], [0.0; 3], [0.0; 3]]);
+/// let (energy, stress) = rubber.evaluate(&shear, false);
+/// assert!((energy - 50.0).abs() < 1e-6 && (stress[0][1] - 1e4).abs() < 1e-6);
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     pub model: Model,

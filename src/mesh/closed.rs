@@ -2,6 +2,7 @@
 
 use super::Mesh;
 use super::clean::{Edges, Winding};
+use crate::error::InputError;
 use glam::DVec3;
 
 /// A welded triangle surface with no holes, whose faces all look out of the material.
@@ -16,7 +17,7 @@ pub struct ClosedSurface {
 
 impl ClosedSurface {
     /// Takes a triangle surface, or the boundary of tetrahedra. Faces keep their order.
-    pub fn new(source: &Mesh) -> Result<Self, String> {
+    pub fn new(source: &Mesh) -> Result<Self, InputError> {
         let mut mesh = source.surface_mesh();
         mesh.weld();
         if mesh.corners.is_empty() || mesh.bounds().flat_axis().is_some() {

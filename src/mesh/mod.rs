@@ -28,7 +28,7 @@ mod triangle;
 mod voxel;
 
 pub use bounds::Bounds;
-pub use bvh::{ASKEW, Bvh, Crossing, Nearest};
+pub use bvh::{Bvh, Crossing, Nearest};
 pub use cells::{CellKind, Listing, Mesh};
 pub use clean::{Element, RawMesh};
 pub use closed::ClosedSurface;
@@ -37,16 +37,21 @@ pub use distance::DistanceField;
 pub use embed::{OnFace, SurfaceEmbedding};
 pub use facets::Facet;
 pub use figures::Figure;
-pub use fill::{FILL_BUDGETS, Filled, InTetrahedron, fill};
-pub use locate::barycentric;
-pub use matrix::{cross_matrix, outer, trace};
-pub use midpoints::{MOST_NODES, Midpoints};
-pub use motion::{Key, Motion, Pose, interpolate, tidy};
+pub use fill::{Filled, InTetrahedron, fill};
+pub use midpoints::Midpoints;
+pub use motion::{Key, Motion, Pose};
 pub use select::{Region, Selection, Side};
 pub use sphere_surface::sphere_surface;
 pub use tie::Tie;
-pub use topology::Partition;
-pub use triangle::{blend, nearest_on_triangle, signed_volume, winding_number};
+pub use triangle::{blend, nearest_on_triangle, winding_number};
 pub use voxel::Voxels;
 
 use cells::{NEXT_ELEMENT, group_entry};
+
+pub(crate) use bvh::ASKEW;
+pub(crate) use locate::barycentric;
+pub(crate) use matrix::{cross_matrix, outer, trace};
+pub(crate) use midpoints::MOST_NODES;
+pub(crate) use motion::{interpolate, tidy};
+pub(crate) use topology::Partition;
+pub(crate) use triangle::signed_volume;

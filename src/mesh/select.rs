@@ -1,6 +1,7 @@
 //! Naming a set of points by its place on the rest shape.
 
 use super::{Bounds, Mesh, NEXT_ELEMENT};
+use crate::error::InputError;
 use crate::notation::{Either, Vector};
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -78,24 +79,24 @@ impl<'de> Deserialize<'de> for Selection {
 
 impl Selection {
     /// The selected points, in ascending order. There may be none.
-    pub fn points(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
+    pub fn points(&self, mesh: &Mesh) -> Result<Vec<u32>, InputError> {
         let bounds = mesh.bounds();
-        self.mask(mesh.points.len(), &|region| region.mask(mesh, bounds)).map(marked)
+        Ok(self.mask(mesh.points.len(), &|region| region.mask(mesh, bounds)).map(marked)?)
     }
 
     /// The selected cells of a triangle mesh, in ascending order: those with all their corners selected, except that
     /// `faces` names exactly the faces that it lists. There may be none.
-    pub fn faces(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
+    pub fn faces(&self, mesh: &Mesh) -> Result<Vec<u32>, InputError> {
         if !self.lists_faces() {
             return Ok(mesh.cells_within(&self.points(mesh)?));
         }
         let bounds = mesh.bounds();
-        self.mask(mesh.cell_count(), &|region| region.face_mask(mesh, bounds)).map(marked)
+        Ok(self.mask(mesh.cell_count(), &|region| region.face_mask(mesh, bounds)).map(marked)?)
     }
 
     /// The selected cells, in ascending order. A place selects those that have their centroid in it, a group of
     /// elements its own, and any other list those that have all their corners in it. There may be none.
-    pub fn cells(&self, mesh: &Mesh) -> Result<Vec<u32>, String> {
+    pub fn cells(&self, mesh: &Mesh) -> Result<Vec<u32>, InputError> {
         let bounds = mesh.bounds();
         let centroids = Mesh::new(mesh.centroids(), mesh.kind, Vec::new());
         let own = |region: &Region| {
@@ -109,7 +110,7 @@ impl Selection {
                 .mask(mesh, bounds)?
                 .map(|points| listed.map_or_else(|| within(points), |list| mesh.parts_of(list, &mesh.cells_around()))))
         };
-        self.mask(mesh.cell_count(), &own).map(marked)
+        Ok(self.mask(mesh.cell_count(), &own).map(marked)?)
     }
 
     fn lists_faces(&self) -> bool {

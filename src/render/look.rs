@@ -23,7 +23,8 @@ pub struct Style {
 const LOW_PANE: f64 = 240.0;
 
 impl Style {
-    /// The pixels at the foot of a view of this `size` that the panes leave to the legend. With none, it lies over them.
+    /// The pixels at the foot of a view of this `size` that the panes leave to the legend. With none, it lies over
+    /// them.
     pub fn legend_strip(&self, panes: &[Pane], size: UVec2, pixels_per_point: f64) -> f64 {
         let strip = (f64::from(overlay::STRIP) * pixels_per_point).floor();
         let has_legend = !self.is_bare && panes.iter().any(|pane| pane.channel.is_some() && !pane.paints.is_empty());

@@ -20,8 +20,10 @@ mod shape;
 mod target;
 
 pub use camera::{Camera, Ray, Tile};
-pub use colors::{HANDLE_COLOR, PIN_COLOR, direction_color, region_color, series_color};
 pub use look::{Look, Style};
 pub use pane::{Pane, frame_all};
 pub use renderer::{Hit, Renderer};
-pub use scale::{ColorScale, Scales, round_step};
+pub use scale::{ColorScale, Scales};
+
+pub(crate) use colors::{HANDLE_COLOR, PIN_COLOR, direction_color, region_color, series_color};
+pub(crate) use scale::round_step;

@@ -1,6 +1,7 @@
 //! One frame, ready to draw.
 
 use super::{Camera, Tile};
+use crate::error::DeviceError;
 use crate::frame::{BodyFrame, Channel, Color, DIFFERENCE, FieldInfo, Frame, Paint, TractionArrow};
 use crate::mesh::Bounds;
 use glam::{DVec2, DVec3};
@@ -29,7 +30,12 @@ pub struct Pane {
 }
 
 impl Pane {
-    pub fn new(label: Option<String>, frame: Frame, reach: Bounds, channel: Option<Channel>) -> Result<Self, String> {
+    pub fn new(
+        label: Option<String>,
+        frame: Frame,
+        reach: Bounds,
+        channel: Option<Channel>,
+    ) -> Result<Self, DeviceError> {
         let paints = frame.bodies.iter().map(|body| body.state.paint(channel.as_ref())).collect::<Result<_, _>>()?;
         // A skin is made when it is first asked for, which must not be on the thread that draws.
         for body in &frame.bodies {

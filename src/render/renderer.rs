@@ -9,6 +9,7 @@ use super::primitives::Primitives;
 use super::shape::RestBuffers;
 use super::target::{self, Target};
 use super::{Look, Pane, Tile, annotations};
+use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use glam::{DMat4, DVec2, DVec3, UVec2, Vec4};
 use std::sync::Arc;
@@ -122,7 +123,7 @@ impl Renderer {
     }
 
     /// The last picture, as rows of RGBA.
-    pub fn read(&self) -> Result<Vec<u8>, String> {
+    pub fn read(&self) -> Result<Vec<u8>, DeviceError> {
         target::read(&self.gpu, self.target.resolved.texture())
     }
 

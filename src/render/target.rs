@@ -1,6 +1,7 @@
 //! Textures to draw into, and reading them back.
 
 use super::pipelines::{COLOR, DEPTH, SAMPLES};
+use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use glam::UVec2;
 use wgpu::util::DeviceExt;
@@ -70,7 +71,7 @@ pub fn begin<'a>(
 }
 
 /// The texture's rows, one after another.
-pub fn read(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>, String> {
+pub fn read(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>, DeviceError> {
     let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
     let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
     let buffer = gpu.blank(

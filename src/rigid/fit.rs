@@ -8,6 +8,7 @@ use super::model::STABLE_SHARE;
 use super::{BodyParameters, RigidSystem, Surroundings};
 use crate::body::{Observer, SolveError};
 use crate::contact::{Contact, ContactSettings};
+use crate::error::InputError;
 use argmin::core::{CostFunction, Error, Executor, State};
 use argmin::solver::neldermead::NelderMead;
 use glam::DVec3;
@@ -47,12 +48,15 @@ pub struct Fit {
     pub error_after: f64,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum FitError {
-    Input(String),
+    #[error(transparent)]
+    Input(InputError),
     /// No constants gave a stable run.
+    #[error("{0}")]
     Failed(String),
     /// The [`Observer`] asked to stop.
+    #[error("the fit was interrupted")]
     Interrupted,
 }
 

@@ -1,6 +1,7 @@
 //! Pins and handles, which hold a rigid body by one point.
 
 use crate::body::{Axes, Firmness};
+use crate::error::InputError;
 use crate::frame::HoldId;
 use crate::mesh::Motion;
 use glam::DVec3;
@@ -38,11 +39,11 @@ impl PointHold {
         self.point + self.motion.pose(time).displacement(self.motion.pivot)(self.point)
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), InputError> {
         if let Firmness::Stiffness(value) | Firmness::Grip(value) = self.firmness
             && !(value.is_finite() && value > 0.0)
         {
-            return Err(format!("the stiffness of a pin or handle is {value}; it must be more than zero"));
+            return Err(format!("the stiffness of a pin or handle is {value}; it must be more than zero").into());
         }
         if !(self.point.is_finite() && self.motion.keys.iter().all(|key| self.target(key.time).is_finite())) {
             return Err("the point and keys of a pin or handle must be finite".into());

@@ -33,5 +33,6 @@ pub use hold::PointHold;
 pub use model::Constants;
 pub use parameters::{BodyParameters, PointLoad, Reference, Surroundings};
 pub use shape::Shape;
-pub use state::Wrench;
 pub use system::RigidSystem;
+
+pub(crate) use state::Wrench;

@@ -4,6 +4,7 @@ use super::BodyParameters;
 use super::stability::ContactGram;
 use crate::body::stable_step;
 use crate::contact::{Contact, ContactScale, ContactSettings, LEAST_GRAVITY};
+use crate::error::InputError;
 use crate::frame::RigidForm;
 use glam::DVec3;
 
@@ -107,7 +108,7 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(parameters: BodyParameters, gravity: DVec3) -> Result<Self, String> {
+    pub fn new(parameters: BodyParameters, gravity: DVec3) -> Result<Self, InputError> {
         parameters.check()?;
         if !gravity.length().is_finite() {
             return Err("`gravity` must be finite".into());

@@ -3,6 +3,7 @@
 use super::{PointHold, Shape};
 use crate::body::LoadKey;
 use crate::contact::{Collider, ContactSettings};
+use crate::error::InputError;
 use glam::{DQuat, DVec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -97,18 +98,18 @@ impl BodyParameters {
         self.rotation.inverse() * (rest - self.center())
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), InputError> {
         if !(1e-40..=1e40).contains(&self.mass) {
-            return Err(format!("`mass` is {}; it must be from 1e-40 to 1e40 kilograms", self.mass));
+            return Err(format!("`mass` is {}; it must be from 1e-40 to 1e40 kilograms", self.mass).into());
         }
         if let Some(dt) = self.dt.filter(|dt| !(dt.is_finite() && *dt > 0.0)) {
-            return Err(format!("`dt` is {dt}; it must be more than zero"));
+            return Err(format!("`dt` is {dt}; it must be more than zero").into());
         }
         let vectors =
             [("position", self.position), ("velocity", self.velocity), ("angular_velocity", self.angular_velocity)];
         let loads = self.loads.iter().flat_map(|load| [("load", load.point), ("load", load.force)]);
         if let Some((key, _)) = vectors.into_iter().chain(loads).find(|(_, vector)| !vector.is_finite()) {
-            return Err(format!("`{key}` must be finite"));
+            return Err(format!("`{key}` must be finite").into());
         }
         if !self.rotation.is_normalized() {
             return Err("`rotation` is not a rotation".into());
@@ -118,10 +119,10 @@ impl BodyParameters {
                 return Err("`reference` needs the `twin` feature, which this build of Pliant lacks".into());
             }
             if !(friction.is_finite() && friction >= 0.0) {
-                return Err(format!("`reference.friction` is {friction}; it must be zero or more"));
+                return Err(format!("`reference.friction` is {friction}; it must be zero or more").into());
             }
             if !(0.0..=1.0).contains(&restitution) {
-                return Err(format!("`reference.restitution` is {restitution}; it must be from 0 to 1"));
+                return Err(format!("`reference.restitution` is {restitution}; it must be from 0 to 1").into());
             }
         }
         self.holds.iter().try_for_each(PointHold::check)?;

@@ -2,6 +2,7 @@
 
 use super::polyhedron::Polyhedron;
 use crate::collision::CollisionMesh;
+use crate::error::InputError;
 use crate::frame::{Embedding, RigidForm, RigidSkin, Skin};
 use crate::mesh::{Bounds, Mesh, outer, shapes, sphere_surface, trace};
 use glam::{DMat3, DVec3};
@@ -33,7 +34,7 @@ pub struct Shape {
 
 impl Shape {
     /// A box with these sides, centred on the origin.
-    pub fn cuboid(size: DVec3) -> Result<Arc<Self>, String> {
+    pub fn cuboid(size: DVec3) -> Result<Arc<Self>, InputError> {
         size.to_array().into_iter().try_for_each(|side| check_length("a side of the box", side))?;
         let (mesh, squares) = (shapes::cuboid(size, [1; 3]), size * size);
         let gyration = DMat3::from_diagonal((squares.element_sum() - squares) / 12.0);
@@ -42,7 +43,7 @@ impl Shape {
     }
 
     /// A sphere centred on the origin.
-    pub fn sphere(radius: f64) -> Result<Arc<Self>, String> {
+    pub fn sphere(radius: f64) -> Result<Arc<Self>, InputError> {
         check_length("the radius", radius)?;
         let mut skin = skin(RigidForm::Sphere { radius }, &sphere_surface(radius, SPHERE_FACES));
         skin.bounds = Bounds::of([DVec3::ZERO]).grown(radius);
@@ -50,7 +51,7 @@ impl Shape {
     }
 
     /// What a closed, welded surface that is wound outward encloses, or the cells of a volume mesh fill.
-    pub fn from_mesh(mesh: &Mesh) -> Result<Arc<Self>, String> {
+    pub fn from_mesh(mesh: &Mesh) -> Result<Arc<Self>, InputError> {
         let mut skin = skin(RigidForm::Mesh, mesh);
         if !skin.points.iter().all(|point| point.is_finite()) {
             return Err("the mesh has a point that is not finite".into());
@@ -149,9 +150,9 @@ fn is_closed(triangles: &[[u32; 3]]) -> bool {
     forward == backward
 }
 
-fn check_length(what: &str, length: f64) -> Result<(), String> {
+fn check_length(what: &str, length: f64) -> Result<(), InputError> {
     if LENGTHS.contains(&length) {
         return Ok(());
     }
-    Err(format!("{what} is {length}; it must be from {:e} to {:e} metres", LENGTHS.start(), LENGTHS.end()))
+    Err(format!("{what} is {length}; it must be from {:e} to {:e} metres", LENGTHS.start(), LENGTHS.end()).into())
 }

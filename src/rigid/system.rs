@@ -9,12 +9,24 @@ use super::twin::Twin;
 use super::{BodyParameters, PointHold, Surroundings, islands};
 use crate::body::{Checkpoint, Observer, SolveError, Substep};
 use crate::contact::Placed;
+use crate::error::InputError;
 use rayon::prelude::*;
 use std::collections::HashMap;
 use std::mem::{discriminant, size_of};
 use std::sync::Arc;
 
-/// Errors come with the index of the body at fault.
+/// Rigid bodies that meet each other and the colliders. An error comes with the index of the body at fault.
+///
+/// ```
+/// use glam::DVec3;
+/// use pliant::rigid::{BodyParameters, RigidSystem, Shape, Surroundings};
+///
+/// let ball = BodyParameters { velocity: DVec3::X, ..BodyParameters::new("ball", Shape::sphere(0.1)?, 1.0) };
+/// let mut system = RigidSystem::new(vec![ball], Surroundings::default()).map_err(|(_, error)| error)?;
+/// system.advance(2.0, &()).map_err(|(_, error)| error)?;
+/// assert!(system.frame().bodies[0].center.distance(2.0 * DVec3::X) < 1e-9);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct RigidSystem {
     pub(super) models: Vec<Arc<Model>>,
@@ -29,7 +41,7 @@ pub struct RigidSystem {
 
 impl RigidSystem {
     /// The bodies at time 0.
-    pub fn new(bodies: Vec<BodyParameters>, surroundings: Surroundings) -> Result<Self, (usize, String)> {
+    pub fn new(bodies: Vec<BodyParameters>, surroundings: Surroundings) -> Result<Self, (usize, InputError)> {
         let environment = Arc::new(Environment::new(Surroundings::default()));
         let (models, states, twins, placed) = Default::default();
         let mut system = Self { models, environment, time: 0.0, states, twins, placed };
@@ -40,7 +52,11 @@ impl RigidSystem {
     /// Takes changed bodies and surroundings. A body whose name is known keeps its motion, unless the time is still 0;
     /// a new one begins from its start. A collider or target that has jumped moves there over the next advance.
     /// After an error nothing has changed.
-    pub fn update(&mut self, bodies: Vec<BodyParameters>, surroundings: Surroundings) -> Result<(), (usize, String)> {
+    pub fn update(
+        &mut self,
+        bodies: Vec<BodyParameters>,
+        surroundings: Surroundings,
+    ) -> Result<(), (usize, InputError)> {
         let gravity = surroundings.gravity;
         let is_same_gravity = gravity == self.environment.surroundings.gravity;
         let models = bodies.into_iter().enumerate().map(|(index, body)| match self.models.get(index) {
@@ -58,7 +74,7 @@ impl RigidSystem {
 
     /// The same as an [`update`](Self::update) that changes only the holds of the body `index`, at a cost that does not
     /// grow with the number of bodies.
-    pub fn set_holds(&mut self, index: usize, holds: Vec<PointHold>) -> Result<(), String> {
+    pub fn set_holds(&mut self, index: usize, holds: Vec<PointHold>) -> Result<(), InputError> {
         let model = self.models.get_mut(index).ok_or_else(|| format!("there is no rigid body {index}"))?;
         let body = BodyParameters { holds, ..model.parameters.clone() };
         *model = Arc::new(Model::new(body, self.environment.surroundings.gravity)?);

@@ -10,21 +10,21 @@ use glam::{DAffine3, DMat3, DVec3};
 const WAKE_THRESHOLD: f64 = 1e-3;
 
 impl RigidSystem {
-    pub fn surface(&self, index: usize) -> Surface {
+    pub(crate) fn surface(&self, index: usize) -> Surface {
         let (shape, motion) = (&self.models[index].parameters.shape, self.states[index].kinematics);
         let place = DAffine3::from_rotation_translation(motion.orientation, motion.center);
         Surface::rigid(shape.collision_mesh().clone(), shape.radius, place, motion.velocity, motion.angular_velocity)
     }
 
-    pub fn law(&self, index: usize) -> Contact {
+    pub(crate) fn law(&self, index: usize) -> Contact {
         self.models[index].constants.contact
     }
 
-    pub fn center(&self, index: usize) -> DVec3 {
+    pub(crate) fn center(&self, index: usize) -> DVec3 {
         self.states[index].kinematics.center
     }
 
-    pub fn sleeps(&self, index: usize) -> bool {
+    pub(crate) fn sleeps(&self, index: usize) -> bool {
         self.states[index].asleep
     }
 
@@ -50,7 +50,7 @@ impl RigidSystem {
     }
 
     /// Acts from now on.
-    pub fn set_push(&mut self, index: usize, push: Wrench) {
+    pub(crate) fn set_push(&mut self, index: usize, push: Wrench) {
         let (body, state) = (&self.models[index].parameters, &mut self.states[index]);
         let weight = body.mass * self.environment.surroundings.gravity.length().min(LEAST_GRAVITY);
         let change =

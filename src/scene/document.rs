@@ -2,6 +2,7 @@
 
 use super::path::{KeyPath, SceneError};
 use super::{FORMAT, MaterialSpec, Scene, Slider, read, report, tree};
+use crate::error::{InputError, WriteError};
 use crate::export::write_atomically;
 use crate::mesh::read::read_bytes;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,20 @@ use toml_edit::{DocumentMut, Item, Value};
 /// The largest scene file.
 const MAX_BYTES: u64 = 16 << 20;
 
+/// The text of a scene, with its comments. It is edited by path, and checked when it is read into [`Setup`]s.
+///
+/// ```
+/// use pliant::scene::Document;
+///
+/// let text = "[[body]]\nname = 'beam'\nmesh = { shape = 'box', size = [1, 0.1, 0.1], cells = [10, 1, 1] }";
+/// let mut document = Document::parse(text, "beam.toml", ".".as_ref())?;
+/// document.override_with("world.fps=30")?;
+/// assert_eq!(document.setups()?[0].scene.world.fps, 30.0);
+///
+/// document.override_with("world.fps=-1")?;
+/// assert!(document.setups().unwrap_err().message().contains("fps"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Document {
     toml: DocumentMut,
@@ -53,7 +68,7 @@ pub struct Setup {
 }
 
 impl Document {
-    pub fn parse(text: &str, name: &str, folder: &Path) -> Result<Self, String> {
+    pub fn parse(text: &str, name: &str, folder: &Path) -> Result<Self, InputError> {
         let mut toml: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             let hint = error.span().map_or("", |span| report::syntax_hint(text, span.start));
             report::quote(name, text, error.span(), &format!("{}{hint}", error.message()))
@@ -62,13 +77,13 @@ impl Document {
         Ok(Self { toml, name: name.into(), folder: folder.into(), source: Some(text.into()), overrides: Vec::new() })
     }
 
-    pub fn load(path: &Path) -> Result<Self, String> {
+    pub fn load(path: &Path) -> Result<Self, InputError> {
         let name = path.display().to_string();
         let bytes = read_bytes(path, MAX_BYTES).map_err(|cause| format!("error: {name}: {cause}"))?;
         let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
         if is_damaged {
             let span = text.find(char::REPLACEMENT_CHARACTER).map(|start| start..start + 3);
-            return Err(report::quote(&name, &text, span, "this is not UTF-8 text; save the file as UTF-8"));
+            return Err(report::quote(&name, &text, span, "this is not UTF-8 text; save the file as UTF-8").into());
         }
         Self::parse(&text, &name, path.parent().unwrap_or(Path::new("")))
     }
@@ -86,7 +101,7 @@ impl Document {
     }
 
     /// Writes the whole file or leaves it as it was. Meshes and curves are named relative to its new folder.
-    pub fn save(&self, path: &Path) -> Result<(), String> {
+    pub fn save(&self, path: &Path) -> Result<(), WriteError> {
         let mut copy = self.clone();
         copy.move_to(path.parent().unwrap_or(Path::new("")));
         let stamp = if copy.toml.contains_key("format") { String::new() } else { format!("format = {FORMAT}\n") };
@@ -146,12 +161,12 @@ impl Document {
     }
 
     /// Applies a `--set` flag, `PATH=VALUE`. The value is TOML, or else a bare string.
-    pub fn override_with(&mut self, assignment: &str) -> Result<(), String> {
+    pub fn override_with(&mut self, assignment: &str) -> Result<(), InputError> {
         self.override_by("--set", assignment)
     }
 
     /// The same for a flag of another name.
-    pub fn override_by(&mut self, flag: &str, assignment: &str) -> Result<(), String> {
+    pub fn override_by(&mut self, flag: &str, assignment: &str) -> Result<(), InputError> {
         let flag = format!("{flag} {assignment}");
         let to_error = |cause: String| format!("error: {flag}: {cause}");
         let (path, text) = assignment.split_once('=').ok_or_else(|| to_error("write it as PATH=VALUE".into()))?;
@@ -195,14 +210,18 @@ impl Document {
     }
 
     /// Sets a value as seen from one variant: in that variant if it has a value of its own there, or else for all.
-    pub fn set(&mut self, variant: usize, path: &KeyPath, value: Value) -> Result<(), String> {
+    pub fn set(&mut self, variant: usize, path: &KeyPath, value: Value) -> Result<(), InputError> {
         self.edited();
         let is_constant = |path: &KeyPath| path.last_key().is_some_and(|key| MaterialSpec::CONSTANTS.contains(&key));
         let mut owns_sibling = false;
         for VariantEntry { text, line, .. } in self.variant_entries(variant).into_iter().rev() {
             let Ok(target) = tree::resolve(self.toml.as_item(), &text) else { continue };
             if path.starts_with(&target) && !(is_constant(path) && (owns_sibling || target != *path)) {
-                return tree::set(self.edited(), &KeyPath([&line.0[..], &path.0[target.0.len()..]].concat()), value);
+                return Ok(tree::set(
+                    self.edited(),
+                    &KeyPath([&line.0[..], &path.0[target.0.len()..]].concat()),
+                    value,
+                )?);
             }
             owns_sibling |= is_constant(path)
                 && (path.starts_with(&target) || (is_constant(&target) && target.parent() == path.parent()));
@@ -211,14 +230,14 @@ impl Document {
             // Constants convert in order, so this one must come after the variant's own.
             let line = KeyPath::top("variant").index(variant).key("set").key(&self.spell(path));
             tree::remove(self.edited(), &line);
-            return tree::set(self.edited(), &line, value);
+            return Ok(tree::set(self.edited(), &line, value)?);
         }
-        self.assign(path, value)
+        Ok(self.assign(path, value)?)
     }
 
     /// Adds an entry to the end of a list.
-    pub fn push(&mut self, list: &KeyPath, value: Value) -> Result<(), String> {
-        tree::push(self.edited(), list, value)
+    pub fn push(&mut self, list: &KeyPath, value: Value) -> Result<(), InputError> {
+        Ok(tree::push(self.edited(), list, value)?)
     }
 
     /// Takes away a key or a list entry, what variants and sliders set inside it, and the plots of a part of a body.
@@ -289,7 +308,7 @@ impl Document {
     }
 
     /// Reads and checks the document: a setup for each variant, or one if it has none.
-    pub fn setups(&self) -> Result<Vec<Setup>, String> {
+    pub fn setups(&self) -> Result<Vec<Setup>, InputError> {
         let base = self.scene()?;
         if base.variants.is_empty() {
             return Ok(vec![self.clone().into_setup(None, None, base)?]);
@@ -309,7 +328,7 @@ impl Document {
             let scene = document.scene()?;
             document.into_setup(Some(variant.name.clone()), label, scene)
         };
-        base.variants.iter().enumerate().map(setup).collect()
+        base.variants.iter().enumerate().map(setup).collect::<Result<_, String>>().map_err(InputError::from)
     }
 
     fn into_setup(self, name: Option<String>, label: Option<String>, mut scene: Scene) -> Result<Setup, String> {

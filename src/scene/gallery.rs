@@ -1,6 +1,7 @@
 //! The scenes that are compiled in. A scene is one file in `assets/` and one line in the list below.
 
 use super::Document;
+use crate::error::InputError;
 use std::path::Path;
 
 pub struct Entry {
@@ -80,9 +81,10 @@ impl Entry {
 }
 
 /// The scene of this name, or what might have been meant.
-pub fn find(name: &str) -> Result<&'static Entry, String> {
+pub fn find(name: &str) -> Result<&'static Entry, InputError> {
     let names = || ALL.iter().map(|entry| entry.name).collect::<Vec<_>>();
-    ALL.iter()
+    Ok(ALL
+        .iter()
         .find(|entry| entry.name.eq_ignore_ascii_case(name))
-        .ok_or_else(|| super::path::suggestion(name, &names()))
+        .ok_or_else(|| super::path::suggestion(name, &names()))?)
 }

@@ -1,6 +1,7 @@
 //! Turning one pane into several variants that differ in one thing, and naming them after it.
 
 use super::{Document, KeyPath, Setup, Solver, tree, value_of};
+use crate::error::InputError;
 use toml_edit::{InlineTable, Value};
 
 /// The most panes of a split.
@@ -18,9 +19,9 @@ impl Setup {
     }
 
     /// A pane for each of the values at `path`. Each label is `label` with its value in place of `{}`.
-    pub fn split(&self, path: &str, values: Vec<Value>, label: &str) -> Result<Document, String> {
+    pub fn split(&self, path: &str, values: Vec<Value>, label: &str) -> Result<Document, InputError> {
         if !(2..=MAX_SPLIT).contains(&values.len()) {
-            return Err(format!("A split takes 2 to {MAX_SPLIT} values, not {}.", values.len()));
+            return Err(format!("A split takes 2 to {MAX_SPLIT} values, not {}.", values.len()).into());
         }
         let mut document = self.alone();
         let path = path.trim();
@@ -32,7 +33,7 @@ impl Setup {
     }
 
     /// The body under finite elements, boundary elements and springs, its own solver first.
-    pub fn split_by_solver(&self, body: usize) -> Result<Document, String> {
+    pub fn split_by_solver(&self, body: usize) -> Result<Document, InputError> {
         let mut document = self.alone();
         let at = KeyPath::body(body);
         let mut solvers = [Solver::Fem, Solver::Bem, Solver::Spring];
@@ -71,6 +72,6 @@ impl Document {
         let mut set = InlineTable::from_iter(set);
         set.fmt();
         let entries: [(&str, Value); 3] = [("name", name.into()), ("label", label.into()), ("set", set.into())];
-        self.push(&KeyPath::top("variant"), InlineTable::from_iter(entries).into())
+        Ok(self.push(&KeyPath::top("variant"), InlineTable::from_iter(entries).into())?)
     }
 }

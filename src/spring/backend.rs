@@ -5,6 +5,7 @@ use super::model::Model;
 use super::points::Points;
 use super::step::{Step, Totals};
 use super::{cpu, gpu};
+use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ pub enum Snapshot {
 }
 
 impl Snapshot {
-    pub fn on_host(&self) -> Result<Arc<Points>, String> {
+    pub fn on_host(&self) -> Result<Arc<Points>, DeviceError> {
         match self {
             Self::Host(points) => Ok(points.clone()),
             Self::Device(stored) => stored.download().map(Arc::new),
@@ -43,7 +44,7 @@ pub enum Backend {
 }
 
 impl Backend {
-    pub fn new(model: Arc<Model>, gpu: Option<Gpu>) -> Result<Self, String> {
+    pub fn new(model: Arc<Model>, gpu: Option<Gpu>) -> Result<Self, DeviceError> {
         Ok(match gpu {
             Some(gpu) => Self::Gpu(Box::new(gpu.attempt(|| gpu::Engine::new(gpu.clone(), model))?)),
             None => Self::Cpu(Box::new(cpu::Engine::new(model))),
@@ -65,7 +66,7 @@ impl Backend {
         mut boundary: Arc<Boundary>,
         colliders: usize,
         batches: impl Iterator<Item = Batch>,
-    ) -> Result<(Snapshot, Totals), String> {
+    ) -> Result<(Snapshot, Totals), DeviceError> {
         match self {
             Self::Cpu(engine) => {
                 let mut points = engine.begin(&*from.on_host()?);

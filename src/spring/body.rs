@@ -2,6 +2,7 @@
 
 use super::backend::{Backend, Snapshot};
 use super::boundary::Boundary;
+use super::error::Error;
 use super::lattice::Lattice;
 use super::model::Model;
 use super::overlap;
@@ -11,6 +12,7 @@ use super::schedule::{Clock, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
 use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError, Substep};
 use crate::collision::Surface;
+use crate::error::DeviceError;
 use crate::frame::BodyFrame;
 use crate::gpu::Gpu;
 use crate::solve::step_count;
@@ -25,6 +27,23 @@ const BACKUP_FRAMES: usize = 256;
 const BLOWN_UP: f64 = 0.25;
 
 /// Points tied to their 26 neighbours by damped springs.
+///
+/// ```
+/// use glam::DVec3;
+/// use pliant::body::{Body, Conditions};
+/// use pliant::mesh::Pose;
+/// use pliant::spring::{Lattice, Parameters, SpringBody, Substance};
+/// use std::sync::Arc;
+///
+/// let lattice = Lattice::from_box(DVec3::splat(0.1), [4; 3], DVec3::ONE, Pose::default())?;
+/// let springs = Parameters::of(Substance::Springs { ks: 500.0, kd: 0.1, mass: 1.0 });
+/// let mut cube = SpringBody::new("cube", lattice, springs, None)?;
+/// cube.set_conditions(Arc::new(Conditions { gravity: DVec3::new(0.0, -10.0, 0.0), ..Conditions::default() }));
+/// cube.advance(0.1, &())?;
+/// let height = cube.frame().measurements.get("center.y").unwrap();
+/// assert!((height + 0.05).abs() < 1e-4);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct SpringBody {
     pub(super) name: String,
     pub(super) model: Arc<Model>,
@@ -68,7 +87,7 @@ impl SpringBody {
         lattice: Lattice,
         parameters: Parameters,
         gpu: Option<Gpu>,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         parameters.check()?;
         let model = Arc::new(Model::new(lattice, parameters.substance.weighting()));
         let conditions = Arc::<Conditions>::default();
@@ -103,7 +122,7 @@ impl SpringBody {
     }
 
     /// Keeps the motion. The velocities count only until the first step. After an error nothing has changed.
-    pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), String> {
+    pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), Error> {
         parameters.check()?;
         let (weighting, mut model) = (parameters.substance.weighting(), self.model.clone());
         if weighting != model.weighting {
@@ -119,7 +138,7 @@ impl SpringBody {
     }
 
     /// Takes the next steps on this device, or on the CPU. After an error nothing has changed.
-    pub fn set_gpu(&mut self, gpu: Option<Gpu>) -> Result<(), String> {
+    pub fn set_gpu(&mut self, gpu: Option<Gpu>) -> Result<(), DeviceError> {
         if gpu.as_ref() != self.backend.gpu() {
             (self.backend, self.device_note) = (Backend::new(self.model.clone(), gpu)?, None);
         }
@@ -127,7 +146,7 @@ impl SpringBody {
     }
 
     /// Takes the next steps on the CPU, and has its state there from now on, as touching other bodies needs.
-    pub fn move_to_host(&mut self) -> Result<(), String> {
+    pub fn move_to_host(&mut self) -> Result<(), DeviceError> {
         self.now.snapshot = Snapshot::Host(self.now.snapshot.on_host()?);
         self.set_gpu(None)
     }
@@ -186,7 +205,7 @@ impl SpringBody {
     }
 
     /// The state at the end of `substep`, or short of it if `observer` asks to stop. It fails only if a device does.
-    fn step_from(&mut self, from: &State, substep: Substep, observer: &dyn Observer) -> Result<State, String> {
+    fn step_from(&mut self, from: &State, substep: Substep, observer: &dyn Observer) -> Result<State, DeviceError> {
         let count = step_count(substep.until - from.clock.time, self.constants.dt) as usize;
         let mut clock = from.clock.clone();
         if !clock.boundary.has_points_of(&self.conditions) {
@@ -227,7 +246,7 @@ impl SpringBody {
     }
 
     /// Moves to the CPU, and repeats there the frames since the last state that the host has.
-    fn recover(&mut self, cause: &str, time: f64) -> Result<State, String> {
+    fn recover(&mut self, cause: &DeviceError, time: f64) -> Result<State, DeviceError> {
         self.backend = Backend::new(self.model.clone(), None)?;
         let (mut state, times) = match (self.now.snapshot.on_host(), &self.now.backup) {
             (Err(_), Some(backup)) => (State::clone(&backup.state), backup.times.clone()),
@@ -259,7 +278,8 @@ impl SpringBody {
             )));
         }
         let stepped = self.step_from(&self.now.clone(), substep, observer);
-        let next = stepped.or_else(|cause| self.recover(&cause, time)).map_err(SolveError::Diverged)?;
+        let next =
+            stepped.or_else(|cause| self.recover(&cause, time)).map_err(|error| SolveError::Diverged(error.into()))?;
         if let Some(cause) = self.blow_up(&next) {
             return Err(SolveError::Diverged(cause));
         }

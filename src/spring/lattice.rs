@@ -3,6 +3,7 @@
 use super::grid::{Grid, HEXAHEDRON, indices};
 use super::skin;
 use crate::collision::CollisionMesh;
+use crate::error::InputError;
 use crate::frame::Skin;
 use crate::mesh::{CellKind, Mesh, Pose, Voxels};
 use glam::{DMat3, DVec3};
@@ -29,10 +30,12 @@ pub struct Lattice {
 
 impl Lattice {
     /// A box centred on the origin with `cells + 1` points along each axis, scaled, then turned and moved.
-    pub fn from_box(size: DVec3, cells: [u32; 3], scale: DVec3, pose: Pose) -> Result<Self, String> {
+    pub fn from_box(size: DVec3, cells: [u32; 3], scale: DVec3, pose: Pose) -> Result<Self, InputError> {
         let (size, cells) = (size * scale, cells.map(|count| count as usize));
         if !(size.is_finite() && size.min_element() > 0.0 && pose.translate.is_finite() && pose.rotate.is_finite()) {
-            return Err(format!("a lattice needs a finite place and a positive size along every axis, not {size}"));
+            return Err(
+                format!("a lattice needs a finite place and a positive size along every axis, not {size}").into()
+            );
         }
         if cells.contains(&0) {
             return Err("a lattice needs at least one cell along every axis".into());
@@ -46,9 +49,9 @@ impl Lattice {
     }
 
     /// About `resolution` points that fill a closed surface or a solid mesh, whose own surface is the skin.
-    pub fn filling(shape: &Mesh, resolution: usize) -> Result<Self, String> {
+    pub fn filling(shape: &Mesh, resolution: usize) -> Result<Self, InputError> {
         if !(8..=MAX_POINTS).contains(&resolution) {
-            return Err(format!("`resolution` is {resolution}; a lattice has from 8 to {MAX_POINTS} points"));
+            return Err(format!("`resolution` is {resolution}; a lattice has from 8 to {MAX_POINTS} points").into());
         }
         let voxels = voxelise(shape, resolution)?;
         let grid = Grid::new(voxels.cells, voxels.spacing(), DMat3::IDENTITY, voxels.bounds.low);
@@ -135,26 +138,28 @@ impl Parts {
     }
 }
 
-fn check_grid(cells: [usize; 3], spacing: DVec3) -> Result<(), String> {
+fn check_grid(cells: [usize; 3], spacing: DVec3) -> Result<(), InputError> {
     let points: f64 = cells.iter().map(|&count| count as f64 + 1.0).product();
     if points > MAX_POINTS as f64 {
         return Err(format!(
             "the lattice would span {points:.0} grid points, and the most is {MAX_POINTS}; \
              lower `cells` or `resolution`"
-        ));
+        )
+        .into());
     }
     if spacing.max_element() > MAX_ASPECT * spacing.min_element() {
         return Err(format!(
             "the lattice's cells would be over {MAX_ASPECT} times as long as they are thick; \
              raise `cells` or `resolution`"
-        ));
+        )
+        .into());
     }
     Ok(())
 }
 
 /// Adjusts the size of the cells until about `resolution` points are in use. The grid spans the shape's bounds
 /// exactly, so that a flat base is a layer of points.
-fn voxelise(shape: &Mesh, resolution: usize) -> Result<Voxels, String> {
+fn voxelise(shape: &Mesh, resolution: usize) -> Result<Voxels, InputError> {
     const NO_VOLUME: &str = "the mesh encloses no volume for a lattice to fill; it needs a closed surface or a solid";
     const ATTEMPTS: usize = 6;
     let (bounds, triangles) = (shape.bounds(), shape.surface());

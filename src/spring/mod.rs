@@ -10,6 +10,7 @@ mod body;
 mod boundary;
 mod compression;
 mod cpu;
+mod error;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
 mod grid;
@@ -27,8 +28,11 @@ mod timing;
 mod touch;
 
 pub use body::SpringBody;
+pub use error::Error;
 pub use lattice::{Lattice, MAX_POINTS};
-pub use parameters::{Constants, POISSON, Parameters, Substance};
-pub use state::FIELDS;
-pub use step::MAX_COLLIDERS;
-pub use timing::{Rates, SLAB_DT, is_worth_a_gpu, slab_on_ball, time_slab};
+pub use parameters::{Constants, Parameters, Substance};
+pub use timing::{Rates, slab_on_ball};
+
+pub(crate) use state::FIELDS;
+pub(crate) use step::MAX_COLLIDERS;
+pub(crate) use timing::{SLAB_DT, is_worth_a_gpu, time_slab};

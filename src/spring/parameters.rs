@@ -3,6 +3,7 @@
 use super::model::{DIAGONAL_STIFFNESS, Model, Weighting};
 use crate::body::{Conditions, stable_step};
 use crate::contact::{Contact, ContactScale, ContactSettings};
+use crate::error::InputError;
 use glam::DVec3;
 use std::f64::consts::FRAC_PI_2;
 
@@ -82,7 +83,7 @@ impl Parameters {
         Self { substance, contact, dt: None, velocity: DVec3::ZERO, angular_velocity: DVec3::ZERO }
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub(super) fn check(&self) -> Result<(), InputError> {
         let (positive, (damping_key, damping)) = match self.substance {
             Substance::Springs { ks, kd, mass } => ([("springs.ks", ks), ("mass", mass)], ("springs.kd", kd)),
             Substance::Material { young, density, damping, .. } => {
@@ -91,10 +92,10 @@ impl Parameters {
         };
         let mut positive = positive.into_iter().chain(self.dt.map(|dt| ("dt", dt)));
         if let Some((key, value)) = positive.find(|(_, value)| !(value.is_finite() && *value > 0.0)) {
-            return Err(format!("`{key}` is {value}; it must be more than zero"));
+            return Err(format!("`{key}` is {value}; it must be more than zero").into());
         }
         if !(damping.is_finite() && damping >= 0.0) {
-            return Err(format!("`{damping_key}` is {damping}; it must be zero or more"));
+            return Err(format!("`{damping_key}` is {damping}; it must be zero or more").into());
         }
         if !(self.velocity.is_finite() && self.angular_velocity.is_finite()) {
             return Err("`velocity` and `angular_velocity` must be finite".into());
@@ -158,12 +159,13 @@ impl Parameters {
 
 impl Constants {
     /// The kernels hold ks / m, and the square of a speed in cells a second, in single precision.
-    pub(super) fn checked(self) -> Result<Self, String> {
+    pub(super) fn checked(self) -> Result<Self, InputError> {
         let rate = (self.spring / self.point_mass).sqrt();
         if (1e-12..1e15).contains(&rate) && self.limit > 0.0 && self.mass.is_finite() {
             return Ok(self);
         }
-        Err(format!("the lattice would vibrate at {rate:.1e} rad/s; its stiffness and mass must give 1e-12 to 1e15"))
+        Err(format!("the lattice would vibrate at {rate:.1e} rad/s; its stiffness and mass must give 1e-12 to 1e15")
+            .into())
     }
 
     /// The body's shear modulus times its size, which a grip is measured against.

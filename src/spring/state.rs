@@ -3,6 +3,7 @@
 use super::backend::Snapshot;
 use super::model::Model;
 use super::points::VELOCITY;
+use crate::error::DeviceError;
 use crate::frame::{Channel, Field, FieldInfo, Location, Paint, Skin, State};
 use crate::mesh::Mesh;
 use glam::DVec3;
@@ -32,7 +33,7 @@ impl State for LatticeState {
         self.model.lattice.skin()
     }
 
-    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, String> {
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
         let (grid, slots) = (self.model.grid(), nodes.iter().map(|&node| self.model.lattice.slots[node as usize]));
         let stored = match &self.snapshot {
             Snapshot::Host(points) => slots.map(|slot| grid.in_world(points.vector(slot as usize, 0))).collect(),
@@ -45,7 +46,7 @@ impl State for LatticeState {
         FIELDS
     }
 
-    fn field(&self, index: usize) -> Result<Field, String> {
+    fn field(&self, index: usize) -> Result<Field, DeviceError> {
         let (points, grid) = (self.snapshot.on_host()?, self.model.grid());
         let slots = self.model.lattice.slots.par_iter().with_min_len(1024).map(|&slot| slot as usize);
         let (run, offset) = match index {
@@ -57,7 +58,7 @@ impl State for LatticeState {
         Ok(slots.map(vector).collect::<Vec<_>>().into_flattened())
     }
 
-    fn paint(&self, channel: Option<&Channel>) -> Result<Paint, String> {
+    fn paint(&self, channel: Option<&Channel>) -> Result<Paint, DeviceError> {
         let Snapshot::Device(stored) = &self.snapshot else { return Paint::on_host(self, channel) };
         let coloring = channel.and_then(|channel| {
             let field = FIELDS.iter().position(|field| *field == channel.field)?;

@@ -1,6 +1,6 @@
 //! How fast lattices step on this machine.
 
-use super::{Lattice, Parameters, SpringBody, Substance};
+use super::{Error, Lattice, Parameters, SpringBody, Substance};
 use crate::body::{Body, Conditions};
 use crate::contact::{Collider, ContactSettings, Placed, Solid};
 use crate::gpu::Gpu;
@@ -33,7 +33,7 @@ pub struct Rates {
 }
 
 /// An n x 4 x n slab of about `points` points, at the moment that it strikes a ball at 1 m/s, above the ground.
-pub fn slab_on_ball(points: usize, gpu: Option<Gpu>) -> Result<SpringBody, String> {
+pub fn slab_on_ball(points: usize, gpu: Option<Gpu>) -> Result<SpringBody, Error> {
     const SPACING: f64 = 0.02;
     let across = ((points as f64 / 4.0).sqrt().round() as u32).max(2) - 1;
     let size = DVec3::new(across.into(), 3.0, across.into()) * SPACING;

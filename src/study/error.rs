@@ -11,6 +11,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// Bad input whose message is already whole.
+    pub fn refused(message: impl Into<String>) -> Self {
+        Self::BadInput(message.into())
+    }
+
     /// `cause` is what follows "error: ", here and in [`Self::failed`].
     pub fn bad_input(cause: impl std::fmt::Display) -> Self {
         Self::BadInput(format!("error: {cause}"))

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::picture::{Playback, Progress, Shot};
+use crate::error::WriteError;
 use crate::export::{FilmFormat, cannot_write, check_writable, write_atomically};
 use crate::render::{Pane, Scales};
 use crate::scene::Setup;
@@ -42,7 +43,7 @@ pub fn film(
     if format.fit(shot.size.into()) != shot.size.to_array() {
         return Err(to_error("the sides of an .mp4 are even numbers, and at most 3840 and 2160"));
     }
-    check_writable(path).map_err(Error::BadInput)?;
+    check_writable(path).map_err(Error::refused)?;
     let mut renderer = shot.renderer(model_cache)?;
     let fps = setups[0].scene.world.fps;
     let stride = format.stride(shot.size.into(), fps);
@@ -51,9 +52,9 @@ pub fn film(
     let look = shot.look(setups, &samples[0], scales);
     let mut draw = |panes: &[Pane]| {
         renderer.draw(panes, &look, shot.size);
-        renderer.read()
+        renderer.read().map_err(|error| WriteError::from(error.message()))
     };
-    let failed = |cause: String| Error::Failed(cannot_write(path, cause));
+    let failed = |cause: WriteError| Error::Failed(cannot_write(path, cause));
     let drawn_samples = samples.into_iter().map(|panes| draw(&panes));
     let mut film = format.start(shot.size.into(), fps / stride as f64, drawn_samples).map_err(failed)?;
     let mut second_run = kept.is_none().then(|| Playback::new(setups, model_cache)).transpose()?;
@@ -80,7 +81,7 @@ pub fn film(
             return Err(Error::stopped());
         }
     }
-    write_atomically(path, &film.finish().map_err(failed)?).map_err(Error::Failed)?;
+    write_atomically(path, &film.finish().map_err(failed)?).map_err(|error| Error::Failed(error.into()))?;
     failure.map_or(Ok(()), Err)
 }
 

@@ -17,9 +17,8 @@ mod results;
 mod run;
 mod sweep;
 
-pub use bench::{largest_real_time_slab, lattice_rates};
 #[cfg(feature = "gpu")]
-pub use compare::{Comparison, overlay, volume_change};
+pub use compare::{Comparison, volume_change};
 pub use error::Error;
 #[cfg(feature = "gpu")]
 pub use film::film;
@@ -30,3 +29,7 @@ pub use open::{Source, open, worlds};
 pub use picture::{Progress, Shot, pane, picture, style};
 pub use run::{RunOptions, SolveTotals, Summary, run};
 pub use sweep::{Shard, Sweep, SweepOptions, Variation};
+
+pub(crate) use bench::{largest_real_time_slab, lattice_rates};
+#[cfg(feature = "gpu")]
+pub(crate) use compare::overlay;

@@ -54,10 +54,10 @@ impl Source {
 pub fn open(source: &Source, assignments: &[String], model_cache: &Arc<ModelCache>) -> Result<Document, Error> {
     let mut document = match source {
         Source::Gallery(entry) => entry.document(),
-        Source::SceneFile(path) => Document::load(path).map_err(Error::BadInput)?,
+        Source::SceneFile(path) => Document::load(path).map_err(Error::refused)?,
         Source::MeshFile(path, import) => scene_for_mesh(path, *import, model_cache).map_err(Error::BadInput)?,
     };
-    assignments.iter().try_for_each(|assignment| document.override_with(assignment)).map_err(Error::BadInput)?;
+    assignments.iter().try_for_each(|assignment| document.override_with(assignment)).map_err(Error::refused)?;
     Ok(document)
 }
 

@@ -1,6 +1,7 @@
 //! A picture of one frame, made by the window's renderer with no window.
 
 use super::Error;
+use crate::error::DeviceError;
 use crate::render::{Camera, Look, Pane, Renderer, Scales, Style, frame_all};
 use crate::scene::{Setup, ViewSpec};
 use crate::world::{Command, ModelCache, World};
@@ -9,7 +10,7 @@ use rayon::prelude::*;
 use std::sync::Arc;
 
 /// The world's present frame, ready to draw as its setup says.
-pub fn pane(world: &World, setup: &Setup) -> Result<Pane, String> {
+pub fn pane(world: &World, setup: &Setup) -> Result<Pane, DeviceError> {
     let scene = &setup.scene;
     let frame = world.detailed_frame();
     let names =

@@ -34,7 +34,7 @@ impl Results {
         let is_input = |path: &Path| path.canonicalize().is_ok_and(|path| inputs.contains(&path));
         let check = |name: &str| match is_input(&path.join(name)) {
             true => Err(cannot_write(&path.join(name), "the run reads that file; give --out another folder")),
-            false => folder.check_free(name),
+            false => Ok(folder.check_free(name)?),
         };
         let scene = check(SCENES[0]).map(|()| SCENES[0]).or_else(|_| check(SCENES[1]).map(|()| SCENES[1]))?;
         [HISTORY, COLLECTION].into_iter().try_for_each(check)?;

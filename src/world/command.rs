@@ -35,18 +35,15 @@ pub enum Pointer {
 }
 
 /// Why a command was not carried out.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     /// The scene is at fault.
-    Input(SceneError),
+    #[error(transparent)]
+    Input(#[from] SceneError),
     /// A solver failed. The text names the body, the frame, the cause and the cure.
+    #[error("{0}")]
     Failed(String),
     /// The observer asked to stop. `Settle` goes on from there.
+    #[error("the solve was interrupted")]
     Interrupted,
-}
-
-impl From<SceneError> for Error {
-    fn from(error: SceneError) -> Self {
-        Self::Input(error)
-    }
 }

@@ -1,6 +1,7 @@
 //! From a body's pins, handles, loads and gauges as a scene names them, to its nodes.
 
 use crate::body::{Conditions, Firmness, Gauge, Hold, Load, LoadSize, Offsets};
+use crate::error::InputError;
 use crate::fem::Region;
 use crate::frame::HoldId;
 use crate::mesh::{Bounds, CellKind, Facet, Mesh, Selection};
@@ -78,7 +79,7 @@ impl Places {
     fn pick(
         &self,
         memory: &Memory,
-        find: fn(&Selection, &Mesh) -> Result<Vec<u32>, String>,
+        find: fn(&Selection, &Mesh) -> Result<Vec<u32>, InputError>,
         thing: &str,
         selection: &Selection,
         owner: &KeyPath,

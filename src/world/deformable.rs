@@ -171,17 +171,21 @@ impl Plan {
 
 impl DeformableBody {
     pub fn new(plan: Plan, model_cache: &ModelCache) -> Result<Self, SceneError> {
-        let (name, refuse) = (&plan.spec.name, |cause: String| plan.at.error(cause));
+        let name = &plan.spec.name;
         let solver = match &plan.prepared.discretisation {
             Discretisation::Elements(model) => {
                 Solver::Fem(FemBody::new(name, model.clone(), plan.spec.material.material(), plan.spec.method).into())
             }
             Discretisation::Lattice(lattice) => Solver::Spring(
-                SpringBody::new(name, lattice.clone(), plan.lattice_parameters(lattice), None).map_err(refuse)?.into(),
+                SpringBody::new(name, lattice.clone(), plan.lattice_parameters(lattice), None)
+                    .map_err(|cause| plan.at.error(cause))?
+                    .into(),
             ),
-            Discretisation::Surface(surface) => {
-                Solver::Bem(BemBody::new(name, surface.clone(), plan.boundary_parameters()).map_err(refuse)?.into())
-            }
+            Discretisation::Surface(surface) => Solver::Bem(
+                BemBody::new(name, surface.clone(), plan.boundary_parameters())
+                    .map_err(|cause| plan.at.error(cause))?
+                    .into(),
+            ),
             Discretisation::Rigid(_) => unreachable!("a rigid body is planned with the others of its kind"),
         };
         let mut body = Self { start: solver.body().checkpoint(), solver, conditions: plan.conditions.clone(), plan };
@@ -205,11 +209,13 @@ impl DeformableBody {
                 body.set_contact(plan.spec.contact);
                 Ok(())
             }
-            Solver::Spring(body) => body.set_parameters(plan.lattice_parameters(body.lattice())).and_then(|()| {
-                // Contact with other bodies needs its surface at every step.
-                if plan.meets_bodies { body.move_to_host() } else { model_cache.select_backend(body) }
-            }),
-            Solver::Bem(body) => body.set_parameters(plan.boundary_parameters()),
+            Solver::Spring(body) => {
+                body.set_parameters(plan.lattice_parameters(body.lattice())).map_err(String::from).and_then(|()| {
+                    // Contact with other bodies needs its surface at every step.
+                    if plan.meets_bodies { Ok(body.move_to_host()?) } else { model_cache.select_backend(body) }
+                })
+            }
+            Solver::Bem(body) => body.set_parameters(plan.boundary_parameters()).map_err(String::from),
         };
         self.conditions = plan.conditions.clone();
         self.solver.body_mut().set_conditions(plan.conditions.clone());

@@ -32,6 +32,30 @@ use rigids::Rigids;
 use std::sync::Arc;
 use timeline::{Snapshot, Timeline};
 
+/// A scene in motion. It takes [`Command`]s, and gives frames.
+///
+/// ```
+/// use pliant::scene::Document;
+/// use pliant::world::{Command, World};
+/// use std::sync::Arc;
+///
+/// let text = "
+///     world.gravity = [0, -10, 0]
+///     [[body]]
+///     name = 'ball'
+///     solver = 'rigid'
+///     mesh = { shape = 'sphere', radius = 0.1 }
+/// ";
+/// let scene = Document::parse(text, "fall.toml", ".".as_ref())?.setups()?.remove(0).scene;
+/// let mut world = World::new(scene, Arc::default())?;
+/// world.apply(Command::Settle, &())?;
+/// for _ in 0..10 {
+///     world.apply(Command::Step, &())?;
+/// }
+/// let velocity = world.frame().measurements().get("ball.velocity.y").unwrap();
+/// assert!((velocity + 10.0 * world.time()).abs() < 1e-9);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct World {
     scene: Arc<Scene>,
     model_cache: Arc<ModelCache>,

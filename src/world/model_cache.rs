@@ -2,6 +2,7 @@
 
 use super::conditions::Places;
 use crate::contact::{Collider, Sampled};
+use crate::error::DeviceError;
 use crate::frame::{Embedding, Skin};
 use crate::gpu::Gpu;
 use crate::mesh::{CellKind, Filled, Mesh, Pose, fill};
@@ -31,7 +32,7 @@ pub struct ModelCache {
     /// The distance fields of mesh colliders, newest first.
     fields: Mutex<Vec<(MeshSource, Sampled)>>,
     backend: Mutex<Backend>,
-    gpu: OnceLock<Result<Gpu, String>>,
+    gpu: OnceLock<Result<Gpu, DeviceError>>,
 }
 
 /// A rest shape, made ready for one solver.
@@ -59,7 +60,7 @@ impl ModelCache {
         self.gpu.get_or_init(|| Ok(gpu));
     }
 
-    pub fn gpu(&self) -> Result<Gpu, String> {
+    pub fn gpu(&self) -> Result<Gpu, DeviceError> {
         self.gpu.get_or_init(Gpu::headless).clone()
     }
 
@@ -78,9 +79,9 @@ impl ModelCache {
         match self.backend() {
             Backend::Gpu => body.set_gpu(Some(sound_gpu()?)).map_err(|cause| format!("{cause}; use the CPU back end")),
             Backend::Auto if spring::is_worth_a_gpu(body.lattice().point_count()) => {
-                body.set_gpu(sound_gpu().ok().filter(|gpu| !gpu.is_software())).or_else(|_| body.set_gpu(None))
+                Ok(body.set_gpu(sound_gpu().ok().filter(|gpu| !gpu.is_software())).or_else(|_| body.set_gpu(None))?)
             }
-            _ => body.set_gpu(None),
+            _ => Ok(body.set_gpu(None)?),
         }
     }
 
@@ -105,7 +106,9 @@ impl ModelCache {
                     Some((size, cells)) => Lattice::from_box(size, cells, placement.scale, placement.pose),
                     None => Lattice::filling(&placement.mesh(at)?, placement.resolution() as usize),
                 };
-                lattice.map(|lattice| (lattice.mesh().clone(), Discretisation::Lattice(lattice))).map_err(refuse)?
+                lattice
+                    .map(|lattice| (lattice.mesh().clone(), Discretisation::Lattice(lattice)))
+                    .map_err(|error| refuse(error.into()))?
             }
             Solver::Rigid => {
                 let mesh = placement.mesh(at)?;
@@ -113,7 +116,7 @@ impl ModelCache {
                 (Arc::new(mesh), Discretisation::Rigid(shape))
             }
             Solver::Bem => {
-                let surface = bem::Surface::new(&placement.mesh(at)?).map_err(refuse)?;
+                let surface = bem::Surface::new(&placement.mesh(at)?).map_err(|error| refuse(error.into()))?;
                 (surface.mesh().clone(), Discretisation::Surface(surface))
             }
         };
@@ -144,7 +147,7 @@ impl ModelCache {
 /// The mesh itself, or for a surface in space its filling, which carries that surface.
 fn elements(shape: Mesh, budget: usize, order: fem::Order) -> Result<fem::Model, String> {
     if shape.kind != CellKind::Triangle || shape.is_planar() {
-        return fem::Model::of_order(Arc::new(shape), order);
+        return Ok(fem::Model::of_order(Arc::new(shape), order)?);
     }
     if shape.bounds().flat_axis().is_some() {
         return Err(
@@ -162,12 +165,12 @@ fn elements(shape: Mesh, budget: usize, order: fem::Order) -> Result<fem::Model,
 fn rigid_shape(placement: &Placement, mesh: &Mesh) -> Result<Arc<rigid::Shape>, String> {
     let size = mesh.bounds().size();
     match placement.table() {
-        Some(MeshTable { shape: Some(Shape::Box), .. }) => rigid::Shape::cuboid(size),
+        Some(MeshTable { shape: Some(Shape::Box), .. }) => Ok(rigid::Shape::cuboid(size)?),
         Some(MeshTable { shape: Some(Shape::Sphere), radius: Some(radius), .. })
             if placement.scale == DVec3::splat(placement.scale.x) =>
         {
-            rigid::Shape::sphere(radius * placement.scale.x)
+            Ok(rigid::Shape::sphere(radius * placement.scale.x)?)
         }
-        _ => rigid::Shape::from_mesh(mesh),
+        _ => Ok(rigid::Shape::from_mesh(mesh)?),
     }
 }

@@ -5,6 +5,7 @@ use super::conditions::Places;
 use super::constants::named_constants;
 use super::model_cache::{Discretisation, ModelCache, Prepared};
 use crate::body::{Checkpoint, Firmness};
+use crate::error::InputError;
 use crate::frame::{HoldId, Measurements, RigidFrame, Sample};
 use crate::mesh::{Bounds, Key, Pose};
 use crate::rigid::{BodyParameters, PointHold, PointLoad, RigidSystem, Surroundings};
@@ -104,7 +105,7 @@ impl Rigids {
 
     /// Takes a new plan. Returns whether it has bodies or twins that the old one had not, which must start from time 0.
     pub fn update(&mut self, plan: RigidPlan, surroundings: Surroundings) -> Result<bool, SceneError> {
-        let refuse = |(index, cause): (usize, String)| KeyPath::body(plan.sources[index]).error(cause);
+        let refuse = |(index, cause): (usize, InputError)| KeyPath::body(plan.sources[index]).error(cause);
         self.system.update(plan.bodies.clone(), surroundings).map_err(refuse)?;
         let identity = |body: &BodyParameters| (body.name.clone(), Arc::as_ptr(&body.shape), body.reference.is_some());
         let known: std::collections::HashSet<_> = self.plan.bodies.iter().map(identity).collect();

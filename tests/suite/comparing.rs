@@ -96,8 +96,8 @@ fn a_split_is_variants_whose_labels_follow_their_values() {
     }
     let alone = reread.setups().unwrap()[1].alone().setups().unwrap();
     assert!(alone.len() == 1 && alone[0].scene.bodies[0].material.young() == 3e6);
-    assert!(setup.split("b.material.young", vec![1.0.into(); 7], "{}").unwrap_err().contains("2 to 6"));
-    assert!(setup.split("c.mass", vec![1.0.into(); 2], "{}").unwrap_err().contains("`c`"));
+    assert!(setup.split("b.material.young", vec![1.0.into(); 7], "{}").unwrap_err().message().contains("2 to 6"));
+    assert!(setup.split("c.mass", vec![1.0.into(); 2], "{}").unwrap_err().message().contains("`c`"));
 }
 
 fn walks(mut world: World) -> ([Vec<Iterate>; 2], pliant::frame::Frame) {
@@ -134,5 +134,9 @@ fn newton_descends_with_a_line_search_overshoots_without_and_ends_quadratically(
 fn newton_solves_a_linear_problem_in_one_step_and_refuses_a_loose_body() {
     let ([searched, _], _) = walks(world(&stretched(0.1)));
     assert!(searched.len() == 2 && searched[1].frame.status.solved);
-    assert!(world(&block(10.0, [1.0; 3], [1; 3], "")).newton_walks(0, 0.0).is_err_and(|cause| cause.contains("Pin")));
+    assert!(
+        world(&block(10.0, [1.0; 3], [1; 3], ""))
+            .newton_walks(0, 0.0)
+            .is_err_and(|cause| cause.message().contains("Pin"))
+    );
 }

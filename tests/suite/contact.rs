@@ -42,7 +42,9 @@ fn default_constants_land_a_body_of_any_size_and_mass_alike() {
 
 #[test]
 fn negative_constants_are_refused_by_name() {
-    assert!(ContactSettings { mu: Some(-0.1), ..Default::default() }.check().unwrap_err().contains("contact.mu"));
+    assert!(
+        ContactSettings { mu: Some(-0.1), ..Default::default() }.check().unwrap_err().message().contains("contact.mu")
+    );
 }
 
 #[test]

@@ -130,9 +130,9 @@ fn a_bare_sheet_becomes_a_layer() {
 
 #[test]
 fn what_cannot_be_filled_is_explained() {
-    assert!(fill(&shapes::grid(glam::DVec2::ONE, [2, 2]), 1000).unwrap_err().contains("flat"));
+    assert!(fill(&shapes::grid(glam::DVec2::ONE, [2, 2]), 1000).unwrap_err().message().contains("flat"));
     for budget in [0, usize::MAX] {
-        assert!(fill(&sphere_surface(1.0, 80), budget).unwrap_err().contains("24 to"));
+        assert!(fill(&sphere_surface(1.0, 80), budget).unwrap_err().message().contains("24 to"));
     }
 }
 

@@ -13,7 +13,7 @@ fn volume(mesh: &Mesh) -> f64 {
 fn load(name: &str, bytes: &[u8]) -> Result<Mesh, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), bytes).unwrap();
-    read::read(&folder.path().join(name))
+    Ok(read::read(&folder.path().join(name))?)
 }
 
 /// Two tetrahedra of volume 1/6 and 1/3, the second inside out and listed twice. Node tags have gaps and no order.

@@ -6,6 +6,7 @@ mod ties;
 
 use crate::surface::{ball, block, quick, scrambled};
 use glam::DVec3;
+use pliant::error::InputError;
 use pliant::mesh::read::{self, Facts, Kind};
 use pliant::mesh::{CellKind, Mesh, RawMesh};
 use proptest::prelude::*;
@@ -13,13 +14,13 @@ use proptest::sample::Index;
 use std::path::Path;
 
 /// Writes the files into one folder, and opens the first.
-fn open<T>(files: &[(&str, &[u8])], reader: fn(&Path) -> Result<T, String>) -> Result<T, String> {
+fn open<T>(files: &[(&str, &[u8])], reader: fn(&Path) -> Result<T, InputError>) -> Result<T, InputError> {
     let folder = tempfile::tempdir().unwrap();
     files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
     reader(&folder.path().join(files[0].0))
 }
 
-fn describe(name: &str, bytes: &[u8]) -> Result<Facts, String> {
+fn describe(name: &str, bytes: &[u8]) -> Result<Facts, InputError> {
     open(&[(name, bytes)], read::describe)
 }
 
@@ -90,7 +91,7 @@ fn tetgen_opens_by_either_name() {
     assert_eq!(facts.groups, ["boundary-2", "region-8"]);
     files.reverse();
     assert_eq!(open(&files, read::describe).unwrap(), facts);
-    assert!(open(&files[..1], read::describe).unwrap_err().contains("a.1.node: there is no such file"));
+    assert!(open(&files[..1], read::describe).unwrap_err().message().contains("a.1.node: there is no such file"));
 }
 
 #[test]
@@ -152,7 +153,7 @@ fn a_broken_file_is_named_with_its_place_and_cause() {
         (("a.stl", String::new()), "empty"),
     ] {
         let message = describe(name, text.as_bytes()).unwrap_err();
-        assert!(message.contains(name) && message.contains(words), "{message}");
+        assert!(message.message().contains(name) && message.message().contains(words), "{message}");
     }
 }
 
@@ -161,7 +162,7 @@ fn a_compressed_block_may_not_claim_any_size() {
     let mut bytes = samples::vtu("raw", "ZLib");
     let header = bytes.windows(2).position(|pair| pair == b"\n_").unwrap() + 2;
     bytes[header + 4..header + 8].fill(0xff);
-    assert!(describe("a.vtu", &bytes).unwrap_err().contains("the contents unfold"));
+    assert!(describe("a.vtu", &bytes).unwrap_err().message().contains("the contents unfold"));
 }
 
 #[test]

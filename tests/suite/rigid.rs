@@ -95,8 +95,8 @@ fn shapes_that_enclose_nothing_are_refused() {
     let solid = shapes::cuboid(DVec3::ONE, [1; 3]);
     let surface = |triangles: &[[u32; 3]]| Mesh::new(solid.points.clone(), CellKind::Triangle, triangles.concat());
     let inward: Vec<_> = solid.surface().iter().map(|&[a, b, c]| [a, c, b]).collect();
-    assert!(Shape::from_mesh(&surface(&solid.surface()[1..])).unwrap_err().contains("closed"));
-    assert!(Shape::from_mesh(&surface(&inward)).unwrap_err().contains("inward"));
+    assert!(Shape::from_mesh(&surface(&solid.surface()[1..])).unwrap_err().message().contains("closed"));
+    assert!(Shape::from_mesh(&surface(&inward)).unwrap_err().message().contains("inward"));
     assert!(Shape::sphere(f64::NAN).is_err() && Shape::cuboid(DVec3::new(1.0, 0.0, 1.0)).is_err());
 }
 

@@ -23,7 +23,7 @@ select = { side = "-x" }
 fn refusal(text: &str) -> Option<String> {
     let setups = match Document::parse(text, "s.toml", Path::new("")).and_then(|document| document.setups()) {
         Ok(setups) => setups,
-        Err(message) => return Some(message),
+        Err(message) => return Some(message.into()),
     };
     study::worlds(&setups, &Arc::default()).err().map(|error| error.to_string())
 }
@@ -109,8 +109,8 @@ fn set_reaches_by_name_or_index_and_converts_the_pair() {
         (Some(7.0), [true, true, false], 1.0)
     );
     document.override_with("b.material.young=-3").unwrap();
-    assert!(document.setups().unwrap_err().contains("--set b.material.young=-3"));
-    assert!(document.override_with("c.material.young=1").unwrap_err().contains("`b`"));
+    assert!(document.setups().unwrap_err().message().contains("--set b.material.young=-3"));
+    assert!(document.override_with("c.material.young=1").unwrap_err().message().contains("`b`"));
 }
 
 #[test]
@@ -208,7 +208,7 @@ proptest! {
     ) {
         let mut document = document(GOOD);
         let outcome = document.override_with(&format!("{}={value}", path.join("."))).and_then(|()| document.setups());
-        let outcome = outcome.and_then(|setups| study::worlds(&setups, &Arc::default()).map_err(|error| error.to_string()));
-        prop_assert!(outcome.err().is_none_or(|message| message.starts_with("error: ")));
+        let outcome = outcome.and_then(|setups| Ok(study::worlds(&setups, &Arc::default()).map_err(|error| error.to_string())?));
+        prop_assert!(outcome.err().is_none_or(|message| message.message().starts_with("error: ")));
     }
 }

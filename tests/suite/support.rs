@@ -1,6 +1,7 @@
 //! What several test files need.
 
 use glam::DVec3;
+use pliant::error::DeviceError;
 use pliant::frame::Frame;
 use pliant::gpu::Gpu;
 use pliant::scene::{Document, Setup};
@@ -79,7 +80,7 @@ pub fn seeded(cases: u32) -> Config {
 
 /// The graphics adapter. With none, the test says that it was skipped, or fails if `PLIANT_REQUIRE_GPU` is set.
 pub fn gpu() -> Option<Gpu> {
-    static GPU: LazyLock<Result<Gpu, String>> = LazyLock::new(Gpu::headless);
+    static GPU: LazyLock<Result<Gpu, DeviceError>> = LazyLock::new(Gpu::headless);
     if let Err(cause) = &*GPU {
         assert!(std::env::var_os("PLIANT_REQUIRE_GPU").is_none(), "{cause}");
         // Straight to the stream, since the harness hides what a passing test prints.

@@ -94,7 +94,7 @@ fn welding_joins_within_the_tolerance_and_no_further() {
         ClosedSurface::new(&soup(block([2, 2, 2], DVec3::splat(1e3)).into_iter().map(shake)))
     };
     assert_eq!(shaken(1e-4).unwrap().mesh.points.len(), 26);
-    assert!(shaken(1e-2).unwrap_err().contains("open"));
+    assert!(shaken(1e-2).unwrap_err().message().contains("open"));
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn what_encloses_no_solid_is_refused_with_its_cause() {
         (cube[..2].to_vec(), "flat"),
     ] {
         let message = ClosedSurface::new(&soup(triangles)).unwrap_err();
-        assert!(message.contains(cause), "{message}");
+        assert!(message.message().contains(cause), "{message}");
     }
 }
 
@@ -139,7 +139,9 @@ fn what_encloses_no_solid_is_refused_with_its_cause() {
 fn a_projective_plane_is_refused() {
     let points = sphere_surface(1.0, 20).points[..6].to_vec();
     let faces = (0..5).flat_map(|k| [[5, k, (k + 1) % 5], [k, (k + 1) % 5, (k + 3) % 5]]).flatten().collect();
-    assert!(ClosedSurface::new(&Mesh::new(points, CellKind::Triangle, faces)).unwrap_err().contains("one-sided"));
+    assert!(
+        ClosedSurface::new(&Mesh::new(points, CellKind::Triangle, faces)).unwrap_err().message().contains("one-sided")
+    );
 }
 
 #[test]

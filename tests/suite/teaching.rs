@@ -173,7 +173,7 @@ fn a_slider_is_checked_and_follows_removals() {
         ("range = [1e5, 1e8]", "", "either"),
     ] {
         let message = document(&(GOOD.to_string() + &SLIDER.replace(old, new))).setups().unwrap_err();
-        assert!(message.contains(words), "{message}");
+        assert!(message.message().contains(words), "{message}");
     }
     let ball = |radius| format!("[[collider]]\nshape = 'sphere'\ncenter = [0, 9, 0]\nradius = {radius}\n");
     let slider = |index| format!("[[slider]]\npath = 'collider.{index}.radius'\nrange = [1, 3]\n");

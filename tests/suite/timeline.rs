@@ -89,7 +89,7 @@ fn formulas_combine_measurements_and_a_new_past_replaces_the_old() {
     assert_near(values("-2*a-1.velocity.x / 3 + 1e+1 - time")[60], 7.0, 1e-12);
     assert!(values("a-1.nothing").iter().all(|value| value.is_nan()));
     let complaint = document(&format!("{text}\n[[plot]]\ny = ['time']\nlabels = ['a', 'b']")).setups().unwrap_err();
-    assert!(complaint.contains("one label for each"));
+    assert!(complaint.message().contains("one label for each"));
 }
 
 /// Going on from a checkpoint must give what the first run gave, though the solvers have since been elsewhere.

@@ -1,6 +1,7 @@
 //! Voxels, hexahedral meshes, and lattices that fill a shape.
 
 use glam::DVec3;
+use pliant::error::InputError;
 use pliant::mesh::{CellKind, Mesh, Pose, Voxels, moulds, shapes, sphere_surface};
 use pliant::spring::Lattice;
 
@@ -80,11 +81,11 @@ fn a_filled_shape_has_about_the_points_asked_for_and_carries_its_own_surface() {
 
 #[test]
 fn shapes_that_cannot_be_lattices_are_explained() {
-    let error = |lattice: Result<Lattice, String>| lattice.err().unwrap();
+    let error = |lattice: Result<Lattice, InputError>| lattice.err().unwrap();
     let boxed = |size: DVec3, cells| Lattice::from_box(size, cells, DVec3::ONE, Pose::default());
-    assert!(error(Lattice::filling(&shapes::grid(glam::DVec2::ONE, [2, 2]), 1000)).contains("no volume"));
-    assert!(error(Lattice::filling(&sphere_surface(1.0, 200), 1)).contains("resolution"));
-    assert!(error(boxed(DVec3::ONE, [u32::MAX; 3])).contains("the most is"));
-    assert!(error(boxed(DVec3::ONE, [1, 0, 1])).contains("one cell"));
-    assert!(error(boxed(DVec3::new(1.0, f64::NAN, 1.0), [1; 3])).contains("positive size"));
+    assert!(error(Lattice::filling(&shapes::grid(glam::DVec2::ONE, [2, 2]), 1000)).message().contains("no volume"));
+    assert!(error(Lattice::filling(&sphere_surface(1.0, 200), 1)).message().contains("resolution"));
+    assert!(error(boxed(DVec3::ONE, [u32::MAX; 3])).message().contains("the most is"));
+    assert!(error(boxed(DVec3::ONE, [1, 0, 1])).message().contains("one cell"));
+    assert!(error(boxed(DVec3::new(1.0, f64::NAN, 1.0), [1; 3])).message().contains("positive size"));
 }

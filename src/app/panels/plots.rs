@@ -137,5 +137,5 @@ pub fn save(state: UiState, index: usize, path: &Path) -> Result<(), String> {
         across.chain(plot.y).chain(plot.references.into_iter().flat_map(|line| line.y)).collect();
     let names = state.session.revision().setups.iter().map(|setup| setup.name.as_deref());
     let records: Vec<_> = names.zip(state.report.statuses.iter().map(|status| &status.record)).collect();
-    write_table(path, &formulas, &records)
+    Ok(write_table(path, &formulas, &records)?)
 }

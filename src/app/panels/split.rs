@@ -4,6 +4,7 @@ use super::inspector::resolution;
 use super::parameters::{self, Parameter};
 use crate::app::widgets::{Quantity, SliderRange, choice, section, with_icon};
 use crate::app::{Action, Change, Focus, UiState};
+use crate::error::InputError;
 use crate::fem::Integrator;
 use crate::material::Model;
 use crate::scene::{Document, MAX_SPLIT, Solver, value_of};
@@ -38,7 +39,7 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
                             Action::Focus(Focus { pane: 0, ..state.focus }),
                             Action::Reset,
                         ]),
-                        Err(cause) => actions.push(Action::ShowError(cause)),
+                        Err(cause) => actions.push(Action::ShowError(cause.into())),
                     }
                     ui.close();
                 }
@@ -53,14 +54,14 @@ fn menu_ui(
     state: UiState,
     parameters: &[Parameter],
     memory: &mut Memory,
-) -> Option<Result<Document, String>> {
+) -> Option<Result<Document, InputError>> {
     let setup = &state.session.revision().setups[state.focus.pane];
     let body = state.body();
     let path = |key: &str| format!("{}.{key}", body.name);
     let count = memory.count.unwrap_or(3);
     let mut chosen = None;
     let mut entry =
-        |ui: &mut Ui, name: &str, why_disabled: Option<&str>, split: &dyn Fn() -> Result<Document, String>| {
+        |ui: &mut Ui, name: &str, why_disabled: Option<&str>, split: &dyn Fn() -> Result<Document, InputError>| {
             let button = ui.add_enabled(why_disabled.is_none(), egui::Button::new(name));
             chosen =
                 chosen.take().or(button.on_disabled_hover_text(why_disabled.unwrap_or_default()).clicked().then(split));

@@ -94,7 +94,7 @@ impl Viewport {
 
     /// The last picture, as rows of RGBA.
     pub fn pixels(&self) -> Result<Vec<u8>, String> {
-        self.renderer.read()
+        Ok(self.renderer.read()?)
     }
 
     pub fn ui(&mut self, ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {

@@ -219,7 +219,7 @@ impl PaneWorker {
                 self.status.volume_changes = bodies.map(|body| study::volume_change(&*body.state)).collect();
                 self.pane = Some(pane.into());
             }
-            Err(cause) => self.status.failure = Some(cause),
+            Err(cause) => self.status.failure = Some(cause.into()),
         }
     }
 }

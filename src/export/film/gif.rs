@@ -1,6 +1,7 @@
 //! A GIF that loops. One palette serves the whole film, so nothing flickers, and a frame holds only what has changed.
 
 use super::encoder::FilmEncoder;
+use crate::error::WriteError;
 use color_quant::NeuQuant;
 use rayon::prelude::*;
 
@@ -30,8 +31,8 @@ const BLANK: Pixel = Pixel { color: [0; 4], index: UNCHANGED };
 impl Gif {
     pub fn new(
         [width, height]: [u32; 2],
-        samples: impl Iterator<Item = Result<Vec<u8>, String>>,
-    ) -> Result<Self, String> {
+        samples: impl Iterator<Item = Result<Vec<u8>, WriteError>>,
+    ) -> Result<Self, WriteError> {
         let mut training: Vec<[u8; 4]> = Vec::new();
         for sample in samples {
             // A run of one colour counts once, or the backdrop would take most of the palette.
@@ -55,7 +56,7 @@ impl Gif {
 }
 
 impl FilmEncoder for Gif {
-    fn add(&mut self, pixels: &[u8], time: f64, until: f64) -> Result<(), String> {
+    fn add(&mut self, pixels: &[u8], time: f64, until: f64) -> Result<(), WriteError> {
         let mut indices = vec![UNCHANGED; self.shown.len()];
         let rows = (
             indices.par_chunks_mut(self.width),
@@ -86,10 +87,10 @@ impl FilmEncoder for Gif {
             buffer: indices.into(),
             ..Default::default()
         };
-        self.encoder.write_frame(&frame).map_err(|cause| cause.to_string())
+        Ok(self.encoder.write_frame(&frame).map_err(|cause| cause.to_string())?)
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<u8>, String> {
-        self.encoder.into_inner().map_err(|cause| cause.to_string())
+    fn finish(self: Box<Self>) -> Result<Vec<u8>, WriteError> {
+        Ok(self.encoder.into_inner().map_err(|cause| cause.to_string())?)
     }
 }

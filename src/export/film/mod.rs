@@ -5,6 +5,7 @@ mod gif;
 #[cfg_attr(not(feature = "mp4"), path = "absent.rs")]
 mod mp4;
 
+use crate::error::WriteError;
 use encoder::FilmEncoder;
 use std::path::Path;
 
@@ -24,7 +25,7 @@ impl FilmFormat {
     }
 
     /// An error if this build cannot write the format.
-    pub fn check(self) -> Result<(), &'static str> {
+    pub(crate) fn check(self) -> Result<(), &'static str> {
         if self == Self::Mp4 { mp4::AVAILABLE } else { Ok(()) }
     }
 
@@ -48,8 +49,8 @@ impl FilmFormat {
         self,
         size: [u32; 2],
         fps: f64,
-        samples: impl Iterator<Item = Result<Vec<u8>, String>>,
-    ) -> Result<Box<dyn FilmEncoder>, String> {
+        samples: impl Iterator<Item = Result<Vec<u8>, WriteError>>,
+    ) -> Result<Box<dyn FilmEncoder>, WriteError> {
         Ok(match self {
             Self::Gif => Box::new(gif::Gif::new(size, samples)?),
             Self::Mp4 => Box::new(mp4::Mp4::new(size, fps)?),

@@ -1,6 +1,7 @@
 //! H.264 in an MP4 file, which browsers and slide programs play.
 
 use super::encoder::FilmEncoder;
+use crate::error::WriteError;
 use muxide::api::{Muxer, MuxerBuilder, VideoCodec};
 use openh264::encoder::{
     Encoder, EncoderConfig, FrameType, IntraFramePeriod, Level, MatrixCoefficients, QpRange, RateControlMode, VuiConfig,
@@ -58,7 +59,7 @@ pub struct Mp4 {
 }
 
 impl Mp4 {
-    pub fn new([width, height]: [u32; 2], fps: f64) -> Result<Self, String> {
+    pub fn new([width, height]: [u32; 2], fps: f64) -> Result<Self, WriteError> {
         let config = EncoderConfig::new()
             .level(level([width, height], fps))
             .skip_frames(false)
@@ -80,14 +81,14 @@ impl Mp4 {
 }
 
 impl FilmEncoder for Mp4 {
-    fn add(&mut self, pixels: &[u8], time: f64, _: f64) -> Result<(), String> {
+    fn add(&mut self, pixels: &[u8], time: f64, _: f64) -> Result<(), WriteError> {
         let picture = YUVBuffer::from_rgba8_source(RgbaSliceU8::new(pixels, self.size));
         let coded = self.encoder.encode(&picture).map_err(|cause| cause.to_string())?;
         let is_key = coded.frame_type() == FrameType::IDR;
-        self.muxer.write_video(time, &coded.to_vec(), is_key).map_err(|cause| cause.to_string())
+        Ok(self.muxer.write_video(time, &coded.to_vec(), is_key).map_err(|cause| cause.to_string())?)
     }
 
-    fn finish(mut self: Box<Self>) -> Result<Vec<u8>, String> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<u8>, WriteError> {
         self.muxer.finish_in_place().map_err(|cause| cause.to_string())?;
         Ok(self.muxer.into_writer())
     }

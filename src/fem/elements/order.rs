@@ -3,6 +3,7 @@
 use super::element::Element;
 use super::linear::Linear;
 use super::quadratic::Quadratic;
+use crate::error::InputError;
 use crate::mesh::{Mesh, Midpoints};
 use std::sync::Arc;
 
@@ -25,9 +26,9 @@ impl Order {
     }
 
     /// Refuses more of these elements than one body may have.
-    pub fn admit(self, count: usize) -> Result<(), String> {
+    pub fn admit(self, count: usize) -> Result<(), InputError> {
         let (limit, kind) = (MAX_ELEMENTS / self.weight(), if self == Self::Quadratic { "quadratic " } else { "" });
-        if count > limit { Err(format!("{count} {kind}elements, and the limit is {limit}")) } else { Ok(()) }
+        if count > limit { Err(format!("{count} {kind}elements, and the limit is {limit}").into()) } else { Ok(()) }
     }
 
     pub(in crate::fem) fn on(self, mesh: &Mesh) -> Arc<dyn Element> {

@@ -7,13 +7,13 @@ mod presets;
 mod rest;
 mod tape;
 
+pub use crate::formula::ParseError;
 pub use formula::{Formula, VARIABLES, is_free_name};
 pub use presets::{PRESETS, Preset};
 pub use rest::Rest;
 
 use super::strain::Invariants;
 use super::{Energy, Modes};
-use crate::formula::ParseError;
 use crate::linalg::mat3::{Mat3, across, matrix, three};
 use crate::linalg::simd::Lanes;
 use crate::linalg::svd::{Svd, compose};

@@ -11,6 +11,7 @@ pub use raw::{Element, RawMesh};
 pub(super) use split::cone;
 
 use super::{CellKind, Listing, Mesh, NEXT_ELEMENT, Tie};
+use crate::error::InputError;
 use std::collections::HashSet;
 
 /// What the source had before its solid cells were split.
@@ -24,8 +25,8 @@ pub(super) struct SourceCounts {
 impl RawMesh {
     /// Keeps the cells of the top dimension, as triangles or tetrahedra, once each and the right way out, and the
     /// points that they use. Triangles are welded.
-    pub fn clean(self) -> Result<Mesh, String> {
-        self.clean_with_counts().map(|(mesh, _)| mesh)
+    pub fn clean(self) -> Result<Mesh, InputError> {
+        Ok(self.clean_with_counts().map(|(mesh, _)| mesh)?)
     }
 
     pub(super) fn clean_with_counts(self) -> Result<(Mesh, SourceCounts), String> {

@@ -1,5 +1,6 @@
 //! A mesh as its source lists it.
 
+use crate::error::InputError;
 use crate::mesh::{NEXT_ELEMENT, Tie};
 use glam::DVec3;
 use std::collections::BTreeMap;
@@ -65,7 +66,7 @@ pub struct RawMesh {
 
 impl RawMesh {
     /// Adds an element of any order.
-    pub fn add(&mut self, element: Element, nodes: &[u32]) -> Result<(), String> {
+    pub fn add(&mut self, element: Element, nodes: &[u32]) -> Result<(), InputError> {
         let too_few = || format!("an element has {} nodes, but needs {}", nodes.len(), element.corners());
         let corners = nodes.get(..element.corners()).ok_or_else(too_few)?;
         self.higher_order += usize::from(element.dimension() > 1 && nodes.len() > corners.len());
@@ -78,8 +79,8 @@ impl RawMesh {
         Ok(())
     }
 
-    pub fn add_polygon(&mut self, corners: Vec<u32>) -> Result<(), String> {
-        check_polygon(&corners).map(|()| self.faces.push(corners))
+    pub fn add_polygon(&mut self, corners: Vec<u32>) -> Result<(), InputError> {
+        Ok(check_polygon(&corners).map(|()| self.faces.push(corners))?)
     }
 
     /// Adds the triangles of a strip, all wound as the first is.
@@ -89,7 +90,7 @@ impl RawMesh {
     }
 
     /// The index, if there is such a point.
-    pub fn vertex(&self, index: usize) -> Result<u32, String> {
+    pub(crate) fn vertex(&self, index: usize) -> Result<u32, String> {
         match self.points.len() {
             count if index < count => Ok(index as u32),
             count => Err(format!("an element uses vertex {index}, but there are only {count}, counted from 0")),

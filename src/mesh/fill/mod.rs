@@ -14,6 +14,7 @@ mod thin;
 pub use carry::InTetrahedron;
 
 use super::{CellKind, Mesh};
+use crate::error::InputError;
 use faces::Neighbours;
 use part::Part;
 use rayon::prelude::*;
@@ -42,10 +43,10 @@ pub struct Filled {
 }
 
 /// Fills a surface, or the boundary of a solid, with about `budget` tetrahedra.
-pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, String> {
+pub fn fill(surface: &Mesh, budget: usize) -> Result<Filled, InputError> {
     if !FILL_BUDGETS.contains(&budget) {
         let (least, most) = FILL_BUDGETS.into_inner();
-        return Err(format!("{budget} tetrahedra are asked for; a surface is filled with {least} to {most}"));
+        return Err(format!("{budget} tetrahedra are asked for; a surface is filled with {least} to {most}").into());
     }
     let mut skin = Mesh::new(surface.points.clone(), CellKind::Triangle, surface.surface().into_flattened());
     if skin.corners.is_empty() || !skin.bounds().diagonal().is_normal() || skin.bounds().flat_axis().is_some() {

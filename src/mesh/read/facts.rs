@@ -1,6 +1,7 @@
 //! What a mesh file holds, after the clean-up.
 
 use super::formats::read_with_counts;
+use crate::error::InputError;
 use crate::mesh::CellKind;
 use serde::Serialize;
 use std::path::Path;
@@ -36,7 +37,7 @@ pub struct Facts {
 }
 
 /// Reads a mesh file and sums it up.
-pub fn describe(path: &Path) -> Result<Facts, String> {
+pub fn describe(path: &Path) -> Result<Facts, InputError> {
     let (mesh, counts) = read_with_counts(path)?;
     let (kind, elements) = match mesh.kind {
         CellKind::Triangle if mesh.is_planar() => (Kind::Triangles2d, mesh.cell_count()),

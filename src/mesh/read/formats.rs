@@ -2,6 +2,7 @@
 
 use super::source::Source;
 use super::{abaqus, gmsh, medit, obj, off, ply, stl, tetgen, vega, vtk};
+use crate::error::InputError;
 use crate::mesh::clean::SourceCounts;
 use crate::mesh::{Mesh, RawMesh};
 use std::path::{Path, PathBuf};
@@ -40,8 +41,18 @@ pub fn is_mesh(path: &Path) -> bool {
 }
 
 /// Reads and cleans a mesh of triangles or tetrahedra. An error names the file, the place and the cause.
-pub fn read(path: &Path) -> Result<Mesh, String> {
-    read_with_counts(path).map(|(mesh, _)| mesh)
+///
+/// ```
+/// let folder = tempfile::tempdir()?;
+/// let path = folder.path().join("square.obj");
+/// std::fs::write(&path, "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n")?;
+///
+/// let mesh = pliant::mesh::read::read(&path)?;
+/// assert_eq!((mesh.points.len(), mesh.cell_count()), (4, 2));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read(path: &Path) -> Result<Mesh, InputError> {
+    Ok(read_with_counts(path).map(|(mesh, _)| mesh)?)
 }
 
 /// The files that a mesh is read from: this one, then its partner or its includes, as far as any error.

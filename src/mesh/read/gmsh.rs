@@ -223,7 +223,7 @@ impl File<'_> {
             let members = self.physical.entry((element.dimension().into(), group.saturating_abs())).or_default();
             members.extend(group_entry(&self.element[..element.corners()]));
         }
-        self.mesh.add(element, &self.element)
+        Ok(self.mesh.add(element, &self.element)?)
     }
 
     #[inline]

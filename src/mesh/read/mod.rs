@@ -18,4 +18,5 @@ mod vtk;
 
 pub use facts::{Facts, Kind, describe};
 pub use formats::{extensions, files, is_mesh, read};
-pub use source::{MAX_BYTES, read_bytes};
+
+pub(crate) use source::read_bytes;

@@ -1,4 +1,5 @@
-//! Polyhedron against polyhedron, convex or not: corners against faces both ways, and convex edges against convex edges.
+//! Polyhedron against polyhedron, convex or not: corners against faces both ways, and convex edges against convex
+//! edges.
 //!
 //! Two features meet only if the surfaces around them fall away from each other, so a corner on the rim of a face is
 //! not pushed out sideways, and only if they cannot be deeper than the motion since the last search explains, so a

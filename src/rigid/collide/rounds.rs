@@ -38,7 +38,8 @@ impl Sphere {
         )
     }
 
-    /// `grown` is `solid` inflated by the ball's radius. A centre that has passed the middle of it leaves along `previous_normal`.
+    /// `grown` is `solid` inflated by the ball's radius. A centre that has passed the middle of it leaves along
+    /// `previous_normal`.
     fn collide_with(
         &self,
         solid: Solid,

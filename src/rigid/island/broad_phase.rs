@@ -43,7 +43,8 @@ impl Island<'_> {
         }
     }
 
-    /// Lists what each body can reach while it stays within its margin. Pairs that were listed before keep their points.
+    /// Lists what each body can reach while it stays within its margin. Pairs that were listed before keep their
+    /// points.
     fn list_pairs(&mut self, span: f64) {
         let is_alone = self.bodies.len() == 1;
         let keys = &mut self.keys;

@@ -2,13 +2,15 @@
 //!
 //! Rapier tests each triangle alone, so a body that slides over a flat mesh strikes the edge of the next one. A contact
 //! is real only if its normal lies in the normal cone of the whole surface at that edge or vertex. Parry's own
-//! `FIX_INTERNAL_EDGES` gives all edges of a triangle much the same cone, which lets ghosts through next to a true edge.
+//! `FIX_INTERNAL_EDGES` gives all edges of a triangle much the same cone, which lets ghosts through next to a true
+//! edge.
 
 use glam::DVec3;
 use parry3d_f64::shape::TriMesh;
 use rapier3d_f64::prelude::{ColliderHandle, ColliderSet, ContactModificationContext, PhysicsHooks};
 
-/// The sine of the angle by which a normal may leave its cone. Parry keeps a normal until a body has turned by 1 degree.
+/// The sine of the angle by which a normal may leave its cone. Parry keeps a normal until a body has turned by 1
+/// degree.
 const SLACK: f64 = 0.02;
 
 /// For each collider that is a mesh, the triangles around each vertex.

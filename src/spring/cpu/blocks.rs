@@ -1,7 +1,7 @@
 //! A plane cut into blocks whose runs have one length for every lattice.
 //!
-//! All the runs of a slot then lie at fixed distances from one address. With a pointer for each, the kernels would spend
-//! a third of their time fetching pointers. A block repeats the start of the next, so no vector crosses its end.
+//! All the runs of a slot then lie at fixed distances from one address. With a pointer for each, the kernels would
+//! spend a third of their time fetching pointers. A block repeats the start of the next, so no vector crosses its end.
 
 use super::vectors::{Floats, load, runs, store};
 use crate::spring::points::LINE;

@@ -1,5 +1,6 @@
 //! Takes the place of the GPU back end without the `gpu` feature. Its types have no values.
 
+use crate::error::DeviceError;
 use crate::frame::Paint;
 use crate::gpu::Gpu;
 use crate::spring::boundary::Boundary;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 pub enum Engine {}
 
 impl Engine {
-    pub fn new(gpu: Gpu, _: Arc<Model>) -> Result<Self, String> {
+    pub fn new(gpu: Gpu, _: Arc<Model>) -> Result<Self, DeviceError> {
         match gpu {}
     }
 
@@ -24,15 +25,15 @@ impl Engine {
         match *self {}
     }
 
-    pub fn begin_from_device(&mut self, _: &DeviceState) -> Result<(), String> {
+    pub fn begin_from_device(&mut self, _: &DeviceState) -> Result<(), DeviceError> {
         match *self {}
     }
 
-    pub fn run(&mut self, _: &Arc<Boundary>, _: &[Step]) -> Result<(), String> {
+    pub fn run(&mut self, _: &Arc<Boundary>, _: &[Step]) -> Result<(), DeviceError> {
         match *self {}
     }
 
-    pub fn finish(&mut self, _: &Arc<Boundary>, _: usize) -> Result<(DeviceState, Totals), String> {
+    pub fn finish(&mut self, _: &Arc<Boundary>, _: usize) -> Result<(DeviceState, Totals), DeviceError> {
         match *self {}
     }
 }
@@ -45,15 +46,15 @@ impl DeviceState {
         match *self {}
     }
 
-    pub fn download(&self) -> Result<Points, String> {
+    pub fn download(&self) -> Result<Points, DeviceError> {
         match *self {}
     }
 
-    pub fn displacements(&self, _: &[u32]) -> Result<Vec<DVec3>, String> {
+    pub fn displacements(&self, _: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
         match *self {}
     }
 
-    pub fn paint(&self, _: DVec3, _: Option<(usize, Option<usize>)>) -> Result<Paint, String> {
+    pub fn paint(&self, _: DVec3, _: Option<(usize, Option<usize>)>) -> Result<Paint, DeviceError> {
         match *self {}
     }
 }

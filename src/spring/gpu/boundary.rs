@@ -2,6 +2,7 @@
 
 use super::kernels::{Buffers, GROUP, Kernels, STORAGE};
 use super::uniforms::columns;
+use crate::error::DeviceError;
 use crate::spring::boundary::Boundary;
 use crate::spring::step::{GroupTotals, Totals};
 use bytemuck::{Pod, Zeroable};
@@ -94,7 +95,7 @@ impl DeviceBoundary {
         kernels: &Kernels,
         state: &Buffers,
         mut encoder: wgpu::CommandEncoder,
-    ) -> Result<Totals, String> {
+    ) -> Result<Totals, DeviceError> {
         let others =
             [&self.jobs, &self.members, &self.boundary_indices, &self.boundary_points, &self.record, &self.results];
         let bindings = kernels.bind(&kernels.measure, state, self.uniforms.as_entire_binding(), &others);

@@ -1,5 +1,6 @@
 //! One model's pipelines and fixed buffers on a device.
 
+use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use crate::spring::compression::{CRUSHED_AREA, ONSET};
 use crate::spring::grid::Grid;
@@ -81,7 +82,7 @@ pub struct Kernels {
 }
 
 impl Kernels {
-    pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, String> {
+    pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, DeviceError> {
         let (grid, tiling) = (model.grid(), Tiling::of(model.grid()));
         check_limits(&gpu, grid)?;
         let ([a, b, c], spacing, Tiling { march, tiles }) = (grid.counts, grid.spacing.as_vec3(), tiling);
@@ -211,7 +212,7 @@ impl Buffers {
 pub struct Pool<T>(Mutex<Vec<Arc<T>>>);
 
 impl<T> Pool<T> {
-    pub fn take(&self, gpu: &Gpu, create: impl FnOnce() -> T) -> Result<Arc<T>, String> {
+    pub fn take(&self, gpu: &Gpu, create: impl FnOnce() -> T) -> Result<Arc<T>, DeviceError> {
         const KEPT: usize = 6;
         let mut recent = lock(&self.0);
         let taken = match recent.iter().position(|buffer| Arc::strong_count(buffer) == 1) {
@@ -231,17 +232,20 @@ fn padded_slots(grid: &Grid) -> u64 {
     (grid.slot_count() + grid.offset(7)) as u64
 }
 
-fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), String> {
+fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), DeviceError> {
     let (limits, name) = (gpu.device.limits(), &gpu.info.name);
     if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS {
         return Err(format!(
             "{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"
-        ));
+        )
+        .into());
     }
     let most = gpu.longest_binding() / 16;
     if padded_slots(grid) > most {
         let slots = padded_slots(grid);
-        return Err(format!("the lattice is too large for {name}: it needs {slots} grid points, of {most}; {SMALLER}"));
+        return Err(
+            format!("the lattice is too large for {name}: it needs {slots} grid points, of {most}; {SMALLER}").into()
+        );
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ pub use stored::DeviceState;
 use super::model::Model;
 use super::points::Points;
 use super::step::{Step, Totals};
+use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use crate::spring::boundary::Boundary;
 use boundary::DeviceBoundary;
@@ -44,7 +45,7 @@ struct Batcher {
 }
 
 impl Engine {
-    pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, String> {
+    pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, DeviceError> {
         let kernels = Arc::new(Kernels::new(gpu, model)?);
         let work = [kernels.blank_state(), kernels.blank_state()];
         let seconds_per_step = SUBMISSION / FIRST_STEPS as f64;
@@ -61,7 +62,7 @@ impl Engine {
         self.restart();
     }
 
-    pub fn begin_from_device(&mut self, stored: &DeviceState) -> Result<(), String> {
+    pub fn begin_from_device(&mut self, stored: &DeviceState) -> Result<(), DeviceError> {
         if Arc::ptr_eq(&stored.kernels, &self.kernels) {
             let mut encoder = self.kernels.encoder();
             stored.buffers.copy_to(&self.work[0], &mut encoder);
@@ -78,7 +79,7 @@ impl Engine {
     }
 
     /// Queues the steps, and records the forces of the last.
-    pub fn run(&mut self, boundary: &Arc<Boundary>, steps: &[Step]) -> Result<(), String> {
+    pub fn run(&mut self, boundary: &Arc<Boundary>, steps: &[Step]) -> Result<(), DeviceError> {
         let (kernels, gpu) = (&*self.kernels, &self.kernels.gpu);
         let Some(first) = steps.first() else { return Ok(()) };
         let fields = Fields::refresh(&mut self.fields, kernels, &first.step_colliders);
@@ -129,7 +130,7 @@ impl Engine {
     }
 
     /// Freezes a state that was stepped among `colliders` colliders, and measures it.
-    pub fn finish(&mut self, boundary: &Arc<Boundary>, colliders: usize) -> Result<(DeviceState, Totals), String> {
+    pub fn finish(&mut self, boundary: &Arc<Boundary>, colliders: usize) -> Result<(DeviceState, Totals), DeviceError> {
         let kernels = &*self.kernels;
         let device_boundary = refresh(&mut self.device_boundary, kernels, boundary, colliders);
         let buffers = kernels.states.take(&kernels.gpu, || kernels.blank_state())?;
@@ -167,7 +168,7 @@ impl Batcher {
     }
 
     /// Keeps at most two submissions in the queue: one running and one ready.
-    fn submit(&mut self, gpu: &Gpu, commands: wgpu::CommandBuffer, steps: usize) -> Result<(), String> {
+    fn submit(&mut self, gpu: &Gpu, commands: wgpu::CommandBuffer, steps: usize) -> Result<(), DeviceError> {
         if let Some(oldest) = self.in_flight[0].take() {
             let wait = wgpu::PollType::Wait { submission_index: Some(oldest), timeout: None };
             gpu.device.poll(wait).map_err(|error| format!("the GPU did not answer: {error}"))?;

@@ -2,6 +2,7 @@
 
 use super::kernels::{Buffers, GROUP, Kernels, STORAGE};
 use super::uniforms::columns;
+use crate::error::DeviceError;
 use crate::frame::{Nodes, Paint};
 use crate::mesh::Bounds;
 use crate::spring::points::{Points, SIDE, VELOCITY};
@@ -39,7 +40,7 @@ impl DeviceState {
     }
 
     /// Reads everything back.
-    pub fn download(&self) -> Result<Points, String> {
+    pub fn download(&self) -> Result<Points, DeviceError> {
         let kernels = &self.kernels;
         let gpu = &kernels.gpu;
         let heads: Vec<[f32; 4]> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.heads))?;
@@ -56,7 +57,7 @@ impl DeviceState {
     }
 
     /// In world axes and metres.
-    pub fn displacements(&self, slots: &[u32]) -> Result<Vec<DVec3>, String> {
+    pub fn displacements(&self, slots: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
         let kernels = &self.kernels;
         let nodes = kernels.gpu.blank(16 * slots.len().max(1) as u64, STORAGE);
         let encoder = self.draw(&kernels.gpu.buffer(slots, STORAGE), &nodes, DVec3::ZERO, (0, None)).0;
@@ -65,7 +66,7 @@ impl DeviceState {
     }
 
     /// `offset` is added to every displacement.
-    pub fn paint(&self, offset: DVec3, coloring: Option<Coloring>) -> Result<Paint, String> {
+    pub fn paint(&self, offset: DVec3, coloring: Option<Coloring>) -> Result<Paint, DeviceError> {
         let kernels = &self.kernels;
         let nodes = kernels.paints.take(&kernels.gpu, || kernels.gpu.blank(4 * kernels.slots.size(), STORAGE))?;
         let (encoder, extremes) = self.draw(&kernels.slots, &nodes, offset, coloring.unwrap_or_default());

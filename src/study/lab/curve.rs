@@ -2,6 +2,7 @@
 
 use super::columns::{Column, Quantity};
 use super::table::Table;
+use crate::error::InputError;
 use crate::material::bench::{Stress, Test};
 use crate::mesh::read::read_bytes;
 use crate::scene::{BenchSpec, STRETCH_LIMITS};
@@ -32,7 +33,7 @@ pub struct Specimen {
 
 impl Curve {
     /// The measured curve of a scene in `folder`, if it has one.
-    pub fn of(bench: &BenchSpec, folder: &Path) -> Option<Result<Self, String>> {
+    pub fn of(bench: &BenchSpec, folder: &Path) -> Option<Result<Self, InputError>> {
         let specimen = Specimen { length: bench.length, area: bench.area };
         let curve = match &bench.curve {
             Some(file) => Self::read(&folder.join(file.to_string_lossy().replace('\\', "/")), specimen),
@@ -47,12 +48,15 @@ impl Curve {
         if self.test == Test::SimpleShear { stretch - 1.0 } else { stretch }
     }
 
-    pub fn read(path: &Path, specimen: Specimen) -> Result<Self, String> {
+    pub fn read(path: &Path, specimen: Specimen) -> Result<Self, InputError> {
         let parse = |bytes: Vec<u8>| Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, specimen);
-        read_bytes(path, MAX_BYTES).and_then(parse).map_err(|cause| format!("{}: {cause}", path.display()))
+        Ok(read_bytes(path, MAX_BYTES)
+            .map_err(InputError::from)
+            .and_then(parse)
+            .map_err(|cause| format!("{}: {cause}", path.display()))?)
     }
 
-    pub fn parse(text: &str, specimen: Specimen) -> Result<Self, String> {
+    pub fn parse(text: &str, specimen: Specimen) -> Result<Self, InputError> {
         if text.contains('\0') {
             return Err("this is not a text file; save the sheet as CSV".into());
         }
@@ -69,14 +73,16 @@ impl Curve {
             if deformation.quantity == Quantity::Strain && deformation.unit.is_none() && x > IMPLAUSIBLE_STRAIN {
                 return Err(format!(
                     "line {line}: a strain of {x} is too large; if it is in percent, head it `Strain (%)`"
-                ));
+                )
+                .into());
             } else if !(least..=greatest).contains(&stretch) {
                 let cure = "head a column of strains `Strain`, or `Strain (%)`";
                 return Err(format!(
                     "line {line}: {x} is a stretch of {stretch}, outside {least} to {greatest}; {cure}"
-                ));
+                )
+                .into());
             } else if (y * load_factor).abs() > 1e30 {
-                return Err(format!("line {line}: {y:e} is too large for a stress"));
+                return Err(format!("line {line}: {y:e} is too large for a stress").into());
             }
             points.push([stretch, y * load_factor]);
         }
@@ -103,7 +109,7 @@ impl Curve {
         Self::sorted(points, if load.is_true { Stress::True } else { Stress::Nominal }, notes)
     }
 
-    fn sorted(mut points: Vec<[f64; 2]>, stress: Stress, notes: Vec<String>) -> Result<Self, String> {
+    fn sorted(mut points: Vec<[f64; 2]>, stress: Stress, notes: Vec<String>) -> Result<Self, InputError> {
         if points.len() < 2 {
             return Err("a curve needs two points at least".into());
         } else if points.iter().map(|[stretch, stress]| (stretch - 1.0) * stress).sum::<f64>() <= 0.0 {

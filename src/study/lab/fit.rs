@@ -3,6 +3,7 @@
 use super::Curve;
 use super::least_squares::{jacobian, minimise};
 use crate::body::Observer;
+use crate::error::InputError;
 use crate::frame::format_number;
 use crate::linalg::mat3::matrix;
 use crate::material::bench::Test;
@@ -198,7 +199,7 @@ pub fn fit_material(
     curve: &Curve,
     held: &[String],
     observer: &dyn Observer,
-) -> Result<MaterialFit, String> {
+) -> Result<MaterialFit, InputError> {
     if curve.test == Test::Volume {
         return Err(
             "a `volume` test tells the bulk modulus, which a fit keeps; set `bench.test` to the curve's own".into()
@@ -209,14 +210,14 @@ pub fn fit_material(
         let name = match name.as_str() {
             own if spec.params.contains_key(own) => own,
             "mu" | "shear" | "young" => "mu",
-            other => return Err(format!("the material has no `{other}` to hold; {}", suggestion(other, &names))),
+            other => return Err(format!("the material has no `{other}` to hold; {}", suggestion(other, &names)).into()),
         };
         names.retain(|unknown| unknown != name);
     }
     if names.is_empty() {
         return Err("the material has no constant left that the curve could tell".into());
     } else if curve.points.len() < names.len() {
-        return Err(format!("{} points cannot tell {} constants", curve.points.len(), names.len()));
+        return Err(format!("{} points cannot tell {} constants", curve.points.len(), names.len()).into());
     }
     let search = Search { spec, names, curve, observer };
     let [few, many, all] = [SEARCH_POINTS, FINISH_POINTS, usize::MAX].map(|count| averaged(&curve.points, count));
@@ -242,9 +243,9 @@ pub fn fit_material(
         let fitted = search.estimates(&at, &many, error_after);
         Some(MaterialFit { material, fitted, error_before: error_of(spec), error_after, points: all.len() })
     };
-    found.into_iter().find_map(finish).ok_or_else(|| {
+    Ok(found.into_iter().find_map(finish).ok_or_else(|| {
 let low = all[0][0];
 let high = all[all.len() - 1][0];
         format!("with no constants that were tried is this energy stable at rest and able to go from a stretch of {low:.3} to {high:.3}")
-    })
+    })?)
 }

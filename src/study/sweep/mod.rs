@@ -38,7 +38,7 @@ impl<'a> Sweep<'a> {
     pub fn new(document: &'a Document, options: &'a SweepOptions) -> Result<Self, Error> {
         let to_error = |cause: String| Error::BadInput(format!("error: --vary: {cause}"));
         let variations = &options.variations;
-        let setups = document.setups().map_err(Error::BadInput)?;
+        let setups = document.setups().map_err(Error::refused)?;
         let count = variations.iter().fold(setups.len(), |count, varied| count.saturating_mul(varied.values.len()));
         if count > MAX_RUNS {
             return Err(to_error(format!("that makes more than {MAX_RUNS} runs")));
@@ -139,8 +139,8 @@ fn values(variations: &[Variation], mut combination: usize) -> Vec<&str> {
 fn setup(document: &Document, variations: &[Variation], variants: usize, run: usize) -> Result<Setup, Error> {
     let mut document = document.clone();
     for (varied, value) in variations.iter().zip(values(variations, run / variants)) {
-        document.override_by("--vary", &format!("{}={value}", varied.path)).map_err(Error::BadInput)?;
+        document.override_by("--vary", &format!("{}={value}", varied.path)).map_err(Error::refused)?;
     }
-    let setup = document.setups().map_err(Error::BadInput)?.into_iter().nth(run % variants);
+    let setup = document.setups().map_err(Error::refused)?.into_iter().nth(run % variants);
     setup.ok_or_else(|| Error::BadInput("error: --vary cannot change the list of variants".into()))
 }

@@ -166,7 +166,7 @@ impl Table {
         let names = self.leading.iter().chain(rows.values().flatten().map(|cell| &cell.0)).map(String::as_str);
         let header: Vec<&str> = names.filter(|name| seen.insert(name)).chain(TRAILING).collect();
         let lines = rows.values().flat_map(|row| laid_out(row, header.iter().copied()));
-        write_atomically(&self.file(), &line(&header).into_iter().chain(lines).collect::<Vec<_>>())
+        Ok(write_atomically(&self.file(), &line(&header).into_iter().chain(lines).collect::<Vec<_>>())?)
     }
 }
 

@@ -130,6 +130,6 @@ fn bad_parameters_are_refused_by_name() {
         (Parameters { density: -1.0, ..good }, "density"),
         (Parameters { resolution: Some(3), ..good }, "resolution"),
     ] {
-        assert!(rig.body.set_parameters(bad).unwrap_err().contains(name));
+        assert!(rig.body.set_parameters(bad).unwrap_err().message().contains(name));
     }
 }

@@ -108,7 +108,7 @@ fn bad_regions_are_named_and_other_solvers_say_that_they_have_none() {
         [("{ poisson = 0.5 }", "end.material.poisson"), ("{ yung = 1 }", "`young`"), ("3", "a table")]
     {
         let message = document(&bar("", material)).setups().unwrap_err();
-        assert!(message.contains(named), "{message}");
+        assert!(message.message().contains(named), "{message}");
     }
     assert!(run(&bar("solver = 'bem'", "{}"), 0)[0].notes.iter().any(|note| note.contains("regions")));
 }

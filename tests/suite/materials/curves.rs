@@ -1,6 +1,7 @@
 //! Measured curves, as machines and spreadsheets save them.
 
 use crate::support::{assert_near, seeded};
+use pliant::error::InputError;
 use pliant::material::bench::Stress;
 use pliant::study::lab::{Curve, Specimen};
 use proptest::prelude::*;
@@ -8,7 +9,7 @@ use proptest::prelude::*;
 const SPECIMEN: Specimen = Specimen { length: Some(0.02), area: Some(4e-6) };
 
 #[track_caller]
-fn assert_is_the_curve(curve: Result<Curve, String>, text: &str) {
+fn assert_is_the_curve(curve: Result<Curve, InputError>, text: &str) {
     let points = curve.unwrap_or_else(|cause| panic!("{cause} in {text:?}")).points;
     assert_eq!(points.len(), 3, "{text:?}");
     for (found, expected) in points.as_flattened().iter().zip([1.0, 0.0, 1.25, 312_500.0, 2.5, 1_250_000.0]) {
@@ -72,7 +73,7 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_cause() {
         ("strain,stress\n1,1\n", "two points"),
     ] {
         let refusal = Curve::parse(text, Specimen::default()).expect_err(text);
-        assert!(refusal.contains(cause), "{text:?}: {refusal}");
+        assert!(refusal.message().contains(cause), "{text:?}: {refusal}");
     }
 }
 

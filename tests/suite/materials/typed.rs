@@ -69,7 +69,7 @@ fn a_scene_names_the_key_of_a_bad_energy_and_takes_parameters_in_any_case() {
         ("energy = 'k*J', params = { k = 1, K = 2 }", "letter case"),
     ] {
         let refusal = document(&scene(keys)).setups().unwrap_err();
-        assert!(refusal.contains(message), "{refusal}");
+        assert!(refusal.message().contains(message), "{refusal}");
     }
     let mut document = document(&scene("energy = 'C10*(I1 - 3 - 2*log(J))', params = { C10 = 1 }"));
     document.override_with("b.material.params.C10=40").unwrap();

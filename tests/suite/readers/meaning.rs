@@ -68,12 +68,12 @@ fn gmsh_groups_of_one_number_or_name_are_told_apart_by_dimension() {
 fn elements_that_cannot_be_honoured_are_refused_by_name() {
     for kind in ["GK3D8", "CIN3D8", "U1", "CAX8", "CGAX8R", "DCAX8"] {
         let text = format!("{NODES}{ELEMENTS}*ELEMENT, TYPE={kind}\n3, 1, 2, 3, 4, 5, 6, 7, 8\n");
-        assert!(describe("a.inp", text.as_bytes()).unwrap_err().contains(kind), "{kind}");
+        assert!(describe("a.inp", text.as_bytes()).unwrap_err().message().contains(kind), "{kind}");
     }
     let with_a_beam = describe("a.inp", format!("{NODES}{ELEMENTS}*ELEMENT, TYPE=B31\n3, 1, 9\n").as_bytes());
     assert_eq!(with_a_beam.unwrap().elements, 2);
     let medit = text_of("box.mesh").replace("End", "TetrahedraP3\n1\n1 2 3 4\nEnd");
-    assert!(describe("a.mesh", medit.as_bytes()).unwrap_err().contains("TetrahedraP3"));
+    assert!(describe("a.mesh", medit.as_bytes()).unwrap_err().message().contains("TetrahedraP3"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use super::{boundary_area, open};
 use crate::commands::{column, folder_with, pliant};
 use crate::support::{assert_near, seeded};
 use glam::{DQuat, DVec3};
+use pliant::error::InputError;
 use pliant::mesh::{Mesh, read};
 use proptest::prelude::*;
 
@@ -39,7 +40,7 @@ fn tower(lower: [u32; 3], upper: [u32; 3], gap: f64) -> String {
     grid('A', lower, |at| at) + &grid('B', upper, |at| at + DVec3::Y * (1.0 + gap))
 }
 
-fn joined(deck: &str) -> Result<Mesh, String> {
+fn joined(deck: &str) -> Result<Mesh, InputError> {
     open(&[("a.inp", deck.as_bytes())], read::read)
 }
 
@@ -74,12 +75,14 @@ fn matching_meshes_share_their_nodes_and_untied_ones_are_counted() {
 fn a_gap_is_closed_within_the_tolerance_and_refused_beyond_it() {
     assert_eq!(joined(&(tower([2; 3], [3; 3], 0.005) + TIE)).unwrap().piece_count(), 1);
     let apart = tower([2, 1, 2], [3, 1, 3], 0.1);
-    assert!(joined(&(apart.clone() + TIE)).unwrap_err().contains("tie `GLUE`: no faces of its surfaces meet"));
+    assert!(
+        joined(&(apart.clone() + TIE)).unwrap_err().message().contains("tie `GLUE`: no faces of its surfaces meet")
+    );
     assert_eq!(
         joined(&(apart.clone() + &TIE.replace("GLUE", "GLUE, POSITION TOLERANCE=0.11"))).unwrap().piece_count(),
         1
     );
-    assert!(joined(&(apart + &TIE.replace("A1", "A7"))).unwrap_err().contains("`A7` is no surface"));
+    assert!(joined(&(apart + &TIE.replace("A1", "A7"))).unwrap_err().message().contains("`A7` is no surface"));
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn an_edit_keeps_the_motion_of_bodies_by_name() {
     let rested = play(&mut system, 240).pop().unwrap();
     assert!(system.is_asleep());
     let (index, cause) = system.update(vec![BodyParameters { mass: -1.0, ..upper.clone() }], ground()).unwrap_err();
-    assert!(index == 0 && cause.contains("`mass`") && system.frame().bodies.len() == 2);
+    assert!(index == 0 && cause.message().contains("`mass`") && system.frame().bodies.len() == 2);
     system.update(vec![BodyParameters { mass: 7.0, ..upper }], ground()).unwrap();
     assert_eq!(system.frame().bodies[0].center, rested[1].center);
     assert_near(play(&mut system, 180)[179][0].contact_force.y, 7.0 * G, 1e-2);

@@ -137,7 +137,7 @@ fn a_run_survives_a_change_of_back_end_and_a_lost_device() {
 fn a_lattice_too_large_for_the_device_is_told_so() {
     let Some(gpu) = limited_gpu(|limits| limits.max_storage_buffer_binding_size = 4096) else { return };
     let mut body = busy(300, None);
-    assert!(body.set_gpu(Some(gpu)).unwrap_err().contains("too large"));
+    assert!(body.set_gpu(Some(gpu)).unwrap_err().message().contains("too large"));
     play(&mut body, 1..=1);
 }
 
@@ -146,7 +146,7 @@ fn a_kernel_that_does_not_compile_leaves_the_device_usable() {
     let Some(gpu) = limited_gpu(|limits| limits.max_compute_invocations_per_workgroup = 128) else { return };
     let mut body = busy(300, None);
     let cause = body.set_gpu(Some(gpu.clone())).unwrap_err();
-    assert!(cause.contains("128") && gpu.check().is_ok(), "{cause}");
+    assert!(cause.message().contains("128") && gpu.check().is_ok(), "{cause}");
     play(&mut body, 1..=1);
 }
 

@@ -127,7 +127,7 @@ fn an_edit_keeps_the_motion() {
         let mut body = body(&centred([3; 3], 0.1), parameters, &falling([]), gpu);
         play(&mut body, 1..=10);
         body.set_parameters(material(1e6, None)).unwrap();
-        assert!(body.set_parameters(springs(-1.0, 0.0, 1.0)).unwrap_err().contains("springs.ks"));
+        assert!(body.set_parameters(springs(-1.0, 0.0, 1.0)).unwrap_err().to_string().contains("springs.ks"));
         assert_near(body.constants().mass, 27.0, 1e-6);
         play(&mut body, 11..=15);
         assert!(vector(&body, "center").distance(DVec3::X / 4.0 + GRAVITY / 32.0) < 1e-4);

@@ -4,6 +4,7 @@ use crate::app::panels::Form;
 use crate::app::task::Task;
 use crate::app::widgets::{choice, primary, row};
 use crate::app::{Action, UiState, theme};
+use crate::error::InputError;
 use crate::frame::format_number;
 use crate::scene::{MaterialSpec, Part};
 use crate::study::lab::{Curve, MaterialFit, fit_material, unknowns};
@@ -26,8 +27,8 @@ struct Search {
     /// As it was when the search began.
     part: Part,
     curve: Arc<Curve>,
-    task: Task<Result<MaterialFit, String>>,
-    outcome: Option<Result<MaterialFit, String>>,
+    task: Task<Result<MaterialFit, InputError>>,
+    outcome: Option<Result<MaterialFit, InputError>>,
 }
 
 impl FitPanel {

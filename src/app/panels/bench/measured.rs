@@ -4,6 +4,7 @@ use crate::app::panels::Form;
 use crate::app::task::Task;
 use crate::app::widgets::{Quantity, SliderRange, icon_button, row, with_icon};
 use crate::app::{Action, theme};
+use crate::error::InputError;
 use crate::scene::BenchSpec;
 use crate::study::lab::Curve;
 use eframe::egui::{Context, RichText, Ui};
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 /// `None` if the scene has no curve.
-type Outcome = Option<Result<Arc<Curve>, String>>;
+type Outcome = Option<Result<Arc<Curve>, InputError>>;
 
 /// The curve is read again when the scene's keys for it change, or its file does.
 #[derive(Default)]
@@ -89,9 +90,9 @@ impl MeasuredCurve {
                 form.remove(key);
             }
         }
-        let error = outcome.as_ref().err().map_or("", |message| {
-            let after_name = file.as_ref().and_then(|name| message.split_once(&format!("{name}: ")));
-            after_name.map_or(message.as_str(), |parts| parts.1)
+        let error = outcome.as_ref().err().map_or("", |error| {
+            let after_name = file.as_ref().and_then(|name| error.message().split_once(&format!("{name}: ")));
+            after_name.map_or(error.message(), |parts| parts.1)
         });
         match outcome {
             Ok(curve) => curve.notes.iter().for_each(|note| drop(ui.label(RichText::new(note).small().weak()))),
