@@ -1,12 +1,15 @@
 //! The assembled derivatives against finite differences.
 
-use super::terms::Elasticity;
+use super::problem::Problem;
+use super::terms::{Elasticity, Inertia, PenaltyContact, PointContact};
 use super::{Model, Order, Region};
+use crate::body::Conditions;
+use crate::contact::{Compliance, Contact, ContactConstraint, ContactStart};
 use crate::linalg::BlockMatrix;
 use crate::linalg::vector::stepped;
 use crate::material::{Lame, Material, Model as Energy};
 use crate::mesh::{Mesh, shapes};
-use crate::solve::Term;
+use crate::solve::{Nodes, Objective, Term};
 use glam::{DVec2, DVec3};
 use nalgebra::{DMatrix, DVector};
 use std::sync::Arc;
@@ -94,6 +97,45 @@ fn the_full_filter_removes_negative_curvature_and_only_adds_stiffness() {
             assert!(exact.symmetric_eigenvalues().min() < -1e-3);
             assert!(filtered.symmetric_eigenvalues().min() > -rounding);
             assert!((filtered - exact).symmetric_eigenvalues().min() > -rounding);
+        }
+    }
+}
+
+/// Two bodies of different elements, with every kind of term, and a contact whose blocks are in neither's pattern.
+#[test]
+fn the_derivatives_of_a_whole_objective_match_finite_differences() {
+    let [first, _, second, _] = small_models().map(Arc::new);
+    let (split, nodes) = (first.nodes.count(), Nodes::join(&[first.nodes.clone(), second.nodes.clone()]));
+    let (mut objective, mut u) = (Objective::new(nodes.clone()), Vec::new());
+    for (model, start) in [(first, 0), (second, split)] {
+        let conditions = Conditions { gravity: DVec3::NEG_Y, ..Conditions::default() };
+        let problem = Problem::new(model.clone(), material(Energy::LogNeoHookean), &conditions, 0.0);
+        problem.add_to(&mut objective, start, problem.elasticity());
+        let inertia = Inertia::new(problem.masses(), 7.0, shaken(&model, 0.3));
+        objective.add(start..start + model.nodes.count(), Arc::new(inertia));
+        u.extend(shaken(&model, 0.05));
+    }
+    let (normal, compliance) = (DVec3::new(0.6, 0.0, 0.8), Compliance::default());
+    let start =
+        ContactStart { normal, depth: 0.2, drift: DVec3::ZERO, step: f64::INFINITY, size: 1.0, speed: 1.0, compliance };
+    let mut constraint = ContactConstraint::new(Contact { ks: 40.0, kd: 0.0, mu: 0.5 }, start, None);
+    constraint.limit_friction(100.0);
+    let stencil = [(split + 3, 1.0), (0, -0.2), (1, -0.3), (30, -0.5)].into_iter().collect();
+    let points = vec![PointContact { stencil, constraint, spacing: 1.0 }];
+    objective.add(0..u.len(), Arc::new(PenaltyContact { points, start: vec![DVec3::ZERO; u.len()].into() }));
+
+    let (mut matrix, at, step) = (BlockMatrix::zeros(nodes.pattern.clone()), objective.at(u.clone()), 1e-6);
+    objective.add_hessian(&u, 0.0, true, &mut matrix);
+    let dense = matrix.to_dense(3);
+    assert!(dense[(3 * (split + 3), 0)] != 0.0);
+    for unknown in 0..dense.nrows() {
+        let mut nudge = vec![DVec3::ZERO; u.len()];
+        nudge[unknown / 3][unknown % 3] = 1.0;
+        let [after, before] = [step, -step].map(|step| objective.at(stepped(&u, step, &nudge)));
+        assert!(((after.energy - before.energy) / (2.0 * step) - at.gradient[unknown / 3][unknown % 3]).abs() < 1e-7);
+        for (row, product) in objective.curvature(&at, &nudge).iter().flat_map(DVec3::to_array).enumerate() {
+            let slope = (after.gradient[row / 3] - before.gradient[row / 3])[row % 3] / (2.0 * step);
+            assert!((slope - dense[(row, unknown)]).abs() < 1e-6 && (slope - product).abs() < 1e-4, "{row} {unknown}");
         }
     }
 }

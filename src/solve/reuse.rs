@@ -67,10 +67,8 @@ impl Usage {
         // would not save the iterations that springs outside it take, so they must have cost much more.
         let (cost, lacks_springs) = (cost(factor, objective), factor.correcting == Correcting::All);
         let is_worn = in_last_solve * solves > iterations + cost && (!lacks_springs || iterations > 6 * cost);
-        !is_worn
-            && !(lacks_springs && objective.has_relative_springs())
-            && (factor.is_exact() || lacks_springs)
-            && (!objective.rotates() || factor.follow(objective, u) <= MOST_STRAIN)
+        let is_fit = if lacks_springs { !objective.has_relative_springs() } else { factor.is_exact() };
+        !is_worn && is_fit && (!objective.rotates() || factor.follow(objective, u) <= MOST_STRAIN)
     }
 }
 
