@@ -18,6 +18,8 @@ use glam::DVec3;
 const TOLERANCE: f64 = 1e-6;
 /// The most linearisations at a collider's final place. Each ends in an equilibrium.
 const MAX_ITERATIONS: usize = 100;
+/// A site on a collider's edge can go from one side to the other for ever, so the last needs only this share.
+const LAST_TOLERANCE: f64 = 1e-2;
 /// The same at each increment before the last.
 const MAX_INCREMENT_ITERATIONS: usize = 8;
 /// How far a collider moves in one increment, as a share of its thickness, so that it does not tunnel.
@@ -181,6 +183,11 @@ impl ContactSolver<'_> {
                 .map(|(contact, indentation)| indentation - contact.indentation())
                 .collect();
             let longest = |vectors: &[DVec3]| vectors.iter().map(|vector| vector.length()).fold(0.0, f64::max);
+            if iteration == MAX_ITERATIONS && longest(&steps) > LAST_TOLERANCE * longest(&indentations) + ROUNDING {
+                return Err(SolveError::Diverged(
+                    "its contact does not settle; poke less deep, or raise `resolution`".into(),
+                ));
+            }
             let is_done = iteration == max_iterations
                 || (iteration > 1 && longest(&steps) <= TOLERANCE * longest(&indentations) + ROUNDING);
             let share = if is_done { 1.0 } else { relaxation.share_of(&steps) };

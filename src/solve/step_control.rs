@@ -8,8 +8,9 @@ const MOST_HALVINGS: u32 = 8;
 /// An error of 1 halves the next step, and one of `REJECTED` has this step taken again.
 const REJECTED: f64 = 3.0;
 
-/// The step is doubled after `CALM_STEPS` in a row whose errors are below `CALM`.
-const CALM: f64 = 0.2;
+/// The step is doubled after `CALM_STEPS` in a row whose errors are below `CALM`. That makes an error of second order
+/// four times as large, and the margin keeps the step from going to and fro, which would keep bodies shaking.
+const CALM: f64 = 0.1;
 const CALM_STEPS: u32 = 6;
 
 /// The fewest equal steps no longer than `dt`, to within rounding.

@@ -8,10 +8,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use tokens::Names;
 
-/// The folders whose files are checked for cycles.
-const ACYCLIC_FOLDERS: [&str; 13] =
-    ["app", "cli", "study", "scene", "export", "mesh", "spring", "bem", "rigid", "render", "gpu", "frame", "material"];
-
 /// Crates that only one folder may use.
 const CONFINED_CRATES: [(&str, &str); 4] = [("egui", "app"), ("eframe", "app"), ("egui_plot", "app"), ("clap", "cli")];
 
@@ -83,8 +79,7 @@ fn no_files_import_each_other_in_a_circle() {
     let sources = sources();
     let graph = Graph::of(sources.iter().map(|(file, text)| (file.as_str(), text.as_str())));
     assert!(graph.0["cli/run.rs"].contains("study/run.rs"), "the graph lacks a known use");
-    let cycles = graph.cycles().into_iter().filter(|cycle| ACYCLIC_FOLDERS.contains(&folder_of(cycle[0])));
-    let cycles: Vec<String> = cycles.map(|cycle| cycle.join(" -> ")).collect();
+    let cycles: Vec<String> = graph.cycles().iter().map(|cycle| cycle.join(" -> ")).collect();
     assert!(cycles.is_empty(), "{cycles:#?}");
 }
 

@@ -31,13 +31,16 @@ fn gains_no_energy(draw: &Draw, frames: &[Frame]) -> Option<String> {
         return None;
     }
     let passive = &frames[if draw.situation == Situation::Pulled { draw.frames / 2 + 2 } else { 0 }..];
-    let own = |frame: &Frame| value(frame, "b.kinetic_energy") + value(frame, "b.elastic_energy");
+    let total = |frame: &Frame, kind: &str| -> f64 {
+        frame.measurements().0.iter().filter(|(name, _)| name.ends_with(kind)).map(|(_, value)| value).sum()
+    };
+    let own = |frame: &Frame| total(frame, ".kinetic_energy") + total(frame, ".elastic_energy");
     // The energy that a contact stores is in no column, and shows as a gain when it is given back.
     let stored = if draw.situation == Situation::Dropped { 0.01 * weight(draw, frames) * draw.size } else { 0.0 };
     let allowed = 0.01 * passive.iter().map(own).fold(0.0, f64::max) + stored;
     let mut least = f64::INFINITY;
     passive.iter().find_map(|frame| {
-        let energy = own(frame) + value(frame, "b.potential_energy");
+        let energy = own(frame) + total(frame, ".potential_energy");
         let gain = energy - least;
         // A body in the middle of an impact has lent the contact some of its energy.
         if vector(frame, "b.contact_force").length() <= 2.0 * weight(draw, frames) {

@@ -25,7 +25,7 @@ pub enum Situation {
     Hung,
     /// By one side.
     Clamped,
-    /// Onto the ground.
+    /// Onto the ground, or onto a pad that lies there.
     Dropped,
     /// Clamped by one side, while a handle takes the opposite one far away.
     Pulled,
@@ -160,6 +160,22 @@ impl Draw {
             let (shift, turn) = (shift.to_array(), (vector(random, 50.0) * turning).to_array());
             let key = format!("{{ time = {:e}, translate = {shift:?}, rotate = {turn:?} }}", frames as f64 / 120.0);
             body += &format!("handle = [{{ name = 'handle', {}, keys = [{{ time = 0 }}, {key}] }}]\n", end('+'));
+        }
+        if situation == Dropped && random.bool() {
+            // A pad of finite elements takes the place of the ground.
+            let (width, height) = (size * uniform(random, 2.0, 4.0), size * uniform(random, 0.2, 0.6));
+            let mesh = match is_planar {
+                true => format!("shape = 'grid', size = [{width:e}, {height:e}], cells = [6, 2]"),
+                false => format!("shape = 'box', size = [{width:e}, {height:e}, {width:e}], cells = [5, 2, 5]"),
+            };
+            let (young, mode) =
+                (log_uniform(random, 10.0 * softest, 2e11), if is_static { "static" } else { "dynamic" });
+            world += &format!("\npoint = [0, -{height:e}, 0]");
+            body += &format!(
+                "[[body]]\nname = 'pad'\nmode = '{mode}'\nmesh = {{ {mesh} }}\nposition = [0, -{:e}, 0]\n\
+                 material = {{ young = {young:e}, density = {density:e} }}\n",
+                height / 2.0
+            );
         }
         let text = format!("[world]\n{world}\n[[body]]\nname = 'b'\nmesh = {table}\n{body}");
         Self { solver, situation, size, density, volume, frames, text }
