@@ -6,6 +6,7 @@ use crate::collision::SurfacePoint;
 use crate::contact::ContactConstraint;
 use crate::solve::{Nodes, Objective, tolerance};
 use glam::DVec3;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// A contact of a system's body with another body. Each side is a body's index in the system, and a point of it.
@@ -73,9 +74,10 @@ impl<'a> Contacts<'a> {
         }
     }
 
-    /// The sum of the normal forces.
-    pub fn pressure(&self, end: &[DVec3]) -> f64 {
-        self.points().map(|point| point.constraint.pressure(point.moved(&self.start, end))).sum()
+    /// The sum of the normal forces on these nodes.
+    pub fn pressure_on(&self, nodes: &Range<usize>, end: &[DVec3]) -> f64 {
+        let own = self.points().filter(|point| point.stencil.iter().any(|(node, _)| nodes.contains(&node)));
+        own.map(|point| point.constraint.pressure(point.moved(&self.start, end))).sum()
     }
 
     /// What their potentials lose on the way to `end`.

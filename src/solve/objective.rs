@@ -170,10 +170,13 @@ impl Objective {
         limits.fold(f64::INFINITY, f64::min)
     }
 
-    /// The sum of [`Term::load`] over the terms that are `unilateral`, or over the others.
-    pub fn load(&self, u: &[DVec3], unilateral: bool) -> f64 {
-        let chosen = self.terms.iter().filter(|(_, term)| term.is_unilateral() == unilateral);
-        chosen.map(|(range, term)| term.load(&u[range.clone()])).sum()
+    /// At each node, from the terms that are `unilateral`, or from the others.
+    pub fn load_sizes(&self, u: &[DVec3], unilateral: bool) -> Vec<f64> {
+        let mut sizes = vec![0.0; u.len()];
+        for (range, term) in self.terms.iter().filter(|(_, term)| term.is_unilateral() == unilateral) {
+            term.add_load_sizes(&u[range.clone()], &mut sizes[range.clone()]);
+        }
+        sizes
     }
 
     pub fn dead_loads(&self) -> Vec<DVec3> {

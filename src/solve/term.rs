@@ -18,10 +18,8 @@ pub trait Term: Send + Sync {
     /// Whether the Hessian is the same at any `u`.
     fn is_quadratic(&self) -> bool;
 
-    /// The sum of the sizes of the forces that it applies from outside. The residual must be small beside that.
-    fn load(&self, _u: &[DVec3]) -> f64 {
-        0.0
-    }
+    /// Adds the size of the force that it applies to each node from outside. The residual must be small beside those.
+    fn add_load_sizes(&self, _u: &[DVec3], _sizes: &mut [f64]) {}
 
     fn add_scales(&self, _scales: &mut [NodeScale]) {}
 

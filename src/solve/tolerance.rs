@@ -36,9 +36,12 @@ const MOST_OF_MOTION: f64 = 3e-4;
 /// Unilateral springs take many iterations for each digit, and are of first order in time. They loosen both this much.
 const WITH_SPRINGS: f64 = 10.0;
 
-/// The residual, as a share of the loads: its resultant on each piece, and the sum of its sizes at the nodes.
+/// The residual on each piece, as a share of that piece's loads: its resultant, and the sum of its sizes at the nodes.
 const RESULTANT: f64 = 1e-4;
 const NODAL: f64 = 3e-3;
+
+/// A piece that has no loads may be left with this share of those on all the others.
+const OF_ALL_LOADS: f64 = 1e-10;
 
 /// Forces that a solve takes as given, such as the limits of friction, must agree with its answer to within this
 /// share: for an equilibrium, and for a time step.
@@ -89,7 +92,8 @@ pub fn place_rounding(nodes: &Nodes, u: &[DVec3]) -> f64 {
 
 /// Whether the gradient is no more than the rounding of `u` alone would leave.
 pub fn is_within_rounding(objective: &Objective, at: &Point) -> bool {
-    excess_over_rounding(objective, at, &support_stiffness(objective, &at.u)) == 0.0
+    let (rounding, supports) = (rounding(at), support_stiffness(objective, &at.u));
+    (0..at.u.len()).all(|node| excess_over_rounding(objective, at, node, rounding, supports[node]) == 0.0)
 }
 
 impl Goal {
@@ -116,45 +120,50 @@ impl Goal {
         }
     }
 
-    /// Whether the forces balance at the nodes, and more closely on each piece as a whole.
+    /// Whether the forces on each piece balance at its nodes, and more closely on the whole of it.
     pub fn is_balanced(self, objective: &Objective, at: &Point) -> bool {
         if self == Self::Waypoint {
             return true;
         }
-        let applied = objective.load(&at.u, false) + at.reactions.iter().map(|force| force.abs()).sum::<f64>();
-        let (of_springs, negligible) = (objective.load(&at.u, true), negligible_force(objective));
-        // Elastic forces cancel in a resultant, rounding errors and all, except where something else takes them.
+        let (mut applied, of_springs) = (objective.load_sizes(&at.u, false), objective.load_sizes(&at.u, true));
         let (supports, scales) = (support_stiffness(objective, &at.u), objective.scales());
-        let held = objective.constraints.iter().map(|held| scales[held.node].diagonal().min(held.stiffness));
-        let anchored: f64 = held.chain(supports.iter().copied()).chain(scales.iter().map(|scale| scale.inertia)).sum();
-        let allowed = RESULTANT * applied + if self.is_step() { NODAL } else { RESULTANT } * of_springs;
-        resultant(&objective.nodes, at) <= allowed + negligible + rounding(at) * anchored
-            && excess_over_rounding(objective, at, &supports) <= NODAL * (applied + of_springs) + negligible
+        // Elastic forces cancel in a resultant, rounding errors and all, except where something else takes them.
+        let mut anchors: Vec<f64> =
+            scales.iter().zip(&supports).map(|(scale, support)| scale.inertia + support).collect();
+        for (held, reaction) in objective.constraints.iter().zip(&at.reactions) {
+            applied[held.node] += reaction.abs();
+            anchors[held.node] += scales[held.node].diagonal().min(held.stiffness);
+        }
+        let negligible = negligible_force(objective) + OF_ALL_LOADS * applied.iter().sum::<f64>();
+        let (rounding, spring_share) = (rounding(at), if self.is_step() { NODAL } else { RESULTANT });
+        objective.nodes.pieces.iter().all(|piece| {
+            let sum = |values: &[f64]| piece.iter().map(|&node| values[node]).sum::<f64>();
+            let (applied, of_springs) = (sum(&applied), sum(&of_springs));
+            let excess = |&node: &usize| excess_over_rounding(objective, at, node, rounding, supports[node]);
+            let allowed = RESULTANT * applied + spring_share * of_springs + rounding * sum(&anchors);
+            resultant(&objective.nodes, piece, at) <= allowed + negligible
+                && piece.iter().map(excess).sum::<f64>() <= NODAL * (applied + of_springs) + negligible
+        })
     }
 }
 
-/// The sum over the pieces of |force| + |torque| / radius, of the residual.
-fn resultant(nodes: &Nodes, at: &Point) -> f64 {
+/// |force| + |torque| / radius, of the residual.
+fn resultant(nodes: &Nodes, piece: &[usize], at: &Point) -> f64 {
     let place = |node: usize| nodes.rest[node] + at.u[node];
-    let of_piece = |piece: &Vec<usize>| {
-        let origin = place(piece[0]);
-        let (mut force, mut torque, mut radius) = (DVec3::ZERO, DVec3::ZERO, nodes.size.powi(2));
-        for &node in piece {
-            let arm = place(node) - origin;
-            force += at.gradient[node];
-            torque += arm.cross(at.gradient[node]);
-            radius = radius.max(arm.length_squared());
-        }
-        force.length() + torque.length() / radius.sqrt()
-    };
-    nodes.pieces.iter().map(of_piece).sum()
+    let origin = place(piece[0]);
+    let (mut force, mut torque, mut radius) = (DVec3::ZERO, DVec3::ZERO, nodes.size.powi(2));
+    for &node in piece {
+        let arm = place(node) - origin;
+        force += at.gradient[node];
+        torque += arm.cross(at.gradient[node]);
+        radius = radius.max(arm.length_squared());
+    }
+    force.length() + torque.length() / radius.sqrt()
 }
 
-/// The sum over the nodes of what rounding does not explain of the residual.
-fn excess_over_rounding(objective: &Objective, at: &Point, supports: &[f64]) -> f64 {
-    let rounding = rounding(at);
-    let nodes = at.gradient.iter().zip(objective.scales()).zip(supports);
-    nodes.map(|((force, scale), support)| (force.length() - rounding * (scale.diagonal() + support)).max(0.0)).sum()
+/// What `rounding` of the displacements does not explain of a node's residual.
+fn excess_over_rounding(objective: &Objective, at: &Point, node: usize, rounding: f64, support: f64) -> f64 {
+    (at.gradient[node].length() - rounding * (objective.scales()[node].diagonal() + support)).max(0.0)
 }
 
 /// Each node's stiffness from penalties and springs.

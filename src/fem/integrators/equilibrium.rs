@@ -157,7 +157,7 @@ impl Equilibrium {
         outcome?;
         let travel = max_norm(&stepped(&point.u, -1.0, &step.start));
         let is_linear = couplings.is_empty() || travel <= tolerance::CONTACT_GEOMETRY * objective.nodes.size;
-        let is_slack = self.relax(system, &objective, &step.start, &point.u, contacts.pressure(&point.u))?;
+        let is_slack = self.relax(system, &objective, &step.start, &point.u, &contacts)?;
         self.is_last = self.share == 1.0 && is_slack && is_linear;
         Ok(forces)
     }
@@ -242,14 +242,14 @@ impl Equilibrium {
         objective: &Objective,
         start: &[DVec3],
         end: &[DVec3],
-        pressure: f64,
+        contacts: &Contacts,
     ) -> Result<bool, SolveError> {
         let mut are_slack = true;
         for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0).filter(|spring| spring.is_acting())
         {
             let travel = spring.travel(start, end);
             if travel > tolerance::distance(&objective.nodes, end)
-                || !spring.is_slack(objective, travel, pressure, tolerance::PROXIMAL_FORCE)
+                || !spring.is_slack(objective, contacts, end, travel, tolerance::PROXIMAL_FORCE)
             {
                 are_slack = false;
                 self.culprit = spring.body;

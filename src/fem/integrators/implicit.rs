@@ -110,8 +110,8 @@ impl ImplicitStep<'_> {
 
             let revision = contacts.revise(&objective.nodes, &point.u, false);
             let is_slack = proximal.0.iter().all(|spring| {
-                let (travel, pressure) = (spring.travel(&end, &point.u), contacts.pressure(&point.u));
-                spring.is_slack(&objective, travel, pressure, tolerance::PROXIMAL_FORCE_IN_STEP)
+                let travel = spring.travel(&end, &point.u);
+                spring.is_slack(&objective, &contacts, &point.u, travel, tolerance::PROXIMAL_FORCE_IN_STEP)
             });
             let is_settled = (revision.change <= tolerance::LAGGED_FORCES_IN_STEP && is_slack)
                 || (pass >= PASSES && revision.missed_depth == 0.0);

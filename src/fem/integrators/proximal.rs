@@ -3,6 +3,7 @@
 //! A weak spring ties each node of such a body to where it is. It is solved again from where that leaves it, until the
 //! spring carries nothing.
 
+use crate::fem::contacts::Contacts;
 use crate::fem::problem::Problem;
 use crate::fem::regions::modulus;
 use crate::fem::system::System;
@@ -99,9 +100,11 @@ impl Spring {
         max_norm(&stepped(&to[self.nodes.clone()], -1.0, &from[self.nodes.clone()]))
     }
 
-    /// Whether, stretched by `travel`, it carries at most this `share` of the loads and of the contacts' `pressure`.
-    pub fn is_slack(&self, objective: &Objective, travel: f64, pressure: f64, share: f64) -> bool {
-        let allowed = share * (self.load + pressure) + tolerance::negligible_force(objective);
-        !self.is_acting || self.stiffness * travel <= allowed
+    /// Whether, stretched by `travel` at the displacements `end`, it carries at most this `share` of the loads and
+    /// contacts on its body.
+    pub fn is_slack(&self, objective: &Objective, contacts: &Contacts, end: &[DVec3], travel: f64, share: f64) -> bool {
+        let allowed =
+            || share * (self.load + contacts.pressure_on(&self.nodes, end)) + tolerance::negligible_force(objective);
+        !self.is_acting || self.stiffness * travel <= allowed()
     }
 }

@@ -67,8 +67,11 @@ impl Term for PenaltyContact {
         false
     }
 
-    fn load(&self, u: &[DVec3]) -> f64 {
-        self.points.iter().map(|point| point.force(&self.start, u).length()).sum()
+    fn add_load_sizes(&self, u: &[DVec3], sizes: &mut [f64]) {
+        for point in &self.points {
+            let size = point.force(&self.start, u).length();
+            point.stencil.iter().for_each(|(node, weight)| sizes[node] += size * weight.abs());
+        }
     }
 
     fn max_step(&self, u: &[DVec3], direction: &[DVec3]) -> f64 {

@@ -43,8 +43,10 @@ impl Term for Inertia {
         true
     }
 
-    fn load(&self, u: &[DVec3]) -> f64 {
-        u.iter().zip(&self.goal).zip(&self.stiffness).map(|((u, goal), stiffness)| u.distance(*goal) * stiffness).sum()
+    fn add_load_sizes(&self, u: &[DVec3], sizes: &mut [f64]) {
+        for (((size, u), goal), stiffness) in sizes.iter_mut().zip(u).zip(&self.goal).zip(&self.stiffness) {
+            *size += u.distance(*goal) * stiffness;
+        }
     }
 
     fn add_scales(&self, scales: &mut [NodeScale]) {

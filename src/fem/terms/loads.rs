@@ -17,8 +17,8 @@ impl Term for DeadLoads {
         true
     }
 
-    fn load(&self, _: &[DVec3]) -> f64 {
-        self.0.iter().map(|force| force.length()).sum()
+    fn add_load_sizes(&self, _: &[DVec3], sizes: &mut [f64]) {
+        sizes.iter_mut().zip(&*self.0).for_each(|(size, force)| *size += force.length());
     }
 
     fn add_dead_loads(&self, forces: &mut [DVec3]) {
