@@ -1,5 +1,7 @@
 //! Takes the place of `device.rs` without the `gpu` feature. Its types have no values, so their users need no gates.
 
+use crate::error::DeviceError;
+
 /// A device, which this build cannot open.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Gpu {}
