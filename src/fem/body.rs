@@ -1,6 +1,6 @@
 //! Finite elements as a [`Body`].
 
-use super::integrators::{CentralDifferences, Equilibrium, ImplicitStep, leave_inadmissible_pose};
+use super::integrators::{CentralDifferences, Equilibrium, ImplicitStep, Verdict, leave_inadmissible_pose};
 use super::model::Model;
 use super::parameters::{Constants, Dynamics, Integrator};
 use super::part::Part;
@@ -120,7 +120,7 @@ impl FemBody {
         let mut equilibrium = Equilibrium::new(system, time, false);
         loop {
             equilibrium.step(system, &[], observer)?;
-            if equilibrium.accept(system) {
+            if equilibrium.judge(system, 0.0) == Verdict::Done {
                 return Ok(());
             }
         }

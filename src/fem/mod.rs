@@ -36,6 +36,6 @@ pub use regions::{MAX_REGIONS, Region};
 
 pub(crate) use contacts::Coupling;
 pub(crate) use fields::FIELDS;
-pub(crate) use integrators::{Equilibrium, ImplicitStep};
+pub(crate) use integrators::{Equilibrium, ImplicitStep, Verdict};
 pub(crate) use parameters::falling_step;
 pub(crate) use part::MOST_TRAVEL;

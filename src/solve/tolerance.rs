@@ -43,6 +43,9 @@ const NODAL: f64 = 3e-3;
 /// A piece that has no loads may be left with this share of those on all the others.
 const OF_ALL_LOADS: f64 = 1e-10;
 
+/// Rounding at one node may be this many times that of its own displacement, since its neighbours add theirs.
+const ROUNDING_MARGIN: f64 = 8.0;
+
 /// Forces that a solve takes as given, such as the limits of friction, must agree with its answer to within this
 /// share: for an equilibrium, and for a time step.
 pub const LAGGED_FORCES: f64 = 1e-3;
@@ -85,9 +88,14 @@ pub fn negligible_force(objective: &Objective) -> f64 {
     NEGLIGIBLE_STRAIN * objective.strain_scale().energy / objective.nodes.size
 }
 
+/// What a solve may leave of the energy, however close it comes.
+pub fn negligible_energy(objective: &Objective) -> f64 {
+    objective.scales().iter().map(|scale| scale.diagonal()).sum::<f64>() * (CLOSEST * objective.nodes.size).powi(2)
+}
+
 /// How far rounding may put a node from where it is meant to be.
 pub fn place_rounding(nodes: &Nodes, u: &[DVec3]) -> f64 {
-    8.0 * f64::EPSILON * (max_norm(&nodes.rest) + max_norm(u))
+    ROUNDING_MARGIN * f64::EPSILON * (max_norm(&nodes.rest) + max_norm(u))
 }
 
 /// Whether the gradient is no more than the rounding of `u` alone would leave.
@@ -140,7 +148,7 @@ impl Goal {
             let sum = |values: &[f64]| piece.iter().map(|&node| values[node]).sum::<f64>();
             let (applied, of_springs) = (sum(&applied), sum(&of_springs));
             let excess = |&node: &usize| excess_over_rounding(objective, at, node, rounding, supports[node]);
-            let allowed = RESULTANT * applied + spring_share * of_springs + rounding * sum(&anchors);
+            let allowed = RESULTANT * applied + spring_share * of_springs + rounding / ROUNDING_MARGIN * sum(&anchors);
             resultant(&objective.nodes, piece, at) <= allowed + negligible
                 && piece.iter().map(excess).sum::<f64>() <= NODAL * (applied + of_springs) + negligible
         })
@@ -180,5 +188,5 @@ fn support_stiffness(objective: &Objective, u: &[DVec3]) -> Vec<f64> {
 
 /// How far a displacement may be from the nearest number that can be stored, with a margin.
 fn rounding(at: &Point) -> f64 {
-    8.0 * f64::EPSILON * max_norm(&at.u)
+    ROUNDING_MARGIN * f64::EPSILON * max_norm(&at.u)
 }

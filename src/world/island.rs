@@ -5,7 +5,7 @@ use super::pairs::{BodyId, ExcludedPairs, Neighbours, Pair, PairCaches};
 use crate::body::{Body, Observer, Substep};
 use crate::collision::Surface;
 use crate::contact::{Compliance, ContactConstraint, ContactPoint, ContactStart, characteristic_speed};
-use crate::fem::{Coupling, Equilibrium, FemBody, ImplicitStep, MOST_TRAVEL, falling_step};
+use crate::fem::{Coupling, Equilibrium, FemBody, ImplicitStep, MOST_TRAVEL, Verdict, falling_step};
 use crate::solve::{SolveError, StepControl};
 use glam::DVec3;
 
@@ -115,14 +115,12 @@ impl<'a> Island<'a> {
             );
             share_out(outcome.map_err(|error| (self.neighbours.ids[equilibrium.culprit], error))?, &mut pairs, count);
             let after = self.surfaces();
-            let (overshoot, system) =
-                (self.neighbours.overshoot(&after, 0.0), &mut FemBody::system(&mut self.implicit[..count]));
-            if overshoot > 1.0 {
-                equilibrium.reject(system, overshoot);
-                continue;
+            let overshoot = self.neighbours.overshoot(&after, 0.0);
+            let verdict = equilibrium.judge(&mut FemBody::system(&mut self.implicit[..count]), overshoot);
+            if verdict != Verdict::Rejected {
+                self.neighbours.commit(&pairs, after, 0.0);
             }
-            self.neighbours.commit(&pairs, after, 0.0);
-            if equilibrium.accept(system) {
+            if verdict == Verdict::Done {
                 return Ok(());
             }
         }

@@ -29,7 +29,19 @@ const PRESSED_FALL: f64 = 3.2;
 /// A body that has gone this many times its size has missed everything.
 const LOST: f64 = 1e4;
 
-/// Call [`Self::step`], and then [`Self::accept`] or [`Self::reject`], until one is accepted as the last.
+/// A load step with less overshoot than this has hardly moved the bodies.
+const STALLED: f64 = 0.05;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    /// The load step has been taken back.
+    Rejected,
+    Accepted,
+    /// It was the last: the bodies are in equilibrium.
+    Done,
+}
+
+/// Call [`Self::step`] and then [`Self::judge`], until that is done.
 pub struct Equilibrium {
     time: f64,
     has_neighbours: bool,
@@ -40,7 +52,9 @@ pub struct Equilibrium {
     /// Of the way that holds and colliders have left, for the next load step.
     share: f64,
     steps: usize,
-    was_rejected: bool,
+    /// Of the load step before the latest, and the most that one may have.
+    last_overshoot: f64,
+    allowed_overshoot: f64,
     is_last: bool,
     /// The body that an error is about.
     pub culprit: usize,
@@ -58,7 +72,8 @@ impl Equilibrium {
             proximal: None,
             share: 1.0,
             steps: 0,
-            was_rejected: false,
+            last_overshoot: 1.0,
+            allowed_overshoot: 1.0,
             is_last: false,
             culprit: 0,
         }
@@ -74,30 +89,38 @@ impl Equilibrium {
         self.try_step(system, couplings, observer).map_err(|error| self.fail(system, error))
     }
 
-    /// Returns whether the bodies are in equilibrium.
-    pub fn accept(&mut self, system: &mut System) -> bool {
-        // The next step is twice as long as the last, unless that one was only just short enough.
-        let growth = if std::mem::take(&mut self.was_rejected) { 1.0 } else { 2.0 };
-        self.share = (growth * self.share / (1.0 - self.share)).min(1.0);
-        if self.is_last {
-            system.parts.iter_mut().for_each(|part| Arc::make_mut(&mut part.state).solved = true);
+    /// In the latest load step, bodies went `overshoot` times as far as their couplings hold for.
+    pub fn judge(&mut self, system: &mut System, overshoot: f64) -> Verdict {
+        let overshoot = overshoot / self.allowed_overshoot;
+        let last_overshoot = std::mem::replace(&mut self.last_overshoot, overshoot);
+        if overshoot > 1.0 {
+            system.restore(&self.before);
+            self.shorten(2.0 * overshoot, last_overshoot);
+            return Verdict::Rejected;
         }
-        self.is_last
+        let growth = if overshoot < 0.5 { 2.0 } else { 1.0 };
+        self.share = (growth * self.share / (1.0 - self.share)).min(1.0);
+        if !self.is_last {
+            return Verdict::Accepted;
+        }
+        system.parts.iter_mut().for_each(|part| Arc::make_mut(&mut part.state).solved = true);
+        Verdict::Done
     }
 
-    /// Takes back a load step in which bodies went `overshoot` times as far as their couplings hold for.
-    pub fn reject(&mut self, system: &mut System, overshoot: f64) {
-        let factor = 2.0 * overshoot;
-        system.restore(&self.before);
+    /// After a load step that went too far.
+    fn shorten(&mut self, factor: f64, last_overshoot: f64) {
         self.share /= factor;
+        // A body that topples or snaps through has no equilibrium on the way, so it has to be let go further.
+        if last_overshoot < STALLED {
+            self.allowed_overshoot *= 1.5;
+        }
         for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0) {
             spring.stiffness *= if spring.is_acting() { 2.0 * factor } else { 1.0 };
             // If a shorter move of the holds has not helped, it is the loads that take a held body too far.
-            if self.was_rejected {
+            if last_overshoot > 1.0 {
                 spring.engage();
             }
         }
-        self.was_rejected = true;
     }
 
     fn fail(&self, system: &mut System, error: SolveError) -> SolveError {

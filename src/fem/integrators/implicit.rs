@@ -226,7 +226,8 @@ impl Start {
             velocities.push(velocity);
         }
         let Some(first) = self.motions.iter().flatten().next() else { return Some((states, forces)) };
-        let surplus = first.surplus.after(before, after, work, self.states[0].noise + point.noise)?;
+        let noise = self.states[0].noise + point.noise + tolerance::negligible_energy(objective);
+        let surplus = first.surplus.after(before, after, work, noise)?;
         for (body, (state, velocity)) in states.iter_mut().zip(velocities).enumerate() {
             state.motion = self.motions[body].as_ref().zip(velocity).map(|(last, velocity)| {
                 let earlier = Some(Earlier { u: self.states[body].u.clone(), velocity: last.velocity.clone() });

@@ -11,7 +11,7 @@ mod path;
 mod proximal;
 mod restart;
 
-pub use equilibrium::Equilibrium;
+pub use equilibrium::{Equilibrium, Verdict};
 pub use explicit::CentralDifferences;
 pub use implicit::ImplicitStep;
 pub use restart::leave_inadmissible_pose;

@@ -78,6 +78,25 @@ fn a_tower_of_static_blocks_carries_its_weight() {
 }
 
 #[test]
+fn a_static_ball_that_lands_on_its_pole_on_another_body_topples_onto_a_face() {
+    let pad = body("a", "static", [0.6, 0.05, 0.6], [5, 2, 5], "position = [0, 0.025, 0]\nmaterial = { young = 1e9 }");
+    let ball = "[[body]]\nname = 'b'\nmesh = { shape = 'sphere', radius = 0.1 }\nresolution = 200\n\
+                position = [0, 0.5, 0]\nmaterial = { young = 1e9 }";
+    let frames = run(&format!("{GROUND}{pad}{ball}"), 0);
+    assert!((0.14..0.149).contains(&last(&frames, "b.center.y")), "{}", last(&frames, "b.center.y"));
+    assert_near(last(&frames, "b.contact_force.y"), 9810.0 * last(&frames, "b.volume"), 1e-3);
+}
+
+/// The move is eight times the pusher's size, so it is made in load steps.
+#[test]
+fn a_static_body_that_jumps_far_pushes_another_along_and_does_not_cross_it() {
+    let handle = "position = [0, 0.07, 0]\nhandle = [{ select = { side = '-x' }, keys = [{ time = 0 }, { time = 0.01, translate = [0.8, 0, 0] }] }]";
+    let (pusher, pushed) =
+        (body("a", "static", [0.1; 3], [2; 3], handle), cube("b", "static", "position = [0.3, 0.1, 0]"));
+    assert_near(last(&run(&format!("{GROUND}{pusher}{pushed}"), 1), "b.center.x"), 0.95, 0.02);
+}
+
+#[test]
 fn an_island_that_is_interrupted_goes_on_from_where_it_was() {
     struct Impatient;
     impl Observer for Impatient {
