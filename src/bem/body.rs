@@ -53,7 +53,8 @@ impl BemBody {
     pub fn new(name: impl Into<String>, surface: Surface, parameters: Parameters) -> Result<Self, InputError> {
         parameters.check()?;
         let size = surface.mesh().bounds().diagonal();
-        let (model, conditions) = (Arc::new(Model::new(surface, &parameters)?), Arc::<Conditions>::default());
+        let model = Arc::new(Model::new(surface, &parameters)?);
+        let conditions = Arc::<Conditions>::default();
         let patches = Arc::new(Patches::new(&model, conditions.clone()));
         let solvers = model.components.iter().map(|_| None).collect();
         Ok(Self { name: name.into(), model, size, parameters, conditions, patches, solvers, solution: None })
@@ -137,7 +138,8 @@ impl BemBody {
             .enumerate()
             .try_for_each(|(index, component)| problem.check_held(index, component))?;
         let before = self.solution.as_ref().filter(|solution| solution.model.has_same_sites(&self.model));
-        let (mut components, contact_free) = (Vec::with_capacity(self.solvers.len()), ContactSet::default());
+        let mut components = Vec::with_capacity(self.solvers.len());
+        let contact_free = ContactSet::default();
         for (index, (slot, component)) in self.solvers.iter_mut().zip(&self.model.components).enumerate() {
             let contacts = before.map_or(&contact_free, |solution| &solution.components[index].contact_set);
             components.push(

@@ -50,7 +50,8 @@ impl Capacitance {
         observer: &dyn Observer,
     ) -> Result<Self, SolveError> {
         let layout = reference.layout.clone();
-        let (mut driving, mut equations) = (Vec::new(), Vec::new());
+        let mut driving = Vec::new();
+        let mut equations = Vec::new();
         for (index, &Constraint { row, compliance }) in constraints.iter().enumerate() {
             match layout.pinned[row / 3] {
                 true if compliance == 0.0 => driving.push(index),
@@ -76,7 +77,8 @@ impl Capacitance {
             matrix[(j, j)] += equation.own;
             for (mode, motion) in (count..).zip(&free_motions).filter(|_| equation.constraint.is_none()) {
                 let along = motion.at(layout.component.sites[equation.row / 3])[equation.row % 3];
-                (matrix[(mode, j)], matrix[(j, mode)]) = (along, along);
+                matrix[(mode, j)] = along;
+                matrix[(j, mode)] = along;
             }
         }
         Ok(Self { constraints, free_motions, driving, equations, lu: matrix.partial_piv_lu() })

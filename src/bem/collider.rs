@@ -25,7 +25,8 @@ impl MovedCollider {
     /// A collider with no earlier place. If its centre is just inside the rest shape, it entered through the nearest
     /// face.
     pub fn without_history(placed: Placed, surface: &Mesh) -> Self {
-        let (center, triangles) = (placed.center, surface.triangles());
+        let center = placed.center;
+        let triangles = surface.triangles();
         let inward = |&corners: &[DVec3; 3]| center - blend(corners, nearest_on_triangle(corners, center));
         let way_in = triangles.iter().map(inward).min_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
         let way_in = way_in.filter(|way| {
@@ -49,7 +50,8 @@ pub struct ColliderOnPath<'a> {
 
 impl<'a> ColliderOnPath<'a> {
     pub fn new(collider: &'a MovedCollider, component: &'a Component, share_to_go: f64) -> Self {
-        let (placed, to_go) = (&collider.placed, collider.travel * share_to_go);
+        let placed = &collider.placed;
+        let to_go = collider.travel * share_to_go;
         let thickness = Some(-placed.distance(placed.center).0 / component.size).filter(|&depth| depth > 0.0);
         Self {
             placed,
@@ -98,7 +100,8 @@ impl<'a> ColliderOnPath<'a> {
         let corners = corners.map(|corner| corner - (b - a).cross(c - a).normalize_or_zero() * thickness);
         let mut weights = nearest_on_triangle(corners, self.center);
         for _ in 0..PROJECTIONS {
-            let (point, last) = (blend(corners, weights), weights);
+            let point = blend(corners, weights);
+            let last = weights;
             let (gap, normal) = self.gap(point);
             weights = nearest_on_triangle(corners, point - normal * (gap + thickness / 2.0));
             if weights.abs_diff_eq(last, 1e-9) {

@@ -62,7 +62,8 @@ fn pivot(
     is_active: &mut [bool],
 ) -> Option<(Vec<DVec3>, Vec<DVec3>)> {
     let mut unit_moves = vec![Vec::new(); planes.len()];
-    let (mut fewest, mut stalls_left) = (usize::MAX, MAX_STALLS);
+    let mut fewest = usize::MAX;
+    let mut stalls_left = MAX_STALLS;
     for _ in 0..100 + 10 * planes.len() {
         let active: Vec<usize> = (0..planes.len()).filter(|&i| is_active[i]).collect();
         for &i in &active {
@@ -79,7 +80,8 @@ fn pivot(
             return None;
         }
         let mut forces = vec![DVec3::ZERO; compliance.nrows() / 3];
-        let (mut moves, mut pulls) = (forces.clone(), vec![false; planes.len()]);
+        let mut moves = forces.clone();
+        let mut pulls = vec![false; planes.len()];
         for (&i, &size) in active.iter().zip(sizes.iter()) {
             planes[i].shares().for_each(|(slot, share)| forces[slot] += share * size);
             moves.iter_mut().zip(&unit_moves[i]).for_each(|(moved, unit)| *moved += unit * size);

@@ -72,7 +72,9 @@ impl Face {
 
     /// The integral of x x^T times a linear function.
     fn second_moment(&self, shape: DVec3) -> DMat3 {
-        let (total, sum, weighted) = (shape.element_sum(), blend(self.corners, DVec3::ONE), blend(self.corners, shape));
+        let total = shape.element_sum();
+        let sum = blend(self.corners, DVec3::ONE);
+        let weighted = blend(self.corners, shape);
         let squares: DMat3 = (0..3).map(|k| outer(self.corners[k], self.corners[k]) * (total + 2.0 * shape[k])).sum();
         (squares + outer(sum * total + weighted, sum) + outer(sum, weighted)) * (self.area / 60.0)
     }
@@ -130,7 +132,9 @@ impl Component {
     }
 
     pub fn distribution(&self, shapes: Vec<ShapeFunction>) -> Distribution {
-        let (mut area, mut moment, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
+        let mut area = 0.0;
+        let mut moment = DVec3::ZERO;
+        let mut second = DMat3::ZERO;
         for shape in &shapes {
             let face = &self.faces[shape.face as usize];
             area += face.area * shape.values.element_sum() / 3.0;
@@ -159,7 +163,8 @@ fn dual(cells: &[[u32; 3]]) -> Vec<[u32; 3]> {
         let mut previous = None;
         while let Some((face, next)) = wedges.remove(&(vertex, spoke)) {
             triangles.extend(previous.map(|previous| [first, previous, face]));
-            (previous, spoke) = (Some(face), next);
+            previous = Some(face);
+            spoke = next;
         }
     }
     triangles
@@ -168,7 +173,8 @@ fn dual(cells: &[[u32; 3]]) -> Vec<[u32; 3]> {
 /// The integrals of 1, x and x x^T over the inside of a closed surface, by tetrahedra from the origin.
 fn moments(triangles: impl Iterator<Item = [DVec3; 3]>) -> (f64, DVec3, DMat3) {
     triangles.fold((0.0, DVec3::ZERO, DMat3::ZERO), |(zeroth, first, second), [a, b, c]| {
-        let (volume, sum) = (a.dot(b.cross(c)) / 6.0, a + b + c);
+        let volume = a.dot(b.cross(c)) / 6.0;
+        let sum = a + b + c;
         let squares = outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum);
         (zeroth + volume, first + sum * (volume / 4.0), second + squares * (volume / 20.0))
     })

@@ -57,7 +57,8 @@ impl ContactSet {
         let count = self.near.len();
         for (collider, sites) in is_candidate.iter().enumerate() {
             for site in (0..sites.len()).filter(|&site| sites[site]) {
-                let (displacement, contact_free) = (displacements[site], contact_free[site]);
+                let displacement = displacements[site];
+                let contact_free = contact_free[site];
                 self.near.push(ContactPoint {
                     site: site as u32,
                     collider,
@@ -89,7 +90,8 @@ impl ContactSolver<'_> {
     /// Follows the colliders from where the last solution had them. Held sites are left out.
     pub fn resolve(mut self, before: &ContactSet) -> Result<ContactSet, SolveError> {
         let layout = self.reference.layout.clone();
-        let (component, contact_free) = (&layout.component, self.contact_free.site_values(&layout.pinned).0);
+        let component = &layout.component;
+        let contact_free = self.contact_free.site_values(&layout.pinned).0;
         let mut held = vec![false; contact_free.len()];
         self.capacitance.constraints.iter().for_each(|constraint| held[constraint.row / 3] = true);
         let carried = |contact: &ContactPoint| contact_free[contact.site as usize] - contact.contact_free;
@@ -192,7 +194,8 @@ impl ContactSolver<'_> {
                 || (iteration > 1 && longest(&steps) <= TOLERANCE * longest(&indentations) + ROUNDING);
             let share = if is_done { 1.0 } else { relaxation.share_of(&steps) };
             for ((contact, force), step) in contacts.iter_mut().zip(forces).zip(steps) {
-                (contact.force, contact.displacement) = (force, contact.displacement + step * share);
+                contact.force = force;
+                contact.displacement += step * share;
             }
             if is_done {
                 break;
@@ -224,7 +227,8 @@ struct AxisBound {
 impl AxisBound {
     fn of(contact_set: &ContactSet, index: usize, collider: &ColliderOnPath, travel: DVec3) -> Self {
         let depth = contact_set.pushed_by(index).map(|contact| contact.indentation().length()).fold(0.0, f64::max);
-        let (axis, thickness) = (contact_set.axes[index], collider.thickness.unwrap_or(f64::INFINITY));
+        let axis = contact_set.axes[index];
+        let thickness = collider.thickness.unwrap_or(f64::INFINITY);
         Self {
             axis,
             angle: travel.cross(axis).length() / (depth + thickness) + 2.0 * (1.0 - depth / thickness).max(0.0),

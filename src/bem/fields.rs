@@ -34,12 +34,16 @@ impl Snapshot {
 
     /// The mean displacement of `nodes`, and the mean by area of the von Mises stress on the faces around them.
     pub fn means(&self, nodes: &[u32]) -> (DVec3, f64) {
-        let (model, mesh, tractions) = (&self.solution.model, self.mesh(), self.face_tractions());
-        let (mut stress, mut area) = (0.0, 0.0);
+        let model = &self.solution.model;
+        let mesh = self.mesh();
+        let tractions = self.face_tractions();
+        let mut stress = 0.0;
+        let mut area = 0.0;
         for (face, cell) in mesh.cells().enumerate() {
             let corners = cell.iter().filter(|corner| nodes.binary_search(corner).is_ok()).count();
             if corners > 0 {
-                let (under, weight) = (model.face_under(face), corners as f64 * mesh.measure(cell));
+                let under = model.face_under(face);
+                let weight = corners as f64 * mesh.measure(cell);
                 stress += weight * self.von_mises(under, tractions[under]);
                 area += weight;
             }
@@ -61,7 +65,8 @@ impl Snapshot {
     }
 
     fn corner_displacements(&self, solved_face: usize) -> [DVec3; 3] {
-        let (cell, points) = (self.solution.model.solved.cell(solved_face), self.point_displacements());
+        let cell = self.solution.model.solved.cell(solved_face);
+        let points = self.point_displacements();
         [0, 1, 2].map(|k| points[cell[k] as usize])
     }
 
@@ -160,7 +165,8 @@ impl Snapshot {
             (outer(at_b - at_a, (c - a).cross(normal)) + outer(at_c - at_a, normal.cross(b - a))) / twice_area;
         let along = DMat3::IDENTITY - outer(normal, normal);
         let strain = along * (gradient + gradient.transpose()) * along / 2.0;
-        let (normal_stress, shear_stress) = (traction.dot(normal), along * traction);
+        let normal_stress = traction.dot(normal);
+        let shear_stress = along * traction;
         let lateral_stress =
             parameters.poisson / (1.0 - parameters.poisson) * (2.0 * parameters.shear * trace(strain) + normal_stress);
         let stress = strain * (2.0 * parameters.shear)
@@ -190,7 +196,8 @@ impl State for Snapshot {
     }
 
     fn field(&self, index: usize) -> Result<Field, DeviceError> {
-        let (model, faces) = (&self.solution.model, 0..self.mesh().cell_count());
+        let model = &self.solution.model;
+        let faces = 0..self.mesh().cell_count();
         Ok(match index {
             0 => {
                 (0..self.mesh().points.len() as u32).flat_map(|node| self.node_displacement(node).to_array()).collect()
@@ -214,7 +221,8 @@ impl State for Snapshot {
         let arrow = |(face, (local, traction)): (usize, (&LocalIndex, DVec3))| {
             let kind =
                 Some(kinds.get(local.component)?[local.index as usize]).filter(|&kind| kind != ColumnKind::Free)?;
-            let (rest, moved) = (model.solved.triangle(face as u32), self.corner_displacements(face));
+            let rest = model.solved.triangle(face as u32);
+            let moved = self.corner_displacements(face);
             let position = rest.iter().chain(&moved).sum::<DVec3>() / 3.0;
             Some(TractionArrow { position, traction, area: model.solved.measure(model.solved.cell(face)), kind })
         };

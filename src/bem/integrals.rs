@@ -144,7 +144,8 @@ impl Job<'_> {
     /// Integrates with one source to a lane. Returns the sites and shapes that it left out for being too near.
     #[inline(always)]
     fn write_distant<S: Simd>(&self, simd: S, kernel: Kernel, columns: &mut [f32]) -> Vec<(usize, ShapeFunction)> {
-        let (stride, rows) = (columns.len() / 3, 3 * self.component.sites.len());
+        let stride = columns.len() / 3;
+        let rows = 3 * self.component.sites.len();
         let sample =
             |shape: &ShapeFunction| QuadraturePoints::new(&self.component.faces[shape.face as usize], shape.values);
         let sampled: Vec<QuadraturePoints> = self.shapes.iter().map(sample).collect();
@@ -234,7 +235,8 @@ impl<V> Moments<V> {
         V: SimdFloat<S, Element = f32>,
     {
         let inverse = r[0].mul_add(r[0], r[1].mul_add(r[1], r[2].mul_add(r[2], TINY))).sqrt().recip();
-        let (over_distance, inverse_square) = (weight * inverse, inverse * inverse);
+        let over_distance = weight * inverse;
+        let inverse_square = inverse * inverse;
         let over_cube = over_distance * inverse_square;
         let (a, b) = match kernel {
             Kernel::Displacement | Kernel::Weight => (over_distance, over_cube),
@@ -256,7 +258,8 @@ impl<V> Moments<V> {
         V: SimdFloat<S, Element = f32>,
     {
         let Self { first, second } = *self;
-        let (unit, compressibility) = (1.0 / (16.0 * PI * (1.0 - poisson)), 1.0 - 2.0 * poisson);
+        let unit = 1.0 / (16.0 * PI * (1.0 - poisson));
+        let compressibility = 1.0 - 2.0 * poisson;
         let trace = second[0][0] + second[1][1] + second[2][2];
         let diagonal = match kernel {
             Kernel::Displacement => trace * ((3.0 - 4.0 * poisson) * unit),

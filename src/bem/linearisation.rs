@@ -106,8 +106,8 @@ pub fn inward_normal(
 ) -> DVec3 {
     let weighted = |slots: &[usize; 3]| {
         let [a, b, c] = slots.map(|slot| contacts[slot].contact_free_position(component));
-        let (area, force) =
-            ((b - a).cross(c - a), slots.iter().map(|&slot| contacts[slot].force.length()).sum::<f64>());
+        let area = (b - a).cross(c - a);
+        let force = slots.iter().map(|&slot| contacts[slot].force.length()).sum::<f64>();
         area.normalize_or_zero() * (area.dot(way) * force)
     };
     triangles.iter().filter(|slots| contacts[slots[0]].collider == index).map(weighted).sum::<DVec3>().normalize_or(way)

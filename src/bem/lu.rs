@@ -95,7 +95,9 @@ impl Lu {
 
     /// Eliminates with the last factorised panel, and factorises the next while the others are still being updated.
     pub fn step(&mut self) {
-        let (size, stride, start) = (self.matrix.size, self.matrix.stride, self.columns_done());
+        let size = self.matrix.size;
+        let stride = self.matrix.stride;
+        let start = self.columns_done();
         let (done, left) = self.matrix.entries_mut().split_at_mut(start * stride);
         let update = |entries: &mut [f32]| {
             if let Some(last) = self.panels.last() {
@@ -123,7 +125,8 @@ impl Lu {
 impl Panel {
     /// Factorises the columns in `entries`, which begin at column `start`, and packs them in strips.
     fn factorise(entries: &mut [f32], start: usize, height: usize, stride: usize) -> Self {
-        let (width, rows) = (entries.len() / stride, height - start);
+        let width = entries.len() / stride;
+        let rows = height - start;
         let mut copy = entries.to_vec();
         let mut lower = MatMut::from_column_major_slice_mut(&mut copy, stride, width).get_mut(start..height, ..);
         let (mut order, mut inverse) = (vec![0usize; rows], vec![0usize; rows]);

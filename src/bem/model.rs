@@ -67,7 +67,8 @@ pub struct Model {
 
 impl Model {
     pub fn new(surface: Surface, parameters: &Parameters) -> Result<Self, InputError> {
-        let (elements, budget) = (parameters.elements, parameters.face_budget());
+        let elements = parameters.elements;
+        let budget = parameters.face_budget();
         let (solved, coarsening, part_of_face) = if surface.mesh.cell_count() > budget {
             let coarse = Coarse::of(&surface.mesh, budget);
             let embedding = coarse.embed(&surface.mesh);

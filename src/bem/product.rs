@@ -105,7 +105,8 @@ mod tests {
 
     #[test]
     fn narrow_and_wide_vectors_give_the_plain_product() {
-        let (stride, depth) = (3 * STRIP, 7);
+        let stride = 3 * STRIP;
+        let depth = 7;
         let number = |index: usize| (index * 7 % 11) as f32 - 5.0;
         let strip: Vec<[f32; STRIP]> = (0..depth).map(|k| std::array::from_fn(|row| number(3 * row + k))).collect();
         let before: Vec<f32> = (0..2 * GROUP * stride).map(number).collect();

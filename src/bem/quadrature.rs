@@ -23,7 +23,9 @@ pub const SEVEN_POINTS: Rule<8> = {
     const ROOT_15: f64 = 3.872_983_346_207_417;
     let (a, b) = (((6.0 - ROOT_15) / 21.0) as f32, ((6.0 + ROOT_15) / 21.0) as f32);
     let (p, q) = (((155.0 - ROOT_15) / 1200.0) as f32, ((155.0 + ROOT_15) / 1200.0) as f32);
-    let (c, d, third) = (1.0 - 2.0 * a, 1.0 - 2.0 * b, 1.0 / 3.0);
+    let c = 1.0 - 2.0 * a;
+    let d = 1.0 - 2.0 * b;
+    let third = 1.0 / 3.0;
     [
         [third, c, a, a, d, b, b, third],
         [third, a, c, a, b, d, b, third],

@@ -119,7 +119,8 @@ impl Reference {
         let mut matrix = Matrix::zeros(component.unknowns()).map_err(|error| {
             SolveError::Diverged(format!("there is no memory for the matrix ({error}); lower `resolution`"))
         })?;
-        let (sites, stride) = (component.sites.len(), matrix.stride);
+        let sites = component.sites.len();
+        let stride = matrix.stride;
         let equations = Equations { layout: layout.clone(), integrator: Integrator::new(component, poisson) };
         let (of_sites, of_multipliers) = matrix.entries_mut().split_at_mut(3 * sites * stride);
         let mut row_sums = vec![0.0; 3 * stride];
@@ -199,7 +200,8 @@ impl Reference {
 
     /// The Green's function of each excitation.
     pub fn responses(&self, excitations: &[Excitation]) -> Vec<Green> {
-        let (stride, sites) = (self.lu.stride(), self.greens.len());
+        let stride = self.lu.stride();
+        let sites = self.greens.len();
         let solve = |batch: &[Excitation]| {
             let mut sides = vec![0.0; (3 * batch.len()).next_multiple_of(GROUP) * stride];
             for (&excitation, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {

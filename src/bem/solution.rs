@@ -51,7 +51,8 @@ impl Solution {
                 let own = solved.contact_set.pushed().filter(move |contact| contact.collider == collider);
                 own.map(|contact| (&*solved.layout.component, contact))
             });
-            let (mut reading, mut pressure) = (ProbeReading::default(), 0.0);
+            let mut reading = ProbeReading::default();
+            let mut pressure = 0.0;
             for (component, contact) in contacts.clone() {
                 let force = contact.force * self.problem.force_unit(component);
                 pressure += force.length();
@@ -103,7 +104,8 @@ impl Equilibrium {
 
     /// For each face, the kind of the held or touched sites whose force it carries.
     pub fn face_kinds(&self) -> Vec<ColumnKind> {
-        let (of_sites, mut kinds) = (self.site_kinds(), vec![ColumnKind::Free; self.layout.component.faces.len()]);
+        let of_sites = self.site_kinds();
+        let mut kinds = vec![ColumnKind::Free; self.layout.component.faces.len()];
         for site in self
             .held_rows
             .rows
@@ -125,7 +127,8 @@ impl Equilibrium {
     pub fn shift_and_work(&self, values: &SiteValues, poisson: f64) -> (DVec3, f64) {
         let component = &self.layout.component;
         let work_on_w = |moment: DMat3, force: DVec3| moment * force - force * trace(moment) / 2.0;
-        let (mut stress_moment, mut work) = (work_on_w(component.second_moment, self.gravity), 0.0);
+        let mut stress_moment = work_on_w(component.second_moment, self.gravity);
+        let mut work = 0.0;
         for (distribution, force) in self.surface_forces(values) {
             stress_moment += work_on_w(distribution.second_moment, force);
             work += force.dot(component.mean(distribution, &values.displacements));

@@ -131,7 +131,8 @@ impl Solver {
         component: &Arc<Component>,
         observer: &dyn Observer,
     ) -> Result<&'a mut Self, SolveError> {
-        let (anchor, poisson) = (&problem.patches.components[index].anchor, problem.parameters.poisson);
+        let anchor = &problem.patches.components[index].anchor;
+        let poisson = problem.parameters.poisson;
         check_pressure(poisson, 3 * anchor.sites.len(), component)?;
         slot.take_if(|solver| solver.reference.poisson != poisson || solver.reference.layout.anchor != *anchor);
         let solver = match slot {
@@ -154,8 +155,10 @@ impl Solver {
         before: &ContactSet,
         observer: &dyn Observer,
     ) -> Result<Equilibrium, SolveError> {
-        let (layout, on) = (self.reference.layout.clone(), &problem.patches.components[index]);
-        let (component, conditions) = (&layout.component, &problem.conditions);
+        let layout = self.reference.layout.clone();
+        let on = &problem.patches.components[index];
+        let component = &layout.component;
+        let conditions = &problem.conditions;
         let gravity = conditions.gravity * (problem.parameters.density * component.size / problem.parameters.shear);
         let loads = on.loads.iter().map(|part| {
             let load = &conditions.loads[part.load];
@@ -171,7 +174,8 @@ impl Solver {
         let mut response = capacitance.solve(&mut self.reference, &targets, &terms, &[], observer)?;
         let mut contact_set = ContactSet::default();
         if !problem.colliders.is_empty() {
-            let (reference, colliders) = (&mut self.reference, &problem.colliders[..]);
+            let reference = &mut self.reference;
+            let colliders = &problem.colliders[..];
             contact_set = ContactSolver { reference, capacitance, colliders, contact_free: &response, observer }
                 .resolve(before)?;
             response =
@@ -183,7 +187,8 @@ impl Solver {
                 "the boundary-element equations have no finite solution; {cure}"
             )));
         }
-        let (picture, held_rows) = (self.reference.picture.clone(), held_rows.clone());
+        let picture = self.reference.picture.clone();
+        let held_rows = held_rows.clone();
         let equilibrium =
             Equilibrium { layout: layout.clone(), picture, held_rows, response, contact_set, loads, gravity };
         for motion in &capacitance.free_motions {
@@ -226,7 +231,8 @@ impl Update {
         on: &ComponentPatches,
         observer: &dyn Observer,
     ) -> Result<&'a Self, SolveError> {
-        let (component, holds) = (reference.layout.component.clone(), &problem.conditions.holds);
+        let component = reference.layout.component.clone();
+        let holds = &problem.conditions.holds;
         let hold_states: Vec<_> = problem
             .compliances(&component)
             .into_iter()

@@ -69,7 +69,9 @@ impl Hold {
     /// Holds `nodes` exactly where they rest, for ever.
     pub fn fixed(id: HoldId, nodes: Arc<[u32]>, rest: &[DVec3]) -> Self {
         let pivot = nodes.iter().map(|&node| rest[node as usize]).sum::<DVec3>() / nodes.len() as f64;
-        let (axes, firmness, motion) = (Axes::default(), Firmness::Exact, Motion { pivot, keys: Vec::new() });
+        let axes = Axes::default();
+        let firmness = Firmness::Exact;
+        let motion = Motion { pivot, keys: Vec::new() };
         let active = [f64::NEG_INFINITY, f64::INFINITY];
         Self { id, name: None, nodes, faces: None, axes, firmness, active, motion, offsets: None }
     }
@@ -115,7 +117,9 @@ impl Hold {
         }
         self.is_active(time).then(|| {
             let mean = self.nodes.iter().map(|&node| rest[node as usize]).sum::<DVec3>() / self.nodes.len() as f64;
-            let (nodes, pivot, pose) = (self.nodes.clone(), self.motion.pivot, self.motion.pose(time));
+            let nodes = self.nodes.clone();
+            let pivot = self.motion.pivot;
+            let pose = self.motion.pose(time);
             HoldFrame { id: self.id, nodes, pivot, pose, center: mean + displacement, force, torque }
         })
     }

@@ -59,7 +59,8 @@ impl Offsets {
         let (mut normal, mut right) = (Matrix4::zeros(), Matrix4x3::zeros());
         for sample in self.within(place, radius) {
             let arm = (sample.at - place) / radius;
-            let (row, weight) = (Vector4::new(1.0, arm.x, arm.y, arm.z), arm.length_squared().powi(-2));
+            let row = Vector4::new(1.0, arm.x, arm.y, arm.z);
+            let weight = arm.length_squared().powi(-2);
             normal.ger(weight, &row, &row, 1.0);
             right.ger(weight, &row, &sample.by.to_array().into(), 1.0);
         }

@@ -24,7 +24,8 @@ pub fn overlaps(balls: &[Ball], mut found: impl FnMut(u32, u32)) {
     let strip_of = |ball: &Ball, side: f64| ((ball.center[across] + side * ball.radius) / width) as i32;
     let mut entries = Vec::with_capacity(2 * balls.len());
     for (index, ball) in (0..).zip(balls) {
-        let (first, low) = (strip_of(ball, -1.0), ball.center[along] - ball.radius);
+        let first = strip_of(ball, -1.0);
+        let low = ball.center[along] - ball.radius;
         entries.extend((first..=strip_of(ball, 1.0)).map(|strip| Entry::new(strip, low, index, strip == first)));
     }
     entries.sort_unstable();

@@ -64,16 +64,19 @@ impl Surface {
 
     /// Whether it has gone through itself, as far as some of its vertices show.
     pub fn overlaps_itself(&self) -> bool {
-        let (points, mesh) = (self.own_points(), &self.mesh);
+        let points = self.own_points();
+        let mesh = &self.mesh;
         let mut samples = points.iter().zip(&self.geometry().normals).step_by(points.len().div_ceil(SELF_SAMPLES));
         samples.any(|(&point, &normal)| self.layers(point - normal * (0.02 * mesh.spacing)) > 1)
     }
 
     /// The face that the point is at, if any is within its reach.
     pub fn nearest_face(&self, query: &PointQuery) -> Option<Proximity> {
-        let (turn, tree) = (self.world_from_own.matrix3, &self.geometry().tree);
+        let turn = self.world_from_own.matrix3;
+        let tree = &self.geometry().tree;
         let inward = |direction: DVec3| turn.transpose() * direction;
-        let (point, facing) = (inward(query.position - self.world_from_own.translation), inward(query.facing));
+        let point = inward(query.position - self.world_from_own.translation);
+        let facing = inward(query.facing);
         let side = query.side.map(inward);
         let suits = |&[a, b, c]: &[DVec3; 3]| {
             let (normal, area) = (b - a).cross(c - a).normalize_and_length();
@@ -83,7 +86,8 @@ impl Surface {
             (query.is_thorough && self.encloses(point)).then(|| tree.nearest_among(point, f64::INFINITY, &suits))?
         })?;
         let [a, b, c] = self.mesh.corners(nearest.face, self.own_points());
-        let (normal, offset) = ((b - a).cross(c - a).normalize(), point - nearest.point);
+        let normal = (b - a).cross(c - a).normalize();
+        let offset = point - nearest.point;
         let height = offset.dot(normal);
         let rim = RIM * query.size.min(self.mesh.size);
         let is_over = (offset - height * normal).length() <= rim.min(0.5 * height.abs() + 0.1 * rim);

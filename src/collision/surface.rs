@@ -26,7 +26,8 @@ impl Surface {
     pub fn deformed(mesh: Arc<CollisionMesh>, points: Vec<DVec3>, velocities: Vec<DVec3>) -> Self {
         let velocity = velocities.iter().sum::<DVec3>() / velocities.len() as f64;
         let speed_about_mean = velocities.iter().map(|own| own.distance_squared(velocity)).fold(0.0, f64::max).sqrt();
-        let (bounds, motion) = (Bounds::of(points.iter().copied()), Motion::Deforming { points, velocities });
+        let bounds = Bounds::of(points.iter().copied());
+        let motion = Motion::Deforming { points, velocities };
         Self {
             mesh,
             bounds,
@@ -47,7 +48,8 @@ impl Surface {
         spin: DVec3,
     ) -> Self {
         let bounds = Bounds::of([world_from_own.translation]).grown(radius);
-        let (motion, geometry) = (Motion::Rigid { spin }, mesh.rest_geometry().clone().into());
+        let motion = Motion::Rigid { spin };
+        let geometry = mesh.rest_geometry().clone().into();
         Self { mesh, bounds, velocity, speed_about_mean: radius * spin.length(), world_from_own, motion, geometry }
     }
 
@@ -88,7 +90,8 @@ impl Surface {
 
     pub(super) fn geometry(&self) -> &Geometry {
         self.geometry.get_or_init(|| {
-            let (mut tree, points) = (self.mesh.rest_geometry().tree.clone(), self.own_points());
+            let mut tree = self.mesh.rest_geometry().tree.clone();
+            let points = self.own_points();
             tree.refit(|face| self.mesh.corners(face, points));
             Arc::new(Geometry { tree, normals: self.mesh.normals(points) })
         })
@@ -101,7 +104,8 @@ impl Surface {
 
     /// How many times the body covers such a point.
     pub(super) fn layers(&self, own: DVec3) -> i32 {
-        let (tree, way) = (&self.geometry().tree, if self.mesh.planar { ASKEW.with_z(0.0) } else { ASKEW });
+        let tree = &self.geometry().tree;
+        let way = if self.mesh.planar { ASKEW.with_z(0.0) } else { ASKEW };
         if !tree.bounds().contains(own) {
             return 0;
         }

@@ -16,7 +16,8 @@ impl<R: Real + Mul<f64, Output = R>> Contact<R> {
     #[inline(always)]
     pub fn anchored_force(&self, depth: R, normal: [R; 3], velocity: [R; 3], dt: f64, pull: &mut [R; 3]) -> [R; 3] {
         let (stiffness, damping) = (self.ks * (ANCHOR_SHARE * dt), self.kd * ANCHOR_SHARE);
-        let (approach, lift) = (dot(velocity, normal), dot(*pull, normal));
+        let approach = dot(velocity, normal);
+        let lift = dot(*pull, normal);
         let mut stick = *pull;
         for axis in 0..3 {
             let sliding = velocity[axis] - approach * normal[axis];
@@ -24,7 +25,8 @@ impl<R: Real + Mul<f64, Output = R>> Contact<R> {
             stick[axis] = pull[axis] - damping * sliding;
         }
         let force = self.force(depth, normal, velocity, stick);
-        let (granted, wanted) = (dot(force, stick).positive_part(), dot(stick, stick));
+        let granted = dot(force, stick).positive_part();
+        let wanted = dot(stick, stick);
         let share = granted / wanted;
         for pull in pull {
             *pull = granted.if_below(wanted, share * *pull, *pull);

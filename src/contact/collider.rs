@@ -68,7 +68,8 @@ impl Solid {
 
 impl Collider {
     pub fn at(&self, time: f64) -> Placed {
-        let (pose, rest) = (self.motion.pose(time), self.rest.clone());
+        let pose = self.motion.pose(time);
+        let rest = self.rest.clone();
         let center = rest.center + pose.displacement(self.motion.pivot)(rest.center);
         Placed { center, world_from_own: pose.rotation() * rest.world_from_own, ..rest }
     }

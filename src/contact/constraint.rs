@@ -103,7 +103,8 @@ impl ContactConstraint {
             slip *= ratio(past.resting_grip, resting_grip).min(1.0);
         }
         let offset = offset.min(depth).max(0.0);
-        let (sunk, earlier_pressure) = (depth - offset, past.map_or(0.0, ContactState::pressure));
+        let sunk = depth - offset;
+        let earlier_pressure = past.map_or(0.0, ContactState::pressure);
         let force = DVec3::ZERO;
         Self {
             friction_limit: law.mu * earlier_pressure,

@@ -83,7 +83,8 @@ impl<R: Real> Contact<R> {
         let pressing = (self.ks * depth - self.kd * dot(velocity, normal)).positive_part();
         let across = dot(stick, normal);
         let along = [stick[0] - across * normal[0], stick[1] - across * normal[1], stick[2] - across * normal[2]];
-        let (needed, most) = (dot(along, along).sqrt(), self.mu * pressing);
+        let needed = dot(along, along).sqrt();
+        let most = self.mu * pressing;
         let share = most / needed;
         [
             pressing * normal[0] + most.if_below(needed, share * along[0], along[0]),

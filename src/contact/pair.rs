@@ -55,7 +55,8 @@ impl PairSearch {
 
     /// Each body's probes against the other's faces, in order of key.
     pub fn points(&self, surfaces: [&Surface; 2], cache: Option<&ContactCache>) -> Vec<ContactPoint> {
-        let (margin, size) = (self.margin(surfaces), pair_size(surfaces));
+        let margin = self.margin(surfaces);
+        let size = pair_size(surfaces);
         let mut points = Vec::new();
         for (owner, sign) in [(0, 1.0), (1, -1.0)] {
             let (own, other) = (surfaces[owner], surfaces[1 - owner]);
@@ -75,7 +76,8 @@ impl PairSearch {
                 let on_meshes = if owner == 0 { [on_own, face.on_mesh] } else { [face.on_mesh, on_own] };
                 let positions = [0, 1].map(|side| surfaces[side].position(&on_meshes[side]));
                 let velocities = [0, 1].map(|side| surfaces[side].velocity_at(&on_meshes[side]));
-                let (normal, depth) = (sign * face.normal, face.depth);
+                let normal = sign * face.normal;
+                let depth = face.depth;
                 let travel = self.step * (velocities[0] - velocities[1]);
                 let doubt = 0.5 * travel.length() + NEAR * size;
                 let likelihood = (1.0 + (depth - normal.dot(travel)) / doubt).clamp(LEAST_LIKELIHOOD, 1.0);

@@ -45,7 +45,8 @@ fn touch_box(half_size: DVec3, point: DVec3, previous: DVec3, side: Option<DVec3
         DVec3::AXES[axis] * at[axis].signum()
     };
     let normal = side.unwrap_or_else(|| face(previous));
-    let (height, top) = (normal.dot(point), normal.abs().dot(half_size));
+    let height = normal.dot(point);
+    let top = normal.abs().dot(half_size);
     let under_face = (point - height * normal).abs().cmple(half_size).all();
     under_face.then(|| Touch { depth: top - height, normal, remember: height < top / 2.0 || face(point) != normal })
 }

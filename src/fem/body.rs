@@ -131,7 +131,8 @@ impl FemBody {
         let longest = self.part.longest_step(time - start)?;
         let system = &mut System::new(vec![&mut self.part], &mut self.solver);
         system.start_counting();
-        let (origin, mut steps) = (system.states(), system.solver.control.steps(start, time, longest));
+        let origin = system.states();
+        let mut steps = system.solver.control.steps(start, time, longest);
         while let Some(step) = steps.propose(|_| false) {
             let substep = Substep { until: step.until, horizon: time };
             let outcome = ImplicitStep { substep, couplings: &[] }.take(system);

@@ -136,13 +136,16 @@ impl<'a> Sweep<'a> {
             is_free[held[0].node] = held.iter().filter(|axis| axis.is_exact).count() < problem.model.dimension();
         }
         let mesh = problem.model.collision_mesh();
-        let (step, speed, yielding) = (f64::INFINITY, 1.0, 0.0);
+        let step = f64::INFINITY;
+        let speed = 1.0;
+        let yielding = 0.0;
         Self { problem, mesh, first, start, law, past, before, after, is_free, step, speed, yielding }
     }
 
     /// The contacts if the step ends at the displacements `end`, in order of key.
     pub fn find(&self, end: &[DVec3]) -> Vec<ColliderContact> {
-        let (mut contacts, end) = (Vec::new(), &end[self.first..]);
+        let mut contacts = Vec::new();
+        let end = &end[self.first..];
         for collider in 0..self.after.len() {
             self.find_vertices(collider, end, &mut contacts);
             self.find_features(collider, end, &mut contacts);
@@ -152,13 +155,18 @@ impl<'a> Sweep<'a> {
 
     /// `end` starts at the body's first node.
     fn find_vertices(&self, collider: usize, end: &[DVec3], contacts: &mut Vec<ColliderContact>) {
-        let (mesh, before, after) = (self.mesh, &self.before[collider], &self.after[collider]);
+        let mesh = self.mesh;
+        let before = &self.before[collider];
+        let after = &self.after[collider];
         let own = |placed: &Placed, point: DVec3| placed.world_from_own.inverse() * (point - placed.center);
         let has_sides = self.past.iter().any(|(_, state)| state.side.is_some());
         for (vertex, (&node, &rest)) in (0..).zip(mesh.nodes.iter().zip(mesh.rest())) {
-            let (key, node) = (ContactKey { owner: collider as u32, point: u64::from(vertex) }, node as usize);
-            let (first, last) = (rest + self.start[self.first + node], rest + end[node]);
-            let (from, to) = (own(before, first), own(after, last));
+            let key = ContactKey { owner: collider as u32, point: u64::from(vertex) };
+            let node = node as usize;
+            let first = rest + self.start[self.first + node];
+            let last = rest + end[node];
+            let from = own(before, first);
+            let to = own(after, last);
             let (gap, outward) = after.distance(last);
             let side = if has_sides { self.past.get(key).and_then(|state| state.side) } else { None };
             if !self.is_free[node] || (side.is_none() && gap > from.distance(to) + NEAR * mesh.spacing) {
@@ -180,7 +188,9 @@ impl<'a> Sweep<'a> {
 
     /// The collider's sharp points against the body's faces.
     fn find_features(&self, collider: usize, end: &[DVec3], contacts: &mut Vec<ColliderContact>) {
-        let (mesh, before, after) = (self.mesh, &self.before[collider], &self.after[collider]);
+        let mesh = self.mesh;
+        let before = &self.before[collider];
+        let after = &self.after[collider];
         if after.solid.rounded_box().is_none() {
             return;
         }
@@ -191,7 +201,8 @@ impl<'a> Sweep<'a> {
         let own = points.iter().map(|&point| after.world_from_own.inverse() * (point - after.center));
         // In 2D, the points beside the plane stand for the corners of the collider's section.
         let margin = mesh.spacing * if mesh.planar { 1.0 } else { NEAR };
-        let (features, level) = (after.solid.feature_points(Bounds::of(own).grown(margin), mesh.spacing), points[0].z);
+        let features = after.solid.feature_points(Bounds::of(own).grown(margin), mesh.spacing);
+        let level = points[0].z;
         let flattened = |vector: DVec3, z: f64| if mesh.planar { vector.with_z(z) } else { vector };
         if features.is_empty() {
             return;

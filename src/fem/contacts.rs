@@ -91,7 +91,8 @@ impl<'a> Contacts<'a> {
         let force = |point: &PointContact| point.force(&self.start, end);
         let rounding =
             if self.sweeps.iter().any(Option::is_some) { tolerance::place_rounding(nodes, end) } else { 0.0 };
-        let (mut change, mut missed_depth) = (0.0, 0f64);
+        let mut change = 0.0;
+        let mut missed_depth = 0f64;
         let mut compare = |old: Option<&PointContact>, new: &mut PointContact| {
             let was = old.map_or(DVec3::ZERO, force);
             match old {
@@ -104,7 +105,8 @@ impl<'a> Contacts<'a> {
             }
             change += (was.distance(force(new)) - rounding * new.constraint.stiffness()).max(0.0);
         };
-        let (with_colliders, with_bodies) = (find_colliders(self.sweeps, end), self.with_bodies.clone());
+        let with_colliders = find_colliders(self.sweeps, end);
+        let with_bodies = self.with_bodies.clone();
         let mut next = Self { with_colliders, with_bodies, start: self.start.clone(), ..*self };
         let among = |list: &[ColliderContact], key| list.binary_search_by_key(&key, |contact| contact.key).ok();
         let mut lost = 0.0;

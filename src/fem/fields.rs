@@ -62,7 +62,8 @@ pub(super) fn green_strain(g: &Mat3<f64>) -> Mat3<f64> {
 impl FemState {
     /// F - I in a cell, as a function of the barycentric coordinates.
     pub fn displacement_gradient(&self, cell: &[u32]) -> impl Fn([f64; 4]) -> Mat3<f64> {
-        let (element, gradients) = (&*self.model.element, self.model.slopes(cell).0);
+        let element = &*self.model.element;
+        let gradients = self.model.slopes(cell).0;
         let nodes = element.nodes(cell);
         move |place| {
             let moves = element.slopes(&nodes, &place[..cell.len()], &self.u);
@@ -77,7 +78,8 @@ impl FemState {
         if material.model.is_quadratic() {
             return (energy, piola);
         }
-        let (kirchhoff, j) = (piola.times_transposed(&g.plus_identity()), 1.0 + g.volume_change());
+        let kirchhoff = piola.times_transposed(&g.plus_identity());
+        let j = 1.0 + g.volume_change();
         (energy, matrix!(row, column => kirchhoff[row][column] / j))
     }
 
@@ -119,7 +121,8 @@ impl FemState {
         let mut sums = vec![([0.0; WIDTH], 0.0); self.u.len()];
         let is_finite = |samples: &[[f64; WIDTH]; 4]| samples.as_flattened().iter().all(|value| value.is_finite());
         for (&index, samples) in cells.iter().zip(values).filter(|(_, samples)| is_finite(samples)) {
-            let (cell, volume) = (mesh.cell(index), mesh.measure(mesh.cell(index)));
+            let cell = mesh.cell(index);
+            let volume = mesh.measure(mesh.cell(index));
             for (&node, weights) in element.nodes(cell)[..element.node_count(cell.len())].iter().zip(extrapolation) {
                 let (sum, total) = &mut sums[node as usize];
                 (0..WIDTH).for_each(|k| sum[k] += volume * (0..4).map(|q| weights[q] * samples[q][k]).sum::<f64>());
@@ -168,13 +171,15 @@ impl FemState {
 
     /// The mean by volume over the cells that touch these points. Quadratic ones give the stress at the points themselves.
     pub fn mean_von_mises(&self, points: &[u32]) -> f64 {
-        let (mesh, stress) = (&self.model.mesh, self.stress());
+        let mesh = &self.model.mesh;
+        let stress = self.stress();
         let mut chosen = vec![false; mesh.points.len()];
         points.iter().for_each(|&point| chosen[point as usize] = true);
         let touched = |index: usize| mesh.cell(index).iter().filter(|&&point| chosen[point as usize]);
         let cells: Vec<usize> = (0..mesh.cell_count()).filter(|&index| touched(index).next().is_some()).collect();
         let recovered = self.extrapolation().map(|weights| self.recover(&weights, cells.clone(), &stress));
-        let (mut sum, mut total) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut total = 0.0;
         for index in cells {
             let volume = mesh.measure(mesh.cell(index));
             let own = if recovered.is_none() { self.mean_over_cell(index, &stress) } else { [0.0; 9] };

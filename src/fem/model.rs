@@ -76,10 +76,12 @@ impl Model {
         let ((pattern, elimination), (pieces, boundary)) =
             rayon::join(|| connect(&mesh, &*element, dimension), || (mesh.pieces(), mesh.boundary()));
         let nodes_of = |piece: Vec<u32>| element.nodes_among(&piece).into_iter().map(|node| node as usize).collect();
-        let (rest, pieces) = (element.positions(&mesh.points), pieces.into_iter().map(nodes_of).collect());
+        let rest = element.positions(&mesh.points);
+        let pieces = pieces.into_iter().map(nodes_of).collect();
         let nodes = Nodes::new(rest, pieces, mesh.bounds().diagonal(), pattern, &elimination, dimension);
         if nodes.analysis.entries > MAX_FACTOR_ENTRIES {
-            let (entries, limit) = (nodes.analysis.entries as f64, MAX_FACTOR_ENTRIES as f64);
+            let entries = nodes.analysis.entries as f64;
+            let limit = MAX_FACTOR_ENTRIES as f64;
             return Err(format!(
                 "its factor would have {entries:.1e} entries, and the limit is {limit:e}; use a coarser mesh"
             )
@@ -147,11 +149,14 @@ impl Model {
 
     /// `ratios` has each region's density and modulus over the body's own.
     fn share_out(&self, ratios: impl Fn(u8) -> [f64; 2]) -> Vec<NodeShare> {
-        let (element, corners) = (&*self.element, self.dimension() + 1);
-        let (lumped, consistent) = (element.lumped_shares(corners), element.shape_integrals(corners));
+        let element = &*self.element;
+        let corners = self.dimension() + 1;
+        let lumped = element.lumped_shares(corners);
+        let consistent = element.shape_integrals(corners);
         let mut shares = vec![NodeShare::default(); self.nodes.count()];
         for (index, cell) in self.mesh.cells().enumerate() {
-            let ((gradients, volume), [density, modulus]) = (self.slopes(cell), ratios(self.regions.of_cell(index)));
+            let (gradients, volume) = self.slopes(cell);
+            let [density, modulus] = ratios(self.regions.of_cell(index));
             let squares = element.gradient_squares(&gradients[..corners]);
             for (own, &node) in element.nodes(cell)[..element.node_count(corners)].iter().enumerate() {
                 let share = &mut shares[node as usize];
@@ -165,7 +170,8 @@ impl Model {
 
     /// All the cells, by region and then by place. Nested dissection has put near nodes together.
     fn lay_out(&self) -> Vec<Chunk> {
-        let (dimension, mut ranks) = (self.dimension(), vec![0; self.nodes.count()]);
+        let dimension = self.dimension();
+        let mut ranks = vec![0; self.nodes.count()];
         (0u32..).zip(&self.nodes.analysis.order).for_each(|(rank, &node)| ranks[node] = rank);
         let keyed = |(index, cell): (usize, &[u32])| {
             let mut corners = [0, 1, 2, dimension].map(|corner| cell[corner]);
@@ -187,7 +193,8 @@ impl Model {
 
 /// The pattern of the nodes, and an order of elimination for them. Only the mesh's points are dissected.
 fn connect(mesh: &Mesh, element: &dyn Element, dimension: usize) -> (Pattern, Vec<usize>) {
-    let (corners, each) = (dimension + 1, element.node_count(dimension + 1));
+    let corners = dimension + 1;
+    let each = element.node_count(dimension + 1);
     let mut graph = adjacency(mesh.corners.iter().copied(), corners, mesh.points.len());
     let order = element.extend_order(nested_dissection(&graph));
     if each > corners {

@@ -89,8 +89,10 @@ impl Iterator for NewtonWalk {
         if self.has_ended {
             return None;
         }
-        let (objective, point) = (&self.objective, &self.at);
-        let (mut direction, mut next) = (Vec::new(), None);
+        let objective = &self.objective;
+        let point = &self.at;
+        let mut direction = Vec::new();
+        let mut next = None;
         let outcome = if !point.energy.is_finite() {
             Outcome::Failed("the energy is not defined here")
         } else if point.energy > self.first_energy && max_norm(&point.u) > FAR * objective.nodes.size {
@@ -115,7 +117,8 @@ impl Iterator for NewtonWalk {
                 Outcome::Failed("no step lowers the energy")
             }
         };
-        let (energy, residual) = (point.energy, dot(&point.gradient, &point.gradient).sqrt());
+        let energy = point.energy;
+        let residual = dot(&point.gradient, &point.gradient).sqrt();
         let state = State {
             u: point.u.clone(),
             strain: point.strains[0],

@@ -29,9 +29,11 @@ impl Model {
         let mut is_loaded = vec![false; self.mesh.points.len()];
         load.forces.iter().for_each(|&(point, _)| is_loaded[point as usize] = true);
         let covered = self.boundary.iter().filter(|facet| facet.corners().iter().all(|&at| is_loaded[at as usize]));
-        let (mut shares, mut whole) = (BTreeMap::<u32, f64>::new(), 0.0);
+        let mut shares = BTreeMap::<u32, f64>::new();
+        let mut whole = 0.0;
         for facet in covered {
-            let (count, area) = (facet.corners().len(), facet.measure(&self.mesh.points));
+            let count = facet.corners().len();
+            let area = facet.measure(&self.mesh.points);
             let nodes = self.element.nodes(facet.corners()).into_iter().take(self.element.node_count(count));
             for (node, share) in nodes.zip(self.element.shape_integrals(count)) {
                 *shares.entry(node).or_default() += area * share;

@@ -99,7 +99,8 @@ impl Dynamics {
         let held = Problem::new(free.model.clone(), free.material.clone(), &lasting, f64::MAX);
         known.take_if(|known| !known.problem.same_vibrations(&held));
         let spectrum = known.get_or_insert_with(|| Spectrum { slowest: slowest(&held), fastest: None, problem: held });
-        let (slowest, size) = (spectrum.slowest, free.model.collision_mesh().size);
+        let slowest = spectrum.slowest;
+        let size = free.model.collision_mesh().size;
         let lands = lasting.holds.is_empty() && !conditions.colliders.is_empty() && conditions.gravity != DVec3::ZERO;
         let swaying = slowest / if lands { STANDING } else { 1.0 };
         let damping = self.damping.unwrap_or(2.0 * SLOWEST_RATIO / swaying);
@@ -124,7 +125,8 @@ pub fn falling_step(size: f64, gravity: DVec3, frame: f64) -> f64 {
 /// The contact constants in force. By default a point is much stiffer than the elements behind it, and stiff enough to
 /// carry its share of the body on one side.
 pub(super) fn contact_law(settings: ContactSettings, problem: &Problem, gravity: DVec3, is_static: bool) -> Contact {
-    let (surface, mass) = (problem.model.collision_mesh(), problem.total_mass());
+    let surface = problem.model.collision_mesh();
+    let mass = problem.total_mass();
     let count = surface.nodes.len() as f64;
     let node = surface.nodes.iter().map(|&node| problem.stiffness(node as usize)).sum::<f64>() / count;
     let on_side = (count / (2 * problem.model.dimension()) as f64).max(1.0);

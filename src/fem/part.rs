@@ -118,15 +118,17 @@ impl Part {
 
     /// `None` for a static body. One that has not moved yet is launched if the time is 0, and else starts from rest.
     pub fn motion(&self) -> Option<Arc<Motion>> {
-        let (dynamics, state) = (self.dynamics?, &self.state);
+        let dynamics = self.dynamics?;
+        let state = &self.state;
         if let Some(motion) = &state.motion {
             return Some(motion.clone());
         }
         let mut velocity = vec![DVec3::ZERO; state.u.len()];
         if state.time == 0.0 {
             let problem = self.problem(Instant { time: 0.0, lag: 0.0 });
-            let (mut drift, mut spin, center) =
-                (dynamics.velocity, dynamics.angular_velocity, problem.center(&state.u));
+            let mut drift = dynamics.velocity;
+            let mut spin = dynamics.angular_velocity;
+            let center = problem.center(&state.u);
             if self.model.dimension() == 2 {
                 drift.z = 0.0;
                 spin *= DVec3::Z;
@@ -142,7 +144,8 @@ impl Part {
     }
 
     pub fn surface(&self) -> Surface {
-        let (mesh, motion) = (self.model.collision_mesh(), self.motion());
+        let mesh = self.model.collision_mesh();
+        let motion = self.motion();
         let points = mesh.nodes.iter().zip(mesh.rest()).map(|(&node, &rest)| rest + self.state.u[node as usize]);
         let velocity = |&node: &u32| motion.as_ref().map_or(DVec3::ZERO, |motion| motion.velocity[node as usize]);
         Surface::deformed(mesh.clone(), points.collect(), mesh.nodes.iter().map(velocity).collect())
@@ -183,7 +186,9 @@ impl Part {
     /// Keeps the pose, but lets the frame show the material and the holds as they are at `time`.
     pub fn show_conditions(&mut self, time: f64, solved: bool) {
         let problem = self.problem(Instant { time, lag: 0.0 });
-        let (conditions, strain, reactions) = (self.conditions.clone(), problem.strain(&self.state.u), Vec::new());
+        let conditions = self.conditions.clone();
+        let strain = problem.strain(&self.state.u);
+        let reactions = Vec::new();
         self.state =
             Arc::new(State { conditions, time, problem, strain, reactions, solved, ..State::clone(&self.state) });
     }

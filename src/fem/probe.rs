@@ -26,7 +26,8 @@ impl FemState {
             }
             (*probed)?
         };
-        let (cell, region) = (mesh.cell(index), model.regions.of_cell(index));
+        let cell = mesh.cell(index);
+        let region = model.regions.of_cell(index);
         let g = self.displacement_gradient(cell)(weights);
         let (energy_density, stress) = self.response(region, &g);
         let [mean_density] = self.mean_over_cell(index, &|region, g: &Mat3<f64>| [self.response(region, g).0]);

@@ -23,7 +23,8 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(model: Arc<Model>, material: Material, conditions: &Conditions, time: f64) -> Self {
-        let (dimension, rest) = (model.dimension(), &model.nodes.rest);
+        let dimension = model.dimension();
+        let rest = &model.nodes.rest;
         let weight = conditions.gravity * material.density;
         let mut forces: Vec<DVec3> = model.shares.iter().map(|share| weight * share.consistent_volume).collect();
         for load in &conditions.loads {
@@ -35,11 +36,12 @@ impl Problem {
         }
         let body_stiffness = material.lame.mu * model.nodes.size.powi(dimension as i32 - 2);
         let moves: Vec<_> = conditions.holds.iter().map(|hold| hold.target(hold.motion.pose(time))).collect();
-        let (mut constraints, mut holds) = (Vec::new(), Vec::new());
+        let mut constraints = Vec::new();
+        let mut holds = Vec::new();
         for (node, owners) in owners(&conditions.holds, rest.len(), time).into_iter().enumerate() {
             for (axis, hold) in (0..dimension).filter_map(|axis| Some((axis, owners[axis]? as usize))) {
-                let (target, stiffness) =
-                    (moves[hold](rest[node])[axis], conditions.holds[hold].stiffness(body_stiffness));
+                let target = moves[hold](rest[node])[axis];
+                let stiffness = conditions.holds[hold].stiffness(body_stiffness);
                 let own = modulus(&material) * model.shares[node].stiffness;
                 constraints.push(Constraint::new(node, axis, target, stiffness, own));
                 holds.push(hold);

@@ -33,7 +33,9 @@ impl State {
 
     /// Without what motion and contact add.
     pub fn pose_frame(&self, name: &str, kinetic_energy: f64) -> BodyFrame {
-        let (problem, model, u) = (&self.problem, &self.problem.model, &self.u);
+        let problem = &self.problem;
+        let model = &self.problem.model;
+        let u = &self.u;
         let state = FemState { model: model.clone(), material: problem.material.clone(), u: u.clone() };
         let mut measurements = Measurements::default();
         measurements.push_vector("center", problem.center(u));

@@ -36,7 +36,8 @@ impl Model {
     /// The cell under the middle of each triangle of the skin.
     fn hosts(&self) -> &[u32] {
         self.lookups.hosts.get_or_init(|| {
-            let (skin, around) = (self.bare_skin(), self.mesh.cells_around());
+            let skin = self.bare_skin();
+            let around = self.mesh.cells_around();
             let host = |triangle: &[u32; 3]| {
                 let middle = triangle.iter().map(|&point| skin.points[point as usize]).sum::<glam::DVec3>() / 3.0;
                 // An embedding's first node is a corner of the cell that its point is in.

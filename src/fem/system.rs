@@ -140,7 +140,8 @@ impl Outcome<'_> {
     /// The state of one body at `time`, as yet unsolved and with no contacts and no motion.
     pub fn state(&self, body: usize, nodes: Range<usize>, part: &Part, time: f64) -> State {
         let first: usize = self.problems[..body].iter().map(|problem| problem.constraints.len()).sum();
-        let (mut problem, strain) = (self.problems[body].clone(), self.point.strains[body]);
+        let mut problem = self.problems[body].clone();
+        let strain = self.point.strains[body];
         let held = first..first + problem.constraints.len();
         // A solve that was stopped on its way has not taken the targets to their end.
         for (own, shared) in problem.constraints.iter_mut().zip(&self.objective.constraints[held.clone()]) {

@@ -60,7 +60,9 @@ fn gradient_and_hessian_match_finite_differences_with_and_without_inversion() {
         for (&energy, shake) in
             Energy::ALL.iter().flat_map(|energy| [0.0, 0.002, 0.1, 0.7].map(|shake| (energy, shake)))
         {
-            let (u, size, step) = (shaken(&model, shake), model.dimension(), 1e-6);
+            let u = shaken(&model, shake);
+            let size = model.dimension();
+            let step = 1e-6;
             let term = elasticity(&model, energy);
             let (totals, gradient) = term.internal_forces(&u);
             assert_eq!(totals.inverted > 0, shake > 0.5);
@@ -105,8 +107,10 @@ fn the_full_filter_removes_negative_curvature_and_only_adds_stiffness() {
 #[test]
 fn the_derivatives_of_a_whole_objective_match_finite_differences() {
     let [first, _, second, _] = small_models().map(Arc::new);
-    let (split, nodes) = (first.nodes.count(), Nodes::join(&[first.nodes.clone(), second.nodes.clone()]));
-    let (mut objective, mut u) = (Objective::new(nodes.clone()), Vec::new());
+    let split = first.nodes.count();
+    let nodes = Nodes::join(&[first.nodes.clone(), second.nodes.clone()]);
+    let mut objective = Objective::new(nodes.clone());
+    let mut u = Vec::new();
     for (model, start) in [(first, 0), (second, split)] {
         let conditions = Conditions { gravity: DVec3::NEG_Y, ..Conditions::default() };
         let problem = Problem::new(model.clone(), material(Energy::LogNeoHookean), &conditions, 0.0);
@@ -115,7 +119,8 @@ fn the_derivatives_of_a_whole_objective_match_finite_differences() {
         objective.add(start..start + model.nodes.count(), Arc::new(inertia));
         u.extend(shaken(&model, 0.05));
     }
-    let (normal, compliance) = (DVec3::new(0.6, 0.0, 0.8), Compliance::default());
+    let normal = DVec3::new(0.6, 0.0, 0.8);
+    let compliance = Compliance::default();
     let start =
         ContactStart { normal, depth: 0.2, drift: DVec3::ZERO, step: f64::INFINITY, size: 1.0, speed: 1.0, compliance };
     let mut constraint = ContactConstraint::new(Contact { ks: 40.0, kd: 0.0, mu: 0.5 }, start, None);
@@ -124,7 +129,9 @@ fn the_derivatives_of_a_whole_objective_match_finite_differences() {
     let points = vec![PointContact { stencil, constraint, spacing: 1.0 }];
     objective.add(0..u.len(), Arc::new(PenaltyContact { points, start: vec![DVec3::ZERO; u.len()].into() }));
 
-    let (mut matrix, at, step) = (BlockMatrix::zeros(nodes.pattern.clone()), objective.at(u.clone()), 1e-6);
+    let mut matrix = BlockMatrix::zeros(nodes.pattern.clone());
+    let at = objective.at(u.clone());
+    let step = 1e-6;
     objective.add_hessian(&u, 0.0, true, &mut matrix);
     let dense = matrix.to_dense(3);
     assert!(dense[(3 * (split + 3), 0)] != 0.0);

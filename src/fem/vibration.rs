@@ -14,12 +14,14 @@ const FAST_MARGIN: f64 = 1.05;
 
 /// In rad/s, by inverse iteration. Rigid motions are no vibrations. It is infinite if the body cannot vibrate.
 pub fn slowest(problem: &Problem) -> f64 {
-    let (objective, nodes) = (problem.objective(), &problem.model.nodes);
+    let objective = problem.objective();
+    let nodes = &problem.model.nodes;
     let mut factor = Preconditioner::new(nodes, Precision::Single);
     if !factor.refresh(&objective, &vec![DVec3::ZERO; nodes.count()], true) {
         return f64::INFINITY;
     }
-    let (mut force, mut square) = (random_force(&objective, &mut fastrand::Rng::with_seed(1)), f64::NAN);
+    let mut force = random_force(&objective, &mut fastrand::Rng::with_seed(1));
+    let mut square = f64::NAN;
     for _ in 0..SLOW_ITERATIONS {
         let mut shape = factor.solve(&objective, force.clone());
         let size = max_norm(&shape);
@@ -35,7 +37,8 @@ pub fn slowest(problem: &Problem) -> f64 {
 pub fn fastest(problem: &Problem) -> f64 {
     let objective = problem.objective();
     let rest = objective.at(vec![DVec3::ZERO; problem.forces.len()]);
-    let (mut shape, mut square) = (random_force(&objective, &mut fastrand::Rng::with_seed(1)), 0.0);
+    let mut shape = random_force(&objective, &mut fastrand::Rng::with_seed(1));
+    let mut square = 0.0;
     for _ in 0..FAST_ITERATIONS {
         let force = objective.curvature(&rest, &shape);
         let stiffness = dot(&force, &shape);

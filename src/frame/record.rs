@@ -79,7 +79,8 @@ impl Record {
 
     /// The formula's value in each row, oldest first. It is NaN in rows that lack one of its measurements.
     pub fn values(&self, formula: &Formula) -> Vec<f64> {
-        let (mut values, mut bound) = (Vec::new(), None);
+        let mut values = Vec::new();
+        let mut bound = None;
         for page in &self.pages {
             bound.take_if(|(columns, _)| !Arc::ptr_eq(columns, &page.columns));
             let (_, bound) = bound.get_or_insert_with(|| (page.columns.clone(), formula.bind(&page.columns).ok()));
@@ -95,8 +96,13 @@ fn measure(frame: &Frame, is_wanted: impl Fn(&str) -> bool) -> Measurements {
     }
     let is_kept = |index: usize, name: &str| index < MAX_BODIES || is_wanted(name);
     let deformable = frame.bodies.iter().enumerate().filter(|(index, body)| is_kept(*index, &body.name));
-    let (bodies, colliders) = (deformable.map(|(_, body)| body.clone()).collect(), frame.colliders.clone());
-    let (index, time, rigid, trace, notes) = (frame.index, frame.time, Default::default(), Vec::new(), Vec::new());
+    let bodies = deformable.map(|(_, body)| body.clone()).collect();
+    let colliders = frame.colliders.clone();
+    let index = frame.index;
+    let time = frame.time;
+    let rigid = Default::default();
+    let trace = Vec::new();
+    let notes = Vec::new();
     let mut row = Frame { index, time, bodies, rigid, trace, colliders, notes }.measurements();
     frame.rigid.measure(&mut row, |index| is_kept(index, &frame.rigid.bodies[index].name));
     row

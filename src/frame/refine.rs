@@ -58,7 +58,8 @@ impl Bisection {
         });
         Some([from, to].map(|replaced| {
             let mut half = (triangle, places);
-            (half.0[replaced], half.1[replaced]) = (middle, places[from].midpoint(places[to]));
+            half.0[replaced] = middle;
+            half.1[replaced] = places[from].midpoint(places[to]);
             half
         }))
     }
@@ -75,7 +76,8 @@ impl Skin {
         for (&point, ends) in points[self.points.len()..].iter().zip(ends) {
             embeddings.push(embed(point, ends.map(|end| embeddings[end as usize].nearest())));
         }
-        let (bounds, planar) = (self.bounds, self.planar);
+        let bounds = self.bounds;
+        let planar = self.planar;
         Self { points, triangles, embeddings, bounds, planar, pieces, original: Some(self.into()), regions: Vec::new() }
     }
 
@@ -83,8 +85,8 @@ impl Skin {
     /// `midpoints`.
     pub fn carried_by(self, solid: &Mesh, midpoints: Option<&Midpoints>) -> Self {
         let edge = |cell: &[u32]| solid.points[cell[0] as usize].distance(solid.points[cell[1] as usize]);
-        let (mean_edge, around) =
-            (solid.cells().map(edge).sum::<f64>() / solid.cell_count() as f64, solid.cells_around());
+        let mean_edge = solid.cells().map(edge).sum::<f64>() / solid.cell_count() as f64;
+        let around = solid.cells_around();
         let skin = self.refined(mean_edge / 2.0, |point, starts| locate(solid, &around, point, starts));
         match midpoints {
             Some(midpoints) => skin.quadratic(midpoints),
@@ -95,7 +97,8 @@ impl Skin {
     fn quadratic(mut self, midpoints: &Midpoints) -> Self {
         for Embedding { nodes, weights } in &mut self.embeddings {
             let curved = Embedding::quadratic(midpoints, &nodes[..4], &weights.map(f64::from)[..4]);
-            (*nodes, *weights) = (curved.nodes, curved.weights);
+            *nodes = curved.nodes;
+            *weights = curved.weights;
         }
         self.original = self.original.map(|original| Arc::unwrap_or_clone(original).quadratic(midpoints).into());
         self

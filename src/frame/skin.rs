@@ -83,7 +83,8 @@ impl Embedding {
 impl Skin {
     /// Whole faces, on a body of the shape of `mesh`.
     pub fn new(points: Vec<DVec3>, triangles: Vec<[u32; 3]>, embeddings: Vec<Embedding>, mesh: &Mesh) -> Self {
-        let (bounds, planar) = (mesh.bounds(), mesh.is_planar());
+        let bounds = mesh.bounds();
+        let planar = mesh.is_planar();
         Self { points, triangles, embeddings, bounds, planar, pieces: Vec::new(), original: None, regions: Vec::new() }
     }
 
@@ -99,7 +100,8 @@ impl Skin {
     pub fn of(mesh: &Mesh, embed: impl Fn(u32) -> Embedding) -> Self {
         let mut triangles = mesh.surface();
         let mut renumbered = vec![None; mesh.points.len()];
-        let (mut points, mut embeddings) = (Vec::new(), Vec::new());
+        let mut points = Vec::new();
+        let mut embeddings = Vec::new();
         for corner in triangles.as_flattened_mut() {
             let point = *corner;
             *corner = *renumbered[point as usize].get_or_insert_with(|| {
@@ -115,7 +117,9 @@ impl Skin {
     pub fn curved(mesh: &Mesh, midpoints: &Midpoints) -> Self {
         let faces = mesh.surface();
         let divisions = (CURVED_TRIANGLES / faces.len()).isqrt().clamp(2, 8) as u8;
-        let (mut points, mut embeddings, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut points = Vec::new();
+        let mut embeddings = Vec::new();
+        let mut numbers = HashMap::new();
         let mut number = |face: [u32; 3], steps: [u8; 3]| {
             // Faces that share the point agree on this key.
             let mut key = [0, 1, 2].map(|k| if steps[k] > 0 { (face[k], steps[k]) } else { (u32::MAX, 0) });
@@ -140,7 +144,8 @@ impl Skin {
 
     /// The triangles of one face. Each corner is its barycentric coordinates, times `divisions`.
     fn cuts(divisions: u8) -> Vec<[[u8; 3]; 3]> {
-        let (mut cuts, at) = (Vec::new(), |j: u8, k: u8| [divisions - j - k, j, k]);
+        let mut cuts = Vec::new();
+        let at = |j: u8, k: u8| [divisions - j - k, j, k];
         for (j, k) in (0..divisions).flat_map(|j| (0..divisions - j).map(move |k| (j, k))) {
             cuts.push([at(j, k), at(j + 1, k), at(j, k + 1)]);
             if j + k + 1 < divisions {

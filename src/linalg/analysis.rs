@@ -96,7 +96,8 @@ impl Analysis {
             (row.min(column), Source { slot: slot as u32, is_transposed: row < column, row: row.max(column) as u32 })
         };
         let columns = Lists::new(order.len(), entries.enumerate().map(source));
-        let (fronts, roots) = (Vec::with_capacity(groups.len()), Vec::new());
+        let fronts = Vec::with_capacity(groups.len());
+        let roots = Vec::new();
         let mut analysis = Self { dimension, order, entries: 0, work: 0.0, fronts, columns, roots };
         let mut rows = Vec::with_capacity(groups.len());
         let mut position = vec![0; ranks.len()];
@@ -252,7 +253,8 @@ struct Group {
 /// Builds the elimination tree of `order`, merges children into parents where that stores few zeros, and
 /// returns the groups with children first.
 fn eliminate_in_groups(entries: impl Iterator<Item = [u32; 2]> + Clone, order: &[usize]) -> Vec<Group> {
-    let (count, places) = (order.len(), inverse(order));
+    let count = order.len();
+    let places = inverse(order);
     let by_row = |entry: [u32; 2]| {
         let [a, b] = entry.map(|node| places[node as usize]);
         (a.max(b), a.min(b) as u32)
@@ -278,7 +280,8 @@ fn eliminate_in_groups(entries: impl Iterator<Item = [u32; 2]> + Clone, order: &
         let mut children = std::mem::take(&mut groups[parent].children);
         children.sort_by_key(|&child| std::cmp::Reverse(groups[child].below));
         for child in children {
-            let (mine, theirs) = (&groups[parent], &groups[child]);
+            let mine = &groups[parent];
+            let theirs = &groups[child];
             let size = mine.vertices.len() + theirs.vertices.len();
             let added = theirs.vertices.len() * (mine.vertices.len() + mine.below - theirs.below);
             let zeros = mine.zeros + theirs.zeros + added;

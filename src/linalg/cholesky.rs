@@ -84,7 +84,8 @@ impl Cholesky {
         if precision != self.precision {
             self.factor = None;
         }
-        (self.scale, self.precision) = (scale, precision);
+        self.scale = scale;
+        self.precision = precision;
         self.follow_pattern();
         let matrix = &*self.matrix;
         let extra: Vec<Block> = self.extra.iter().map(|at| matrix.extra.get(at).copied().unwrap_or_default()).collect();
@@ -120,7 +121,8 @@ impl Cholesky {
             let entries = self.matrix.pattern.entries().chain(extra.iter().copied());
             self.analysis = Arc::new(Analysis::new(entries, &order, self.base.dimension));
         }
-        (self.extra, self.factor) = (extra.into(), None);
+        self.extra = extra.into();
+        self.factor = None;
     }
 
     /// Replaces b by Q A^-1 Q^T b. Q is block diagonal, and `forward` and `back` apply one node's block of Q^T and Q.
@@ -133,7 +135,8 @@ impl Cholesky {
         if self.factor.is_none() {
             self.factorise(self.scale, self.precision);
         }
-        let (analysis, scale) = (&*self.analysis, self.scale);
+        let analysis = &*self.analysis;
+        let scale = self.scale;
         match self.factor.as_mut().expect("it has just been made") {
             Factor::Single(factor) => solve_permuted(factor, analysis, scale, vector, forward, back),
             Factor::Double(factor) => solve_permuted(factor, analysis, scale, vector, forward, back),
@@ -149,8 +152,10 @@ fn solve_permuted<T: Scalar>(
     forward: impl Fn(usize, DVec3) -> DVec3,
     back: impl Fn(usize, DVec3) -> DVec3,
 ) {
-    let (dimension, size) = (analysis.dimension, super::vector::max_norm(vector).max(f64::MIN_POSITIVE));
-    let (mut unknowns, shrink) = (vec![T::zeroed(); dimension * vector.len() + 1], 1.0 / size);
+    let dimension = analysis.dimension;
+    let size = super::vector::max_norm(vector).max(f64::MIN_POSITIVE);
+    let mut unknowns = vec![T::zeroed(); dimension * vector.len() + 1];
+    let shrink = 1.0 / size;
     // In 2D each node's third entry is overwritten by the next node's first.
     for (rank, &node) in analysis.order.iter().enumerate() {
         let entry = forward(node, vector[node]) * shrink;
@@ -187,7 +192,8 @@ mod tests {
 
     /// Adds |u_a - B u_b|^2 / 2 for each pair, with a random B, and `shift` on the diagonal.
     fn assemble(factor: &mut Cholesky, further: &[(usize, usize)], shift: f64) {
-        let (pattern, planar) = (factor.matrix.pattern.clone(), factor.base.dimension == 2);
+        let pattern = factor.matrix.pattern.clone();
+        let planar = factor.base.dimension == 2;
         let mut random = fastrand::Rng::with_seed(3);
         let mut matrix = factor.cleared_matrix().starting_at(0);
         for (a, b) in pattern.edges().chain(further.iter().copied()) {
@@ -202,7 +208,8 @@ mod tests {
 
     /// Of a solve for a known answer.
     fn error(factor: &mut Cholesky) -> f64 {
-        let (dimension, dense) = (factor.base.dimension, factor.matrix.to_dense(factor.base.dimension));
+        let dimension = factor.base.dimension;
+        let dense = factor.matrix.to_dense(factor.base.dimension);
         let answer = nalgebra::DVector::from_fn(dense.nrows(), |k, _| (k as f64).sin());
         let by_node = |flat: &[f64]| -> Vec<DVec3> {
             flat.chunks(dimension).map(|own| DVec3::new(own[0], own[1], own.get(2).map_or(0.0, |&z| z))).collect()

@@ -12,13 +12,15 @@ const BIAS: f64 = 1023.0;
 #[inline(always)]
 pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     // 1 + x = 2^k m with m within a factor of sqrt 2 of 1, and ln m = 2 atanh((m - 1) / (m + 1)).
-    let (whole, one) = (x + 1.0, 1f64.to_bits());
+    let whole = x + 1.0;
+    let one = 1f64.to_bits();
     let biased: u64x8<S> = (whole.to_bits() + (one - FRAC_1_SQRT_2.to_bits())) >> 52;
     let k = f64x8::from_bits(biased | WHOLE.to_bits()) - (WHOLE + BIAS);
     let m = f64x8::from_bits(whole.to_bits() - (biased << 52) + one);
     let excess = k.simd_eq(0.0).select(x, m - 1.0);
     let ratio = excess / (excess + 2.0);
-    let (square, mut series) = (ratio * ratio, x * 0.0);
+    let square = ratio * ratio;
+    let mut series = x * 0.0;
     for term in (0..11).rev() {
         series = series.mul_add(square, 2.0 / (2 * term + 1) as f64);
     }
@@ -32,7 +34,8 @@ pub fn exp_m1<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     const LN_2_HEAD: f64 = LN_2 as f32 as f64;
     const LN_2_TAIL: f64 = -1.904654299957768e-9;
     const INVERSE_FACTORIALS: [f64; 13] = {
-        let (mut terms, mut n) = ([1.0; 13], 1);
+        let mut terms = [1.0; 13];
+        let mut n = 1;
         while n < terms.len() {
             terms[n] = terms[n - 1] / (n + 1) as f64;
             n += 1;

@@ -54,10 +54,14 @@ impl<T: Scalar> Multifrontal<T> {
     /// Factorises `scale` times the matrix that has these `blocks` in its slots.
     /// Returns false, and leaves no usable factor, if that is not positive definite.
     pub fn factorise<'a>(&mut self, blocks: &(impl Fn(usize) -> &'a Block + Sync), scale: f64) -> bool {
-        let (analysis, spare, level) = (&*self.analysis, &self.spare, Level::new());
+        let analysis = &*self.analysis;
+        let spare = &self.spare;
+        let level = Level::new();
         let definite = analysis.upward(&mut self.parts, &|index, part, before| {
             let front = &analysis.fronts[index];
-            let (own, below, rows) = (front.own, front.below, front.own + front.below);
+            let own = front.own;
+            let below = front.below;
+            let rows = front.own + front.below;
             let (mut panel, mut update) = (spare.take(rows * own), spare.take(below * below));
             let child_at = |child: usize| before.len() - (index - child);
             let children = || front.children.iter().map(|&c| (&analysis.fronts[c], &before[child_at(c)].update));
@@ -87,7 +91,8 @@ impl<T: Scalar> Multifrontal<T> {
 
     /// Overwrites the right-hand side with the solution.
     pub fn solve(&mut self, vector: &mut [T]) {
-        let (analysis, level) = (&*self.analysis, Level::new());
+        let analysis = &*self.analysis;
+        let level = Level::new();
         let unknowns =
             |front: &Front| front.vertices.start * analysis.dimension..front.vertices.end * analysis.dimension;
         analysis.upward(&mut self.parts, &|index, part, before| {
@@ -95,7 +100,8 @@ impl<T: Scalar> Multifrontal<T> {
             part.x[..front.own].copy_from_slice(&vector[unknowns(front)]);
             part.x[front.own..].fill(T::zeroed());
             for &child in &front.children {
-                let (source, child) = (&before[before.len() - (index - child)].x, &analysis.fronts[child]);
+let source = &before[before.len() - (index - child)].x;
+let child = &analysis.fronts[child];
                 let x = &mut part.x[..];
                 child.places.iter().zip(&source[child.own..]).for_each(|(&row, &term)| x[row as usize] += term);
             }
@@ -105,7 +111,8 @@ impl<T: Scalar> Multifrontal<T> {
         analysis.downward(&mut self.parts, &|index, part, parent| {
             let front = &analysis.fronts[index];
             if let Some(parent) = parent {
-                let (further, known) = (part.x[front.own..].iter_mut(), &parent.x[..]);
+let further = part.x[front.own..].iter_mut();
+let known = &parent.x[..];
                 further.zip(&front.places).for_each(|(entry, &row)| *entry = known[row as usize]);
             }
             dispatch!(level, simd => tiles::backward(simd, &part.packed, front.own, front.own + front.below, &mut part.x));
@@ -130,7 +137,8 @@ fn add_blocks<'a, T: Scalar>(
     scale: f64,
     panel: &mut [T],
 ) {
-    let (size, rows) = (analysis.dimension, front.own + front.below);
+    let size = analysis.dimension;
+    let rows = front.own + front.below;
     for (vertex, columns) in front.vertices.clone().zip(panel.chunks_exact_mut(size * rows)) {
         for source in analysis.columns.of(vertex) {
             let block = blocks(source.slot as usize);
@@ -185,7 +193,8 @@ fn eliminate<T: Scalar>(panel: &mut [T], update: &mut [T], own: usize, below: us
         square_strip(update, bottom.rb(), 0);
         return true;
     }
-    let (mut strips, mut rest) = (Vec::new(), bottom.rb_mut());
+    let mut strips = Vec::new();
+    let mut rest = bottom.rb_mut();
     while rest.nrows() > 0 {
         let height = rest.nrows().min(STRIP);
         let (strip, lower) = rest.split_at_row_mut(height);
@@ -204,7 +213,8 @@ fn square_strip<T: Scalar>(strip: &mut [T], b: MatRef<T>, first: usize) {
     let strip = MatMut::from_column_major_slice_mut(strip, b.nrows(), width).split_at_row_mut(first).1;
     let (diagonal, lower) = strip.split_at_row_mut(width);
     let (near, far) = b.split_at_row(first).1.split_at_row(width);
-    let (full, minus) = (BlockStructure::Rectangular, T::narrowed(-1.0));
+    let full = BlockStructure::Rectangular;
+    let minus = T::narrowed(-1.0);
     let triangle = BlockStructure::TriangularLower;
     triangular_matmul(diagonal, triangle, Accum::Replace, near, full, near.transpose(), full, minus, Par::Seq);
     matmul(lower, Accum::Replace, far, near.transpose(), minus, Par::Seq);

@@ -24,7 +24,8 @@ impl Pattern {
     pub fn block_diagonal<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
         let mut whole = Self { offsets: vec![0], rows: Vec::new() };
         for part in parts {
-            let (first_node, first_slot) = (whole.node_count() as u32, whole.rows.len() as u32);
+            let first_node = whole.node_count() as u32;
+            let first_slot = whole.rows.len() as u32;
             whole.offsets.extend(part.offsets[1..].iter().map(|offset| first_slot + offset));
             whole.rows.extend(part.rows.iter().map(|row| first_node + row));
         }

@@ -82,7 +82,8 @@ impl Scalar for f32 {
         let mut values = [f32x8::splat(simd, 0.0); WIDTH];
         for (pair, room) in values.chunks_exact_mut(2).zip(tile.chunks_exact(HEIGHT)) {
             let words = i32x8::from_slice(simd, bytemuck::cast_slice(room));
-            (pair[0], pair[1]) = (f32x8::float_from(words & HIGH_HALF), f32x8::float_from(words << 16));
+            pair[0] = f32x8::float_from(words & HIGH_HALF);
+            pair[1] = f32x8::float_from(words << 16);
         }
         values
     }

@@ -19,7 +19,8 @@ impl<R: Lanes> Svd<R> {
     pub fn new(f: &Mat3<R>, planar: bool) -> Self {
         let identity = Mat3::diagonal(f[0][0].constant(1.0));
         // The rows of these two are the columns of F V and of V.
-        let (mut b, mut v_t) = (f.transpose(), identity);
+        let mut b = f.transpose();
+        let mut v_t = identity;
         for _ in 0..8 {
             let mut turned = make_orthogonal(&mut b, &mut v_t, 0, 1);
             if !planar {
@@ -34,7 +35,8 @@ impl<R: Lanes> Svd<R> {
             sort_columns(&mut b, &mut v_t, 0, 2);
             sort_columns(&mut b, &mut v_t, 1, 2);
         }
-        let (mut r, mut u_t) = (b.transpose(), identity);
+        let mut r = b.transpose();
+        let mut u_t = identity;
         eliminate(&mut r, &mut u_t, 0, 1);
         if !planar {
             eliminate(&mut r, &mut u_t, 0, 2);
@@ -64,7 +66,8 @@ fn make_orthogonal<R: Lanes>(b: &mut Mat3<R>, v_t: &mut Mat3<R>, p: usize, q: us
         return false;
     }
     // tan(2 angle) = 2 both / gap, and the smaller of the two angles is taken.
-    let (gap, twice) = (first - second, both * 2.0);
+    let gap = first - second;
+    let twice = both * 2.0;
     let adjacent = gap.abs() + gap.mul_add(gap, twice * twice).sqrt() + TINY;
     let opposite = gap.if_below(gap.constant(0.0), -twice, twice);
     let scale = gap.constant(1.0) / adjacent.mul_add(adjacent, opposite * opposite).sqrt();
@@ -85,7 +88,8 @@ fn sort_columns<R: Lanes>(b: &mut Mat3<R>, v_t: &mut Mat3<R>, p: usize, q: usize
 /// Zeroes r[q][p].
 #[inline(always)]
 fn eliminate<R: Lanes>(r: &mut Mat3<R>, u_t: &mut Mat3<R>, p: usize, q: usize) {
-    let (adjacent, opposite) = (r[p][p] + TINY, r[q][p]);
+    let adjacent = r[p][p] + TINY;
+    let opposite = r[q][p];
     let scale = adjacent.constant(1.0) / adjacent.mul_add(adjacent, opposite * opposite).sqrt();
     rotate_rows(r, p, q, adjacent * scale, opposite * scale);
     rotate_rows(u_t, p, q, adjacent * scale, opposite * scale);

@@ -75,7 +75,8 @@ pub fn forward<S: Simd, T: Scalar>(simd: S, mut packed: &[T], own: usize, rows: 
             shares[row] = -y[row] * head[UNITS[row]];
         }
         for (tile, target) in body.chunks_exact(T::TILE).zip(x[end / HEIGHT * HEIGHT..].chunks_exact_mut(HEIGHT)) {
-            let (values, mut sum) = (T::read(simd, tile), T::Column::from_slice(simd, target));
+            let values = T::read(simd, tile);
+            let mut sum = T::Column::from_slice(simd, target);
             for column in 0..WIDTH {
                 sum = values[column].mul_add(shares[column], sum);
             }
@@ -95,7 +96,8 @@ pub fn backward<S: Simd, T: Scalar>(simd: S, mut packed: &[T], own: usize, rows:
         // From the bottom up: memory is read in one direction, and the entries just solved are needed last.
         let known = x[end / HEIGHT * HEIGHT..][..tiles * HEIGHT].chunks_exact(HEIGHT);
         for (tile, known) in body.chunks_exact(T::TILE).zip(known).rev() {
-            let (values, known) = (T::read(simd, tile), T::Column::from_slice(simd, known));
+            let values = T::read(simd, tile);
+            let known = T::Column::from_slice(simd, known);
             for column in 0..WIDTH {
                 sums[column] = values[column].mul_add(known, sums[column]);
             }

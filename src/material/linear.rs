@@ -18,7 +18,8 @@ impl Energy for Linear {
     #[inline(always)]
     fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
         let Lame { mu, lambda } = self.0;
-        let (twice_strain, trace) = (matrix!(i, j => g[i][j] + g[j][i]), g.trace());
+        let twice_strain = matrix!(i, j => g[i][j] + g[j][i]);
+        let trace = g.trace();
         let energy = twice_strain.norm_squared() * (mu / 4.0) + trace * trace * (lambda / 2.0);
         (energy, matrix!(i, j => twice_strain[i][j] * mu).plus_diagonal(trace * lambda))
     }

@@ -19,7 +19,8 @@ impl Energy for LogNeoHookean {
     fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
         let Lame { mu, lambda } = self.0;
         let Invariants { first, volume_change, cofactor_excess, .. } = Invariants::new(g);
-        let (log, f) = (volume_change.ln_1p(), g.plus_identity());
+        let log = volume_change.ln_1p();
+        let f = g.plus_identity();
         // P = mu F + (lambda ln J - mu) cof F / J, arranged so that each term vanishes at rest.
         let pressure = (volume_change * mu + log * lambda) / (volume_change + 1.0);
         let stress = matrix!(i, j => pressure.mul_add(f[i][j], (pressure - mu) * cofactor_excess[i][j]));

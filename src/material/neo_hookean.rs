@@ -21,7 +21,8 @@ impl Energy for NeoHookean {
     fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
         let Lame { mu, lambda } = self.0;
         // J - 1 = tr G + higher and cof F = I + cof_change, so the terms of first order cancel on paper.
-        let (trace, cofactor) = (g.trace(), g.cofactor());
+        let trace = g.trace();
+        let cofactor = g.cofactor();
         let higher = cofactor.trace() + dot(&g[0], &cofactor[0]);
         let cof_change = matrix!(i, j => cofactor[i][j] - g[j][i]).plus_diagonal(trace);
         let volume_change = trace + higher;

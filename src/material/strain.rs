@@ -28,8 +28,11 @@ pub struct Invariants<R> {
 impl<R: Lanes> Invariants<R> {
     #[inline(always)]
     pub fn new(g: &Mat3<R>) -> Self {
-        let (c, cofactor, trace) = (twice_green(g), g.cofactor(), g.trace());
-        let (first, c_cofactor) = (c.trace(), c.cofactor());
+        let c = twice_green(g);
+        let cofactor = g.cofactor();
+        let trace = g.trace();
+        let first = c.trace();
+        let c_cofactor = c.cofactor();
         // J - 1 = (det C - 1) / (J + 1) cancels under a large strain, and det F - 1 under a large rotation.
         let from_f = trace + cofactor.trace() + dot(&g[0], &cofactor[0]);
         let from_c = (first + (c_cofactor.trace() + dot(&c[0], &c_cofactor[0]))) / (from_f + 2.0);

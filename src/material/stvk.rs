@@ -16,7 +16,8 @@ impl BuiltIn for Stvk {
 impl Energy for Stvk {
     #[inline(always)]
     fn evaluate<R: Lanes>(&self, g: &Mat3<R>, _: bool) -> (R, Mat3<R>) {
-        let (Lame { mu, lambda }, c) = (self.0, twice_green(g));
+        let Lame { mu, lambda } = self.0;
+        let c = twice_green(g);
         let trace = c.trace();
         let second_piola = matrix!(i, j => c[i][j] * mu).plus_diagonal(trace * (lambda / 2.0));
         let energy = c.norm_squared() * (mu / 4.0) + trace * trace * (lambda / 8.0);

@@ -91,7 +91,10 @@ impl BodyInstance {
 
     /// Writes the uniforms and hold markers of body `index` in this tile.
     pub fn set_uniforms(&mut self, gpu: &Gpu, pane: &Pane, index: usize, look: &Look, tile: &Tile) {
-        let (shape, camera, body, paint) = (&self.shape, &look.camera, &pane.frame.bodies[index], &pane.paints[index]);
+        let shape = &self.shape;
+        let camera = &look.camera;
+        let body = &pane.frame.bodies[index];
+        let paint = &pane.paints[index];
         let bounds = shape.skin.bounds;
         let point = camera.pixel_size(camera.target, tile) * look.pixels_per_point;
         let flag = |is_set: bool| f32::from(u8::from(is_set));

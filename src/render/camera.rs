@@ -114,7 +114,8 @@ impl Camera {
 
     /// Where a point shows, unless it is behind the eye.
     pub fn project(&self, point: DVec3, tile: &Tile) -> Option<DVec2> {
-        let (seen, pixel) = (self.axes().transpose() * (point - self.target), self.pixel_size(point, tile));
+        let seen = self.axes().transpose() * (point - self.target);
+        let pixel = self.pixel_size(point, tile);
         (pixel > 0.0).then(|| tile.corner + tile.size / 2.0 + DVec2::new(seen.x, -seen.y) / pixel)
     }
 
@@ -136,7 +137,8 @@ impl Camera {
     }
 
     pub(super) fn clip_from_scene(&self, aspect: f64) -> DMat4 {
-        let (distance, axes) = (self.distance / self.radius, self.axes());
+        let distance = self.distance / self.radius;
+        let axes = self.axes();
         let (height, width) = (distance * HALF_HEIGHT, distance * HALF_HEIGHT * aspect);
         // Depth runs from 1 at the eye to 0, which keeps its precision far away.
         let projection = match self.flat {

@@ -29,8 +29,10 @@ pub fn bind(
     // Shadows cover what is near the camera's subject; a body that has fallen far away casts none.
     let near = pane.reach.grown(camera.radius);
     let bounds = pane.boxes().fold(pane.reach, crate::mesh::Bounds::union);
-    let (low, high) = (bounds.low.max(near.low), bounds.high.min(near.high));
-    let (middle, radius) = (camera.in_scene((low + high) / 2.0), 0.54 * low.distance(high) / camera.radius);
+    let low = bounds.low.max(near.low);
+    let high = bounds.high.min(near.high);
+    let middle = camera.in_scene((low + high) / 2.0);
+    let radius = 0.54 * low.distance(high) / camera.radius;
     let shadow_from_scene = directx::orthographic(-radius, radius, -radius, radius, -radius, 2.0 * radius)
         * view::look_to_mat4(middle, -light, DVec3::X);
 

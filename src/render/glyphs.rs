@@ -28,7 +28,8 @@ pub fn arrow(all: &mut InstanceList, at: DVec3, share: DVec3, inside: DVec3, rad
     let radius = (radius * all.camera.radius).min(length / 12.0);
     let lift = if all.camera.flat { DVec3::Z * 3.0 * radius } else { DVec3::ZERO };
     let origin = lift + if way.dot(inside - at) > 0.0 { at - way * length } else { at };
-    let (turn, shaft) = (DQuat::from_rotation_arc(DVec3::Y, way), length - 7.0 * radius);
+    let turn = DQuat::from_rotation_arc(DVec3::Y, way);
+    let shaft = length - 7.0 * radius;
     all.solid(
         Kind::Annotation,
         all.primitives.cylinder.clone(),

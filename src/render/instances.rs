@@ -88,13 +88,17 @@ impl InstanceList<'_> {
         let mut instance =
             self.instance(Transform { origin: point + turn * middle, turn, size: DVec3::splat(reach) }, color);
         let phase = (DVec2::new(middle.x, middle.z) / spacing).fract().as_vec2();
-        (instance[0].w, instance[2].w, instance[3].w) = (phase.x, phase.y, (reach / spacing) as f32);
+        instance[0].w = phase.x;
+        instance[2].w = phase.y;
+        instance[3].w = (reach / spacing) as f32;
         instance[1].w = has_grid.into();
         self.planes.push(instance);
     }
 
     fn collider(&mut self, placed: &Placed, kind: Kind) {
-        let (center, turn, sphere) = (placed.center, placed.world_from_own, self.primitives.sphere.clone());
+        let center = placed.center;
+        let turn = placed.world_from_own;
+        let sphere = self.primitives.sphere.clone();
         let parts = match placed.solid {
             Solid::Plane => return self.plane(center, turn, [206, 212, 222, 150], true),
             Solid::Sphere { radius } => vec![(sphere, 0.0, DVec3::splat(radius))],
@@ -124,7 +128,8 @@ impl InstanceList<'_> {
 
     /// A cube gets pips and a ball a band, so that one sees them turn.
     fn rigid(&mut self, body: &RigidBodyFrame, color: [u8; 4]) {
-        let (skin, scale) = (&body.skin, body.skin.bounds.diagonal());
+        let skin = &body.skin;
+        let scale = body.skin.bounds.diagonal();
         let (primitive, size, marking) = match skin.form {
             RigidForm::Box { half_size } => {
                 (self.primitives.cube.clone(), half_size, f32::from(half_size == DVec3::splat(half_size.x)))
@@ -146,7 +151,9 @@ impl InstanceList<'_> {
     /// The shadow catcher: a grid behind a 2D scene, and in 3D an invisible plane. That must not look like a
     /// collider, so it is left out where a body is free to fall through it or has been pulled below it.
     fn ground(&mut self, pane: &Pane) {
-        let (camera, low, frame) = (self.camera, pane.reach.low, &pane.frame);
+        let camera = self.camera;
+        let low = pane.reach.low;
+        let frame = &pane.frame;
         if camera.flat {
             let turn = DQuat::from_rotation_arc(DVec3::Y, DVec3::Z);
             return self.plane(DVec3::Z * (low.z - 0.035 * camera.radius), turn, [0; 4], true);
@@ -194,7 +201,8 @@ impl Instances {
             all.rigid(body, own.unwrap_or(RIGID_COLOR));
         }
         annotate(&mut all);
-        let (planes, mut instances) = (ground.end..all.planes.len() as u32, all.planes);
+        let planes = ground.end..all.planes.len() as u32;
+        let mut instances = all.planes;
         let append = |Batch { kind, primitive, slots: more }: Batch<Vec<Instance>>| {
             instances.extend(&more);
             Batch { kind, primitive, slots: (instances.len() - more.len()) as u32..instances.len() as u32 }

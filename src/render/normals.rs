@@ -26,11 +26,13 @@ impl Fans {
         let mut corners: Vec<[u32; 2]> = triangles.as_flattened().iter().map(|&point| [point, 0]).collect();
         let mut by_point: Vec<(u32, u32)> = (0..).zip(&corners).map(|(corner, [point, _])| (*point, corner)).collect();
         by_point.sort_unstable();
-        let (mut starts, mut fans) = (vec![0u32], Vec::new());
+        let mut starts = vec![0u32];
+        let mut fans = Vec::new();
         for around in by_point.chunk_by(|a, b| a.0 == b.0) {
             let first_here = starts.len() - 1;
             for &(_, corner) in around {
-                let (own, start) = (corner / 3, fans.len());
+                let own = corner / 3;
+                let start = fans.len();
                 let is_smooth =
                     |other: &u32| normals[own as usize].dot(normals[*other as usize]) > CREASE.to_radians().cos();
                 // At the tip of a cone, comparing every pair would take too long, and facets look right.
@@ -57,7 +59,8 @@ impl Fans {
         let (mut area, mut edge) = (DVec3::ZERO, DVec3::ZERO);
         for &triangle in &self.triangles[self.starts[fan] as usize..self.starts[fan + 1] as usize] {
             let [a, b, c] = [0, 1, 2].map(|k| points[self.corners[3 * triangle as usize + k][0] as usize]);
-            (area, edge) = (area + (b - a).cross(c - a), b - a);
+            area += (b - a).cross(c - a);
+            edge = b - a;
         }
         let (normal, tangent) = (area.normalize_or_zero(), area.cross(edge).normalize_or_zero());
         DMat3::from_cols(tangent, normal.cross(tangent), normal)

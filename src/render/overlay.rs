@@ -123,13 +123,15 @@ fn wrapped<'a>(paragraphs: impl Iterator<Item = Styled<&'a str>>, room: Vec2) ->
 }
 
 fn title(scale: &ColorScale) -> String {
-    let (unit, label) = (scale.channel.field.unit, scale.channel.label());
+    let unit = scale.channel.field.unit;
+    let label = scale.channel.label();
     if unit.is_empty() { label } else { format!("{label} ({unit})") }
 }
 
 /// The value at a share of the scale.
 fn tick(scale: &ColorScale, share: f32) -> String {
-    let ([low, high], neutral) = (scale.range, scale.channel.field.neutral);
+    let [low, high] = scale.range;
+    let neutral = scale.channel.field.neutral;
     let offset = (low - neutral) + (high - low) * f64::from(share);
     // Three digits of the value would hide a small difference from the neutral one.
     match neutral != 0.0 && offset != 0.0 && offset.abs() < 0.1 {
@@ -154,7 +156,10 @@ fn legend(scale: &ColorScale, zoom: f32, theme: Theme) -> Canvas {
 
 fn strip(scale: &ColorScale, zoom: f32, theme: Theme) -> Canvas {
     let (before, after) = (format!("{}    {}  ", title(scale), tick(scale, 0.0)), format!("  {}", tick(scale, 1.0)));
-    let (metrics, size, length, base) = (Canvas::new(Vec2::ONE), 15.0 * zoom, 130.0 * zoom, 17.0 * zoom);
+    let metrics = Canvas::new(Vec2::ONE);
+    let size = 15.0 * zoom;
+    let length = 130.0 * zoom;
+    let base = 17.0 * zoom;
     let left = metrics.width(&before, size);
     let mut canvas = Canvas::new(Vec2::new(left + length + metrics.width(&after, size), (STRIP * zoom).floor()));
     canvas.write(&before, Vec2::new(0.0, base), size, theme.bold);

@@ -75,7 +75,8 @@ impl Program<'_> {
             Pass::Shadow => wgpu::CompareFunction::Less,
             _ => wgpu::CompareFunction::GreaterEqual,
         };
-        let (module, [vertex, fragment]) = (self.module, entries.map(Some));
+        let module = self.module;
+        let [vertex, fragment] = entries.map(Some);
         self.gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: vertex,
             layout: Some(&self.gpu.device.create_pipeline_layout(&layout)),

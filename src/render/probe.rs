@@ -15,7 +15,8 @@ const THICKNESS: f64 = 0.007;
 /// Arrows point out along a stretch and in along a squeeze, and their lengths are in the ratio of the stretches.
 pub fn add(all: &mut InstanceList, frame: &Frame, place: DVec3) {
     let Some((body, element)) = frame.element_at(place) else { return };
-    let (camera, stretches) = (*all.camera, element.principal_stretches.abs());
+    let camera = *all.camera;
+    let stretches = element.principal_stretches.abs();
     let size = Bounds::of(element.edges.iter().flatten().copied()).diagonal();
     let reach = (0.4 * size).clamp(0.21 * camera.radius, 0.3 * camera.radius) / stretches.max_element().sqrt();
     // Shrinking towards the eye brings it out of the body, and leaves its picture as it is.
@@ -29,7 +30,8 @@ pub fn add(all: &mut InstanceList, frame: &Frame, place: DVec3) {
     dot(all, center, 1.5 * THICKNESS, EDGE_COLOR);
     for axis in 0..if frame.bodies[body].state.skin().planar { 2 } else { 3 } {
         let half = element.principal_directions.col(axis) * (reach * shrink * stretches[axis]);
-        let (strain, color) = (element.principal_stretches[axis] - 1.0, direction_color(axis));
+        let strain = element.principal_stretches[axis] - 1.0;
+        let color = direction_color(axis);
         if strain.abs() < 1e-12 {
             line(all, [center - half, center + half], 0.6 * THICKNESS, color);
             continue;

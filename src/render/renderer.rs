@@ -47,8 +47,9 @@ pub struct Hit {
 impl Renderer {
     pub fn new(gpu: Gpu) -> Self {
         let pipelines = Pipelines::new(&gpu);
-        let (primitives, target, maps) =
-            (Primitives::new(&gpu), Target::new(&gpu, UVec2::ONE), Maps::new(&gpu, &pipelines, 1, false));
+        let primitives = Primitives::new(&gpu);
+        let target = Target::new(&gpu, UVec2::ONE);
+        let maps = Maps::new(&gpu, &pipelines, 1, false);
         Self { gpu, pipelines, primitives, target, maps, drawables: Vec::new(), sprites: Vec::new() }
     }
 
@@ -129,7 +130,8 @@ impl Renderer {
 
     /// The body under `pointer` in the last picture's pane number `index`. Only that pixel is read back.
     pub fn pick(&self, index: usize, pane: &Pane, look: &Look, tile: &Tile, pointer: DVec2) -> Option<Hit> {
-        let (gpu, drawables) = (&self.gpu, self.drawables.get(index)?);
+        let gpu = &self.gpu;
+        let drawables = self.drawables.get(index)?;
         let pixel_from_clip =
             DMat4::from_scale(tile.size.extend(1.0)) * DMat4::from_translation(-tile.normalised(pointer).extend(0.0));
         let globals = globals::bind(
@@ -151,9 +153,11 @@ impl Renderer {
         let read = |view: &wgpu::TextureView| {
             Some(bytemuck::pod_read_unaligned::<Vec4>(&target::read(gpu, view.texture()).ok()?).as_dvec4())
         };
-        let (rest, position) = (read(&rest)?, read(&position)?);
+        let rest = read(&rest)?;
+        let position = read(&position)?;
         let body = (rest.w.round() as usize).checked_sub(1).filter(|&body| body < pane.frame.bodies.len())?;
-        let (bounds, camera) = (drawables.get(body)?.shape.skin.bounds, &look.camera);
+        let bounds = drawables.get(body)?.shape.skin.bounds;
+        let camera = &look.camera;
         let rest = bounds.center() + rest.truncate() * bounds.diagonal();
         Some(Hit { body, rest, position: camera.target + position.truncate() * camera.radius })
     }
@@ -190,7 +194,8 @@ impl Renderer {
         tiles: &[Tile],
         has_strip: bool,
     ) -> Vec<(Tile, wgpu::BindGroup)> {
-        let (zoom, margin) = (look.pixels_per_point, (14.0 * look.pixels_per_point).round());
+        let zoom = look.pixels_per_point;
+        let margin = (14.0 * look.pixels_per_point).round();
         // Each overlay with its anchor in the view, and its pivot as a share of its own size.
         let mut wanted: Vec<(Overlay, DVec2, DVec2)> = Vec::new();
         for (index, (pane, tile)) in panes.iter().zip(tiles).enumerate() {
@@ -198,7 +203,8 @@ impl Renderer {
             let room = (tile.size - 2.0 * margin).clamp(DVec2::ONE, DVec2::new(680.0 * zoom, f64::INFINITY)).as_uvec2();
             let heading = pane.label.clone().unwrap_or_default();
             let (key, readings) = (pane.key.clone(), pane.readings.clone());
-            let (mut notes, bodies) = (look.scales.notes(pane), self.drawables[index].iter().zip(&pane.frame.bodies));
+            let mut notes = look.scales.notes(pane);
+            let bodies = self.drawables[index].iter().zip(&pane.frame.bodies);
             notes.extend(bodies.filter_map(|(drawable, body)| drawable.size_note(&body.name, look.style.drawn)));
             notes.extend(
                 (!instances[index].is_complete).then(|| "A mesh is too large for this GPU, so it is not drawn.".into()),

@@ -61,7 +61,8 @@ impl Scales {
         let mut own = Self::default();
         own.follow(panes);
         let colors = self.color.into_iter().chain(own.color);
-        (self.color, self.force) = (colors.max_by(|a, b| a.range[1].total_cmp(&b.range[1])), self.force.max(own.force));
+        self.color = colors.max_by(|a, b| a.range[1].total_cmp(&b.range[1]));
+        self.force = self.force.max(own.force);
     }
 
     /// Widens or narrows the scales to suit these panes.

@@ -60,7 +60,8 @@ impl RestBuffers {
 
     fn upload(gpu: &Gpu, pipelines: &Pipelines, body: &BodyFrame, detail: Detail, drawn: &Skin) -> Self {
         let (skin, mesh) = (body.state.skin().clone(), body.state.mesh().clone());
-        let (center, size) = (skin.bounds.center(), skin.bounds.diagonal());
+        let center = skin.bounds.center();
+        let size = skin.bounds.diagonal();
         let upload = |points: &[DVec3]| {
             let own: Vec<_> = points.iter().map(|&point| ((point - center).extend(1.0) / size).as_vec4()).collect();
             gpu.buffer(&own, Usage::STORAGE)
@@ -110,7 +111,8 @@ impl RestBuffers {
 
     /// The points and normals that `shaders/skin.wgsl` would make of all the body's nodes, where it cannot run.
     pub fn place_on_host(&self, nodes: &[[f32; 4]]) -> Option<[Vec<Vec4>; 2]> {
-        let ((fans, local_normals), skin) = (self.on_host.as_ref()?, &self.skin);
+        let (fans, local_normals) = self.on_host.as_ref()?;
+        let skin = &self.skin;
         let place = |(&rest, embedding): (&DVec3, &Embedding)| {
             let terms = embedding.nodes.iter().zip(embedding.weights);
             let sum = terms.map(|(&node, weight)| Vec4::from(nodes[node as usize]) * weight).sum::<Vec4>().as_dvec4();

@@ -68,12 +68,13 @@ impl HoldSolver {
         StepTimes { time, dt, horizon }: StepTimes,
         gravity: DVec3,
     ) -> Self {
-        let (body, before) = (&model.parameters, std::mem::take(hold_states));
+        let body = &model.parameters;
+        let before = std::mem::take(hold_states);
         let weight = body.mass * nominal_gravity(gravity);
         let constraints = body.holds.iter().filter(|hold| hold.is_active(time + dt / 2.0)).map(|hold| {
             let arm = place.axes * body.own(hold.point);
-            let (point, keyed) =
-                (place.center + solver_body.shift + arm + solver_body.turn.cross(arm), hold.target(time));
+            let point = place.center + solver_body.shift + arm + solver_body.turn.cross(arm);
+            let keyed = hold.target(time);
             let fresh = if hold.firmness == Firmness::Exact { point } else { keyed };
             let last_target = HoldState::find(&before, hold).map_or(fresh, |hold_state| hold_state.target);
             let target = hold.target(time + dt) + (last_target - keyed) * (1.0 - dt / (horizon - time)).max(0.0);
@@ -93,7 +94,8 @@ impl HoldSolver {
                 }
             };
             let held = DVec3::select(BVec3::from(hold.axes.0), DVec3::ONE, DVec3::ZERO);
-            let (lever, mask) = (cross_matrix(arm), DMat3::from_diagonal(held));
+            let lever = cross_matrix(arm);
+            let mask = DMat3::from_diagonal(held);
             let mobility =
                 DMat3::IDENTITY * (solver_body.inverse_mass + softness) - lever * solver_body.inverse_inertia * lever;
             let free = DMat3::from_diagonal((1.0 - held) * solver_body.inverse_mass);

@@ -36,7 +36,8 @@ impl<R: Copy> ContactConstraint<R> {
     #[inline(always)]
     fn from_fields(fields: [R; FIELDS]) -> Self {
         let [a, b, c, d, e, f, nx, ny, nz, ks, kd, mu, depth, px, py, pz, fx, fy, fz] = fields;
-        let (arms, contact) = ([[a, b, c], [d, e, f]], Contact { ks, kd, mu });
+        let arms = [[a, b, c], [d, e, f]];
+        let contact = Contact { ks, kd, mu };
         Self { arms, normal: [nx, ny, nz], depth, contact, anchor_force: [px, py, pz], force: [fx, fy, fz] }
     }
 
@@ -68,7 +69,8 @@ impl<R: Real + Mul<f64, Output = R>> ContactConstraint<R> {
     /// The force on the first body, and its torque about the centre of the body on `side`.
     #[inline(always)]
     fn wrench(&self, side: usize, zero: R) -> [R; LANES] {
-        let ([x, y, z], [u, v, w]) = (self.force, cross(self.arms[side], self.force));
+        let [x, y, z] = self.force;
+        let [u, v, w] = cross(self.arms[side], self.force);
         [x, y, z, u, v, w, zero, zero]
     }
 }
@@ -151,13 +153,15 @@ impl ContactSolver {
             return dispatch!(Level::new(), simd => apply_bundles(simd, &mut self.bundles, solver_bodies, elapsed, dt));
         }
         for solver_body in solver_bodies.iter_mut() {
-            (solver_body.force, solver_body.torque) = (DVec3::ZERO, DVec3::ZERO);
+            solver_body.force = DVec3::ZERO;
+            solver_body.torque = DVec3::ZERO;
         }
         for (constraint, ends) in &mut self.constraints {
             let [a, b] = ends.map(|index| index as usize);
             let velocity = constraint.approach(solver_bodies[a].twist(), solver_bodies[b].twist(), elapsed);
             if constraint.depth <= 0.0 {
-                (constraint.anchor_force, constraint.force) = ([0.0; 3], [0.0; 3]);
+                constraint.anchor_force = [0.0; 3];
+                constraint.force = [0.0; 3];
                 continue;
             }
             constraint.force = constraint.contact.anchored_force(

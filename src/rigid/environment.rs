@@ -59,7 +59,8 @@ impl<'a> Interval<'a> {
         substep: Substep,
         dt: Option<f64>,
     ) -> Self {
-        let (end, horizon) = (substep.until, substep.horizon);
+        let end = substep.until;
+        let horizon = substep.horizon;
         let Surroundings { gravity, colliders } = &environment.surroundings;
         let collider_paths = colliders.iter().zip(&environment.boxes).zip(placed).map(|((collider, shape), first)| {
             let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));

@@ -65,7 +65,8 @@ pub fn fit(request: &FitRequest, observer: &dyn Observer) -> Result<Fit, FitErro
     if !(request.fps.is_finite() && request.fps > 0.0 && request.frames > 0) {
         return Err(FitError::Input("a fit needs at least one frame, and `fps` above zero".into()));
     }
-    let (body, gravity) = (&request.body, request.surroundings.gravity);
+    let body = &request.body;
+    let gravity = request.surroundings.gravity;
     body.check().map_err(FitError::Input)?;
     let defaults = body.constants_with(ContactSettings::default(), gravity);
     let mass_per_point = body.mass / defaults.resting_points as f64;
@@ -140,7 +141,8 @@ impl Trial<'_> {
         let ks = self.stiffest * point[0].min(0.0).exp();
         let kd = 2.0 * point[1].exp().min(MAX_DAMPING_RATIO) * (ks * self.mass_per_point).sqrt();
         // With ks scaled by s^2 and kd by s, the stable step goes as 1 / s, and the damping ratio stays.
-        let (body, settings) = (&self.request.body, ContactSettings { ks: Some(ks), kd: Some(kd), mu: None });
+        let body = &self.request.body;
+        let settings = ContactSettings { ks: Some(ks), kd: Some(kd), mu: None };
         let limit = STABLE_SHARE * body.constants_with(settings, self.request.surroundings.gravity).stable_step;
         let scale = body.dt.map_or(1.0, |dt| (limit / dt).min(1.0));
         Contact { ks: scale * scale * ks, kd: scale * kd, mu: point[2].abs() }

@@ -26,7 +26,8 @@ pub struct PointHold {
 impl PointHold {
     /// Holds `point` exactly where it rests, for ever.
     pub fn fixed(id: HoldId, point: DVec3) -> Self {
-        let (active, motion) = ([f64::NEG_INFINITY, f64::INFINITY], Motion { pivot: point, keys: Vec::new() });
+        let active = [f64::NEG_INFINITY, f64::INFINITY];
+        let motion = Motion { pivot: point, keys: Vec::new() };
         Self { id, name: None, point, axes: Axes::default(), firmness: Firmness::Exact, active, motion }
     }
 

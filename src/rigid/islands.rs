@@ -39,10 +39,11 @@ pub fn run(
         let outcomes = run_islands(interval, models, states, &awake_in_order(&roots, &awake_bodies), &roots, observer)?;
         let mut has_grown = false;
         for outcome in outcomes.iter().flatten() {
-            let (ball, radius) =
-                (&mut balls[outcome.index as usize], models[outcome.index as usize].parameters.shape.radius);
+            let ball = &mut balls[outcome.index as usize];
+            let radius = models[outcome.index as usize].parameters.shape.radius;
             if radius + outcome.excursion > ball.radius {
-                (ball.radius, has_grown) = (radius + 1.25 * outcome.excursion, true);
+                ball.radius = radius + 1.25 * outcome.excursion;
+                has_grown = true;
             }
         }
         let is_one_island = roots.iter().all(|&root| root == 0);
@@ -54,7 +55,9 @@ pub fn run(
 
 /// The ball that a body is expected to stay in.
 fn range(interval: &Interval, model: &Model, state: &BodyState) -> Ball {
-    let (shape, motion, duration) = (&model.parameters.shape, &state.kinematics, interval.end - interval.start);
+    let shape = &model.parameters.shape;
+    let motion = &state.kinematics;
+    let duration = interval.end - interval.start;
     let falling = if state.asleep { 0.0 } else { interval.gravity.length() * duration };
     let speed = motion.velocity.length() + shape.radius * motion.angular_velocity.length() / 2.0 + falling;
     Ball { center: motion.center, radius: (1.0 + LEAST_REACH) * shape.radius + speed * duration }
@@ -81,7 +84,8 @@ fn run_islands(
     let islands: Vec<&[u32]> = awake.chunk_by(|&a, &b| roots[a as usize] == roots[b as usize]).collect();
     let batch = (islands.len() / (4 * rayon::current_num_threads())).clamp(1, BATCH);
     let run_batch = |batch: &[&[u32]]| {
-        let (mut island, mut outcomes) = (Island::new(interval, models), Vec::with_capacity(batch.len()));
+        let mut island = Island::new(interval, models);
+        let mut outcomes = Vec::with_capacity(batch.len());
         batch.iter().try_for_each(|indices| island.run(indices, states, observer, &mut outcomes))?;
         Ok(outcomes)
     };

@@ -69,11 +69,13 @@ impl Manifold {
         self.points.clear();
         for &ContactPoint { point, normal, depth } in contacts {
             let arm = point - place.center;
-            let (mut anchor_force, mut nearest) = (DVec3::ZERO, reach * reach);
+            let mut anchor_force = DVec3::ZERO;
+            let mut nearest = reach * reach;
             for before in old.iter() {
                 let distance = before.arm.distance_squared(arm);
                 if distance < nearest {
-                    (anchor_force, nearest) = (before.anchor_force, distance);
+                    anchor_force = before.anchor_force;
+                    nearest = distance;
                 }
             }
             let own = [place.own_direction(arm), other.own(point + depth * normal)];

@@ -41,14 +41,16 @@ impl BodyParameters {
     }
 
     pub(super) fn constants_with(&self, settings: ContactSettings, gravity: DVec3) -> Constants {
-        let (shape, mass) = (&self.shape, self.mass);
+        let shape = &self.shape;
+        let mass = self.mass;
         let (resting_points, landing_points, size) = match shape.skin().form {
             RigidForm::Sphere { .. } => (1, 1.0, shape.size()),
             RigidForm::Box { .. } => (4, LANDING_POINTS, CORNER_SIZE * shape.size()),
             RigidForm::Mesh => (3, LANDING_POINTS, CORNER_SIZE * shape.size()),
         };
         let scale = ContactScale { mass_per_point: mass / landing_points, size, gravity };
-        let (contact, points) = (settings.resolve(scale), resting_points as f64);
+        let contact = settings.resolve(scale);
+        let points = resting_points as f64;
         let damping_ratio = points * contact.kd / (2.0 * (points * contact.ks * mass).sqrt()).max(f64::MIN_POSITIVE);
         let mobility = self.mobility_at_rest();
         let stable_step = stable_step(mobility * contact.ks, mobility * contact.kd);
@@ -69,7 +71,8 @@ impl BodyParameters {
     fn mobility_at_rest(&self) -> f64 {
         let skin = self.shape.skin();
         let on_side = |axis: usize| {
-            let (mut gram, normal) = (ContactGram::NONE, DVec3::AXES[axis]);
+            let mut gram = ContactGram::NONE;
+            let normal = DVec3::AXES[axis];
             if let RigidForm::Sphere { radius } = skin.form {
                 gram.add(-radius * normal, normal, 1.0);
             } else {
@@ -113,7 +116,8 @@ impl Model {
         if !gravity.length().is_finite() {
             return Err("`gravity` must be finite".into());
         }
-        let (size, gravity_size) = (parameters.shape.size(), gravity.length());
+        let size = parameters.shape.size();
+        let gravity_size = gravity.length();
         let hold_times = parameters
             .holds
             .iter()

@@ -89,7 +89,8 @@ impl RigidSystem {
     }
 
     fn hold_frames(&self, index: usize) -> impl Iterator<Item = RigidHoldFrame> {
-        let (body, state) = (&self.models[index].parameters, &self.states[index]);
+        let body = &self.models[index].parameters;
+        let state = &self.states[index];
         body.holds.iter().map(move |hold| {
             let point = state.kinematics.center + state.kinematics.orientation * body.own(hold.point);
             let force = HoldState::find(&state.hold_states, hold).map_or(DVec3::ZERO, |hold_state| hold_state.force);

@@ -36,7 +36,8 @@ impl Shape {
     /// A box with these sides, centred on the origin.
     pub fn cuboid(size: DVec3) -> Result<Arc<Self>, InputError> {
         size.to_array().into_iter().try_for_each(|side| check_length("a side of the box", side))?;
-        let (mesh, squares) = (shapes::cuboid(size, [1; 3]), size * size);
+        let mesh = shapes::cuboid(size, [1; 3]);
+        let squares = size * size;
         let gyration = DMat3::from_diagonal((squares.element_sum() - squares) / 12.0);
         let form = RigidForm::Box { half_size: size / 2.0 };
         Ok(Self::assemble(skin(form, &mesh), size.element_product(), gyration))
@@ -62,10 +63,13 @@ impl Shape {
         }
         // Sums over the tetrahedra between each triangle and one point.
         let apex = skin.bounds.center();
-        let (mut volume, mut first, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
+        let mut volume = 0.0;
+        let mut first = DVec3::ZERO;
+        let mut second = DMat3::ZERO;
         for triangle in &skin.triangles {
             let [a, b, c] = triangle.map(|corner| skin.points[corner as usize] - apex);
-            let (part, sum) = (a.cross(b).dot(c) / 6.0, a + b + c);
+            let part = a.cross(b).dot(c) / 6.0;
+            let sum = a + b + c;
             volume += part;
             first += sum * (part / 4.0);
             second += (outer(a, a) + outer(b, b) + outer(c, c) + outer(sum, sum)) * (part / 20.0);
@@ -88,7 +92,8 @@ impl Shape {
         let polyhedron = (!is_round).then(|| Polyhedron::new(points, skin.triangles.clone()));
         let mean = trace(gyration) / 3.0;
         let isotropic = gyration.abs_diff_eq(DMat3::IDENTITY * mean, 1e-12 * mean);
-        let (skin, inverse_gyration) = (Arc::new(skin), gyration.inverse());
+        let skin = Arc::new(skin);
+        let inverse_gyration = gyration.inverse();
         Arc::new(Self {
             skin,
             volume,

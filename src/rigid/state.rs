@@ -76,6 +76,7 @@ impl BodyState {
     }
 
     pub fn wake(&mut self) {
-        (self.asleep, self.still_time) = (false, 0.0);
+        self.asleep = false;
+        self.still_time = 0.0;
     }
 }

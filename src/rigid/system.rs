@@ -182,7 +182,8 @@ impl RigidSystem {
             self.states[outcome.index as usize] = outcome.state;
         }
         self.twins.par_iter_mut().for_each(|twin| twin.advance(&interval));
-        (self.time, self.placed) = (time, interval.collider_paths.iter().map(|path| path.at(time)).collect());
+        self.time = time;
+        self.placed = interval.collider_paths.iter().map(|path| path.at(time)).collect();
         Ok(())
     }
 

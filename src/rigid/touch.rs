@@ -11,7 +11,8 @@ const WAKE_THRESHOLD: f64 = 1e-3;
 
 impl RigidSystem {
     pub(crate) fn surface(&self, index: usize) -> Surface {
-        let (shape, motion) = (&self.models[index].parameters.shape, self.states[index].kinematics);
+        let shape = &self.models[index].parameters.shape;
+        let motion = self.states[index].kinematics;
         let place = DAffine3::from_rotation_translation(motion.orientation, motion.center);
         Surface::rigid(shape.collision_mesh().clone(), shape.radius, place, motion.velocity, motion.angular_velocity)
     }
@@ -35,8 +36,10 @@ impl RigidSystem {
         step: f64,
         points: impl Iterator<Item = (DVec3, DVec3, f64)>,
     ) -> Compliance {
-        let (body, motion) = (&self.models[index].parameters, self.states[index].kinematics);
-        let (axes, mut gram) = (DMat3::from_quat(motion.orientation), ContactGram::NONE);
+        let body = &self.models[index].parameters;
+        let motion = self.states[index].kinematics;
+        let axes = DMat3::from_quat(motion.orientation);
+        let mut gram = ContactGram::NONE;
         points.for_each(|(point, normal, weight)| gram.add(point - motion.center, normal, weight));
         let turning = axes * body.shape.inverse_gyration * axes.transpose();
         let normal = gram.mobility(1.0, &turning) * step * step / body.mass;
@@ -51,7 +54,8 @@ impl RigidSystem {
 
     /// Acts from now on.
     pub(crate) fn set_push(&mut self, index: usize, push: Wrench) {
-        let (body, state) = (&self.models[index].parameters, &mut self.states[index]);
+        let body = &self.models[index].parameters;
+        let state = &mut self.states[index];
         let weight = body.mass * self.environment.surroundings.gravity.length().min(LEAST_GRAVITY);
         let change =
             push.force.distance(state.push.force) + push.torque.distance(state.push.torque) / body.shape.radius;

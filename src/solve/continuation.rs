@@ -83,7 +83,8 @@ impl Continuation {
         let longest = if objective.rotates() { path.longest_stage().max(1.0 / MAX_STAGES as f64) } else { 1.0 };
         let mut done = 0.0;
         for stage in 1.. {
-            let (from, is_last) = (path.targets(done), stage >= MAX_STAGES);
+            let from = path.targets(done);
+            let is_last = stage >= MAX_STAGES;
             let mut reach = if is_last { 1.0 } else { (done + longest).min(1.0) };
             let mut is_limited = is_last || !objective.rotates();
             let (shift, step, predicted) = loop {
@@ -182,7 +183,8 @@ impl Continuation {
     /// Explains as much of the shift as it can as a mix of earlier ones, and adds the same mix of the body's moves.
     /// That knows the present Hessian better than an old factor does.
     fn recall(&self, shift: &mut DVector<f64>, step: &mut [DVec3]) {
-        let (count, earlier) = (self.moves.len(), |age: usize| &self.moves[age].of_targets);
+        let count = self.moves.len();
+        let earlier = |age: usize| &self.moves[age].of_targets;
         let mut normal = DMatrix::from_fn(count, count, |i, j| earlier(i).dot(earlier(j)));
         // The ridge prefers recent moves, and keeps their errors from being magnified.
         (0..count).for_each(|age| normal[(age, age)] += 1e-5 * 3f64.powi(age as i32) * shift.norm_squared());

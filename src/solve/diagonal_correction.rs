@@ -63,7 +63,8 @@ impl DiagonalCorrection {
         });
         springs.sort_by_key(|(node, _)| *node);
         let of_node = |same: &[(usize, DMat3)]| {
-            let (node, all) = (same[0].0, same.iter().map(|(_, hessian)| *hessian).sum::<DMat3>());
+            let node = same[0].0;
+            let all = same.iter().map(|(_, hessian)| *hessian).sum::<DMat3>();
             let known = known.get(node).copied().unwrap_or(0.0);
             let own = OWN_SHARE * objective.scales()[node].diagonal() + known / 2.0;
             let missing = all * (1.0 - known / trace(all)).max(0.0);

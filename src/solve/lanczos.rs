@@ -43,7 +43,8 @@ pub fn weakest_mode(
     let mut weakest = None;
     loop {
         let mut shape = preconditioner.solve(objective, force.clone());
-        let (count, norm) = (shapes.len(), dot(&shape, &force).sqrt());
+        let count = shapes.len();
+        let norm = dot(&shape, &force).sqrt();
         // Below this the new direction is the error of the finite difference, and the space is complete.
         if !norm.is_normal() || (count > 0 && norm < 1e-4) {
             break;

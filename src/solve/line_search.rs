@@ -41,8 +41,8 @@ impl<'a> Line<'a> {
 
     /// `length`, or less if that would change an edge by more than `edge_change`, or a term forbids it.
     pub fn limit(&self, length: f64, edge_change: f64) -> f64 {
-        let (nodes, length) =
-            (&self.objective.nodes, length.min(self.objective.max_step(&self.start.u, self.direction)));
+        let nodes = &self.objective.nodes;
+        let length = length.min(self.objective.max_step(&self.start.u, self.direction));
         if 2.0 * length * max_norm(self.direction) <= edge_change * nodes.shortest_edge {
             return length;
         }
@@ -50,7 +50,8 @@ impl<'a> Line<'a> {
     }
 
     pub fn trial(&self, length: f64) -> Trial {
-        let (mut u, mut tangent) = (stepped(&self.start.u, length, self.direction), self.direction.to_vec());
+        let mut u = stepped(&self.start.u, length, self.direction);
+        let mut tangent = self.direction.to_vec();
         for &(piece, spin) in &self.spins {
             let chord = mean_rotation(spin * length) * length;
             let turn = DMat3::from_quat(DQuat::from_scaled_axis(spin * length));
@@ -83,7 +84,8 @@ impl<'a> Line<'a> {
     /// The same for a line that is straight as far as some kink, and a parabola from there, as it is where a stiff
     /// spring closes. Stopping short of the kink would hide that spring from the next iteration too.
     fn share_past_kink(&self, trial: &Trial) -> f64 {
-        let (excess, steepening) = (self.rise(trial) - trial.length * self.slope, trial.slope - self.slope);
+        let excess = self.rise(trial) - trial.length * self.slope;
+        let steepening = trial.slope - self.slope;
         let curved = 2.0 * excess / (steepening * trial.length);
         match curved {
             0.0..1.0 => 1.0 - curved * trial.slope / steepening,

@@ -176,8 +176,10 @@ impl Minimiser {
         goal: Goal,
         monitor: Monitor,
     ) -> Result<(), SolveError> {
-        let (quadratic, mut descent) = (objective.is_quadratic(), self.begin(objective, at, goal));
-        let (most, mut first_size) = (if goal.is_step() { MAX_STEP_ITERATIONS } else { MAX_ITERATIONS }, None);
+        let quadratic = objective.is_quadratic();
+        let mut descent = self.begin(objective, at, goal);
+        let most = if goal.is_step() { MAX_STEP_ITERATIONS } else { MAX_ITERATIONS };
+        let mut first_size = None;
         for _ in 0..most {
             if !at.energy.is_finite() {
                 return Err(diverged("its energy is not a finite number"));
@@ -190,7 +192,8 @@ impl Minimiser {
                 descent.restart(refresh);
             }
             let direction = descent.direction(&at.gradient, |force| self.factor.solve_at(objective, &at.u, force));
-            let (size, fresh) = (max_norm(&direction), descent.age == 0 && descent.travelled.is_some());
+            let size = max_norm(&direction);
+            let fresh = descent.age == 0 && descent.travelled.is_some();
             descent.age += 1;
             self.usage.count_iteration();
             self.convergence.iterations += 1;

@@ -37,7 +37,9 @@ impl Nodes {
         if let [only] = parts {
             return only.clone();
         }
-        let (mut rest, mut pieces, mut order) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rest = Vec::new();
+        let mut pieces = Vec::new();
+        let mut order = Vec::new();
         for part in parts {
             let shifted = |nodes: &Vec<usize>| nodes.iter().map(|node| rest.len() + node).collect::<Vec<_>>();
             pieces.extend(part.pieces.iter().map(shifted));

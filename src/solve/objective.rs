@@ -77,7 +77,8 @@ impl Objective {
         }
         let mut penalty = 0.0;
         let react = |held: &Constraint| {
-            let (entry, displacement) = (&mut point.gradient[held.node][held.axis], u[held.node][held.axis]);
+            let entry = &mut point.gradient[held.node][held.axis];
+            let displacement = u[held.node][held.axis];
             let pull = held.stiffness * (held.target - displacement);
             // The softer of the two springs that meet here measures their common force better.
             let reaction = if held.stiffness < self.scales[held.node].stiffness { pull } else { *entry };

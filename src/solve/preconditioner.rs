@@ -102,7 +102,8 @@ impl Preconditioner {
     fn factorise(&mut self, objective: &Objective, u: &[DVec3], insist: bool) -> bool {
         let scales = objective.scales();
         let scale = u.len() as f64 / scales.iter().map(|scale| scale.diagonal()).sum::<f64>();
-        let (was_exact, resume) = (self.is_exact(), self.filter.saturating_sub(1));
+        let was_exact = self.is_exact();
+        let resume = self.filter.saturating_sub(1);
         let last = if objective.rotates() { FILTERS.len() - 1 } else { 0 };
         for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
             self.filter = filter;
@@ -137,17 +138,20 @@ impl Preconditioner {
         // In a time step, most of the way since the last call is a shift, which turns nothing.
         let is_bent = |piece: &[usize]| {
             let moved = |node: usize| u[node] - self.turns.u[node];
-            let (shift, most) = (moved(piece[0]), (UNFOLLOWED * nodes.size).powi(2));
+            let shift = moved(piece[0]);
+            let most = (UNFOLLOWED * nodes.size).powi(2);
             piece.iter().any(|&node| moved(node).distance_squared(shift) >= most)
         };
         if self.correcting != Correcting::None && !objective.rotating_pieces().any(is_bent) {
             return self.turns.strain;
         }
         let mut rotations = vec![DMat3::ZERO; u.len()];
-        let (mut strain, mut edges) = (0.0, 0.0);
+        let mut strain = 0.0;
+        let mut edges = 0.0;
         for (a, b) in nodes.pattern.edges() {
             let rest = nodes.rest[a] - nodes.rest[b];
-            let (then, now) = (rest + self.origin[a] - self.origin[b], rest + u[a] - u[b]);
+            let then = rest + self.origin[a] - self.origin[b];
+            let now = rest + u[a] - u[b];
             let weight = 1.0 / then.length_squared().max(rest.length_squared());
             let spread = outer(now, then * weight);
             rotations[a] += spread;
@@ -176,7 +180,8 @@ impl Preconditioner {
     /// The displacement that answers `force`. It leaves exactly held directions and rigid modes alone.
     pub fn solve(&mut self, objective: &Objective, mut force: Vec<DVec3>) -> Vec<DVec3> {
         self.modes.remove_from_force(objective, &mut force);
-        let (rotations, shrink) = (&self.turns.rotations, self.growth.recip());
+        let rotations = &self.turns.rotations;
+        let shrink = self.growth.recip();
         self.cholesky.solve(
             &mut force,
             |node, force| rotations.get(node).map_or(force, |turn| turn.transpose() * force),

@@ -30,7 +30,8 @@ pub struct Usage {
 
 /// What a factorisation costs, in iterations. The rates are nanoseconds on a desktop core; only their ratio counts.
 fn cost(factor: &Preconditioner, objective: &Objective) -> usize {
-    let (analysis, samples) = (factor.analysis(), objective.strain_scale().samples as f64);
+    let analysis = factor.analysis();
+    let samples = objective.strain_scale().samples as f64;
     let factorisation = 0.03 * analysis.work + 2.5 * analysis.entries as f64 + 150.0 * samples;
     (factorisation / (0.2 * analysis.entries as f64 + 25.0 * samples)) as usize
 }
@@ -65,7 +66,8 @@ impl Usage {
         }
         // It is worn once the last solve has cost more than the mean so far, the factorisation included. A new one
         // would not save the iterations that springs outside it take, so they must have cost much more.
-        let (cost, lacks_springs) = (cost(factor, objective), factor.correcting == Correcting::All);
+        let cost = cost(factor, objective);
+        let lacks_springs = factor.correcting == Correcting::All;
         let is_worn = in_last_solve * solves > iterations + cost && (!lacks_springs || iterations > 6 * cost);
         let is_fit = if lacks_springs { !objective.has_relative_springs() } else { factor.is_exact() };
         !is_worn && is_fit && (!objective.rotates() || factor.follow(objective, u) <= MOST_STRAIN)
@@ -83,10 +85,14 @@ fn have_springs_changed(factor: &Preconditioner, objective: &Objective, u: &[DVe
     if factor.correcting == Correcting::All || (factor.springs.is_empty() && !objective.has_springs()) {
         return false;
     }
-    let (now, scales) = (spring_traces(objective, u), objective.scales());
-    let (mut changed_nodes, mut is_felt) = (0.0, false);
+    let now = spring_traces(objective, u);
+    let scales = objective.scales();
+    let mut changed_nodes = 0.0;
+    let mut is_felt = false;
     for piece in &objective.nodes.pieces {
-        let (mut change, mut common, mut inertia) = (0.0, 0.0, 0.0);
+        let mut change = 0.0;
+        let mut common = 0.0;
+        let mut inertia = 0.0;
         for &node in piece {
             let is = now.get(node).copied().unwrap_or(0.0);
             let was = factor.springs.get(node).map_or(0.0, |was| was * factor.growth);

@@ -37,7 +37,8 @@ fn null_space(squares: Matrix6<f64>) -> Vec<Vector6<f64>> {
 impl RigidModes {
     /// Finds them at the displacement `u`.
     pub fn find(objective: &Objective, u: &[DVec3]) -> Self {
-        let (nodes, scales) = (&objective.nodes, objective.scales());
+        let nodes = &objective.nodes;
+        let scales = objective.scales();
         let forces = LazyCell::new(|| objective.dead_loads());
         let is_held = LazyCell::new(|| {
             let mut is_held = vec![[false, false, nodes.dimension() == 2]; u.len()];

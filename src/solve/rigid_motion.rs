@@ -8,13 +8,20 @@ use glam::{DMat3, DVec3};
 
 /// The angular velocity of the rigid motion of `piece` that has the angular momentum of `velocity`, at `u`.
 pub fn spin(objective: &Objective, piece: &[usize], u: &[DVec3], velocity: &[DVec3]) -> DVec3 {
-    let (rest, scales) = (&objective.nodes.rest, objective.scales());
-    let (origin, drift) = (rest[piece[0]] + u[piece[0]], velocity[piece[0]]);
-    let (mut mass, mut moment, mut momentum, mut angular) = (0.0, DVec3::ZERO, DVec3::ZERO, DVec3::ZERO);
+    let rest = &objective.nodes.rest;
+    let scales = objective.scales();
+    let origin = rest[piece[0]] + u[piece[0]];
+    let drift = velocity[piece[0]];
+    let mut mass = 0.0;
+    let mut moment = DVec3::ZERO;
+    let mut momentum = DVec3::ZERO;
+    let mut angular = DVec3::ZERO;
     let mut spread = DMat3::ZERO;
     for &node in piece {
-        let (arm, own_mass) = (rest[node] + u[node] - origin, scales[node].mass);
-        let (own, weighted) = (velocity[node] - drift, arm * own_mass);
+        let arm = rest[node] + u[node] - origin;
+        let own_mass = scales[node].mass;
+        let own = velocity[node] - drift;
+        let weighted = arm * own_mass;
         mass += own_mass;
         moment += weighted;
         momentum += own * own_mass;
@@ -42,7 +49,8 @@ pub fn mean_rotation(turn: DVec3) -> DMat3 {
 
 /// Gives `piece` in `u` the shape that it has at `shape`, and moves it as little as it can in the norm of the masses.
 pub fn fit_shape(objective: &Objective, piece: &[usize], shape: &[DVec3], u: &mut [DVec3]) {
-    let (rest, scales) = (&objective.nodes.rest, objective.scales());
+    let rest = &objective.nodes.rest;
+    let scales = objective.scales();
     let [center, before, after] = [rest, shape, &*u].map(|vector| mean(objective, piece, vector));
     let arm = |node: usize| (rest[node] - center) + (shape[node] - before);
     let spread = |&node: &usize| outer((rest[node] - center) + (u[node] - after), arm(node)) * scales[node].mass;

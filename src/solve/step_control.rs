@@ -99,7 +99,8 @@ mod tests {
 
     /// The steps that stand across [0, 1], where `outcome` judges each by its start and length.
     fn cross(outcome: impl Fn(f64, f64) -> Result<f64, SolveError>) -> Result<Vec<Step>, SolveError> {
-        let (mut steps, mut taken) = (StepControl::default().steps(0.0, 1.0, 0.01), Vec::new());
+        let mut steps = StepControl::default().steps(0.0, 1.0, 0.01);
+        let mut taken = Vec::new();
         while let Some(step) = steps.propose(|_| false) {
             if steps.judge(outcome(step.until - step.length, step.length))? {
                 taken.push(step);

@@ -100,7 +100,8 @@ pub fn place_rounding(nodes: &Nodes, u: &[DVec3]) -> f64 {
 
 /// Whether the gradient is no more than the rounding of `u` alone would leave.
 pub fn is_within_rounding(objective: &Objective, at: &Point) -> bool {
-    let (rounding, supports) = (rounding(at), support_stiffness(objective, &at.u));
+    let rounding = rounding(at);
+    let supports = support_stiffness(objective, &at.u);
     (0..at.u.len()).all(|node| excess_over_rounding(objective, at, node, rounding, supports[node]) == 0.0)
 }
 
@@ -116,7 +117,8 @@ impl Goal {
             Self::Step { motion } => {
                 let closest = CLOSEST * (objective.nodes.size + at.u[0].length());
                 let looseness = if objective.has_springs() { WITH_SPRINGS } else { 1.0 };
-                let (least, most) = (LEAST_OF_MOTION * motion, MOST_OF_MOTION * motion.max(first_size));
+                let least = LEAST_OF_MOTION * motion;
+                let most = MOST_OF_MOTION * motion.max(first_size);
                 size <= closest + (OF_FIRST_CORRECTION * first_size).clamp(looseness * least, looseness * most)
             }
             Self::Waypoint => size <= WAYPOINT * distance(&objective.nodes, &at.u),
@@ -134,7 +136,8 @@ impl Goal {
             return true;
         }
         let (mut applied, of_springs) = (objective.load_sizes(&at.u, false), objective.load_sizes(&at.u, true));
-        let (supports, scales) = (support_stiffness(objective, &at.u), objective.scales());
+        let supports = support_stiffness(objective, &at.u);
+        let scales = objective.scales();
         // Elastic forces cancel in a resultant, rounding errors and all, except where something else takes them.
         let mut anchors: Vec<f64> =
             scales.iter().zip(&supports).map(|(scale, support)| scale.inertia + support).collect();
@@ -143,10 +146,12 @@ impl Goal {
             anchors[held.node] += scales[held.node].diagonal().min(held.stiffness);
         }
         let negligible = negligible_force(objective) + OF_ALL_LOADS * applied.iter().sum::<f64>();
-        let (rounding, spring_share) = (rounding(at), if self.is_step() { NODAL } else { RESULTANT });
+        let rounding = rounding(at);
+        let spring_share = if self.is_step() { NODAL } else { RESULTANT };
         objective.nodes.pieces.iter().all(|piece| {
             let sum = |values: &[f64]| piece.iter().map(|&node| values[node]).sum::<f64>();
-            let (applied, of_springs) = (sum(&applied), sum(&of_springs));
+            let applied = sum(&applied);
+            let of_springs = sum(&of_springs);
             let excess = |&node: &usize| excess_over_rounding(objective, at, node, rounding, supports[node]);
             let allowed = RESULTANT * applied + spring_share * of_springs + rounding / ROUNDING_MARGIN * sum(&anchors);
             resultant(&objective.nodes, piece, at) <= allowed + negligible
@@ -159,7 +164,9 @@ impl Goal {
 fn resultant(nodes: &Nodes, piece: &[usize], at: &Point) -> f64 {
     let place = |node: usize| nodes.rest[node] + at.u[node];
     let origin = place(piece[0]);
-    let (mut force, mut torque, mut radius) = (DVec3::ZERO, DVec3::ZERO, nodes.size.powi(2));
+    let mut force = DVec3::ZERO;
+    let mut torque = DVec3::ZERO;
+    let mut radius = nodes.size.powi(2);
     for &node in piece {
         let arm = place(node) - origin;
         force += at.gradient[node];

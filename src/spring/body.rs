@@ -124,7 +124,8 @@ impl SpringBody {
     /// Keeps the motion. The velocities count only until the first step. After an error nothing has changed.
     pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), Error> {
         parameters.check()?;
-        let (weighting, mut model) = (parameters.substance.weighting(), self.model.clone());
+        let weighting = parameters.substance.weighting();
+        let mut model = self.model.clone();
         if weighting != model.weighting {
             model = Arc::new(Model::new(model.lattice.clone(), weighting));
         }
@@ -132,7 +133,9 @@ impl SpringBody {
         if weighting != self.model.weighting {
             self.backend = Backend::new(model.clone(), self.backend.gpu().cloned())?;
         }
-        (self.model, self.parameters, self.constants) = (model, parameters, constants);
+        self.model = model;
+        self.parameters = parameters;
+        self.constants = constants;
         self.refresh(true);
         Ok(())
     }
@@ -140,7 +143,8 @@ impl SpringBody {
     /// Takes the next steps on this device, or on the CPU. After an error nothing has changed.
     pub fn set_gpu(&mut self, gpu: Option<Gpu>) -> Result<(), DeviceError> {
         if gpu.as_ref() != self.backend.gpu() {
-            (self.backend, self.device_note) = (Backend::new(self.model.clone(), gpu)?, None);
+            self.backend = Backend::new(self.model.clone(), gpu)?;
+            self.device_note = None;
         }
         Ok(())
     }
@@ -154,7 +158,8 @@ impl SpringBody {
     /// Brings the boundary and the sums up to date with an edit or a restored state. `relaunch` is whether the state
     /// at time 0 may have changed.
     fn refresh(&mut self, relaunch: bool) {
-        let (clock, conditions) = (&mut self.now.clock, &self.conditions);
+        let clock = &mut self.now.clock;
+        let conditions = &self.conditions;
         let unstarted = clock.dt == 0.0;
         let is_outdated =
             !clock.boundary.has_points_of(conditions) || (unstarted && !clock.boundary.is_current(conditions, 0.0));
@@ -170,8 +175,10 @@ impl SpringBody {
 
     /// Clears the colliders, and gives the points their initial velocities, except where they are held exactly.
     fn launch(&mut self) {
-        let (model, Parameters { velocity, angular_velocity, .. }) = (&self.model, self.parameters);
-        let (grid, slots) = (model.grid(), &model.lattice.slots);
+        let model = &self.model;
+        let Parameters { velocity, angular_velocity, .. } = self.parameters;
+        let grid = model.grid();
+        let slots = &model.lattice.slots;
         let initial = |point: DVec3| velocity + angular_velocity.cross(point - model.center);
         let mut points = Points::at_rest(grid);
         for (&slot, &point) in slots.iter().zip(&model.lattice.mesh().points) {
@@ -211,7 +218,8 @@ impl SpringBody {
         if !clock.boundary.has_points_of(&self.conditions) {
             clock.boundary = Arc::new(Boundary::new(&self.model.lattice, &self.conditions, clock.time));
         }
-        let (boundary, drift) = (clock.boundary.clone(), from.totals.moment / self.model.mass);
+        let boundary = clock.boundary.clone();
+        let drift = from.totals.moment / self.model.mass;
         let mut schedule = Schedule::new(&self.model, &self.constants, &self.conditions, clock, drift, substep, count);
         let mut begun = false;
         let batches = std::iter::from_fn(|| {
@@ -262,7 +270,8 @@ impl SpringBody {
 
     pub(super) fn advance_substep(&mut self, substep: Substep, observer: &dyn Observer) -> Result<(), SolveError> {
         let time = substep.until;
-        let (interval, dt) = (time - self.now.clock.time, self.constants.dt);
+        let interval = time - self.now.clock.time;
+        let dt = self.constants.dt;
         if self.conditions.colliders.len() > MAX_COLLIDERS {
             return Err(SolveError::Unheld(format!(
                 "a lattice can meet at most {MAX_COLLIDERS} colliders; remove some"
@@ -289,7 +298,8 @@ impl SpringBody {
 
     /// The cause and the cure, if a state has blown up.
     fn blow_up(&self, State { totals, clock, .. }: &State) -> Option<String> {
-        let (dt, limit) = (clock.dt, self.constants.limit);
+        let dt = clock.dt;
+        let limit = self.constants.limit;
         let finite = (totals.kinetic + totals.elastic + totals.moment.element_sum()).is_finite();
         if dt > limit && !(finite && totals.relative_speed_squared.sqrt() * dt < BLOWN_UP) {
             return Some(format!(

@@ -53,7 +53,8 @@ impl Boundary {
         let groups: Vec<Vec<u32>> = members.map(|nodes| nodes.iter().map(slot).collect()).collect();
         let active: Vec<bool> = conditions.holds.iter().map(|hold| hold.is_active(time)).collect();
 
-        let (mut entries, own_from_world) = (Vec::new(), lattice.grid.world_from_own.transpose());
+        let mut entries = Vec::new();
+        let own_from_world = lattice.grid.world_from_own.transpose();
         for hold in (0..active.len()).filter(|&hold| active[hold]) {
             let Hold { nodes, offsets, .. } = &conditions.holds[hold];
             let offset = |node: &u32| {
@@ -71,9 +72,12 @@ impl Boundary {
         // A stable sort, so that the last hold on a direction wins.
         entries.sort_by_key(|(slot, _)| *slot);
 
-        let (mut boundary_points, mut point_loads) = (Vec::new(), Vec::new());
+        let mut boundary_points = Vec::new();
+        let mut point_loads = Vec::new();
         for same in entries.chunk_by(|a, b| a.0 == b.0) {
-            let (mut holds, mut offsets, first) = ([FREE; 3], [[0.0; 3]; 3], point_loads.len() as u32);
+            let mut holds = [FREE; 3];
+            let mut offsets = [[0.0; 3]; 3];
+            let first = point_loads.len() as u32;
             for (_, entry) in same {
                 match *entry {
                     Entry::PointLoad(pull) => point_loads.push(pull),

@@ -74,7 +74,8 @@ impl Grid {
 
     /// Where a slot rests, in own axes and units.
     pub fn rest(&self, slot: usize) -> DVec3 {
-        let (plane, row) = (self.plane(), self.counts[2]);
+        let plane = self.plane();
+        let row = self.counts[2];
         DVec3::new((slot / plane) as f64, (slot % plane / row) as f64, (slot % row) as f64) * self.spacing
     }
 

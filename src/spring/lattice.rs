@@ -31,7 +31,8 @@ pub struct Lattice {
 impl Lattice {
     /// A box centred on the origin with `cells + 1` points along each axis, scaled, then turned and moved.
     pub fn from_box(size: DVec3, cells: [u32; 3], scale: DVec3, pose: Pose) -> Result<Self, InputError> {
-        let (size, cells) = (size * scale, cells.map(|count| count as usize));
+        let size = size * scale;
+        let cells = cells.map(|count| count as usize);
         if !(size.is_finite() && size.min_element() > 0.0 && pose.translate.is_finite() && pose.rotate.is_finite()) {
             return Err(
                 format!("a lattice needs a finite place and a positive size along every axis, not {size}").into()
@@ -162,7 +163,8 @@ fn check_grid(cells: [usize; 3], spacing: DVec3) -> Result<(), InputError> {
 fn voxelise(shape: &Mesh, resolution: usize) -> Result<Voxels, InputError> {
     const NO_VOLUME: &str = "the mesh encloses no volume for a lattice to fill; it needs a closed surface or a solid";
     const ATTEMPTS: usize = 6;
-    let (bounds, triangles) = (shape.bounds(), shape.surface());
+    let bounds = shape.bounds();
+    let triangles = shape.surface();
     if !bounds.size().is_finite() || bounds.flat_axis().is_some() {
         return Err(NO_VOLUME.into());
     }

@@ -52,7 +52,8 @@ impl Model {
         let ideal = if weighting == Weighting::Equal { [1.0; 8] } else { isotropic(&grid) };
         let classes = ideal.map(|stiffness| stiffness.max(0.0));
         let offsets: [usize; 8] = std::array::from_fn(|corner| grid.offset(corner));
-        let (mut weights, mut known) = (Vec::new(), HashMap::new());
+        let mut weights = Vec::new();
+        let mut known = HashMap::new();
         let mut previous = ([f32::NAN; 8], 0);
         let kind = |slot: usize| {
             // A step back from the first slot of a row lands on the last of another, where no cell starts.
@@ -68,13 +69,15 @@ impl Model {
             previous.1
         };
         let kinds: Vec<u32> = (0..grid.slot_count()).map(kind).collect();
-        let (mut mass, mut moment) = (0.0, DVec3::ZERO);
+        let mut mass = 0.0;
+        let mut moment = DVec3::ZERO;
         for (&slot, &point) in lattice.slots.iter().zip(&lattice.mesh().points) {
             let share = 1.0 / f64::from(weights[kinds[slot as usize] as usize][0]);
             mass += share;
             moment += share * (point - grid.origin);
         }
-        let (center, top_mode) = (grid.origin + moment / mass, top_mode(&grid, classes, weighting));
+        let center = grid.origin + moment / mass;
+        let top_mode = top_mode(&grid, classes, weighting);
         let full_cell = match weighting {
             Weighting::Equal => 0.0,
             Weighting::Material => {
@@ -82,7 +85,9 @@ impl Model {
             }
         };
         // Each face of a lone cell has half its mass, and its shortest edge is 1.
-        let (cell_mode, cell_stiffness, anisotropic) = (4.0 * full_cell, full_cell / classes[7], ideal != classes);
+        let cell_mode = 4.0 * full_cell;
+        let cell_stiffness = full_cell / classes[7];
+        let anisotropic = ideal != classes;
         Self { lattice, weighting, kinds, weights, mass, center, top_mode, cell_mode, cell_stiffness, anisotropic }
     }
 

@@ -24,11 +24,16 @@ pub fn lift(model: &Model, constants: &Constants, conditions: &Conditions) -> Op
         let gaps = colliders.iter().flat_map(move |placed| points.iter().map(move |&at| placed.distance(at + shift)));
         gaps.filter(|gap| gap.0 < 0.0).map(|(gap, normal)| (-gap, normal))
     };
-    let (mut depth, mut total, mut push) = (0.0, 0.0, DVec3::ZERO);
+    let mut depth = 0.0;
+    let mut total = 0.0;
+    let mut push = DVec3::ZERO;
     for (own, normal) in overlaps(DVec3::ZERO) {
-        (depth, total, push) = (own.max(depth), total + own, push + own * normal);
+        depth = own.max(depth);
+        total += own;
+        push += own * normal;
     }
-    let (cell, weight) = (model.grid().cell_volume().cbrt(), constants.mass * conditions.gravity.length());
+    let cell = model.grid().cell_volume().cbrt();
+    let weight = constants.mass * conditions.gravity.length();
     if depth < SHALLOW * cell || constants.contact.ks * total <= 2.0 * weight {
         return None;
     }

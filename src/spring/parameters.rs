@@ -122,7 +122,8 @@ impl Parameters {
                 (ks, damping.unwrap_or(default) * ks)
             }
         };
-        let (damping, mass) = (kd / ks, point_mass * model.mass);
+        let damping = kd / ks;
+        let mass = point_mass * model.mass;
 
         // Lying on a face, a contact point carries at most a column along the longest axis. Landing on a corner it
         // carries all, which the default stiffness allows for while contact stays softer than the column:

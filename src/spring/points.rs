@@ -97,8 +97,10 @@ impl Points {
 
     /// Mirrored by `probe` in `shaders/spring_probe.wgsl`.
     pub fn probe(&self, model: &Model, slot: usize) -> Probe {
-        let (grid, here) = (model.grid(), self.vector(slot, 0));
-        let (mut strain, mut virial) = (0f64, DMat3::ZERO);
+        let grid = model.grid();
+        let here = self.vector(slot, 0);
+        let mut strain = 0f64;
+        let mut virial = DMat3::ZERO;
         for (near, far) in SPRINGS.into_iter().flat_map(|(from, to)| [(from, to), (to, from)]) {
             let Some(cell) = slot.checked_sub(grid.offset(near)) else { continue };
             let weight = f64::from(model.weights_at(cell)[near | far]);

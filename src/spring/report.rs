@@ -10,9 +10,14 @@ use std::sync::Arc;
 
 impl SpringBody {
     pub(super) fn report(&self) -> BodyFrame {
-        let (model, constants, conditions) = (&self.model, &self.constants, &self.conditions);
-        let (grid, clock, totals) = (model.grid(), &self.now.clock, &self.now.totals);
-        let (newtons, unit_squared) = (constants.point_mass * grid.unit, grid.unit * grid.unit);
+        let model = &self.model;
+        let constants = &self.constants;
+        let conditions = &self.conditions;
+        let grid = model.grid();
+        let clock = &self.now.clock;
+        let totals = &self.now.totals;
+        let newtons = constants.point_mass * grid.unit;
+        let unit_squared = grid.unit * grid.unit;
         let mean = |sum: DVec3, count: f64| grid.in_world(sum / count.max(f64::MIN_POSITIVE)) + clock.offset;
         let dt = if clock.dt > 0.0 { clock.dt } else { constants.dt };
         let mut collider_forces: Vec<_> =
@@ -30,7 +35,8 @@ impl SpringBody {
             "contact_force",
             collider_forces.iter().fold(self.now.external_force, |sum, force| sum - force),
         );
-        let (mut groups, mut holds) = (totals.groups.iter(), Vec::new());
+        let mut groups = totals.groups.iter();
+        let mut holds = Vec::new();
         for (hold, group) in conditions.holds.iter().zip(&mut groups) {
             let pivot = hold.motion.pivot + hold.motion.pose(clock.time).translate;
             let force = newtons * group.force;
@@ -69,7 +75,8 @@ impl SpringBody {
                 }
                 Substance::Material { .. } => "They are crushed, and spring back when the load is gone",
             };
-            let (inverted, cells) = (self.now.totals.inverted, self.lattice().mesh().cell_count());
+            let inverted = self.now.totals.inverted;
+            let cells = self.lattice().mesh().cell_count();
             notes.push(format!("The lattice has folded: {inverted} of its {cells} cells are inside out. {cure}."));
         }
         if let Some(lift) = self.now.lift {

@@ -47,7 +47,8 @@ struct HoldPose {
 
 impl Clock {
     pub fn start(boundary: Arc<Boundary>) -> Self {
-        let (colliders, poses) = (Vec::new(), Vec::new());
+        let colliders = Vec::new();
+        let poses = Vec::new();
         Self {
             time: 0.0,
             dt: 0.0,
@@ -132,10 +133,15 @@ impl<'a> Schedule<'a> {
 
     fn step(&mut self) -> Step {
         self.taken += 1;
-        let (grid, constants, conditions, dt) = (self.model.grid(), self.constants, self.conditions, self.dt());
-        let (left, kick) = ((self.count - self.taken) as f64, (dt + self.clock.dt) / 2.0);
+        let grid = self.model.grid();
+        let constants = self.constants;
+        let conditions = self.conditions;
+        let dt = self.dt();
+        let left = (self.count - self.taken) as f64;
+        let kick = (dt + self.clock.dt) / 2.0;
         let time = self.substep.until - left * dt;
-        let (left, lag_share) = ((self.substep.horizon - time) / dt, self.substep.lag(self.start, time));
+        let left = (self.substep.horizon - time) / dt;
+        let lag_share = self.substep.lag(self.start, time);
         let pose = |(hold, lag): (&Hold, &Pose)| {
             let Pose { translate, rotate } = hold.motion.pose(time);
             let pose =
@@ -149,10 +155,8 @@ impl<'a> Schedule<'a> {
             // A point that is away from its exact target closes an equal part of the gap in each step that is left.
             let keep = if time < self.clock.closing_until && compliance == 0.0 { left / (left + 1.0) } else { 0.0 };
             let was = self.clock.poses.iter().find(|was| was.id == id && was.pivot == pivot);
-            let (then, now) = (
-                self.target(pivot, was.map_or(hold.motion.pose(self.clock.time), |was| was.pose)),
-                self.target(pivot, pose),
-            );
+            let then = self.target(pivot, was.map_or(hold.motion.pose(self.clock.time), |was| was.pose));
+            let now = self.target(pivot, pose);
             let target = DAffine3 {
                 matrix3: now.matrix3 - then.matrix3 * keep,
                 translation: now.translation - then.translation * keep,
@@ -183,7 +187,9 @@ impl<'a> Schedule<'a> {
         {
             *places = [places[1].clone(), collider.easing(was, self.start, time, lag_share)];
         }
-        (clock.time, clock.dt, clock.poses) = (time, dt, poses);
+        clock.time = time;
+        clock.dt = dt;
+        clock.poses = poses;
         clock.offset += grid.in_world(step.shift);
         step
     }
@@ -206,7 +212,8 @@ impl<'a> Schedule<'a> {
         });
         let solid = places[1].solid.scaled(1.0 / grid.unit);
         let (half_size, radius) = solid.rounded_box().unwrap_or_default();
-        let (mut velocity, mut travel) = (DAffine3::ZERO, 0.0);
+        let mut velocity = DAffine3::ZERO;
+        let mut travel = 0.0;
         if before != now && self.clock.dt > 0.0 {
             let back = before.inverse() * now;
             velocity.matrix3 = (DMat3::IDENTITY - back.matrix3) / self.clock.dt;

@@ -20,12 +20,15 @@ pub fn of_box(mesh: &Mesh, cells: [usize; 3]) -> Skin {
         let kept = count.div_ceil(stride);
         (0..=kept).map(|row| row * count / kept).collect::<Vec<_>>()
     });
-    let (mut numbers, mut nodes, mut triangles) = (HashMap::new(), Vec::new(), Vec::new());
+    let mut numbers = HashMap::new();
+    let mut nodes = Vec::new();
+    let mut triangles = Vec::new();
     for (axis, far) in (0..3).flat_map(|axis| [(axis, false), (axis, true)]) {
         let (across, up) = ((axis + 1) % 3, (axis + 2) % 3);
         let mut point = |i: usize, j: usize| {
             let mut at = [if far { cells[axis] } else { 0 }; 3];
-            (at[across], at[up]) = (i, j);
+            at[across] = i;
+            at[up] = j;
             let node = ((at[0] * (cells[1] + 1) + at[1]) * (cells[2] + 1) + at[2]) as u32;
             *numbers.entry(node).or_insert_with(|| {
                 nodes.push(node);
@@ -62,7 +65,8 @@ pub fn embedder(voxels: &Voxels, is_kept: impl Fn(usize) -> bool, corners: Vec<u
             }
         }
     }
-    let (low, spacing) = (voxels.bounds.low, voxels.spacing());
+    let low = voxels.bounds.low;
+    let spacing = voxels.spacing();
     move |point| {
         let at = (point - low) / spacing;
         let [x, y, z] = [(at.x, nx), (at.y, ny), (at.z, nz)].map(|(at, count)| (at as usize).min(count - 1));

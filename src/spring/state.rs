@@ -34,7 +34,8 @@ impl State for LatticeState {
     }
 
     fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
-        let (grid, slots) = (self.model.grid(), nodes.iter().map(|&node| self.model.lattice.slots[node as usize]));
+        let grid = self.model.grid();
+        let slots = nodes.iter().map(|&node| self.model.lattice.slots[node as usize]);
         let stored = match &self.snapshot {
             Snapshot::Host(points) => slots.map(|slot| grid.in_world(points.vector(slot as usize, 0))).collect(),
             Snapshot::Device(stored) => stored.displacements(&slots.collect::<Vec<_>>())?,
@@ -47,7 +48,8 @@ impl State for LatticeState {
     }
 
     fn field(&self, index: usize) -> Result<Field, DeviceError> {
-        let (points, grid) = (self.snapshot.on_host()?, self.model.grid());
+        let points = self.snapshot.on_host()?;
+        let grid = self.model.grid();
         let slots = self.model.lattice.slots.par_iter().with_min_len(1024).map(|&slot| slot as usize);
         let (run, offset) = match index {
             0 => (0, self.offset),

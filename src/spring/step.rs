@@ -59,14 +59,15 @@ pub struct CullTest {
 
 impl CullTest {
     pub fn of(step_colliders: &[StepCollider]) -> Self {
-        let (mut floors, mut ball) = (Vec::new(), None::<(DVec3, f64)>);
+        let mut floors = Vec::new();
+        let mut ball = None::<(DVec3, f64)>;
         for step_collider in step_colliders {
             let Some((half_size, _)) = step_collider.solid.rounded_box() else {
                 floors.push(rows(step_collider.solid_from_grid)[1]);
                 continue;
             };
-            let (center, radius) =
-                (step_collider.solid_from_grid.inverse().translation, half_size.length() + step_collider.reach);
+            let center = step_collider.solid_from_grid.inverse().translation;
+            let radius = half_size.length() + step_collider.reach;
             let (middle, most) = ball.unwrap_or((center, radius));
             ball = Some((middle, most.max(middle.distance(center) + radius)));
         }

@@ -88,7 +88,8 @@ fn rate(body: &mut SpringBody, budget: Duration) -> Result<f64, String> {
     let began = Instant::now();
     let mut seconds = Vec::new();
     while seconds.len() < 3 || (began.elapsed() < budget && seconds.len() < MOST_FRAMES) {
-        let (time, clock) = (((seconds.len() + 1) * FRAME_STEPS + 1) as f64 * SLAB_DT, Instant::now());
+        let time = ((seconds.len() + 1) * FRAME_STEPS + 1) as f64 * SLAB_DT;
+        let clock = Instant::now();
         body.advance(time, &()).map_err(failed)?;
         std::hint::black_box(body.frame());
         seconds.push(clock.elapsed().as_secs_f64());

@@ -16,7 +16,8 @@ impl SpringBody {
     /// A state on a device is not read back for it.
     pub(super) fn surface_now(&self) -> Option<Surface> {
         let Snapshot::Host(points) = &self.now.snapshot else { return None };
-        let (mesh, grid) = (self.lattice().collision_mesh(), self.model.grid());
+        let mesh = self.lattice().collision_mesh();
+        let grid = self.model.grid();
         let read = |node: u32, run| grid.in_world(points.vector(self.lattice().slots[node as usize] as usize, run));
         let places =
             mesh.nodes.iter().zip(mesh.rest()).map(|(&node, &rest)| rest + self.now.clock.offset + read(node, 0));
@@ -31,7 +32,8 @@ impl SpringBody {
 impl Collidable for SpringBody {
     /// The constants against colliders are kept soft for the sake of the step, which these do not shorten.
     fn law(&self) -> Contact {
-        let (own, given) = (self.constants.contact, self.parameters.contact);
+        let own = self.constants.contact;
+        let given = self.parameters.contact;
         let ks = given
             .ks
             .unwrap_or(own.ks.max(CONTACT_STIFFNESS * self.constants.young * self.lattice().collision_mesh().spacing));
@@ -45,7 +47,8 @@ impl Collidable for SpringBody {
 
     fn advance_under(&mut self, substep: Substep, pushes: &[Push]) -> Result<(), SolveError> {
         // The first kick is the mean of two steps, and the impulse must be exact.
-        let (span, last) = (substep.until - self.now.clock.time, self.now.clock.dt);
+        let span = substep.until - self.now.clock.time;
+        let last = self.now.clock.dt;
         let scale = span / (span + (last - span / step_count(span, self.constants.dt)) / 2.0);
         let nodes = &self.lattice().collision_mesh().nodes;
         let forces = pushes.iter().map(|push| (nodes[push.vertex], push.force * scale)).collect();

@@ -75,7 +75,8 @@ impl Adapter<'_> {
             all[at.pair][at.point].tangent += tangent;
         };
         let point = |at: &Side| -> &ContactPoint { &pairs[at.pair].points[at.point] };
-        let (sides, surfaces) = (self.sides(pairs), &surfaces[self.first..]);
+        let sides = self.sides(pairs);
+        let surfaces = &surfaces[self.first..];
         for (((_, body), sides), surface) in self.deformable.iter().zip(&sides).zip(surfaces) {
             let mut crowding = vec![0.0; surface.mesh.nodes.len()];
             for at in sides {

@@ -75,7 +75,8 @@ impl World {
         let ContactManager { caches, sleep, controls, excluded, unfinished } = &mut self.contacts;
         let excluded = &**excluded.get_or_insert_default();
         let mut solvers: Vec<Option<&mut Solver>> = self.bodies.iter_mut().map(|body| Some(&mut body.solver)).collect();
-        let (mut rigid, mut parted) = (Some(&mut self.rigids.system), std::mem::take(caches));
+        let mut rigid = Some(&mut self.rigids.system);
+        let mut parted = std::mem::take(caches);
         let mut islands = Vec::new();
         for group in &mut groups {
             let own_caches = parted.extract_if(.., |ids, _| ids.iter().all(|id| group.contains(id)));
@@ -88,7 +89,8 @@ impl World {
                 group.time = end;
                 continue;
             }
-            let (mut implicit, mut deformable) = (Vec::new(), Vec::new());
+            let mut implicit = Vec::new();
+            let mut deformable = Vec::new();
             for (id, solver) in own {
                 match solver {
                     Solver::Fem(body) => match body.is_explicit() {

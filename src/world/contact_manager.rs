@@ -119,7 +119,8 @@ impl<'a> Candidates<'a> {
     pub fn groups(&self, excluded: &ExcludedPairs, gravity: DVec3, start: f64, end: f64) -> Vec<Group> {
         let span = end - start;
         let range = |(id, surface): &(BodyId, Surface)| {
-            let (body, size) = (self.deformable(*id), surface.mesh.size);
+            let body = self.deformable(*id);
+            let size = surface.mesh.size;
             let speed = 2.0 * (surface.velocity.length() + surface.speed_about_mean) + gravity.length() * span;
             let pull = body.map_or(0.0, |body| body.pull(&surface.bounds, end));
             let range = surface.bounds.grown(LEAST_REACH * size + speed * span + pull);
@@ -128,7 +129,8 @@ impl<'a> Candidates<'a> {
             range.union(Bounds { low: range.low + drop, high: range.high + drop })
         };
         let ranges: Vec<Bounds> = self.surfaces.iter().map(range).collect();
-        let (mut partition, mut first_rigid) = (Partition::new(ranges.len()), None);
+        let mut partition = Partition::new(ranges.len());
+        let mut first_rigid = None;
         for [a, b] in self.overlaps(&ranges) {
             let ids = [a, b].map(|slot| self.surfaces[slot].0);
             if !excluded.contains(&ids) {

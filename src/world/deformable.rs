@@ -163,8 +163,10 @@ impl Plan {
     }
 
     fn boundary_parameters(&self) -> bem::Parameters {
-        let (material, resolution) = (&self.spec.material, self.spec.resolution.map(|faces| faces as usize));
-        let (shear, elements) = (material.shear(), self.spec.boundary_elements());
+        let material = &self.spec.material;
+        let resolution = self.spec.resolution.map(|faces| faces as usize);
+        let shear = material.shear();
+        let elements = self.spec.boundary_elements();
         bem::Parameters { shear, poisson: material.poisson(), density: material.density, elements, resolution }
     }
 }

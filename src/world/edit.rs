@@ -13,9 +13,11 @@ use std::sync::Arc;
 impl World {
     /// After a fault the world has the same bodies, and an edit back to the old scene restores it fully.
     pub(super) fn edit(&mut self, scene: Arc<Scene>) -> Result<(), SceneError> {
-        let (gravity, colliders) = (scene.world.gravity, self.model_cache.colliders(&scene)?);
+        let gravity = scene.world.gravity;
+        let colliders = self.model_cache.colliders(&scene)?;
         let surroundings = Conditions { gravity, colliders: colliders.clone(), ..Conditions::default() };
-        let (mut newcomers, mut slots) = (Vec::new(), Vec::new());
+        let mut newcomers = Vec::new();
+        let mut slots = Vec::new();
         for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.solver != Solver::Rigid) {
             for spec in body.copies() {
                 let plan = Plan::new(&self.model_cache, spec, KeyPath::body(index), &scene, &surroundings)?;
@@ -47,7 +49,8 @@ impl World {
         let must_restart = (has_new_rigids || newcomers.iter().any(|body| body.body().is_dynamic())) && self.time > 0.0;
         let mut all: Vec<Option<DeformableBody>> = self.bodies.drain(..).chain(newcomers).map(Some).collect();
         self.bodies = slots.into_iter().filter_map(|slot| all[slot].take()).collect();
-        (self.scene, self.colliders) = (scene, colliders);
+        self.scene = scene;
+        self.colliders = colliders;
         self.contacts.wake();
         // Until time starts, a rigid body is put wherever an edit says.
         self.contacts.excluded.take_if(|_| self.time == 0.0 && !self.rigids.is_empty());

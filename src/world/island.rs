@@ -94,7 +94,8 @@ impl<'a> Island<'a> {
         loop {
             let mut pairs = self.neighbours.pairs(0.0, true);
             for pair in &mut pairs {
-                let (law, is_solved) = (pair.law, pair.slots[1] < count);
+                let law = pair.law;
+                let is_solved = pair.slots[1] < count;
                 // A body that stands still presses as it did.
                 let unfelt = |point: &ContactPoint| {
                     point.past.map_or(0.0, |past| (point.depth - past.pressure() / law.ks).max(0.0))
@@ -128,7 +129,8 @@ impl<'a> Island<'a> {
 
     /// Takes time steps to `end`, as short as it takes to keep the bodies apart.
     fn cross(&mut self, end: f64, observer: &dyn Observer) -> Result<(), BodyError> {
-        let (start, has_system) = (self.time, !self.implicit.is_empty());
+        let start = self.time;
+        let has_system = !self.implicit.is_empty();
         let size = self.neighbours.surfaces.iter().map(|surface| surface.mesh.size).fold(f64::INFINITY, f64::min);
         let mut longest = falling_step(size, self.neighbours.gravity, end - start);
         for (body, &id) in self.implicit.iter().zip(&self.neighbours.ids) {
@@ -139,12 +141,12 @@ impl<'a> Island<'a> {
         }
         let mut steps = self.control.steps(start, end, longest);
         while let Some(step) = steps.propose(|length| self.neighbours.travel(length) > MOST_TRAVEL) {
-            let (states, checkpoints) =
-                (has_system.then(|| FemBody::system(&mut self.implicit).states()), self.adapter.checkpoints());
+            let states = has_system.then(|| FemBody::system(&mut self.implicit).states());
+            let checkpoints = self.adapter.checkpoints();
             let mut pairs = self.neighbours.pairs(step.length, self.time == start);
             let outcome = self.step(Substep { until: step.until, horizon: end }, step.length, &mut pairs);
-            let (culprit, after) =
-                (outcome.as_ref().err().map_or(self.neighbours.ids[0], |(id, _)| *id), self.surfaces());
+            let culprit = outcome.as_ref().err().map_or(self.neighbours.ids[0], |(id, _)| *id);
+            let after = self.surfaces();
             let error = |()| {
                 (self.neighbours.excess_depth(&pairs, &after) / DEEP)
                     .max(self.neighbours.overshoot(&after, step.length).powi(2))
@@ -166,7 +168,8 @@ impl<'a> Island<'a> {
 
     /// One time step, which gives these `pairs` their forces.
     fn step(&mut self, substep: Substep, length: f64, pairs: &mut [Pair]) -> Result<(), BodyError> {
-        let (count, gravity) = (self.implicit.len(), self.neighbours.gravity);
+        let count = self.implicit.len();
+        let gravity = self.neighbours.gravity;
         let fall = length * if self.neighbours.surfaces[0].mesh.planar { gravity.with_z(0.0) } else { gravity };
         let compliances = self.adapter.compliances(pairs, &self.neighbours.surfaces, length);
         for (pair, compliances) in pairs.iter_mut().zip(compliances) {
@@ -196,7 +199,8 @@ fn constrain(
     drift: impl Fn(&ContactPoint) -> DVec3,
     compliances: impl Iterator<Item = Compliance>,
 ) {
-    let (size, speed) = (pair.size, characteristic_speed(pair.size, gravity));
+    let size = pair.size;
+    let speed = characteristic_speed(pair.size, gravity);
     let constraint = |(point, compliance): (&ContactPoint, Compliance)| {
         let start = ContactStart {
             normal: point.normal,

@@ -73,7 +73,9 @@ pub struct World {
 impl World {
     /// The bodies at rest, at frame 0, which `Settle` then solves.
     pub fn new(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, SceneError> {
-        let (bodies, colliders, rigids) = (Vec::new(), Vec::new(), Rigids::new());
+        let bodies = Vec::new();
+        let colliders = Vec::new();
+        let rigids = Rigids::new();
         let mut world = Self {
             scene: scene.clone(),
             model_cache,
@@ -175,7 +177,8 @@ impl World {
             Some((.., SolveError::Interrupted)) => Err(Error::Interrupted),
             None => Ok(()),
         };
-        (self.index, self.time) = (index, time);
+        self.index = index;
+        self.time = time;
         if outcome.is_ok() {
             self.remember();
         }
@@ -200,6 +203,7 @@ impl World {
         self.bodies.iter_mut().for_each(DeformableBody::restart);
         self.rigids.restart();
         self.contacts = ContactManager::new(self.bodies.len());
-        (self.index, self.time) = (0, 0.0);
+        self.index = 0;
+        self.time = 0.0;
     }
 }

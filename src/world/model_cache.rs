@@ -132,7 +132,9 @@ impl ModelCache {
             if let Some((_, known)) = lock(&self.fields).iter().find(|field| field.0 == source) {
                 return Ok(known.clone());
             }
-            let (solver, scale, pose) = (Solver::Rigid, DVec3::ONE, Pose::default());
+            let solver = Solver::Rigid;
+            let scale = DVec3::ONE;
+            let pose = Pose::default();
             let placement = Placement { solver, order: fem::Order::Linear, source, resolution: None, scale, pose };
             let sampled = Sampled::new(&placement.mesh(&KeyPath::collider(index))?);
             let mut fields = lock(&self.fields);

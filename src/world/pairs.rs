@@ -60,7 +60,8 @@ impl Neighbours<'_> {
     /// The pairs that can touch and whose `boxes` meet. Two rigid bodies are left to their own solver.
     fn overlaps(&self, boxes: &[Bounds]) -> impl Iterator<Item = [usize; 2]> {
         box_overlaps(boxes).into_iter().filter(|&slots| {
-            let ([a, b], [first, second]) = (self.surfaces_of(slots), slots.map(|slot| self.ids[slot]));
+            let [a, b] = self.surfaces_of(slots);
+            let [first, second] = slots.map(|slot| self.ids[slot]);
             matches!(first, BodyId::Deformable(_))
                 && a.can_meet(b)
                 && !self.excluded.contains(&[first.min(second), first.max(second)])
@@ -92,8 +93,10 @@ impl Neighbours<'_> {
     /// With their contact points for a `step`. In no time at all, only static bodies move.
     pub fn pairs(&self, step: f64, is_thorough: bool) -> Vec<Pair> {
         let pair = |slots: [usize; 2]| {
-            let (surfaces, cache) = (self.surfaces_of(slots), self.caches.get(&slots.map(|slot| self.ids[slot])));
-            let (size, law) = (pair_size(surfaces), self.laws[slots[0]].mixed(&self.laws[slots[1]]));
+            let surfaces = self.surfaces_of(slots);
+            let cache = self.caches.get(&slots.map(|slot| self.ids[slot]));
+            let size = pair_size(surfaces);
+            let law = self.laws[slots[0]].mixed(&self.laws[slots[1]]);
             let points = self.search(slots[0], size, step, is_thorough).points(surfaces, cache);
             (!points.is_empty()).then(|| Pair { slots, law, size, points, constraints: Vec::new(), forces: Vec::new() })
         };
@@ -110,10 +113,11 @@ impl Neighbours<'_> {
         let swept: Vec<Bounds> = self.surfaces.iter().zip(after).map(|(a, b)| a.bounds.union(b.bounds)).collect();
         let of_pair = |slots: [usize; 2]| {
             let [a, b] = self.surfaces_of(slots);
-            let smaller = slots[usize::from(b.mesh.size < a.mesh.size)];
+            let smaller = if a.mesh.size <= b.mesh.size { slots[0] } else { slots[1] };
             let common = after[smaller].bounds.center() - self.surfaces[smaller].bounds.center();
             let travel = |own: usize, other: usize| {
-                let (mesh, mut most) = (&after[own].mesh, 0f64);
+                let mesh = &after[own].mesh;
+                let mut most = 0f64;
                 for vertex in (0..mesh.nodes.len() as u32).map(SurfacePoint::on_vertex) {
                     let [from, to] = [&self.surfaces[own], &after[own]].map(|surface| surface.position(&vertex));
                     if Bounds::of([from, to]).grown(mesh.spacing).meets(swept[other]) {

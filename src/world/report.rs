@@ -88,7 +88,8 @@ impl World {
 
     /// What it takes to fit the rigid body of this name to its twin, over the scene's duration.
     pub fn fit_request(&self, name: &str) -> Option<FitRequest> {
-        let (plan, scene) = (&self.rigids.plan, &self.scene);
+        let plan = &self.rigids.plan;
+        let scene = &self.scene;
         let is_meant =
             |&index: &usize| &*plan.bodies[index].name == name || scene.bodies[plan.sources[index]].name == name;
         let body = plan.bodies[(0..plan.bodies.len()).find(is_meant)?].clone();

@@ -71,13 +71,17 @@ fn parameters(spec: &BodySpec, prepared: &Prepared, at: &KeyPath) -> Result<Body
         let mut mesh = crate::mesh::Mesh::clone(&prepared.places.mesh);
         mesh.place(DVec3::ONE, pose);
         let places = Places::new(Arc::new(mesh));
-        let (conditions, points) = (places.conditions(spec, at, &Default::default())?, &places.mesh.points);
+        let conditions = places.conditions(spec, at, &Default::default())?;
+        let points = &places.mesh.points;
         for (mut hold, given) in conditions.holds.into_iter().zip(spec.pins.iter().chain(&spec.handles)) {
             let mean = hold.nodes.iter().map(|&node| points[node as usize]).sum::<DVec3>() / hold.nodes.len() as f64;
             let point = given.point.unwrap_or(mean);
             hold.motion.pivot = given.pivot.unwrap_or(point);
-            let (id, name, axes, firmness, active) =
-                (hold.id, hold.name.map(Arc::from), hold.axes, hold.firmness, hold.active);
+            let id = hold.id;
+            let name = hold.name.map(Arc::from);
+            let axes = hold.axes;
+            let firmness = hold.firmness;
+            let active = hold.active;
             body.holds.push(PointHold { id, name, point, axes, firmness, active, motion: hold.motion });
         }
         for load in conditions.loads {

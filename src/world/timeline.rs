@@ -74,7 +74,9 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(scene: Arc<Scene>, budget: usize) -> Self {
-        let (kept, journal, present) = (VecDeque::new(), VecDeque::new(), Arc::new(Inputs { scene, pointer: None }));
+        let kept = VecDeque::new();
+        let journal = VecDeque::new();
+        let present = Arc::new(Inputs { scene, pointer: None });
         Self { budget, bytes: 0, kept, journal, last: 0, present, recalled: None }
     }
 
@@ -108,14 +110,16 @@ impl Timeline {
         let is_known = self.journal.back().is_some_and(|last| Arc::ptr_eq(&last.inputs.scene, &inputs.scene));
         let bytes = OVERHEAD + if is_known { 0 } else { weight(&inputs.scene) };
         self.journal.push_back(Stamped { time, inputs: inputs.clone(), bytes });
-        (self.present, self.bytes) = (inputs, self.bytes + bytes);
+        self.present = inputs;
+        self.bytes += bytes;
     }
 
     /// Notes that frame `index` is solved. What was kept of it no longer holds.
     pub fn record(&mut self, index: usize, time: f64, take: impl FnOnce() -> Snapshot) {
         let mut is_due = false;
         while let Some(kept) = self.kept.pop_back_if(|kept| kept.index >= index) {
-            (self.bytes, is_due) = (self.bytes - kept.bytes, true);
+            self.bytes -= kept.bytes;
+            is_due = true;
         }
         self.last = index;
         if is_due || self.kept.back().is_none_or(|last| (index - last.index) * BYTES_PER_FRAME >= last.bytes) {

@@ -70,7 +70,8 @@ impl Chunk {
 
     /// At these displacements of the samples' corners.
     pub(super) fn is_inverted(&self, sample: usize, corners: &[Padded]) -> bool {
-        let (batch, lane) = (&self.batches[sample / LANES], sample % LANES);
+        let batch = &self.batches[sample / LANES];
+        let lane = sample % LANES;
         let [first, others @ ..] = batch.corners[lane].map(|corner| DVec3::from(corners[corner as usize]));
         let along = |axis: usize| (0..3).map(|k| (others[k] - first) * batch.gradients[axis][k][lane]).sum();
         (DMat3::from_cols(along(0), along(1), along(2)) + DMat3::IDENTITY).determinant() <= 0.0
@@ -115,7 +116,8 @@ pub fn shape_gradients(corners: [DVec3; 4], dimension: usize) -> ([DVec3; 3], f6
     } else {
         DMat3::from_cols(a.with_z(0.0), b.with_z(0.0), DVec3::Z)
     };
-    let (inverse, size) = (edges.inverse(), edges.determinant().abs());
+    let inverse = edges.inverse();
+    let size = edges.determinant().abs();
     let last = if dimension == 3 { inverse.row(2) } else { DVec3::ZERO };
     ([inverse.row(0), inverse.row(1), last], size / if dimension == 3 { 6.0 } else { 2.0 })
 }

@@ -49,10 +49,11 @@ pub fn edges<S: Simd>(simd: S, batch: &Batch, values: &[Padded]) -> Mat3<f64x8<S
         }
     }
     let by_corner = three!(k => {
-        let (to, from) = (pairs[k + 1], pairs[0]);
-        let (low, high) = ((to[0] - from[0]).deinterleave(to[1] - from[1]), (to[2] - from[2]).deinterleave(to[3] - from[3]));
-        [low.0.unzip_low(high.0), low.1.unzip_low(high.1), low.0.unzip_high(high.0)]
-    });
+    let to = pairs[k + 1];
+    let from = pairs[0];
+            let (low, high) = ((to[0] - from[0]).deinterleave(to[1] - from[1]), (to[2] - from[2]).deinterleave(to[3] - from[3]));
+            [low.0.unzip_low(high.0), low.1.unzip_low(high.1), low.0.unzip_high(high.0)]
+        });
     matrix!(axis, corner => by_corner[corner][axis])
 }
 

@@ -68,7 +68,8 @@ impl Kernel<'_> {
                 widest!(simd => chunk_gradient(simd, law, self.0, self.1, self.2))
             }
         }
-        let (chunk, corners) = (self.chunk, self.chunk.map.spread(&self.chunk.nodes, u));
+        let chunk = self.chunk;
+        let corners = self.chunk.map.spread(&self.chunk.nodes, u);
         let (totals, forces) = self.material.run(Work(chunk, self.inputs(&corners), past));
         let inverted = chunk.map.inverted_cells(totals.inverted, chunk, &corners);
         (Totals { inverted, ..totals }, chunk.map.collect(forces, chunk.nodes.len()))
@@ -84,7 +85,8 @@ impl Kernel<'_> {
                 widest!(simd => chunk_hessian(simd, law, self.0, self.1, self.2))
             }
         }
-        let (chunk, corners) = (self.chunk, self.chunk.map.spread(&self.chunk.nodes, u));
+        let chunk = self.chunk;
+        let corners = self.chunk.map.spread(&self.chunk.nodes, u);
         chunk.map.condense(self.material.run(Work(chunk, self.inputs(&corners), filter)), chunk.blocks.len())
     }
 
@@ -155,8 +157,11 @@ fn chunk_gradient<S: Simd, E: Energy>(
     let u = inputs.u;
     let mut gradient = vec![Padded::default(); u.len()];
     let zero = f64x8::splat(simd, 0.0);
-    let (mut energy, mut volume, mut distortion, mut inverted, mut min_j) =
-        (zero, zero, zero, zero, zero + f64::INFINITY);
+    let mut energy = zero;
+    let mut volume = zero;
+    let mut distortion = zero;
+    let mut inverted = zero;
+    let mut min_j = zero + f64::INFINITY;
     let mut viscous = zero;
     for (index, batch) in chunk.batches.iter().enumerate() {
         let (g, shape) = displacement_gradient(simd, batch, u);

@@ -27,7 +27,8 @@ impl Order {
 
     /// Refuses more of these elements than one body may have.
     pub fn admit(self, count: usize) -> Result<(), InputError> {
-        let (limit, kind) = (MAX_ELEMENTS / self.weight(), if self == Self::Quadratic { "quadratic " } else { "" });
+        let limit = MAX_ELEMENTS / self.weight();
+        let kind = if self == Self::Quadratic { "quadratic " } else { "" };
         if count > limit { Err(format!("{count} {kind}elements, and the limit is {limit}").into()) } else { Ok(()) }
     }
 

@@ -61,7 +61,8 @@ impl Element for Quadratic {
     }
 
     fn slopes(&self, nodes: &[u32; MOST_NODES], place: &[f64], u: &[DVec3]) -> [DVec3; 4] {
-        let (count, tables) = (place.len(), &const { [node_table(3), node_table(4)] });
+        let count = place.len();
+        let tables = &const { [node_table(3), node_table(4)] };
         let table = &tables[count - 3];
         [0, 1, 2, count - 1].map(|i| (0..count).map(|j| u[nodes[table[i][j]] as usize] * slope(i, j, place[j])).sum())
     }
@@ -94,7 +95,8 @@ impl Element for Quadratic {
 
     /// By the plane through the samples.
     fn extrapolation(&self, corners: usize) -> Option<[[f64; 4]; MOST_NODES]> {
-        let ((near, far), mut weights) = (rule(corners), [[0.0; 4]; MOST_NODES]);
+        let (near, far) = rule(corners);
+        let mut weights = [[0.0; 4]; MOST_NODES];
         for (weights, [i, j]) in weights.iter_mut().zip(node_ends(corners)) {
             for (sample, weight) in weights[..corners].iter_mut().enumerate() {
                 *weight = (f64::from(sample == i).midpoint(f64::from(sample == j)) - far) / (near - far);
@@ -127,7 +129,8 @@ impl Element for Quadratic {
                 let slots = std::array::from_fn(|pair| (PAIRS.len() * sample + pair) as u16);
                 builder.add_sample(cell, 1.0 / count as f64, corners, slots);
             }
-            let (own, mut slots) = (self.nodes(&cell[..count]), [(0, false); NODE_PAIRS]);
+            let own = self.nodes(&cell[..count]);
+            let mut slots = [(0, false); NODE_PAIRS];
             for (a, b) in (0..self.node_count(count)).flat_map(|a| (0..=a).map(move |b| (a, b))) {
                 slots[pair_index(a, b)] = (builder.block(own[a].max(own[b]), own[a].min(own[b])), own[a] < own[b]);
             }

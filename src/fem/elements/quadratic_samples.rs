@@ -23,10 +23,13 @@ pub const fn rule(corners: usize) -> (f64, f64) {
 
 /// The element's node U_ij.
 pub const fn node_table(corners: usize) -> [[usize; 4]; 4] {
-    let (mut table, sides, mut side) = ([[0; 4], [1; 4], [2; 4], [3; 4]], Midpoints::sides(corners), 0);
+    let mut table = [[0; 4], [1; 4], [2; 4], [3; 4]];
+    let sides = Midpoints::sides(corners);
+    let mut side = 0;
     while side < sides.len() {
         let [a, b] = sides[side];
-        (table[a][b], table[b][a]) = (corners + side, corners + side);
+        table[a][b] = corners + side;
+        table[b][a] = corners + side;
         side += 1;
     }
     table

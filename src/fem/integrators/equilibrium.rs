@@ -152,7 +152,8 @@ impl Equilibrium {
         if couplings.is_empty() && self.is_unchanged(system, &step) {
             for (part, problem) in system.parts.iter_mut().zip(step.problems) {
                 let convergence = Convergence { iterations: 0, factorisations: 0, ..part.state.convergence };
-                let (conditions, last) = (part.conditions.clone(), State::clone(&part.state));
+                let conditions = part.conditions.clone();
+                let last = State::clone(&part.state);
                 part.state = Arc::new(State { conditions, time: self.time, problem, convergence, ..last });
             }
             self.is_last = true;
@@ -188,7 +189,8 @@ impl Equilibrium {
     /// Whether each body's last equilibrium still holds, if nothing else touches it.
     fn is_unchanged(&self, system: &System, step: &LoadStep) -> bool {
         system.parts.iter().zip(&step.problems).all(|(part, problem)| {
-            let (last, colliders) = (&part.state, &part.conditions.colliders);
+            let last = &part.state;
+            let colliders = &part.conditions.colliders;
             last.solved
                 && last.motion.is_none()
                 && last.contacts.of_bodies.is_none()

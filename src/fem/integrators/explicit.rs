@@ -26,7 +26,8 @@ pub struct CentralDifferences<'a> {
 impl CentralDifferences<'_> {
     /// Steps to the end of `substep`. Strain can stiffen a body past its default step, which is then halved for good.
     pub fn advance(&self, part: &mut Part, substep: Substep, observer: &dyn Observer) -> Result<(), SolveError> {
-        let (from, mut motion) = (part.state.clone(), Arc::unwrap_or_clone(part.motion().unwrap_or_default()));
+        let from = part.state.clone();
+        let mut motion = Arc::unwrap_or_clone(part.motion().unwrap_or_default());
         loop {
             let outcome = self.cross(part, substep, observer);
             if matches!(outcome, Ok(()) | Err(SolveError::Interrupted)) {
@@ -55,8 +56,11 @@ impl CentralDifferences<'_> {
     }
 
     fn step(&self, part: &Part, end: Instant) -> Result<State, SolveError> {
-        let (from, motion, problem) = (&part.state, part.motion().unwrap_or_default(), part.problem(end));
-        let (step, constants) = (end.time - from.time, part.constants());
+        let from = &part.state;
+        let motion = part.motion().unwrap_or_default();
+        let problem = part.problem(end);
+        let step = end.time - from.time;
+        let constants = part.constants();
         let kick = step.midpoint(motion.step);
         let known = motion.internal_forces.as_ref().filter(|_| problem.same_energy(&from.problem));
         let internal = match known {
@@ -65,7 +69,8 @@ impl CentralDifferences<'_> {
         };
 
         let coasting = stepped(&from.u, step, &motion.velocity);
-        let (mut u, mut sharpest) = (coasting.clone(), 0f64);
+        let mut u = coasting.clone();
+        let mut sharpest = 0f64;
         for (node, u) in u.iter_mut().enumerate() {
             let response = step * kick / problem.mass(node);
             *u += (problem.forces[node] - internal[node]) * response;
@@ -81,7 +86,8 @@ impl CentralDifferences<'_> {
 
         // A penalty is taken at the end of the step, which is stable at any stiffness.
         let hold = |held: &Constraint| {
-            let (free, inertia) = (&mut u[held.node][held.axis], problem.mass(held.node) / (step * kick));
+            let free = &mut u[held.node][held.axis];
+            let inertia = problem.mass(held.node) / (step * kick);
             let correction = (held.target - *free) / if held.is_exact { 1.0 } else { 1.0 + inertia / held.stiffness };
             *free += correction;
             correction * inertia
@@ -136,7 +142,8 @@ fn meet_colliders(
     sweep.step = end.time - from.time;
     sweep.speed = characteristic_speed(part.model.collision_mesh().size, part.conditions.gravity);
     sweep.yielding = sweep.step * kick;
-    let (contacts, mut forces) = (sweep.find(coasting), Vec::new());
+    let contacts = sweep.find(coasting);
+    let mut forces = Vec::new();
     for point in contacts.iter().map(|contact| &contact.point) {
         let force = point.constraint.explicit_force(point.moved(&from.u, u));
         point.stencil.iter().for_each(|(node, share)| u[node] += force * (share * sweep.yielding / problem.mass(node)));

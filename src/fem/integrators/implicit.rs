@@ -212,10 +212,14 @@ impl Start {
         let convergence = system.solver.continuation.minimiser.convergence;
         let outcome = Outcome { problems: &self.problems, objective, point, convergence };
         let (histories, forces) = contacts.finish(&point.u);
-        let (mut before, mut after) = (self.elastic_energies.iter().sum::<f64>(), point.strain_energy());
-        let (mut work, mut states, mut velocities) = (contacts.work(&point.u), Vec::new(), Vec::new());
+        let mut before = self.elastic_energies.iter().sum::<f64>();
+        let mut after = point.strain_energy();
+        let mut work = contacts.work(&point.u);
+        let mut states = Vec::new();
+        let mut velocities = Vec::new();
         for (body, contacts) in histories.into_iter().enumerate() {
-            let (nodes, problem) = (system.ranges[body].clone(), &self.problems[body]);
+            let nodes = system.ranges[body].clone();
+            let problem = &self.problems[body];
             let state =
                 State { contacts, ..outcome.state(body, nodes.clone(), system.parts[body], self.ends[body].time) };
             let velocity = scheme.formulas[body].as_ref().map(|formula| formula.velocity(&state.u));
@@ -231,7 +235,8 @@ impl Start {
         for (body, (state, velocity)) in states.iter_mut().zip(velocities).enumerate() {
             state.motion = self.motions[body].as_ref().zip(velocity).map(|(last, velocity)| {
                 let earlier = Some(Earlier { u: self.states[body].u.clone(), velocity: last.velocity.clone() });
-                let (step, halvings) = (self.length, last.halvings);
+                let step = self.length;
+                let halvings = last.halvings;
                 Arc::new(Motion { velocity, step, earlier, euler_steps, surplus, halvings, internal_forces: None })
             });
         }

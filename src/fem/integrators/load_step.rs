@@ -27,7 +27,8 @@ pub struct LoadStep {
 impl LoadStep {
     /// Over this `share` of the way from the present states to the conditions at `time`.
     pub fn new(system: &System, time: f64, share: f64) -> Self {
-        let (from, lag) = (system.states().0, 1.0 - share);
+        let from = system.states().0;
+        let lag = 1.0 - share;
         let ends: Vec<_> = from.iter().map(|state| Instant { time: time - lag * (time - state.time), lag }).collect();
         let problems: Vec<_> = system.parts.iter().zip(&ends).map(|(part, &end)| part.problem(end)).collect();
         Self {
@@ -76,7 +77,9 @@ impl LoadStep {
         }
         let mut other = Point { u: at.u.clone(), ..Point::default() };
         let path = |(body, nodes): (usize, &Range<usize>)| {
-            let (problem, holds, time) = (&self.problems[body], &self.conditions[body].holds, self.ends[body].time);
+            let problem = &self.problems[body];
+            let holds = &self.conditions[body].holds;
+            let time = self.ends[body].time;
             if !is_due(body) {
                 return HoldPath::still(problem, holds, time);
             }

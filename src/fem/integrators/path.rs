@@ -69,7 +69,8 @@ impl<'a> HoldPath<'a> {
     fn posed(&self, share: f64) -> impl Iterator<Item = f64> {
         let moves: Vec<_> =
             self.holds.iter().zip(&self.poses).map(|(hold, [from, to])| hold.target(from.lerp(*to, share))).collect();
-        let (problem, rest) = (self.problem, &self.problem.model.nodes.rest);
+        let problem = self.problem;
+        let rest = &self.problem.model.nodes.rest;
         problem.constraints.iter().zip(&problem.holds).map(move |(held, &hold)| moves[hold](rest[held.node])[held.axis])
     }
 }

@@ -45,7 +45,8 @@ impl Proximal {
     pub fn new(system: &System, problems: &[Problem], objective: &Objective, u: &[DVec3], fall: f64) -> Self {
         let spring = |body: usize| {
             let (problem, model) = (&problems[body], &problems[body].model);
-            let (size, load) = (model.collision_mesh().size, problem.forces.iter().map(|force| force.length()).sum());
+            let size = model.collision_mesh().size;
+            let load = problem.forces.iter().map(|force| force.length()).sum();
             let own = modulus(&problem.material) * model.volume / (size * size);
             let stiffness = load / (fall * size) + LEAST_STIFFNESS * own;
             Spring {

@@ -14,7 +14,8 @@ use std::sync::Arc;
 
 /// If it must, the body takes the unloaded shape that its holds give it at `time`. With no holds it keeps its momentum.
 pub fn leave_inadmissible_pose(part: &mut Part, time: f64) -> Result<(), SolveError> {
-    let (last, nodes) = (&part.state, &part.model.nodes);
+    let last = &part.state;
+    let nodes = &part.model.nodes;
     let is_same = part.material.same_energy(&last.problem.material)
         && part.model.regions.same_energy(&last.problem.model.regions);
     if is_same && last.strain.energy.is_finite() {
@@ -25,7 +26,8 @@ pub fn leave_inadmissible_pose(part: &mut Part, time: f64) -> Result<(), SolveEr
     if problem.strain(&last.u).energy.is_finite() {
         return Ok(());
     }
-    let (mut objective, rest) = (problem.objective(), vec![DVec3::ZERO; nodes.count()]);
+    let mut objective = problem.objective();
+    let rest = vec![DVec3::ZERO; nodes.count()];
     let mut point = Point { u: rest.clone(), ..Point::default() };
     if RigidModes::find(&objective, &rest).count() > 0 {
         point.u.clone_from(&last.u);
@@ -43,7 +45,8 @@ pub fn leave_inadmissible_pose(part: &mut Part, time: f64) -> Result<(), SolveEr
         }
         Arc::new(Motion { velocity, ..Motion::default() })
     };
-    let (problems, convergence) = (std::slice::from_ref(&problem), continuation.minimiser.convergence);
+    let problems = std::slice::from_ref(&problem);
+    let convergence = continuation.minimiser.convergence;
     let state =
         Outcome { problems, objective: &objective, point: &point, convergence }.state(0, 0..nodes.count(), part, time);
     part.state = Arc::new(State { solved: part.dynamics.is_some(), motion: part.motion().map(keep_momentum), ..state });

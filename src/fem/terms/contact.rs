@@ -39,7 +39,8 @@ impl PointContact {
 
 impl Term for PenaltyContact {
     fn evaluate(&self, u: &[DVec3], gradient: &mut [DVec3]) -> Value {
-        let (mut energy, mut magnitude) = (0.0, 0.0);
+        let mut energy = 0.0;
+        let mut magnitude = 0.0;
         for point in &self.points {
             let (potential, force) = point.constraint.respond(point.moved(&self.start, u));
             energy += potential;

@@ -71,7 +71,8 @@ impl Elasticity {
 
 impl Term for Elasticity {
     fn evaluate(&self, u: &[DVec3], gradient: &mut [DVec3]) -> Value {
-        let (chunks, past) = (&self.model.chunks, &self.viscosity.past);
+        let chunks = &self.model.chunks;
+        let past = &self.viscosity.past;
         let of_chunk =
             |(index, chunk)| self.kernel(chunk).gradient(u, past.get::<usize>(index).map_or(&[], Vec::as_slice));
         let parts: Vec<_> = chunks.par_iter().enumerate().with_min_len(2).map(of_chunk).collect();
@@ -113,7 +114,8 @@ impl Term for Elasticity {
     }
 
     fn add_scales(&self, scales: &mut [NodeScale]) {
-        let (modulus, rotates) = ((1.0 + self.viscosity.rate) * modulus(&self.material), !self.is_quadratic());
+        let modulus = (1.0 + self.viscosity.rate) * modulus(&self.material);
+        let rotates = !self.is_quadratic();
         for (scale, share) in scales.iter_mut().zip(&self.model.shares) {
             scale.mass += self.material.density * share.lumped_volume;
             scale.stiffness += modulus * share.stiffness;

@@ -174,7 +174,8 @@ impl Graph {
         let mut adjoints = vec![zero; self.nodes.len()];
         adjoints[root] = self.number(1.0);
         for id in (0..=root).rev() {
-            let (adjoint, node) = (adjoints[id], self.nodes[id].0);
+            let adjoint = adjoints[id];
+            let node = self.nodes[id].0;
             let partials = match node {
                 _ if adjoint == zero => continue,
                 Node::Number(_) | Node::Input(_) => continue,

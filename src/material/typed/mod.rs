@@ -52,7 +52,8 @@ impl Typed {
             let message = "this is not a finite number at rest, where I1 = I2 = 3 and J = s1 = s2 = s3 = 1";
             return Err(ParseError::new(formula.operations[index].1.clone(), message));
         }
-        let (energy, whole) = (terms[formula.energy], formula.operations[formula.energy].1.clone());
+        let energy = terms[formula.energy];
+        let whole = formula.operations[formula.energy].1.clone();
         if !s.iter().any(|&input| graph.needed(&[energy]).get(input) == Some(&true)) {
             return Err(ParseError::new(
                 whole,
@@ -67,7 +68,8 @@ impl Typed {
         }
         let curvature = Tape::new(&graph, bytemuck::cast(outputs));
 
-        let (uses_stretches, rest_energy) = (formula.uses_stretches(), graph.rest(energy));
+        let uses_stretches = formula.uses_stretches();
+        let rest_energy = graph.rest(energy);
         let stress = match uses_stretches {
             true => stress_tape(&mut graph, energy, slopes),
             false => invariants_tape(formula, &constants),
@@ -138,11 +140,15 @@ impl Energy for Typed {
     fn modes<R: Lanes>(&self, s: [R; 3]) -> Modes<R> {
         let outputs = self.curvature.run(three!(k => s[k] - 1.0));
         let stretch = matrix!(i, j => outputs[if i == j { 3 + i } else { 9 - i - j }]);
-        let (mut twist, mut flip, near) = (s, s, s[0].constant(REPEATED));
+        let mut twist = s;
+        let mut flip = s;
+        let near = s[0].constant(REPEATED);
         for k in 0..3 {
             // Each is a quotient of differences, and tends to a second derivative where its divisor vanishes.
             let (i, j) = across(k);
-            let (gap, sum, mean) = (s[i] - s[j], s[i] + s[j], (stretch[i][i] + stretch[j][j]) * 0.5);
+            let gap = s[i] - s[j];
+            let sum = s[i] + s[j];
+            let mean = (stretch[i][i] + stretch[j][j]) * 0.5;
             flip[k] = gap.abs().if_below(near, mean - stretch[i][j], (outputs[i] - outputs[j]) / gap);
             // An energy of the stretches themselves may have a crease where two of them sum to zero.
             let quotient = (outputs[i] + outputs[j]) / sum.max(near);

@@ -42,7 +42,8 @@ pub struct Tape<const OUTPUTS: usize> {
 
 impl<const OUTPUTS: usize> Tape<OUTPUTS> {
     pub fn new(graph: &Graph, outputs: [Id; OUTPUTS]) -> Self {
-        let (mut instructions, mut values) = (Vec::new(), Vec::<Value>::new());
+        let mut instructions = Vec::new();
+        let mut values = Vec::<Value>::new();
         for (&(node, rest), is_needed) in graph.nodes.iter().zip(graph.needed(&outputs)) {
             let mut emit = |scale: f64, instruction| {
                 instructions.push(instruction);

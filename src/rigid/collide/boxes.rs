@@ -25,13 +25,15 @@ pub fn collide(a: Cuboid, b: Cuboid, query: Query, found: &mut Vec<ContactPoint>
     let in_a = |axis: DVec3| DVec3::new(axes[0].dot(axis), axes[1].dot(axis), axes[2].dot(axis));
     // The gap along an axis in lengths of that axis, and the sense of it which leads a out of b.
     let gap_along = |axis: DVec3, square: f64| {
-        let (apart, remembered) = (offset.dot(axis), previous_normal.dot(axis));
+        let apart = offset.dot(axis);
+        let remembered = previous_normal.dot(axis);
         let sense =
             1f64.copysign(if remembered * remembered > SAME_SIDE * SAME_SIDE * square { remembered } else { apart });
         (sense * apart - half_b.dot(axis.abs()) - half_a.dot(in_a(axis).abs()), sense * axis)
     };
 
-    let (mut gap, mut normal) = (f64::NEG_INFINITY, DVec3::Y);
+    let mut gap = f64::NEG_INFINITY;
+    let mut normal = DVec3::Y;
     for axis in DVec3::AXES.into_iter().chain(axes) {
         let candidate = gap_along(axis, 1.0);
         if candidate.0 > gap {
@@ -51,7 +53,9 @@ pub fn collide(a: Cuboid, b: Cuboid, query: Query, found: &mut Vec<ContactPoint>
             let (scaled_gap, axis) = gap_along(across, square);
             if square > 1e-6 && scaled_gap * scaled_gap.abs() > gap * gap.abs() * square {
                 let scale = square.sqrt().recip();
-                (gap, normal, edges) = (scaled_gap * scale, axis * scale, (i, j));
+                gap = scaled_gap * scale;
+                normal = axis * scale;
+                edges = (i, j);
             }
         }
     }
@@ -64,7 +68,8 @@ pub fn collide(a: Cuboid, b: Cuboid, query: Query, found: &mut Vec<ContactPoint>
     if facing_a.max(facing_b) < NEARLY_FACE {
         let (i, j) = edges;
         let (mut on_a, mut on_b) = (-half_a * in_a(normal).signum(), half_b * normal.signum());
-        (on_a[i], on_b[j]) = (0.0, 0.0);
+        on_a[i] = 0.0;
+        on_b[j] = 0.0;
         let middle = offset + DMat3::from_cols(axes[0], axes[1], axes[2]) * on_a;
         let along = nearest_on_lines((middle, axes[i]), (on_b, DVec3::AXES[j])).map_or(0.0, |shares| shares.0);
         let point = b.place.world(middle + along.clamp(-half_a[i], half_a[i]) * axes[i]);
@@ -96,7 +101,8 @@ fn clip_to_face(incident: Cuboid, reference: Cuboid, outward: DVec3, query: Quer
     for axis in [(up + 1) % 3, (up + 2) % 3] {
         // The tolerance leaves a flush face its own four corners.
         let limit = reference.half_size[axis] + query.tolerance;
-        let (center, extent) = (middle[axis], u[axis].abs() + v[axis].abs());
+        let center = middle[axis];
+        let extent = u[axis].abs() + v[axis].abs();
         for sense in [1.0, -1.0] {
             if sense * center + extent > limit {
                 polygon.clip(sense * DVec3::AXES[axis], limit);
@@ -124,7 +130,8 @@ impl Polygon {
     fn clip(&mut self, direction: DVec3, limit: f64) {
         let beyond = |point: DVec3| point.dot(direction) - limit;
 
-        let (points, count) = (self.points, std::mem::take(&mut self.count));
+        let points = self.points;
+        let count = std::mem::take(&mut self.count);
         let Some(&(mut from)) = points[..count].last() else { return };
         for &to in &points[..count] {
             let (start, end) = (beyond(from), beyond(to));

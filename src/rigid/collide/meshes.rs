@@ -53,7 +53,8 @@ fn vertices_and_faces(incident: Posed, reference: Posed, query: Query, mut keep:
         let point = incident.place.world(corner.point);
         let own = reference.place.own(point);
         let collide_with = |face: &Face| {
-            let (depth, normal) = ((face.points[0] - own).dot(face.normal), reference.place.axes * face.normal);
+            let depth = (face.points[0] - own).dot(face.normal);
+            let normal = reference.place.axes * face.normal;
             let up = incident.place.own_direction(normal);
             let meets = (-query.margin..query.deepest).contains(&depth)
                 && is_over(face, own, query.tolerance)
@@ -91,7 +92,8 @@ fn edges_and_edges(incident: Posed, reference: Posed, query: Query, mut keep: im
             if !((0.0..=1.0).contains(&share) && (0.0..=1.0).contains(&other_share)) {
                 continue;
             }
-            let (point, across) = (ends[0] + share * along, along.cross(other_along).normalize());
+            let point = ends[0] + share * along;
+            let across = along.cross(other_along).normalize();
             for normal in [across, -across] {
                 let depth = (other.ends[0] - point).dot(normal);
                 if (-query.margin..query.deepest).contains(&depth)

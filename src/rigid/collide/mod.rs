@@ -82,7 +82,8 @@ fn points_and_field(
     let mut gap = f64::INFINITY;
     if matches!(field.solid, Solid::Plane) {
         let normal = field_place.axes.y_axis;
-        let (up, lift) = (place.own_direction(normal), (place.center - field_place.center).dot(normal));
+        let up = place.own_direction(normal);
+        let lift = (place.center - field_place.center).dot(normal);
         for own in points {
             let height = lift + up.dot(own);
             gap = gap.min(height);

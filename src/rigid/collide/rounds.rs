@@ -85,7 +85,8 @@ impl Capsule {
         let [start, end] = self.ends.map(|end| place.own(end));
         let distance_at = |share: f64| distance(Solid::Box { half_size }, start.lerp(end, share));
         // The distance from a box is convex along a line.
-        let (mut nearest, mut high) = (0.0, 1.0);
+        let mut nearest = 0.0;
+        let mut high = 1.0;
         for _ in 0..TERNARY_ITERATIONS {
             let third = (high - nearest) / 3.0;
             if distance_at(nearest + third).0 < distance_at(high - third).0 {
@@ -98,7 +99,8 @@ impl Capsule {
         let (mut enters, mut leaves) = (0.0f64, 1.0f64);
         for axis in [(up + 1) % 3, (up + 2) % 3].into_iter().filter(|&axis| start[axis] != end[axis]) {
             let [a, b] = [-half_size[axis], half_size[axis]].map(|edge| (edge - start[axis]) / (end - start)[axis]);
-            (enters, leaves) = (enters.max(a.min(b)), leaves.min(a.max(b)));
+            enters = enters.max(a.min(b));
+            leaves = leaves.min(a.max(b));
         }
         if (leaves - enters) * start.distance(end) <= query.tolerance {
             return keep(nearest);
@@ -113,7 +115,8 @@ impl Capsule {
             query.previous_normal.map_or(DVec3::ZERO, |previous_normal| place.own_direction(previous_normal));
         let mut candidates = Vec::new();
         let mut offer = |center: DVec3, normal: DVec3, distance: f64| {
-            let (normal, depth) = (place.axes * normal, self.radius - distance);
+            let normal = place.axes * normal;
+            let depth = self.radius - distance;
             let contact = ContactPoint { point: place.world(center) - self.radius * normal, normal, depth };
             keep_near(contact, query.margin, &mut candidates);
         };
@@ -133,7 +136,8 @@ impl Capsule {
             }
         }
         if is_capsule {
-            let (axis, region) = (Segment::new(ends[0], ends[1]), around(&ends, self.radius + query.margin));
+            let axis = Segment::new(ends[0], ends[1]);
+            let region = around(&ends, self.radius + query.margin);
             for convex_edge in polyhedron.edges.within(&region) {
                 let edge = Segment::new(convex_edge.ends[0], convex_edge.ends[1]);
                 let (on_axis, on_edge) = closest_points_segment_segment_with_locations(&Pose::IDENTITY, &axis, &edge);

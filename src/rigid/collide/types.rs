@@ -117,7 +117,8 @@ pub fn keep_distinct(contact: ContactPoint, tolerance: f64, found: &mut Vec<Cont
 /// The parameters along two lines, each a start and a direction, at which they are nearest. `None` if they are
 /// parallel.
 pub fn nearest_on_lines((start_a, along_a): (DVec3, DVec3), (start_b, along_b): (DVec3, DVec3)) -> Option<(f64, f64)> {
-    let (across, offset) = (along_a.cross(along_b), start_b - start_a);
+    let across = along_a.cross(along_b);
+    let offset = start_b - start_a;
     let square = across.length_squared();
     (square > 1e-6 * along_a.length_squared() * along_b.length_squared())
         .then(|| (offset.cross(along_b).dot(across) / square, offset.cross(along_a).dot(across) / square))

@@ -109,7 +109,8 @@ impl Island<'_> {
     fn move_colliders(&mut self, span: f64) {
         let moving = self.interval.collider_paths.iter().enumerate().filter(|(_, path)| path.moves);
         for (index, path) in moving {
-            let (slot, placed) = (self.bodies.len() + index, path.at(self.time));
+            let slot = self.bodies.len() + index;
+            let placed = path.at(self.time);
             (self.solver_bodies[slot].velocity, self.solver_bodies[slot].spin) =
                 path.velocities(&placed, self.time, span);
             self.places[slot] = Isometry::new(placed.center, placed.world_from_own);
@@ -138,7 +139,8 @@ impl Island<'_> {
     fn stable_step(&mut self) -> (f64, usize) {
         let mut tightest = (f64::INFINITY, 0);
         for (slot, (entry, gram)) in self.bodies.iter_mut().zip(&self.grams).enumerate() {
-            let (solver_body, constants) = (&self.solver_bodies[slot], &entry.model.constants);
+            let solver_body = &self.solver_bodies[slot];
+            let constants = &entry.model.constants;
             let mobility = gram.mobility(solver_body.inverse_mass, &solver_body.inverse_inertia);
             entry.damping_share = entry.model.damping_share(mobility);
             let limit =
@@ -146,7 +148,8 @@ impl Island<'_> {
             // In flight there is no limit, but a `dt` that is set is judged by the limit at rest.
             let is_set = entry.model.parameters.dt.is_some();
             entry.limit = if is_set && !limit.is_finite() { constants.stable_step } else { limit };
-            (entry.least_limit, entry.contact_count) = (entry.least_limit.min(limit), gram.points);
+            entry.least_limit = entry.least_limit.min(limit);
+            entry.contact_count = gram.points;
             if limit < tightest.0 {
                 tightest = (limit, slot);
             }

@@ -60,8 +60,8 @@ pub struct IslandBody<'a> {
 
 impl<'a> IslandBody<'a> {
     pub fn new(index: u32, model: &'a Model, state: &BodyState) -> (Self, SolverBody, Isometry) {
-        let (body, Kinematics { center, orientation, velocity, angular_velocity }) =
-            (&model.parameters, state.kinematics);
+        let body = &model.parameters;
+        let Kinematics { center, orientation, velocity, angular_velocity } = state.kinematics;
         let shape = &*body.shape;
         let geometry = match (shape.skin().form, &shape.polyhedron) {
             (RigidForm::Box { half_size }, Some(polyhedron)) => Geometry::Box { half_size, polyhedron },
@@ -210,7 +210,8 @@ impl<'a> IslandBody<'a> {
     }
 
     pub fn kinematics(&self, solver_body: &SolverBody) -> Kinematics {
-        let (center, orientation) = (self.center, self.orientation);
+        let center = self.center;
+        let orientation = self.orientation;
         Kinematics { center, orientation, velocity: solver_body.velocity, angular_velocity: solver_body.spin }
     }
 

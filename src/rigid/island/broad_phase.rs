@@ -50,7 +50,8 @@ impl Island<'_> {
         let keys = &mut self.keys;
         for (slot, (entry, solver_body)) in (0..).zip(self.bodies.iter_mut().zip(&self.solver_bodies)) {
             let margin = MARGIN * entry.radius + MARGIN_BLOCKS * span * solver_body.velocity.length();
-            (entry.margin_center, entry.margin) = (entry.center, if is_alone { f64::INFINITY } else { margin });
+            entry.margin_center = entry.center;
+            entry.margin = if is_alone { f64::INFINITY } else { margin };
             let near = (COLLIDER..)
                 .zip(&self.interval.collider_paths)
                 .filter(|(_, path)| is_alone || path.may_reach(entry.center, entry.radius + margin));
@@ -74,7 +75,8 @@ impl Island<'_> {
 
     /// Lists the points of one pair that may touch within `span`.
     fn add_constraints(&mut self, index: usize, [a, b]: [usize; 2], span: f64) {
-        let (entry, other) = (&self.bodies[a], self.bodies.get(b));
+        let entry = &self.bodies[a];
+        let other = self.bodies.get(b);
         let own = &entry.model.constants.contact;
         let (contact, weights, radius) = match other {
             Some(other) => {
@@ -91,14 +93,16 @@ impl Island<'_> {
         let offset = self.places[a].center - self.places[b].center;
         for (number, point) in (0..).zip(&mut self.pairs[index].points) {
             let depth = point.depth - point.penetration_offset;
-            let (arms, normal) = ([point.arm, point.arm + offset], self.places[b].axes * point.normal);
+            let arms = [point.arm, point.arm + offset];
+            let normal = self.places[b].axes * point.normal;
             let velocity = self.solver_bodies[a].velocity_at(arms[0]) - self.solver_bodies[b].velocity_at(arms[1]);
             // A third body may reverse one that is leaving.
             let approach = if self.bodies.len() > 1 { velocity.dot(normal).abs() } else { -velocity.dot(normal) };
             let is_out = depth + near + span * approach.max(0.0) <= 0.0;
             point.is_idle = is_out && self.fixed_step.is_none();
             if is_out {
-                (point.anchor_force, point.force) = (DVec3::ZERO, DVec3::ZERO);
+                point.anchor_force = DVec3::ZERO;
+                point.force = DVec3::ZERO;
                 continue;
             }
             let anchor_force = point.anchor_force.into();

@@ -15,10 +15,13 @@ impl Island<'_> {
     pub(super) fn check_energy(&self, before: &[BodyState]) -> Result<(), Fault> {
         let Some(dt) = self.fixed_step else { return Ok(()) };
         let gravity = self.interval.gravity;
-        let (mut gain, mut allowed, mut culprit) = (0.0, 0.0, None);
+        let mut gain = 0.0;
+        let mut allowed = 0.0;
+        let mut culprit = None;
         for (slot, (entry, solver_body)) in self.bodies.iter().zip(&self.solver_bodies).enumerate() {
-            let (body, was, is) =
-                (&entry.model.parameters, before[entry.index as usize].kinematics, entry.kinematics(solver_body));
+            let body = &entry.model.parameters;
+            let was = before[entry.index as usize].kinematics;
+            let is = entry.kinematics(solver_body);
             gain +=
                 is.kinetic_energy(body) - was.kinetic_energy(body) - body.mass * gravity.dot(is.center - was.center);
             allowed += 3.0 * was.kinetic_energy(body);
@@ -37,8 +40,8 @@ impl Island<'_> {
 
     pub(super) fn blow_up(&self, slot: usize, symptom: &str) -> Fault {
         let entry = &self.bodies[slot];
-        let (dt, limit) =
-            (format_number(entry.dt), format_number(entry.least_limit.min(entry.model.constants.stable_step)));
+        let dt = format_number(entry.dt);
+        let limit = format_number(entry.least_limit.min(entry.model.constants.stable_step));
         let text = if entry.dt > entry.least_limit {
             format!(
                 "{symptom}: the step of {dt} s is too long for its contact, which is stable up to {limit} s; \

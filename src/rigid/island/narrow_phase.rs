@@ -34,7 +34,8 @@ impl Island<'_> {
         } else {
             self.update(&mut pairs, span, &mut scratch);
         }
-        (self.pairs, self.scratch) = (pairs, scratch);
+        self.pairs = pairs;
+        self.scratch = scratch;
     }
 
     fn update(&self, pairs: &mut [Manifold], span: f64, scratch: &mut Scratch) {
@@ -50,9 +51,10 @@ impl Island<'_> {
 
     /// Finds the points of one pair again.
     fn find_points(&self, pair: &mut Manifold, [a, b]: [usize; 2], span: f64, scratch: &mut Scratch) {
-        let (entry, other) = (&self.bodies[a], self.bodies.get(b));
-        let (places, solver_bodies) =
-            ([&self.places[a], &self.places[b]], [&self.solver_bodies[a], &self.solver_bodies[b]]);
+        let entry = &self.bodies[a];
+        let other = self.bodies.get(b);
+        let places = [&self.places[a], &self.places[b]];
+        let solver_bodies = [&self.solver_bodies[a], &self.solver_bodies[b]];
         let between = places[0].center - places[1].center;
         let radius = other.map_or(entry.radius, |other| other.radius.min(entry.radius));
         let (passing, other_sweep) = match other {

@@ -31,12 +31,15 @@ impl GhostFilter {
 
 impl PhysicsHooks for GhostFilter {
     fn modify_solver_contacts(&self, context: &mut ContactModificationContext) {
-        let (bodies, colliders, handles) = (context.bodies, context.colliders, [context.collider1, context.collider2]);
+        let bodies = context.bodies;
+        let colliders = context.colliders;
+        let handles = [context.collider1, context.collider2];
         let Some(contacts) = context.rigid_mut() else { return };
         let manifold = contacts.manifold;
         let sides = [(manifold.subshape1, manifold.local_n1), (manifold.subshape2, manifold.local_n2)];
         for (handle, (triangle, normal)) in handles.into_iter().zip(sides) {
-            let (collider, known) = (&colliders[handle], self.0.iter().find(|mesh| mesh.0 == handle));
+            let collider = &colliders[handle];
+            let known = self.0.iter().find(|mesh| mesh.0 == handle);
             let Some((mesh, (_, fans))) = collider.shape().as_trimesh().zip(known) else { continue };
             let face = mesh.triangle(triangle).scaled_normal().normalize_or_zero();
             if face.cross(normal).length() > 2.0 * SLACK {

@@ -168,7 +168,8 @@ impl Twin {
 
     /// Whether it has been as slow as a body must be to sleep, for as long, and without gaining speed.
     fn has_come_to_rest(&mut self, start: Kinematics, duration: f64) -> bool {
-        let (end, Model { size, sleep_speed, sleep_time, .. }) = (self.kinematics(), &*self.model);
+        let end = self.kinematics();
+        let Model { size, sleep_speed, sleep_time, .. } = &*self.model;
         let turn = 2.0 * (end.orientation - start.orientation).length();
         let speed = (end.center.distance(start.center) + turn * size / 2.0) / duration;
         self.sleep_timer = match self.sleep_timer {

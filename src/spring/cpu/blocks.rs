@@ -32,7 +32,8 @@ pub fn read<S: Simd, const RUNS: usize>(
 /// Adds to the vector from slot `at` on, or from the next slot. The sums are complete only after [`join`].
 #[inline(always)]
 pub fn add<S: Simd>(simd: S, sums: &mut [Block<3>], run: usize, at: usize, next: bool, term: Floats<S>) {
-    let (run, at) = (&mut sums[at / SLOTS].0[run], at % SLOTS + usize::from(next));
+    let run = &mut sums[at / SLOTS].0[run];
+    let at = at % SLOTS + usize::from(next);
     let sum = load(simd, run, at) + term;
     store::<S>(run, at, sum);
 }

@@ -54,7 +54,8 @@ impl<S: Simd> Cells<S> {
     /// Minus the energy's derivative by each column of F, times `stiffness`.
     #[inline(always)]
     fn pushes(&self, stiffness: Floats<S>) -> [Vector<S>; 3] {
-        let (size, ratio) = (stiffness * self.shortfall() / self.square.sqrt(), self.volume / self.square);
+        let size = stiffness * self.shortfall() / self.square.sqrt();
+        let ratio = self.volume / self.square;
         three!(column => {
             let (next, last) = ((column + 1) % 3, (column + 2) % 3);
             let first = cross::<S>(self.cofactors[next], self.columns[last]);
@@ -71,7 +72,8 @@ pub fn add_forces<S: Simd>(simd: S, shape: &GridF32, layer: Layer, near: &mut [B
     let corners = Corners::of(layer, &shape);
     for span in &layer.occupancy.spans {
         for at in (span.start..span.end.min(shape.plane - shape.row)).step_by(width::<S>()) {
-            let (cells, weight) = (Cells::at(simd, &shape, &corners, at), corners.weight(simd, at, 7));
+            let cells = Cells::at(simd, &shape, &corners, at);
+            let weight = corners.weight(simd, at, 7);
             let is_flattened = (cells.volume * cells.volume.abs()).simd_lt(cells.square * (ONSET * ONSET) as f32);
             if !(is_flattened & weight.simd_gt(0.0)).any_true() {
                 continue;
@@ -80,7 +82,8 @@ pub fn add_forces<S: Simd>(simd: S, shape: &GridF32, layer: Layer, near: &mut [B
             for corner in 0..8 {
                 let slopes =
                     three!(axis => if corner & 4 >> axis == 0 { -shape.slopes[axis] } else { shape.slopes[axis] });
-                let (sums, row) = (if corner < 4 { &mut *near } else { &mut *far }, (corner >> 1 & 1) * shape.row);
+                let sums = if corner < 4 { &mut *near } else { &mut *far };
+                let row = (corner >> 1 & 1) * shape.row;
                 let slopes = three!(column => splat(simd, slopes[column]));
                 let force: Vector<S> = three!(axis => dot::<S>(three!(column => pushes[column][axis]), slopes));
                 for (axis, force) in force.into_iter().enumerate() {

@@ -31,7 +31,8 @@ pub struct Occupancy {
 
 impl Occupancy {
     fn new(model: &Model, kinds: &[u32], stride: usize) -> Self {
-        let (mut runs, mut spans) = (vec![0.0; 8 * stride], Vec::<Range<usize>>::new());
+        let mut runs = vec![0.0; 8 * stride];
+        let mut spans = Vec::<Range<usize>>::new();
         let mut follows_weight = false;
         for (at, &kind) in kinds.iter().enumerate() {
             let own = model.weights[kind as usize];
@@ -54,7 +55,8 @@ impl Occupancy {
 
 impl Layout {
     pub fn new(model: Arc<Model>) -> Self {
-        let (grid, shape) = (model.grid(), GridF32::of(&model));
+        let grid = model.grid();
+        let shape = GridF32::of(&model);
         let mut occupancies: Vec<Arc<Occupancy>> = Vec::new();
         let mut previous: &[u32] = &[];
         for kinds in model.kinds.chunks(shape.plane) {
@@ -74,7 +76,8 @@ impl Layout {
         let work: Vec<usize> = self.occupancies.iter().map(|it| it.spans.iter().map(Range::len).sum()).collect();
         let total: usize = work.iter().sum();
         let count = threads.min(total / MIN_BAND_SLOTS).min(work.len() / MIN_BAND_PLANES).max(1);
-        let (mut bands, mut done) = (Vec::<Range<usize>>::new(), 0);
+        let mut bands = Vec::<Range<usize>>::new();
+        let mut done = 0;
         for (plane, work) in work.into_iter().enumerate() {
             let is_full = bands.len() < count && done * count >= bands.len() * total;
             match bands.last_mut() {

@@ -15,7 +15,8 @@ pub fn run(rounds: usize, parts: usize, work: impl Fn(usize, usize) + Sync) {
     let finished = Counter::default();
     let serve = |own: usize| {
         let _release_others = OnPanic(&finished);
-        let (mut last_round, mut waited) = (usize::MAX, 0);
+        let mut last_round = usize::MAX;
+        let mut waited = 0;
         loop {
             let round = finished.0.load(Acquire) / parts;
             if round >= rounds {

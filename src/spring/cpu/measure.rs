@@ -17,7 +17,10 @@ use glam::{DVec3, Vec3};
 pub fn layer_totals<S: Simd>(simd: S, shape: &GridF32, layer: Layer) -> Totals {
     let corners = Corners::of(layer, shape);
     let zero = splat(simd, 0.0);
-    let (mut moment, mut kinetic, mut elastic, mut relative_speed_squared) = ([zero; 3], zero, zero, zero);
+    let mut moment = [zero; 3];
+    let mut kinetic = zero;
+    let mut elastic = zero;
+    let mut relative_speed_squared = zero;
     let mut inverted = 0;
     for at in layer.occupancy.spans.iter().flat_map(|span| span.clone().step_by(width::<S>())) {
         let inverse_mass = corners.weight(simd, at, 0);
@@ -41,7 +44,8 @@ pub fn layer_totals<S: Simd>(simd: S, shape: &GridF32, layer: Layer) -> Totals {
         springs!((0, 1), (0, 4), (0, 5), (1, 4));
         if at + shape.row < shape.plane {
             springs!((0, 2), (0, 3), (1, 2), (0, 6), (0, 7), (1, 6), (2, 4), (2, 5), (3, 4));
-            let (cells, weight) = (Cells::at(simd, shape, &corners, at), corners.weight(simd, at, 7));
+            let cells = Cells::at(simd, shape, &corners, at);
+            let weight = corners.weight(simd, at, 7);
             inverted += (cells.volume.simd_le(0.0) & weight.simd_gt(0.0)).to_bitmask().count_ones() as usize;
             if shape.cell_stiffness > 0.0 {
                 let shortfall = cells.shortfall();

@@ -93,7 +93,8 @@ impl Engine {
 
     /// Takes the steps, and records the forces of the last.
     pub fn run(&mut self, points: &mut Points, boundary: &Boundary, steps: &[Step]) {
-        let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
+        let layout = &self.layout;
+        let size = RUNS * self.layout.shape.stride;
         let mut unclaimed = &mut points.values[..];
         let parts: Vec<_> = (self.bands.iter_mut())
             .filter_map(|band| {
@@ -107,9 +108,12 @@ impl Engine {
             let (band, state) = &mut *lock(&parts[index]);
             let edges =
                 |band: usize| Some(self.edges[round % 2].get(band)?.read().unwrap_or_else(PoisonError::into_inner));
-            let (below, above) = (edges(index.wrapping_sub(1)), edges(index + 1));
+            let below = edges(index.wrapping_sub(1));
+            let above = edges(index + 1);
             let beside = [below.as_ref().map(|edges| &edges[1][..]), above.as_ref().map(|edges| &edges[0][..])];
-            let (step, colliders, recorded) = (&steps[round], &colliders[round][..], round + 1 == steps.len());
+            let step = &steps[round];
+            let colliders = &colliders[round][..];
+            let recorded = round + 1 == steps.len();
             let sweep = Sweep { layout, step, colliders, boundary, recorded, beside };
             dispatch!(layout.level, simd => sweep.run(simd, band, state));
             copy_edges(state, &self.edges[1 - round % 2][index], beside.map(|neighbour| neighbour.is_some()));
@@ -119,10 +123,12 @@ impl Engine {
 
     /// Freezes a state that was stepped among `colliders` colliders, and measures it.
     pub fn finish(&mut self, points: Points, boundary: &Boundary, colliders: usize) -> (Arc<Points>, Totals) {
-        let (layout, size) = (&self.layout, RUNS * self.layout.shape.stride);
+        let layout = &self.layout;
+        let size = RUNS * self.layout.shape.stride;
         let plane = |index: usize| points.values.get(index * size..(index + 1) * size);
         let band_totals = |Band { planes, states, .. }: &mut Band| {
-            let ([mut near, mut far], stride) = (states.each_mut(), layout.shape.stride);
+            let [mut near, mut far] = states.each_mut();
+            let stride = layout.shape.stride;
             blocks::fill(far, &points.values[planes.start * size..], stride);
             let layer_totals = |index: usize| {
                 std::mem::swap(&mut near, &mut far);
@@ -156,9 +162,11 @@ impl Engine {
 
     /// One band for each thread of the current pool that the body can keep busy.
     fn cut_bands(&mut self) {
-        let (threads, stride) = (rayon::current_num_threads(), self.layout.shape.stride);
+        let threads = rayon::current_num_threads();
+        let stride = self.layout.shape.stride;
         if std::mem::replace(&mut self.threads, threads) != threads {
-            let (slots, edge) = (self.layout.shape.plane, || Aligned::zeros(SIDE * stride));
+            let slots = self.layout.shape.plane;
+            let edge = || Aligned::zeros(SIDE * stride);
             let (states, forces) = ([(); 2].map(|()| blocks::zeros(slots)), [(); 2].map(|()| blocks::zeros(slots)));
             let band =
                 |planes| Band { planes, states: states.clone(), forces: forces.clone(), record: Record::default() };
@@ -180,7 +188,8 @@ impl Sweep<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, band: &mut Band, state: &mut [f32]) {
         let Layout { model, shape, occupancies, rest, .. } = self.layout;
-        let (size, first) = (RUNS * shape.stride, band.planes.start);
+        let size = RUNS * shape.stride;
+        let first = band.planes.start;
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
         let [mut near_state, mut far_state] = band.states.each_mut().map(|state| &mut state[..]);
         blocks::fill(near_state, self.beside[0].unwrap_or(state), shape.stride);

@@ -82,7 +82,8 @@ impl PlaneIntegrator<'_> {
         forces: &mut [Block<3>],
         mut record: Option<&mut Record>,
     ) {
-        let (step, stride) = (self.step, self.shape.stride);
+        let step = self.step;
+        let stride = self.shape.stride;
         self.add_loads(forces);
         blocks::join(forces);
         let (u, rest) = plane.split_at_mut(VELOCITY * stride);
@@ -91,12 +92,17 @@ impl PlaneIntegrator<'_> {
         if step.forget_sides {
             sides.fill(0.0);
         }
-        let (dt, response) = (step.dt as f32, (step.kick * step.stiffness) as f32);
-        let (fall, shift) = ((step.gravity * step.kick).as_vec3().to_array(), step.shift.as_vec3().to_array());
-        let (CullTest { planes, ball }, previous_dt) = (step.cull_test, step.previous_dt as f32);
+        let dt = step.dt as f32;
+        let response = (step.kick * step.stiffness) as f32;
+        let fall = (step.gravity * step.kick).as_vec3().to_array();
+        let shift = step.shift.as_vec3().to_array();
+        let CullTest { planes, ball } = step.cull_test;
+        let previous_dt = step.previous_dt as f32;
         let [rest_b, rest_c] = runs(self.rest, stride);
-        let (inverse_masses, sides, level, zero) =
-            (&self.occupancy.weights[..forces.len()], &mut sides[..stride], self.level, splat(simd, 0.0));
+        let inverse_masses = &self.occupancy.weights[..forces.len()];
+        let sides = &mut sides[..stride];
+        let level = self.level;
+        let zero = splat(simd, 0.0);
         for span in &self.occupancy.spans {
             for at in span.clone().step_by(width::<S>()) {
                 let inverse_mass = blocks::read(simd, inverse_masses, 0, at, false);
@@ -154,23 +160,27 @@ impl PlaneIntegrator<'_> {
         mut record: Option<&mut Record>,
     ) -> (Vector<S>, Floats<S>) {
         let Moving { position, velocity, inverse_mass, sides } = *moving;
-        let (zero, present) = (splat(simd, 0.0), inverse_mass.simd_gt(0.0));
+        let zero = splat(simd, 0.0);
+        let present = inverse_mass.simd_gt(0.0);
         let mut kept = zero;
         for (index, collider) in self.colliders.iter().enumerate() {
             let map = &collider.solid_from_grid;
             let (depth, normal) = if collider.is_plane {
                 (-apply(simd, &map[1], position), three!(axis => splat(simd, map[1][axis])))
             } else {
-                let (own, half_size) = (three!(axis => apply(simd, &map[axis], position)), collider.half_size);
+                let own = three!(axis => apply(simd, &map[axis], position));
+                let half_size = collider.half_size;
                 let beyond = three!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
                 let travel = speed_bound::<S>(velocity) * self.step.previous_dt as f32;
-                let (square, reach) = (dot::<S>(beyond, beyond), travel + collider.reach);
+                let square = dot::<S>(beyond, beyond);
+                let reach = travel + collider.reach;
                 let near = (square.simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
                 if !near.any_true() {
                     continue;
                 }
                 // A point that is not deep in a round solid, and cannot have crossed it, leaves by the nearest way.
-                let (distance, radius) = (square.sqrt(), collider.radius);
+                let distance = square.sqrt();
+                let radius = collider.radius;
                 let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_eq(0.0);
                 let outward = three!(axis => beyond[axis] / distance);
                 let normal = three!(axis => dot::<S>(outward, three!(row => splat(simd, map[row][axis]))));
@@ -182,7 +192,8 @@ impl PlaneIntegrator<'_> {
             if !touching.any_true() {
                 continue;
             }
-            let (Contact { ks, kd, mu }, kick) = (self.step.contact, self.step.kick);
+            let Contact { ks, kd, mu } = self.step.contact;
+            let kick = self.step.kick;
             // With constants times kick / m, the law gives changes of velocity. Friction cancels the sliding that the
             // step would otherwise end with, so a point that can stick does not creep.
             let scale = inverse_mass.min(MAX_CONTACT_INVERSE_MASS as f32);
@@ -248,11 +259,14 @@ impl PlaneIntegrator<'_> {
 
     /// Corrects the step that held points have just taken freely. Mirrored by `hold` in `shaders/spring_step.wgsl`.
     fn hold(&self, plane: &mut [f32], mut record: Option<&mut Record>) {
-        let (step, stride, world_from_own) = (self.step, self.shape.stride, self.grid.world_from_own);
+        let step = self.step;
+        let stride = self.shape.stride;
+        let world_from_own = self.grid.world_from_own;
         for boundary_point in self.boundary_points {
             let at = boundary_point.slot as usize % self.shape.plane;
             let rest = Vec3::new(self.level, self.rest[at], self.rest[stride + at]).as_dvec3();
-            let (moved, velocity) = (read(plane, at, stride), read(plane, VELOCITY * stride + at, stride));
+            let moved = read(plane, at, stride);
+            let velocity = read(plane, VELOCITY * stride + at, stride);
             let free = world_from_own * (moved + step.shift);
             let before = free - world_from_own * velocity * step.dt;
             let mass = 1.0 / f64::from(blocks::entry(&self.occupancy.weights, 0, at));

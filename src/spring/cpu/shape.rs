@@ -29,8 +29,11 @@ impl GridF32 {
         let lengths: [f32; 8] = std::array::from_fn(|class| grid.corner(class).length() as f32);
         let squares = lengths.map(|length| length * length * 1.000_001);
         let spacing = grid.spacing.as_vec3().to_array();
-        let (slopes, cell_stiffness) = (spacing.map(|edge| 0.25 / edge), model.cell_stiffness as f32);
-        let (plane, row, stride) = (grid.plane(), grid.counts[2], stride(grid));
+        let slopes = spacing.map(|edge| 0.25 / edge);
+        let cell_stiffness = model.cell_stiffness as f32;
+        let plane = grid.plane();
+        let row = grid.counts[2];
+        let stride = stride(grid);
         Self { plane, row, stride, spacing, lengths, squares, slopes, cell_stiffness }
     }
 

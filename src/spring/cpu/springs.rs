@@ -69,7 +69,8 @@ impl<'a> Corners<'a> {
         to: usize,
     ) -> (Vector<S>, Floats<S>) {
         let class = from | to;
-        let (weight, dv) = (self.weight(simd, at, class), self.difference(simd, at, from, to, VELOCITY));
+        let weight = self.weight(simd, at, class);
+        let dv = self.difference(simd, at, from, to, VELOCITY);
         if FINE {
             // |d| - L = q / (|d| + L)
             let (d, q) = shape.stretch::<S>(from, to, self.difference(simd, at, from, to, 0));

@@ -51,7 +51,8 @@ pub struct DeviceBoundary {
 
 impl DeviceBoundary {
     pub fn new(kernels: &Kernels, source: Arc<Boundary>, colliders: usize) -> Self {
-        let (grid, threads) = (kernels.model.grid(), kernels.tiling.threads());
+        let grid = kernels.model.grid();
+        let threads = kernels.tiling.threads();
         let job = |task, index: usize, start: usize, count: usize| Job {
             task,
             index: index as u32,

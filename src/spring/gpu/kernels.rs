@@ -83,9 +83,12 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new(gpu: Gpu, model: Arc<Model>) -> Result<Self, DeviceError> {
-        let (grid, tiling) = (model.grid(), Tiling::of(model.grid()));
+        let grid = model.grid();
+        let tiling = Tiling::of(model.grid());
         check_limits(&gpu, grid)?;
-        let ([a, b, c], spacing, Tiling { march, tiles }) = (grid.counts, grid.spacing.as_vec3(), tiling);
+        let [a, b, c] = grid.counts;
+        let spacing = grid.spacing.as_vec3();
+        let Tiling { march, tiles } = tiling;
         let inner = &model.kinds[grid.plane()..grid.slot_count() - grid.plane()];
         let alike = inner.chunks(grid.plane()).all(|plane| *plane == inner[..grid.plane()]);
         let constants = format!(
@@ -233,7 +236,8 @@ fn padded_slots(grid: &Grid) -> u64 {
 }
 
 fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), DeviceError> {
-    let (limits, name) = (gpu.device.limits(), &gpu.info.name);
+    let limits = gpu.device.limits();
+    let name = &gpu.info.name;
     if limits.max_storage_buffers_per_shader_stage < STEP_BUFFERS {
         return Err(format!(
             "{name} cannot bind the {STEP_BUFFERS} storage buffers that a lattice needs; use the CPU back end"

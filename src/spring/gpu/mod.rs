@@ -75,7 +75,9 @@ impl Engine {
     }
 
     fn restart(&mut self) {
-        (self.current, self.batcher.began, self.batcher.steps_taken) = (0, Instant::now(), 0);
+        self.current = 0;
+        self.batcher.began = Instant::now();
+        self.batcher.steps_taken = 0;
     }
 
     /// Queues the steps, and records the forces of the last.
@@ -94,7 +96,8 @@ impl Engine {
         let bindings = [0, 1].map(|from| {
             let window =
                 wgpu::BufferBinding { buffer: &uniform, offset: 0, size: (uniforms::WINDOW as u64).try_into().ok() };
-            let (to, sides) = (&self.work[1 - from], &self.work[0].sides);
+            let to = &self.work[1 - from];
+            let sides = &self.work[0].sides;
             let others = [
                 &to.heads,
                 &to.tails,
@@ -108,7 +111,8 @@ impl Engine {
             ];
             kernels.bind(kernel, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
         });
-        let ([x, y, z], mut offsets) = (kernels.tiling.tiles, &encoded.offsets[..]);
+        let [x, y, z] = kernels.tiling.tiles;
+        let mut offsets = &encoded.offsets[..];
         while !offsets.is_empty() {
             let now;
             (now, offsets) = offsets.split_at(self.batcher.next_steps().min(offsets.len()));

@@ -48,7 +48,9 @@ impl DeviceState {
         let sides: Vec<u32> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.sides))?;
         let mut points = Points::at_rest(kernels.model.grid());
         for slot in kernels.model.lattice.slots.iter().map(|&slot| slot as usize) {
-            let ([x, y, z, along_a], [along_b, along_c], side) = (heads[slot], tails[slot], points.index(slot, SIDE));
+            let [x, y, z, along_a] = heads[slot];
+            let [along_b, along_c] = tails[slot];
+            let side = points.index(slot, SIDE);
             points.set_vector(slot, 0, Vec3::new(x, y, z).into());
             points.set_vector(slot, VELOCITY, Vec3::new(along_a, along_b, along_c).into());
             points.values[side] = sides[slot] as f32;
@@ -72,7 +74,9 @@ impl DeviceState {
         let (encoder, extremes) = self.draw(&kernels.slots, &nodes, offset, coloring.unwrap_or_default());
         let extremes: Vec<[Vec4; 2]> = kernels.gpu.fetch(encoder, &extremes)?;
         let greatest = |side: usize| extremes.iter().fold(Vec4::MIN, |most, found| most.max(found[side])).as_dvec4();
-        let (high, low, origin) = (greatest(0), -greatest(1), kernels.model.grid().origin + offset);
+        let high = greatest(0);
+        let low = -greatest(1);
+        let origin = kernels.model.grid().origin + offset;
         Ok(Paint {
             nodes: Nodes::Device(nodes),
             range: coloring.map(|_| [low.w, high.w]),
@@ -88,8 +92,10 @@ impl DeviceState {
         offset: DVec3,
         (field, component): Coloring,
     ) -> (wgpu::CommandEncoder, wgpu::Buffer) {
-        let (kernels, count) = (&self.kernels, slots.size() as usize / 4);
-        let (grid, groups) = (kernels.model.grid(), count.div_ceil(GROUP).min(MAX_GROUPS));
+        let kernels = &self.kernels;
+        let count = slots.size() as usize / 4;
+        let grid = kernels.model.grid();
+        let groups = count.div_ceil(GROUP).min(MAX_GROUPS);
         let uniforms = PaintUniforms {
             world_from_own: columns(grid.world_from_own * grid.unit),
             offset: offset.as_vec3().to_array(),
