@@ -18,12 +18,12 @@ use glam::DVec3;
 const TOLERANCE: f64 = 1e-6;
 /// The most linearisations at a collider's final place. Each ends in an equilibrium.
 const MAX_ITERATIONS: usize = 100;
-/// A site on a collider's edge can go from one side to the other for ever, so the last needs only this share.
-const LAST_TOLERANCE: f64 = 1e-2;
 /// The same at each increment before the last.
 const MAX_INCREMENT_ITERATIONS: usize = 8;
 /// How far a collider moves in one increment, as a share of its thickness, so that it does not tunnel.
 const INCREMENT: f64 = 0.3;
+/// A site on a collider's edge can go from one side to the other for ever. Past this share, the user is told.
+const LAST_TOLERANCE: f64 = 0.01;
 const MAX_INCREMENTS: f64 = 100.0;
 
 /// The active set of a component, and the candidates beside it.
@@ -35,6 +35,8 @@ pub struct ContactSet {
     pub axes: Vec<DVec3>,
     /// Whether a collider is left out because its centre is in the material, from where it could only pull.
     pub is_buried: bool,
+    /// Whether the last linearisations went to and fro.
+    pub is_unsettled: bool,
 }
 
 impl ContactSet {
@@ -104,7 +106,7 @@ impl ContactSolver<'_> {
             ContactPoint { contact_free, displacement: contact_free + contact.indentation(), ..*contact }
         };
         let mut contact_set =
-            ContactSet { near: kept.map(carry).collect(), axes: before.axes.clone(), is_buried: false };
+            ContactSet { near: kept.map(carry).collect(), axes: before.axes.clone(), ..ContactSet::default() };
         contact_set.axes.resize(self.colliders.len(), DVec3::ZERO);
         let relative_travel = |(index, collider): (usize, &MovedCollider)| {
             let deepest =
@@ -157,11 +159,12 @@ impl ContactSolver<'_> {
     /// Finds the forces that keep the listed sites, and the triangles between them, out of the colliders.
     fn iterate(
         &mut self,
-        ContactSet { near: contacts, axes, .. }: &mut ContactSet,
+        ContactSet { near: contacts, axes, is_unsettled, .. }: &mut ContactSet,
         colliders: &[ColliderOnPath],
         axis_bounds: &[AxisBound],
         max_iterations: usize,
     ) -> Result<(), SolveError> {
+        *is_unsettled = false;
         if contacts.is_empty() {
             return Ok(());
         }
@@ -185,11 +188,7 @@ impl ContactSolver<'_> {
                 .map(|(contact, indentation)| indentation - contact.indentation())
                 .collect();
             let longest = |vectors: &[DVec3]| vectors.iter().map(|vector| vector.length()).fold(0.0, f64::max);
-            if iteration == MAX_ITERATIONS && longest(&steps) > LAST_TOLERANCE * longest(&indentations) + ROUNDING {
-                return Err(SolveError::Diverged(
-                    "its contact does not settle; poke less deep, or raise `resolution`".into(),
-                ));
-            }
+            *is_unsettled = iteration == MAX_ITERATIONS && longest(&steps) > LAST_TOLERANCE * longest(&indentations);
             let is_done = iteration == max_iterations
                 || (iteration > 1 && longest(&steps) <= TOLERANCE * longest(&indentations) + ROUNDING);
             let share = if is_done { 1.0 } else { relaxation.share_of(&steps) };

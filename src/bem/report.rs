@@ -48,6 +48,11 @@ impl Solution {
 
     fn notes(&self) -> Vec<String> {
         let mut notes = self.model.notes();
+        if self.components.iter().any(|solved| solved.contact_set.is_unsettled) {
+            notes.push(
+                "The contact has not settled, so its force is uncertain. Raise `resolution`, or poke less deep.".into(),
+            );
+        }
         if self.components.iter().any(|solved| solved.contact_set.is_buried) {
             notes.push("A collider is inside the body and is ignored; bring it out and press from outside.".into());
         }

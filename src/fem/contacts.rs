@@ -123,13 +123,18 @@ impl<'a> Contacts<'a> {
     }
 
     /// What each body remembers of a solve that ended at `end`, and the force on the first side of each coupling.
-    pub fn finish(&self, end: &[DVec3]) -> (Vec<ContactHistory>, Vec<DVec3>) {
+    /// Any `remainder` is a further displacement, too small to be added to `end`.
+    pub fn finish(&self, end: &[DVec3], remainder: Option<&[DVec3]>) -> (Vec<ContactHistory>, Vec<DVec3>) {
+        let force = |point: &PointContact| {
+            let further = remainder.map_or(DVec3::ZERO, |remainder| point.stencil.of(|node| remainder[node]));
+            point.constraint.respond(point.moved(&self.start, end) + further).1
+        };
         let history = |(sweep, contacts): (&Option<Sweep>, &Vec<ColliderContact>)| {
-            let pressed = contacts.iter().map(|contact| (contact, contact.point.force(&self.start, end)));
+            let pressed = contacts.iter().map(|contact| (contact, force(&contact.point)));
             sweep.as_ref().map_or_else(ContactHistory::default, |sweep| sweep.history(pressed, end))
         };
         let mut histories: Vec<_> = self.sweeps.iter().zip(&self.with_colliders).map(history).collect();
-        let forces: Vec<DVec3> = self.with_bodies.iter().map(|point| point.force(&self.start, end)).collect();
+        let forces: Vec<DVec3> = self.with_bodies.iter().map(force).collect();
         for (coupling, force) in self.couplings.iter().zip(&forces) {
             *histories[coupling.first.0].of_bodies.get_or_insert_default() += force;
             if let Some((body, _)) = coupling.second {

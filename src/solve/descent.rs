@@ -12,6 +12,9 @@ const MAX_PAIRS: usize = 12;
 /// Newton iterations that a watchdog step has to get below the energy it started from.
 const WATCHDOG_ITERATIONS: usize = 8;
 
+/// A line search that takes less than this share of its step is creeping.
+const CREEP: f64 = 0.01;
+
 /// What L-BFGS remembers of one step.
 pub struct SecantPair {
     step: Vec<DVec3>,
@@ -48,6 +51,8 @@ pub struct Descent {
     /// Whether a diagonal correction stands in for springs. A step that runs into one then says nothing against the
     /// factor.
     pub is_corrected: bool,
+    /// Whether the last step was very short, and closed or opened no spring.
+    is_creeping: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,6 +80,7 @@ impl Descent {
             refresh,
             is_proving: false,
             is_corrected: false,
+            is_creeping: false,
         }
     }
 
@@ -122,7 +128,8 @@ impl Descent {
     pub fn search(&self, line: &Line, at: &Point, first: Trial, fresh: bool) -> Found {
         let end = &first.point;
         let is_stretched = end.strain_energy() - at.strain_energy() > 0.5 * (end.energy - at.energy);
-        let is_curved = is_stretched && !line.descends(&first) && line.best_share(&first) < 0.25;
+        // A rise that is not strain is mostly a spring that closes, for which the line search is better.
+        let is_curved = (is_stretched || self.is_creeping) && !line.descends(&first) && line.best_share(&first) < 0.25;
         let is_sound = end.energy.is_finite() && end.inverted() <= at.inverted();
         if is_curved && is_sound && fresh && !self.is_corrected && self.watchdog.is_none() {
             return Found::Uphill(first);
@@ -149,6 +156,12 @@ impl Descent {
                 if trial.length < 0.3 && !self.is_corrected {
                     self.refresh = Some(Refresh::Cheapest);
                 }
+                let springs = |u: &[DVec3]| {
+                    let mut count = 0;
+                    objective.visit_springs(u, |_, _| count += 1);
+                    count
+                };
+                self.is_creeping = trial.length < CREEP && springs(&at.u) == springs(&trial.point.u);
                 self.accept(at, trial, direction, learn);
             }
             Found::Nothing if fresh && self.watchdog.is_none() => {

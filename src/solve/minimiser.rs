@@ -107,6 +107,16 @@ impl Minimiser {
         self.descend(objective, at, goal, monitor)
     }
 
+    /// What `at`, which it has just found, lacks of the minimum, if that is too little for its numbers to hold. A stiff
+    /// spring turns even that into a force.
+    pub fn remainder(&mut self, objective: &Objective, at: &Point) -> Option<Vec<DVec3>> {
+        if self.is_stale {
+            return None;
+        }
+        let remainder = self.factor.solve(objective, at.gradient.iter().map(|&entry| -entry).collect());
+        (max_norm(&remainder) <= tolerance::place_rounding(&objective.nodes, &at.u)).then_some(remainder)
+    }
+
     /// Judges the factor against a new objective, and refuses one that has no minimum.
     pub(super) fn prepare(&mut self, objective: &Objective, u: &[DVec3]) -> Result<(), SolveError> {
         let modes = RigidModes::find(objective, u);

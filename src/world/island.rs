@@ -116,7 +116,7 @@ impl<'a> Island<'a> {
             );
             share_out(outcome.map_err(|error| (self.neighbours.ids[equilibrium.culprit], error))?, &mut pairs, count);
             let after = self.surfaces();
-            let overshoot = self.neighbours.overshoot(&after, 0.0);
+            let overshoot = self.neighbours.overshoot(&after, 0.0, equilibrium.leeway);
             let verdict = equilibrium.judge(&mut FemBody::system(&mut self.implicit[..count]), overshoot);
             if verdict != Verdict::Rejected {
                 self.neighbours.commit(&pairs, after, 0.0);
@@ -149,7 +149,7 @@ impl<'a> Island<'a> {
             let after = self.surfaces();
             let error = |()| {
                 (self.neighbours.excess_depth(&pairs, &after) / DEEP)
-                    .max(self.neighbours.overshoot(&after, step.length).powi(2))
+                    .max(self.neighbours.overshoot(&after, step.length, 1.0).powi(2))
             };
             if steps.judge(outcome.map(error).map_err(|(_, error)| error)).map_err(|error| (culprit, error))? {
                 self.neighbours.commit(&pairs, after, step.length);

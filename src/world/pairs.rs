@@ -105,8 +105,8 @@ impl Neighbours<'_> {
     }
 
     /// How far static bodies have moved against their neighbours on the way to the surfaces `after`, as a multiple of
-    /// the distance within which all their contacts were known.
-    pub fn overshoot(&self, after: &[Surface], step: f64) -> f64 {
+    /// the distance within which all their contacts were known. That counts `leeway` times for bodies that were near.
+    pub fn overshoot(&self, after: &[Surface], step: f64, leeway: f64) -> f64 {
         if self.statics == 0 {
             return 0.0;
         }
@@ -127,7 +127,8 @@ impl Neighbours<'_> {
                 most
             };
             let gap = (a.bounds.low - b.bounds.high).max(b.bounds.low - a.bounds.high).max(DVec3::ZERO).length();
-            let known = self.search(slots[0], pair_size([a, b]), step, false).margin([a, b]).max(gap);
+            let margin = self.search(slots[0], pair_size([a, b]), step, false).margin([a, b]);
+            let known = if gap > margin { gap } else { leeway * margin };
             (travel(slots[0], slots[1]) + travel(slots[1], slots[0])) / known
         };
         self.overlaps(&swept).filter(|slots| slots[0] < self.statics).map(of_pair).fold(0.0, f64::max)

@@ -126,6 +126,14 @@ fn an_inverted_pose_is_said_and_the_default_energy_can_take_over_from_it() {
     }
 }
 
+/// It rests less deep than the last digit of its displacement.
+#[test]
+fn the_ground_carries_a_grain_of_steel_that_has_fallen_far() {
+    let lines = "position = [0, 4e-3, 0]\nmaterial = { young = 2e11, poisson = 0.45, density = 2000 }";
+    let frames = run(&format!("{}\n{GROUND}", block(9.81, [1e-3, 1e-4, 1e-3], [8, 1, 8], lines)), 0);
+    assert_near(value(&frames[0], "b.contact_force.y"), 2000.0 * 1e-10 * 9.81, 2e-3);
+}
+
 /// A hard bar on a soft joint, which has turned far from where the first factor was made.
 #[test]
 fn reactions_carry_the_weight_at_any_contrast() {

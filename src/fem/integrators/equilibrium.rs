@@ -24,7 +24,11 @@ const MAX_LOAD_STEPS: usize = 400;
 
 /// At first the loads move a body that nothing holds by this share of its size, or by the second if it lies on something.
 const FIRST_FALL: f64 = 0.05;
-const PRESSED_FALL: f64 = 3.2;
+const PRESSED_FALL: f64 = 6.4;
+
+/// A load step that fails is tried again this often, each time with proximal springs this much stiffer.
+const RETRIES: usize = 2;
+const RETRY_STIFFENING: f64 = 16.0;
 
 /// A body that has gone this many times its size has missed everything.
 const LOST: f64 = 1e4;
@@ -52,9 +56,10 @@ pub struct Equilibrium {
     /// Of the way that holds and colliders have left, for the next load step.
     share: f64,
     steps: usize,
-    /// Of the load step before the latest, and the most that one may have.
+    /// Of the load step before the latest.
     last_overshoot: f64,
-    allowed_overshoot: f64,
+    /// A factor on how far bodies that touch may move against each other in a load step.
+    pub leeway: f64,
     is_last: bool,
     /// The body that an error is about.
     pub culprit: usize,
@@ -73,7 +78,7 @@ impl Equilibrium {
             share: 1.0,
             steps: 0,
             last_overshoot: 1.0,
-            allowed_overshoot: 1.0,
+            leeway: 1.0,
             is_last: false,
             culprit: 0,
         }
@@ -86,12 +91,26 @@ impl Equilibrium {
         couplings: &[Coupling],
         observer: &dyn Observer,
     ) -> Result<Vec<DVec3>, SolveError> {
-        self.try_step(system, couplings, observer).map_err(|error| self.fail(system, error))
+        let mut outcome = self.try_step(system, couplings, observer);
+        for _ in 0..RETRIES {
+            let mut springs = self
+                .proximal
+                .iter_mut()
+                .flat_map(|proximal| &mut proximal.0)
+                .filter(|spring| spring.is_acting())
+                .peekable();
+            if !matches!(outcome, Err(SolveError::Diverged(_))) || springs.peek().is_none() {
+                break;
+            }
+            springs.for_each(|spring| spring.stiffness *= RETRY_STIFFENING);
+            system.solver.continuation.forget();
+            outcome = self.try_step(system, couplings, observer);
+        }
+        outcome.map_err(|error| self.fail(system, error))
     }
 
     /// In the latest load step, bodies went `overshoot` times as far as their couplings hold for.
     pub fn judge(&mut self, system: &mut System, overshoot: f64) -> Verdict {
-        let overshoot = overshoot / self.allowed_overshoot;
         let last_overshoot = std::mem::replace(&mut self.last_overshoot, overshoot);
         if overshoot > 1.0 {
             system.restore(&self.before);
@@ -111,8 +130,8 @@ impl Equilibrium {
     fn shorten(&mut self, factor: f64, last_overshoot: f64) {
         self.share /= factor;
         // A body that topples or snaps through has no equilibrium on the way, so it has to be let go further.
-        if last_overshoot < STALLED {
-            self.allowed_overshoot *= 1.5;
+        if last_overshoot < STALLED && self.before.0.iter().any(|state| state.contacts.of_bodies.is_some()) {
+            self.leeway *= 1.5;
         }
         for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0) {
             spring.stiffness *= if spring.is_acting() { 2.0 * factor } else { 1.0 };
@@ -170,7 +189,10 @@ impl Equilibrium {
 
         let mut contacts = system.contacts(&sweeps, couplings, &step.start, &step.start);
         let (objective, point, outcome) = self.solve(system, &step, &mut contacts, observer)?;
-        let (histories, forces) = contacts.finish(&point.u);
+        let minimiser = &mut system.solver.continuation.minimiser;
+        let remainder =
+            if outcome.is_ok() && !contacts.is_empty() { minimiser.remainder(&objective, &point) } else { None };
+        let (histories, forces) = contacts.finish(&point.u, remainder.as_deref());
         let convergence = system.solver.continuation.minimiser.convergence;
         let solution = Outcome { problems: &step.problems, objective: &objective, point: &point, convergence };
         for (body, (part, contacts)) in system.parts.iter_mut().zip(histories).enumerate() {
@@ -281,6 +303,9 @@ impl Equilibrium {
                 if travel > LOST * spring.size {
                     return Err(SolveError::Unheld(UNHELD.into()));
                 }
+            } else if !spring.weaken() {
+                are_slack = false;
+                continue;
             }
             spring.stiffness *= match travel / spring.size {
                 _ if !system.parts[spring.body].state.contacts.is_pressed() => 0.5,

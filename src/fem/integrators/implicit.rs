@@ -211,7 +211,7 @@ impl Start {
     ) -> Option<(Vec<State>, Vec<DVec3>)> {
         let convergence = system.solver.continuation.minimiser.convergence;
         let outcome = Outcome { problems: &self.problems, objective, point, convergence };
-        let (histories, forces) = contacts.finish(&point.u);
+        let (histories, forces) = contacts.finish(&point.u, None);
         let mut before = self.elastic_energies.iter().sum::<f64>();
         let mut after = point.strain_energy();
         let mut work = contacts.work(&point.u);
@@ -231,7 +231,7 @@ impl Start {
         }
         let Some(first) = self.motions.iter().flatten().next() else { return Some((states, forces)) };
         let noise = self.states[0].noise + point.noise + tolerance::negligible_energy(objective);
-        let surplus = first.surplus.after(before, after, work, noise)?;
+        let surplus = first.surplus.after(before, after, work, noise, scheme.is_second_order)?;
         for (body, (state, velocity)) in states.iter_mut().zip(velocities).enumerate() {
             state.motion = self.motions[body].as_ref().zip(velocity).map(|(last, velocity)| {
                 let earlier = Some(Earlier { u: self.states[body].u.clone(), velocity: last.velocity.clone() });

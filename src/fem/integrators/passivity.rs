@@ -11,10 +11,14 @@ use crate::linalg::vector::{dot, stepped};
 /// up and down a little, and refusing that would cost its second order.
 const MOST_SURPLUS: f64 = 5e-3;
 
+/// A gain of this share in one of Euler's steps is the error of its solve. A shorter step would only have more of it.
+const SOLVE_ERROR: f64 = 1e-5;
+
 impl Surplus {
     /// After a step in which the kinetic and elastic energy went from `before` to `after` and `work` was done, or `None`
     /// if that has created energy. `noise` is the rounding error of the energies.
-    pub(super) fn after(self, before: f64, after: f64, work: f64, noise: f64) -> Option<Self> {
+    pub(super) fn after(self, before: f64, after: f64, work: f64, noise: f64, is_bdf2: bool) -> Option<Self> {
+        let noise = if is_bdf2 { noise } else { noise + SOLVE_ERROR * after };
         let joules = self.joules + after - before - work - noise;
         if joules <= 0.0 {
             return Some(Self::default());

@@ -17,6 +17,9 @@ use std::sync::Arc;
 /// The spring is at least this share as stiff as the body, at first.
 const LEAST_STIFFNESS: f64 = 1e-3;
 
+/// A spring that its loads would stretch by this many sizes of the body is too weak to keep that from toppling.
+const WEAK: f64 = 3.0;
+
 /// One for each static body of a system.
 pub struct Proximal(pub Vec<Spring>);
 
@@ -90,6 +93,16 @@ impl Spring {
     /// From now on, though its body be held.
     pub fn engage(&mut self) {
         self.need = Need::Always;
+    }
+
+    /// Makes it too weak to hold its body in an unstable balance. Returns whether it was so already.
+    pub fn weaken(&mut self) -> bool {
+        let most = self.load / (WEAK * self.size);
+        let was_weak = self.load == 0.0 || self.stiffness <= most;
+        if !was_weak {
+            self.stiffness = most / 2.0;
+        }
+        was_weak
     }
 
     pub fn is_acting(&self) -> bool {
