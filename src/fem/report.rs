@@ -10,7 +10,7 @@ use crate::mesh::{Mesh, Midpoints};
 use glam::DVec3;
 use std::sync::Arc;
 
-const INVERTED: &str = "Elements are inside out, as no real body can be. The energy `log-neo-hookean` prevents that.";
+const INVERTED: &str = "Elements are inside out, as no real body can be. The Log Neo-Hookean energy prevents that.";
 
 impl State {
     /// `moving` has the constants and the kinetic energy of a dynamic body.
