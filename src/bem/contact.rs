@@ -11,6 +11,7 @@ use super::linearisation::{ContactPoint, inward_normal, tangent_planes, triangle
 use super::reference::Reference;
 use super::response::Response;
 use crate::body::{Observer, SolveError};
+use crate::linalg::vector::max_norm;
 use crate::mesh::{Bounds, winding_number};
 use glam::DVec3;
 
@@ -187,10 +188,9 @@ impl ContactSolver<'_> {
                 .zip(&indentations)
                 .map(|(contact, indentation)| indentation - contact.indentation())
                 .collect();
-            let longest = |vectors: &[DVec3]| vectors.iter().map(|vector| vector.length()).fold(0.0, f64::max);
-            *is_unsettled = iteration == MAX_ITERATIONS && longest(&steps) > LAST_TOLERANCE * longest(&indentations);
+            *is_unsettled = iteration == MAX_ITERATIONS && max_norm(&steps) > LAST_TOLERANCE * max_norm(&indentations);
             let is_done = iteration == max_iterations
-                || (iteration > 1 && longest(&steps) <= TOLERANCE * longest(&indentations) + ROUNDING);
+                || (iteration > 1 && max_norm(&steps) <= TOLERANCE * max_norm(&indentations) + ROUNDING);
             let share = if is_done { 1.0 } else { relaxation.share_of(&steps) };
             for ((contact, force), step) in contacts.iter_mut().zip(forces).zip(steps) {
                 contact.force = force;

@@ -176,12 +176,7 @@ impl Body for FemBody {
 
     fn kinetic_energy(&self) -> f64 {
         let Part { model, material, .. } = &self.part;
-        self.part.motion().map_or(0.0, |motion| {
-            let nodes = model.shares.iter().zip(&motion.velocity);
-            material.density
-                * nodes.map(|(share, velocity)| share.lumped_volume * velocity.length_squared()).sum::<f64>()
-                / 2.0
-        })
+        self.part.motion().map_or(0.0, |motion| model.kinetic_energy(&motion.velocity, material.density))
     }
 
     fn rest_until(&mut self, time: f64) {
@@ -227,7 +222,7 @@ impl Collidable for FemBody {
 
     fn inverse_mass(&self, vertex: usize) -> f64 {
         let Part { model, material, .. } = &self.part;
-        (material.density * model.shares[model.collision_mesh().nodes[vertex] as usize].lumped_volume).recip()
+        model.mass(model.collision_mesh().nodes[vertex] as usize, material.density).recip()
     }
 
     fn advance_under(&mut self, substep: Substep, pushes: &[Push]) -> Result<(), SolveError> {

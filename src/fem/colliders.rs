@@ -7,6 +7,7 @@ use super::terms::PointContact;
 use crate::collision::{CollisionMesh, PointQuery, Surface, SurfacePoint};
 use crate::contact::{
     Collider, Compliance, Contact, ContactCache, ContactConstraint, ContactKey, ContactStart, ContactState, Placed,
+    characteristic_speed,
 };
 use crate::mesh::Bounds;
 use crate::solve::Stencil;
@@ -91,8 +92,8 @@ pub struct Sweep<'a> {
     /// Whether each of its nodes has a direction that is not held exactly.
     is_free: Vec<bool>,
     /// In seconds, and sqrt(g size).
-    pub step: f64,
-    pub speed: f64,
+    step: f64,
+    speed: f64,
     /// For an explicit step, how far a kilogram is moved by a newton.
     pub yielding: f64,
 }
@@ -140,6 +141,12 @@ impl<'a> Sweep<'a> {
         let speed = 1.0;
         let yielding = 0.0;
         Self { problem, mesh, first, start, law, past, before, after, is_free, step, speed, yielding }
+    }
+
+    /// Makes it suit a time step of `step` seconds.
+    pub fn last_for(&mut self, step: f64, gravity: DVec3) {
+        self.step = step;
+        self.speed = characteristic_speed(self.mesh.size, gravity);
     }
 
     /// The contacts if the step ends at the displacements `end`, in order of key.

@@ -131,6 +131,17 @@ impl Model {
         self.nodes.dimension()
     }
 
+    /// Where the body's own material has this `density`.
+    pub(super) fn mass(&self, node: usize, density: f64) -> f64 {
+        density * self.shares[node].lumped_volume
+    }
+
+    pub(super) fn kinetic_energy(&self, velocity: &[DVec3], density: f64) -> f64 {
+        let doubled =
+            velocity.iter().enumerate().map(|(node, velocity)| self.mass(node, density) * velocity.length_squared());
+        doubled.sum::<f64>() / 2.0
+    }
+
     pub(super) fn has_regions(&self) -> bool {
         !self.regions.list.is_empty()
     }

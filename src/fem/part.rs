@@ -105,14 +105,14 @@ impl Part {
         problem
     }
 
-    /// `None` if there are no colliders. `from` is its present state.
-    pub fn surroundings<'a>(&'a self, from: &'a State) -> Option<Surroundings<'a>> {
+    /// `None` if there are no colliders.
+    pub fn surroundings(&self) -> Option<Surroundings<'_>> {
         let colliders = &self.conditions.colliders;
         (!colliders.is_empty()).then(|| Surroundings {
             colliders,
             law: self.law(),
-            history: &from.contacts,
-            time: from.time,
+            history: &self.state.contacts,
+            time: self.state.time,
         })
     }
 

@@ -86,11 +86,11 @@ impl Problem {
     }
 
     pub fn mass(&self, node: usize) -> f64 {
-        self.material.density * self.model.shares[node].lumped_volume
+        self.model.mass(node, self.material.density)
     }
 
     pub fn masses(&self) -> impl Iterator<Item = f64> {
-        self.model.shares.iter().map(|share| self.material.density * share.lumped_volume)
+        (0..self.model.nodes.count()).map(|node| self.mass(node))
     }
 
     pub fn total_mass(&self) -> f64 {
@@ -98,7 +98,7 @@ impl Problem {
     }
 
     pub fn kinetic_energy(&self, velocity: &[DVec3]) -> f64 {
-        self.masses().zip(velocity).map(|(mass, velocity)| mass * velocity.length_squared()).sum::<f64>() / 2.0
+        self.model.kinetic_energy(velocity, self.material.density)
     }
 
     /// The centre of mass at the displacement `u`.

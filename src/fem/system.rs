@@ -101,7 +101,7 @@ impl<'a> System<'a> {
         ends: &[Instant],
     ) -> Vec<Option<Sweep<'b>>> {
         let sweep = |(body, part): (usize, &&mut Part)| {
-            let around = part.surroundings(&part.state)?;
+            let around = part.surroundings()?;
             Some(Sweep::new(&problems[body], self.ranges[body].start, start, around, ends[body]))
         };
         self.parts.iter().enumerate().map(sweep).collect()

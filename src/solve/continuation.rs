@@ -63,11 +63,11 @@ impl Continuation {
     }
 
     fn prepare(&mut self, objective: &Objective, u: &[DVec3]) -> Result<(), SolveError> {
-        let structure = objective.signature().structure;
-        if std::mem::replace(&mut self.structure, structure) != structure {
+        let signature = objective.signature();
+        if std::mem::replace(&mut self.structure, signature.structure) != signature.structure {
             self.moves.clear();
         }
-        self.minimiser.prepare(objective, u)
+        self.minimiser.prepare(objective, &signature, u)
     }
 
     /// Takes the displacement of `at` to the equilibrium at the end of `path`. If it is stopped on the way, `at` is the

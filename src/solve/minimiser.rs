@@ -10,6 +10,7 @@ use super::objective::{Objective, Point};
 use super::preconditioner::Preconditioner;
 use super::reuse::{Usage, is_due};
 use super::rigid_modes::RigidModes;
+use super::term::Signature;
 use super::tolerance::{self, Correction, Goal, LEAST_STIFFNESS};
 use crate::linalg::Precision;
 use crate::linalg::vector::{max_norm, stepped};
@@ -103,7 +104,7 @@ impl Minimiser {
         goal: Goal,
         monitor: Monitor,
     ) -> Result<(), SolveError> {
-        self.prepare(objective, &at.u)?;
+        self.prepare(objective, &objective.signature(), &at.u)?;
         self.descend(objective, at, goal, monitor)
     }
 
@@ -118,12 +119,17 @@ impl Minimiser {
     }
 
     /// Judges the factor against a new objective, and refuses one that has no minimum.
-    pub(super) fn prepare(&mut self, objective: &Objective, u: &[DVec3]) -> Result<(), SolveError> {
+    pub(super) fn prepare(
+        &mut self,
+        objective: &Objective,
+        signature: &Signature,
+        u: &[DVec3],
+    ) -> Result<(), SolveError> {
         let modes = RigidModes::find(objective, u);
         if modes.is_loaded() {
             return Err(SolveError::Unheld(UNHELD.into()));
         }
-        if !self.usage.suits(&mut self.factor, objective) {
+        if !self.usage.suits(&mut self.factor, objective, signature) {
             self.is_stale = true;
             // Another material gets another try in single precision. A proximal term changes too often for that.
             if objective.scales().iter().all(|scale| scale.inertia == 0.0) {

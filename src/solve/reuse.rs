@@ -3,6 +3,7 @@
 use super::diagonal_correction::{Correcting, spring_traces};
 use super::objective::Objective;
 use super::preconditioner::Preconditioner;
+use super::term::Signature;
 use glam::DVec3;
 
 /// The *drift* is the ratio between the most and the least that a coefficient of the Hessian has grown. A factor never
@@ -47,9 +48,10 @@ impl Usage {
         self.in_last_solve += 1;
     }
 
-    /// Whether the factor is near enough to that of this objective, whatever the displacement. If so, it is rescaled.
-    pub fn suits(&mut self, factor: &mut Preconditioner, objective: &Objective) -> bool {
-        let growth = factor.signature.as_ref().and_then(|then| objective.signature().growth_since(then));
+    /// Whether the factor is near enough to that of the objective with this `signature`,
+    /// whatever the displacement. If so, it is rescaled.
+    pub fn suits(&mut self, factor: &mut Preconditioner, objective: &Objective, signature: &Signature) -> bool {
+        let growth = factor.signature.as_ref().and_then(|then| signature.growth_since(then));
         let Some([least, most]) = growth else { return false };
         let limit = if objective.is_quadratic() { MOST_DRIFT_IF_QUADRATIC } else { MOST_DRIFT };
         self.drifted_solves = if most > SLIGHT_DRIFT * least { self.drifted_solves + 1 } else { 0 };

@@ -36,12 +36,12 @@ impl World {
         self.note_sleep(time - self.time);
 
         // A static body goes wherever its loads take it, and may only now be seen to have met another.
-        let mut since = if statics.len() > 1 { self.groups(time, time) } else { Vec::new() };
+        let since = if statics.len() > 1 { self.groups(time, time) } else { Vec::new() };
         if since.iter().all(|group| groups.iter().any(|old| group.ids.iter().all(|id| old.contains(id)))) {
             return Ok(());
         }
         for (index, checkpoint) in alone {
-            if since.iter_mut().any(|group| group.contains(&BodyId::Deformable(index))) {
+            if since.iter().any(|group| group.contains(&BodyId::Deformable(index))) {
                 self.bodies[index].body_mut().restore(&checkpoint);
             }
         }

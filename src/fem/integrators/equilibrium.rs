@@ -4,7 +4,7 @@
 //! step would, and they go on until the holds have arrived and the bodies have stopped.
 
 use super::load_step::LoadStep;
-use super::proximal::Proximal;
+use super::proximal::{Proximal, Spring};
 use super::restart::leave_inadmissible_pose;
 use crate::body::Observer;
 use crate::fem::contacts::{Contacts, Coupling};
@@ -93,16 +93,11 @@ impl Equilibrium {
     ) -> Result<Vec<DVec3>, SolveError> {
         let mut outcome = self.try_step(system, couplings, observer);
         for _ in 0..RETRIES {
-            let mut springs = self
-                .proximal
-                .iter_mut()
-                .flat_map(|proximal| &mut proximal.0)
-                .filter(|spring| spring.is_acting())
-                .peekable();
-            if !matches!(outcome, Err(SolveError::Diverged(_))) || springs.peek().is_none() {
+            let mut acting = springs(&mut self.proximal).filter(|spring| spring.is_acting()).peekable();
+            if !matches!(outcome, Err(SolveError::Diverged(_))) || acting.peek().is_none() {
                 break;
             }
-            springs.for_each(|spring| spring.stiffness *= RETRY_STIFFENING);
+            acting.for_each(|spring| spring.stiffness *= RETRY_STIFFENING);
             system.solver.continuation.forget();
             outcome = self.try_step(system, couplings, observer);
         }
@@ -133,7 +128,7 @@ impl Equilibrium {
         if last_overshoot < STALLED && self.before.0.iter().any(|state| state.contacts.of_bodies.is_some()) {
             self.leeway *= 1.5;
         }
-        for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0) {
+        for spring in springs(&mut self.proximal) {
             spring.stiffness *= if spring.is_acting() { 2.0 * factor } else { 1.0 };
             // If a shorter move of the holds has not helped, it is the loads that take a held body too far.
             if last_overshoot > 1.0 {
@@ -270,10 +265,7 @@ impl Equilibrium {
             // What has sunk deep into something that it did not know of starts again, knowing of it.
             if revision.missed_depth > MAX_PLUNGE {
                 solver.continuation.forget();
-                self.proximal
-                    .iter_mut()
-                    .flat_map(|proximal| &mut proximal.0)
-                    .for_each(|spring| spring.stiffness *= 2.0);
+                springs(&mut self.proximal).for_each(|spring| spring.stiffness *= 2.0);
             } else {
                 answer = Some(point.u);
             }
@@ -292,8 +284,7 @@ impl Equilibrium {
         contacts: &Contacts,
     ) -> Result<bool, SolveError> {
         let mut are_slack = true;
-        for spring in self.proximal.iter_mut().flat_map(|proximal| &mut proximal.0).filter(|spring| spring.is_acting())
-        {
+        for spring in springs(&mut self.proximal).filter(|spring| spring.is_acting()) {
             let travel = spring.travel(start, end);
             if travel > tolerance::distance(&objective.nodes, end)
                 || !spring.is_slack(objective, contacts, end, travel, tolerance::PROXIMAL_FORCE)
@@ -316,4 +307,8 @@ impl Equilibrium {
         }
         Ok(are_slack)
     }
+}
+
+fn springs(proximal: &mut Option<Proximal>) -> impl Iterator<Item = &mut Spring> {
+    proximal.iter_mut().flat_map(|proximal| &mut proximal.0)
 }

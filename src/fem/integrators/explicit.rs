@@ -1,7 +1,6 @@
 //! Central differences: v += kick M^-1 f, then x += h v, where `kick` is the mean of this step and the last.
 
 use crate::body::{Observer, Push, Substep};
-use crate::contact::characteristic_speed;
 use crate::fem::colliders::{ContactHistory, Instant, Sweep};
 use crate::fem::part::Part;
 use crate::fem::problem::Problem;
@@ -137,11 +136,11 @@ fn meet_colliders(
     u: &mut [DVec3],
 ) -> ContactHistory {
     let from = &part.state;
-    let Some(around) = part.surroundings(from) else { return ContactHistory::default() };
+    let Some(around) = part.surroundings() else { return ContactHistory::default() };
     let mut sweep = Sweep::new(problem, 0, &from.u, around, end);
-    sweep.step = end.time - from.time;
-    sweep.speed = characteristic_speed(part.model.collision_mesh().size, part.conditions.gravity);
-    sweep.yielding = sweep.step * kick;
+    let step = end.time - from.time;
+    sweep.last_for(step, part.conditions.gravity);
+    sweep.yielding = step * kick;
     let contacts = sweep.find(coasting);
     let mut forces = Vec::new();
     for point in contacts.iter().map(|contact| &contact.point) {

@@ -6,7 +6,7 @@ use super::passivity::most_work;
 use super::proximal::Proximal;
 use super::restart::leave_inadmissible_pose;
 use crate::body::Substep;
-use crate::contact::{characteristic_speed, nominal_gravity};
+use crate::contact::nominal_gravity;
 use crate::fem::colliders::Instant;
 use crate::fem::contacts::{Contacts, Coupling};
 use crate::fem::parameters::Integrator;
@@ -84,11 +84,10 @@ impl ImplicitStep<'_> {
         let goal = if moving.len() == start.states.len() { Goal::Step { motion } } else { Goal::Equilibrium };
         system.solver.continuation.correct_guess(&scheme.objective, &mut end, goal)?;
         let mut sweeps = system.sweeps(&start.problems, &start.u, &start.ends);
-        for (sweep, part) in
-            sweeps.iter_mut().zip(&system.parts).filter_map(|(sweep, part)| Some((sweep.as_mut()?, part)))
-        {
-            sweep.step = start.length;
-            sweep.speed = characteristic_speed(part.model.collision_mesh().size, part.conditions.gravity);
+        for (sweep, part) in sweeps.iter_mut().zip(&system.parts) {
+            if let Some(sweep) = sweep {
+                sweep.last_for(start.length, part.conditions.gravity);
+            }
         }
         let mut contacts = system.contacts(&sweeps, self.couplings, &start.u, &end);
         let mut proximal = Proximal::new(system, &start.problems, &scheme.objective, &start.u, FALL);
