@@ -38,6 +38,8 @@ pub struct Mesh {
     pub kind: CellKind,
     /// `kind.corners()` point indices for each cell.
     pub corners: Vec<u32>,
+    /// For each curved edge, by its ends in ascending order: the way from the middle of its chord to its own middle.
+    pub curved_edges: BTreeMap<[u32; 2], DVec3>,
     /// Named sets of points.
     pub groups: BTreeMap<String, Vec<u32>>,
     /// For the groups that the source made of elements, the corners of each, after a `u32::MAX`.
@@ -71,6 +73,7 @@ impl Mesh {
             points,
             kind,
             corners,
+            curved_edges: BTreeMap::new(),
             groups: BTreeMap::new(),
             element_groups: BTreeMap::new(),
             listing: None,
@@ -119,6 +122,9 @@ impl Mesh {
         let turn = pose.matrix();
         for point in &mut self.points {
             *point = turn * (*point * scale) + pose.translate;
+        }
+        for bulge in self.curved_edges.values_mut() {
+            *bulge = turn * (*bulge * scale);
         }
         if self.is_planar() {
             self.wind_counter_clockwise();
