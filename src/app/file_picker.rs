@@ -25,7 +25,8 @@ impl Purpose {
     /// The extensions that it takes, the usual one first.
     fn extensions(&self) -> Vec<&'static str> {
         match self {
-            Self::Open => std::iter::once("toml").chain(read::extensions()).collect(),
+            // A CAD file is listed so that choosing it can say what to export instead.
+            Self::Open => std::iter::once("toml").chain(read::extensions()).chain(read::foreign_extensions()).collect(),
             Self::Curve => super::panels::Bench::EXTENSIONS.into(),
             Self::Save(_) => vec!["toml"],
             Self::Export => vec!["vtu", "obj"],

@@ -21,12 +21,12 @@ pub struct Common {
     /// Where lattices are computed; the other solvers always use the CPU
     #[arg(long, value_enum, default_value = "auto")]
     pub backend: Backend,
-    /// The unit of length of a mesh file that is given as the scene
-    #[arg(long, value_enum, default_value = "m")]
-    units: Units,
-    /// The axis of that file which points up
-    #[arg(long, value_enum, default_value = "y")]
-    up: Up,
+    /// The unit of length of a mesh file that is given as the scene [default: m, or what a 3MF file states]
+    #[arg(long, value_enum)]
+    units: Option<Units>,
+    /// The axis of that file which points up [default: y, or z for 3MF]
+    #[arg(long, value_enum)]
+    up: Option<Up>,
 }
 
 impl Common {
@@ -41,7 +41,7 @@ impl Common {
         let import = Import { units: self.units, up: self.up };
         match source {
             Source::MeshFile(path, _) => Ok(Source::MeshFile(path, import)),
-            source if import == Import::default() => Ok(source),
+            source if matches!(import, Import { units: None | Some(Units::M), up: None | Some(Up::Y) }) => Ok(source),
             _ => Err(Error::BadInput(
                 "error: --units and --up are for a mesh file; in a scene, set a body's `scale` and `rotation`".into(),
             )),

@@ -12,18 +12,17 @@ use std::sync::Arc;
 /// How far the body should sag, as a share of its diagonal.
 const SAG: f64 = 0.03;
 
-/// What a mesh file does not say of itself.
+/// What the user says of a mesh file. It replaces what the file says of itself, or else metres and y.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Import {
     /// Its unit of length.
-    pub units: Units,
+    pub units: Option<Units>,
     /// Its axis that points up.
-    pub up: Up,
+    pub up: Option<Up>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Units {
-    #[default]
     M,
     Cm,
     Mm,
@@ -41,10 +40,9 @@ impl Units {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Up {
     X,
-    #[default]
     Y,
     Z,
 }
@@ -59,8 +57,11 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
     let name = format!("the scene made for {}", path.display());
     let mut document = Document::parse(&text, &name, path.parent().unwrap_or(Path::new("")))?;
     let body = KeyPath::body(0);
-    if import.units != Units::M {
-        document.set(0, &body.key("scale"), import.units.in_metres().into())?;
+    if let Some(units) = import.units {
+        let scale = units.in_metres() / read::unit(path).map_err(|cause| format!("error: {cause}"))?;
+        if scale != 1.0 {
+            document.set(0, &body.key("scale"), scale.into())?;
+        }
     }
     let build = |document: &mut Document, rotation: DVec3| {
         if rotation != DVec3::ZERO || document.text().contains("rotation = [") {
@@ -72,10 +73,13 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
         };
         World::new(document.setups()?[0].scene.clone(), model_cache.clone()).map_err(to_error)
     };
-    let upright = match import.up {
-        Up::X => DVec3::Z * 90.0,
-        Up::Y => DVec3::ZERO,
-        Up::Z => DVec3::new(-90.0, 0.0, 0.0),
+    // Where reading has turned the file's z up, each rotation also takes that turn back.
+    let upright = match (import.up, read::is_converted(path)) {
+        (None, _) | (Some(Up::Y), false) | (Some(Up::Z), true) => DVec3::ZERO,
+        (Some(Up::X), false) => DVec3::Z * 90.0,
+        (Some(Up::Z), false) => DVec3::new(-90.0, 0.0, 0.0),
+        (Some(Up::X), true) => DVec3::ONE.normalize() * 120.0,
+        (Some(Up::Y), true) => DVec3::X * 90.0,
     };
     // A flat mesh is a 2D body, and is turned into the plane z = 0 from whichever it lies in.
     let world = build(&mut document, upright).or_else(|error| {

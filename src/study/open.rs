@@ -24,6 +24,9 @@ impl Source {
         if has_extension(name, &["toml"]) {
             return Ok(Self::SceneFile(name.into()));
         }
+        if let Some(advice) = read::export_advice(name) {
+            return Err(Error::BadInput(format!("error: {}: {advice}", name.display())));
+        }
         gallery::find(&name.to_string_lossy()).map(Self::Gallery).map_err(|suggestion| {
             let meshes = read::extensions().collect::<Vec<_>>().join(", .");
             let hint = if name.is_file() { String::new() } else { format!("; {suggestion}") };

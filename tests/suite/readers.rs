@@ -1,7 +1,10 @@
 //! Every mesh format, sound and broken, and the clean-up that they share.
 
+mod gltf;
+mod importing;
 mod meaning;
 mod samples;
+mod three_mf;
 mod ties;
 
 use crate::surface::{ball, block, quick, scrambled};
@@ -31,6 +34,13 @@ fn text_of(name: &str) -> String {
 fn cleaned(triangles: &[[DVec3; 3]]) -> Mesh {
     let faces = (0..triangles.len() as u32).map(|face| vec![3 * face, 3 * face + 1, 3 * face + 2]).collect();
     RawMesh { points: triangles.concat(), faces, ..RawMesh::default() }.clean().unwrap()
+}
+
+#[track_caller]
+fn assert_bounds(mesh: &Mesh, low: [f64; 3], high: [f64; 3]) {
+    let bounds = mesh.bounds();
+    let error = bounds.low.distance(low.into()) + bounds.high.distance(high.into());
+    assert!(error < 1e-9 * bounds.diagonal(), "from {} to {}", bounds.low, bounds.high);
 }
 
 fn boundary_area(mesh: &Mesh) -> f64 {
@@ -72,6 +82,17 @@ fn text_reads_the_same_however_it_was_saved() {
             assert_eq!(Facts { groups: clean.groups.clone(), ..facts }, clean, "{} in form {form}", sample.name);
         }
     }
+}
+
+#[test]
+fn a_named_stl_solid_is_a_group_of_its_own_faces() {
+    // The walls have every corner of the lid, so their points alone would select it too.
+    let facet = |corners: [&str; 3]| format!("facet outer loop vertex {} endloop endfacet\n", corners.join(" vertex "));
+    let [o, x, y, z] = ["0 0 0", "1 0 0", "0 1 0", "0 0 1"];
+    let (walls, lid) = ([[o, y, x], [o, x, z], [o, z, y]].map(facet).concat(), facet([x, y, z]));
+    let text = format!("solid walls\n{walls}endsolid\nsolid lid\n{lid}endsolid\n");
+    let mesh = open(&[("a.stl", text.as_bytes())], read::read).unwrap();
+    assert!((meaning::volume_of(&mesh, "walls") - 1.5).abs() < 1e-12);
 }
 
 #[test]

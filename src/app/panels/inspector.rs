@@ -5,6 +5,7 @@ use crate::app::widgets::{Quantity, SliderRange, choice, reading, section};
 use crate::app::{Action, Focus, UiState};
 use crate::fem::Method;
 use crate::frame::{BodyFrame, format_number};
+use crate::mesh::read;
 use crate::scene::{KeyPath, MeshSource, Solver};
 use crate::study::{Source, Units, Up};
 use eframe::egui::Ui;
@@ -111,20 +112,20 @@ fn import_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     let Source::MeshFile(path, import) = &state.session.source else { return };
     section(ui, "In the file");
     let mut new = *import;
-    let tip = "What a length of 1 in the file is";
+    let is_converted = read::is_converted(path);
     ui.horizontal(|ui| {
+        let tip = "What a length of 1 in the file is";
+        let stated = is_converted.then_some((None, "as stated", "The unit that the file names"));
+        let units = [(Units::M, "m"), (Units::Cm, "cm"), (Units::Mm, "mm"), (Units::In, "inch")];
+        let options = stated.into_iter().chain(units.map(|(units, label)| (Some(units), label, tip)));
         ui.label("Unit");
-        new.units = choice(
-            ui,
-            new.units,
-            [(Units::M, "m", tip), (Units::Cm, "cm", tip), (Units::Mm, "mm", tip), (Units::In, "inch", tip)],
-        )
-        .unwrap_or(new.units);
+        new.units = choice(ui, new.units.or((!is_converted).then_some(Units::M)), options).unwrap_or(new.units);
     });
     ui.horizontal(|ui| {
         let tip = "The axis of the file that points up";
+        let up = new.up.unwrap_or(if is_converted { Up::Z } else { Up::Y });
         ui.label("Up is");
-        new.up = choice(ui, new.up, [(Up::X, "+x", tip), (Up::Y, "+y", tip), (Up::Z, "+z", tip)]).unwrap_or(new.up);
+        new.up = choice(ui, up, [(Up::X, "+x", tip), (Up::Y, "+y", tip), (Up::Z, "+z", tip)]).or(new.up);
     });
     if let Some(size) = state.body_frame().map(|body| body.state.skin().bounds.size().to_array().map(format_number)) {
         ui.small(format!("That makes it {} m.", size.join(" x ")));

@@ -34,6 +34,7 @@ impl RawMesh {
         let is_solid = !(self.tetrahedra.is_empty() && self.polyhedra.is_empty());
         let kind = if is_solid { CellKind::Tetrahedron } else { CellKind::Triangle };
         let mut mesh = Mesh::new(self.points, kind, self.tetrahedra.into_flattened());
+        mesh.notes = self.notes;
         let lower = self.points_and_lines + if is_solid { self.faces.len() } else { 0 };
         mesh.note("Elements of a lower dimension left out", lower);
         mesh.note("Elements of a higher order reduced to their corners", self.higher_order);

@@ -62,6 +62,8 @@ pub struct RawMesh {
     pub higher_order: usize,
     /// Whether the solids come in pieces, each with its own copy of the points that they share.
     pub has_seams: bool,
+    /// What the reader left out, as sentences.
+    pub notes: Vec<String>,
 }
 
 impl RawMesh {

@@ -1,7 +1,8 @@
 //! Which reader takes which file.
 
+use super::foreign::export_advice;
 use super::source::Source;
-use super::{abaqus, gmsh, medit, obj, off, ply, stl, tetgen, vega, vtk};
+use super::{abaqus, gltf, gmsh, medit, obj, off, ply, stl, tetgen, three_mf, vega, vtk};
 use crate::error::InputError;
 use crate::mesh::clean::SourceCounts;
 use crate::mesh::{Mesh, RawMesh};
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 type Reader = fn(&[u8], &Source) -> Result<RawMesh, String>;
 
 /// Each extension, with its reader.
-const FORMATS: [(&str, Reader); 13] = [
+const FORMATS: [(&str, Reader); 16] = [
     ("msh", gmsh::read),
     ("vtk", vtk::read),
     ("vtu", vtk::xml::read),
@@ -24,6 +25,9 @@ const FORMATS: [(&str, Reader); 13] = [
     ("stl", stl::read),
     ("ply", ply::read),
     ("off", off::read),
+    ("glb", gltf::read),
+    ("gltf", gltf::read),
+    ("3mf", three_mf::read),
 ];
 
 pub fn extensions() -> impl Iterator<Item = &'static str> {
@@ -65,7 +69,8 @@ pub fn files(path: &Path) -> Vec<PathBuf> {
 pub(super) fn read_with_counts(path: &Path) -> Result<(Mesh, SourceCounts), String> {
     let load = || {
         let formats = || extensions().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(", ");
-        let reader = reader(path).ok_or_else(|| format!("unknown kind of mesh file; Pliant reads {}", formats()))?;
+        let unknown = || format!("unknown kind of mesh file; Pliant reads {}", formats());
+        let reader = reader(path).ok_or_else(|| export_advice(path).unwrap_or_else(unknown))?;
         let source = Source::new(path);
         let raw = reader(&source.load(path)?, &source)?;
         raw.clean_with_counts()

@@ -29,20 +29,26 @@ impl<'a> Source<'a> {
 
     /// The bytes of a file. Text that has a byte-order mark comes as UTF-8 without one.
     pub fn load(&self, path: &Path) -> Result<Vec<u8>, String> {
-        self.files.borrow_mut().push(path.into());
-        if self.files.borrow().len() > MAX_FILES {
-            return Err(format!("a mesh may be spread over {MAX_FILES} files at most"));
-        }
-        let mut bytes = read_bytes(path, MAX_BYTES.saturating_sub(self.loaded.get() as u64))?;
-        self.loaded.set(self.loaded.get() + bytes.len());
+        let mut bytes = self.load_binary(path)?;
         // Most formats may hold binary, which never starts with a mark and must not be decoded.
         if encoding_rs::Encoding::for_bom(&bytes).is_some() {
             bytes = encoding_rs::UTF_8.decode(&bytes).0.into_owned().into_bytes();
         }
+        if bytes.trim_ascii().is_empty() { Err("the file is empty".into()) } else { Ok(bytes) }
+    }
+
+    /// The bytes of a file of bare numbers, which may start like a byte-order mark by chance.
+    pub fn load_binary(&self, path: &Path) -> Result<Vec<u8>, String> {
+        self.files.borrow_mut().push(path.into());
+        if self.files.borrow().len() > MAX_FILES {
+            return Err(format!("a mesh may be spread over {MAX_FILES} files at most"));
+        }
+        let bytes = read_bytes(path, MAX_BYTES.saturating_sub(self.loaded.get() as u64))?;
+        self.loaded.set(self.loaded.get() + bytes.len());
         if bytes.starts_with(b"version https://git-lfs") {
             return Err("this is a Git LFS pointer, not the mesh; run `git lfs pull`".into());
         }
-        if bytes.trim_ascii().is_empty() { Err("the file is empty".into()) } else { Ok(bytes) }
+        Ok(bytes)
     }
 
     /// Counts `count` things of `bytes` each, which the file only implies, against the limit on memory.

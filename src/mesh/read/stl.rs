@@ -1,8 +1,8 @@
-//! STL, text and binary. Each named `solid` of a text file becomes a group.
+//! STL, text and binary. Each named `solid` of a text file becomes a group of elements.
 
 use super::input::{Input, Number, name};
 use super::source::Source;
-use crate::mesh::RawMesh;
+use crate::mesh::{RawMesh, group_entry};
 
 const HEADER_BYTES: usize = 80;
 const FACET_BYTES: usize = 50;
@@ -40,13 +40,13 @@ fn text(input: &mut Input) -> Result<RawMesh, String> {
     let mut mesh = RawMesh::default();
     while input.word().is_ok_and(|word| word.to_ascii_lowercase().starts_with(b"solid")) {
         let solid = name(input.rest_of_line());
-        let start = mesh.points.len() as u32;
+        let start = mesh.faces.len();
         while !(input.accept("endsolid") || input.accept("end")) {
             facet(input, &mut mesh)?;
         }
         input.rest_of_line();
         if !solid.is_empty() {
-            mesh.groups.entry(solid).or_default().extend(start..mesh.points.len() as u32);
+            mesh.groups.entry(solid).or_default().extend(mesh.faces[start..].iter().flat_map(|face| group_entry(face)));
         }
     }
     input.word().map_or(Ok(mesh), |_| Err("something other than a `solid` follows `endsolid`".into()))

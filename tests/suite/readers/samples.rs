@@ -1,5 +1,6 @@
 //! One small file of each format and form, written out by the rules of its specification.
 
+use super::{gltf, three_mf};
 use base64::Engine;
 use pliant::mesh::read::Kind;
 use std::io::Write;
@@ -14,7 +15,7 @@ pub struct Sample {
 }
 
 /// A box of volume 6, in VTK's order.
-const BOX: [[f32; 3]; 8] =
+pub const BOX: [[f32; 3]; 8] =
     [[0., 0., 0.], [1., 0., 0.], [1., 2., 0.], [0., 2., 0.], [0., 0., 3.], [1., 0., 3.], [1., 2., 3.], [0., 2., 3.]];
 const SIDES: [[usize; 4]; 6] = [[0, 3, 2, 1], [4, 5, 6, 7], [0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7]];
 const HEXAHEDRON: (Kind, usize, usize, f64) = (Kind::Hexes, 1, 8, 6.0);
@@ -32,6 +33,11 @@ fn plain_corners() -> String {
 
 fn quads() -> String {
     SIDES.map(|[a, b, c, d]| format!("4 {a} {b} {c} {d}\n")).concat()
+}
+
+/// Wound outwards.
+pub fn box_triangles() -> Vec<[usize; 3]> {
+    SIDES.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect()
 }
 
 fn triangles() -> impl Iterator<Item = [[f32; 3]; 3]> {
@@ -190,6 +196,9 @@ pub fn binary() -> Vec<Sample> {
         sample("binary.ply", ply.concat(), SURFACE),
         sample("binary.vtk", vtk.concat(), HEXAHEDRON),
     ];
+    let [glb, gltf] = gltf::samples();
+    samples.extend([sample("box.glb", glb, SURFACE), sample("box.gltf", gltf, SURFACE)]);
+    samples.push(sample("box.3mf", three_mf::sample("meter"), SURFACE));
     for form in ["ascii", "binary", "raw", "base64"] {
         samples.extend(["", "ZLib", "LZ4"].map(|packer| sample("prisms.vtu", vtu(form, packer), PRISMS)));
     }

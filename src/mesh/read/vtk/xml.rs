@@ -5,10 +5,10 @@ use super::cells::{POLYGON, STRIP, add_cells};
 use crate::mesh::RawMesh;
 use crate::mesh::read::input::{CUT_SHORT, Input, Number, count, line_at, quoted};
 use crate::mesh::read::source::Source;
+use crate::mesh::read::xml::{MAX_DEPTH, attribute, next_event};
 use glam::DVec3;
 use quick_xml::events::{BytesStart, Event};
 
-const MAX_DEPTH: usize = 32;
 /// The parts of a piece that hold geometry.
 const SECTIONS: [&str; 4] = ["Points", "Cells", "Polys", "Strips"];
 
@@ -52,13 +52,6 @@ struct Array {
     text: std::ops::Range<usize>,
 }
 
-/// The value of an attribute, which is empty if it is left out.
-fn attribute(tag: &BytesStart, key: &str) -> Vec<u8> {
-    let mut attributes = tag.attributes();
-    let found = attributes.with_checks(false).map_while(Result::ok).find(|found| found.key.as_ref() == key.as_bytes());
-    found.map(|found| found.value.trim_ascii().to_vec()).unwrap_or_default()
-}
-
 fn count_or(tag: &BytesStart, key: &str, default: usize) -> Result<usize, String> {
     let value = attribute(tag, key);
     if value.is_empty() { Ok(default) } else { count(&value) }
@@ -71,9 +64,7 @@ impl<'a> File<'a> {
         let mut open: Vec<Vec<u8>> = Vec::new();
         loop {
             let start = reader.buffer_position() as usize;
-            let event = reader
-                .read_event()
-                .map_err(|cause| format!("{:.200}; the XML is damaged or cut short", cause.to_string()))?;
+            let event = next_event(reader)?;
             let end = reader.buffer_position() as usize;
             let section = open.get(3).and_then(|name| SECTIONS.iter().position(|section| section.as_bytes() == name));
             match event {
