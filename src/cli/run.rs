@@ -2,7 +2,7 @@
 
 use super::common::{Common, frame_number};
 use super::output::{pieces, print_line, progress_bar};
-use crate::frame::{Stepping, format_number};
+use crate::frame::{Stepping, format_number, format_share};
 use crate::study::{self, Error, RunOptions, SolveTotals, Summary};
 use std::path::PathBuf;
 
@@ -49,6 +49,9 @@ fn print(summary: &Summary) {
             body.name,
             value("elastic_energy")
         ));
+        if let Some(error) = body.mesh_error() {
+            print_line(format!("    mesh error: about {} of that energy", format_share(error)));
+        }
         let now = body.status.convergence.unwrap_or_default();
         let residual = format_number(now.residual);
         let at_end = now.inverted;

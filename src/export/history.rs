@@ -19,12 +19,13 @@ impl History {
         Ok(Self { path: path.into(), file, has_header: false })
     }
 
-    /// The row is in the file when this returns, so a run that is cut off keeps it.
-    pub fn append(&mut self, frame: &Frame) -> Result<(), WriteError> {
-        let row = frame.measurements().0;
+    /// The row is in the file when this returns, so a run that is cut off keeps it. Mesh errors are left empty unless
+    /// it `estimates` them.
+    pub fn append(&mut self, frame: &Frame, estimates: bool) -> Result<(), WriteError> {
+        let row = frame.history_row(estimates).0;
         let is_first = !std::mem::replace(&mut self.has_header, true);
         let mut lines = if is_first { line(row.iter().map(|entry| &entry.0)) } else { Vec::new() };
-        lines.extend(line(row.iter().map(|entry| digits(entry.1))));
+        lines.extend(line(row.iter().map(|entry| if entry.1.is_nan() { String::new() } else { digits(entry.1) })));
         Ok(append(&self.file, &lines).map_err(|cause| cannot_write(&self.path, cause))?)
     }
 }

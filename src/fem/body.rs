@@ -1,5 +1,6 @@
 //! Finite elements as a [`Body`].
 
+use super::estimate::MeshError;
 use super::integrators::{CentralDifferences, Equilibrium, ImplicitStep, Verdict, leave_inadmissible_pose};
 use super::model::Model;
 use super::parameters::{Constants, Dynamics, Integrator};
@@ -92,6 +93,14 @@ impl FemBody {
     /// The damping and the step that it has, or would have if it were dynamic.
     pub fn constants(&self) -> Constants {
         self.part.constants()
+    }
+
+    /// The estimated error that the mesh causes in its elastic energy, and each cell's part of that. It is worked out at
+    /// each call. `None` unless the body is static and solved.
+    pub fn mesh_error(&self) -> Option<MeshError> {
+        let state = &self.part.state;
+        let estimate = || state.snapshot().mesh_error(state.conditions.gravity, &state.problem.forces);
+        (state.solved && !self.is_dynamic()).then(estimate)
     }
 
     pub(crate) fn is_explicit(&self) -> bool {

@@ -1,193 +1,157 @@
-//! A displacement as a frame shows it: stresses and strains are worked out when they are asked for.
+//! A snapshot as a frame shows it: its named fields, on cells and on nodes.
 
-use super::model::Model;
-use crate::frame::{Field, FieldInfo, Location};
-use crate::linalg::mat3::{Mat3, matrix};
-use crate::material::Material;
-use crate::material::strain::twice_green;
-use crate::mesh::MOST_NODES;
+use super::estimate::MeshError;
+use super::recovery::NodalMeans;
+use super::snapshot::{Measure, Snapshot, green_strain, small_strain};
+use super::tensor::{Symmetric, by_rows, packed, pressure, principal, von_mises};
+use crate::error::DeviceError;
+use crate::frame::{self, ElementReading, Field, FieldInfo, Location, Skin};
+use crate::linalg::mat3::Mat3;
+use crate::mesh::{Mesh, Midpoints};
 use glam::DVec3;
 use rayon::prelude::*;
-use std::sync::Arc;
+use std::convert::identity;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 const fn on_cells(name: &'static str, label: &'static str, unit: &'static str, width: usize) -> FieldInfo {
     FieldInfo::new(name, label, unit, Location::Cells, width)
 }
 
-/// The last is there only for a body with regions.
+const fn of_nodal_stress(name: &'static str, label: &'static str, width: usize) -> FieldInfo {
+    FieldInfo { is_signed: true, ..FieldInfo::new(name, label, "Pa", Location::Nodes, width) }
+}
+
+/// Only a static body has a mesh error, and only one with regions the last.
 pub const FIELDS: &[FieldInfo] = &[
     FieldInfo::DISPLACEMENT,
     on_cells("von_mises", "Von Mises stress", "Pa", 1),
     on_cells("stress", "Cauchy stress", "Pa", 9),
+    FieldInfo::new("stress", "Cauchy stress", "Pa", Location::Nodes, 9),
+    FieldInfo { is_principal: true, ..of_nodal_stress("principal_stress", "Principal stress", 3) },
+    of_nodal_stress("pressure", "Pressure", 1),
     on_cells("green_strain", "Green strain", "", 9),
     on_cells("small_strain", "Small strain", "", 9),
     on_cells("energy_density", "Energy density", "J/m³", 1),
     FieldInfo { neutral: 1.0, is_signed: true, ..on_cells("volume_ratio", "Volume ratio J", "", 1) },
+    FieldInfo::MESH_ERROR,
     on_cells("region", "Region", "", 1),
 ];
 
+/// What the error estimate needs to know of a static body's conditions.
+pub(super) struct Loading {
+    pub gravity: DVec3,
+    /// Gravity and loads, on each node.
+    pub forces: Arc<[DVec3]>,
+}
+
 pub(super) struct FemState {
-    pub model: Arc<Model>,
-    pub material: Material,
-    pub u: Vec<DVec3>,
+    snapshot: Snapshot,
+    /// `None` for a body with inertia.
+    loading: Option<Loading>,
+    nodal_stress: OnceLock<NodalMeans<6>>,
+    mesh_error: OnceLock<MeshError>,
 }
 
-type Extrapolation = [[f64; 4]; MOST_NODES];
-
-/// A quantity at one place, from the region there and F - I.
-pub(super) trait Measure<const WIDTH: usize>: Fn(u8, &Mat3<f64>) -> [f64; WIDTH] + Sync {}
-impl<const WIDTH: usize, F: Fn(u8, &Mat3<f64>) -> [f64; WIDTH] + Sync> Measure<WIDTH> for F {}
-
-fn flat(tensor: Mat3<f64>) -> [f64; 9] {
-    bytemuck::cast(tensor.0)
-}
-
-pub(super) fn von_mises(stress: Mat3<f64>) -> f64 {
-    (1.5 * stress.plus_diagonal(-stress.trace() / 3.0).norm_squared()).sqrt()
-}
-
-fn von_mises_of_flat(stress: [f64; 9]) -> [f64; 1] {
-    [von_mises(Mat3(bytemuck::cast(stress)))]
-}
-
-pub(super) fn small_strain(g: &Mat3<f64>) -> Mat3<f64> {
-    matrix!(i, j => (g[i][j] + g[j][i]) / 2.0)
-}
-
-pub(super) fn green_strain(g: &Mat3<f64>) -> Mat3<f64> {
-    let twice = twice_green(g);
-    matrix!(i, j => twice[i][j] / 2.0)
+/// Unlike `get_or_init`, it holds no lock during the work, in which this thread may steal a task that asks again.
+fn once<T>(slot: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    slot.get().unwrap_or_else(|| {
+        let value = make();
+        slot.get_or_init(|| value)
+    })
 }
 
 impl FemState {
-    /// F - I in a cell, as a function of the barycentric coordinates.
-    pub fn displacement_gradient(&self, cell: &[u32]) -> impl Fn([f64; 4]) -> Mat3<f64> {
-        let element = &*self.model.element;
-        let gradients = self.model.slopes(cell).0;
-        let nodes = element.nodes(cell);
-        move |place| {
-            let moves = element.slopes(&nodes, &place[..cell.len()], &self.u);
-            matrix!(i, j => (1..4).map(|corner| (moves[corner] - moves[0])[i] * gradients[corner][j]).sum())
-        }
+    pub fn new(snapshot: Snapshot, loading: Option<Loading>) -> Self {
+        Self { snapshot, loading, nodal_stress: OnceLock::new(), mesh_error: OnceLock::new() }
     }
 
-    /// The energy density and the Cauchy stress, P F^T / J. The linear energy does not tell it from P.
-    pub fn response(&self, region: u8, g: &Mat3<f64>) -> (f64, Mat3<f64>) {
-        let material = self.model.regions.material(&self.material, region);
-        let (energy, piola) = material.evaluate(g, self.model.dimension() == 2);
-        if material.model.is_quadratic() {
-            return (energy, piola);
-        }
-        let kirchhoff = piola.times_transposed(&g.plus_identity());
-        let j = 1.0 + g.volume_change();
-        (energy, matrix!(row, column => kirchhoff[row][column] / j))
-    }
-
-    fn stress(&self) -> impl Measure<9> {
-        |region, g: &Mat3<f64>| flat(self.response(region, g).1)
-    }
-
-    /// At each place in a cell where the solver evaluates the energy.
-    fn at_samples<const WIDTH: usize>(
-        &self,
-        index: usize,
-        measure: &impl Measure<WIDTH>,
-    ) -> impl Iterator<Item = [f64; WIDTH]> {
-        let (cell, region) = (self.model.mesh.cell(index), self.model.regions.of_cell(index));
-        let g = self.displacement_gradient(cell);
-        (0..self.model.samples())
-            .map(move |sample| measure(region, &g(self.model.element.sample_place(cell.len(), sample))))
-    }
-
-    pub fn mean_over_cell<const WIDTH: usize>(&self, index: usize, measure: &impl Measure<WIDTH>) -> [f64; WIDTH] {
-        let sum = self.at_samples(index, measure).reduce(|sum, term| std::array::from_fn(|k| sum[k] + term[k]));
-        sum.expect("a cell has a sample").map(|sum| sum / self.model.samples() as f64)
-    }
-
-    /// At the nodes: each of these cells extends its samples to its own nodes, which take the mean by volume.
-    fn recover<const WIDTH: usize>(
-        &self,
-        extrapolation: &Extrapolation,
-        cells: Vec<usize>,
-        measure: &impl Measure<WIDTH>,
-    ) -> Vec<[f64; WIDTH]> {
-        let (mesh, element) = (&self.model.mesh, &*self.model.element);
-        let at_samples = |&index: &usize| {
-            let mut samples = [[0.0; WIDTH]; 4];
-            samples.iter_mut().zip(self.at_samples(index, measure)).for_each(|(slot, value)| *slot = value);
-            samples
-        };
-        let values: Vec<[[f64; WIDTH]; 4]> = cells.par_iter().with_min_len(256).map(at_samples).collect();
-        let mut sums = vec![([0.0; WIDTH], 0.0); self.u.len()];
-        let is_finite = |samples: &[[f64; WIDTH]; 4]| samples.as_flattened().iter().all(|value| value.is_finite());
-        for (&index, samples) in cells.iter().zip(values).filter(|(_, samples)| is_finite(samples)) {
-            let cell = mesh.cell(index);
-            let volume = mesh.measure(mesh.cell(index));
-            for (&node, weights) in element.nodes(cell)[..element.node_count(cell.len())].iter().zip(extrapolation) {
-                let (sum, total) = &mut sums[node as usize];
-                (0..WIDTH).for_each(|k| sum[k] += volume * (0..4).map(|q| weights[q] * samples[q][k]).sum::<f64>());
-                *total += volume;
-            }
-        }
-        sums.into_iter().map(|(sum, total)| sum.map(|sum| if total > 0.0 { sum / total } else { 0.0 })).collect()
-    }
-
-    pub fn extrapolation(&self) -> Option<Extrapolation> {
-        self.model.element.extrapolation(self.model.dimension() + 1)
-    }
-
-    /// `finish` of each cell's mean, or with an `extrapolation` of each node's recovered value.
+    /// `finish` of each cell's mean, or of each node's recovered value.
     fn tabulate<const WIDTH: usize, const OUT: usize>(
         &self,
-        extrapolation: Option<&Extrapolation>,
+        location: Location,
         measure: impl Measure<WIDTH>,
         finish: impl Fn([f64; WIDTH]) -> [f64; OUT] + Sync,
     ) -> Field {
-        let cells = 0..self.model.mesh.cell_count();
-        let of_cell = |index| finish(self.mean_over_cell(index, &measure));
-        match extrapolation {
-            Some(weights) => self.recover(weights, cells.collect(), &measure).into_iter().flat_map(finish).collect(),
-            None => cells.into_par_iter().with_min_len(2048).map(of_cell).collect::<Vec<_>>().into_flattened(),
+        if location == Location::Nodes {
+            return self.snapshot.recover(&measure).all().flat_map(finish).collect();
         }
+        let cells = (0..self.snapshot.model.mesh.cell_count()).into_par_iter().with_min_len(2048);
+        cells.map(|cell| finish(self.snapshot.mean_over_cell(cell, &measure))).collect::<Vec<_>>().into_flattened()
     }
 
-    pub fn values(&self, index: usize, at: Option<&Extrapolation>) -> Field {
-        use std::convert::identity as same;
-        match FIELDS[index].name {
-            "von_mises" => self.tabulate(at, self.stress(), von_mises_of_flat),
-            "stress" => self.tabulate(at, self.stress(), same),
-            "small_strain" => self.tabulate(at, |_, g: &Mat3<f64>| flat(small_strain(g)), same),
-            "green_strain" => self.tabulate(at, |_, g: &Mat3<f64>| flat(green_strain(g)), same),
-            "energy_density" => self.tabulate(at, |region, g: &Mat3<f64>| [self.response(region, g).0], same),
-            "volume_ratio" => self.tabulate(at, |_, g: &Mat3<f64>| [1.0 + g.volume_change()], same),
-            "region" => self.tabulate(at, |region, _: &Mat3<f64>| [f64::from(region)], same),
-            _ => self.u.iter().flat_map(DVec3::to_array).collect(),
-        }
-    }
-
-    pub fn mean_displacement(&self, points: &[u32]) -> DVec3 {
-        points.iter().map(|&point| self.u[point as usize]).sum::<DVec3>() / points.len() as f64
-    }
-
-    /// The mean by volume over the cells that touch these points. Quadratic ones give the stress at the points themselves.
-    pub fn mean_von_mises(&self, points: &[u32]) -> f64 {
-        let mesh = &self.model.mesh;
-        let stress = self.stress();
-        let mut chosen = vec![false; mesh.points.len()];
-        points.iter().for_each(|&point| chosen[point as usize] = true);
-        let touched = |index: usize| mesh.cell(index).iter().filter(|&&point| chosen[point as usize]);
-        let cells: Vec<usize> = (0..mesh.cell_count()).filter(|&index| touched(index).next().is_some()).collect();
-        let recovered = self.extrapolation().map(|weights| self.recover(&weights, cells.clone(), &stress));
-        let mut sum = 0.0;
-        let mut total = 0.0;
-        for index in cells {
-            let volume = mesh.measure(mesh.cell(index));
-            let own = if recovered.is_none() { self.mean_over_cell(index, &stress) } else { [0.0; 9] };
-            for &point in touched(index) {
-                sum += volume * von_mises_of_flat(recovered.as_ref().map_or(own, |nodes| nodes[point as usize]))[0];
-                total += volume;
+    fn of_stress<const OUT: usize>(&self, location: Location, finish: fn(&Symmetric) -> [f64; OUT]) -> Field {
+        match location {
+            Location::Cells => self.tabulate(location, self.snapshot.stress(), |stress| finish(&stress)),
+            Location::Nodes => {
+                once(&self.nodal_stress, || self.snapshot.nodal_stress()).all().flat_map(|it| finish(&it)).collect()
             }
         }
-        sum / total
+    }
+
+    fn errors_of_cells(&self) -> &[f64] {
+        let Loading { gravity, forces } = self.loading.as_ref().expect("only a static body has this field");
+        &once(&self.mesh_error, || self.snapshot.mesh_error(*gravity, forces)).of_cells
+    }
+
+    fn values(&self, name: &str, at: Location) -> Field {
+        let snapshot = &self.snapshot;
+        let of_cells = |value: &(dyn Fn(usize) -> f64 + Sync)| match at {
+            Location::Cells => (0..snapshot.model.mesh.cell_count()).map(value).collect(),
+            Location::Nodes => self.tabulate(at, |cell, _: &Mat3<f64>| [value(cell)], identity),
+        };
+        match name {
+            "von_mises" => self.of_stress(at, |stress| [von_mises(stress)]),
+            "stress" => self.of_stress(at, |stress| by_rows(*stress)),
+            "principal_stress" => self.of_stress(at, principal),
+            "pressure" => self.of_stress(at, |stress| [pressure(stress)]),
+            "small_strain" => self.tabulate(at, |_, g: &Mat3<f64>| packed(&small_strain(g)), by_rows),
+            "green_strain" => self.tabulate(at, |_, g: &Mat3<f64>| packed(&green_strain(g)), by_rows),
+            "energy_density" => self.tabulate(at, |cell, g: &Mat3<f64>| [snapshot.response(cell, g).0], identity),
+            "volume_ratio" => self.tabulate(at, |_, g: &Mat3<f64>| [1.0 + g.volume_change()], identity),
+            "mesh_error" => {
+                let errors = self.errors_of_cells();
+                of_cells(&|cell| errors[cell])
+            }
+            "region" => of_cells(&|cell| snapshot.model.regions.of_cell(cell).into()),
+            _ => snapshot.u.iter().flat_map(DVec3::to_array).collect(),
+        }
+    }
+}
+
+impl frame::State for FemState {
+    fn mesh(&self) -> &Arc<Mesh> {
+        &self.snapshot.model.mesh
+    }
+
+    fn midpoints(&self) -> Option<&Midpoints> {
+        self.snapshot.model.element.midpoints()
+    }
+
+    fn skin(&self) -> &Arc<Skin> {
+        self.snapshot.model.skin()
+    }
+
+    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
+        Ok(nodes.iter().map(|&node| self.snapshot.u[node as usize]).collect())
+    }
+
+    fn fields(&self) -> &'static [FieldInfo] {
+        static IN_MOTION: LazyLock<Vec<FieldInfo>> =
+            LazyLock::new(|| FIELDS.iter().copied().filter(|&field| field != FieldInfo::MESH_ERROR).collect());
+        let fields = if self.loading.is_some() { FIELDS } else { &IN_MOTION };
+        &fields[..fields.len() - usize::from(!self.snapshot.model.has_regions())]
+    }
+
+    fn field(&self, index: usize) -> Result<Field, DeviceError> {
+        let FieldInfo { name, location, .. } = self.fields()[index];
+        Ok(self.values(name, location))
+    }
+
+    fn recovered(&self, index: usize) -> Option<Field> {
+        Some(self.values(self.fields()[index].name, Location::Nodes))
+    }
+
+    fn element(&self, place: DVec3) -> Option<ElementReading> {
+        self.snapshot.probe(place)
     }
 }

@@ -53,6 +53,8 @@ pub(super) struct Lookups {
     pub collision_mesh: OnceLock<Arc<CollisionMesh>>,
     /// The cell that carries each triangle of the skin.
     pub hosts: OnceLock<Vec<u32>>,
+    /// For each cell, which of its facets are on the boundary.
+    pub open_sides: OnceLock<Vec<u8>>,
     /// The place last probed, its cell, and the weights of that cell's corners.
     pub probed: Mutex<Option<(DVec3, usize, [f64; 4])>>,
 }

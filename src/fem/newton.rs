@@ -132,6 +132,6 @@ impl Iterator for NewtonWalk {
             Some(point) => self.at = point,
             None => self.has_ended = true,
         }
-        Some(Iterate { frame: state.pose_frame(&self.name, 0.0), energy, residual, direction, outcome })
+        Some(Iterate { frame: state.pose_frame(&self.name, None), energy, residual, direction, outcome })
     }
 }

@@ -1,6 +1,7 @@
 //! All that there is to say about the deformation at one place.
 
-use super::fields::{FemState, green_strain, small_strain, von_mises};
+use super::snapshot::{Snapshot, green_strain, small_strain};
+use super::tensor::{unpacked, von_mises};
 use crate::frame::ElementReading;
 use crate::linalg::mat3::Mat3;
 use crate::linalg::svd::{Svd, compose};
@@ -15,7 +16,7 @@ fn plain(matrix: Mat3<f64>) -> DMat3 {
     DMat3::from_cols_array_2d(&matrix.0).transpose()
 }
 
-impl FemState {
+impl Snapshot {
     /// In the element that was nearest to `place` at rest.
     pub fn probe(&self, place: DVec3) -> Option<ElementReading> {
         let (model, mesh) = (&self.model, &self.model.mesh);
@@ -27,10 +28,10 @@ impl FemState {
             (*probed)?
         };
         let cell = mesh.cell(index);
-        let region = model.regions.of_cell(index);
-        let g = self.displacement_gradient(cell)(weights);
-        let (energy_density, stress) = self.response(region, &g);
-        let [mean_density] = self.mean_over_cell(index, &|region, g: &Mat3<f64>| [self.response(region, g).0]);
+        let shape = model.cell_shape(index);
+        let g = shape.displacement_gradient(&weights, &self.u);
+        let (energy_density, stress) = self.response(index, &g);
+        let [mean_density] = self.mean_over_cell(index, &|cell, g: &Mat3<f64>| [self.response(cell, g).0]);
         let Svd { u, stretches, v } = Svd::new(&g.plus_identity(), model.dimension() == 2);
         let pieces = if model.element.node_count(2) > 2 { PIECES } else { 1 };
         let edge = |&[a, b]: &[usize; 2]| {
@@ -39,7 +40,7 @@ impl FemState {
         };
         Some(ElementReading {
             cell: index,
-            region: region.into(),
+            region: model.regions.of_cell(index).into(),
             rest: mesh.place_in(cell, weights),
             position: self.position(cell, weights),
             edges: Midpoints::sides(cell.len()).iter().map(edge).collect(),
@@ -50,10 +51,10 @@ impl FemState {
             principal_directions: plain(u),
             green_strain: plain(green_strain(&g)),
             small_strain: plain(small_strain(&g)),
-            stress: plain(stress),
-            von_mises: von_mises(stress),
+            stress: plain(unpacked(stress)),
+            von_mises: von_mises(&stress),
             energy_density,
-            energy: mean_density * mesh.measure(cell),
+            energy: mean_density * shape.volume(),
         })
     }
 

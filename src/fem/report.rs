@@ -1,12 +1,12 @@
 //! A state as a frame, with its measurements.
 
-use super::fields::{FIELDS, FemState};
+use super::fields::{FemState, Loading};
 use super::parameters::Constants;
+use super::snapshot::Snapshot;
 use super::state::State;
+use super::tensor::by_rows;
 use crate::body::{Hold, Reaction};
-use crate::error::DeviceError;
-use crate::frame::{self, BodyFrame, ElementReading, Field, FieldInfo, Measurements, Skin, Status, Stepping};
-use crate::mesh::{Mesh, Midpoints};
+use crate::frame::{BodyFrame, Measurements, Status, Stepping};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ const INVERTED: &str = "Elements are inside out, as no real body can be. The Log
 impl State {
     /// `moving` has the constants and the kinetic energy of a dynamic body.
     pub fn frame(&self, name: &str, moving: Option<(Constants, f64)>) -> BodyFrame {
-        let mut frame = self.pose_frame(name, moving.map_or(0.0, |(_, kinetic_energy)| kinetic_energy));
+        let mut frame = self.pose_frame(name, moving.map(|(_, kinetic_energy)| kinetic_energy));
         let measurements = &mut frame.measurements;
         if let Some((constants, _)) = moving {
             let center = measurements.vector("center").unwrap_or_default();
@@ -31,15 +31,19 @@ impl State {
         frame
     }
 
-    /// Without what motion and contact add.
-    pub fn pose_frame(&self, name: &str, kinetic_energy: f64) -> BodyFrame {
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { model: self.problem.model.clone(), material: self.problem.material.clone(), u: self.u.clone() }
+    }
+
+    /// Without what motion and contact add. A static body has no `kinetic_energy`.
+    pub fn pose_frame(&self, name: &str, kinetic_energy: Option<f64>) -> BodyFrame {
         let problem = &self.problem;
         let model = &self.problem.model;
         let u = &self.u;
-        let state = FemState { model: model.clone(), material: problem.material.clone(), u: u.clone() };
+        let snapshot = self.snapshot();
         let mut measurements = Measurements::default();
         measurements.push_vector("center", problem.center(u));
-        measurements.push("kinetic_energy", kinetic_energy);
+        measurements.push("kinetic_energy", kinetic_energy.unwrap_or(0.0));
         measurements.push("elastic_energy", self.strain.energy);
         measurements.push("volume", self.strain.volume);
         measurements.push("min_j", self.strain.min_j);
@@ -57,59 +61,28 @@ impl State {
         }
         let report = |(hold, reaction): (&Hold, Reaction)| {
             let hold = model.on_points(hold);
-            let reaction = Reaction { displacement: state.mean_displacement(&hold.nodes), ..reaction };
+            let reaction = Reaction { displacement: snapshot.mean_displacement(&hold.nodes), ..reaction };
             hold.report(self.time, &model.mesh.points, reaction, &mut measurements)
         };
         let holds = holds.iter().zip(reactions).filter_map(report).collect();
         for gauge in &self.conditions.gauges {
-            gauge.report(state.mean_displacement(&gauge.nodes), state.mean_von_mises(&gauge.nodes), &mut measurements);
+            let (stress, von_mises) = snapshot.stress_at(&gauge.nodes);
+            gauge.report(snapshot.mean_displacement(&gauge.nodes), von_mises, &mut measurements);
+            measurements.push_tensor(&format!("{}.stress", gauge.name), by_rows(stress));
         }
         let mut notes = model.regions.notes(&problem.material, model.dimension() == 2);
         if self.solved && self.convergence.inverted > 0 {
             notes.push(INVERTED.into());
         }
         let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };
+        let loading = || Loading { gravity: self.conditions.gravity, forces: problem.forces.clone() };
         BodyFrame {
             name: name.into(),
-            state: Arc::new(state),
+            state: Arc::new(FemState::new(snapshot, kinetic_energy.is_none().then(loading))),
             measurements,
             holds,
             collider_forces: Vec::new(),
             status,
         }
-    }
-}
-
-impl frame::State for FemState {
-    fn mesh(&self) -> &Arc<Mesh> {
-        &self.model.mesh
-    }
-
-    fn midpoints(&self) -> Option<&Midpoints> {
-        self.model.element.midpoints()
-    }
-
-    fn skin(&self) -> &Arc<Skin> {
-        self.model.skin()
-    }
-
-    fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
-        Ok(nodes.iter().map(|&node| self.u[node as usize]).collect())
-    }
-
-    fn fields(&self) -> &'static [FieldInfo] {
-        &FIELDS[..FIELDS.len() - usize::from(!self.model.has_regions())]
-    }
-
-    fn field(&self, index: usize) -> Result<Field, DeviceError> {
-        Ok(self.values(index, None))
-    }
-
-    fn recovered(&self, index: usize) -> Option<Field> {
-        self.extrapolation().map(|weights| self.values(index, Some(&weights)))
-    }
-
-    fn element(&self, place: DVec3) -> Option<ElementReading> {
-        self.probe(place)
     }
 }

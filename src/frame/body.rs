@@ -1,6 +1,6 @@
 //! A deformable body at one time, with its holds and the status of its solver.
 
-use super::{Convergence, Measurements, State};
+use super::{Convergence, FieldInfo, Measurements, State};
 use crate::mesh::Pose;
 use glam::DVec3;
 use std::sync::Arc;
@@ -21,6 +21,17 @@ pub struct BodyFrame {
 impl BodyFrame {
     pub fn is_dynamic(&self) -> bool {
         self.status.stepping.is_some()
+    }
+
+    /// Whether its solver estimates the error that its mesh causes.
+    pub fn has_mesh_error(&self) -> bool {
+        self.state.fields().contains(&FieldInfo::MESH_ERROR)
+    }
+
+    /// That error, as a share of the elastic energy, if this is an answer. The first call works it out.
+    pub fn mesh_error(&self) -> Option<f64> {
+        let index = self.state.fields().iter().position(|&field| field == FieldInfo::MESH_ERROR);
+        Some(self.state.field(index.filter(|_| self.status.solved)?).ok()?.iter().sum())
     }
 }
 

@@ -21,10 +21,18 @@ pub struct FieldInfo {
     pub neutral: f64,
     /// Whether it can be below `neutral`.
     pub is_signed: bool,
+    /// Whether its three numbers are a tensor's eigenvalues, greatest first, and no vector.
+    pub is_principal: bool,
 }
+
+/// The suffix of each component of a symmetric tensor, and its place among the nine entries.
+pub(super) const TENSOR_COMPONENTS: [(&str, usize); 6] =
+    [("xx", 0), ("yy", 4), ("zz", 8), ("xy", 1), ("yz", 5), ("xz", 2)];
 
 impl FieldInfo {
     pub const DISPLACEMENT: Self = Self::new("displacement", "Displacement", "m", Location::Nodes, 3);
+    /// What each cell adds to the estimated relative error of a static body's elastic energy.
+    pub const MESH_ERROR: Self = Self::new("mesh_error", "Mesh error, by element", "", Location::Cells, 1);
 
     /// A field that is zero at rest, and whose norm is what matters.
     pub const fn new(
@@ -34,14 +42,15 @@ impl FieldInfo {
         location: Location,
         width: usize,
     ) -> Self {
-        Self { name, label, unit, location, width, neutral: 0.0, is_signed: false }
+        Self { name, label, unit, location, width, neutral: 0.0, is_signed: false, is_principal: false }
     }
 
-    /// The field itself (for a vector or tensor, its norm), then each component.
+    /// The field itself (its norm, or the principal value of the greatest size), then each component.
     pub fn channels(self) -> Vec<Channel> {
         let components: &[(&str, usize)] = match self.width {
+            3 if self.is_principal => &[("max", 0), ("mid", 1), ("min", 2)],
             3 => &[("x", 0), ("y", 1), ("z", 2)],
-            9 => &[("xx", 0), ("yy", 4), ("zz", 8), ("xy", 1), ("yz", 5), ("xz", 2)],
+            9 => &TENSOR_COMPONENTS,
             _ => &[],
         };
         let choices = std::iter::once(None).chain(components.iter().copied().map(Some));
@@ -70,6 +79,7 @@ impl Channel {
         match self.component {
             Some((suffix, _)) => format!("{} {suffix}", self.field.label),
             None if self.field.width == 9 => format!("{}, norm", self.field.label),
+            None if self.field.is_principal => format!("{}, strongest", self.field.label),
             None => self.field.label.into(),
         }
     }
@@ -79,6 +89,13 @@ impl Channel {
         let values = field.chunks_exact(self.field.width).map(|entry| match (self.component, entry) {
             (Some((_, index)), _) => entry[index],
             (None, [value]) => *value,
+            (None, &[max, _, min]) if self.field.is_principal => {
+                if max >= -min {
+                    max
+                } else {
+                    min
+                }
+            }
             (None, _) => entry.iter().map(|x| x * x).sum::<f64>().sqrt(),
         });
         if self.field.location == Location::Nodes {

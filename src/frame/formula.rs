@@ -1,6 +1,6 @@
 //! Formulas of measurements, which is what an axis of a plot shows.
 
-use super::Measurements;
+use super::{FieldInfo, Measurements};
 use crate::formula::{Meaning, Names, Operation, ParseError, Parser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -73,6 +73,11 @@ impl From<Formula> for String {
 }
 
 impl Formula {
+    /// Whether it names a body's mesh error, which is estimated only on demand.
+    pub fn needs_mesh_error(&self) -> bool {
+        self.names().any(|name| name.rsplit('.').next() == Some(FieldInfo::MESH_ERROR.name))
+    }
+
     fn parse(text: &str) -> Result<Self, ParseError> {
         let mut parser = Parser::new(text, MeasurementNames(Vec::new()));
         parser.expression()?;
@@ -213,14 +218,14 @@ pub(super) fn with_derived(columns: &[String]) -> Vec<String> {
 }
 
 fn unit_of(name: &str) -> Option<&'static str> {
-    Some(match name.rsplit('.').find(|word| !["x", "y", "z"].contains(word))? {
+    Some(match name.rsplit('.').find(|word| !word.chars().all(|axis| "xyz".contains(axis)))? {
         "time" | "dt" => "s",
         "center" | "displacement" | "distance" | "depth" => "m",
         "force" | "contact_force" => "N",
         "torque" => "N m",
         "velocity" => "m/s",
         "angular_velocity" => "rad/s",
-        "von_mises" => "Pa",
+        "von_mises" | "stress" => "Pa",
         last if last.ends_with("energy") => "J",
         _ => return None,
     })

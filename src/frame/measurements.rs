@@ -1,5 +1,6 @@
 //! The named numbers of a frame, and how a number is shown.
 
+use super::field::TENSOR_COMPONENTS;
 use glam::DVec3;
 
 /// Named numbers, in an order that is the same for every frame of a run.
@@ -14,6 +15,13 @@ impl Measurements {
     pub fn push_vector(&mut self, name: &str, value: DVec3) {
         for (axis, component) in [".x", ".y", ".z"].into_iter().zip(value.to_array()) {
             self.push([name, axis].concat(), component);
+        }
+    }
+
+    /// The six components of a symmetric tensor, which is given by rows.
+    pub fn push_tensor(&mut self, name: &str, value: [f64; 9]) {
+        for (suffix, index) in TENSOR_COMPONENTS {
+            self.push([name, ".", suffix].concat(), value[index]);
         }
     }
 
@@ -35,4 +43,10 @@ pub fn format_number(value: f64) -> String {
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// A share that is only roughly known, in per cent: two significant digits, and nothing finer than a hundredth.
+pub fn format_share(share: f64) -> String {
+    let rounded: f64 = format!("{:.1e}", 100.0 * share).parse().unwrap_or(f64::NAN);
+    format!("{}%", (100.0 * rounded).round() / 100.0)
 }

@@ -20,7 +20,7 @@ pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, Traction
 pub use element::ElementReading;
 pub use field::{Channel, Field, FieldInfo, Location};
 pub use formula::Formula;
-pub use measurements::{Measurements, format_number};
+pub use measurements::{Measurements, format_number, format_share};
 pub use record::Record;
 pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};
 pub use skin::{Embedding, Skin, Subtriangle};

@@ -36,13 +36,18 @@ impl Page {
 
 impl Record {
     /// Adds a frame, in place of all later ones. Of very many bodies, those that `is_wanted` names are sure to be kept.
-    pub fn add(&mut self, frame: &Frame, is_wanted: impl Fn(&str) -> bool) {
-        let row = measure(frame, is_wanted).0;
+    /// Mesh errors are left as NaN unless it `estimates` them.
+    pub fn add(&mut self, frame: &Frame, estimates: bool, is_wanted: impl Fn(&str) -> bool) {
+        let row = measure(frame, estimates, is_wanted).0;
         self.forget_after(frame.time);
         let (names, numbers) = (|| row.iter().map(|entry| &entry.0), || row.iter().map(|entry| entry.1));
         let alike = self.pages.back_mut().filter(|page| page.columns.iter().eq(names()));
         match alike {
-            Some(page) if page.rows().last().is_some_and(|last| last.iter().copied().eq(numbers())) => {}
+            Some(page)
+                if page
+                    .rows()
+                    .last()
+                    .is_some_and(|last| last.iter().zip(numbers()).all(|(a, b)| a.total_cmp(&b).is_eq())) => {}
             Some(page) if page.rows().len() < PAGE_ROWS => Arc::make_mut(page).numbers.extend(numbers()),
             _ => {
                 let columns = alike.map_or_else(|| names().cloned().collect(), |page| page.columns.clone());
@@ -90,9 +95,9 @@ impl Record {
     }
 }
 
-fn measure(frame: &Frame, is_wanted: impl Fn(&str) -> bool) -> Measurements {
+fn measure(frame: &Frame, estimates: bool, is_wanted: impl Fn(&str) -> bool) -> Measurements {
     if frame.bodies.len() + frame.rigid.bodies.len() <= MAX_BODIES {
-        return frame.measurements();
+        return frame.history_row(estimates);
     }
     let is_kept = |index: usize, name: &str| index < MAX_BODIES || is_wanted(name);
     let deformable = frame.bodies.iter().enumerate().filter(|(index, body)| is_kept(*index, &body.name));
@@ -103,7 +108,7 @@ fn measure(frame: &Frame, is_wanted: impl Fn(&str) -> bool) -> Measurements {
     let rigid = Default::default();
     let trace = Vec::new();
     let notes = Vec::new();
-    let mut row = Frame { index, time, bodies, rigid, trace, colliders, notes }.measurements();
+    let mut row = Frame { index, time, bodies, rigid, trace, colliders, notes }.history_row(estimates);
     frame.rigid.measure(&mut row, |index| is_kept(index, &frame.rigid.bodies[index].name));
     row
 }

@@ -1,6 +1,6 @@
 //! A world at one time.
 
-use super::{BodyFrame, ElementReading, Measurements, RigidFrame, Sample};
+use super::{BodyFrame, ElementReading, FieldInfo, Measurements, RigidFrame, Sample};
 use crate::contact::Placed;
 use glam::DVec3;
 
@@ -30,8 +30,19 @@ pub struct ColliderFrame {
 }
 
 impl Frame {
-    /// A row of the history: every measurement under its full name.
+    /// Every measurement that is at hand, under its full name. Mesh errors are not, since they take time.
     pub fn measurements(&self) -> Measurements {
+        self.row(|_| None)
+    }
+
+    /// A row of the history, which has a column for each mesh error too. Those are NaN unless it `estimates` them.
+    pub fn history_row(&self, estimates: bool) -> Measurements {
+        self.row(|body| {
+            body.has_mesh_error().then(|| estimates.then(|| body.mesh_error()).flatten().unwrap_or(f64::NAN))
+        })
+    }
+
+    fn row(&self, mesh_error: impl Fn(&BodyFrame) -> Option<f64>) -> Measurements {
         let mut row = Measurements::default();
         row.push("frame", self.index as f64);
         row.push("time", self.time);
@@ -39,6 +50,8 @@ impl Frame {
             for (name, value) in &body.measurements.0 {
                 row.push(format!("{}.{name}", body.name), *value);
             }
+            row.0
+                .extend(mesh_error(body).map(|error| (format!("{}.{}", body.name, FieldInfo::MESH_ERROR.name), error)));
         }
         self.rigid.measure(&mut row, |_| true);
         for collider in &self.colliders {

@@ -48,6 +48,11 @@ impl Material {
         self.typed.as_deref()
     }
 
+    /// The constants that the energy has at small strain: `lame`, but for an energy that leaves out lambda.
+    pub fn at_small_strain(&self) -> Lame {
+        Lame { lambda: if self.model == Model::Arap { 0.0 } else { self.lame.lambda }, ..self.lame }
+    }
+
     /// Whether the two have one energy, whatever their densities.
     pub fn same_energy(&self, other: &Self) -> bool {
         (self.model, self.lame, &self.typed) == (other.model, other.lame, &other.typed)

@@ -70,6 +70,10 @@ impl PlotSpec {
         self.formulas().flat_map(Formula::names).any(|name| name.split('.').next() == Some(body))
     }
 
+    pub fn needs_mesh_error(&self) -> bool {
+        self.formulas().any(Formula::needs_mesh_error)
+    }
+
     /// Names of measurements are not checked: a handle that a plot names may come and go.
     pub(super) fn validate_all(plots: &[Self]) -> Result<(), SceneError> {
         if plots.len() > MAX_PLOTS {

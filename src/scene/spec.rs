@@ -1,7 +1,7 @@
 //! A whole scene, as plain data.
 
 use super::{BenchSpec, BodySpec, ClosedForm, ColliderSpec, MeshSource, PlotSpec, SliderSpec, ViewSpec};
-use crate::frame::Frame;
+use crate::frame::{Formula, Frame};
 use crate::notation::Vector;
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -128,7 +128,8 @@ impl Scene {
         if self.closed_forms.is_empty() || frame.bodies.iter().any(|body| !body.status.solved) {
             return Vec::new();
         }
-        let known = frame.measurements();
+        let mut formulas = self.closed_forms.iter().flat_map(|form| [&form.result, &form.formula]);
+        let known = frame.history_row(formulas.any(Formula::needs_mesh_error));
         self.closed_forms.iter().map(|form| form.sentence(&known)).collect()
     }
 }

@@ -51,7 +51,7 @@ impl Results {
     }
 
     pub fn add(&mut self, frame: &Frame, with_meshes: bool) -> Result<(), String> {
-        self.history.append(frame)?;
+        self.history.append(frame, with_meshes)?;
         if with_meshes { self.write_meshes(frame) } else { Ok(()) }
     }
 

@@ -95,7 +95,7 @@ fn run_one(
     });
     let mut results = results.transpose().map_err(Error::BadInput)?;
     let outcome = loop {
-        let is_due = options.every > 0 && frame.index.is_multiple_of(options.every);
+        let is_due = frame.index == last || (options.every > 0 && frame.index.is_multiple_of(options.every));
         let mut step = || (frame.index < last).then(|| advance(Command::Step));
         // A frame is written while the next is solved.
         let (next, written) = match &mut results {

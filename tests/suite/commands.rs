@@ -66,8 +66,9 @@ fn run_writes_results_that_its_saved_scene_repeats() {
     }
     let [points, moves] = ["Points", "displacement"].map(|name| vtu_array(&at("a/b_0005.vtu"), name));
     assert_near(points[points.len() - 2] - moves[moves.len() - 2], 0.1, 1e-12);
-    assert_eq!(vtu_array(&at("a/b_0005.vtu"), "stress").len(), 9 * 120);
-    pliant(folder.path(), 0, "run a/scene.toml --out b --threads 1");
+    assert_eq!(vtu_array(&at("a/b_0005.vtu"), "stress").len(), 3 * points.len());
+    assert_eq!(vtu_array(&at("a/b_0005.vtu"), "green_strain").len(), 9 * 120);
+    pliant(folder.path(), 0, "run a/scene.toml --out b --every 2 --threads 1");
     assert_eq!(std::fs::read(at("a/history.csv")).unwrap(), std::fs::read(at("b/history.csv")).unwrap());
 }
 

@@ -1,8 +1,10 @@
 //! Quadratic elements, regions and the probe, against closed forms.
 
+mod estimate;
 mod motion;
 mod quadratic;
 mod regions;
+mod stress;
 mod window;
 
 use crate::support::*;

@@ -70,7 +70,7 @@ fn a_long_run_keeps_its_memory_and_its_record_bounded() {
             world.apply(Command::Grab("b".into(), None), &()).unwrap();
         }
         world.apply(Command::Step, &()).unwrap();
-        record.add(&world.frame(), |_| true);
+        record.add(&world.frame(), false, |_| true);
         assert!(world.timeline_bytes() <= 100_000);
     }
     let places = record.values(&Formula::of("b.center.x"));
@@ -82,7 +82,7 @@ fn a_long_run_keeps_its_memory_and_its_record_bounded() {
 fn formulas_combine_measurements_and_a_new_past_replaces_the_old() {
     let text = "[[body]]\nname = 'a-1'\nsolver = 'rigid'\nmass = 2\nmesh = { shape = 'sphere', radius = 1 }\nvelocity = [3, 4, 0]";
     let (frames, mut record) = (run(text, 100), Record::default());
-    frames.iter().chain(&frames[70..=70]).for_each(|frame| record.add(frame, |_| true));
+    frames.iter().chain(&frames[70..=70]).for_each(|frame| record.add(frame, false, |_| true));
     let values = |text: &str| record.values(&Formula::try_from(text.to_string()).unwrap());
     assert_eq!((values("time").len(), values("a-1.velocity")[0]), (71, 5.0));
     values("a-1.energy").into_iter().for_each(|energy| assert_near(energy, 25.0, 2e-2));

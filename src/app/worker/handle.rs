@@ -15,6 +15,9 @@ use std::time::{Duration, Instant};
 /// Slow precomputation waits until the worker has been idle for this long.
 const IDLE_DELAY: Duration = Duration::from_millis(600);
 
+/// The mesh error waits for a pause of this length, so that it takes nothing from a drag.
+const ESTIMATE_DELAY: Duration = Duration::from_millis(200);
+
 /// What a worker's thread tells the scheduler.
 pub enum Event {
     Update(Update),
@@ -129,8 +132,17 @@ impl WorkerHandle {
         self.batch_start.map_or(0.0, |start| start.elapsed().as_secs_f64()).max(self.batch_seconds)
     }
 
-    /// How long it is until slow precomputation may go on, if there is any.
-    pub fn until_precomputation(&self) -> Option<Duration> {
+    /// How long it is until work that waits for a pause may go on, if there is any.
+    pub fn until_idle_work(&self) -> Option<Duration> {
+        self.until_precomputation().into_iter().chain(self.until_estimate()).min()
+    }
+
+    fn until_estimate(&self) -> Option<Duration> {
+        let waits = self.worker.as_ref().is_some_and(|worker| worker.status.needs_estimate);
+        waits.then(|| ESTIMATE_DELAY.saturating_sub(self.batch_end.elapsed()))
+    }
+
+    fn until_precomputation(&self) -> Option<Duration> {
         let waits = self.worker.as_ref().is_some_and(|worker| worker.may_precompute && worker.is_precomputing_slowly);
         waits.then(|| IDLE_DELAY.saturating_sub(self.batch_end.elapsed()))
     }
@@ -143,7 +155,8 @@ impl WorkerHandle {
             self.calls_done = calls;
         }
         let precomputes = worker.may_precompute && self.until_precomputation().is_none_or(|left| left.is_zero());
-        let Some(mut worker) = self.worker.take_if(|_| has_batch || precomputes) else { return };
+        let estimates = self.until_estimate().is_some_and(|left| left.is_zero());
+        let Some(mut worker) = self.worker.take_if(|_| has_batch || estimates || precomputes) else { return };
         let batch = has_batch.then(|| self.queue.pop().unwrap_or_default());
         self.calls_running = if self.queue.is_empty() { calls } else { self.calls_done };
         self.batch_start = has_batch.then(Instant::now);
@@ -153,6 +166,7 @@ impl WorkerHandle {
         let work = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| match batch {
                 Some(batch) => worker.run(batch, SolveObserver::new(&interrupts, &|news| notify(Event::Update(news)))),
+                None if estimates => worker.estimate_mesh_error(),
                 None => worker.precompute(),
             }));
             notify(if outcome.is_ok() { Event::Finished(worker) } else { Event::Panicked });
@@ -163,13 +177,14 @@ impl WorkerHandle {
         }
     }
 
-    /// Takes the worker back from the pool. Returns whether its picture may have changed.
+    /// Takes the worker back from the pool. Returns whether its picture or its status may have changed.
     pub fn finish(&mut self, worker: Box<PaneWorker>) -> bool {
         let batch_start = self.batch_start.take();
         if let Some(start) = batch_start {
             self.batch_seconds = self.batch_seconds.midpoint(start.elapsed().as_secs_f64());
             self.batch_end = Instant::now();
         }
+        let has_estimated = self.status.needs_estimate && !worker.status.needs_estimate;
         self.pane = worker.pane.clone();
         self.status = worker.status.clone();
         self.revision = worker.accepted.clone();
@@ -182,7 +197,7 @@ impl WorkerHandle {
             }
         }
         self.worker = Some(worker);
-        batch_start.is_some()
+        batch_start.is_some() || has_estimated
     }
 }
 

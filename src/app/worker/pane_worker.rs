@@ -5,6 +5,7 @@ use super::queue::{Batch, Edit, has_same_physics};
 use super::recording::DragRecording;
 use super::report::PaneStatus;
 use crate::app::session::Revision;
+use crate::frame::BodyFrame;
 use crate::render::Pane;
 use crate::study;
 use crate::sync::lock;
@@ -14,6 +15,9 @@ use std::time::{Duration, Instant};
 
 /// A piece of precomputation that takes longer than this would be felt as lag.
 const NOTICEABLE_DELAY: Duration = Duration::from_millis(45);
+
+/// While time runs, mesh errors take at most this share of it.
+const ESTIMATING_SHARE: f64 = 0.03;
 
 /// The weight of the newest step in the smoothed computing time.
 const STEP_TIME_WEIGHT: f64 = 0.15;
@@ -39,6 +43,8 @@ pub struct PaneWorker {
     pub rejected: Option<(Arc<Revision>, String)>,
     /// Whether the edit of the last batch started time again. The scheduler clears it.
     pub has_restarted: bool,
+    /// When the mesh error may next be estimated between steps.
+    next_estimate: Instant,
     /// The drag that is under way.
     drag: Option<DragRecording>,
 }
@@ -58,6 +64,7 @@ impl PaneWorker {
             is_precomputing_slowly: false,
             rejected: None,
             has_restarted: false,
+            next_estimate: Instant::now(),
             drag: None,
         };
         if let Some(world) = world {
@@ -107,6 +114,17 @@ impl PaneWorker {
         if is_step && !self.is_precomputing_slowly {
             self.precompute();
         }
+        if is_step && self.status.needs_estimate && Instant::now() >= self.next_estimate {
+            self.estimate_mesh_error();
+        }
+    }
+
+    pub fn estimate_mesh_error(&mut self) {
+        let start = Instant::now();
+        let bodies = self.pane.iter().flat_map(|pane| &pane.frame.bodies);
+        self.status.mesh_error = bodies.filter_map(BodyFrame::mesh_error).reduce(f64::max);
+        self.status.needs_estimate = false;
+        self.next_estimate = start + start.elapsed().div_f64(ESTIMATING_SHARE);
     }
 
     /// Does one piece of the world's precomputation for idle time.
@@ -192,7 +210,8 @@ impl PaneWorker {
         let is_new_result = self.status.failure.is_none() && !self.was_interrupted && !is_replay;
         if let Some(pane) = self.pane.as_ref().filter(|_| is_new_result) {
             let plots = &self.accepted.setups[self.index].scene.plots;
-            self.status.record.add(&pane.frame, |body| plots.iter().any(|plot| plot.measures(body)));
+            let estimates = plots.iter().any(|plot| plot.needs_mesh_error());
+            self.status.record.add(&pane.frame, estimates, |body| plots.iter().any(|plot| plot.measures(body)));
         }
     }
 
@@ -217,6 +236,8 @@ impl PaneWorker {
             Ok(pane) => {
                 let bodies = pane.frame.bodies.iter().filter(|_| self.accepted.setups.len() > 1);
                 self.status.volume_changes = bodies.map(|body| study::volume_change(&*body.state)).collect();
+                self.status.needs_estimate = pane.frame.bodies.iter().any(BodyFrame::has_mesh_error);
+                self.status.mesh_error = self.status.mesh_error.filter(|_| self.status.needs_estimate);
                 self.pane = Some(pane.into());
             }
             Err(cause) => self.status.failure = Some(cause.into()),

@@ -53,6 +53,10 @@ pub struct PaneStatus {
     pub constants: Arc<Vec<Measurements>>,
     /// For each deformable body, as a share of its volume at rest. It is empty if there is only one pane.
     pub volume_changes: Vec<Option<f64>>,
+    /// The greatest among its static bodies, when that was last estimated.
+    pub mesh_error: Option<f64>,
+    /// Whether they have changed since.
+    pub needs_estimate: bool,
     /// The first and last time that the timeline holds.
     pub span: [f64; 2],
     /// Computing time for a frame, smoothed while playing.

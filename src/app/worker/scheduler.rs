@@ -329,7 +329,7 @@ impl Scheduler {
         if is_lockstep_running && !self.workers.iter().all(WorkerHandle::is_running) {
             return Some(Duration::from_secs_f64(pacing::SLOW_SECONDS / 4.0));
         }
-        self.workers.iter().filter_map(WorkerHandle::until_precomputation).chain(until_next_frame).min()
+        self.workers.iter().filter_map(WorkerHandle::until_idle_work).chain(until_next_frame).min()
     }
 
     /// Returns the time until the next frame is due, if that is all that it waits for.

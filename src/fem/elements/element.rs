@@ -43,7 +43,7 @@ pub trait Element: Send + Sync {
     /// The mean of |grad N|^2 for each node, from the `gradients` of the barycentric coordinates.
     fn gradient_squares(&self, gradients: &[DVec3]) -> [f64; MOST_NODES];
 
-    /// Of a cell. They have equal weights.
+    /// Of a cell or a facet. They have equal weights.
     fn sample_count(&self, corners: usize) -> usize;
 
     fn sample_place(&self, corners: usize, sample: usize) -> [f64; 4];

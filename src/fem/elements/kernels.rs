@@ -91,7 +91,7 @@ impl Kernel<'_> {
     }
 
     fn inputs(self, u: &[Padded]) -> Inputs<'_> {
-        Inputs { lame: viscous_constants(self.material), planar: self.planar, u, rate: self.rate }
+        Inputs { lame: self.material.at_small_strain(), planar: self.planar, u, rate: self.rate }
     }
 }
 
@@ -110,12 +110,6 @@ struct Inputs<'a> {
 fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[Padded]) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
     let shape = matrix!(axis, corner => f64x8::load_array(simd, batch.gradients[axis][corner]));
     (corners::edges(simd, batch, u).times_transposed(&shape), shape)
-}
-
-/// Those that the energy has at small strain, so that every vibration is damped in proportion to its stiffness.
-fn viscous_constants(material: &Material) -> Lame {
-    let has_lambda = material.model != crate::material::Model::Arap;
-    Lame { lambda: if has_lambda { material.lame.lambda } else { 0.0 }, ..material.lame }
 }
 
 /// Green's strain, or the `small` one that goes with a quadratic energy.

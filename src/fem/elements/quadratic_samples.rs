@@ -16,8 +16,8 @@ pub const NODE_PAIRS: usize = MOST_NODES * (MOST_NODES + 1) / 2;
 
 /// The symmetric rule of degree 2. Point q has the first coordinate at corner q, and the second at all the others.
 pub const fn rule(corners: usize) -> (f64, f64) {
-    // (5 - sqrt 5) / 20
-    let far = if corners == 4 { 0.138_196_601_125_010_5 } else { 1.0 / 6.0 };
+    // (1 - 1 / sqrt(corners + 1)) / corners
+    let far = [0.211_324_865_405_187_1, 1.0 / 6.0, 0.138_196_601_125_010_5][corners - 2];
     (1.0 - (corners - 1) as f64 * far, far)
 }
 

@@ -111,7 +111,7 @@ impl<'a> Sweep<'a> {
             .chain(steps)
             .try_for_each(|command| world.apply(command, &()))
             .map_err(explain)?;
-        Ok(world.frame().measurements())
+        Ok(world.frame().history_row(true))
     }
 
     fn record(&self, run: usize, outcome: &Result<Measurements, Error>) -> Result<(), String> {

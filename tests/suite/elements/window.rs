@@ -6,6 +6,7 @@ use crate::window::Window;
 use eframe::egui::{Key, Modifiers, vec2};
 use egui_kittest::kittest::Queryable;
 use glam::DVec3;
+use pliant::frame::format_share;
 
 /// A cantilever under its weight, in a window that is tall enough for all of its panel.
 fn cantilever() -> Option<(Window, tempfile::TempDir)> {
@@ -38,6 +39,18 @@ fn quadratic_elements_sag_further_and_the_probe_reads_the_one_that_is_clicked() 
     let end = window.at(DVec3::new(0.75, 0.0, 0.25));
     window.drag(end, end - vec2(0.0, 40.0));
     assert!(window.frame(0).bodies[0].holds[1].nodes.len() >= 3, "a grab takes whole edges");
+}
+
+#[test]
+fn the_status_bar_has_the_mesh_error_of_the_present_elements() {
+    let Some((mut window, _folder)) = cantilever() else { return };
+    let errors = [(); 2].map(|()| {
+        window.click("Quadratic");
+        let error = window.frame(0).bodies[0].mesh_error().unwrap();
+        window.wait_to_show(&format!("mesh error {}", format_share(error)));
+        error
+    });
+    assert!(errors[0].max(errors[1]) > 10.0 * errors[0].min(errors[1]));
 }
 
 #[test]
