@@ -64,7 +64,7 @@ fn window(dt: f64) -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("beam.toml");
     std::fs::write(&path, beam(2, &variants))?;
-    let opened = Opened::new(Source::SceneFile(path), &[])?;
+    let opened = Opened::new(Source::SceneFile(path), &[], &())?;
     let builder = Harness::builder().with_size([900.0, 560.0]).wgpu_setup(wgpu_setup());
     let mut harness =
         builder.build_eframe(|creation| App::new(creation, opened, Default::default()).expect("it opens"));

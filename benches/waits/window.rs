@@ -80,7 +80,7 @@ impl Window {
 
 pub fn time(case: &Case) -> Outcome<Waits> {
     let start = Instant::now();
-    let opened = Opened::new(Source::SceneFile(case.scene()), &[])?;
+    let opened = Opened::new(Source::SceneFile(case.scene()), &[], &())?;
     let builder = Harness::builder().with_size([1020.0, 560.0]).with_max_steps(2).wgpu_setup(wgpu_setup());
     let harness = builder.build_eframe(|creation| {
         let mut app = App::new(creation, opened, Default::default()).expect("it opens");

@@ -10,6 +10,7 @@ use super::task::Task;
 use super::user_dirs::Settings;
 use super::window::{App, Loading};
 use super::{Action, Opened, Session};
+use crate::body::Observer;
 use crate::study::Source;
 use eframe::egui::ViewportCommand;
 use std::path::Path;
@@ -74,7 +75,7 @@ impl App {
                 if let Ok(source) = Source::named(file.source()) {
                     self.page = Page::of(&source);
                 }
-                self.load(file.title().into(), move || file.open());
+                self.load(file.title().into(), move |_| file.open());
             }
             Action::BrowseCurves => self.pick_file(FilePicker::for_curve),
             Action::LoadCurve(path) => {
@@ -158,11 +159,13 @@ impl App {
             return self.context.send_viewport_cmd(ViewportCommand::Close);
         };
         self.page = Page::of(&source);
-        self.load(source.short_name(), move || Opened::new(source, &[]).map_err(|error| error.to_string()));
+        self.load(source.short_name(), move |observer| {
+            Opened::new(source, &[], observer).map_err(|error| error.to_string())
+        });
     }
 
-    fn load(&mut self, name: String, open: impl FnOnce() -> Result<Opened, String> + Send + 'static) {
-        let task = Task::spawn("open", &self.context, |_| open());
+    fn load(&mut self, name: String, open: impl FnOnce(&dyn Observer) -> Result<Opened, String> + Send + 'static) {
+        let task = Task::spawn("open", &self.context, |reporter| open(reporter));
         self.loading = Some(Loading { name, task, abandoned_text: self.workspace.session.text().clone() });
         self.error = None;
         self.dialog = None;

@@ -1,6 +1,7 @@
 //! The open document: its edits, their undoing, and its file.
 
 use super::Focus;
+use crate::body::Observer;
 use crate::frame::HoldId;
 use crate::scene::{Document, KeyPath, Scene, Setup, value_of};
 use crate::study::{self, Error, Source};
@@ -58,24 +59,30 @@ pub struct Opened {
 }
 
 impl Opened {
-    pub fn new(source: Source, assignments: &[String]) -> Result<Self, Error> {
+    pub fn new(source: Source, assignments: &[String], observer: &dyn Observer) -> Result<Self, Error> {
         // It starts on the CPU. The window hands over its GPU when it takes the scene.
         let model_cache = Arc::new(ModelCache::new(Backend::Cpu));
         let document = study::open(&source, assignments, &model_cache)?;
-        let mut opened = Self::with(source, document, model_cache)?;
+        let mut opened = Self::with(source, document, model_cache, observer)?;
         opened.session.assignments = assignments.into();
         Ok(opened)
     }
 
     /// A document that stands in for the source's own, and is in no file yet.
     pub(super) fn unsaved(source: Source, document: Document) -> Result<Self, Error> {
-        let mut opened = Self::with(source, document, Arc::new(ModelCache::new(Backend::Cpu)))?;
+        let mut opened = Self::with(source, document, Arc::new(ModelCache::new(Backend::Cpu)), &())?;
         opened.session.saved = "".into();
         Ok(opened)
     }
 
-    fn with(source: Source, document: Document, model_cache: Arc<ModelCache>) -> Result<Self, Error> {
+    fn with(
+        source: Source,
+        document: Document,
+        model_cache: Arc<ModelCache>,
+        observer: &dyn Observer,
+    ) -> Result<Self, Error> {
         let now = Revision::of(document).map_err(Error::BadInput)?;
+        let _meshes = study::mesh_ahead(&now.setups, &model_cache, observer)?;
         let worlds = study::worlds(&now.setups, &model_cache)?;
         let session = Session {
             source,

@@ -206,7 +206,7 @@ impl App {
         }
         egui::CentralPanel::no_frame().show(ui, |ui| {
             self.viewport.ui(ui, state, &mut actions);
-            let loading = self.loading.as_ref().map(|loading| loading.name.as_str());
+            let loading = self.loading.as_ref().map(|loading| (loading.name.as_str(), loading.task.progress()));
             panels::notices_ui(ui, state, self.error.as_deref(), loading, &mut actions);
             if let Some(capture) = &mut self.capture {
                 capture.ui(ui, &mut actions);

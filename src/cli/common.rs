@@ -1,5 +1,6 @@
 //! The options that several subcommands share.
 
+use super::output::MeshingBar;
 use crate::export::has_extension;
 use crate::scene::{Document, MAX_FRAMES, Setup};
 use crate::study::{self, Error, Import, Source, Units, Up};
@@ -69,7 +70,9 @@ impl Common {
         job: impl FnOnce(&Source, &[Setup], &Arc<ModelCache>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         self.with_document(scene, |source, document, model_cache| {
-            job(source, &document.setups().map_err(Error::refused)?, model_cache)
+            let setups = document.setups().map_err(Error::refused)?;
+            let _meshes = study::mesh_ahead(&setups, model_cache, &MeshingBar::new())?;
+            job(source, &setups, model_cache)
         })
     }
 }

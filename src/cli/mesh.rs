@@ -1,10 +1,12 @@
 //! `pliant mesh`
 
 use super::common::require_extension;
-use super::output::print_line;
+use super::output::{MeshingBar, print_line};
+use crate::body::Observer;
 use crate::export::write_mesh;
-use crate::mesh::{fill, read};
+use crate::mesh::{Meshing, read};
 use crate::study::Error;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -14,9 +16,9 @@ pub struct Arguments {
     /// The .vtu file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// About how many tetrahedra
-    #[arg(long, value_name = "N", default_value = "10000")]
-    elements: usize,
+    /// About how many tetrahedra [default: 10000]
+    #[arg(long, value_name = "N")]
+    elements: Option<usize>,
 }
 
 pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error> {
@@ -28,7 +30,15 @@ pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error
         )));
     }
     let mesh = read::read(&surface).map_err(Error::bad_input)?;
-    let filled = fill(&mesh, elements).map_err(|cause| Error::bad_input(format!("{}: {cause}", surface.display())))?;
+    let bar = MeshingBar::new();
+    let progress = |share| {
+        bar.preparing("Meshing", share);
+        ControlFlow::Continue(())
+    };
+    let meshing =
+        Meshing { keeps_volume: elements.is_none(), progress: &progress, ..Meshing::new(elements.unwrap_or(10_000)) };
+    let filled = meshing.fill(&mesh).map_err(|cause| Error::bad_input(format!("{}: {cause}", surface.display())))?;
+    drop(bar);
     write_mesh(&out, &filled.mesh).map_err(Error::refused)?;
     filled.mesh.notes.iter().for_each(print_line);
     Ok(())

@@ -88,6 +88,16 @@ impl Bvh {
         tree
     }
 
+    /// Each point stands for a triangle of no size.
+    pub fn of_points(points: impl Iterator<Item = DVec3>) -> Self {
+        Self::new(&points.map(|point| [point; 3]).collect::<Vec<_>>())
+    }
+
+    /// The triangles' indices, with those that are near each other together.
+    pub fn order(&self) -> impl Iterator<Item = u32> {
+        self.triangles.iter().map(|triangle| triangle.1)
+    }
+
     /// Says whether the triangles enclose a volume and are wound alike, which makes `contains` faster.
     pub fn closed(self, is_closed: bool) -> Self {
         Self { is_closed, ..self }

@@ -1,6 +1,6 @@
 //! The mesh itself: points, cells of one kind, and named groups.
 
-use super::{Bounds, Pose};
+use super::{Bounds, Listing, Pose};
 use glam::DVec3;
 use std::collections::BTreeMap;
 
@@ -48,22 +48,6 @@ pub struct Mesh {
     pub listing: Option<Listing>,
     /// What the clean-up changed, as sentences.
     pub notes: Vec<String>,
-}
-
-/// The vertices and faces in the order of a file or a written-out mesh.
-#[derive(Clone, Debug)]
-pub struct Listing {
-    /// The point that each listed vertex became, if it is in use.
-    pub vertices: Vec<Option<u32>>,
-    /// Each listed face, as listed vertices.
-    pub faces: Vec<Vec<u32>>,
-}
-
-impl Listing {
-    /// The same listing on another mesh, to whose points `carry` takes this one's.
-    pub fn carried(&self, carry: impl Fn(u32) -> u32) -> Self {
-        Self { vertices: self.vertices.iter().map(|point| point.map(&carry)).collect(), faces: self.faces.clone() }
-    }
 }
 
 impl Mesh {
@@ -120,7 +104,7 @@ impl Mesh {
     /// Scales by positive factors, then turns, then moves.
     pub fn place(&mut self, scale: DVec3, pose: Pose) {
         let turn = pose.matrix();
-        for point in &mut self.points {
+        for point in self.points.iter_mut().chain(self.listing.iter_mut().flat_map(|listing| &mut listing.places)) {
             *point = turn * (*point * scale) + pose.translate;
         }
         for bulge in self.curved_edges.values_mut() {

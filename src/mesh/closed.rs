@@ -19,6 +19,7 @@ impl ClosedSurface {
     /// Takes a triangle surface, or the boundary of tetrahedra. Faces keep their order.
     pub fn new(source: &Mesh) -> Result<Self, InputError> {
         let mut mesh = source.surface_mesh();
+        mesh.drop_interfaces();
         mesh.weld();
         if mesh.corners.is_empty() || mesh.bounds().flat_axis().is_some() {
             return Err("the surface is flat, so it is open and encloses nothing; use a closed 3D surface".into());

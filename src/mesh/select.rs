@@ -177,6 +177,14 @@ impl Mesh {
         mask
     }
 
+    /// The cells of a group of elements, or else those with all their corners in the group.
+    pub(super) fn cells_of_group(&self, name: &str, around: &[Vec<u32>]) -> Vec<u32> {
+        match self.element_groups.get(name) {
+            Some(elements) => marked(self.parts_of(elements, around)),
+            None => self.groups.get(name).map(|points| self.cells_within(points)).unwrap_or_default(),
+        }
+    }
+
     /// The cells that have all their corners among `points` (ascending).
     pub fn cells_within(&self, points: &[u32]) -> Vec<u32> {
         marked(self.cells().map(|cell| cell.iter().all(|corner| points.binary_search(corner).is_ok())).collect())
@@ -234,6 +242,9 @@ impl Region {
         let Some((faces, listing)) = self.faces.as_ref().zip(mesh.listing.as_ref()) else {
             return Ok(Some(mesh.cells().map(|cell| cell.iter().all(|&corner| points[corner as usize])).collect()));
         };
+        if !listing.places.is_empty() {
+            return Ok(Some(mesh.centroids().into_iter().map(listing.cover(faces)).collect()));
+        }
         let around = mesh.cells_around();
         let mut mask = vec![false; mesh.cell_count()];
         for &face in faces {
@@ -278,6 +289,14 @@ impl Region {
         };
         let point =
             |vertex: u32| listing.vertices[vertex as usize].ok_or_else(|| format!("no element uses vertex {vertex}"));
-        vertices.into_iter().map(point).collect::<Result<_, _>>().map(Some)
+        let mut points: Vec<u32> = vertices.into_iter().map(point).collect::<Result<_, _>>()?;
+        if self.faces.is_some() && !listing.places.is_empty() {
+            let covers = listing.cover(indices);
+            let mut outer = mesh.surface().into_flattened();
+            outer.sort_unstable();
+            outer.dedup();
+            points.extend(outer.into_iter().filter(|&point| covers(mesh.points[point as usize])));
+        }
+        Ok(Some(points))
     }
 }

@@ -32,29 +32,6 @@ pub fn grid(size: DVec2, [columns, rows]: [u32; 2]) -> Mesh {
     Mesh::new(points, CellKind::Triangle, corners)
 }
 
-/// A rectangle in the plane z = 0 with a round hole, of about `triangles` that are smallest at the hole.
-pub fn holed_plate(size: DVec2, radius: f64, triangles: f64) -> Mesh {
-    use std::f64::consts::TAU;
-    // Rings a constant factor apart make square cells, if there are ln(ratio) / 2π as many of them as spokes.
-    let ratio = size.max_element() / (2.0 * radius);
-    let rings_each = (ratio.ln() / TAU).max(0.02);
-    let spokes = 8 * ((triangles / (2.0 * rings_each)).sqrt() / 8.0).round().max(1.0) as u32;
-    let rings = (f64::from(spokes) * rings_each).round().max(1.0) as u32;
-    let point = |ring: u32, spoke: u32| {
-        let way = DVec2::from_angle(TAU * f64::from(spoke) / f64::from(spokes));
-        let share = (ratio.powf(f64::from(ring) / f64::from(rings)) - 1.0) / (ratio - 1.0);
-        (way * radius).lerp(way / way.abs().max_element() * size / 2.0, share).extend(0.0)
-    };
-    let every = |rings: u32| (0..rings).flat_map(move |ring| (0..spokes).map(move |spoke| (ring, spoke)));
-    let cut = |(ring, spoke): (u32, u32)| {
-        let [a, d] = [spoke, (spoke + 1) % spokes].map(|spoke| ring * spokes + spoke);
-        let [b, c] = [a + spokes, d + spokes];
-        if (ring + spoke) % 2 == 0 { [a, b, c, a, c, d] } else { [a, b, d, b, c, d] }
-    };
-    let points = every(rings + 1).map(|(ring, spoke)| point(ring, spoke)).collect();
-    Mesh::new(points, CellKind::Triangle, every(rings).flat_map(cut).collect())
-}
-
 /// Kuhn's cut of each cell of [-1, 1]^3: one tetrahedron for each walk along the axes to the opposite corner.
 fn cut_cells(cells: [u32; 3], mirror: impl Fn(UVec3) -> [bool; 3], place: impl Fn(DVec3) -> DVec3) -> Mesh {
     const WALKS: [[usize; 3]; 6] = [[0, 1, 2], [1, 2, 0], [2, 0, 1], [0, 2, 1], [2, 1, 0], [1, 0, 2]];

@@ -23,7 +23,7 @@ pub fn nearest_on_triangle(corners: [DVec3; 3], point: DVec3) -> DVec3 {
     }
     let on_edge = |k: usize| {
         let edge = arms[(k + 1) % 3] - arms[k];
-        let share = (-arms[k].dot(edge) / edge.length_squared()).clamp(0.0, 1.0);
+        let share = (-arms[k].dot(edge) / edge.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
         DVec3::AXES[k].lerp(DVec3::AXES[(k + 1) % 3], share)
     };
     let gap = |weights: DVec3| blend(arms, weights).length_squared();

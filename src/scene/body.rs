@@ -227,6 +227,7 @@ impl BodySpec {
         Placement {
             solver: self.solver,
             order: self.order(),
+            keeps_faces: self.solver == Solver::Bem && self.elements == Some(Elements::Constant),
             source,
             resolution: self.resolution,
             scale: self.scale.0,

@@ -3,7 +3,7 @@
 use super::Solver;
 use super::path::{KeyPath, SceneError};
 use crate::fem::{MAX_ELEMENTS, Order};
-use crate::mesh::{Figure, Mesh, Pose, RawMesh, moulds, read, shapes, sphere_surface};
+use crate::mesh::{Figure, Mesh, Pose, RawMesh, Round, moulds, read, shapes};
 use crate::notation::{Either, Vector};
 use glam::{DVec2, DVec3};
 use schemars::JsonSchema;
@@ -24,6 +24,8 @@ pub enum MeshSource {
 pub enum Shape {
     Box,
     Sphere,
+    /// Along y.
+    Cylinder,
     Grid,
     /// A 2D rectangle with a round hole in its middle.
     Plate,
@@ -43,8 +45,10 @@ pub struct MeshTable {
     pub size: Option<Vec<f64>>,
     pub cells: Option<Vec<u32>>,
     pub radius: Option<f64>,
-    /// The longest side of a figure.
+    /// Of a cylinder, or the longest side of a figure.
     pub length: Option<f64>,
+    /// The thickness that makes a cylinder a tube, and a sphere hollow.
+    pub wall: Option<f64>,
     pub points: Option<Vec<Vec<f64>>>,
     pub elements: Option<Vec<Vec<u32>>>,
 }
@@ -65,6 +69,8 @@ impl Default for Scale {
 pub struct Placement {
     pub solver: Solver,
     pub order: Order,
+    /// Whether boundary elements take the faces as they are, however few.
+    pub keeps_faces: bool,
     pub source: MeshSource,
     pub resolution: Option<u32>,
     pub scale: DVec3,
@@ -108,14 +114,22 @@ impl Placement {
 
     /// Reads or generates the mesh, and puts it in place. `body` is where the body's table is.
     pub fn mesh(&self, body: &KeyPath) -> Result<Mesh, SceneError> {
+        let mut mesh = self.unmoved_mesh(body)?;
+        mesh.place(DVec3::ONE, self.pose);
+        Ok(mesh)
+    }
+
+    /// The same, scaled but not yet turned or moved. For finite elements, a primitive with no `cells` is only outlined.
+    pub fn unmoved_mesh(&self, body: &KeyPath) -> Result<Mesh, SceneError> {
         let at = body.key("mesh");
         let mut mesh = match &self.source {
             MeshSource::File(path) => read::read(path).map_err(|cause| at.error(cause))?,
             MeshSource::Table(table) => table.mesh(self.solver, self.resolution().into(), &at)?,
         };
-        mesh.place(self.scale, self.pose);
+        mesh.place(self.scale, Pose::default());
         let bounds = mesh.bounds();
-        if !(1e-30..1e30).contains(&bounds.diagonal()) || bounds.center().length() > 1e9 * bounds.diagonal() {
+        let distance = (self.pose.matrix() * bounds.center() + self.pose.translate).length();
+        if !(1e-30..1e30).contains(&bounds.diagonal()) || distance > 1e9 * bounds.diagonal() {
             return Err(at.error("the body is too large, too small, or too far from the origin for its size"));
         }
         Ok(mesh)
@@ -123,13 +137,30 @@ impl Placement {
 }
 
 impl MeshTable {
+    /// Whether it is one of the geometric shapes, and not a figure or a written-out mesh.
+    pub fn is_primitive(&self) -> bool {
+        self.round().is_some() || matches!(self.shape, Some(Shape::Box | Shape::Grid))
+    }
+
+    pub fn round(&self) -> Option<Round> {
+        let radius = self.radius?;
+        let inner = self.wall.map_or(0.0, |wall| radius - wall);
+        match self.shape? {
+            Shape::Sphere => Some(Round::Ball { radius, inner }),
+            Shape::Cylinder => Some(Round::Cylinder { radius, inner, length: self.length? }),
+            Shape::Plate => Some(Round::Plate { size: DVec2::from_slice(self.size.as_ref()?), radius }),
+            _ => None,
+        }
+    }
+
     /// `cells`, or else the coarsest grid of nearly cubic cells for which `count` reaches about `wanted`.
     fn cells_or_about(&self, wanted: f64, count: impl Fn(&[f64]) -> f64) -> Vec<u32> {
         self.cells.clone().unwrap_or_else(|| {
             let size = self.size.as_deref().unwrap_or_default();
             let longest = size.iter().copied().fold(0.0, f64::max);
-            let cells =
-                |along: f64| size.iter().map(|side| (along * side / longest).round().max(1.0)).collect::<Vec<_>>();
+            // Rounding to `f32` first settles a tie in the same way whatever rounding error the size has.
+            let count_along = |along: f64, side: f64| f64::from(((along * side / longest) as f32).round().max(1.0));
+            let cells = |along: f64| size.iter().map(|&side| count_along(along, side)).collect::<Vec<_>>();
             let mut along = 1.0;
             while count(&cells(along)) < 0.95 * wanted {
                 along = (1.01 * along).ceil();
@@ -150,7 +181,7 @@ impl MeshTable {
                 (Solver::Bem, &[x, y, z]) => 4.0 * (x * y + y * z + z * x),
                 _ => each * cells.iter().product::<f64>(),
             };
-            let cells = self.cells_or_about(resolution, count);
+            let cells = self.cells_or_about(if solver == Solver::Fem { 1.0 } else { resolution }, count);
             let blamed = if self.cells.is_some() { at.key("cells") } else { at.parent().key("resolution") };
             within_limit(each * cells.iter().map(|&count| f64::from(count)).product::<f64>(), blamed).map(|()| cells)
         };
@@ -163,16 +194,14 @@ impl MeshTable {
             (Some(Shape::Grid), _) => {
                 cells(2.0).map(|cells| shapes::grid(DVec2::from_slice(size), [cells[0], cells[1]]))?
             }
-            (Some(Shape::Plate), _) => {
-                within_limit(resolution, at.parent().key("resolution"))?;
-                shapes::holed_plate(DVec2::from_slice(size), radius, resolution)
+            (Some(Shape::Plate | Shape::Sphere | Shape::Cylinder), _) => {
+                let round = self.round().expect("its keys have been checked");
+                let faces = if solver == Solver::Spring { 5120.0 } else { resolution.min(1e5) };
+                let chord = (2.31 * round.area() / faces).sqrt();
+                // A cylinder has 64 faces around it at least, or 32 where they are yet to be divided along it.
+                let longest = if solver == Solver::Bem { 0.2 * radius } else { 0.1 * radius };
+                round.facets(if self.shape == Some(Shape::Cylinder) { chord.min(longest) } else { chord })
             }
-            (Some(Shape::Sphere), Solver::Fem) => {
-                within_limit(resolution, at.parent().key("resolution"))?;
-                shapes::ball(radius, (resolution / 48.0).cbrt().round().max(1.0) as u32)
-            }
-            (Some(Shape::Sphere), Solver::Bem | Solver::Rigid) => sphere_surface(radius, resolution.min(1e5) as usize),
-            (Some(Shape::Sphere), _) => sphere_surface(radius, 5120),
             (Some(Shape::Jelly), _) => moulds::jelly(radius, 1.3 * radius),
             (Some(Shape::Duck), _) => figure(Figure::Duck),
             (Some(Shape::Octopus), _) => figure(Figure::Octopus),
@@ -200,7 +229,9 @@ impl MeshTable {
             Some(Shape::Box) => ("a box", &["size"], &["cells"], 3),
             Some(Shape::Grid) => ("a grid", &["size"], &["cells"], 2),
             Some(Shape::Plate) => ("a plate", &["size", "radius"], &[], 2),
-            Some(Shape::Sphere | Shape::Jelly) => ("this shape", &["radius"], &[], 3),
+            Some(Shape::Sphere) => ("a sphere", &["radius"], &["wall"], 3),
+            Some(Shape::Cylinder) => ("a cylinder", &["radius", "length"], &["wall"], 3),
+            Some(Shape::Jelly) => ("a jelly", &["radius"], &[], 3),
             Some(_) => ("a figure", &["length"], &[], 3),
             None => ("a mesh with no `shape`", &["points", "elements"], &[], 3),
         };
@@ -209,6 +240,7 @@ impl MeshTable {
             ("cells", self.cells.is_some()),
             ("radius", self.radius.is_some()),
             ("length", self.length.is_some()),
+            ("wall", self.wall.is_some()),
             ("points", self.points.is_some()),
             ("elements", self.elements.is_some()),
         ];
@@ -223,6 +255,10 @@ impl MeshTable {
         }
         at.key("length").require_positive(self.length)?;
         at.key("radius").require_positive(self.radius)?;
+        at.key("wall").require_positive(self.wall)?;
+        if self.wall.zip(self.radius).is_some_and(|(wall, radius)| wall >= radius) {
+            return Err(at.key("wall").error("the wall must be thinner than the radius; leave it out for a solid"));
+        }
         if self.size.iter().flatten().any(|&side| self.radius.is_some_and(|radius| 2.0 * radius >= side)) {
             return Err(at.key("radius").error("the hole must be narrower than the plate"));
         }

@@ -67,7 +67,7 @@ impl Lattice {
         parts.mesh.listing = shape
             .listing
             .as_ref()
-            .map(|listing| listing.carried(|point| embed(shape.points[point as usize]).nearest()));
+            .map(|listing| listing.carried(&shape.points, |point| embed(shape.points[point as usize]).nearest()));
         let skin = Skin::of(shape, |point| embed(shape.points[point as usize]));
         Ok(parts.with_skin(skin.refined(voxels.spacing().max_element(), |point, _| embed(point))))
     }

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::import::{Import, scene_for_mesh};
+use crate::body::Observer;
 use crate::export::has_extension;
 use crate::mesh::read;
 use crate::scene::{Document, Setup, gallery};
@@ -62,6 +63,17 @@ pub fn open(source: &Source, assignments: &[String], model_cache: &Arc<ModelCach
     };
     assignments.iter().try_for_each(|assignment| document.override_with(assignment)).map_err(Error::refused)?;
     Ok(document)
+}
+
+/// Meshes the setups' bodies, which the observer can watch and stop. The cache has them for as long as the result is kept.
+pub fn mesh_ahead(
+    setups: &[Setup],
+    model_cache: &ModelCache,
+    observer: &dyn Observer,
+) -> Result<impl Send + use<>, Error> {
+    let mesh =
+        |setup: &Setup| model_cache.mesh_ahead(&setup.scene, observer).map_err(|error| Error::explain(error, setup));
+    setups.iter().map(mesh).collect::<Result<Vec<_>, _>>()
 }
 
 /// A world for each setup, not yet solved.

@@ -9,6 +9,7 @@ mod contact_manager;
 mod deformable;
 mod edit;
 mod island;
+mod meshing;
 mod model_cache;
 mod newton;
 mod pairs;
@@ -106,7 +107,10 @@ impl World {
 
     fn obey(&mut self, command: Command, observer: &dyn Observer) -> Result<(), Error> {
         match command {
-            Command::Edit(scene) => Ok(self.edit(scene)?),
+            Command::Edit(scene) => {
+                let _meshes = self.model_cache.mesh_ahead(&scene, observer)?;
+                Ok(self.edit(scene)?)
+            }
             Command::Grab(name, pointer) => {
                 self.contacts.wake();
                 let mut named = self.bodies.iter_mut().filter(|body| body.plan.name() == name);

@@ -1,11 +1,13 @@
 //! Prepares rest shapes for their solvers, once for all the worlds and edits that share one.
 
+use super::command::Error;
 use super::conditions::Places;
+use super::meshing;
+use crate::body::Observer;
 use crate::contact::{Collider, Sampled};
 use crate::error::DeviceError;
-use crate::frame::{Embedding, Skin};
 use crate::gpu::Gpu;
-use crate::mesh::{CellKind, Filled, Mesh, Pose, fill};
+use crate::mesh::{Mesh, Pose};
 use crate::scene::{KeyPath, MeshSource, MeshTable, Placement, Scene, SceneError, Shape, Solver};
 use crate::spring::{self, Lattice};
 use crate::sync::lock;
@@ -85,8 +87,23 @@ impl ModelCache {
         }
     }
 
+    /// Meshes a scene's finite-element bodies before a world needs them, which the observer can watch and stop.
+    /// They stay in the cache for as long as the result is kept.
+    pub fn mesh_ahead(&self, scene: &Scene, observer: &dyn Observer) -> Result<impl Send + use<>, Error> {
+        let bodies = scene.bodies.iter().enumerate().filter(|(_, body)| body.solver == Solver::Fem);
+        let firsts = bodies.filter_map(|(index, body)| Some((KeyPath::body(index), body.copies().next()?)));
+        firsts
+            .map(|(at, body)| self.observed(body.placement(&scene.folder), &at, observer))
+            .collect::<Result<Vec<_>, _>>()
+    }
+
     /// `at` is where the body's table is.
     pub(super) fn prepare(&self, placement: Placement, at: &KeyPath) -> Result<Arc<Prepared>, SceneError> {
+        self.observed(placement, at, &())
+            .map_err(|error| if let Error::Input(error) = error { error } else { at.error(error.to_string()) })
+    }
+
+    fn observed(&self, placement: Placement, at: &KeyPath, observer: &dyn Observer) -> Result<Arc<Prepared>, Error> {
         let prepared_shapes = || lock(&self.prepared_shapes);
         prepared_shapes().retain(|prepared| prepared.strong_count() > 0);
         if let Some(prepared) =
@@ -97,8 +114,7 @@ impl ModelCache {
         let refuse = |cause: String| at.key("mesh").error(cause);
         let (mesh, discretisation): (Arc<Mesh>, _) = match placement.solver {
             Solver::Fem => {
-                let model =
-                    elements(placement.mesh(at)?, placement.resolution() as usize, placement.order).map_err(refuse)?;
+                let model = meshing::finite_elements(&placement, at, observer)?;
                 (model.mesh.clone(), Discretisation::Elements(Arc::new(model)))
             }
             Solver::Spring => {
@@ -116,7 +132,7 @@ impl ModelCache {
                 (Arc::new(mesh), Discretisation::Rigid(shape))
             }
             Solver::Bem => {
-                let surface = bem::Surface::new(&placement.mesh(at)?).map_err(|error| refuse(error.into()))?;
+                let surface = meshing::boundary_elements(&placement, at)?;
                 (surface.mesh().clone(), Discretisation::Surface(surface))
             }
         };
@@ -135,7 +151,15 @@ impl ModelCache {
             let solver = Solver::Rigid;
             let scale = DVec3::ONE;
             let pose = Pose::default();
-            let placement = Placement { solver, order: fem::Order::Linear, source, resolution: None, scale, pose };
+            let placement = Placement {
+                solver,
+                order: fem::Order::Linear,
+                keeps_faces: true,
+                source,
+                resolution: None,
+                scale,
+                pose,
+            };
             let sampled = Sampled::new(&placement.mesh(&KeyPath::collider(index))?);
             let mut fields = lock(&self.fields);
             fields.truncate(spring::MAX_COLLIDERS);
@@ -146,29 +170,12 @@ impl ModelCache {
     }
 }
 
-/// The mesh itself, or for a surface in space its filling, which carries that surface.
-fn elements(shape: Mesh, budget: usize, order: fem::Order) -> Result<fem::Model, String> {
-    if shape.kind != CellKind::Triangle || shape.is_planar() {
-        return Ok(fem::Model::of_order(Arc::new(shape), order)?);
-    }
-    if shape.bounds().flat_axis().is_some() {
-        return Err(
-            "a flat mesh is a 2D body, and must lie in a plane z = constant; turn it there with `rotation`".into()
-        );
-    }
-    order.admit(budget).map_err(|excess| format!("`resolution` is {excess}"))?;
-    let Filled { mut mesh, embeddings, .. } = fill(&shape, budget)?;
-    let embed = |point: u32| Embedding::among(&embeddings[point as usize].nodes, &embeddings[point as usize].weights);
-    mesh.listing = shape.listing.as_ref().map(|listing| listing.carried(|point| embed(point).nearest()));
-    Ok(fem::Model::of_order(Arc::new(mesh), order)?.wearing(Skin::of(&shape, embed)))
-}
-
 /// In its own axes. A box and a sphere are known exactly, whatever mesh selections see.
 fn rigid_shape(placement: &Placement, mesh: &Mesh) -> Result<Arc<rigid::Shape>, String> {
     let size = mesh.bounds().size();
     match placement.table() {
         Some(MeshTable { shape: Some(Shape::Box), .. }) => Ok(rigid::Shape::cuboid(size)?),
-        Some(MeshTable { shape: Some(Shape::Sphere), radius: Some(radius), .. })
+        Some(MeshTable { shape: Some(Shape::Sphere), radius: Some(radius), wall: None, .. })
             if placement.scale == DVec3::splat(placement.scale.x) =>
         {
             Ok(rigid::Shape::sphere(radius * placement.scale.x)?)

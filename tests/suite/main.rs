@@ -14,6 +14,7 @@ mod layers;
 mod manual;
 mod materials;
 mod meshes;
+mod meshing;
 mod offsets;
 mod ordinary;
 mod random_walk;

@@ -33,7 +33,7 @@ impl Window {
     /// With a place for its settings and unsaved work.
     pub fn open_at(scene: impl AsRef<Path>, dirs: Option<UserDirs>) -> Option<Self> {
         gpu()?;
-        let opened = Opened::new(Source::named(scene.as_ref()).unwrap(), &[]).unwrap();
+        let opened = Opened::new(Source::named(scene.as_ref()).unwrap(), &[], &()).unwrap();
         let builder = Harness::builder().with_size([1100.0, 800.0]).with_step_dt(1.0 / 60.0).wgpu_setup(wgpu_setup());
         let mut window = Self {
             harness: builder.build_eframe(|creation| {

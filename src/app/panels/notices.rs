@@ -9,7 +9,12 @@ use lucide_icons::Icon;
 /// In points, around what a card holds.
 const MARGIN: f32 = 10.0;
 
-pub fn ui(ui: &mut Ui, state: UiState, error: Option<&str>, loading: Option<&str>, actions: &mut Vec<Action>) {
+fn progress_bar(ui: &mut Ui, share: f32) {
+    ui.add(egui::ProgressBar::new(share).desired_height(5.0).fill(theme::of(ui).accent));
+}
+
+/// `loading` is the name of what is being opened, and the share of its meshing that is done.
+pub fn ui(ui: &mut Ui, state: UiState, error: Option<&str>, loading: Option<(&str, f32)>, actions: &mut Vec<Action>) {
     let view = ui.max_rect();
     let width = (view.width() - 70.0).clamp(0.0, 760.0);
     let card = |ui: &mut Ui, fill, contents: &mut dyn FnMut(&mut Ui)| {
@@ -23,10 +28,13 @@ pub fn ui(ui: &mut Ui, state: UiState, error: Option<&str>, loading: Option<&str
     let area = egui::Area::new(egui::Id::unique("notices"))
         .fixed_pos(view.center_top() + egui::vec2(-width / 2.0 - MARGIN, 14.0));
     area.show(ui.ctx(), |ui| {
-        if let Some(name) = loading {
+        if let Some((name, share)) = loading {
             card(ui, plain, &mut |ui| {
                 let waiting = |ui: &mut Ui| drop((ui.spinner(), ui.label(format!("Opening {name}"))));
                 actions.extend(row(ui, waiting, |ui| ui.button("Cancel").clicked()).then_some(Action::CancelOpening));
+                if share > 0.0 {
+                    progress_bar(ui, share);
+                }
             });
         }
         if state.has_changed_file {
@@ -74,7 +82,7 @@ pub fn ui(ui: &mut Ui, state: UiState, error: Option<&str>, loading: Option<&str
                 let is_cancelled = row(ui, waiting, |ui| activity.share.is_some() && ui.button("Cancel").clicked());
                 actions.extend(is_cancelled.then_some(Action::CancelWork));
                 if let Some(share) = activity.share {
-                    ui.add(egui::ProgressBar::new(share as f32).desired_height(5.0).fill(theme::of(ui).accent));
+                    progress_bar(ui, share as f32);
                 }
             });
         } else if !state.is_caught_up {

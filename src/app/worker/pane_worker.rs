@@ -90,7 +90,7 @@ impl PaneWorker {
         let needs_picture = batch.edit.is_some() || batch.clears_record;
         if let Some(edit) = batch.edit {
             observer.report_activity("Preparing the mesh", None);
-            self.edit(edit);
+            self.edit(edit, &observer);
         }
         for (body, pointer) in batch.grabs {
             self.grab(body, pointer);
@@ -135,10 +135,26 @@ impl PaneWorker {
         self.may_precompute = self.status.precomputed.is_some();
     }
 
-    fn edit(&mut self, Edit { revision, shape_lock, is_forced }: Edit) {
+    fn edit(&mut self, Edit { revision, shape_lock, is_forced }: Edit, observer: &SolveObserver) {
         let setup = &revision.setups[self.index];
-        let Some(world) = &mut self.world else {
-            let _guard = lock(&shape_lock);
+        let old = self.world.as_ref().map(|_| self.accepted.setups[self.index].scene.clone());
+        if !is_forced && old.as_ref().is_some_and(|old| has_same_physics(old, &setup.scene)) {
+            self.accepted = revision;
+            return;
+        }
+        let _guard = lock(&shape_lock);
+        let _meshes = match self.model_cache.mesh_ahead(&setup.scene, observer) {
+            Ok(meshes) => meshes,
+            Err(error) => {
+                let message = match error {
+                    world::Error::Interrupted => "Meshing was cancelled, and the change taken back.".into(),
+                    _ => study::Error::explain(error, setup).to_string(),
+                };
+                self.rejected = Some((revision, message));
+                return;
+            }
+        };
+        let (Some(world), Some(old)) = (&mut self.world, old) else {
             match study::worlds(std::slice::from_ref(setup), &self.model_cache) {
                 Ok(mut worlds) => {
                     self.accepted = revision;
@@ -148,12 +164,6 @@ impl PaneWorker {
             }
             return;
         };
-        let old = self.accepted.setups[self.index].scene.clone();
-        if !is_forced && has_same_physics(&old, &setup.scene) {
-            self.accepted = revision;
-            return;
-        }
-        let _guard = lock(&shape_lock);
         let frame_before = world.index();
         match world.apply(Command::Edit(setup.scene.clone()), &()) {
             Ok(()) => self.accepted = revision,

@@ -1,5 +1,6 @@
 //! Leaving out cells that are flat or repeated, and turning those that are inside out.
 
+use super::orient::Edges;
 use crate::mesh::{CellKind, Mesh};
 use foldhash::fast::FixedState;
 use rayon::prelude::*;
@@ -16,7 +17,7 @@ impl Mesh {
         }
         let width = self.kind.corners();
         let signs: Vec<Ordering> = self.corners.par_chunks_exact(width).map(|cell| self.sign(cell)).collect();
-        let is_repeat = self.repeats();
+        let is_repeat = self.repeats_but_interfaces();
         let mut kept = 0;
         let mut flat = 0;
         let mut flipped = 0;
@@ -47,12 +48,30 @@ impl Mesh {
         if measure.abs() <= 1e-13 * cube { Ordering::Equal } else { measure.total_cmp(&0.0) }
     }
 
-    /// Marks each cell with the corners of an earlier one. Gmsh 2.2 lists an element once for each of its groups.
-    fn repeats(&self) -> Vec<bool> {
+    /// Two solids that touch each have a face there, back to back. Those stay, if the surface is closed only with them.
+    fn repeats_but_interfaces(&self) -> Vec<bool> {
+        let all = self.repeats(false);
+        if self.kind != CellKind::Triangle || !all.contains(&true) {
+            return all;
+        }
+        let edges_without = |marks: &[bool]| {
+            let kept = self.cells().zip(marks).filter(|(_, is_marked)| !**is_marked).flat_map(|(cell, _)| cell);
+            Edges::of(&Mesh::new(Vec::new(), self.kind, kept.copied().collect()))
+        };
+        let alike = self.repeats(true);
+        if !edges_without(&all).non_manifold.is_empty() && edges_without(&alike).are_balanced { alike } else { all }
+    }
+
+    /// Marks each cell with the corners of an earlier one, and if `is_wound` with a triangle's winding too.
+    /// Gmsh 2.2 lists an element once for each of its groups.
+    fn repeats(&self, is_wound: bool) -> Vec<bool> {
         let key = |cell: &[u32]| {
             let mut key = [0; 4];
             key[..cell.len()].copy_from_slice(cell);
-            key.sort_unstable();
+            key[..cell.len()].sort_unstable();
+            if is_wound {
+                key[3] = (0..3).filter(|&k| cell[k] < cell[(k + 1) % 3]).count() as u32;
+            }
             key
         };
         // Sorting short hashes is several times faster than a set of all the cells, which only suspects then need.

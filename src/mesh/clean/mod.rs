@@ -1,6 +1,7 @@
 //! The one clean-up that every mesh from outside goes through.
 
 mod degenerate;
+mod inserts;
 mod orient;
 mod raw;
 mod split;
@@ -8,7 +9,8 @@ mod weld;
 
 pub(super) use orient::{Edges, Winding};
 pub use raw::{Element, RawMesh};
-pub(super) use split::cone;
+pub(super) use split::{cone, triangulate};
+pub(super) use weld::first_within;
 
 use super::{CellKind, Listing, Mesh, NEXT_ELEMENT, Tie};
 use crate::error::InputError;
@@ -44,7 +46,8 @@ impl RawMesh {
             mesh.note("Polygons cut into triangles", self.faces.iter().filter(|face| face.len() > 3).count());
         }
         let listed = mesh.points.len();
-        mesh.listing = Some(Listing { vertices: (0..listed as u32).map(Some).collect(), faces: self.faces });
+        mesh.listing =
+            Some(Listing { vertices: (0..listed as u32).map(Some).collect(), faces: self.faces, places: Vec::new() });
         mesh.groups = self.groups;
         for (name, group) in &mut mesh.groups {
             if let Some(first) = group.iter().position(|&point| point == NEXT_ELEMENT) {
@@ -82,6 +85,7 @@ impl RawMesh {
             mesh.note("Clockwise triangles turned", turned);
         } else if !is_solid {
             mesh.orient();
+            mesh.fill_inserts();
         }
         Ok((mesh, counts))
     }

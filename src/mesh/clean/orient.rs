@@ -70,7 +70,7 @@ impl Edges {
 pub struct Shell {
     pub faces: Vec<u32>,
     pub bounds: Bounds,
-    /// The closed shells that it lies in.
+    /// The shells that it lies in, if it is closed.
     pub enclosing: Vec<usize>,
     /// Wound consistently, in the direction that most of them had.
     triangles: Vec<[DVec3; 3]>,
@@ -100,8 +100,9 @@ impl Shell {
         let mut samples = other.triangles.iter().step_by(other.triangles.len().div_ceil(NESTING_SAMPLES));
         self.bounds.low.cmplt(other.bounds.low).all()
             && other.bounds.high.cmplt(self.bounds.high).all()
-            && samples
-                .all(|corners| self.tree.get_or_init(|| Bvh::new(&self.triangles).closed(true)).contains(corners[0]))
+            && samples.all(|corners| {
+                self.tree.get_or_init(|| Bvh::new(&self.triangles).closed(self.is_closed)).contains(corners[0])
+            })
     }
 }
 
@@ -168,7 +169,7 @@ impl Winding {
 
     fn nest(&mut self) {
         let closed: Vec<usize> = (0..self.shells.len()).filter(|&shell| self.shells[shell].is_closed).collect();
-        let mut largest = closed.clone();
+        let mut largest: Vec<usize> = (0..self.shells.len()).collect();
         largest.sort_by(|&a, &b| self.shells[b].volume.abs().total_cmp(&self.shells[a].volume.abs()));
         largest.truncate(MAX_ENCLOSING_SHELLS);
         for inner in closed {

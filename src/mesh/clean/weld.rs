@@ -36,9 +36,14 @@ impl Mesh {
 
 /// For each point in use, the first within the tolerance of it.
 pub fn first_duplicates(points: &[DVec3], is_used: &[bool]) -> Vec<u32> {
+    let used = points.iter().zip(is_used).filter_map(|(&point, is_used)| is_used.then_some(point));
+    first_within(points, is_used, TOLERANCE * Bounds::of(used).diagonal())
+}
+
+/// The same for a `tolerance` that is a distance.
+pub fn first_within(points: &[DVec3], is_used: &[bool], tolerance: f64) -> Vec<u32> {
     let used = || (0..points.len() as u32).filter(|&index| is_used[index as usize]);
     let bounds = Bounds::of(used().map(|index| points[index as usize]));
-    let tolerance = TOLERANCE * bounds.diagonal();
     // Grid cells far wider than the tolerance let most points look into one cell only.
     let cell = |point: DVec3| ((point - bounds.low) / (16.0 * tolerance) + 0.5).floor().as_ivec3();
     let mut grid: HashMap<[i32; 3], Vec<u32>, FixedState> = HashMap::default();

@@ -1,19 +1,30 @@
 //! The shape of tetrahedra, and how they meet.
 
+use crate::mesh::Mesh;
 use crate::mesh::facets::{FacetUses, TETRAHEDRON_FACES, facet_key};
 use crate::mesh::topology::Partition;
-use crate::mesh::{Mesh, signed_volume};
 use glam::DVec3;
 use rayon::prelude::*;
 
-/// The least sine of a dihedral angle, so that flat and sharp angles are both bad. It is negative when inside out.
-pub fn quality(corners: [DVec3; 4]) -> f64 {
+/// The least sine of any dihedral angle, and of an obtuse one. Both are negative when it is inside out.
+pub fn sines([a, b, c, d]: [DVec3; 4]) -> [f64; 2] {
+    let (u, v, w) = (b - a, c - a, d - a);
+    let normals = [(c - b).cross(d - b), w.cross(v), u.cross(w), v.cross(u)];
+    let volume = -u.dot(normals[1]);
+    let inverse_areas = normals.map(|normal| normal.length_squared().recip());
     // sin = 6 V l / (2 A 2 A'), for the edge of length l between faces of areas A and A'.
-    let areas =
-        TETRAHEDRON_FACES.map(|[a, b, c]| (corners[b] - corners[a]).cross(corners[c] - corners[a]).length_squared());
-    let edges = [[0, 1, 2, 3], [0, 2, 1, 3], [0, 3, 1, 2], [1, 2, 0, 3], [1, 3, 0, 2], [2, 3, 0, 1]];
-    let ratios = edges.map(|[a, b, c, d]| corners[a].distance_squared(corners[b]) / areas[c] / areas[d]);
-    6.0 * signed_volume(corners) * ratios.into_iter().fold(f64::INFINITY, f64::min).sqrt()
+    let mut least = [f64::INFINITY; 2];
+    for (edge, i, j) in [(u, 2, 3), (v, 1, 3), (w, 1, 2), (c - b, 0, 3), (d - b, 0, 2), (d - c, 0, 1)] {
+        let ratio = edge.length_squared() * inverse_areas[i] * inverse_areas[j];
+        least[0] = least[0].min(ratio);
+        least[1] = least[1].min(if normals[i].dot(normals[j]) > 0.0 { ratio } else { f64::INFINITY });
+    }
+    least.map(|ratio| volume * ratio.sqrt())
+}
+
+/// Flat and sharp angles are both bad by this measure.
+pub fn quality(corners: [DVec3; 4]) -> f64 {
+    sines(corners)[0]
 }
 
 /// For each tetrahedron, the one beyond the face opposite each corner.

@@ -1,6 +1,6 @@
 //! Moving the nodes of the worst tetrahedra to where the worst one around them is best.
 
-use super::faces::{Neighbours, quality, tetrahedron};
+use crate::mesh::fill::faces::{Neighbours, quality, tetrahedron};
 use crate::mesh::{Bvh, Mesh};
 use glam::DVec3;
 use rayon::prelude::*;

@@ -1,10 +1,10 @@
 //! Cutting a lattice's tetrahedra off at the surface.
 
-use super::faces::quality;
 use super::part::Part;
 use super::side::Side;
 use super::thin::Shell;
 use crate::mesh::clean::cone;
+use crate::mesh::fill::faces::quality;
 use crate::mesh::lattice::Lattice;
 use crate::mesh::{Bounds, Bvh, CellKind, Mesh, signed_volume};
 use foldhash::fast::FixedState;

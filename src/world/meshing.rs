@@ -1,0 +1,105 @@
+//! From a body's shape to the elements that it is solved on, where the scene leaves them open.
+
+use super::command::Error;
+use crate::body::Observer;
+use crate::error::InputError;
+use crate::frame::{Embedding, Skin};
+use crate::mesh::{CellKind, Filled, Mesh, Meshing, MeshingError, Pose};
+use crate::scene::{KeyPath, MeshTable, Placement, Shape};
+use crate::{bem, fem};
+use glam::DVec3;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+/// A surface is too coarse for boundary elements if its edges are longer than this share of its thickness, 6 V / A.
+const COARSE_EDGE: f64 = 0.3;
+/// It then gets edges of this share, and at most this many faces.
+const FINE_EDGE: f64 = 0.1;
+const MOST_FACES: f64 = 3000.0;
+
+/// A mesh of the scene's own, or else a new one. That is made before the body is turned and moved, so it is the same
+/// wherever the body is. `at` is where the body's table is.
+pub(super) fn finite_elements(
+    placement: &Placement,
+    at: &KeyPath,
+    observer: &dyn Observer,
+) -> Result<fem::Model, Error> {
+    let refuse = |cause: InputError| Error::from(at.key("mesh").error(cause));
+    let model = |mesh: Mesh| fem::Model::of_order(Arc::new(mesh), placement.order).map_err(refuse);
+    let generated = placement.table().filter(|table| table.is_primitive() && table.cells.is_none());
+    let mut shape = placement.unmoved_mesh(at)?;
+    if generated.is_none() && (shape.kind != CellKind::Triangle || shape.bounds().flat_axis().is_some()) {
+        shape.place(DVec3::ONE, placement.pose);
+        if shape.kind == CellKind::Triangle && !shape.is_planar() {
+            let cure = "turn it there with `rotation`";
+            return Err(refuse(
+                format!("a flat mesh is a 2D body, and must lie in a plane z = constant; {cure}").into(),
+            ));
+        }
+        return model(shape);
+    }
+    let budget = placement.resolution() as usize;
+    placement.order.admit(budget).map_err(|excess| at.key("resolution").error(format!("that is {excess}")))?;
+    let progress = |share| {
+        observer.preparing("Meshing", share);
+        if observer.wants_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let meshing = Meshing {
+        keeps_volume: placement.resolution.is_none(),
+        curved: placement.order != fem::Order::Linear,
+        progress: &progress,
+        ..Meshing::new(budget)
+    };
+    let explain = |error| if let MeshingError::Input(cause) = error { refuse(cause) } else { Error::Interrupted };
+    if let Some(table) = generated {
+        let mut mesh = primitive(table, &shape, placement.scale, &meshing).map_err(explain)?;
+        mesh.place(DVec3::ONE, placement.pose);
+        mesh.notes.clear();
+        return model(mesh);
+    }
+    let Filled { mut mesh, embeddings, .. } = meshing.fill(&shape).map_err(explain)?;
+    mesh.listing =
+        shape.listing.as_ref().map(|it| it.carried(&shape.points, |point| embeddings[point as usize].nearest()));
+    for part in [&mut mesh, &mut shape] {
+        part.place(DVec3::ONE, placement.pose);
+    }
+    let embed = |point: u32| Embedding::among(&embeddings[point as usize].nodes, &embeddings[point as usize].weights);
+    Ok(model(mesh)?.wearing(Skin::of(&shape, embed)))
+}
+
+/// `outline` is the shape in its fewest cells, already scaled.
+fn primitive(table: &MeshTable, outline: &Mesh, scale: DVec3, meshing: &Meshing) -> Result<Mesh, MeshingError> {
+    let Some(round) = table.round() else {
+        return Ok(if table.shape == Some(Shape::Grid) {
+            meshing.triangulate(outline)?
+        } else {
+            meshing.fill(outline)?.mesh
+        });
+    };
+    let mut mesh = round.mesh(meshing)?;
+    mesh.place(scale, Pose::default());
+    Ok(mesh)
+}
+
+/// The shape's surface, with more faces if `resolution` asks for them or it has too few to bend.
+pub(super) fn boundary_elements(placement: &Placement, at: &KeyPath) -> Result<bem::Surface, Error> {
+    let refuse = |cause: InputError| Error::from(at.key("mesh").error(cause));
+    let surface = bem::Surface::new(&placement.mesh(at)?).map_err(refuse)?;
+    let mesh = surface.mesh();
+    let (faces, area) = (mesh.cell_count() as f64, mesh.cells().map(|cell| mesh.measure(cell)).sum::<f64>());
+    let faces_for = |edge: f64| 2.0 * area / (edge * 6.0 * mesh.volume().unwrap_or_default() / area).powi(2);
+    let wanted = match placement.resolution {
+        Some(wanted) => f64::from(wanted).min(bem::Elements::Linear.max_faces() as f64),
+        None if !placement.keeps_faces && faces < faces_for(COARSE_EDGE) => faces_for(FINE_EDGE).min(MOST_FACES),
+        None => 0.0,
+    };
+    if placement.source.has_cells() || wanted < 1.5 * faces {
+        return Ok(surface);
+    }
+    // The search for a spacing may overshoot, and more faces than `resolution` would be coarsened again.
+    let mut finer = Meshing::new((0.92 * wanted) as usize).triangulate(mesh).map_err(refuse)?;
+    finer
+        .notes
+        .push(format!("The surface's {faces} faces were divided into {}; `resolution` sets this.", finer.cell_count()));
+    bem::Surface::new(&finer).map_err(refuse)
+}
