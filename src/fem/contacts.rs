@@ -126,8 +126,10 @@ impl<'a> Contacts<'a> {
     /// Any `remainder` is a further displacement, too small to be added to `end`.
     pub fn finish(&self, end: &[DVec3], remainder: Option<&[DVec3]>) -> (Vec<ContactHistory>, Vec<DVec3>) {
         let force = |point: &PointContact| {
-            let further = remainder.map_or(DVec3::ZERO, |remainder| point.stencil.of(|node| remainder[node]));
-            point.constraint.respond(point.moved(&self.start, end) + further).1
+            let moved = point.moved(&self.start, end);
+            let further =
+                |remainder: &[DVec3]| point.constraint.hessian(moved) * point.stencil.of(|node| remainder[node]);
+            point.constraint.respond(moved).1 - remainder.map_or(DVec3::ZERO, further)
         };
         let history = |(sweep, contacts): (&Option<Sweep>, &Vec<ColliderContact>)| {
             let pressed = contacts.iter().map(|contact| (contact, force(&contact.point)));

@@ -127,6 +127,10 @@ impl frame::State for FemState {
         self.snapshot.model.element.midpoints()
     }
 
+    fn element_kind(&self) -> Option<&'static str> {
+        Some(self.snapshot.model.element.name())
+    }
+
     fn skin(&self) -> &Arc<Skin> {
         self.snapshot.model.skin()
     }

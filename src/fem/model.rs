@@ -1,20 +1,17 @@
 //! A mesh made ready for the kernels: all that depends on the rest shape, and on how it is divided into materials.
 
-use super::elements::{Chunk, Element, Order, shape_gradients};
+use super::elements::{Chunk, Element, Order, Rule, shape_gradients};
 use super::regions::{Region, Regions, modulus};
 use crate::collision::CollisionMesh;
 use crate::error::InputError;
 use crate::frame::Skin;
-use crate::linalg::{Pattern, adjacency, nested_dissection};
+use crate::linalg::{MAX_FACTOR_ENTRIES, Pattern, Plan, adjacency, nested_dissection};
 use crate::material::Material;
 use crate::mesh::{CellKind, Facet, Mesh};
 use crate::solve::Nodes;
 use glam::DVec3;
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex, OnceLock};
-
-/// The most entries that a body's factor may have.
-const MAX_FACTOR_ENTRIES: usize = 1_000_000_000;
 
 /// The rest data of a body. Its first nodes are the mesh's points.
 #[derive(Clone)]
@@ -72,17 +69,17 @@ impl Model {
             CellKind::Triangle if mesh.is_planar() => 2,
             _ => return Err("finite elements need tetrahedra, or triangles in a plane z = constant".into()),
         };
-        order.admit(mesh.cell_count()).map_err(|excess| format!("the mesh has {excess}"))?;
+        Order::admit(mesh.cell_count()).map_err(|excess| format!("the mesh has {excess}"))?;
         let element = order.on(&mesh);
         // The ordering takes one thread, and the longest.
-        let ((pattern, elimination), (pieces, boundary)) =
+        let (plan, (pieces, boundary)) =
             rayon::join(|| connect(&mesh, &*element, dimension), || (mesh.pieces(), mesh.boundary()));
         let nodes_of = |piece: Vec<u32>| element.nodes_among(&piece).into_iter().map(|node| node as usize).collect();
         let rest = element.positions(&mesh.points);
         let pieces = pieces.into_iter().map(nodes_of).collect();
-        let nodes = Nodes::new(rest, pieces, mesh.bounds().diagonal(), pattern, &elimination, dimension);
-        if nodes.analysis.entries > MAX_FACTOR_ENTRIES {
-            let entries = nodes.analysis.entries as f64;
+        let nodes = Nodes::new(rest, pieces, mesh.bounds().diagonal(), plan);
+        if nodes.plan.least_entries() > MAX_FACTOR_ENTRIES {
+            let entries = nodes.plan.least_entries() as f64;
             let limit = MAX_FACTOR_ENTRIES as f64;
             return Err(format!(
                 "its factor would have {entries:.1e} entries, and the limit is {limit:e}; use a coarser mesh"
@@ -183,35 +180,42 @@ impl Model {
 
     /// All the cells, by region and then by place. Nested dissection has put near nodes together.
     fn lay_out(&self) -> Vec<Chunk> {
-        let dimension = self.dimension();
         let mut ranks = vec![0; self.nodes.count()];
-        (0u32..).zip(&self.nodes.analysis.order).for_each(|(rank, &node)| ranks[node] = rank);
+        (0u32..).zip(&self.nodes.plan.order).for_each(|(rank, &node)| ranks[node] = rank);
         let keyed = |(index, cell): (usize, &[u32])| {
-            let mut corners = [0, 1, 2, dimension].map(|corner| cell[corner]);
-            corners[..=dimension].sort_unstable();
-            corners[3] = corners[dimension];
-            (self.regions.of_cell(index), cell.iter().map(|&node| ranks[node as usize]).min(), corners)
+            (self.regions.of_cell(index), cell.iter().map(|&node| ranks[node as usize]).min(), index)
         };
         let mut cells: Vec<_> = self.mesh.cells().enumerate().map(keyed).collect();
         cells.par_sort_unstable();
         let regions = cells.chunk_by(|(a, ..), (b, ..)| a == b);
         let parts: Vec<_> = regions.flat_map(|alike| alike.chunks(self.element.chunk_size())).collect();
-        let chunk = |some: &[(u8, _, [u32; 4])]| {
-            let corners: Vec<_> = some.iter().map(|&(.., corners)| corners).collect();
-            Chunk::new(&self.nodes, some[0].0, |builder| self.element.lay_out(&corners, builder))
+        let rule = Arc::new(Rule::of(&*self.element, self.dimension() + 1));
+        let chunk = |some: &[(u8, _, usize)]| {
+            let cells = || some.iter().map(|&(.., index)| self.mesh.cell(index));
+            let nodes: Vec<_> = cells().map(|cell| self.element.nodes(cell)).collect();
+            let shapes: Vec<_> = cells().map(|cell| self.slopes(cell)).collect();
+            Chunk::new(&self.nodes.plan.pattern, some[0].0, rule.clone(), &nodes, |index, _| {
+                let ([_, gradients @ ..], volume) = shapes[index];
+                (gradients, volume)
+            })
         };
         parts.into_par_iter().map(chunk).collect()
     }
 }
 
-/// The pattern of the nodes, and an order of elimination for them. Only the mesh's points are dissected.
-fn connect(mesh: &Mesh, element: &dyn Element, dimension: usize) -> (Pattern, Vec<usize>) {
+/// How the nodes are joined and solved for. Only the mesh's points are dissected.
+fn connect(mesh: &Mesh, element: &dyn Element, dimension: usize) -> Plan {
     let corners = dimension + 1;
-    let each = element.node_count(dimension + 1);
-    let mut graph = adjacency(mesh.corners.iter().copied(), corners, mesh.points.len());
-    let order = element.extend_order(nested_dissection(&graph));
-    if each > corners {
-        graph = adjacency(mesh.cells().flat_map(|cell| element.nodes(cell).into_iter().take(each)), each, order.len());
-    }
-    (Pattern::of(&graph), order)
+    let each = element.node_count(corners);
+    let graph = adjacency(mesh.corners.iter().copied(), corners, mesh.points.len());
+    let of_all_nodes = || {
+        let middles = element.middles(mesh);
+        if middles.is_empty() {
+            return (Pattern::of(&graph), middles);
+        }
+        let nodes = mesh.cells().flat_map(|cell| element.nodes(cell).into_iter().take(each));
+        (Pattern::of(&adjacency(nodes, each, mesh.points.len() + middles.len())), middles)
+    };
+    let (order, (pattern, middles)) = rayon::join(|| element.extend_order(nested_dissection(&graph)), of_all_nodes);
+    Plan::new(pattern, order, middles, dimension)
 }

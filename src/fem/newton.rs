@@ -6,8 +6,8 @@ use super::body::FemBody;
 use super::problem::Problem;
 use super::state::State;
 use crate::frame::{BodyFrame, Convergence};
-use crate::linalg::Precision;
 use crate::linalg::vector::{dot, max_norm};
+use crate::linalg::{Accuracy, Precision, Purpose};
 use crate::solve::{Line, Objective, Point, Preconditioner, RigidModes, SolveError, UNHELD, tolerance};
 use glam::DVec3;
 
@@ -71,7 +71,7 @@ impl FemBody {
         Ok(NewtonWalk {
             name: part.name.clone(),
             rest: State { conditions: part.conditions.clone(), time, ..State::at_rest(problem) },
-            factor: Preconditioner::new(&part.model.nodes, Precision::Double),
+            factor: Preconditioner::new(&part.model.nodes, Precision::Double, Purpose::Exact),
             first_energy: at.energy,
             objective,
             at,
@@ -100,7 +100,8 @@ impl Iterator for NewtonWalk {
         } else if !self.factor.refresh(objective, &point.u, true) {
             Outcome::Failed("the Hessian cannot be factorised")
         } else {
-            let step = self.factor.solve(objective, point.gradient.iter().map(|&entry| -entry).collect());
+            let force = point.gradient.iter().map(|&entry| -entry).collect();
+            let step = self.factor.solve(objective, force, Accuracy::Within(1e-8));
             let line = Line::straight(objective, point, &step);
             // Armijo's backtracking: the first of 1, 1/2, 1/4, ... that lowers the energy enough.
             let mut trials = (0..40).map(|halvings| line.trial(0.5f64.powi(halvings)));

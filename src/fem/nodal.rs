@@ -1,7 +1,7 @@
 //! From holds and loads on a mesh's points to those on all the nodes of its elements.
 
 use super::model::Model;
-use crate::body::{Conditions, Hold, Load};
+use crate::body::{Conditions, Firmness, Hold, Load};
 use glam::DVec3;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,10 +11,19 @@ impl Model {
     pub(super) fn on_all_nodes(&self, mut conditions: Arc<Conditions>) -> Arc<Conditions> {
         if self.nodes.count() > self.mesh.points.len() {
             let Conditions { holds, loads, .. } = Arc::make_mut(&mut conditions);
-            holds.iter_mut().for_each(|hold| hold.nodes = self.element.nodes_among(&hold.nodes).into());
+            holds.iter_mut().for_each(|hold| self.spread(hold));
             loads.iter_mut().for_each(|load| self.make_consistent(load));
         }
         conditions
+    }
+
+    /// A penalty stays as stiff in all as it is on the points.
+    fn spread(&self, hold: &mut Hold) {
+        let nodes = self.element.nodes_among(&hold.nodes);
+        if let Firmness::Stiffness(stiffness) = &mut hold.firmness {
+            *stiffness *= hold.nodes.len() as f64 / nodes.len() as f64;
+        }
+        hold.nodes = nodes.into();
     }
 
     /// The hold without those further nodes, as it is drawn and measured.

@@ -49,7 +49,7 @@ fn elasticity(model: &Model, energy: Energy) -> Elasticity {
 }
 
 fn hessian(model: &Model, energy: Energy, u: &[DVec3], filter: f64) -> DMatrix<f64> {
-    let mut matrix = BlockMatrix::zeros(model.nodes.pattern.clone());
+    let mut matrix = BlockMatrix::zeros(model.nodes.plan.pattern.clone());
     elasticity(model, energy).add_hessian(u, filter, &mut matrix.starting_at(0));
     matrix.to_dense(model.dimension())
 }
@@ -129,7 +129,7 @@ fn the_derivatives_of_a_whole_objective_match_finite_differences() {
     let points = vec![PointContact { stencil, constraint, spacing: 1.0 }];
     objective.add(0..u.len(), Arc::new(PenaltyContact { points, start: vec![DVec3::ZERO; u.len()].into() }));
 
-    let mut matrix = BlockMatrix::zeros(nodes.pattern.clone());
+    let mut matrix = BlockMatrix::zeros(nodes.plan.pattern.clone());
     let at = objective.at(u.clone());
     let step = 1e-6;
     objective.add_hessian(&u, 0.0, true, &mut matrix);

@@ -1,8 +1,8 @@
 //! The slowest and the fastest vibration of a body at rest, from which its damping and its step follow.
 
 use super::problem::Problem;
-use crate::linalg::Precision;
 use crate::linalg::vector::{dot, max_norm, scale};
+use crate::linalg::{Accuracy, Precision, Purpose};
 use crate::solve::{Preconditioner, random_force};
 use glam::DVec3;
 
@@ -16,14 +16,14 @@ const FAST_MARGIN: f64 = 1.05;
 pub fn slowest(problem: &Problem) -> f64 {
     let objective = problem.objective();
     let nodes = &problem.model.nodes;
-    let mut factor = Preconditioner::new(nodes, Precision::Single);
+    let mut factor = Preconditioner::new(nodes, Precision::Single, Purpose::Many);
     if !factor.refresh(&objective, &vec![DVec3::ZERO; nodes.count()], true) {
         return f64::INFINITY;
     }
     let mut force = random_force(&objective, &mut fastrand::Rng::with_seed(1));
     let mut square = f64::NAN;
     for _ in 0..SLOW_ITERATIONS {
-        let mut shape = factor.solve(&objective, force.clone());
+        let mut shape = factor.solve(&objective, force.clone(), Accuracy::Within(0.1));
         let size = max_norm(&shape);
         scale(&mut shape, 1.0 / size);
         let energy = dot(&force, &shape) / size;

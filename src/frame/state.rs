@@ -1,6 +1,8 @@
 //! A body's shape and fields, as drawing and export read them.
 
-use super::{Channel, ElementReading, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, TractionArrow};
+use super::{
+    Channel, ElementReading, Embedding, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, TractionArrow,
+};
 use crate::error::DeviceError;
 use crate::gpu::Buffer;
 use crate::mesh::{Bounds, Mesh, Midpoints};
@@ -14,6 +16,21 @@ pub trait State: Send + Sync {
 
     /// The further nodes of quadratic elements. Fields on nodes, and the skin, have them after the mesh's points.
     fn midpoints(&self) -> Option<&Midpoints> {
+        None
+    }
+
+    /// For each point of the skin, a point of the mesh that is near it and moves it.
+    fn carriers(&self) -> Vec<u32> {
+        let carrier = |embedding: &Embedding| {
+            let node = embedding.nearest();
+            let middle = (node as usize).checked_sub(self.mesh().points.len());
+            self.midpoints().zip(middle).map_or(node, |(midpoints, middle)| midpoints.edges[middle][0])
+        };
+        self.skin().embeddings.iter().map(carrier).collect()
+    }
+
+    /// The word for its finite elements, such as `linear`.
+    fn element_kind(&self) -> Option<&'static str> {
         None
     }
 

@@ -25,7 +25,7 @@ pub struct Analysis {
     pub(super) fronts: Vec<Front>,
     /// The blocks in each column of the permuted lower triangle.
     pub(super) columns: Lists<Source>,
-    roots: Vec<usize>,
+    pub(super) roots: Vec<usize>,
 }
 
 /// Where a block of the permuted matrix comes from.
@@ -39,12 +39,12 @@ pub(super) struct Source {
 
 /// A list for each vertex.
 pub(super) struct Lists<T> {
-    offsets: Vec<usize>,
-    items: Vec<T>,
+    pub offsets: Vec<usize>,
+    pub items: Vec<T>,
 }
 
 impl<T: Copy + Default> Lists<T> {
-    fn new(count: usize, entries: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+    pub fn new(count: usize, entries: impl Iterator<Item = (usize, T)> + Clone) -> Self {
         let mut offsets = vec![0; count + 2];
         entries.clone().for_each(|(vertex, _)| offsets[vertex + 2] += 1);
         (2..offsets.len()).for_each(|index| offsets[index] += offsets[index - 1]);
@@ -72,7 +72,7 @@ pub(super) struct Front {
     /// Where the further rows lie in the parent's front: each by itself for a solve, and in runs for a factorisation.
     pub places: Vec<u32>,
     pub runs: Vec<Run>,
-    first_descendant: usize,
+    pub first_descendant: usize,
     subtree_entries: usize,
 }
 
@@ -234,7 +234,7 @@ pub fn nested_dissection(graph: &SparsityPattern) -> Vec<usize> {
     order.into_iter().map(|vertex| vertex as usize).collect()
 }
 
-fn inverse(order: &[usize]) -> Vec<usize> {
+pub(super) fn inverse(order: &[usize]) -> Vec<usize> {
     let mut places = vec![0; order.len()];
     order.iter().enumerate().for_each(|(place, &vertex)| places[vertex] = place);
     places

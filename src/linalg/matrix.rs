@@ -2,11 +2,16 @@
 
 use super::pattern::Pattern;
 use glam::{DMat3, DVec3};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// A 3 x 3 block by columns. A 2D matrix uses its upper left 2 x 2.
 pub type Block = [f64; 9];
+
+/// A product is summed from up to this many parts, of at least this many blocks, whatever the number of threads.
+const PARTS: usize = 4;
+const GRAIN: usize = 50_000;
 
 /// The lower triangle.
 #[derive(Clone)]
@@ -26,7 +31,7 @@ pub struct Submatrix<'a> {
 
 impl BlockMatrix {
     pub fn zeros(pattern: Arc<Pattern>) -> Self {
-        Self { blocks: vec![[0.0; 9]; pattern.slot_count()], pattern, extra: BTreeMap::new() }
+        Self { blocks: bytemuck::zeroed_vec(pattern.slot_count()), pattern, extra: BTreeMap::new() }
     }
 
     pub(super) fn clear(&mut self) {
@@ -40,6 +45,42 @@ impl BlockMatrix {
 
     pub fn bytes(&self) -> usize {
         (self.blocks.len() + 2 * self.extra.len()) * size_of::<Block>()
+    }
+
+    pub(super) fn diagonal(&self, node: usize) -> DMat3 {
+        DMat3::from_cols_array(&self.blocks[self.pattern.diagonal_slot(node)])
+    }
+
+    /// The blocks of the pattern from the diagonal down, with their rows.
+    pub(super) fn column(&self, node: usize) -> impl Iterator<Item = (usize, &Block)> {
+        let rows = self.pattern.column(node).iter().map(|&row| row as usize);
+        rows.zip(&self.blocks[self.pattern.diagonal_slot(node)..])
+    }
+
+    pub(super) fn times(&self, vector: &[DVec3]) -> Vec<DVec3> {
+        let count = (self.blocks.len() / GRAIN).clamp(1, PARTS);
+        let part = |index: usize| {
+            let mut product = vec![DVec3::ZERO; vector.len()];
+            for node in index * vector.len() / count..(index + 1) * vector.len() / count {
+                let (own, mut sum) = (vector[node], self.diagonal(node) * vector[node]);
+                for (row, block) in self.column(node).skip(1) {
+                    let block = DMat3::from_cols_array(block);
+                    product[row] += block * own;
+                    sum += block.transpose() * vector[row];
+                }
+                product[node] += sum;
+            }
+            product
+        };
+        let mut parts: Vec<_> = (0..count).into_par_iter().map(part).collect();
+        let mut product = parts.swap_remove(0);
+        parts.iter().for_each(|part| super::vector::add_scaled(&mut product, 1.0, part));
+        for (&[row, column], block) in &self.extra {
+            let block = DMat3::from_cols_array(block);
+            product[row as usize] += block * vector[column as usize];
+            product[column as usize] += block.transpose() * vector[row as usize];
+        }
+        product
     }
 
     /// With `dimension` rows for each node.

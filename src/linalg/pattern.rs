@@ -32,6 +32,16 @@ impl Pattern {
         whole
     }
 
+    /// Between the nodes that have new `numbers`, which ascend.
+    pub fn among(&self, numbers: &[Option<u32>]) -> Self {
+        let mut part = Self { offsets: vec![0], rows: Vec::new() };
+        for column in (0..self.node_count()).filter(|&column| numbers[column].is_some()) {
+            part.rows.extend(self.column(column).iter().filter_map(|&row| numbers[row as usize]));
+            part.offsets.push(part.rows.len() as u32);
+        }
+        part
+    }
+
     pub fn node_count(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -44,7 +54,7 @@ impl Pattern {
         self.offsets[node] as usize
     }
 
-    fn column(&self, column: usize) -> &[u32] {
+    pub(super) fn column(&self, column: usize) -> &[u32] {
         &self.rows[self.diagonal_slot(column)..self.diagonal_slot(column + 1)]
     }
 

@@ -4,21 +4,18 @@ use super::error::{SolveError, diverged};
 use super::line_search::MAX_EDGE_CHANGE;
 use super::minimiser::{Method, Minimiser, Monitor};
 use super::objective::{Objective, Point};
+use super::recall::{Move, Recall};
 use super::tolerance::Goal;
 use crate::linalg::vector::{add_scaled, max_norm, stepped};
 use glam::DVec3;
-use nalgebra::{DMatrix, DVector};
-use std::collections::VecDeque;
+use nalgebra::DVector;
 
 const MAX_STAGES: usize = 500;
 
 /// The least share of the way that is still worth a stage.
 const SHORTEST_STAGE: f64 = 1e-6;
 
-/// How many earlier moves the predictor draws on.
-const MEMORY: usize = 6;
-
-/// The part of a shift that those do not explain takes no solve of its own if it is below this share of the whole
+/// The part of a shift that earlier moves do not explain takes no solve of its own if it is below this share of the whole
 /// shift, and of the shortest edge.
 const SLIGHT: f64 = 0.03;
 
@@ -35,16 +32,9 @@ pub trait Path {
 #[derive(Clone)]
 pub struct Continuation {
     pub minimiser: Minimiser,
-    /// The newest first.
-    moves: VecDeque<Move>,
+    moves: Recall,
     /// The signature of the objective that they were made on.
     structure: u64,
-}
-
-#[derive(Clone)]
-struct Move {
-    of_targets: DVector<f64>,
-    of_nodes: Vec<DVec3>,
 }
 
 fn set_targets(objective: &mut Objective, targets: &DVector<f64>) {
@@ -53,7 +43,7 @@ fn set_targets(objective: &mut Objective, targets: &DVector<f64>) {
 
 impl Continuation {
     pub fn new(minimiser: Minimiser) -> Self {
-        Self { minimiser, moves: VecDeque::new(), structure: 0 }
+        Self { minimiser, moves: Recall::default(), structure: 0 }
     }
 
     /// Drops what belongs to a state that the body is no longer in.
@@ -116,10 +106,9 @@ impl Continuation {
 
             // After a snap, or a first solve under load, the move says nothing about the next one.
             let moved = stepped(&at.u, -1.0, &start);
-            let is_foreseen = max_norm(&stepped(&moved, -1.0, &step)) < 0.5 * max_norm(&step);
-            if stage == 1 && goal == Goal::Equilibrium && is_foreseen {
-                self.moves.truncate(MEMORY - 1);
-                self.moves.push_front(Move { of_targets: shift, of_nodes: moved });
+            let miss = max_norm(&stepped(&moved, -1.0, &step));
+            if stage == 1 && goal == Goal::Equilibrium && miss < 0.5 * max_norm(&step) {
+                self.moves.remember(Move { of_targets: shift, of_nodes: moved, miss });
             } else {
                 self.moves.clear();
             }
@@ -162,7 +151,7 @@ impl Continuation {
         }
         let mut left = shift.clone();
         if self.minimiser.method == Method::Lagged {
-            self.recall(&mut left, &mut step);
+            self.moves.explain(objective, u, &mut left, &mut step);
         }
         slide_whole_pieces(objective, &mut left, &mut step);
         if left.amax() <= SLIGHT * shift.amax().min(objective.nodes.shortest_edge) {
@@ -178,22 +167,6 @@ impl Continuation {
             step[held.node][held.axis] = shift;
         }
         Ok(step)
-    }
-
-    /// Explains as much of the shift as it can as a mix of earlier ones, and adds the same mix of the body's moves.
-    /// That knows the present Hessian better than an old factor does.
-    fn recall(&self, shift: &mut DVector<f64>, step: &mut [DVec3]) {
-        let count = self.moves.len();
-        let earlier = |age: usize| &self.moves[age].of_targets;
-        let mut normal = DMatrix::from_fn(count, count, |i, j| earlier(i).dot(earlier(j)));
-        // The ridge prefers recent moves, and keeps their errors from being magnified.
-        (0..count).for_each(|age| normal[(age, age)] += 1e-5 * 3f64.powi(age as i32) * shift.norm_squared());
-        let Some(normal) = normal.cholesky() else { return };
-        let weights = normal.solve(&DVector::from_fn(count, |age, _| earlier(age).dot(shift)));
-        for (earlier, &weight) in self.moves.iter().zip(&weights) {
-            shift.axpy(-weight, &earlier.of_targets, 1.0);
-            add_scaled(step, weight, &earlier.of_nodes);
-        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::descent::{Descent, Refresh};
 use super::diagonal_correction::Correcting;
 use super::error::{SolveError, UNHELD, diverged};
-use super::lanczos::{random_force, weakest_mode};
+use super::lanczos::{Mode, Start, random_force, weakest_mode};
 use super::line_search::Line;
 use super::nodes::Nodes;
 use super::objective::{Objective, Point};
@@ -12,19 +12,27 @@ use super::reuse::{Usage, is_due};
 use super::rigid_modes::RigidModes;
 use super::term::Signature;
 use super::tolerance::{self, Correction, Goal, LEAST_STIFFNESS};
-use crate::linalg::Precision;
-use crate::linalg::vector::{max_norm, stepped};
+use crate::linalg::vector::{max_norm, scale};
+use crate::linalg::{Accuracy, Precision, Purpose};
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 const MAX_ITERATIONS: usize = 4000;
 
 /// A time step that takes more is better cut in two.
 const MAX_STEP_ITERATIONS: usize = 120;
 
+/// Springs that carry next to nothing can open and close for ever in the last digits. This many such steps end a solve.
+const MAX_UNRESOLVED_STEPS: usize = 30;
+
 /// Single precision is too coarse for a step in which a node's stiffness is this many times its inertia.
 const SINGLE_RANGE: f64 = 3e4;
+
+/// On two levels, how closely a step is found that may be the answer, and one that is to be near Newton's.
+const CLOSELY: Accuracy = Accuracy::Within(1e-4);
+const FAIRLY: Accuracy = Accuracy::Within(0.05);
 
 /// How the minimum is found. Both find the same one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -61,14 +69,13 @@ pub struct Minimiser {
     /// Whether the factor has to be made before it is used.
     is_stale: bool,
     usage: Usage,
-    weakest: Option<WeakestMode>,
+    weakest: Option<Arc<WeakestMode>>,
     random: fastrand::Rng,
 }
 
 /// The one that Lanczos's method found last, from which it starts again.
-#[derive(Clone)]
 struct WeakestMode {
-    force: Vec<DVec3>,
+    mode: Mode,
     /// What gives a random force a like size.
     unit: f64,
 }
@@ -78,7 +85,7 @@ impl Minimiser {
         Self {
             method,
             convergence: Convergence::default(),
-            factor: Preconditioner::new(nodes, Precision::Single),
+            factor: Preconditioner::new(nodes, Precision::Single, Purpose::Many),
             is_stale: true,
             usage: Usage::default(),
             weakest: None,
@@ -109,13 +116,16 @@ impl Minimiser {
     }
 
     /// What `at`, which it has just found, lacks of the minimum, if that is too little for its numbers to hold. A stiff
-    /// spring turns even that into a force.
+    /// spring turns even that into a force. It is Newton's step, with the springs as they are at `at`.
     pub fn remainder(&mut self, objective: &Objective, at: &Point) -> Option<Vec<DVec3>> {
-        if self.is_stale {
+        let unresolved = tolerance::unresolved(&objective.nodes, &at.u);
+        if self.is_stale || self.convergence.residual * objective.nodes.size > unresolved {
             return None;
+        } else if !self.factor.has_springs_of(objective, &at.u) {
+            self.refresh(objective, at, Goal::Equilibrium, false).ok()?;
         }
-        let remainder = self.factor.solve(objective, at.gradient.iter().map(|&entry| -entry).collect());
-        (max_norm(&remainder) <= tolerance::place_rounding(&objective.nodes, &at.u)).then_some(remainder)
+        let remainder = self.factor.solve(objective, at.gradient.iter().map(|&entry| -entry).collect(), CLOSELY);
+        (max_norm(&remainder) <= unresolved).then_some(remainder)
     }
 
     /// Judges the factor against a new objective, and refuses one that has no minimum.
@@ -157,7 +167,9 @@ impl Minimiser {
     /// Factorises at `at`.
     fn refresh(&mut self, objective: &Objective, at: &Point, goal: Goal, insist: bool) -> Result<(), SolveError> {
         self.factor.correcting = if goal.is_step() { Correcting::of(objective) } else { Correcting::None };
+        self.factor.purpose = if objective.is_quadratic() { Purpose::Few } else { Purpose::Many };
         if self.method == Method::Newton {
+            self.factor.purpose = Purpose::Exact;
             self.factor.precision = Precision::Double;
         } else if goal.is_step() {
             let is_stiff = objective.scales().iter().any(|scale| scale.diagonal() > SINGLE_RANGE * scale.inertia);
@@ -169,16 +181,18 @@ impl Minimiser {
         if self.is_stale {
             return Err(diverged("its stiffness matrix could not be factorised"));
         }
-        if self.method == Method::Lagged && self.factor.is_exact() && !goal.is_step() {
+        // Iterations on the matrix itself need no check, and a quadratic objective has no saddles.
+        let is_of_use = self.factor.inverse().is_direct() || !objective.is_quadratic();
+        if self.method == Method::Lagged && self.factor.is_exact() && is_of_use && !goal.is_step() {
             // The factor should agree with the Hessian that it was just made from. It is the soft modes that suffer.
             let force = random_force(objective, &mut self.random);
-            let size = max_norm(&force);
-            if let Some(mode) = weakest_mode(objective, at, &mut self.factor, force, |_, _| true) {
+            let start = Start { force, accuracy: FAIRLY, known: None };
+            if let Some(mode) = weakest_mode(objective, at, &mut self.factor, start, |_, _| true) {
                 if (mode.ratio - 1.0).abs() > 0.1 && self.factor.precision == Precision::Single {
                     self.factor.precision = Precision::Double;
                     return self.refresh(objective, at, goal, true);
                 }
-                self.weakest = Some(WeakestMode { unit: max_norm(&mode.force) / size, force: mode.force });
+                self.weakest = Some(Arc::new(WeakestMode { unit: mode.gain, mode }));
             }
         }
         Ok(())
@@ -196,6 +210,7 @@ impl Minimiser {
         let mut descent = self.begin(objective, at, goal);
         let most = if goal.is_step() { MAX_STEP_ITERATIONS } else { MAX_ITERATIONS };
         let mut first_size = None;
+        let mut unresolved_steps = 0;
         for _ in 0..most {
             if !at.energy.is_finite() {
                 return Err(diverged("its energy is not a finite number"));
@@ -207,13 +222,29 @@ impl Minimiser {
                 self.refresh(objective, at, goal, refresh == Refresh::Proof)?;
                 descent.restart(refresh);
             }
-            let direction = descent.direction(&at.gradient, |force| self.factor.solve_at(objective, &at.u, force));
-            let size = max_norm(&direction);
             let fresh = descent.age == 0 && descent.travelled.is_some();
+            let accuracy = match (quadratic || self.method == Method::Newton, fresh) {
+                (true, true) => CLOSELY,
+                (false, false) => Accuracy::Rough,
+                _ => FAIRLY,
+            };
+            let direction =
+                descent.direction(&at.gradient, |force| self.factor.solve_at(objective, &at.u, force, accuracy));
+            if self.factor.inverse().has_given_up() {
+                continue;
+            }
+            let size = max_norm(&direction)
+                * if accuracy == Accuracy::Rough { self.slowness(descent.pairs.len()) } else { 1.0 };
             descent.age += 1;
             self.usage.count_iteration();
             self.convergence.iterations += 1;
             self.convergence.residual = size / objective.nodes.size;
+
+            let is_unresolved = goal == Goal::Equilibrium && size <= tolerance::unresolved(&objective.nodes, &at.u);
+            unresolved_steps += usize::from(is_unresolved);
+            if is_unresolved && fresh && unresolved_steps > MAX_UNRESOLVED_STEPS && self.factor.is_exact() {
+                return Ok(());
+            }
 
             let line = Line::new(objective, at, &direction);
             let correction = Correction { size, first_size: *first_size.get_or_insert(size), decrement: -line.slope };
@@ -251,6 +282,15 @@ impl Minimiser {
         Err(diverged(&format!("it is not in equilibrium after {most} iterations")))
     }
 
+    /// How many times more of the way is left after a rough step than the tolerances allow for. The first steps gain only
+    /// the fidelity in the slowest mode. L-BFGS raises that with the square of the steps that it has `learnt`, up to about
+    /// twice its root.
+    fn slowness(&self, learnt: usize) -> f64 {
+        let fidelity = self.factor.inverse().fidelity();
+        let gain = fidelity * ((learnt + 1).pow(2) as f64 / 4.0).max(1.0);
+        gain.min(fidelity.sqrt() / LEAST_STIFFNESS).recip().max(1.0)
+    }
+
     /// Decides whether the old factor will serve for one more solve.
     fn begin(&mut self, objective: &Objective, at: &Point, goal: Goal) -> Descent {
         let is_newton = self.method == Method::Newton && !objective.is_quadratic();
@@ -281,24 +321,28 @@ impl Minimiser {
             }
             if self.method == Method::Lagged {
                 let mut force = random_force(objective, &mut self.random);
-                if let Some(weakest) = &self.weakest {
-                    force = stepped(&weakest.force, weakest.unit, &force);
-                }
-                let size_before = max_norm(&force);
+                let unit = self.weakest.as_ref().map(|weakest| weakest.unit);
+                scale(&mut force, unit.unwrap_or(1.0));
+                let start = Start {
+                    force,
+                    accuracy: Accuracy::Rough,
+                    known: self.weakest.as_ref().map(|weakest| &weakest.mode),
+                };
                 let enough = |size, ratio| ratio < LEAST_STIFFNESS || size >= if ratio > 0.6 { 2 } else { 4 };
-                let Some(mode) = weakest_mode(objective, at, &mut self.factor, force, enough) else {
+                let Some(mode) = weakest_mode(objective, at, &mut self.factor, start, enough) else {
                     return true;
                 };
-                let unit = self.weakest.as_ref().map_or(max_norm(&mode.force) / size_before, |weakest| weakest.unit);
-                self.weakest = Some(WeakestMode { force: mode.force, unit });
-                if mode.ratio >= LEAST_STIFFNESS && size <= mode.ratio * tolerance {
+                let is_trusted = mode.ratio >= LEAST_STIFFNESS && size <= mode.ratio * tolerance;
+                self.weakest = Some(Arc::new(WeakestMode { unit: unit.unwrap_or(mode.gain), mode }));
+                if is_trusted {
                     return true;
                 }
             }
         } else if fresh && descent.is_proving {
             let force = random_force(objective, &mut self.random);
             let enough = |size, ratio| size >= 60 || (size >= 12 && ratio < -0.05);
-            let mode = weakest_mode(objective, at, &mut self.factor, force, enough);
+            let start = Start { force, accuracy: Accuracy::Rough, known: None };
+            let mode = weakest_mode(objective, at, &mut self.factor, start, enough);
             // What is only just indefinite is a neutral motion, such as a hinge with no load on it.
             return !mode.is_some_and(|mode| mode.ratio < -1e-4 && descent.escape(objective, at, mode.shape));
         }

@@ -15,6 +15,7 @@ mod minimiser;
 mod nodes;
 mod objective;
 mod preconditioner;
+mod recall;
 mod reuse;
 mod rigid_modes;
 pub(crate) mod rigid_motion;

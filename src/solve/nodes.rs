@@ -1,6 +1,6 @@
 //! The nodes whose displacements are the unknowns: where they rest, and which are joined.
 
-use crate::linalg::{Analysis, Pattern};
+use crate::linalg::Plan;
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -11,25 +11,21 @@ pub struct Nodes {
     /// The length that tolerances are shares of: the diagonal of the box around the smallest body.
     pub size: f64,
     pub shortest_edge: f64,
-    /// Two nodes that have a block here are the ends of an *edge*.
-    pub pattern: Arc<Pattern>,
-    pub analysis: Arc<Analysis>,
+    /// The pairs of nodes whose distances tell the shape: those that have a block, with a middle only to its ends.
+    edges: Vec<[u32; 2]>,
+    pub plan: Arc<Plan>,
 }
 
 impl Nodes {
-    /// `order` is that of elimination.
-    pub fn new(
-        rest: Vec<DVec3>,
-        pieces: Vec<Vec<usize>>,
-        size: f64,
-        pattern: Pattern,
-        order: &[usize],
-        dimension: usize,
-    ) -> Self {
-        let squares = pattern.edges().map(|(a, b)| rest[a].distance_squared(rest[b]));
+    pub fn new(rest: Vec<DVec3>, pieces: Vec<Vec<usize>>, size: f64, plan: Plan) -> Self {
+        let mut is_corner = vec![true; rest.len()];
+        plan.middles.iter().for_each(|middle| is_corner[middle.node as usize] = false);
+        let whole = plan.pattern.edges().filter(|&(a, b)| is_corner[a] && is_corner[b]);
+        let halves = plan.middles.iter().flat_map(|middle| middle.ends.map(|end| [end, middle.node]));
+        let edges: Vec<_> = whole.map(|(a, b)| [a as u32, b as u32]).chain(halves).collect();
+        let squares = edges.iter().map(|&[a, b]| rest[a as usize].distance_squared(rest[b as usize]));
         let shortest_edge = squares.fold(f64::INFINITY, f64::min).sqrt();
-        let analysis = Arc::new(Analysis::new(pattern.entries(), order, dimension));
-        Self { rest, pieces, size, shortest_edge, pattern: Arc::new(pattern), analysis }
+        Self { rest, pieces, size, shortest_edge, edges, plan: Arc::new(plan) }
     }
 
     /// One after another. They have one dimension.
@@ -39,16 +35,14 @@ impl Nodes {
         }
         let mut rest = Vec::new();
         let mut pieces = Vec::new();
-        let mut order = Vec::new();
         for part in parts {
             let shifted = |nodes: &Vec<usize>| nodes.iter().map(|node| rest.len() + node).collect::<Vec<_>>();
             pieces.extend(part.pieces.iter().map(shifted));
-            order.extend(shifted(&part.analysis.order));
             rest.extend(&part.rest);
         }
         let size = parts.iter().map(|part| part.size).fold(f64::INFINITY, f64::min);
-        let pattern = Pattern::block_diagonal(parts.iter().map(|part| &*part.pattern));
-        Arc::new(Self::new(rest, pieces, size, pattern, &order, parts[0].dimension()))
+        let plans: Vec<&Plan> = parts.iter().map(|part| &*part.plan).collect();
+        Arc::new(Self::new(rest, pieces, size, Plan::join(&plans)))
     }
 
     pub fn count(&self) -> usize {
@@ -56,7 +50,11 @@ impl Nodes {
     }
 
     pub fn dimension(&self) -> usize {
-        self.analysis.dimension
+        self.plan.dimension
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.edges.iter().map(|&[a, b]| (a as usize, b as usize))
     }
 
     /// How far `step` stretches or turns any edge, as a share of its length at rest or at `u`, whichever is longer.
@@ -65,6 +63,6 @@ impl Nodes {
             let edge = self.rest[a] - self.rest[b];
             step[a].distance_squared(step[b]) / edge.length_squared().max((edge + u[a] - u[b]).length_squared())
         };
-        self.pattern.edges().map(change).fold(0.0, f64::max).sqrt()
+        self.edges().map(change).fold(0.0, f64::max).sqrt()
     }
 }

@@ -7,7 +7,8 @@ use super::rigid_modes::RigidModes;
 use super::term::Signature;
 use crate::linalg::mat3::matrix;
 use crate::linalg::svd::Svd;
-use crate::linalg::{BlockMatrix, Cholesky, Precision};
+use crate::linalg::vector::scale;
+use crate::linalg::{Accuracy, Inverse, Middle, Precision, Purpose};
 use crate::mesh::outer;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -25,11 +26,17 @@ const SHIFTS: [f64; 4] = [1e-13, 1e-10, 1e-7, 1e-4];
 /// In time steps, the turns are kept until the body has bent by this share of its size.
 const UNFOLLOWED: f64 = 0.02;
 
+/// How closely the answer to a shift of the constraints is found. It is only a prediction.
+const OF_SHIFT: Accuracy = Accuracy::Within(0.05);
+
 const LANES: usize = 8;
+
+/// Fewer nodes than this are not worth turning on another thread.
+const GRAIN: usize = 4096;
 
 #[derive(Clone)]
 pub struct Preconditioner {
-    cholesky: Cholesky,
+    inverse: Inverse,
     /// Of the Hessian that was factorised. `None` until there is a factor.
     pub(super) signature: Option<Signature>,
     /// By how much the Hessian has grown since, as a whole.
@@ -43,8 +50,11 @@ pub struct Preconditioner {
     pub(super) springs: Vec<f64>,
     pub(super) correcting: Correcting,
     pub(super) modes: RigidModes,
+    /// The springs that stop those in the matrix: each one's node, and its stiffness along the axes.
+    anchors: Vec<(usize, DVec3)>,
     /// It becomes `Double` once `Single` has proved too coarse.
     pub precision: Precision,
+    pub purpose: Purpose,
 }
 
 /// How the body has turned since the Hessian was taken.
@@ -57,10 +67,32 @@ struct Turns {
     strain: f64,
 }
 
+impl Turns {
+    /// And multiplies by `factor`.
+    fn apply(&self, vector: &mut [DVec3], factor: f64) {
+        if self.rotations.is_empty() {
+            return scale(vector, factor);
+        }
+        vector
+            .par_iter_mut()
+            .zip(&self.rotations)
+            .with_min_len(GRAIN)
+            .for_each(|(entry, turn)| *entry = *turn * *entry * factor);
+    }
+
+    fn undo(&self, vector: &mut [DVec3]) {
+        vector
+            .par_iter_mut()
+            .zip(&self.rotations)
+            .with_min_len(GRAIN)
+            .for_each(|(entry, turn)| *entry = turn.transpose() * *entry);
+    }
+}
+
 impl Preconditioner {
-    pub fn new(nodes: &Nodes, precision: Precision) -> Self {
+    pub fn new(nodes: &Nodes, precision: Precision, purpose: Purpose) -> Self {
         Self {
-            cholesky: Cholesky::new(BlockMatrix::zeros(nodes.pattern.clone()), nodes.analysis.clone()),
+            inverse: Inverse::new(nodes.plan.clone()),
             signature: None,
             growth: 1.0,
             filter: 0,
@@ -69,7 +101,9 @@ impl Preconditioner {
             springs: Vec::new(),
             correcting: Correcting::None,
             modes: RigidModes::default(),
+            anchors: Vec::new(),
             precision,
+            purpose,
         }
     }
 
@@ -78,13 +112,18 @@ impl Preconditioner {
         self.filter == 0
     }
 
-    pub(super) fn analysis(&self) -> &crate::linalg::Analysis {
-        self.cholesky.analysis()
+    pub(super) fn inverse(&self) -> &Inverse {
+        &self.inverse
+    }
+
+    /// Whether it was made with the springs as they are at `u`.
+    pub(super) fn has_springs_of(&self, objective: &Objective, u: &[DVec3]) -> bool {
+        self.springs == spring_traces(objective, u)
     }
 
     /// The memory that a clone keeps alive.
     pub(super) fn bytes(&self) -> usize {
-        self.cholesky.bytes() + 2 * size_of_val(&*self.origin) + size_of_val(self.turns.rotations.as_slice())
+        self.inverse.bytes() + 2 * size_of_val(&*self.origin) + size_of_val(self.turns.rotations.as_slice())
     }
 
     /// Factorises at `u`, filtering as little as will do. Unless `insist`ed on, the exact Hessian is not tried
@@ -102,27 +141,29 @@ impl Preconditioner {
     fn factorise(&mut self, objective: &Objective, u: &[DVec3], insist: bool) -> bool {
         let scales = objective.scales();
         let scale = u.len() as f64 / scales.iter().map(|scale| scale.diagonal()).sum::<f64>();
+        let anchor = |(node, axis): (usize, usize)| (node, DVec3::AXES[axis] * scales[node].stiffness);
+        self.anchors = self.modes.anchors(objective).into_iter().map(anchor).collect();
         let was_exact = self.is_exact();
         let resume = self.filter.saturating_sub(1);
         let last = if objective.rotates() { FILTERS.len() - 1 } else { 0 };
         for filter in (0..=last).filter(|&filter| filter >= resume.min(last) || (filter == 0 && insist)) {
             self.filter = filter;
-            let matrix = self.cholesky.cleared_matrix();
+            let matrix = self.inverse.cleared_matrix();
             objective.add_hessian(u, FILTERS[filter], self.correcting != Correcting::All, matrix);
-            for (node, axis) in self.modes.anchors(objective) {
-                matrix.starting_at(0).add_to_diagonal(node, DVec3::AXES[axis] * scales[node].stiffness);
+            for &(node, stiffness) in &self.anchors {
+                matrix.starting_at(0).add_to_diagonal(node, stiffness);
             }
-            if self.precision == Precision::Single && self.cholesky.factorise(scale, Precision::Single) {
+            if self.precision == Precision::Single && self.inverse.factorise(scale, Precision::Single, self.purpose) {
                 return true;
             }
             // Single precision cannot tell an indefinite matrix from an ill-conditioned one.
             if self.precision == Precision::Double || filter == last || (filter == 0 && (was_exact || insist)) {
                 for shift in if filter == last { &SHIFTS[..] } else { &SHIFTS[..1] } {
-                    let mut matrix = self.cholesky.matrix_mut().starting_at(0);
+                    let mut matrix = self.inverse.matrix_mut().starting_at(0);
                     for (node, scale) in scales.iter().enumerate() {
                         matrix.add_to_diagonal(node, DVec3::splat(shift * scale.stiffness));
                     }
-                    if self.cholesky.factorise(scale, Precision::Double) {
+                    if self.inverse.factorise(scale, Precision::Double, self.purpose) {
                         self.precision = Precision::Double;
                         return true;
                     }
@@ -148,7 +189,7 @@ impl Preconditioner {
         let mut rotations = vec![DMat3::ZERO; u.len()];
         let mut strain = 0.0;
         let mut edges = 0.0;
-        for (a, b) in nodes.pattern.edges() {
+        for (a, b) in nodes.edges() {
             let rest = nodes.rest[a] - nodes.rest[b];
             let then = rest + self.origin[a] - self.origin[b];
             let now = rest + u[a] - u[b];
@@ -158,6 +199,9 @@ impl Preconditioner {
             rotations[b] += spread;
             strain += ((now.length_squared() - then.length_squared()) * weight / 2.0).powi(2);
             edges += 1.0;
+        }
+        for &Middle { node, ends: [a, b], .. } in &nodes.plan.middles {
+            rotations[node as usize] = rotations[a as usize] + rotations[b as usize];
         }
         let planar = nodes.dimension() == 2;
         rotations
@@ -178,27 +222,50 @@ impl Preconditioner {
     }
 
     /// The displacement that answers `force`. It leaves exactly held directions and rigid modes alone.
-    pub fn solve(&mut self, objective: &Objective, mut force: Vec<DVec3>) -> Vec<DVec3> {
+    pub fn solve(&mut self, objective: &Objective, force: Vec<DVec3>, accuracy: Accuracy) -> Vec<DVec3> {
+        self.turned(objective, force, |inverse, force| inverse.solve(force, accuracy))
+    }
+
+    /// The force that `shape` answers.
+    pub(super) fn times(&self, objective: &Objective, shape: &[DVec3]) -> Vec<DVec3> {
+        let mut shape = shape.to_vec();
+        self.turns.undo(&mut shape);
+        let mut force = self.inverse.times(&shape);
+        self.anchors.iter().for_each(|&(node, stiffness)| force[node] -= stiffness * shape[node]);
+        self.turns.apply(&mut force, self.growth);
+        objective.project(&mut force);
+        force
+    }
+
+    /// Takes `force` to the frame of the factor, and what `solve` makes of it back again.
+    fn turned(
+        &mut self,
+        objective: &Objective,
+        mut force: Vec<DVec3>,
+        solve: impl FnOnce(&mut Inverse, &mut Vec<DVec3>),
+    ) -> Vec<DVec3> {
         self.modes.remove_from_force(objective, &mut force);
-        let rotations = &self.turns.rotations;
-        let shrink = self.growth.recip();
-        self.cholesky.solve(
-            &mut force,
-            |node, force| rotations.get(node).map_or(force, |turn| turn.transpose() * force),
-            |node, moved| rotations.get(node).map_or(moved, |turn| *turn * moved) * shrink,
-        );
+        self.turns.undo(&mut force);
+        solve(&mut self.inverse, &mut force);
+        self.turns.apply(&mut force, self.growth.recip());
         objective.project(&mut force);
         self.modes.remove_from_step(objective, &mut force);
         force
     }
 
     /// The same with the springs that have closed at `u` since it was made.
-    pub(super) fn solve_at(&mut self, objective: &Objective, u: &[DVec3], force: Vec<DVec3>) -> Vec<DVec3> {
+    pub(super) fn solve_at(
+        &mut self,
+        objective: &Objective,
+        u: &[DVec3],
+        force: Vec<DVec3>,
+        accuracy: Accuracy,
+    ) -> Vec<DVec3> {
         let correction = match self.correcting {
             Correcting::None => DiagonalCorrection::default(),
             _ => DiagonalCorrection::new(objective, u, &self.springs),
         };
-        let mut answer = correction.around(force, |force| self.solve(objective, force));
+        let mut answer = correction.around(force, |force| self.solve(objective, force, accuracy));
         objective.project(&mut answer);
         answer
     }
@@ -211,7 +278,7 @@ impl Preconditioner {
         for ((held, stiffness), shift) in objective.constraints.iter().zip(in_factor).zip(shift) {
             force[held.node][held.axis] = self.growth * stiffness * shift;
         }
-        self.solve(objective, force)
+        self.turned(objective, force, |inverse, force| inverse.solve_for_pull(force, OF_SHIFT))
     }
 }
 

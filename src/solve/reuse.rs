@@ -4,6 +4,7 @@ use super::diagonal_correction::{Correcting, spring_traces};
 use super::objective::Objective;
 use super::preconditioner::Preconditioner;
 use super::term::Signature;
+use crate::linalg::Costs;
 use glam::DVec3;
 
 /// The *drift* is the ratio between the most and the least that a coefficient of the Hessian has grown. A factor never
@@ -31,10 +32,9 @@ pub struct Usage {
 
 /// What a factorisation costs, in iterations. The rates are nanoseconds on a desktop core; only their ratio counts.
 fn cost(factor: &Preconditioner, objective: &Objective) -> usize {
-    let analysis = factor.analysis();
+    let Costs { factorisation, solve } = factor.inverse().costs();
     let samples = objective.strain_scale().samples as f64;
-    let factorisation = 0.03 * analysis.work + 2.5 * analysis.entries as f64 + 150.0 * samples;
-    (factorisation / (0.2 * analysis.entries as f64 + 25.0 * samples)) as usize
+    ((factorisation + 150.0 * samples) / (solve + 25.0 * samples)) as usize
 }
 
 impl Usage {
@@ -79,7 +79,9 @@ impl Usage {
 /// Whether a factor that has served for `age` iterations of this solve is to be made anew at `u`.
 pub fn is_due(factor: &Preconditioner, objective: &Objective, u: &[DVec3], age: usize) -> bool {
     let cost = cost(factor, objective);
-    (!objective.is_quadratic() && age >= cost.max(4)) || have_springs_changed(factor, objective, u, cost)
+    factor.inverse().has_given_up()
+        || (!objective.is_quadratic() && age >= cost.max(4))
+        || have_springs_changed(factor, objective, u, cost)
 }
 
 /// By so much that a new factor, at `cost` iterations, would pay.

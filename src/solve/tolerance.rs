@@ -98,11 +98,15 @@ pub fn place_rounding(nodes: &Nodes, u: &[DVec3]) -> f64 {
     ROUNDING_MARGIN * f64::EPSILON * (max_norm(&nodes.rest) + max_norm(u))
 }
 
+/// How far from the minimum rounding, or the closest solve, may leave a node.
+pub fn unresolved(nodes: &Nodes, u: &[DVec3]) -> f64 {
+    CLOSEST * nodes.size + place_rounding(nodes, u)
+}
+
 /// Whether the gradient is no more than the rounding of `u` alone would leave.
 pub fn is_within_rounding(objective: &Objective, at: &Point) -> bool {
-    let rounding = rounding(at);
-    let supports = support_stiffness(objective, &at.u);
-    (0..at.u.len()).all(|node| excess_over_rounding(objective, at, node, rounding, supports[node]) == 0.0)
+    let rounding = force_rounding(objective, at, &support_stiffness(objective, &at.u));
+    at.gradient.iter().zip(rounding).all(|(residual, rounding)| residual.length() <= rounding)
 }
 
 impl Goal {
@@ -147,15 +151,15 @@ impl Goal {
         }
         let negligible = negligible_force(objective) + OF_ALL_LOADS * applied.iter().sum::<f64>();
         let rounding = rounding(at);
+        let unbalanced = unbalanced(objective, at, &supports);
         let spring_share = if self.is_step() { NODAL } else { RESULTANT };
         objective.nodes.pieces.iter().all(|piece| {
             let sum = |values: &[f64]| piece.iter().map(|&node| values[node]).sum::<f64>();
             let applied = sum(&applied);
             let of_springs = sum(&of_springs);
-            let excess = |&node: &usize| excess_over_rounding(objective, at, node, rounding, supports[node]);
             let allowed = RESULTANT * applied + spring_share * of_springs + rounding / ROUNDING_MARGIN * sum(&anchors);
             resultant(&objective.nodes, piece, at) <= allowed + negligible
-                && piece.iter().map(excess).sum::<f64>() <= NODAL * (applied + of_springs) + negligible
+                && sum(&unbalanced) <= NODAL * (applied + of_springs) + negligible
         })
     }
 }
@@ -176,9 +180,25 @@ fn resultant(nodes: &Nodes, piece: &[usize], at: &Point) -> f64 {
     force.length() + torque.length() / radius.sqrt()
 }
 
-/// What `rounding` of the displacements does not explain of a node's residual.
-fn excess_over_rounding(objective: &Objective, at: &Point, node: usize, rounding: f64, support: f64) -> f64 {
-    (at.gradient[node].length() - rounding * (objective.scales()[node].diagonal() + support)).max(0.0)
+/// What rounding does not explain of each corner's residual. A middle hands its own to its ends: what cancels there
+/// strains only the elements around, which any factor sees well.
+fn unbalanced(objective: &Objective, at: &Point, supports: &[f64]) -> Vec<f64> {
+    let (mut residuals, mut sizes) = (at.gradient.clone(), force_rounding(objective, at, supports));
+    for middle in &objective.nodes.plan.middles {
+        let residual = std::mem::take(&mut residuals[middle.node as usize]);
+        for end in middle.ends.map(|end| end as usize) {
+            residuals[end] += residual / 2.0;
+            sizes[end] += sizes[middle.node as usize] / 2.0;
+        }
+    }
+    sizes.iter_mut().zip(residuals).for_each(|(size, residual)| *size = (residual.length() - *size).max(0.0));
+    sizes
+}
+
+/// The residual that rounding of the displacements may leave at each node.
+fn force_rounding(objective: &Objective, at: &Point, supports: &[f64]) -> Vec<f64> {
+    let rounding = rounding(at);
+    objective.scales().iter().zip(supports).map(|(scale, support)| rounding * (scale.diagonal() + support)).collect()
 }
 
 /// Each node's stiffness from penalties and springs.

@@ -39,7 +39,7 @@ pub(super) fn finite_elements(
         return model(shape);
     }
     let budget = placement.resolution() as usize;
-    placement.order.admit(budget).map_err(|excess| at.key("resolution").error(format!("that is {excess}")))?;
+    fem::Order::admit(budget).map_err(|excess| at.key("resolution").error(format!("that is {excess}")))?;
     let progress = |share| {
         observer.preparing("Meshing", share);
         if observer.wants_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

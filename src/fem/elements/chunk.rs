@@ -1,15 +1,13 @@
 //! Elements laid out for the kernels: in chunks for the threads, and in batches for the SIMD lanes.
-//!
-//! The kernels see each sample as a linear simplex. A [`SampleMap`] goes between those and the real nodes.
 
-use super::corners::{Batch, LANES, Padded};
-use crate::linalg::Block;
-use crate::solve::Nodes;
+use super::batch::{Batch, LANES, Padded, Shape};
+use super::rule::Rule;
+use crate::linalg::Pattern;
+use crate::mesh::MOST_NODES;
 use glam::{DMat3, DVec3};
-
-/// The pairs of corners of a sample, each once.
-pub const PAIRS: [(usize, usize); 10] =
-    [(0, 0), (1, 0), (1, 1), (2, 0), (2, 1), (2, 2), (3, 0), (3, 1), (3, 2), (3, 3)];
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
 
 /// Neighbouring cells of one material, with their own short lists of the nodes and matrix slots that they touch.
 /// Chunks are of a fixed size, so sums do not depend on the thread count.
@@ -18,93 +16,60 @@ pub struct Chunk {
     pub region: u8,
     pub nodes: Vec<u32>,
     pub blocks: Vec<u32>,
+    pub(super) rule: Arc<Rule>,
     pub(super) batches: Vec<Batch>,
-    /// For each batch, lane and pair of corners, which of the kernel's blocks it adds to.
-    pub(super) slots: Vec<[[u16; PAIRS.len()]; LANES]>,
-    /// How many blocks the kernel makes.
-    pub(super) slot_count: usize,
-    pub(super) map: Box<dyn SampleMap>,
-}
-
-/// The linear map from a chunk's nodes to the corners of its samples.
-pub trait SampleMap: Send + Sync {
-    /// The displacements of those corners.
-    fn spread(&self, nodes: &[u32], u: &[DVec3]) -> Vec<Padded>;
-
-    /// The transpose: from forces on them to those on the chunk's `count` nodes.
-    fn collect(&self, forces: Vec<Padded>, count: usize) -> Vec<Padded>;
-
-    /// The same on both sides of the kernel's blocks, to the chunk's `count` blocks.
-    fn condense(&self, stiffness: Vec<Block>, count: usize) -> Vec<Block>;
-
-    /// How many cells are inside out somewhere, where this many `samples` are at these displacements of their corners.
-    fn inverted_cells(&self, samples: usize, chunk: &Chunk, corners: &[Padded]) -> usize;
-}
-
-pub struct ChunkBuilder<'a> {
-    pub dimension: usize,
-    all: &'a Nodes,
-    nodes: Numbering,
-    blocks: Numbering,
-    batches: Vec<Batch>,
-    slots: Vec<[[u16; PAIRS.len()]; LANES]>,
-    samples: usize,
+    shapes: Vec<Shape>,
+    /// For each cell and each pair of its nodes, twice the index of its block, plus 1 if that is the transpose.
+    pub(super) slots: Vec<u16>,
 }
 
 impl Chunk {
-    pub fn new(nodes: &Nodes, region: u8, fill: impl FnOnce(&mut ChunkBuilder) -> Box<dyn SampleMap>) -> Self {
-        let mut builder = ChunkBuilder {
-            dimension: nodes.dimension(),
-            all: nodes,
-            nodes: Numbering::default(),
-            blocks: Numbering::default(),
-            batches: Vec::new(),
-            slots: Vec::new(),
-            samples: 0,
-        };
-        let map = fill(&mut builder);
-        let ChunkBuilder { nodes, blocks, batches, slots, .. } = builder;
-        let slot_count = slots.as_flattened().as_flattened().iter().max().map_or(0, |&last| usize::from(last) + 1);
-        Self { region, nodes: nodes.seen, blocks: blocks.seen, batches, slots, slot_count, map }
-    }
-
-    /// At these displacements of the samples' corners.
-    pub(super) fn is_inverted(&self, sample: usize, corners: &[Padded]) -> bool {
-        let batch = &self.batches[sample / LANES];
-        let lane = sample % LANES;
-        let [first, others @ ..] = batch.corners[lane].map(|corner| DVec3::from(corners[corner as usize]));
-        let along = |axis: usize| (0..3).map(|k| (others[k] - first) * batch.gradients[axis][k][lane]).sum();
-        (DMat3::from_cols(along(0), along(1), along(2)) + DMat3::IDENTITY).determinant() <= 0.0
-    }
-}
-
-impl ChunkBuilder<'_> {
-    /// The chunk's own number for a node.
-    pub fn node(&mut self, node: u32) -> u16 {
-        self.nodes.of(node)
-    }
-
-    /// The same for a block of the lower triangle.
-    pub fn block(&mut self, row: u32, column: u32) -> u16 {
-        let slot = self.all.pattern.slot(row as usize, column as usize).expect("the nodes of a cell have blocks");
-        self.blocks.of(slot as u32)
-    }
-
-    /// With the shape of `cell`, and this `share` of its volume. `corners` index what the map spreads, and `slots`
-    /// what it condenses.
-    pub fn add_sample(&mut self, cell: &[u32; 4], share: f64, corners: [u16; 4], slots: [u16; PAIRS.len()]) {
-        let (gradients, volume) = shape_gradients(cell.map(|node| self.all.rest[node as usize]), self.dimension);
-        let (batch, lane) = (self.samples / LANES, self.samples % LANES);
-        self.samples += 1;
-        self.batches.resize_with(batch + 1, Batch::default);
-        self.slots.resize_with(batch + 1, Default::default);
-        self.slots[batch][lane] = slots;
-        let batch = &mut self.batches[batch];
-        for (corner, gradient) in gradients.iter().enumerate() {
-            (0..3).for_each(|axis| batch.gradients[axis][corner][lane] = gradient[axis]);
+    /// `cells` has the nodes of each. `shape(index, place)` gives [`shape_gradients`] at that place in one of them.
+    pub fn new(
+        pattern: &Pattern,
+        region: u8,
+        rule: Arc<Rule>,
+        cells: &[[u32; MOST_NODES]],
+        shape: impl Fn(usize, &[f64; 4]) -> ([DVec3; 3], f64),
+    ) -> Self {
+        let (mut nodes, mut blocks) =
+            (Numbering::new(2 * cells.len()), Numbering::new(cells.len() * rule.pair_count() / 2));
+        let (mut batches, mut shapes) = (Vec::new(), Vec::new());
+        let mut slots = Vec::with_capacity(cells.len() * rule.pair_count());
+        for (first, some) in (0..).step_by(LANES).zip(cells.chunks(LANES)) {
+            let mut indices = [[0; LANES]; MOST_NODES];
+            let mut own = vec![Shape::default(); rule.samples.len()];
+            for (lane, cell) in some.iter().enumerate() {
+                (0..rule.nodes).for_each(|node| indices[node][lane] = nodes.of(cell[node]));
+                for (a, b) in rule.pairs().map(|(row, column)| (cell[row], cell[column])) {
+                    slots.push(2 * blocks.of((a.max(b), a.min(b))) + u16::from(a < b));
+                }
+                for (own, sample) in own.iter_mut().zip(&rule.samples) {
+                    let (gradients, volume) = shape(first + lane, &sample.place);
+                    for (corner, gradient) in gradients.iter().enumerate() {
+                        (0..3).for_each(|axis| own.gradients[axis][corner][lane] = gradient[axis]);
+                    }
+                    own.volumes[lane] = volume / rule.samples.len() as f64;
+                }
+            }
+            let varies = own.iter().any(|shape| *shape != own[0]);
+            batches.push(Batch { nodes: indices, first_shape: shapes.len() as u32, shape_stride: varies.into() });
+            shapes.extend_from_slice(if varies { &own } else { &own[..1] });
         }
-        batch.volumes[lane] = share * volume;
-        batch.corners[lane] = corners;
+        let slot = |&(row, column): &(u32, u32)| {
+            pattern.slot(row as usize, column as usize).expect("the nodes of a cell have blocks") as u32
+        };
+        Self { region, nodes: nodes.seen, blocks: blocks.seen.iter().map(slot).collect(), rule, batches, shapes, slots }
+    }
+
+    #[inline(always)]
+    pub(super) fn shape(&self, batch: &Batch, sample: usize) -> &Shape {
+        &self.shapes[batch.first_shape as usize + sample * batch.shape_stride as usize]
+    }
+
+    /// Its own nodes' part of a vector.
+    pub(super) fn part_of(&self, vector: &[DVec3]) -> Vec<Padded> {
+        self.nodes.iter().map(|&node| vector[node as usize].into()).collect()
     }
 }
 
@@ -123,14 +88,17 @@ pub fn shape_gradients(corners: [DVec3; 4], dimension: usize) -> ([DVec3; 3], f6
 }
 
 /// Numbers things in the order of first sight.
-#[derive(Default)]
-struct Numbering {
-    numbers: std::collections::HashMap<u32, u16, foldhash::fast::FixedState>,
-    seen: Vec<u32>,
+struct Numbering<T> {
+    numbers: HashMap<T, u16, foldhash::fast::FixedState>,
+    seen: Vec<T>,
 }
 
-impl Numbering {
-    fn of(&mut self, item: u32) -> u16 {
+impl<T: Copy + Eq + Hash> Numbering<T> {
+    fn new(expected: usize) -> Self {
+        Self { numbers: HashMap::with_capacity_and_hasher(expected, Default::default()), seen: Vec::new() }
+    }
+
+    fn of(&mut self, item: T) -> u16 {
         *self.numbers.entry(item).or_insert_with(|| {
             self.seen.push(item);
             self.seen.len() as u16 - 1

@@ -1,7 +1,7 @@
 //! What a kind of element provides.
 
-use super::chunk::{ChunkBuilder, SampleMap};
 use crate::frame::Skin;
+use crate::linalg::Middle;
 use crate::mesh::{MOST_NODES, Mesh, Midpoints};
 use glam::DVec3;
 
@@ -10,6 +10,9 @@ use glam::DVec3;
 /// A simplex is a cell, a facet or an edge, given by its corners, and a place in it by barycentric coordinates. The
 /// mesh's points are the first nodes. The cells' samples are numbered, so a term can keep state at each.
 pub trait Element: Send + Sync {
+    /// As a scene has it.
+    fn name(&self) -> &'static str;
+
     /// The nodes that it adds to the mesh's points, for those who draw or write them.
     fn midpoints(&self) -> Option<&Midpoints>;
 
@@ -18,6 +21,9 @@ pub trait Element: Send + Sync {
 
     /// These points (ascending), then the nodes that lie between them.
     fn nodes_among(&self, points: &[u32]) -> Vec<u32>;
+
+    /// Its further nodes, as the solver sees them.
+    fn middles(&self, mesh: &Mesh) -> Vec<Middle>;
 
     /// Puts its further nodes into an order of elimination for the points.
     fn extend_order(&self, order: Vec<usize>) -> Vec<usize>;
@@ -57,11 +63,8 @@ pub trait Element: Send + Sync {
     /// The mesh's boundary as it is drawn.
     fn skin(&self, mesh: &Mesh) -> Skin;
 
-    /// How many cells one thread takes at a time.
+    /// How many cells one thread takes at a time. They have fewer than 2^15 pairs of nodes.
     fn chunk_size(&self) -> usize;
-
-    /// Gives the kernels the samples of these cells, whose corners ascend. A triangle repeats its last.
-    fn lay_out(&self, cells: &[[u32; 4]], builder: &mut ChunkBuilder) -> Box<dyn SampleMap>;
 }
 
 /// The first entries, then zeros.

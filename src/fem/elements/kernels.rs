@@ -1,13 +1,15 @@
-//! The elastic energy of a chunk and its first two derivatives, eight samples at a time.
+//! The elastic energy of a chunk and its first two derivatives, eight cells at a time.
 
-use super::chunk::{Chunk, PAIRS};
-use super::corners::{self, Batch, LANES, Padded};
+use super::batch::{AtNodes, LANES, Padded, Shape};
+use super::chunk::Chunk;
+use super::rule::Sample;
 use crate::linalg::Block;
 use crate::linalg::mat3::{Mat3, across, dot, matrix, three};
 use crate::linalg::simd::{Lanes, widest};
 use crate::linalg::svd::{Svd, compose};
 use crate::material::strain::twice_green;
 use crate::material::{Energy, ForEnergy, Lame, Material, Modes};
+use crate::mesh::MOST_NODES;
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use glam::DVec3;
@@ -25,7 +27,7 @@ pub struct Totals {
     pub viscous: f64,
 }
 
-/// A tensor at each sample of a chunk, as [batch][row][column][lane].
+/// A tensor at each sample of a chunk, as [batch and sample][row][column][lane].
 pub type SampleTensors = Vec<[[[f64; LANES]; 3]; 3]>;
 
 impl Totals {
@@ -68,11 +70,7 @@ impl Kernel<'_> {
                 widest!(simd => chunk_gradient(simd, law, self.0, self.1, self.2))
             }
         }
-        let chunk = self.chunk;
-        let corners = self.chunk.map.spread(&self.chunk.nodes, u);
-        let (totals, forces) = self.material.run(Work(chunk, self.inputs(&corners), past));
-        let inverted = chunk.map.inverted_cells(totals.inverted, chunk, &corners);
-        (Totals { inverted, ..totals }, chunk.map.collect(forces, chunk.nodes.len()))
+        self.material.run(Work(self.chunk, self.inputs(&self.chunk.part_of(u)), past))
     }
 
     /// At the chunk's blocks. Each sample's negative modes are scaled by 1 - `filter`, so that 0 gives the exact matrix
@@ -85,9 +83,7 @@ impl Kernel<'_> {
                 widest!(simd => chunk_hessian(simd, law, self.0, self.1, self.2))
             }
         }
-        let chunk = self.chunk;
-        let corners = self.chunk.map.spread(&self.chunk.nodes, u);
-        chunk.map.condense(self.material.run(Work(chunk, self.inputs(&corners), filter)), chunk.blocks.len())
+        self.material.run(Work(self.chunk, self.inputs(&self.chunk.part_of(u)), filter))
     }
 
     fn inputs(self, u: &[Padded]) -> Inputs<'_> {
@@ -100,16 +96,30 @@ impl Kernel<'_> {
 struct Inputs<'a> {
     lame: Lame,
     planar: bool,
-    /// Of the samples' corners.
+    /// Of the chunk's nodes.
     u: &'a [Padded],
     rate: f64,
 }
 
-/// G = F - I, and the matrix whose columns are the shape-function gradients of corners 1 to 3.
+/// G = F - I, and the matrix whose columns are the gradients of barycentric coordinates 1 to 3.
 #[inline(always)]
-fn displacement_gradient<S: Simd>(simd: S, batch: &Batch, u: &[Padded]) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
-    let shape = matrix!(axis, corner => f64x8::load_array(simd, batch.gradients[axis][corner]));
-    (corners::edges(simd, batch, u).times_transposed(&shape), shape)
+fn displacement_gradient<S: Simd>(
+    simd: S,
+    sample: &Sample,
+    shape: &Shape,
+    moves: &[[f64x8<S>; 3]],
+) -> (Mat3<f64x8<S>>, Mat3<f64x8<S>>) {
+    let mut along = Mat3([[f64x8::splat(simd, 0.0); 3]; 3]);
+    for (moved, slopes) in moves.iter().zip(&sample.slopes) {
+        along = matrix!(axis, corner => moved[axis].mul_add(slopes[corner], along[axis][corner]));
+    }
+    let shape = matrix!(axis, corner => f64x8::load_array(simd, shape.gradients[axis][corner]));
+    (along.times_transposed(&shape), shape)
+}
+
+#[inline(always)]
+fn zeros<S: Simd>(simd: S) -> AtNodes<S> {
+    [[f64x8::splat(simd, 0.0); 3]; MOST_NODES - 1]
 }
 
 /// Green's strain, or the `small` one that goes with a quadratic energy.
@@ -129,12 +139,18 @@ fn chunk_strains<S: Simd>(
     past: &[(f64, &[DVec3])],
     small: bool,
 ) -> Vec<[[[f64; LANES]; 3]; 3]> {
-    let mut sums = vec![[[[0.0; LANES]; 3]; 3]; chunk.batches.len()];
+    let samples = &chunk.rule.samples;
+    let mut sums = vec![[[[0.0; LANES]; 3]; 3]; chunk.batches.len() * samples.len()];
+    let moves = &mut zeros(simd)[..chunk.rule.nodes - 1];
     for &(weight, u) in past {
-        let u = chunk.map.spread(&chunk.nodes, u);
-        for (batch, sum) in chunk.batches.iter().zip(&mut sums) {
-            let strain = strain(&displacement_gradient(simd, batch, &u).0, small);
-            *sum = matrix!(i, j => (strain[i][j] * weight + f64x8::load_array(simd, sum[i][j])).to_array()).0;
+        let u = chunk.part_of(u);
+        for (batch, sums) in chunk.batches.iter().zip(sums.chunks_exact_mut(samples.len())) {
+            batch.gather(simd, &u, moves);
+            for (index, sum) in sums.iter_mut().enumerate() {
+                let g = displacement_gradient(simd, &samples[index], chunk.shape(batch, index), moves).0;
+                let strain = strain(&g, small);
+                *sum = matrix!(i, j => (strain[i][j] * weight + f64x8::load_array(simd, sum[i][j])).to_array()).0;
+            }
         }
     }
     sums
@@ -157,29 +173,42 @@ fn chunk_gradient<S: Simd, E: Energy>(
     let mut inverted = zero;
     let mut min_j = zero + f64::INFINITY;
     let mut viscous = zero;
-    for (index, batch) in chunk.batches.iter().enumerate() {
-        let (g, shape) = displacement_gradient(simd, batch, u);
-        let size = f64x8::load_array(simd, batch.volumes);
-        let (density, mut stress) = law.evaluate(&g, inputs.planar);
-        if let Some(past) = past.get(index) {
-            let (mu, lambda) = (inputs.lame.mu * inputs.rate, inputs.lame.lambda * inputs.rate);
-            let now = strain(&g, E::QUADRATIC);
-            let change = matrix!(i, j => now[i][j] - f64x8::load_array(simd, past[i][j]));
-            let trace = change.trace();
-            viscous = (change.norm_squared() * mu + trace * trace * (lambda / 2.0)).mul_add(size, viscous);
-            let second = matrix!(i, j => change[i][j] * (2.0 * mu)).plus_diagonal(trace * lambda);
-            let first = if E::QUADRATIC { second } else { g.plus_identity().times_transposed(&second) };
-            stress = matrix!(i, j => stress[i][j] + first[i][j]);
-        }
-        let j = g.volume_change() + 1.0;
-        energy = density.mul_add(size, energy);
-        volume = j.mul_add(size, volume);
-        distortion = g.norm_squared().mul_add(size, distortion);
-        inverted += zero.simd_lt(j).select(zero, zero + 1.0);
-        min_j = zero.simd_lt(size).select(min_j.min(j), min_j);
+    let moves = &mut zeros(simd)[..chunk.rule.nodes - 1];
+    let forces = &mut zeros(simd)[..moves.len()];
+    let mut past = past.iter();
+    for batch in &chunk.batches {
+        batch.gather(simd, u, moves);
+        let mut is_inverted = zero;
+        for (index, sample) in chunk.rule.samples.iter().enumerate() {
+            let (g, shape) = displacement_gradient(simd, sample, chunk.shape(batch, index), moves);
+            let size = f64x8::load_array(simd, chunk.shape(batch, index).volumes);
+            let (density, mut stress) = law.evaluate(&g, inputs.planar);
+            if let Some(past) = past.next() {
+                let (mu, lambda) = (inputs.lame.mu * inputs.rate, inputs.lame.lambda * inputs.rate);
+                let now = strain(&g, E::QUADRATIC);
+                let change = matrix!(i, j => now[i][j] - f64x8::load_array(simd, past[i][j]));
+                let trace = change.trace();
+                viscous = (change.norm_squared() * mu + trace * trace * (lambda / 2.0)).mul_add(size, viscous);
+                let second = matrix!(i, j => change[i][j] * (2.0 * mu)).plus_diagonal(trace * lambda);
+                let first = if E::QUADRATIC { second } else { g.plus_identity().times_transposed(&second) };
+                stress = matrix!(i, j => stress[i][j] + first[i][j]);
+            }
+            let j = g.volume_change() + 1.0;
+            energy = density.mul_add(size, energy);
+            volume = j.mul_add(size, volume);
+            distortion = g.norm_squared().mul_add(size, distortion);
+            is_inverted = zero.simd_lt(j).select(is_inverted, zero + 1.0);
+            min_j = zero.simd_lt(size).select(min_j.min(j), min_j);
 
-        let forces = stress.times_transposed(&shape.transpose());
-        corners::add_forces(simd, batch, &matrix!(axis, corner => forces[axis][corner] * size), &mut gradient);
+            let along = stress.times_transposed(&shape.transpose());
+            let along = matrix!(axis, corner => along[axis][corner] * size);
+            for (force, slopes) in forces.iter_mut().zip(&sample.slopes) {
+                let before = if index == 0 { [zero; 3] } else { *force };
+                *force = three!(axis => mix(&along[axis], slopes, before[axis]));
+            }
+        }
+        inverted += is_inverted;
+        batch.scatter(simd, forces, &mut gradient);
     }
     let totals = Totals {
         energy: energy.reduce_sum(),
@@ -192,46 +221,65 @@ fn chunk_gradient<S: Simd, E: Energy>(
     (totals, gradient)
 }
 
+/// `start` plus the sum of these multiples.
+#[inline(always)]
+fn mix<S: Simd>(values: &[f64x8<S>; 3], weights: &[f64; 3], start: f64x8<S>) -> f64x8<S> {
+    values[2].mul_add(weights[2], values[1].mul_add(weights[1], values[0].mul_add(weights[0], start)))
+}
+
 #[inline(always)]
 fn chunk_hessian<S: Simd, E: Energy>(simd: S, law: &E, chunk: &Chunk, inputs: Inputs, filter: f64) -> Vec<Block> {
-    let u = inputs.u;
-    let mut blocks = vec![[0.0; 9]; chunk.slot_count];
-    for (batch, slots) in chunk.batches.iter().zip(&chunk.slots) {
-        let (g, shape) = displacement_gradient(simd, batch, u);
-        let size = f64x8::load_array(simd, batch.volumes);
-        // A quadratic energy has the same second derivative everywhere, so it is taken at rest.
-        let f = if E::QUADRATIC { Mat3::diagonal(f64x8::splat(simd, 1.0)) } else { g.plus_identity() };
-        let Svd { u: left, stretches, v: right } = Svd::new(&f, inputs.planar);
-        let mut modes = law.modes(stretches);
-        if filter > 0.0 {
-            soften_negative_modes(&mut modes, filter, inputs.planar);
-        }
-        if inputs.rate > 0.0 {
-            add_viscous_modes(&mut modes, inputs.lame, inputs.rate, stretches);
-        }
-        let stretch = matrix!(i, j => modes.stretch[i][j] * size);
-        let same = three!(k => (modes.flip[k] + modes.twist[k]) * size * 0.5);
-        let crossed = three!(k => (modes.flip[k] - modes.twist[k]) * size * 0.5);
+    let rule = &*chunk.rule;
+    let zero = f64x8::splat(simd, 0.0);
+    let moves = &mut zeros(simd)[..rule.nodes - 1];
+    let mut blocks: Vec<Block> = bytemuck::zeroed_vec(chunk.blocks.len());
+    let mut of_batch = vec![[[zero; 3]; 3]; rule.pair_count()];
+    for (batch, slots) in chunk.batches.iter().zip(chunk.slots.chunks(LANES * rule.pair_count())) {
+        batch.gather(simd, inputs.u, moves);
+        for (index, sample) in rule.samples.iter().enumerate() {
+            let (g, shape) = displacement_gradient(simd, sample, chunk.shape(batch, index), moves);
+            let size = f64x8::load_array(simd, chunk.shape(batch, index).volumes);
+            // A quadratic energy has the same second derivative everywhere, so it is taken at rest.
+            let f = if E::QUADRATIC { Mat3::diagonal(f64x8::splat(simd, 1.0)) } else { g.plus_identity() };
+            let Svd { u: left, stretches, v: right } = Svd::new(&f, inputs.planar);
+            let mut modes = law.modes(stretches);
+            if filter > 0.0 {
+                soften_negative_modes(&mut modes, filter, inputs.planar);
+            }
+            if inputs.rate > 0.0 {
+                add_viscous_modes(&mut modes, inputs.lame, inputs.rate, stretches);
+            }
+            let stretch = matrix!(i, j => modes.stretch[i][j] * size);
+            let same = three!(k => (modes.flip[k] + modes.twist[k]) * size * 0.5);
+            let crossed = three!(k => (modes.flip[k] - modes.twist[k]) * size * 0.5);
 
-        // Each corner's gradient in the frame of V.
-        let turned = shape.transpose().times_transposed(&right.transpose());
-        let corners = [three!(k => -(turned[0][k] + turned[1][k] + turned[2][k])), turned[0], turned[1], turned[2]];
-        for (pair, &(row, column)) in PAIRS[..if inputs.planar { 6 } else { 10 }].iter().enumerate() {
-            let (a, b) = (corners[row], corners[column]);
-            let products = matrix!(i, j => a[i] * b[j]);
-            let principal = matrix!(i, j => if i == j {
-                let (p, q) = across(i);
-                dot(&[stretch[i][i], same[q], same[p]], &[products[i][i], products[p][p], products[q][q]])
-            } else {
-                stretch[i][j].mul_add(products[i][j], crossed[(6 - i - j) % 3] * products[j][i])
-            });
-            // (U K U^T)^T, whose rows are the block's columns.
-            let block = left.times_transposed(&left.times_transposed(&principal.transpose()));
-            let block = matrix!(j, i => block[j][i].to_array());
-            for (lane, slots) in slots.iter().enumerate() {
-                let sum = &mut blocks[slots[pair] as usize];
+            // Each node's gradient in the frame of V.
+            let turned = right.transpose().times_transposed(&shape.transpose());
+            let mut nodes = [[zero; 3]; MOST_NODES];
+            for (node, slopes) in (1..rule.nodes).zip(&sample.slopes) {
+                nodes[node] = three!(k => mix(&turned[k], slopes, zero));
+                nodes[0] = three!(k => nodes[0][k] - nodes[node][k]);
+            }
+            for (sum, (row, column)) in of_batch.iter_mut().zip(rule.pairs()) {
+                let (a, b) = (nodes[row], nodes[column]);
+                let products = matrix!(i, j => a[i] * b[j]);
+                let principal = matrix!(i, j => if i == j {
+                    let (p, q) = across(i);
+                    dot(&[stretch[i][i], same[q], same[p]], &[products[i][i], products[p][p], products[q][q]])
+                } else {
+                    stretch[i][j].mul_add(products[i][j], crossed[(6 - i - j) % 3] * products[j][i])
+                });
+                // (U K U^T)^T, whose rows are the block's columns.
+                let block = left.times_transposed(&left.times_transposed(&principal.transpose()));
+                *sum = if index == 0 { block.0 } else { matrix!(j, i => sum[j][i] + block[j][i]).0 };
+            }
+        }
+        for (lane, slots) in slots.chunks_exact(rule.pair_count()).enumerate() {
+            for (&slot, block) in slots.iter().zip(&of_batch) {
+                let (sum, block) = (&mut blocks[usize::from(slot / 2)], block.as_flattened());
+                let (down, across) = if slot % 2 == 1 { (3, 1) } else { (1, 3) };
                 for (entry, sum) in sum.iter_mut().enumerate() {
-                    *sum += block[entry / 3][entry % 3][lane];
+                    *sum += block[entry / 3 * across + entry % 3 * down][lane];
                 }
             }
         }

@@ -1,16 +1,18 @@
 //! Linear triangles and tetrahedra: a node at each corner, and one strain throughout.
 
-use super::chunk::{Chunk, ChunkBuilder, PAIRS, SampleMap};
-use super::corners::Padded;
 use super::element::{Element, padded};
 use crate::frame::{Embedding, Skin};
-use crate::linalg::Block;
+use crate::linalg::Middle;
 use crate::mesh::{MOST_NODES, Mesh, Midpoints};
 use glam::DVec3;
 
 pub struct Linear;
 
 impl Element for Linear {
+    fn name(&self) -> &'static str {
+        "linear"
+    }
+
     fn midpoints(&self) -> Option<&Midpoints> {
         None
     }
@@ -21,6 +23,10 @@ impl Element for Linear {
 
     fn nodes_among(&self, points: &[u32]) -> Vec<u32> {
         points.to_vec()
+    }
+
+    fn middles(&self, _: &Mesh) -> Vec<Middle> {
+        Vec::new()
     }
 
     fn extend_order(&self, order: Vec<usize>) -> Vec<usize> {
@@ -77,33 +83,5 @@ impl Element for Linear {
 
     fn chunk_size(&self) -> usize {
         960
-    }
-
-    fn lay_out(&self, cells: &[[u32; 4]], builder: &mut ChunkBuilder) -> Box<dyn SampleMap> {
-        for cell in cells {
-            let slots = PAIRS.map(|(row, column)| builder.block(cell[row], cell[column]));
-            let corners = cell.map(|node| builder.node(node));
-            builder.add_sample(cell, 1.0, corners, slots);
-        }
-        Box::new(Self)
-    }
-}
-
-/// Each cell is its own sample.
-impl SampleMap for Linear {
-    fn spread(&self, nodes: &[u32], u: &[DVec3]) -> Vec<Padded> {
-        nodes.iter().map(|&node| u[node as usize].into()).collect()
-    }
-
-    fn collect(&self, forces: Vec<Padded>, _: usize) -> Vec<Padded> {
-        forces
-    }
-
-    fn condense(&self, stiffness: Vec<Block>, _: usize) -> Vec<Block> {
-        stiffness
-    }
-
-    fn inverted_cells(&self, samples: usize, _: &Chunk, _: &[Padded]) -> usize {
-        samples
     }
 }

@@ -7,13 +7,12 @@ use crate::error::InputError;
 use crate::mesh::{Mesh, Midpoints};
 use std::sync::Arc;
 
-/// The most linear elements that one body may have.
+/// The most elements that one body may have.
 pub const MAX_ELEMENTS: usize = 1_000_000;
 
 /// How the displacement varies over an element.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
-    #[default]
     Linear,
     /// With a node in the middle of each edge too.
     Quadratic,
@@ -25,11 +24,13 @@ impl Order {
         if self == Self::Quadratic { 8 } else { 1 }
     }
 
-    /// Refuses more of these elements than one body may have.
-    pub fn admit(self, count: usize) -> Result<(), InputError> {
-        let limit = MAX_ELEMENTS / self.weight();
-        let kind = if self == Self::Quadratic { "quadratic " } else { "" };
-        if count > limit { Err(format!("{count} {kind}elements, and the limit is {limit}").into()) } else { Ok(()) }
+    /// Refuses more elements than one body may have.
+    pub fn admit(count: usize) -> Result<(), InputError> {
+        if count > MAX_ELEMENTS {
+            Err(format!("{count} elements, and the limit is {MAX_ELEMENTS}").into())
+        } else {
+            Ok(())
+        }
     }
 
     pub(in crate::fem) fn on(self, mesh: &Mesh) -> Arc<dyn Element> {

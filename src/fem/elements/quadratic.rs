@@ -1,13 +1,46 @@
 //! Quadratic triangles and tetrahedra with straight edges at rest: a node at each corner and in the middle of each edge.
+//!
+//! In barycentric coordinates l, u = sum of l_i (2 l_i - 1) U_ii + 4 l_i l_j U_ij over i < j, where U_ii is at a corner and
+//! U_ij in the middle of an edge.
 
-use super::chunk::{ChunkBuilder, PAIRS, SampleMap};
+use super::chunk::shape_gradients;
 use super::element::{Element, padded};
-use super::quadratic_samples::{NODE_PAIRS, QuadraticSamples, node_table, pair_index, rule, slope};
 use crate::frame::Skin;
+use crate::linalg::Middle;
 use crate::mesh::{MOST_NODES, Mesh, Midpoints};
 use glam::DVec3;
 
+/// A cell is flat if its longest edge is this many times its least height. Sweeps hardly relax such a cell, so the
+/// coarse level keeps all its nodes.
+const FLAT: f64 = 12.0;
+
 pub struct Quadratic(pub Midpoints);
+
+/// The symmetric rule of degree 2. Point q has the first coordinate at corner q, and the second at all the others.
+const fn rule(corners: usize) -> (f64, f64) {
+    // (1 - 1 / sqrt(corners + 1)) / corners
+    let far = [0.211_324_865_405_187_1, 1.0 / 6.0, 0.138_196_601_125_010_5][corners - 2];
+    (1.0 - (corners - 1) as f64 * far, far)
+}
+
+/// The element's node U_ij.
+const fn node_table(corners: usize) -> [[usize; 4]; 4] {
+    let mut table = [[0; 4], [1; 4], [2; 4], [3; 4]];
+    let sides = Midpoints::sides(corners);
+    let mut side = 0;
+    while side < sides.len() {
+        let [a, b] = sides[side];
+        table[a][b] = corners + side;
+        table[b][a] = corners + side;
+        side += 1;
+    }
+    table
+}
+
+/// The weight of U_ij in du/dl_i, where coordinate j has the value `share`.
+const fn slope(i: usize, j: usize, share: f64) -> f64 {
+    4.0 * share - if i == j { 1.0 } else { 0.0 }
+}
 
 /// The two corners of each node. A corner's own node has it twice.
 fn node_ends(corners: usize) -> impl Iterator<Item = [usize; 2]> {
@@ -18,7 +51,19 @@ fn by_kind(corners: usize, at_corner: f64, at_middle: f64) -> [f64; MOST_NODES] 
     padded(node_ends(corners).map(|[i, j]| if i == j { at_corner } else { at_middle }))
 }
 
+fn is_flat(mesh: &Mesh, cell: &[u32]) -> bool {
+    let corners = [0, 1, 2, cell.len() - 1].map(|corner| mesh.points[cell[corner] as usize]);
+    let ([a, b, c], _) = shape_gradients(corners, cell.len() - 1);
+    let steepest = [a, b, c, a + b + c].map(DVec3::length_squared).into_iter().fold(0.0, f64::max);
+    let is_long = |&[i, j]: &[usize; 2]| corners[i].distance_squared(corners[j]) * steepest > FLAT * FLAT;
+    Midpoints::sides(cell.len()).iter().any(is_long)
+}
+
 impl Element for Quadratic {
+    fn name(&self) -> &'static str {
+        "quadratic"
+    }
+
     fn midpoints(&self) -> Option<&Midpoints> {
         Some(&self.0)
     }
@@ -29,6 +74,18 @@ impl Element for Quadratic {
 
     fn nodes_among(&self, points: &[u32]) -> Vec<u32> {
         self.0.among(points)
+    }
+
+    fn middles(&self, mesh: &Mesh) -> Vec<Middle> {
+        let first = mesh.points.len();
+        let middle = |(node, &ends)| Middle { node, ends, is_kept: false };
+        let mut middles: Vec<Middle> = (first as u32..).zip(&self.0.edges).map(middle).collect();
+        for cell in mesh.cells().filter(|cell| is_flat(mesh, cell)) {
+            for &node in &self.nodes(cell)[cell.len()..] {
+                middles[node as usize - first].is_kept = true;
+            }
+        }
+        middles
     }
 
     /// A midpoint's neighbours are among those of either end. Just before the earlier end, it spoils no separator.
@@ -117,26 +174,6 @@ impl Element for Quadratic {
     }
 
     fn chunk_size(&self) -> usize {
-        96
-    }
-
-    fn lay_out(&self, cells: &[[u32; 4]], builder: &mut ChunkBuilder) -> Box<dyn SampleMap> {
-        let count = builder.dimension + 1;
-        let mut samples = QuadraticSamples { corners: count, nodes: Vec::new(), slots: Vec::new() };
-        for (index, cell) in cells.iter().enumerate() {
-            for sample in count * index..count * (index + 1) {
-                let corners = [0, 1, 2, count - 1].map(|corner| (count * sample + corner) as u16);
-                let slots = std::array::from_fn(|pair| (PAIRS.len() * sample + pair) as u16);
-                builder.add_sample(cell, 1.0 / count as f64, corners, slots);
-            }
-            let own = self.nodes(&cell[..count]);
-            let mut slots = [(0, false); NODE_PAIRS];
-            for (a, b) in (0..self.node_count(count)).flat_map(|a| (0..=a).map(move |b| (a, b))) {
-                slots[pair_index(a, b)] = (builder.block(own[a].max(own[b]), own[a].min(own[b])), own[a] < own[b]);
-            }
-            samples.nodes.push(own.map(|node| builder.node(node)));
-            samples.slots.push(slots);
-        }
-        Box::new(samples)
+        256
     }
 }

@@ -94,13 +94,6 @@ fn a_filled_surface_rides_on_quadratic_elements() {
     }
 }
 
-#[test]
-fn too_many_quadratic_elements_are_refused() {
-    let scene = setup(&block(0.0, [1.0; 3], [28; 3], QUADRATIC)).scene;
-    let fault = World::new(scene, Arc::default()).err().unwrap();
-    assert!(fault.message.contains("131712 quadratic elements, and the limit is 125000"), "{}", fault.message);
-}
-
 proptest! {
     #![proptest_config(seeded(12))]
 
