@@ -10,9 +10,10 @@ use std::time::Instant;
 
 const FRAMES: usize = 40;
 
-fn beam(across: u32, assignments: &[&str]) -> Result<Setup, String> {
+fn beam(across: u32, elements: &str, assignments: &[&str]) -> Result<Setup, String> {
     let text = format!(
-        "[[body]]\nname = 'b'\nmesh = {{ shape = 'box', size = [2, 0.4, 0.4], cells = [{}, {across}, {across}] }}\n\
+        "[[body]]\nname = 'b'\nelements = '{elements}'\n\
+         mesh = {{ shape = 'box', size = [2, 0.4, 0.4], cells = [{}, {across}, {across}] }}\n\
          material = {{ young = 1e7, poisson = 0.45 }}\npin = [{{ select = {{ side = '-x' }} }}]\n\
          [[body.handle]]\nselect = {{ side = '+x' }}\n\
          keys = [{{ time = 0 }}, {{ time = {}, translate = [-0.2, 0.9, 0.2], rotate = [64, 0, 64] }}]",
@@ -34,24 +35,29 @@ fn apply(world: &mut World, commands: impl IntoIterator<Item = Command>) -> Resu
     outcome.map(|()| took).map_err(|error| format!("{error:?}"))
 }
 
-fn row(across: u32) -> Result<(), String> {
-    let setup = beam(across, &[])?;
+fn row((elements, across): (&str, u32)) -> Result<(), String> {
+    let setup = beam(across, elements, &[])?;
     let (world, analysis) = milliseconds(|| World::new(setup.scene.clone(), Arc::default()));
     let mut world = world.map_err(|fault| fault.message)?;
     let first = apply(&mut world, [Command::Settle])?;
     let drag = apply(&mut world, vec![Command::Step; FRAMES])? / FRAMES as f64;
-    let slider = apply(&mut world, [Command::Edit(beam(across, &["b.material.young=1.2e7"])?.scene), Command::Settle])?;
+    let slider = apply(
+        &mut world,
+        [Command::Edit(beam(across, elements, &["b.material.young=1.2e7"])?.scene), Command::Settle],
+    )?;
     let channel = pliant::scene::ViewSpec::channels().into_iter().find(|channel| channel.name() == "von_mises");
     let (pane, colouring) = milliseconds(|| Pane::new(None, world.frame(), world.reach(), channel));
-    apply(&mut world, [Command::Edit(beam(across, &["b.method=newton"])?.scene), Command::Reset])?;
+    apply(&mut world, [Command::Edit(beam(across, elements, &["b.method=newton"])?.scene), Command::Reset])?;
     let newton = apply(&mut world, vec![Command::Step; 4])? / 4.0;
-    let elements = pane?.frame.bodies[0].state.mesh().cell_count();
-    println!("{elements:10} {analysis:9.1} {first:9.1} {drag:9.2} {newton:9.1} {slider:9.1} {colouring:9.2}");
+    let count = pane?.frame.bodies[0].state.mesh().cell_count();
+    println!("{elements:9} {count:10} {analysis:9.1} {first:9.1} {drag:9.2} {newton:9.1} {slider:9.1} {colouring:9.2}");
     Ok(())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("milliseconds, on {} threads", rayon::current_num_threads());
-    println!("tetrahedra  analysis     first      drag    Newton    slider    stress");
-    Ok(rayon::scope(|_| [4, 8, 12, 19].into_iter().try_for_each(row))?)
+    println!("elements  tetrahedra  analysis     first      drag    Newton    slider    stress");
+    let linear = [4, 8, 12, 19].map(|across| ("linear", across));
+    let quadratic = [4, 6, 8].map(|across| ("quadratic", across));
+    Ok(rayon::scope(|_| linear.into_iter().chain(quadratic).try_for_each(row))?)
 }

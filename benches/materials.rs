@@ -24,10 +24,11 @@ fn material(model: Model, energy: Option<&str>, params: &[(&str, f64)]) -> Mater
     MaterialSpec { model, young, poisson, energy, params, ..MaterialSpec::default() }
 }
 
-/// Milliseconds for each frame of bending and twisting a beam of 15,360 tetrahedra.
+/// Milliseconds for each frame of bending and twisting a beam of 15,360 linear tetrahedra.
 fn drag(material: &MaterialSpec) -> Result<f64, String> {
     let text = format!(
-        "[[body]]\nname = 'b'\nmesh = {{ shape = 'box', size = [2, 0.4, 0.4], cells = [40, 8, 8] }}\nmaterial = {}\n\
+        "[[body]]\nname = 'b'\nelements = 'linear'\nmaterial = {}\n\
+         mesh = {{ shape = 'box', size = [2, 0.4, 0.4], cells = [40, 8, 8] }}\n\
          pin = [{{ select = {{ side = '-x' }} }}]\n[[body.handle]]\nselect = {{ side = '+x' }}\n\
          keys = [{{ time = 0 }}, {{ time = {}, translate = [-0.2, 0.9, 0.2], rotate = [64, 0, 64] }}]",
         value_of(material),

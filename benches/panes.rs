@@ -18,7 +18,7 @@ fn beam(across: u32, lines: &str) -> String {
     format!(
         "[view]\ncolor = 'difference'\n[[plot]]\ny = ['b.energy']\n[[body]]\nname = 'b'\nmaterial = {{ young = 1e6, poisson = 0.25 }}\n\
          mesh = {{ shape = 'box', size = [2, 0.4, 0.4], cells = [{}, {across}, {across}] }}\n\
-         pin = [{{ select = {{ side = '-x' }} }}]\n{lines}",
+         elements = 'linear'\npin = [{{ select = {{ side = '-x' }} }}]\n{lines}",
         5 * across
     )
 }

@@ -63,6 +63,7 @@ def _run_pliant(pliant: Pliant, cube: Cube, is_firm: bool, keys: Table) -> Resul
     body = {
         "name": "cube",
         "mode": "dynamic",
+        "elements": "linear",
         "mesh": pliant.write_tetrahedra(cube.start, cube.tets),
         "material": {"young": YOUNG, "poisson": POISSON, "density": DENSITY},
         "contact": {"mu": FRICTION},

@@ -77,6 +77,7 @@ def race(pliant: Pliant, case: str) -> Times:
     body = {
         "name": "body",
         "solver": "fem",
+        "elements": "linear",
         "mesh": pliant.write_tetrahedra(drag.points, drag.tets),
         "material": {"model": "neo-hookean", "shear": drag.shear, "lambda": drag.lame},
         "pin": [{"select": {"vertices": drag.pinned}, "stiffness": drag.stiffness}],

@@ -46,7 +46,7 @@ impl Case {
             )
         } else {
             format!(
-                "mesh = {mesh}\nresolution = {size}\npin = [{{ select = {{ side = '-y', depth = 0.1 }} }}]\n\
+                "mesh = {mesh}\nresolution = {size}\nelements = 'linear'\npin = [{{ select = {{ side = '-y', depth = 0.1 }} }}]\n\
                  [[body.handle]]\nselect = {{ side = '+y', depth = 0.05 }}\n\
                  keys = [{{ time = 0 }}, {{ time = 1, translate = [0.03, 0.02, 0.04] }}]"
             )

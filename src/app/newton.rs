@@ -208,7 +208,7 @@ fn caption(number: usize, iterate: &Iterate) -> String {
 /// The search direction at the nodes that carry the surface: each one's position, and its move in a full step.
 fn arrows(iterate: &Iterate) -> Result<Vec<[glam::DVec3; 2]>, String> {
     let state = &iterate.frame.state;
-    let mut nodes: Vec<u32> = state.skin().embeddings.iter().map(|embedding| embedding.nearest()).collect();
+    let mut nodes = state.carriers();
     nodes.sort_unstable();
     nodes.dedup();
     let arrow = |(&node, moved): (&u32, glam::DVec3)| {

@@ -43,9 +43,10 @@ fn print(summary: &Summary) {
         let mesh = body.state.mesh();
         let value = |name| format_number(body.measurements.get(name).unwrap_or(0.0));
         let cells = mesh.cell_count();
+        let kind = body.state.element_kind().map(|kind| format!("{kind} ")).unwrap_or_default();
         let pieces = pieces(mesh.piece_count());
         print_line(format!(
-            "  {}: {cells} elements in {pieces}, elastic energy {} J",
+            "  {}: {cells} {kind}elements in {pieces}, elastic energy {} J",
             body.name,
             value("elastic_energy")
         ));

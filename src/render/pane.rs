@@ -81,6 +81,11 @@ impl Pane {
     pub(super) fn notes(&self, is_off_scale: bool) -> Vec<String> {
         let mut notes: Vec<String> = self.frame.bodies.iter().flat_map(|body| body.status.notes.clone()).collect();
         notes.extend(self.frame.notes.iter().map(|note| note.to_string()));
+        let is_unsaid = |kind: &&str| {
+            !self.label.as_ref().is_some_and(|label| label.to_lowercase().contains(&format!("{kind} elements")))
+        };
+        let kinds = self.frame.bodies.iter().filter_map(|body| body.state.element_kind()).filter(is_unsaid);
+        notes.extend(kinds.map(|kind| format!("With {kind} elements.")));
         notes.sort();
         notes.dedup();
         notes.splice(0..0, self.remarks.iter().cloned());

@@ -210,9 +210,10 @@ impl BodySpec {
     }
 
     pub fn order(&self) -> Order {
-        match (self.solver, self.elements) {
-            (Solver::Fem, Some(Elements::Quadratic)) => Order::Quadratic,
-            _ => Order::Linear,
+        if self.solver == Solver::Fem && self.elements != Some(Elements::Linear) {
+            Order::Quadratic
+        } else {
+            Order::Linear
         }
     }
 

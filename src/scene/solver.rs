@@ -13,13 +13,13 @@ pub enum Solver {
     Rigid,
 }
 
-/// How the unknowns vary over an element. A solver that lacks the kind takes linear ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// How the unknowns vary over an element. Finite elements are quadratic by default, and boundary elements linear. A
+/// solver that lacks the kind takes its default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Elements {
     /// For boundary elements.
     Constant,
-    #[default]
     Linear,
     /// For finite elements.
     Quadratic,

@@ -1,8 +1,8 @@
 //! The scene that a bare mesh file gets: one static body, each piece held at its base, just stiff enough to sag a little.
 
-use crate::frame::Skin;
+use crate::frame::State;
 use crate::material::Model;
-use crate::mesh::{Bounds, Mesh, Region, Selection, Side, read};
+use crate::mesh::{Bounds, Region, Selection, Side, read};
 use crate::scene::{Document, HoldSpec, KeyPath, SceneError, value_of};
 use crate::world::{Command, ModelCache, World};
 use glam::DVec3;
@@ -90,7 +90,7 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
     })?;
     let state = world.frame().bodies[0].state.clone();
     let mesh = state.mesh();
-    let base = HoldSpec { name: Some("base".into()), select: bases(mesh, state.skin()), ..HoldSpec::default() };
+    let base = HoldSpec { name: Some("base".into()), select: bases(&*state), ..HoldSpec::default() };
     document.push(&body.key("pin"), value_of(&base))?;
     let young = stiffness_that_sags(world, &document, mesh.bounds().diagonal())?;
     document.set(0, &body.key("material").key("young"), young.into())?;
@@ -125,12 +125,13 @@ fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> 
 }
 
 /// The lowest part of each piece, deep enough to stand on.
-fn bases(mesh: &Mesh, skin: &Skin) -> Selection {
+fn bases(state: &dyn State) -> Selection {
+    let mesh = state.mesh();
     let pieces = mesh.pieces();
     // Other solvers use the surface's own vertices, which may lie just outside its filling.
     let mut carried: Vec<Bounds> = mesh.points.iter().map(|&point| Bounds::of([point])).collect();
-    for (&point, embedding) in skin.points.iter().zip(&skin.embeddings) {
-        let bounds = &mut carried[embedding.nearest() as usize];
+    for (&point, carrier) in state.skin().points.iter().zip(state.carriers()) {
+        let bounds = &mut carried[carrier as usize];
         *bounds = bounds.union(Bounds::of([point]));
     }
     let base_of = |piece: &Vec<u32>| {

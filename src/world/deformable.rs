@@ -125,9 +125,7 @@ impl Plan {
     pub fn check_copies(&self, count: usize) -> Result<(), SceneError> {
         let mesh = &self.prepared.places.mesh;
         let share = match self.prepared.discretisation {
-            Discretisation::Elements(_) => {
-                (mesh.cell_count() * self.spec.order().weight()) as f64 / fem::MAX_ELEMENTS as f64
-            }
+            Discretisation::Elements(_) => mesh.cell_count() as f64 / fem::MAX_ELEMENTS as f64,
             Discretisation::Surface(_) => self.boundary_parameters().share_of_limit(mesh.cell_count()),
             _ => mesh.points.len() as f64 / spring::MAX_POINTS as f64,
         };

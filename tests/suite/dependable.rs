@@ -47,12 +47,12 @@ fn a_cube_with_slivers_lands_and_rests() {
     assert_near(value(&frames[120], "b.center.y"), 0.0987, 0.01);
 }
 
-/// A pad that cannot spread has the modulus lambda + 2 mu.
+/// A pad that cannot spread has the modulus lambda + 2 mu. One layer of linear elements has no node inside.
 #[test]
 fn a_body_whose_nodes_are_all_held_gives_its_reactions() {
     for mode in ["static", "dynamic"] {
         let lines = format!(
-            "mode = '{mode}'\nmaterial = {{ shear = 1e6, lambda = 2e6 }}\npin = [{{ select = {{ side = '-y' }} }}]\n\
+            "mode = '{mode}'\nelements = 'linear'\nmaterial = {{ shear = 1e6, lambda = 2e6 }}\npin = [{{ select = {{ side = '-y' }} }}]\n\
              handle = [{{ name = 'h', select = {{ side = '+y' }}, keys = [{{ time = 0, translate = [0, -2e-7, 0] }}] }}]"
         );
         let frames = run(&block(0.0, [0.1, 0.002, 0.1], [4, 1, 4], &lines), 6);
@@ -129,9 +129,12 @@ fn an_inverted_pose_is_said_and_the_default_energy_can_take_over_from_it() {
 /// It rests less deep than the last digit of its displacement.
 #[test]
 fn the_ground_carries_a_grain_of_steel_that_has_fallen_far() {
-    let lines = "position = [0, 4e-3, 0]\nmaterial = { young = 2e11, poisson = 0.45, density = 2000 }";
-    let frames = run(&format!("{}\n{GROUND}", block(9.81, [1e-3, 1e-4, 1e-3], [8, 1, 8], lines)), 0);
-    assert_near(value(&frames[0], "b.contact_force.y"), 2000.0 * 1e-10 * 9.81, 2e-3);
+    for height in [3.9e-3, 4e-3, 4.1e-3] {
+        let lines =
+            format!("position = [0, {height}, 0]\nmaterial = {{ young = 2e11, poisson = 0.45, density = 2000 }}");
+        let frames = run(&format!("{}\n{GROUND}", block(9.81, [1e-3, 1e-4, 1e-3], [8, 1, 8], &lines)), 0);
+        assert_near(value(&frames[0], "b.contact_force.y"), 2000.0 * 1e-10 * 9.81, 2e-3);
+    }
 }
 
 /// A hard bar on a soft joint, which has turned far from where the first factor was made.

@@ -92,12 +92,15 @@ fn damping_leaves_falling_and_spinning_alone_under_every_energy() {
 #[test]
 fn a_damped_body_comes_to_its_static_equilibrium_and_its_pin_to_its_weight() {
     let lines = "material = { young = 3e5, poisson = 0.3 }\npin = [{ name = 'wall', select = { side = '-x' } }]\n";
-    let text = block(9.81, [0.6, 0.2, 0.2], [6, 2, 2], lines);
-    let mut world = world(&format!("{text}mode = 'dynamic'\ndamping = 0.1"));
-    (0..240).for_each(|_| world.apply(Command::Step, &()).unwrap());
-    assert!(world.is_settled() && gap(&world.frame(), &run(&text, 0)[0]) < 1e-4);
-    assert_near(value(&world.frame(), "b.wall.force.y"), 24.0 * 9.81, 1e-3);
-    assert_eq!(value(&world.frame(), "b.iterations"), 0.0);
+    // A moving body's weight is lumped, which for quadratic elements is not quite the static load.
+    for (elements, allowed) in [("linear", 1e-4), ("quadratic", 1e-3)] {
+        let text = block(9.81, [0.6, 0.2, 0.2], [6, 2, 2], &format!("{lines}elements = '{elements}'\n"));
+        let mut world = world(&format!("{text}mode = 'dynamic'\ndamping = 0.1"));
+        (0..240).for_each(|_| world.apply(Command::Step, &()).unwrap());
+        assert!(world.is_settled() && gap(&world.frame(), &run(&text, 0)[0]) < allowed);
+        assert_near(value(&world.frame(), "b.wall.force.y"), 24.0 * 9.81, 1e-3);
+        assert_eq!(value(&world.frame(), "b.iterations"), 0.0);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Quadratic elements, regions and the probe, against closed forms.
 
 mod estimate;
+mod levels;
 mod motion;
 mod quadratic;
 mod regions;
@@ -10,7 +11,7 @@ mod window;
 use crate::support::*;
 use glam::{DMat3, DVec3};
 
-/// Every vertex is taken to R S times its place, so every element has that F.
+/// Every vertex is taken to R S times its place, so a linear element has that F.
 #[test]
 fn the_probe_takes_a_known_deformation_apart() {
     let (turn, stretches) = (DMat3::from_rotation_z(0.7), DVec3::new(1.3, 0.9, 1.1));
@@ -23,7 +24,7 @@ fn the_probe_takes_a_known_deformation_apart() {
     };
     let handles = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(handle).join(", ");
     let text = format!(
-        "world.gravity = [0, 0, 0]\n[[body]]\nname = 'b'\nmaterial = {{ model = 'stvk', shear = 2, lambda = 3 }}\n\
+        "world.gravity = [0, 0, 0]\n[[body]]\nname = 'b'\nelements = 'linear'\nmaterial = {{ model = 'stvk', shear = 2, lambda = 3 }}\n\
          mesh = {{ points = [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], elements = [[0, 1, 2, 3]] }}\nhandle = [{handles}]"
     );
     let place = DVec3::new(0.2, 0.3, 0.1);

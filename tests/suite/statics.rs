@@ -207,6 +207,10 @@ proptest! {
     ) {
         let text = drag(model, poisson, hold, shift.into(), turn, [12, 4, 4]);
         for (fast, plain) in run(&text, 12).iter().zip(run(&(text.clone() + "method = 'newton'"), 12)) {
+            // A corner that has collapsed has many minima.
+            if value(&plain, "b.min_j") < 0.0 {
+                break;
+            }
             prop_assert!(gap(fast, &plain) < 1e-5);
             let force = vector(&plain, "b.wall.force");
             prop_assert!(vector(fast, "b.wall.force").distance(force) < 2e-3 * force.length());

@@ -43,7 +43,8 @@ fn a_body_on_one_pin_swings_under_it_even_from_a_balance_above() {
             |frames| {
                 let arm = vector(&frames[0], "b.center") - DVec3::from(pin);
                 assert!(arm.with_y(0.0).length() < 2e-5);
-                assert_near(arm.y, -DVec3::from(pin).length(), 1e-2);
+                // The weight pulls the one node out a little.
+                assert_near(arm.y, -DVec3::from(pin).length(), 2e-2);
             },
         );
     }

@@ -182,7 +182,7 @@ fn a_grab_follows_the_pointer_and_is_one_step_to_undo() {
     assert!(!window.app().session().is_changed(), "a click alone makes no handle");
     window.drag(from, from + vec2(20.0, -90.0));
     let pulled = window.frame(0);
-    assert!(window.at(pulled.bodies[0].holds[1].center).distance(from + vec2(20.0, -90.0)) < 2.0);
+    assert!(window.at(pulled.element_at(FRONT).unwrap().1.position).distance(from + vec2(20.0, -90.0)) < 2.0);
     assert!(value(&pulled, "b.handle-1.force.y") > 0.0);
 
     window.press(Modifiers::COMMAND, Key::Z);

@@ -22,8 +22,8 @@ const SIDES: [(Side, &str); 6] = [
 const PAINT_TIP: &str = "Click or brush elements, or drag a box from outside the body to take them right through";
 
 pub fn order_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
-    let tip = "A node in the middle of each edge too, so that they curve. Linear ones are faster, but too stiff in \
-               coarse bending and near Poisson's ratio 0.5";
+    let tip = "The default: a node in the middle of each edge too, so that they curve. Without it they are the textbook's \
+               linear ones, which are faster, but lock in bending and near Poisson's ratio 0.5";
     let mut is_quadratic = state.body().order() == Order::Quadratic;
     if ui.checkbox(&mut is_quadratic, "Quadratic elements").on_hover_text(tip).changed() {
         form.set("elements", &if is_quadratic { Elements::Quadratic } else { Elements::Linear });

@@ -38,6 +38,7 @@ pub fn ui(ui: &mut Ui, state: UiState, charts: &mut boundary::BemCharts, actions
             // Each solver counts other things and needs another step, so it starts from its own defaults.
             form.remove("resolution");
             form.remove("dt");
+            form.remove("elements");
             form.set("solver", &solver);
         }
         if body.solver == Solver::Fem {
@@ -82,13 +83,14 @@ fn heading_ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     ui.heading(state.body().title());
     if let Some(body) = state.body_frame() {
         let (cells, points) = (body.state.mesh().cell_count(), body.state.mesh().points.len());
+        let kind = body.state.element_kind().unwrap_or_default();
         ui.weak(match state.body().solver {
             Solver::Spring => format!("{points} points"),
             Solver::Bem => format!("{cells} faces, {points} vertices"),
             _ if body.state.skin().planar => {
-                format!("{cells} triangle{}, in plane strain", if cells == 1 { "" } else { "s" })
+                format!("{cells} {kind} triangle{}, in plane strain", if cells == 1 { "" } else { "s" })
             }
-            _ => format!("{cells} tetrahedra, {points} vertices"),
+            _ => format!("{cells} {kind} tetrahedra, {points} vertices"),
         });
     } else if state.body().solver == Solver::Rigid {
         ui.weak(format!(

@@ -21,6 +21,9 @@ fn cantilever() -> Option<(Window, tempfile::TempDir)> {
 #[test]
 fn quadratic_elements_sag_further_and_the_probe_reads_the_one_that_is_clicked() {
     let Some((mut window, _folder)) = cantilever() else { return };
+    window.harness.get_by_label_contains("192 quadratic tetrahedra");
+    window.click("Quadratic");
+    window.harness.get_by_label_contains("192 linear tetrahedra");
     let stiff = value(&window.frame(0), "b.center.y");
     window.click("Quadratic");
     assert!(value(&window.frame(0), "b.center.y") < 1.3 * stiff && stiff < 0.0);

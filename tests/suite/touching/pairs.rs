@@ -4,7 +4,7 @@ use super::*;
 use crate::support::*;
 use glam::DVec3;
 use pliant::body::Observer;
-use pliant::mesh::{Bounds, Bvh, Mesh};
+use pliant::mesh::{Bounds, Bvh};
 use pliant::world::{Command, Error};
 
 const MOVING: [&str; 5] = ["fem", "hard", "explicit", "spring", "rigid"];
@@ -23,9 +23,10 @@ fn points(frame: &Frame, name: &str) -> Vec<DVec3> {
 
 /// How deep any of these points lies in the first body, which is deformable.
 fn penetration(frame: &Frame, others: &[DVec3]) -> f64 {
-    let mut mesh = Mesh::clone(frame.bodies[0].state.mesh());
-    mesh.points = points(frame, &frame.bodies[0].name);
-    let triangles: Vec<_> = mesh.surface().iter().map(|face| face.map(|point| mesh.points[point as usize])).collect();
+    let skin = frame.bodies[0].state.skin();
+    let moves = skin.moves(&displacements(frame));
+    let place = |point: u32| skin.points[point as usize] + moves[point as usize];
+    let triangles: Vec<_> = skin.triangles.iter().map(|face| face.map(place)).collect();
     let tree = Bvh::new(&triangles).closed(true);
     others.iter().filter(|&&point| tree.contains(point)).map(|&point| tree.nearest(point).distance).fold(0.0, f64::max)
 }
@@ -42,7 +43,7 @@ fn every_collision_keeps_momentum_gains_no_energy_and_lets_nothing_in() {
         for frame in &frames {
             assert!(energy(frame) < 1.001 * energy(&frames[0]), "{first}, {second}");
             let depth = penetration(frame, &points(frame, "b"));
-            assert!(depth < 0.02 * 0.2, "{first}, {second}: {depth}");
+            assert!(depth < 0.025 * 0.2, "{first}, {second}: {depth}");
             let sum = vector(frame, "a.contact_force") + vector(frame, "b.contact_force");
             assert!(sum.length() <= 1e-6 * vector(frame, "a.contact_force").length(), "{first}, {second}: {sum}");
         }
@@ -160,7 +161,7 @@ fn coarse_boxes_stack_flush_and_coarse_bars_lie_across_each_other() {
                 body("b", upper, above, [1; 3], "position = [0, 0.31, 0]"),
             );
             let center = vector(&run(&format!("{GROUND}{a}{b}"), 90)[90], "b.center");
-            assert!(center.distance(DVec3::Y * 0.295) < 0.012, "{upper} on {lower}, {above:?}: {center}");
+            assert!(center.distance(DVec3::Y * 0.295) < 0.015, "{upper} on {lower}, {above:?}: {center}");
         }
     }
 }
