@@ -35,6 +35,8 @@ pub struct Load {
     pub forces: Arc<[(u32, DVec3)]>,
     /// On a surface mesh, the cells that carry it evenly, ascending.
     pub faces: Option<Arc<[u32]>>,
+    /// Whether it is given for each area, so that a larger surface takes more.
+    pub is_traction: bool,
     pub keys: Vec<LoadKey>,
 }
 
@@ -75,6 +77,7 @@ impl Load {
         Some(Self {
             forces: loaded.map(|(&node, share)| (node, unit * share)).collect(),
             faces: None,
+            is_traction: matches!(size, LoadSize::Traction(_)),
             keys: Vec::new(),
         })
     }

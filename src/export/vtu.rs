@@ -30,14 +30,16 @@ pub fn write_vtu(path: &Path, state: &dyn State) -> Result<(), WriteError> {
     write_grid(path, state.mesh(), Some(state))
 }
 
+/// Its cells are quadratic if it has curved edges.
 pub fn write_mesh(path: &Path, mesh: &Mesh) -> Result<(), WriteError> {
     write_grid(path, mesh, None)
 }
 
 fn write_grid(path: &Path, mesh: &Mesh, state: Option<&dyn State>) -> Result<(), WriteError> {
-    let midpoints = state.and_then(State::midpoints);
+    let own = (state.is_none() && !mesh.curved_edges.is_empty()).then(|| Midpoints::new(mesh));
+    let midpoints = state.and_then(State::midpoints).or(own.as_ref());
     let rest = midpoints.map_or_else(|| mesh.points.clone(), |midpoints| midpoints.after(&mesh.points));
-    let at_rest = || Ok(vec![0.0; 3 * mesh.points.len()]);
+    let at_rest = || Ok(vec![0.0; 3 * rest.len()]);
     let field = |index: usize| state.map_or_else(at_rest, |state| state.field(index)).map_err(io::Error::other);
     replace(path, |file| {
         let mut file = BufWriter::with_capacity(1 << 18, file);

@@ -99,7 +99,7 @@ impl FemBody {
     /// each call. `None` unless the body is static and solved.
     pub fn mesh_error(&self) -> Option<MeshError> {
         let state = &self.part.state;
-        let estimate = || state.snapshot().mesh_error(state.conditions.gravity, &state.problem.forces);
+        let estimate = || state.snapshot().mesh_error(&state.loading());
         (state.solved && !self.is_dynamic()).then(estimate)
     }
 

@@ -12,16 +12,18 @@
 //! and a pressure stays a pressure at any strain.
 
 use super::model::Model;
-use super::recovery::{CELLS_PER_TASK, CellValues, NodalMeans};
-use super::snapshot::Snapshot;
+use super::recovery::{CellValues, NodalMeans};
+use super::snapshot::{CELLS_PER_TASK, Snapshot};
 use super::tensor::{Symmetric, deviator_squared, packed, pressure, traction, with_pressure};
 use super::terms::Elasticity;
+use crate::body::Conditions;
 use crate::linalg::mat3::Mat3;
 use crate::material::Lame;
 use crate::mesh::MOST_NODES;
 use glam::DVec3;
 use rayon::prelude::*;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 /// The weights of the three parts. The last two are for linear elements, and fall as the square of the degree.
 /// `tests/suite/elements/estimate.rs` holds them to far finer meshes.
@@ -44,6 +46,14 @@ pub struct MeshError {
     pub of_cells: Vec<f64>,
 }
 
+/// What acts on a static body at one time.
+pub(super) struct Loading {
+    pub conditions: Arc<Conditions>,
+    pub time: f64,
+    /// Gravity and loads, on each node.
+    pub forces: Arc<[DVec3]>,
+}
+
 /// Those of one cell, in joules.
 #[derive(Clone, Copy, Default)]
 struct Energies {
@@ -57,18 +67,23 @@ struct Comparison<'a> {
     model: &'a Model,
     lame: Lame,
     means: &'a NodalMeans<6>,
-    /// The size of the force that holds, loads and contact put on each node.
+    /// The size of the force that loads and contact put on each node. It is infinite at a held one, whose reaction can
+    /// vanish where it is not free, as in the middle of a bent section.
     applied: &'a [f64],
 }
 
 impl Snapshot {
-    /// Of an equilibrium. `forces` has the weight and the loads on each node.
-    pub fn mesh_error(&self, gravity: DVec3, forces: &[DVec3]) -> MeshError {
+    /// Of an equilibrium.
+    pub fn mesh_error(&self, Loading { conditions, time, forces }: &Loading) -> MeshError {
         let model = &*self.model;
         let (strain, internal) = Elasticity::new(self.model.clone(), self.material.clone()).internal_forces(&self.u);
+        let gravity = conditions.gravity;
         let weight = self.material.density * if model.dimension() == 2 { gravity.with_z(0.0) } else { gravity };
         let applied = internal.iter().zip(&model.shares).map(|(force, share)| force - weight * share.consistent_volume);
-        let applied: Vec<f64> = applied.map(DVec3::length).collect();
+        let mut applied: Vec<f64> = applied.map(DVec3::length).collect();
+        for hold in conditions.holds.iter().filter(|hold| hold.is_active(*time)) {
+            hold.nodes.iter().for_each(|&node| applied[node as usize] = f64::INFINITY);
+        }
         let open_sides = model.open_sides();
 
         let mut of_cells = vec![0.0; model.mesh.cell_count()];
@@ -76,7 +91,8 @@ impl Snapshot {
         let mut means = NodalMeans::new(model.mesh.points.len());
         for cells in self.by_material(0..of_cells.len()) {
             let values = self.cell_values(&cells, &|cell, g: &Mat3<f64>| self.mandel_stress(cell, g));
-            means.average(&values, model.dimension() + 1, &[]);
+            means.next_material();
+            means.add(&values, model.dimension() + 1, &[]);
             let lame = self.material_of(cells[0]).at_small_strain();
             let comparison = Comparison { model, lame, means: &means, applied: &applied };
             let each = cells.par_iter().zip(&values).with_min_len(CELLS_PER_TASK);

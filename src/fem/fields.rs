@@ -1,6 +1,6 @@
 //! A snapshot as a frame shows it: its named fields, on cells and on nodes.
 
-use super::estimate::MeshError;
+use super::estimate::{Loading, MeshError};
 use super::recovery::NodalMeans;
 use super::snapshot::{Measure, Snapshot, green_strain, small_strain};
 use super::tensor::{Symmetric, by_rows, packed, pressure, principal, von_mises};
@@ -36,13 +36,6 @@ pub const FIELDS: &[FieldInfo] = &[
     FieldInfo::MESH_ERROR,
     on_cells("region", "Region", "", 1),
 ];
-
-/// What the error estimate needs to know of a static body's conditions.
-pub(super) struct Loading {
-    pub gravity: DVec3,
-    /// Gravity and loads, on each node.
-    pub forces: Arc<[DVec3]>,
-}
 
 pub(super) struct FemState {
     snapshot: Snapshot,
@@ -89,8 +82,8 @@ impl FemState {
     }
 
     fn errors_of_cells(&self) -> &[f64] {
-        let Loading { gravity, forces } = self.loading.as_ref().expect("only a static body has this field");
-        &once(&self.mesh_error, || self.snapshot.mesh_error(*gravity, forces)).of_cells
+        let loading = self.loading.as_ref().expect("only a static body has this field");
+        &once(&self.mesh_error, || self.snapshot.mesh_error(loading)).of_cells
     }
 
     fn values(&self, name: &str, at: Location) -> Field {

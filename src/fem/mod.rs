@@ -15,6 +15,7 @@ mod newton;
 mod nodal;
 mod parameters;
 mod part;
+mod pressure;
 mod probe;
 mod problem;
 mod recovery;

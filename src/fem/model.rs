@@ -1,6 +1,6 @@
 //! A mesh made ready for the kernels: all that depends on the rest shape, and on how it is divided into materials.
 
-use super::elements::{Chunk, Element, Order, Rule, shape_gradients};
+use super::elements::{Chunk, Element, Order, Rule};
 use super::regions::{Region, Regions, modulus};
 use crate::collision::CollisionMesh;
 use crate::error::InputError;
@@ -150,13 +150,6 @@ impl Model {
         self.element.sample_count(self.dimension() + 1)
     }
 
-    /// The gradient of each barycentric coordinate of a cell, and its volume.
-    pub(super) fn slopes(&self, cell: &[u32]) -> ([DVec3; 4], f64) {
-        let corners = [0, 1, 2, cell.len() - 1].map(|corner| self.mesh.points[cell[corner] as usize]);
-        let ([a, b, c], volume) = shape_gradients(corners, self.dimension());
-        ([-(a + b + c), a, b, c], volume)
-    }
-
     /// `ratios` has each region's density and modulus over the body's own.
     fn share_out(&self, ratios: impl Fn(u8) -> [f64; 2]) -> Vec<NodeShare> {
         let element = &*self.element;
@@ -164,14 +157,16 @@ impl Model {
         let lumped = element.lumped_shares(corners);
         let consistent = element.shape_integrals(corners);
         let mut shares = vec![NodeShare::default(); self.nodes.count()];
-        for (index, cell) in self.mesh.cells().enumerate() {
-            let (gradients, volume) = self.slopes(cell);
+        for index in 0..self.mesh.cell_count() {
+            let shape = self.cell_shape(index);
+            let volume = shape.volume();
+            let parts = shape.curved_volumes().unwrap_or_else(|| consistent.map(|share| volume * share));
             let [density, modulus] = ratios(self.regions.of_cell(index));
-            let squares = element.gradient_squares(&gradients[..corners]);
-            for (own, &node) in element.nodes(cell)[..element.node_count(corners)].iter().enumerate() {
+            let squares = element.gradient_squares(&shape.straight.0[..corners]);
+            for (own, &node) in shape.nodes[..element.node_count(corners)].iter().enumerate() {
                 let share = &mut shares[node as usize];
                 share.lumped_volume += density * volume * lumped[own];
-                share.consistent_volume += density * volume * consistent[own];
+                share.consistent_volume += density * parts[own];
                 share.stiffness += modulus * volume * squares[own];
             }
         }
@@ -191,11 +186,10 @@ impl Model {
         let parts: Vec<_> = regions.flat_map(|alike| alike.chunks(self.element.chunk_size())).collect();
         let rule = Arc::new(Rule::of(&*self.element, self.dimension() + 1));
         let chunk = |some: &[(u8, _, usize)]| {
-            let cells = || some.iter().map(|&(.., index)| self.mesh.cell(index));
-            let nodes: Vec<_> = cells().map(|cell| self.element.nodes(cell)).collect();
-            let shapes: Vec<_> = cells().map(|cell| self.slopes(cell)).collect();
-            Chunk::new(&self.nodes.plan.pattern, some[0].0, rule.clone(), &nodes, |index, _| {
-                let ([_, gradients @ ..], volume) = shapes[index];
+            let shapes: Vec<_> = some.iter().map(|&(.., index)| self.cell_shape(index)).collect();
+            let nodes: Vec<_> = shapes.iter().map(|shape| shape.nodes).collect();
+            Chunk::new(&self.nodes.plan.pattern, some[0].0, rule.clone(), &nodes, |index, place| {
+                let ([_, gradients @ ..], volume) = shapes[index].at(place);
                 (gradients, volume)
             })
         };

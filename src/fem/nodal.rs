@@ -42,12 +42,13 @@ impl Model {
         let mut whole = 0.0;
         for facet in covered {
             let count = facet.corners().len();
-            let area = facet.measure(&self.mesh.points);
             let nodes = self.element.nodes(facet.corners()).into_iter().take(self.element.node_count(count));
-            for (node, share) in nodes.zip(self.element.shape_integrals(count)) {
-                *shares.entry(node).or_default() += area * share;
+            for (node, area) in nodes.zip(self.facet_areas(facet)) {
+                *shares.entry(node).or_default() += area;
             }
-            whole += area;
+            // A traction was summed over flat facets.
+            whole +=
+                if load.is_traction { facet.measure(&self.mesh.points) } else { self.facet_areas(facet).iter().sum() };
         }
         if whole > 0.0 {
             let traction = load.forces.iter().map(|entry| entry.1).sum::<DVec3>() / whole;

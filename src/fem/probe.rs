@@ -5,7 +5,7 @@ use super::tensor::{unpacked, von_mises};
 use crate::frame::ElementReading;
 use crate::linalg::mat3::Mat3;
 use crate::linalg::svd::{Svd, compose};
-use crate::mesh::Midpoints;
+use crate::mesh::{Midpoints, clamped};
 use crate::sync::lock;
 use glam::{DMat3, DVec3};
 
@@ -29,6 +29,7 @@ impl Snapshot {
         };
         let cell = mesh.cell(index);
         let shape = model.cell_shape(index);
+        let weights = shape.curve.map_or(weights, |curve| clamped(curve.place_of(place, mesh, cell, weights).into()));
         let g = shape.displacement_gradient(&weights, &self.u);
         let (energy_density, stress) = self.response(index, &g);
         let [mean_density] = self.mean_over_cell(index, &|cell, g: &Mat3<f64>| [self.response(cell, g).0]);
@@ -36,13 +37,14 @@ impl Snapshot {
         let pieces = if model.element.node_count(2) > 2 { PIECES } else { 1 };
         let edge = |&[a, b]: &[usize; 2]| {
             let shares = (0..=pieces).map(|step| step as f64 / pieces as f64);
-            shares.map(|share| self.position(&[cell[a], cell[b]], [1.0 - share, share, 0.0, 0.0])).collect()
+            shares.map(|share| self.places(&[cell[a], cell[b]], &[1.0 - share, share]).1).collect()
         };
+        let (rest, position) = self.places(cell, &weights[..cell.len()]);
         Some(ElementReading {
             cell: index,
             region: model.regions.of_cell(index).into(),
-            rest: mesh.place_in(cell, weights),
-            position: self.position(cell, weights),
+            rest,
+            position,
             edges: Midpoints::sides(cell.len()).iter().map(edge).collect(),
             deformation_gradient: plain(g.plus_identity()),
             rotation: plain(u.times_transposed(&v)),
@@ -58,11 +60,12 @@ impl Snapshot {
         })
     }
 
-    /// Where the place with these weights of these corners is now.
-    fn position(&self, corners: &[u32], weights: [f64; 4]) -> DVec3 {
+    /// Where the place with these weights of these corners is at rest, and now.
+    fn places(&self, corners: &[u32], weights: &[f64]) -> (DVec3, DVec3) {
         let element = &self.model.element;
-        let shares = element.nodes(corners).into_iter().zip(element.shape_values(&weights[..corners.len()]));
-        self.model.mesh.place_in(corners, weights)
-            + shares.map(|(node, share)| self.u[node as usize] * share).sum::<DVec3>()
+        let (nodes, shares) = (element.nodes(corners), element.shape_values(weights));
+        let blend = |of: &[DVec3]| nodes.iter().zip(shares).map(|(&node, share)| of[node as usize] * share).sum();
+        let rest: DVec3 = blend(&self.model.nodes.rest);
+        (rest, rest + blend(&self.u))
     }
 }

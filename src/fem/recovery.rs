@@ -3,13 +3,15 @@
 //! Each cell extends the plane through its samples to its nodes, and a node takes the mean of the cells around it, by
 //! volume. Stress jumps between materials, so each has means of its own. A node between two shows the later region's.
 
-use super::snapshot::{Measure, Snapshot};
+use super::pressure::share_of_fit;
+use super::snapshot::{CELLS_PER_TASK, Measure, Snapshot};
 use super::tensor::{Symmetric, pressure, von_mises, with_pressure};
 use crate::mesh::{MOST_NODES, Midpoints};
+use glam::FloatExt;
 use rayon::prelude::*;
 
-/// The fewest cells that a thread takes.
-pub(super) const CELLS_PER_TASK: usize = 512;
+/// The cells that are evaluated before they are summed, so that their values are still in the cache.
+const CELLS_PER_PASS: usize = 8 * CELLS_PER_TASK;
 
 /// What one cell makes of a quantity.
 #[derive(Clone, Copy)]
@@ -20,46 +22,82 @@ pub(super) struct CellValues<const WIDTH: usize> {
     pub at_corners: [[f64; WIDTH]; 4],
 }
 
-/// For each node, a weighted sum and the sum of the weights.
-pub(super) struct NodalMeans<const WIDTH: usize>(Vec<([f64; WIDTH], f64)>);
+/// Means at nodes, which are taken for one material after another.
+pub(super) struct NodalMeans<const WIDTH: usize> {
+    nodes: Vec<NodeSum<WIDTH>>,
+    /// Counts the materials.
+    round: u32,
+}
+
+#[derive(Clone, Copy)]
+struct NodeSum<const WIDTH: usize> {
+    sum: [f64; WIDTH],
+    weight: f64,
+    /// That of the last material that the node was in.
+    round: u32,
+}
+
+impl<const WIDTH: usize> NodeSum<WIDTH> {
+    const EMPTY: Self = Self { sum: [0.0; WIDTH], weight: 0.0, round: 0 };
+
+    fn add(&mut self, value: [f64; WIDTH], weight: f64) {
+        self.sum.iter_mut().zip(value).for_each(|(sum, value)| *sum += weight * value);
+        self.weight += weight;
+    }
+
+    fn mean(&self) -> [f64; WIDTH] {
+        let scale = if self.weight > 0.0 { self.weight.recip() } else { 0.0 };
+        self.sum.map(|sum| sum * scale)
+    }
+}
 
 impl<const WIDTH: usize> NodalMeans<WIDTH> {
     pub fn new(node_count: usize) -> Self {
-        Self(vec![([0.0; WIDTH], 0.0); node_count])
+        Self { nodes: vec![NodeSum::EMPTY; node_count], round: 0 }
     }
 
     pub fn at(&self, node: u32) -> [f64; WIDTH] {
-        let (sum, weight) = self.0[node as usize];
-        sum.map(|sum| if weight > 0.0 { sum / weight } else { 0.0 })
+        self.nodes[node as usize].mean()
     }
 
     pub fn all(&self) -> impl Iterator<Item = [f64; WIDTH]> {
-        (0..self.0.len() as u32).map(|node| self.at(node))
+        self.nodes.iter().map(NodeSum::mean)
     }
 
-    fn add(&mut self, node: u32, value: [f64; WIDTH], weight: f64) {
-        let (sum, total) = &mut self.0[node as usize];
-        sum.iter_mut().zip(value).for_each(|(sum, value)| *sum += weight * value);
-        *total += weight;
+    /// The cells that are added from now on replace the means at their nodes.
+    pub fn next_material(&mut self) {
+        self.round += 1;
     }
 
-    /// Replaces the means at the nodes of these cells, which have so many `corners` and these `sides` with a node.
-    pub fn average(&mut self, cells: &[CellValues<WIDTH>], corners: usize, sides: &[[usize; 2]]) {
-        for &node in cells.iter().flat_map(|cell| &cell.nodes[..corners + sides.len()]) {
-            self.0[node as usize] = ([0.0; WIDTH], 0.0);
-        }
+    /// To the `corners` of these cells, and to the middles of these `sides`.
+    pub fn add(&mut self, cells: &[CellValues<WIDTH>], corners: usize, sides: &[[usize; 2]]) {
+        let mut add = |node: u32, value, weight| {
+            let node = &mut self.nodes[node as usize];
+            if node.round != self.round {
+                *node = NodeSum { round: self.round, ..NodeSum::EMPTY };
+            }
+            node.add(value, weight);
+        };
         for CellValues { nodes, volume, at_corners } in cells.iter().filter(|cell| cell.is_finite()) {
-            (0..corners).for_each(|corner| self.add(nodes[corner], at_corners[corner], *volume));
+            (0..corners).for_each(|corner| add(nodes[corner], at_corners[corner], *volume));
             for (&node, &[a, b]) in nodes[corners..].iter().zip(sides) {
-                self.add(node, std::array::from_fn(|k| (at_corners[a][k] + at_corners[b][k]) / 2.0), *volume);
+                add(node, std::array::from_fn(|k| (at_corners[a][k] + at_corners[b][k]) / 2.0), *volume);
             }
         }
     }
 }
 
+impl NodalMeans<6> {
+    fn set_pressure(&mut self, node: u32, pressure: f64) {
+        let NodeSum { sum, weight, .. } = &mut self.nodes[node as usize];
+        *sum = with_pressure(*sum, pressure * *weight);
+    }
+}
+
 impl<const WIDTH: usize> CellValues<WIDTH> {
     pub fn is_finite(&self) -> bool {
-        self.at_corners.as_flattened().iter().sum::<f64>().is_finite()
+        // Each corner has a part of every sample.
+        self.at_corners[0].iter().all(|value| value.is_finite())
     }
 }
 
@@ -96,47 +134,53 @@ impl Snapshot {
         cells.par_iter().with_min_len(CELLS_PER_TASK).map(of_cell).collect()
     }
 
-    /// The sides of a cell that have a node in their middle.
-    fn sides_with_nodes(&self) -> &'static [[usize; 2]] {
+    /// Replaces the `means` at the nodes of these cells of one material, or at their corners if it has room for no more.
+    fn average<const WIDTH: usize>(
+        &self,
+        cells: &[usize],
+        measure: &impl Measure<WIDTH>,
+        means: &mut NodalMeans<WIDTH>,
+    ) {
         let corners = self.model.dimension() + 1;
-        &Midpoints::sides(corners)[..self.model.element.node_count(corners) - corners]
+        let sides = if means.nodes.len() > self.model.mesh.points.len() { Midpoints::sides(corners) } else { &[] };
+        means.next_material();
+        cells.chunks(CELLS_PER_PASS).for_each(|some| means.add(&self.cell_values(some, measure), corners, sides));
     }
 
-    /// At every node. `finish` gets the means after each material, with that material's cells.
-    fn recover_with<const WIDTH: usize>(
-        &self,
-        measure: &impl Measure<WIDTH>,
-        finish: impl Fn(&mut NodalMeans<WIDTH>, &[CellValues<WIDTH>]),
-    ) -> NodalMeans<WIDTH> {
+    /// At every node.
+    pub fn recover<const WIDTH: usize>(&self, measure: &impl Measure<WIDTH>) -> NodalMeans<WIDTH> {
         let mut means = NodalMeans::new(self.u.len());
         for cells in self.by_material(0..self.model.mesh.cell_count()) {
-            let values = self.cell_values(&cells, measure);
-            means.average(&values, self.model.dimension() + 1, self.sides_with_nodes());
-            finish(&mut means, &values);
+            self.average(&cells, measure, &mut means);
         }
         means
     }
 
-    pub fn recover<const WIDTH: usize>(&self, measure: &impl Measure<WIDTH>) -> NodalMeans<WIDTH> {
-        self.recover_with(measure, |_, _| ())
-    }
-
-    /// Cauchy's. Near Poisson's ratio 0.5, a cell's pressure is a small change of volume times a huge modulus. Its noise
-    /// cancels among the many cells around a corner but not the few around an edge, so it is linear between corners.
+    /// Cauchy's, at every node. In the middle of an edge the pressure is the mean of the ends, since the few cells there
+    /// do not cancel its noise.
     pub fn nodal_stress(&self) -> NodalMeans<6> {
-        let corners = self.model.dimension() + 1;
-        let smooth_pressure = |means: &mut NodalMeans<6>, cells: &[CellValues<6>]| {
-            let mut is_done = vec![false; self.u.len()];
-            for CellValues { nodes, .. } in cells {
-                for (&middle, ends) in nodes[corners..].iter().zip(self.sides_with_nodes()) {
-                    if !std::mem::replace(&mut is_done[middle as usize], true) {
-                        let [first, second] = ends.map(|end| pressure(&means.at(nodes[end])));
-                        means.0[middle as usize] = (with_pressure(means.at(middle), first.midpoint(second)), 1.0);
-                    }
+        let mut means = NodalMeans::new(self.u.len());
+        let edges = self.model.element.midpoints().map_or(&[][..], |midpoints| &midpoints.edges);
+        for cells in self.by_material(0..self.model.mesh.cell_count()) {
+            self.average_stress(&cells, &mut means);
+            for (middle, ends) in (self.model.mesh.points.len() as u32..).zip(edges) {
+                if means.nodes[middle as usize].round == means.round {
+                    let [first, second] = ends.map(|end| pressure(&means.at(end)));
+                    means.set_pressure(middle, first.midpoint(second));
                 }
             }
-        };
-        self.recover_with(&self.stress(), smooth_pressure)
+        }
+        means
+    }
+
+    fn average_stress(&self, cells: &[usize], means: &mut NodalMeans<6>) {
+        self.average(cells, &self.stress(), means);
+        let share = cells.first().map_or(0.0, |&cell| share_of_fit(self.material_of(cell).at_small_strain()));
+        if share > 0.0 && self.model.samples() > 1 {
+            for (corner, fitted) in self.fitted_pressures(cells) {
+                means.set_pressure(corner, pressure(&means.at(corner)).lerp(fitted, share));
+            }
+        }
     }
 
     /// The means of the nodal stress and of its von Mises value over these points, by the volume around each. They are
@@ -156,14 +200,14 @@ impl Snapshot {
         let most = touched.into_iter().map(with_points).max_by_key(|(points, _)| points.len());
         let (points, cells) = most.unwrap_or_default();
         let mut means = NodalMeans::new(mesh.points.len());
-        means.average(&self.cell_values(&cells, &self.stress()), self.model.dimension() + 1, &[]);
-        let mut overall = NodalMeans::<7>::new(1);
+        self.average_stress(&cells, &mut means);
+        let mut overall = NodeSum::<7>::EMPTY;
         for point in points {
             let stress = means.at(point);
             let both = std::array::from_fn(|k| stress.get(k).copied().unwrap_or_else(|| von_mises(&stress)));
-            overall.add(0, both, means.0[point as usize].1);
+            overall.add(both, means.nodes[point as usize].weight);
         }
-        let [stress @ .., von_mises] = overall.at(0);
+        let [stress @ .., von_mises] = overall.mean();
         (stress, von_mises)
     }
 }

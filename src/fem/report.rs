@@ -1,6 +1,7 @@
 //! A state as a frame, with its measurements.
 
-use super::fields::{FemState, Loading};
+use super::estimate::Loading;
+use super::fields::FemState;
 use super::parameters::Constants;
 use super::snapshot::Snapshot;
 use super::state::State;
@@ -33,6 +34,10 @@ impl State {
 
     pub fn snapshot(&self) -> Snapshot {
         Snapshot { model: self.problem.model.clone(), material: self.problem.material.clone(), u: self.u.clone() }
+    }
+
+    pub fn loading(&self) -> Loading {
+        Loading { conditions: self.conditions.clone(), time: self.time, forces: self.problem.forces.clone() }
     }
 
     /// Without what motion and contact add. A static body has no `kinetic_energy`.
@@ -75,10 +80,9 @@ impl State {
             notes.push(INVERTED.into());
         }
         let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };
-        let loading = || Loading { gravity: self.conditions.gravity, forces: problem.forces.clone() };
         BodyFrame {
             name: name.into(),
-            state: Arc::new(FemState::new(snapshot, kinetic_energy.is_none().then(loading))),
+            state: Arc::new(FemState::new(snapshot, kinetic_energy.is_none().then(|| self.loading()))),
             measurements,
             holds,
             collider_forces: Vec::new(),

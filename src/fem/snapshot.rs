@@ -8,6 +8,9 @@ use crate::material::strain::twice_green;
 use glam::DVec3;
 use std::sync::Arc;
 
+/// The fewest cells that a thread takes.
+pub(super) const CELLS_PER_TASK: usize = 512;
+
 pub(super) struct Snapshot {
     pub model: Arc<Model>,
     pub material: Material,

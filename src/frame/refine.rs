@@ -89,18 +89,27 @@ impl Skin {
         let around = solid.cells_around();
         let skin = self.refined(mean_edge / 2.0, |point, starts| locate(solid, &around, point, starts));
         match midpoints {
-            Some(midpoints) => skin.quadratic(midpoints),
+            Some(midpoints) => skin.quadratic(solid, midpoints),
             None => skin,
         }
     }
 
-    fn quadratic(mut self, midpoints: &Midpoints) -> Self {
-        for Embedding { nodes, weights } in &mut self.embeddings {
-            let curved = Embedding::quadratic(midpoints, &nodes[..4], &weights.map(f64::from)[..4]);
-            *nodes = curved.nodes;
-            *weights = curved.weights;
+    fn quadratic(mut self, solid: &Mesh, midpoints: &Midpoints) -> Self {
+        for (embedding, &point) in self.embeddings.iter_mut().zip(&self.points) {
+            let cell = &embedding.nodes[..4];
+            let straight: [f64; 4] = std::array::from_fn(|corner| embedding.weights[corner].into());
+            let mut weights = Midpoints::weights(&straight);
+            if let Some(curve) = midpoints.curve(cell) {
+                let place = curve.place_of(point, solid, cell, straight);
+                weights = Midpoints::weights(&place);
+                // The curved cell may not reach a point outside it. The corners carry the rest of the way, so that the
+                // point still follows a rigid motion exactly.
+                let rest = barycentric(solid.corners_of(cell), point - curve.offset(&place)) - DVec4::from(place);
+                weights.iter_mut().zip(rest.to_array()).for_each(|(weight, more)| *weight += more);
+            }
+            *embedding = Embedding::among(&midpoints.nodes(cell), &weights);
         }
-        self.original = self.original.map(|original| Arc::unwrap_or_clone(original).quadratic(midpoints).into());
+        self.original = self.original.map(|original| Arc::unwrap_or_clone(original).quadratic(solid, midpoints).into());
         self
     }
 }

@@ -128,7 +128,9 @@ impl Skin {
                 let shares = key.iter().filter(|entry| entry.1 > 0);
                 let (corners, place): (Vec<u32>, Vec<f64>) =
                     shares.map(|&(corner, steps)| (corner, f64::from(steps) / f64::from(divisions))).unzip();
-                points.push(corners.iter().zip(&place).map(|(&at, &share)| mesh.points[at as usize] * share).sum());
+                let flat: DVec3 =
+                    corners.iter().zip(&place).map(|(&at, &share)| mesh.points[at as usize] * share).sum();
+                points.push(midpoints.curve(&corners).map_or(flat, |curve| flat + curve.offset(&place)));
                 embeddings.push(Embedding::quadratic(midpoints, &corners, &place));
                 points.len() as u32 - 1
             })

@@ -10,7 +10,26 @@ pub fn barycentric(corners: [DVec3; 4], point: DVec3) -> DVec4 {
     volumes / volumes.element_sum()
 }
 
+/// The same for a tetrahedron or a flat triangle.
+pub(super) fn weights_in(corners: &[DVec3], point: DVec3) -> DVec4 {
+    match *corners {
+        [a, b, c] => barycentric([a, b, c, a + DVec3::Z], point.with_z(a.z)),
+        _ => barycentric(std::array::from_fn(|k| corners[k]), point),
+    }
+}
+
+/// The weights of a place within the cell, near to the one that these give.
+pub fn clamped(weights: DVec4) -> [f64; 4] {
+    let inside = weights.max(DVec4::ZERO);
+    (inside / inside.element_sum()).to_array()
+}
+
 impl Mesh {
+    /// Where the corners of a simplex are. Any beyond its last repeat that.
+    pub fn corners_of(&self, simplex: &[u32]) -> [DVec3; 4] {
+        std::array::from_fn(|corner| self.points[simplex[corner.min(simplex.len() - 1)] as usize])
+    }
+
     /// The sum of a cell's corners, with these weights.
     pub fn place_in(&self, cell: &[u32], weights: [f64; 4]) -> DVec3 {
         cell.iter().zip(weights).map(|(&point, weight)| self.points[point as usize] * weight).sum()
@@ -25,13 +44,7 @@ impl Mesh {
     pub fn locate(&self, point: DVec3, cells: impl Iterator<Item = usize>) -> Option<(usize, [f64; 4])> {
         let place = |index: usize| {
             let cell = self.cell(index);
-            let corner = |k: usize| self.points[cell[k] as usize];
-            let weights = match cell.len() {
-                3 => barycentric([corner(0), corner(1), corner(2), corner(0) + DVec3::Z], point.with_z(corner(0).z)),
-                _ => barycentric([0, 1, 2, 3].map(corner), point),
-            };
-            let inside = weights.max(DVec4::ZERO);
-            let inside = (inside / inside.element_sum()).to_array();
+            let inside = clamped(weights_in(&self.corners_of(cell)[..cell.len()], point));
             (self.place_in(cell, inside).distance_squared(point), index, inside)
         };
         cells.map(place).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index, weights)| (index, weights))

@@ -1,6 +1,7 @@
 //! The nodes that quadratic elements add to a mesh, one in the middle of each edge, and their shape functions.
 
 use super::Mesh;
+use super::locate::weights_in;
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -10,6 +11,9 @@ const EDGES: [[usize; 2]; 6] = [[0, 1], [1, 2], [0, 2], [0, 3], [1, 3], [2, 3]];
 /// The nodes of a quadratic tetrahedron. A triangle or a line leaves the later ones out.
 pub const MOST_NODES: usize = 10;
 
+/// The most steps of Newton's method in finding a place in a curved cell.
+const NEWTON_STEPS: usize = 8;
+
 /// The mid-edge nodes of a mesh. They are numbered after the mesh's own points.
 #[derive(Clone, Debug)]
 pub struct Midpoints {
@@ -17,6 +21,8 @@ pub struct Midpoints {
     pub edges: Vec<[u32; 2]>,
     /// Where the edges that begin at each point begin, and then their count.
     starts: Vec<u32>,
+    /// For each edge, the way from the middle of its chord to its node. Empty if all are straight.
+    bulges: Vec<DVec3>,
 }
 
 impl Midpoints {
@@ -28,12 +34,19 @@ impl Midpoints {
         edges.par_sort_unstable();
         edges.dedup();
         let start = |point: u32| edges.partition_point(|edge| edge[0] < point) as u32;
-        Self { starts: (0..=mesh.points.len() as u32).map(start).collect(), edges }
+        let bulge = |ends| mesh.curved_edges.get(ends).copied().unwrap_or_default();
+        let bulges = if mesh.curved_edges.is_empty() { Vec::new() } else { edges.iter().map(bulge).collect() };
+        Self { starts: (0..=mesh.points.len() as u32).map(start).collect(), edges, bulges }
     }
 
     /// The edges of a line, triangle or tetrahedron, as pairs of corners.
     pub const fn sides(corners: usize) -> &'static [[usize; 2]] {
         EDGES.split_at(Self::node_count(corners) - corners).0
+    }
+
+    /// The two corners of each node of a cell. A corner's own node has it twice.
+    pub fn node_ends(corners: usize) -> impl Iterator<Item = [usize; 2]> {
+        (0..corners).map(|corner| [corner; 2]).chain(Self::sides(corners).iter().copied())
     }
 
     /// How many nodes a quadratic cell of this many corners has.
@@ -72,7 +85,21 @@ impl Midpoints {
     /// The positions of the mesh's points, then those of the mid-edge nodes.
     pub fn after(&self, points: &[DVec3]) -> Vec<DVec3> {
         let middles = self.edges.iter().map(|&[a, b]| points[a as usize].midpoint(points[b as usize]));
-        points.iter().copied().chain(middles).collect()
+        let mut all: Vec<DVec3> = points.iter().copied().chain(middles).collect();
+        all[points.len()..].iter_mut().zip(&self.bulges).for_each(|(middle, bulge)| *middle += bulge);
+        all
+    }
+
+    /// The curve of a cell or of a part of one, or `None` if all its edges are straight.
+    pub fn curve(&self, corners: &[u32]) -> Option<Curve> {
+        if self.bulges.is_empty() {
+            return None;
+        }
+        let first = self.starts.len() - 1;
+        let mut bulges = [DVec3::ZERO; EDGES.len()];
+        let middles = &self.nodes(corners)[corners.len()..Self::node_count(corners.len())];
+        bulges.iter_mut().zip(middles).for_each(|(bulge, &node)| *bulge = self.bulges[node as usize - first]);
+        bulges.iter().any(|&bulge| bulge != DVec3::ZERO).then_some(Curve { bulges })
     }
 
     /// The value of each node's shape function at the place with these barycentric coordinates.
@@ -80,5 +107,51 @@ impl Midpoints {
         let of_sides = Self::sides(place.len()).iter().map(|&[a, b]| 4.0 * place[a] * place[b]);
         let mut weights = place.iter().map(|share| share * (2.0 * share - 1.0)).chain(of_sides);
         std::array::from_fn(|_| weights.next().unwrap_or(0.0))
+    }
+
+    /// The gradients of those, from the gradients of the barycentric coordinates.
+    pub fn gradients(place: &[f64], of_coordinates: &[DVec3]) -> [DVec3; MOST_NODES] {
+        let mut gradients = Self::node_ends(place.len()).map(|[a, b]| match a == b {
+            true => of_coordinates[a] * (4.0 * place[a] - 1.0),
+            false => 4.0 * (of_coordinates[a] * place[b] + of_coordinates[b] * place[a]),
+        });
+        std::array::from_fn(|_| gradients.next().unwrap_or_default())
+    }
+}
+
+/// How a line, triangle or tetrahedron with curved edges departs from the straight one between its corners. At the
+/// barycentric coordinates l, that is by the sum over the edges of 4 l_i l_j times the bulge.
+#[derive(Clone, Copy, Debug)]
+pub struct Curve {
+    bulges: [DVec3; EDGES.len()],
+}
+
+impl Curve {
+    /// From the place in the straight simplex to that in the curved one.
+    pub fn offset(&self, place: &[f64]) -> DVec3 {
+        let sides = Midpoints::sides(place.len()).iter().zip(self.bulges);
+        sides.map(|(&[a, b], bulge)| bulge * (4.0 * place[a] * place[b])).sum()
+    }
+
+    /// Moves the `corners` of the straight simplex to those of one that is all as the curved one is at `place`. Any
+    /// beyond the last repeat it.
+    pub fn tangent(&self, mut corners: [DVec3; 4], place: &[f64]) -> [DVec3; 4] {
+        for (&[a, b], bulge) in Midpoints::sides(place.len()).iter().zip(self.bulges) {
+            corners[a] += bulge * (4.0 * place[b]);
+            corners[b] += bulge * (4.0 * place[a]);
+        }
+        std::array::from_fn(|corner| corners[corner.min(place.len() - 1)])
+    }
+
+    /// The barycentric coordinates at which a curved `cell` comes nearest to `point`, from a `guess` at them.
+    pub fn place_of(&self, point: DVec3, mesh: &Mesh, cell: &[u32], guess: [f64; 4]) -> [f64; 4] {
+        let gap = |place: [f64; 4]| point - mesh.place_in(cell, place) - self.offset(&place[..cell.len()]);
+        let step = |&place: &[f64; 4]| {
+            let tangent = &self.tangent(mesh.corners_of(cell), &place[..cell.len()])[..cell.len()];
+            let here: DVec3 = tangent.iter().zip(place).map(|(&corner, weight)| corner * weight).sum();
+            let next = weights_in(tangent, here + gap(place)).to_array();
+            (gap(next).length_squared() < gap(place).length_squared()).then_some(next)
+        };
+        std::iter::successors(Some(guess), step).take(1 + NEWTON_STEPS).last().unwrap_or(guess)
     }
 }

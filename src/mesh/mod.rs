@@ -48,7 +48,7 @@ pub use figures::Figure;
 pub use fill::{Filled, InTetrahedron, Meshing, Method, SizeField, fill};
 pub use fitting::{Tangent, TrueSurface};
 pub use listing::Listing;
-pub use midpoints::Midpoints;
+pub use midpoints::{Curve, Midpoints};
 pub use motion::{Key, Motion, Pose};
 pub use progress::{MeshingError, Progress};
 pub use round::Round;
@@ -62,7 +62,7 @@ pub use voxel::Voxels;
 use cells::{NEXT_ELEMENT, group_entry};
 
 pub(crate) use bvh::ASKEW;
-pub(crate) use locate::barycentric;
+pub(crate) use locate::{barycentric, clamped};
 pub(crate) use matrix::{cross_matrix, outer, trace};
 pub(crate) use midpoints::MOST_NODES;
 pub(crate) use motion::{interpolate, tidy};

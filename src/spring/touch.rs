@@ -53,7 +53,7 @@ impl Collidable for SpringBody {
         let nodes = &self.lattice().collision_mesh().nodes;
         let forces = pushes.iter().map(|push| (nodes[push.vertex], push.force * scale)).collect();
         let mut loaded = Conditions::clone(&self.conditions);
-        loaded.loads.push(Load { forces, faces: None, keys: Vec::new() });
+        loaded.loads.push(Load { forces, faces: None, is_traction: false, keys: Vec::new() });
         let own = std::mem::replace(&mut self.conditions, Arc::new(loaded));
         let outcome = self.advance_substep(substep, &());
         self.conditions = own;

@@ -1,5 +1,6 @@
 //! Quadratic elements, regions and the probe, against closed forms.
 
+mod curved;
 mod estimate;
 mod levels;
 mod motion;
@@ -10,6 +11,20 @@ mod window;
 
 use crate::support::*;
 use glam::{DMat3, DVec3};
+use pliant::frame::Frame;
+use pliant::mesh::Mesh;
+
+/// Frame 0 of a body `b` that has this mesh from a file.
+fn solve_on(mesh: &Mesh, elements: &str, gravity: f64, lines: &str) -> Frame {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("b.vtu");
+    pliant::export::write_mesh(&path, mesh).unwrap();
+    let head = format!(
+        "world.gravity = [0, {:e}, 0]\n[[body]]\nname = 'b'\nmesh = {path:?}\nelements = '{elements}'\n",
+        -gravity
+    );
+    run(&(head + lines), 0).remove(0)
+}
 
 /// Every vertex is taken to R S times its place, so a linear element has that F.
 #[test]

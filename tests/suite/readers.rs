@@ -1,5 +1,6 @@
 //! Every mesh format, sound and broken, and the clean-up that they share.
 
+mod curves;
 mod gltf;
 mod importing;
 mod meaning;

@@ -1,4 +1,4 @@
-//! Quadratic triangles and tetrahedra with straight edges at rest: a node at each corner and in the middle of each edge.
+//! Quadratic triangles and tetrahedra: a node at each corner and in the middle of each edge, which may be curved at rest.
 //!
 //! In barycentric coordinates l, u = sum of l_i (2 l_i - 1) U_ii + 4 l_i l_j U_ij over i < j, where U_ii is at a corner and
 //! U_ij in the middle of an edge.
@@ -42,13 +42,8 @@ const fn slope(i: usize, j: usize, share: f64) -> f64 {
     4.0 * share - if i == j { 1.0 } else { 0.0 }
 }
 
-/// The two corners of each node. A corner's own node has it twice.
-fn node_ends(corners: usize) -> impl Iterator<Item = [usize; 2]> {
-    (0..corners).map(|corner| [corner; 2]).chain(Midpoints::sides(corners).iter().copied())
-}
-
 fn by_kind(corners: usize, at_corner: f64, at_middle: f64) -> [f64; MOST_NODES] {
-    padded(node_ends(corners).map(|[i, j]| if i == j { at_corner } else { at_middle }))
+    padded(Midpoints::node_ends(corners).map(|[i, j]| if i == j { at_corner } else { at_middle }))
 }
 
 fn is_flat(mesh: &Mesh, cell: &[u32]) -> bool {
@@ -131,14 +126,10 @@ impl Element for Quadratic {
 
     fn gradient_squares(&self, gradients: &[DVec3]) -> [f64; MOST_NODES] {
         let count = gradients.len();
-        let places = [0, 1, 2, 3].map(|sample| self.sample_place(count, sample));
-        let mean_square = |[i, j]: [usize; 2]| {
-            let gradient = |place: &[f64; 4]| {
-                gradients[i] * slope(i, j, place[j]) + gradients[j] * (slope(j, i, place[i]) * f64::from(i != j))
-            };
-            places[..count].iter().map(|place| gradient(place).length_squared()).sum::<f64>() / count as f64
-        };
-        padded(node_ends(count).map(mean_square))
+        (0..count).fold([0.0; MOST_NODES], |sums, sample| {
+            let here = Midpoints::gradients(&self.sample_place(count, sample)[..count], gradients);
+            std::array::from_fn(|node| sums[node] + here[node].length_squared() / count as f64)
+        })
     }
 
     fn sample_count(&self, corners: usize) -> usize {
@@ -154,7 +145,7 @@ impl Element for Quadratic {
     fn extrapolation(&self, corners: usize) -> Option<[[f64; 4]; MOST_NODES]> {
         let (near, far) = rule(corners);
         let mut weights = [[0.0; 4]; MOST_NODES];
-        for (weights, [i, j]) in weights.iter_mut().zip(node_ends(corners)) {
+        for (weights, [i, j]) in weights.iter_mut().zip(Midpoints::node_ends(corners)) {
             for (sample, weight) in weights[..corners].iter_mut().enumerate() {
                 *weight = (f64::from(sample == i).midpoint(f64::from(sample == j)) - far) / (near - far);
             }

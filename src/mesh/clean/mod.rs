@@ -1,5 +1,6 @@
 //! The one clean-up that every mesh from outside goes through.
 
+mod curves;
 mod degenerate;
 mod inserts;
 mod orient;
@@ -12,6 +13,7 @@ pub use raw::{Element, RawMesh};
 pub(super) use split::{cone, triangulate};
 pub(super) use weld::first_within;
 
+use super::facets::facet_key;
 use super::{CellKind, Listing, Mesh, NEXT_ELEMENT, Tie};
 use crate::error::InputError;
 use std::collections::HashSet;
@@ -40,6 +42,7 @@ impl RawMesh {
         let lower = self.points_and_lines + if is_solid { self.faces.len() } else { 0 };
         mesh.note("Elements of a lower dimension left out", lower);
         mesh.note("Elements of a higher order reduced to their corners", self.higher_order);
+        mesh.curve_through(if is_solid { &self.quadratic_tetrahedra } else { &self.quadratic_triangles });
         if !is_solid {
             mesh.corners =
                 self.faces.iter().flat_map(|face| split::triangulate(face, &mesh.points)).flatten().collect();
@@ -87,6 +90,7 @@ impl RawMesh {
             mesh.orient();
             mesh.fill_inserts();
         }
+        mesh.settle_curves();
         Ok((mesh, counts))
     }
 }
@@ -149,7 +153,7 @@ impl Mesh {
         self.renumber(|point| renumbered[point as usize]);
     }
 
-    /// Replaces each point by `new_index` of it in the groups, which end up ascending, and in the listing.
+    /// Replaces each point by `new_index` of it in the groups, which end up ascending, the curved edges and the listing.
     pub(super) fn renumber(&mut self, new_index: impl Fn(u32) -> Option<u32>) {
         let mut last_group = vec![usize::MAX; self.points.len()];
         for (number, group) in self.groups.values_mut().enumerate() {
@@ -163,6 +167,8 @@ impl Mesh {
                 .filter_map(|&point| if point == NEXT_ELEMENT { Some(point) } else { new_index(point) })
                 .collect();
         }
+        let moved = |([a, b], bulge): ([u32; 2], _)| Some((facet_key(&[new_index(a)?, new_index(b)?]), bulge));
+        self.curved_edges = std::mem::take(&mut self.curved_edges).into_iter().filter_map(moved).collect();
         for vertex in self.listing.iter_mut().flat_map(|listing| &mut listing.vertices) {
             *vertex = vertex.and_then(&new_index);
         }

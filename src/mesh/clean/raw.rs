@@ -58,7 +58,10 @@ pub struct RawMesh {
     pub ties: Vec<Tie>,
     /// How many elements of dimension 0 or 1 were listed.
     pub points_and_lines: usize,
-    /// How many faces and solids had nodes besides their corners.
+    /// All six or ten nodes of each second-order triangle or tetrahedron, which is listed above by its corners too.
+    pub quadratic_triangles: Vec<u32>,
+    pub quadratic_tetrahedra: Vec<u32>,
+    /// How many other faces and solids had nodes besides their corners.
     pub higher_order: usize,
     /// Whether the solids come in pieces, each with its own copy of the points that they share.
     pub has_seams: bool,
@@ -67,8 +70,18 @@ pub struct RawMesh {
 }
 
 impl RawMesh {
-    /// Adds an element of any order.
+    /// Adds an element of any order. A triangle or a tetrahedron of the second keeps its curved edges.
     pub fn add(&mut self, element: Element, nodes: &[u32]) -> Result<(), InputError> {
+        match (element, nodes.len()) {
+            (Element::Triangle, 6) => self.quadratic_triangles.extend(nodes),
+            (Element::Tetrahedron, 10) => self.quadratic_tetrahedra.extend(nodes),
+            _ => return self.add_straight(element, nodes),
+        }
+        self.add_straight(element, &nodes[..element.corners()])
+    }
+
+    /// Adds an element by its corners alone.
+    pub fn add_straight(&mut self, element: Element, nodes: &[u32]) -> Result<(), InputError> {
         let too_few = || format!("an element has {} nodes, but needs {}", nodes.len(), element.corners());
         let corners = nodes.get(..element.corners()).ok_or_else(too_few)?;
         self.higher_order += usize::from(element.dimension() > 1 && nodes.len() > corners.len());
@@ -107,7 +120,10 @@ impl RawMesh {
             .chain(self.ties.iter().flat_map(|tie| &tie.sides))
             .map(Vec::as_slice)
             .chain(self.groups.values().flat_map(|group| group.split(|&point| point == NEXT_ELEMENT)));
-        let highest = lists.chain([self.tetrahedra.as_flattened()]).filter_map(|list| list.iter().max()).max();
+        let highest = lists
+            .chain([self.tetrahedra.as_flattened(), &self.quadratic_triangles, &self.quadratic_tetrahedra])
+            .filter_map(|list| list.iter().max())
+            .max();
         highest.map_or(Ok(0), |&index| self.vertex(index as usize))?;
         if let Some(cell) = self.polyhedra.iter().find(|cell| ![5, 6, 8].contains(&cell.len())) {
             return Err(format!("a polyhedron has {} corners; it needs 5, 6 or 8", cell.len()));

@@ -84,6 +84,7 @@ fn it_follows_the_error_under_handles_that_turn_far() {
     check("wrung bar", |n| block(0.0, [3.0, 1.0, 1.0], [3 * n, n, n], &wrung), &[2, 4], &[1, 2], 3);
     let rolled = lines(0.0, &format!("translate = [-1, {}, 0], rotate = [0, 0, 180]", std::f64::consts::FRAC_2_PI));
     check("rolled sheet", |n| flat([1.0, 0.01], [n, 1 + n / 64], &rolled), &[128], &[8, 16], 64);
+    check("rolled band", |n| block(0.0, [1.0, 0.01, 0.05], [n, 1, 2], &rolled), &[], &[12, 32], 64);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use crate::statics::WALL;
 use crate::support::*;
 use glam::{DMat3, DVec3};
 use pliant::frame::{Frame, Location, Nodes};
+use pliant::mesh::shapes;
 use pliant::scene::ViewSpec;
 
 const ELEMENTS: [&str; 2] = ["elements = 'linear'\n", "elements = 'quadratic'\n"];
@@ -80,18 +81,31 @@ fn a_node_between_materials_has_the_stress_of_one() {
     }
 }
 
-/// Away from a cantilever's ends the only normal stress is M y / I, of which the pressure is a third.
+/// Away from a cantilever's ends the only normal stress is M y / I. The pressure is a third of that, or in plane strain half.
 #[test]
-fn the_pressure_in_a_nearly_incompressible_beam_is_smooth() {
-    let lines = format!(
-        "{}{WALL}material = {{ model = 'linear', young = 1e9, poisson = 0.4999 }}\n\
-         load = [{{ select = {{ side = '+x' }}, force = [0, 1, 0] }}]",
-        ELEMENTS[1]
-    );
-    let frame = &run(&block(0.0, [6.0, 1.0, 1.0], [18, 3, 3], &lines), 0)[0];
-    let expected = |rest: DVec3| (3.0 - rest.x) * rest.y * 12.0 / 3.0;
-    let nodes = at_nodes(frame, "pressure");
-    let errors = nodes.iter().filter(|(rest, _)| rest.x.abs() < 1.1).map(|(rest, it)| (it[0] - expected(*rest)).abs());
-    let worst = errors.fold(0.0, f64::max) / expected(DVec3::new(-1.0, 0.5, 0.0));
-    assert!(worst < 0.05, "{worst}");
+fn the_pressure_in_a_nearly_incompressible_beam_is_smooth_on_a_rough_mesh() {
+    let size = DVec3::new(6.0, 1.0, 1.0);
+    for (mut mesh, share) in
+        [(shapes::cuboid(size, [18, 3, 3]), 1.0 / 3.0), (shapes::grid(size.truncate(), [18, 3]), 0.5)]
+    {
+        let (mut random, bounds) = (fastrand::Rng::with_seed(1), mesh.bounds());
+        for point in &mut mesh.points {
+            for axis in (0..3).filter(|&axis| point[axis].abs() < 0.99 * bounds.high[axis]).collect::<Vec<_>>() {
+                point[axis] += (random.f64() - 0.5) * 0.2;
+            }
+        }
+        let lines = format!(
+            "{WALL}material = {{ young = 1e9, poisson = 0.4999 }}\nload = [{{ select = {{ side = '+x' }}, force = [0, 1, 0] }}]\n\
+             gauge = [{{ name = 'g', select = {{ vertices = [7] }} }}]"
+        );
+        let frame = &super::solve_on(&mesh, "quadratic", 0.0, &lines);
+        let expected = |rest: DVec3| (3.0 - rest.x) * rest.y * 12.0 * share;
+        let nodes = at_nodes(frame, "pressure");
+        let middle = nodes.iter().filter(|(rest, _)| rest.x.abs() < 1.1);
+        let worst = middle.map(|(rest, found)| (found[0] - expected(*rest)).abs()).fold(0.0, f64::max);
+        let worst = worst / expected(DVec3::new(-1.0, 0.5, 0.0));
+        assert!(worst < 0.03, "{worst}");
+        let trace: f64 = ["xx", "yy", "zz"].map(|name| value(frame, &format!("b.g.stress.{name}"))).iter().sum();
+        assert_near(-trace / 3.0, nodes[7].1[0], 1e-9);
+    }
 }
