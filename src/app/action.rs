@@ -17,6 +17,8 @@ pub enum Action {
     Redo,
     /// Starts fitting the contact of the body in focus to its twin, or with `false` stops the fit.
     FitContact(bool),
+    /// Refines the meshes of static bodies for the scene as it is, as a drag alone does not.
+    Refine,
 
     // The simulation. In the Newton view, the first four go through its iterations instead.
     Play(bool),

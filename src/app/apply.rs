@@ -23,6 +23,7 @@ impl App {
             Action::Undo => self.revise(Session::undo),
             Action::Redo => self.revise(Session::redo),
             Action::FitContact(is_wanted) => workspace.fit_contact(is_wanted),
+            Action::Refine => workspace.refiner.ask(),
 
             Action::Play(is_playing) => workspace.play(is_playing),
             Action::Nudge => workspace.nudge(),

@@ -22,6 +22,7 @@ mod newton;
 mod panels;
 mod persistence;
 mod recovery;
+mod refiner;
 mod session;
 mod task;
 mod theme;

@@ -166,7 +166,7 @@ fn solve(
     reporter: &Reporter<Result<Snapshot, String>>,
 ) -> Result<(), String> {
     let Problem { scene, body, time } = problem;
-    let world = World::new(scene.clone(), model_cache).map_err(|error| error.message)?;
+    let world = World::unrefined(scene.clone(), model_cache).map_err(|error| error.message)?;
     let mut solves = world.newton_walks(body, time)?;
     let empty = Frame { colliders: Default::default(), rigid: Default::default(), notes: Vec::new(), ..world.frame() };
     for number in 0.. {

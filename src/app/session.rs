@@ -82,8 +82,9 @@ impl Opened {
         observer: &dyn Observer,
     ) -> Result<Self, Error> {
         let now = Revision::of(document).map_err(Error::BadInput)?;
-        let _meshes = study::mesh_ahead(&now.setups, &model_cache, observer)?;
-        let worlds = study::worlds(&now.setups, &model_cache)?;
+        let _meshes = study::for_each_scene(&now.setups, |scene| model_cache.mesh_ahead(scene, observer))?;
+        let worlds =
+            study::for_each_scene(&now.setups, |scene| Ok(World::unrefined(scene.clone(), model_cache.clone())?))?;
         let session = Session {
             source,
             saved: now.text.clone(),

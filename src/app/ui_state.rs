@@ -23,6 +23,7 @@ pub struct UiState<'a> {
     pub has_changed_file: bool,
     pub page: &'a Page,
     pub is_caught_up: bool,
+    pub is_refining: bool,
     pub is_lecturing: bool,
 }
 

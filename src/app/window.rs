@@ -102,6 +102,11 @@ impl App {
         self.loading.is_none() && self.workspace.is_caught_up()
     }
 
+    /// Whether meshes are being refined behind what is shown.
+    pub fn is_refining(&self) -> bool {
+        self.workspace.refiner.is_busy()
+    }
+
     /// Whether a file is still being written.
     pub fn is_capturing(&self) -> bool {
         self.capture.as_ref().is_some_and(Capture::is_running)

@@ -5,6 +5,7 @@ use super::drag::{Clocks, DragTarget, LastDrag};
 use super::file_watcher::FileWatcher;
 use super::lecture::Page;
 use super::newton::NewtonView;
+use super::refiner::Refiner;
 use super::worker::Worker;
 use super::{Change, Focus, Opened, Report, Session, Tool, UiState};
 use crate::gpu::Gpu;
@@ -22,6 +23,7 @@ pub struct Workspace {
     pub focus: Focus,
     pub tool: Tool,
     pub newton: Option<NewtonView>,
+    pub refiner: Refiner,
     /// What the scene's file has become, while there is unsaved work that it would replace.
     pub changed_file: Option<Document>,
     watcher: Option<FileWatcher>,
@@ -43,6 +45,7 @@ impl Workspace {
             focus: Focus::default(),
             tool: Tool::Grab,
             newton: None,
+            refiner: Refiner::default(),
             changed_file: None,
             watcher: session.source.scene_file().map(|path| FileWatcher::start(path, context)),
             last_drag: None,
@@ -65,6 +68,7 @@ impl Workspace {
             has_changed_file: self.changed_file.is_some(),
             page,
             is_caught_up,
+            is_refining: self.refiner.is_busy(),
             is_lecturing,
         }
     }
@@ -200,6 +204,8 @@ impl Workspace {
 
     pub fn poll_report(&mut self) {
         self.report = self.worker.report();
+        let report = self.is_caught_up().then_some(&self.report);
+        self.refiner.update(self.session.revision(), report, &self.worker, &self.context);
         self.focus = self.session.keep_in_range(self.focus);
     }
 

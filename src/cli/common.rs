@@ -71,7 +71,9 @@ impl Common {
     ) -> Result<(), Error> {
         self.with_document(scene, |source, document, model_cache| {
             let setups = document.setups().map_err(Error::refused)?;
-            let _meshes = study::mesh_ahead(&setups, model_cache, &MeshingBar::new())?;
+            let bar = MeshingBar::new();
+            let _meshes = study::for_each_scene(&setups, |scene| model_cache.refine_ahead(scene, &bar))?;
+            drop(bar);
             job(source, &setups, model_cache)
         })
     }

@@ -36,7 +36,7 @@ pub fn main(Arguments { surface, out, elements }: Arguments) -> Result<(), Error
         ControlFlow::Continue(())
     };
     let meshing =
-        Meshing { keeps_volume: elements.is_none(), progress: &progress, ..Meshing::new(elements.unwrap_or(10_000)) };
+        Meshing { keeps_shape: elements.is_none(), progress: &progress, ..Meshing::new(elements.unwrap_or(10_000)) };
     let filled = meshing.fill(&mesh).map_err(|cause| Error::bad_input(format!("{}: {cause}", surface.display())))?;
     drop(bar);
     write_mesh(&out, &filled.mesh).map_err(Error::refused)?;

@@ -30,6 +30,7 @@ mod tensor;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod transfer;
 mod vibration;
 
 pub use crate::solve::Method;

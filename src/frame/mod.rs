@@ -6,6 +6,7 @@ mod boundary;
 mod element;
 mod field;
 mod formula;
+mod level;
 mod measurements;
 mod record;
 mod refine;
@@ -20,6 +21,7 @@ pub use boundary::{ColumnKind, MatrixPicture, MatrixView, ProbeReading, Traction
 pub use element::ElementReading;
 pub use field::{Channel, Field, FieldInfo, Location};
 pub use formula::Formula;
+pub use level::MeshLevel;
 pub use measurements::{Measurements, format_number, format_share};
 pub use record::Record;
 pub use rigid::{ContactFrame, RigidBodyFrame, RigidForm, RigidFrame, RigidHoldFrame, RigidSkin, Sample};

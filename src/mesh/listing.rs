@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 /// The vertices and faces in the order of a file or a written-out mesh.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Listing {
     /// The point that each listed vertex became, if it is in use.
     pub vertices: Vec<Option<u32>>,
@@ -11,6 +11,8 @@ pub struct Listing {
     pub faces: Vec<Vec<u32>>,
     /// Where the listed vertices are, if the mesh has other points than those. Else it is empty.
     pub places: Vec<DVec3>,
+    /// Each point that refinement has added, then the ends of the edge that it split.
+    pub splits: Vec<[u32; 3]>,
 }
 
 impl Listing {
@@ -24,6 +26,7 @@ impl Listing {
             vertices: self.vertices.iter().map(|point| point.map(&carry)).collect(),
             faces: self.faces.clone(),
             places,
+            splits: Vec::new(),
         }
     }
 }

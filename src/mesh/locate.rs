@@ -1,6 +1,6 @@
 //! Finding a place among flat triangles or tetrahedra.
 
-use super::{Mesh, signed_volume};
+use super::{Facet, Mesh, signed_volume};
 use glam::{DVec3, DVec4};
 
 /// The weights of a tetrahedron's corners that give `point`. Some are negative for a point outside it.
@@ -38,6 +38,26 @@ impl Mesh {
     pub fn centroids(&self) -> Vec<DVec3> {
         let sum = |cell: &[u32]| cell.iter().map(|&point| self.points[point as usize]).sum::<DVec3>();
         self.cells().map(|cell| sum(cell) / cell.len() as f64).collect()
+    }
+
+    /// The weights of a cell's corners that give `point`.
+    pub(super) fn weights_in(&self, cell: &[u32], point: DVec3) -> DVec4 {
+        weights_in(&self.corners_of(cell)[..cell.len()], point)
+    }
+
+    /// The centroid of the cells among these `points` (ascending), or with none that of the `boundary`'s facets there.
+    pub fn centroid_of(&self, points: &[u32], boundary: &[Facet]) -> Option<DVec3> {
+        let centroid = |parts: &mut dyn Iterator<Item = (&[u32], f64)>| {
+            let middle = |corners: &[u32]| {
+                corners.iter().map(|&at| self.points[at as usize]).sum::<DVec3>() / corners.len() as f64
+            };
+            let sum: DVec4 = parts.map(|(corners, measure)| middle(corners).extend(1.0) * measure).sum();
+            (sum.w > 0.0).then(|| sum.truncate() / sum.w)
+        };
+        let is_within = |corners: &[u32]| corners.iter().all(|corner| points.binary_search(corner).is_ok());
+        let facets = boundary.iter().filter(|facet| is_within(facet.corners()));
+        centroid(&mut self.cells().filter(|cell| is_within(cell)).map(|cell| (cell, self.measure(cell))))
+            .or_else(|| centroid(&mut facets.map(|facet| (facet.corners(), facet.measure(&self.points)))))
     }
 
     /// Of these cells, the one that `point` is in or nearest to, and the weights of its corners that give that place.

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
+use std::collections::BTreeSet;
 
 /// A side of the bounding box.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -203,6 +204,17 @@ impl Region {
         Self { center: Some(center), radius: Some(radius), ..Self::default() }
     }
 
+    /// The part of a body's box that a `side` with a `depth` takes.
+    pub(super) fn slab(&self, body: Bounds) -> Option<Bounds> {
+        let (side, depth) = (self.side? as usize, self.depth.filter(|&depth| depth > 0.0)?);
+        let rest = DVec3::AXES[side / 2] * (1.0 - depth) * body.size();
+        Some(if side.is_multiple_of(2) {
+            Bounds { high: body.high - rest, ..body }
+        } else {
+            Bounds { low: body.low + rest, ..body }
+        })
+    }
+
     fn mask(&self, mesh: &Mesh, bounds: Bounds) -> Result<Option<Vec<bool>>, String> {
         let places = [self.side.is_some(), self.corners.is_some(), self.center.is_some(), self.nearest.is_some()];
         let lists = [self.group.is_some(), self.vertices.is_some(), self.faces.is_some()];
@@ -297,6 +309,12 @@ impl Region {
             outer.dedup();
             points.extend(outer.into_iter().filter(|&point| covers(mesh.points[point as usize])));
         }
-        Ok(Some(points))
+        let mut points = BTreeSet::from_iter(points);
+        for &[point, a, b] in &listing.splits {
+            if points.contains(&a) && points.contains(&b) {
+                points.insert(point);
+            }
+        }
+        Ok(Some(points.into_iter().collect()))
     }
 }

@@ -23,18 +23,7 @@ impl Mesh {
     /// Halves edges, the longest first, until none is longer than the `size` at its middle allows.
     pub fn refine(&mut self, size: impl Fn(DVec3) -> f64) {
         let mut splitter = Splitter::new(self);
-        let is_long = |mesh: &Mesh, ends: [u32; 2]| {
-            let [a, b] = ends.map(|end| mesh.points[end as usize]);
-            a.distance(b) > std::f64::consts::SQRT_2 * size(a.midpoint(b))
-        };
-        loop {
-            let mesh = splitter.mesh();
-            let long: Vec<_> = mesh.cells().flat_map(edges).filter(|&ends| is_long(mesh, ends)).collect();
-            if long.is_empty() {
-                break;
-            }
-            splitter.halve(long);
-        }
+        splitter.refine(size);
         *self = splitter.finish();
     }
 }
@@ -70,27 +59,69 @@ impl Splitter {
             let elements = cells.flat_map(|(cell, _)| group_entry(cell)).collect();
             self.mesh.element_groups.insert(name, elements);
         }
-        self.mesh.limit_curvature();
         self.mesh
     }
 
-    /// The longest go first, which keeps angles from growing.
-    pub fn halve(&mut self, mut edges: Vec<[u32; 2]>) {
-        let length = |[a, b]: [u32; 2]| self.mesh.points[a as usize].distance(self.mesh.points[b as usize]);
-        // In `f32`, edges that differ by rounding are equally long.
-        edges.sort_by_cached_key(|&ends| (std::cmp::Reverse((length(ends) as f32).to_bits()), ends));
-        edges.dedup();
+    /// See [`Mesh::refine`].
+    pub fn refine(&mut self, size: impl Fn(DVec3) -> f64) {
+        loop {
+            let is_long = |ends: &[u32; 2]| {
+                let [a, b] = ends.map(|end| self.mesh.points[end as usize]);
+                a.distance(b) > std::f64::consts::SQRT_2 * size(a.midpoint(b))
+            };
+            let long: Vec<_> = self.mesh.cells().flat_map(edges).filter(is_long).collect();
+            if !self.halve(long) {
+                break;
+            }
+        }
+    }
+
+    /// The longest go first, which keeps angles from growing. Returns whether any was split.
+    pub fn halve(&mut self, mut edges: Vec<[u32; 2]>) -> bool {
+        let before = self.mesh.points.len();
+        self.sort_longest_first(&mut edges);
         edges.into_iter().for_each(|ends| self.split(ends, 0.5));
+        self.mesh.points.len() > before
+    }
+
+    /// It leaves each edge once.
+    pub(super) fn sort_longest_first(&self, edges: &mut Vec<[u32; 2]>) {
+        edges.sort_by_cached_key(|&ends| std::cmp::Reverse(self.length_rank(ends)));
+        edges.dedup();
+    }
+
+    /// Orders edges by length. In `f32`, those that differ by rounding are equally long.
+    fn length_rank(&self, ends @ [a, b]: [u32; 2]) -> (u32, [u32; 2]) {
+        ((self.mesh.points[a as usize].distance(self.mesh.points[b as usize]) as f32).to_bits(), ends)
+    }
+
+    pub(super) fn origins(&self) -> &[u32] {
+        &self.origins
+    }
+
+    pub(super) fn star(&self, point: u32) -> &[u32] {
+        &self.around[point as usize]
+    }
+
+    pub(super) fn move_point(&mut self, point: u32, to: DVec3) {
+        self.mesh.points[point as usize] = to;
+    }
+
+    /// The place at this `share` of the way along an edge, curved or not.
+    pub(super) fn place_on(&self, ends @ [a, b]: [u32; 2], share: f64) -> DVec3 {
+        let chord = self.mesh.points[a as usize].lerp(self.mesh.points[b as usize], share);
+        chord + 4.0 * share * (1.0 - share) * self.mesh.bulge(ends)
     }
 
     /// The cells on an edge.
-    pub fn ring(&self, [a, b]: [u32; 2]) -> SmallVec<[u32; 12]> {
+    fn ring(&self, [a, b]: [u32; 2]) -> SmallVec<[u32; 12]> {
         self.around[a as usize].iter().copied().filter(|&cell| self.mesh.cell(cell as usize).contains(&b)).collect()
     }
 
-    /// Splits an edge and each cell on it, at this `share` of the way. The children keep their parent's curved shape.
+    /// Splits an edge and each cell on it, at this `share` of the way. The children keep their parent's curved shape,
+    /// so a curved edge stays whole if its new point would leave a child's corners inside out.
     pub fn split(&mut self, ends @ [a, b]: [u32; 2], share: f64) {
-        let ring = self.ring(ends);
+        let (ring, place) = (self.ring(ends), self.place_on(ends, share));
         let mesh = &mut self.mesh;
         let mut others: SmallVec<[u32; 24]> = ring.iter().flat_map(|&cell| mesh.cell(cell as usize)).copied().collect();
         others.retain(|point| !ends.contains(point));
@@ -98,10 +129,9 @@ impl Splitter {
         others.dedup();
         let is_outer = if mesh.kind.corners() == 3 { ring.len() == 1 } else { others.len() > ring.len() };
         let point = mesh.points.len() as u32;
-        let chord = mesh.points[a as usize].lerp(mesh.points[b as usize], share);
         let rest = 1.0 - share;
-        let mut bulge = mesh.curved_edges.remove(&facet_key(&ends)).unwrap_or_default();
-        mesh.points.push(chord + 4.0 * share * rest * bulge);
+        let bulge = mesh.bulge(ends);
+        mesh.points.push(place);
         let child = |cell: &[u32], end: u32| -> SmallVec<[u32; 4]> {
             cell.iter().map(|&corner| if corner == end { point } else { corner }).collect()
         };
@@ -109,11 +139,14 @@ impl Splitter {
             let cell = mesh.cell(cell as usize);
             [(a, rest), (b, share)]
                 .iter()
-                .all(|&(end, part)| mesh.measure(&child(cell, end)) > 0.1 * part * mesh.measure(cell))
+                .all(|&(end, part)| mesh.measure(&child(cell, end)) > 0.02 * part * mesh.measure(cell))
         };
         if bulge != DVec3::ZERO && !ring.iter().all(is_sound) {
-            (mesh.points[point as usize], bulge) = (chord, DVec3::ZERO);
+            mesh.points.pop();
+            return;
         }
+        mesh.curved_edges.remove(&facet_key(&ends));
+        mesh.listing.iter_mut().for_each(|listing| listing.splits.push([point, a, b]));
         let across =
             others.iter().map(|&c| (c, rest * mesh.bulge([a, c]) + share * mesh.bulge([b, c]) - share * rest * bulge));
         let bulges: SmallVec<[_; 12]> = across.chain([(a, share * share * bulge), (b, rest * rest * bulge)]).collect();

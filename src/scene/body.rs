@@ -34,6 +34,8 @@ pub struct BodySpec {
     pub mesh: MeshSource,
     /// About how many elements, lattice points or faces it gets, unless its mesh decides that.
     pub resolution: Option<u32>,
+    /// The times of the poses that a static finite-element mesh is refined for, in seconds.
+    pub refine_at: Option<Vec<f64>>,
     #[serde(default)]
     pub scale: Scale,
     /// Axis times angle in degrees.
@@ -339,7 +341,7 @@ impl BodySpec {
             .chain(self.gauges.iter().map(|gauge| &gauge.name))
     }
 
-    pub(super) fn key_times(&self) -> impl Iterator<Item = f64> {
+    pub(crate) fn key_times(&self) -> impl Iterator<Item = f64> {
         let holds = self.pins.iter().chain(&self.handles);
         let of_holds =
             holds.flat_map(|hold| hold.keys.iter().map(|key| key.time).chain(hold.active.into_iter().flatten()));

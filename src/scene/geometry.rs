@@ -93,7 +93,7 @@ impl Placement {
     /// The count of elements, lattice points or faces: as given, or else the solver's default.
     pub fn resolution(&self) -> u32 {
         self.resolution.unwrap_or(match self.solver {
-            Solver::Fem if self.order == Order::Quadratic => 2500,
+            Solver::Fem if self.order == Order::Quadratic => 1500,
             Solver::Fem => 10_000,
             Solver::Spring => 5000,
             Solver::Bem | Solver::Rigid => 1280,

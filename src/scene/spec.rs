@@ -1,6 +1,6 @@
 //! A whole scene, as plain data.
 
-use super::{BenchSpec, BodySpec, ClosedForm, ColliderSpec, MeshSource, PlotSpec, SliderSpec, ViewSpec};
+use super::{BenchSpec, BodySpec, ClosedForm, ColliderSpec, Meets, MeshSource, PlotSpec, SliderSpec, Solver, ViewSpec};
 use crate::frame::{Formula, Frame};
 use crate::notation::Vector;
 use glam::DVec3;
@@ -95,6 +95,13 @@ impl Scene {
             .chain(of_colliders)
             .filter(|time| time.is_finite())
             .fold(0.0, f64::max)
+    }
+
+    /// Whether there is another body for this one to meet.
+    pub fn has_others_for(&self, body: &BodySpec) -> bool {
+        let meets =
+            |body: &&BodySpec| body.solver == Solver::Rigid || (body.solver != Solver::Bem && body.meets == Meets::All);
+        meets(&body) && self.bodies.iter().filter(meets).map(BodySpec::copy_count).sum::<usize>() > 1
     }
 
     /// The index of the body that a frame's body of this name comes from.

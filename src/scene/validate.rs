@@ -113,6 +113,13 @@ impl BodySpec {
             table.validate(&at.key("mesh"))?;
         }
         at.key("resolution").require_positive(self.resolution.map(f64::from))?;
+        if self
+            .refine_at
+            .as_ref()
+            .is_some_and(|times| times.len() > 16 || times.iter().any(|time| !(0.0..f64::INFINITY).contains(time)))
+        {
+            return Err(at.key("refine_at").error("this takes up to 16 times, in seconds from 0"));
+        }
         at.key("repeat").key("count").require_positive(Some(self.copy_count() as f64))?;
         at.key("springs").key("ks").require_positive(self.springs.map(|springs| springs.ks))?;
         at.key("mass").require_positive(self.mass)?;

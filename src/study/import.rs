@@ -71,7 +71,7 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
             true => format!("error: {message}"),
             false => format!("error: {}: {message}", path.display()),
         };
-        World::new(document.setups()?[0].scene.clone(), model_cache.clone()).map_err(to_error)
+        World::unrefined(document.setups()?[0].scene.clone(), model_cache.clone()).map_err(to_error)
     };
     // Where reading has turned the file's z up, each rotation also takes that turn back.
     let upright = match (import.up, read::is_converted(path)) {

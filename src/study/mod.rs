@@ -24,7 +24,7 @@ pub use error::Error;
 pub use film::film;
 pub use fit::fit;
 pub use import::{Import, Units, Up};
-pub use open::{Source, mesh_ahead, open, worlds};
+pub use open::{Source, for_each_scene, open, worlds};
 #[cfg(feature = "gpu")]
 pub use picture::{Progress, Shot, pane, picture, style};
 pub use run::{RunOptions, SolveTotals, Summary, run};

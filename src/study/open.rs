@@ -2,11 +2,10 @@
 
 use super::Error;
 use super::import::{Import, scene_for_mesh};
-use crate::body::Observer;
 use crate::export::has_extension;
 use crate::mesh::read;
-use crate::scene::{Document, Setup, gallery};
-use crate::world::{ModelCache, World};
+use crate::scene::{Document, Scene, Setup, gallery};
+use crate::world::{self, ModelCache, World};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -65,21 +64,15 @@ pub fn open(source: &Source, assignments: &[String], model_cache: &Arc<ModelCach
     Ok(document)
 }
 
-/// Meshes the setups' bodies, which the observer can watch and stop. The cache has them for as long as the result is kept.
-pub fn mesh_ahead(
+/// What `make` gives for each setup's scene, or its error as the user is told it.
+pub fn for_each_scene<T>(
     setups: &[Setup],
-    model_cache: &ModelCache,
-    observer: &dyn Observer,
-) -> Result<impl Send + use<>, Error> {
-    let mesh =
-        |setup: &Setup| model_cache.mesh_ahead(&setup.scene, observer).map_err(|error| Error::explain(error, setup));
-    setups.iter().map(mesh).collect::<Result<Vec<_>, _>>()
+    make: impl Fn(&Arc<Scene>) -> Result<T, world::Error>,
+) -> Result<Vec<T>, Error> {
+    setups.iter().map(|setup| make(&setup.scene).map_err(|error| Error::explain(error, setup))).collect()
 }
 
 /// A world for each setup, not yet solved.
 pub fn worlds(setups: &[Setup], model_cache: &Arc<ModelCache>) -> Result<Vec<World>, Error> {
-    let build = |setup: &Setup| {
-        World::new(setup.scene.clone(), model_cache.clone()).map_err(|error| Error::explain(error.into(), setup))
-    };
-    setups.iter().map(build).collect()
+    for_each_scene(setups, |scene| Ok(World::new(scene.clone(), model_cache.clone())?))
 }

@@ -1,7 +1,7 @@
 //! What a world can be told to do, and how that can fail.
 
 use crate::mesh::Key;
-use crate::scene::{HoldSpec, Scene, SceneError};
+use crate::scene::{HoldSpec, KeyPath, Scene, SceneError};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -46,4 +46,11 @@ pub enum Error {
     /// The observer asked to stop. `Settle` goes on from there.
     #[error("the solve was interrupted")]
     Interrupted,
+}
+
+impl Error {
+    /// As a fault of the scene, which is `at` that place unless it has its own.
+    pub(super) fn in_scene(self, at: &KeyPath) -> SceneError {
+        if let Self::Input(error) = self { error } else { at.error(self.to_string()) }
+    }
 }

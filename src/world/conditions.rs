@@ -20,6 +20,8 @@ type Memory = Mutex<Vec<(Selection, Arc<[u32]>)>>;
 pub struct Places {
     pub mesh: Arc<Mesh>,
     pub bounds: Bounds,
+    /// Whether Pliant placed its points. Their mean then says nothing of the body.
+    pub is_generated: bool,
     boundary: OnceLock<Vec<Facet>>,
     points: Memory,
     cells: Memory,
@@ -30,10 +32,19 @@ impl Places {
         Self {
             bounds: mesh.bounds(),
             mesh,
+            is_generated: false,
             boundary: OnceLock::new(),
             points: Mutex::default(),
             cells: Mutex::default(),
         }
+    }
+
+    pub fn generated(mesh: Arc<Mesh>) -> Self {
+        Self { is_generated: true, ..Self::new(mesh) }
+    }
+
+    fn boundary(&self) -> &[Facet] {
+        self.boundary.get_or_init(|| self.mesh.boundary())
     }
 
     /// `surroundings` with the body's own pins, handles, loads and gauges.
@@ -129,7 +140,8 @@ impl Places {
         hold.axes = spec.axes;
         hold.firmness = spec.stiffness.map(Firmness::Stiffness).or(spec.grip.map(Firmness::Grip)).unwrap_or_default();
         hold.active = spec.active.unwrap_or(hold.active);
-        hold.motion.pivot = spec.pivot.unwrap_or(hold.motion.pivot);
+        let centroid = || self.is_generated.then(|| self.mesh.centroid_of(&hold.nodes, self.boundary()))?;
+        hold.motion.pivot = spec.pivot.or_else(centroid).unwrap_or(hold.motion.pivot);
         hold.motion.keys = spec.keys.clone();
         Ok(hold)
     }
@@ -141,7 +153,7 @@ impl Places {
         let nodes = self.nodes(&spec.select, at)?;
         let load = match self.faces(&spec.select, at)? {
             Some(faces) => Load::on_surface(size, &nodes, &faces, &self.mesh),
-            None => Load::spread(size, &nodes, &self.mesh.points, self.boundary.get_or_init(|| self.mesh.boundary())),
+            None => Load::spread(size, &nodes, &self.mesh.points, self.boundary()),
         };
         let no_face =
             "a `traction` needs a whole face of the boundary, and this selects none; select more, or give a `force`";

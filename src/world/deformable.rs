@@ -2,13 +2,14 @@
 
 use super::command::Pointer;
 use super::constants::named_constants;
-use super::model_cache::{Discretisation, ModelCache, Prepared};
+use super::model_cache::{Discretisation, ModelCache, Prepared, Refinement};
+use super::refinement::Request;
 use crate::bem::{self, BemBody};
 use crate::body::{Body, Checkpoint, Conditions};
 use crate::fem::{self, FemBody};
-use crate::frame::{HoldId, Measurements};
+use crate::frame::{HoldId, Measurements, MeshLevel};
 use crate::mesh::Bounds;
-use crate::scene::{self, BodySpec, KeyPath, Meets, Scene, SceneError};
+use crate::scene::{BodySpec, KeyPath, Meets, Scene, SceneError};
 use crate::spring::{self, SpringBody, Substance};
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub(super) struct Plan {
     pub at: KeyPath,
     spec: BodySpec,
     prepared: Arc<Prepared>,
+    request: Option<Request>,
     conditions: Arc<Conditions>,
     regions: Vec<fem::Region>,
     /// Seconds.
@@ -59,27 +61,42 @@ impl Solver {
 }
 
 impl Plan {
-    /// `surroundings` has the gravity and the colliders.
+    /// `surroundings` has the gravity and the colliders. Unless the cache has the refined mesh that it needs, it keeps
+    /// that of the `present` plan, or else refines now if it `may_solve`.
     pub fn new(
         model_cache: &ModelCache,
         spec: BodySpec,
         at: KeyPath,
         scene: &Scene,
         surroundings: &Conditions,
+        present: Option<&Self>,
+        may_solve: bool,
     ) -> Result<Self, SceneError> {
-        let prepared = model_cache.prepare(spec.placement(&scene.folder), &at)?;
+        let base = model_cache.prepare(spec.placement(&scene.folder), &at)?;
+        let request = Request::new(&spec, scene, surroundings, base.places.is_generated);
+        let is_of_base = |it: &Arc<Prepared>| Arc::ptr_eq(it.refinement.as_ref().map_or(it, |it| &it.base), &base);
+        let present = present.map(|plan| plan.prepared.clone()).filter(is_of_base);
+        // A body in motion keeps its mesh, since another would start time again.
+        let prepared = match (&request, present) {
+            (_, Some(present)) if spec.is_dynamic() => present,
+            (None, _) => base,
+            (Some(request), present) => match model_cache.refined(&base, request).or(present) {
+                Some(known) => known,
+                None => {
+                    let request = if may_solve { request } else { &request.cut_only() };
+                    model_cache.refine(&base, request, &at, &()).map_err(|error| error.in_scene(&at))?
+                }
+            },
+        };
         let mut conditions = prepared.places.conditions(&spec, &at, surroundings)?;
         conditions.colliders.retain(|_| spec.meets != Meets::Nothing);
-        let meets = |body: &&BodySpec| {
-            body.solver == scene::Solver::Rigid || (body.solver != scene::Solver::Bem && body.meets == Meets::All)
-        };
-        let meets_bodies =
-            meets(&&spec) && scene.bodies.iter().filter(meets).map(BodySpec::copy_count).sum::<usize>() > 1;
+        let meets_bodies = scene.has_others_for(&spec);
         let regions = prepared.places.regions(&spec, &at)?;
         Ok(Self {
             at,
             spec,
             prepared,
+            request,
             conditions: Arc::new(conditions),
             regions,
             frame: 1.0 / scene.world.fps,
@@ -89,6 +106,21 @@ impl Plan {
 
     pub fn name(&self) -> &str {
         &self.spec.name
+    }
+
+    /// That which made its mesh, if that is the one that this plan asks for.
+    fn refinement(&self) -> Option<&Refinement> {
+        self.prepared.refinement.as_ref().filter(|refinement| Some(&refinement.request) == self.request.as_ref())
+    }
+
+    /// Whether its mesh is not the one that it would get if it were loaded now.
+    pub fn has_outdated_mesh(&self) -> bool {
+        self.prepared.refinement.as_ref().map(|refinement| &refinement.request) != self.request.as_ref()
+    }
+
+    /// The rounds of that refinement.
+    pub fn mesh_levels(&self) -> &[MeshLevel] {
+        self.refinement().map_or(&[], |refinement| &refinement.levels)
     }
 
     pub fn meets_bodies(&self) -> bool {
@@ -125,7 +157,9 @@ impl Plan {
     pub fn check_copies(&self, count: usize) -> Result<(), SceneError> {
         let mesh = &self.prepared.places.mesh;
         let share = match self.prepared.discretisation {
-            Discretisation::Elements(_) => mesh.cell_count() as f64 / fem::MAX_ELEMENTS as f64,
+            Discretisation::Elements(_) => {
+                (mesh.cell_count() * self.spec.order().weight()) as f64 / fem::MAX_ELEMENTS as f64
+            }
             Discretisation::Surface(_) => self.boundary_parameters().share_of_limit(mesh.cell_count()),
             _ => mesh.points.len() as f64 / spring::MAX_POINTS as f64,
         };
@@ -173,8 +207,9 @@ impl DeformableBody {
     pub fn new(plan: Plan, model_cache: &ModelCache) -> Result<Self, SceneError> {
         let name = &plan.spec.name;
         let solver = match &plan.prepared.discretisation {
-            Discretisation::Elements(model) => {
-                Solver::Fem(FemBody::new(name, model.clone(), plan.spec.material.material(), plan.spec.method).into())
+            Discretisation::Elements(elements) => {
+                let model = elements.model(plan.spec.order(), &plan.at)?;
+                Solver::Fem(FemBody::new(name, model, plan.spec.material.material(), plan.spec.method).into())
             }
             Discretisation::Lattice(lattice) => Solver::Spring(
                 SpringBody::new(name, lattice.clone(), plan.lattice_parameters(lattice), None)
@@ -190,7 +225,21 @@ impl DeformableBody {
         };
         let mut body = Self { start: solver.body().checkpoint(), solver, conditions: plan.conditions.clone(), plan };
         body.configure(model_cache)?;
+        if let Some(solved) = body.plan.refinement().and_then(|refinement| refinement.start.as_ref()) {
+            body.solver.body_mut().restore(solved);
+        }
         Ok(body)
+    }
+
+    /// Goes on from the pose of the same static body on another mesh.
+    pub fn take_pose_of(&mut self, old: &Self) {
+        let is_same_shape = self.plan.spec.placement("".as_ref()) == old.plan.spec.placement("".as_ref());
+        if let (Solver::Fem(new), Solver::Fem(old)) = (&mut self.solver, &old.solver)
+            && is_same_shape
+            && !new.is_dynamic()
+        {
+            new.start_from(old);
+        }
     }
 
     /// Whether this body can take the plan and keep its motion.
@@ -258,7 +307,8 @@ impl DeformableBody {
     }
 
     pub fn restart(&mut self) {
-        self.solver.body_mut().restore(&self.start);
+        let solved = self.plan.refinement().and_then(|refinement| refinement.start.as_ref());
+        self.solver.body_mut().restore(solved.unwrap_or(&self.start));
     }
 
     /// The constants in force, for a solver that chooses some itself.

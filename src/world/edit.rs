@@ -7,12 +7,24 @@ use super::rigids::RigidPlan;
 use super::timeline::Timeline;
 use crate::body::Conditions;
 use crate::rigid::Surroundings;
-use crate::scene::{KeyPath, Scene, SceneError, Solver};
+use crate::scene::{BodySpec, KeyPath, Scene, SceneError, Solver};
 use std::sync::Arc;
 
 impl World {
     /// After a fault the world has the same bodies, and an edit back to the old scene restores it fully.
     pub(super) fn edit(&mut self, scene: Arc<Scene>) -> Result<(), SceneError> {
+        self.rebuild(scene, true)
+    }
+
+    /// Fits the meshes to the scene as it is now, which edits put off.
+    pub(super) fn refit(&mut self) -> Result<(), SceneError> {
+        let is_due = (self.is_dynamic() || !self.defers_refinement)
+            && self.bodies.iter().any(|body| body.plan.has_outdated_mesh());
+        if is_due { self.rebuild(self.scene.clone(), false) } else { Ok(()) }
+    }
+
+    fn rebuild(&mut self, scene: Arc<Scene>, keeps_meshes: bool) -> Result<(), SceneError> {
+        let may_solve = !self.defers_refinement || scene.bodies.iter().any(BodySpec::is_dynamic);
         let gravity = scene.world.gravity;
         let colliders = self.model_cache.colliders(&scene)?;
         let surroundings = Conditions { gravity, colliders: colliders.clone(), ..Conditions::default() };
@@ -20,7 +32,10 @@ impl World {
         let mut slots = Vec::new();
         for (index, body) in scene.bodies.iter().enumerate().filter(|(_, body)| body.solver != Solver::Rigid) {
             for spec in body.copies() {
-                let plan = Plan::new(&self.model_cache, spec, KeyPath::body(index), &scene, &surroundings)?;
+                let old = self.bodies.iter().position(|old| old.plan.name() == spec.name).filter(|_| keeps_meshes);
+                let present = old.map(|old| &self.bodies[old].plan);
+                let at = KeyPath::body(index);
+                let plan = Plan::new(&self.model_cache, spec, at, &scene, &surroundings, present, may_solve)?;
                 plan.check_copies(body.copy_count())?;
                 match self.bodies.iter().position(|body| body.suits(&plan)) {
                     Some(slot) => {
@@ -30,7 +45,11 @@ impl World {
                     }
                     None => {
                         slots.push(self.bodies.len() + newcomers.len());
-                        newcomers.push(DeformableBody::new(plan, &self.model_cache)?);
+                        let mut body = DeformableBody::new(plan, &self.model_cache)?;
+                        old.filter(|_| self.time > 0.0)
+                            .into_iter()
+                            .for_each(|old| body.take_pose_of(&self.bodies[old]));
+                        newcomers.push(body);
                     }
                 }
             }

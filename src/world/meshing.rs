@@ -5,11 +5,11 @@ use crate::body::Observer;
 use crate::error::InputError;
 use crate::frame::{Embedding, Skin};
 use crate::mesh::{CellKind, Filled, Mesh, Meshing, MeshingError, Pose};
-use crate::scene::{KeyPath, MeshTable, Placement, Shape};
+use crate::scene::{KeyPath, MeshTable, Placement, SceneError, Shape};
 use crate::{bem, fem};
 use glam::DVec3;
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A surface is too coarse for boundary elements if its edges are longer than this share of its thickness, 6 V / A.
 const COARSE_EDGE: f64 = 0.3;
@@ -17,15 +17,44 @@ const COARSE_EDGE: f64 = 0.3;
 const FINE_EDGE: f64 = 0.1;
 const MOST_FACES: f64 = 3000.0;
 
-/// A mesh of the scene's own, or else a new one. That is made before the body is turned and moved, so it is the same
+/// A finite-element mesh. It is analysed when it is first solved on, since refinement may replace it before that.
+pub(super) struct Elements {
+    pub mesh: Arc<Mesh>,
+    /// The surface that it was made from, if that is what is drawn.
+    pub skin: Option<Skin>,
+    model: OnceLock<Result<Arc<fem::Model>, InputError>>,
+}
+
+impl Elements {
+    fn new(mesh: Mesh, skin: Option<Skin>) -> Self {
+        Self { mesh: Arc::new(mesh), skin, model: OnceLock::new() }
+    }
+
+    pub fn analysed(model: Arc<fem::Model>) -> Self {
+        Self { mesh: model.mesh.clone(), skin: None, model: Ok(model).into() }
+    }
+
+    /// `at` is where the body's table is.
+    pub fn model(&self, order: fem::Order, at: &KeyPath) -> Result<Arc<fem::Model>, SceneError> {
+        // Analysis runs on the thread pool, so waiting for another thread's could block that thread itself.
+        if self.model.get().is_none() {
+            let model = fem::Model::of_order(self.mesh.clone(), order);
+            drop(
+                self.model.set(model.map(|model| Arc::new(self.skin.iter().cloned().fold(model, fem::Model::wearing)))),
+            );
+        }
+        self.model.wait().clone().map_err(|cause| at.key("mesh").error(cause))
+    }
+}
+
+/// A mesh of the scene's own, or else a new one and `true`. That is made before the body is turned and moved, so it is the same
 /// wherever the body is. `at` is where the body's table is.
 pub(super) fn finite_elements(
     placement: &Placement,
     at: &KeyPath,
     observer: &dyn Observer,
-) -> Result<fem::Model, Error> {
+) -> Result<(Elements, bool), Error> {
     let refuse = |cause: InputError| Error::from(at.key("mesh").error(cause));
-    let model = |mesh: Mesh| fem::Model::of_order(Arc::new(mesh), placement.order).map_err(refuse);
     let generated = placement.table().filter(|table| table.is_primitive() && table.cells.is_none());
     let mut shape = placement.unmoved_mesh(at)?;
     if generated.is_none() && (shape.kind != CellKind::Triangle || shape.bounds().flat_axis().is_some()) {
@@ -36,7 +65,7 @@ pub(super) fn finite_elements(
                 format!("a flat mesh is a 2D body, and must lie in a plane z = constant; {cure}").into(),
             ));
         }
-        return model(shape);
+        return Ok((Elements::new(shape, None), false));
     }
     let budget = placement.resolution() as usize;
     fem::Order::admit(budget).map_err(|excess| at.key("resolution").error(format!("that is {excess}")))?;
@@ -45,7 +74,7 @@ pub(super) fn finite_elements(
         if observer.wants_stop() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let meshing = Meshing {
-        keeps_volume: placement.resolution.is_none(),
+        keeps_shape: placement.resolution.is_none(),
         curved: placement.order != fem::Order::Linear,
         progress: &progress,
         ..Meshing::new(budget)
@@ -55,7 +84,7 @@ pub(super) fn finite_elements(
         let mut mesh = primitive(table, &shape, placement.scale, &meshing).map_err(explain)?;
         mesh.place(DVec3::ONE, placement.pose);
         mesh.notes.clear();
-        return model(mesh);
+        return Ok((Elements::new(mesh, None), true));
     }
     let Filled { mut mesh, embeddings, .. } = meshing.fill(&shape).map_err(explain)?;
     mesh.listing =
@@ -64,7 +93,7 @@ pub(super) fn finite_elements(
         part.place(DVec3::ONE, placement.pose);
     }
     let embed = |point: u32| Embedding::among(&embeddings[point as usize].nodes, &embeddings[point as usize].weights);
-    Ok(model(mesh)?.wearing(Skin::of(&shape, embed)))
+    Ok((Elements::new(mesh, Some(Skin::of(&shape, embed))), true))
 }
 
 /// `outline` is the shape in its fewest cells, already scaled.
@@ -81,8 +110,9 @@ fn primitive(table: &MeshTable, outline: &Mesh, scale: DVec3, meshing: &Meshing)
     Ok(mesh)
 }
 
-/// The shape's surface, with more faces if `resolution` asks for them or it has too few to bend.
-pub(super) fn boundary_elements(placement: &Placement, at: &KeyPath) -> Result<bem::Surface, Error> {
+/// The shape's surface, with more faces if `resolution` asks for them or it has too few to bend. The flag is whether
+/// Pliant chose the faces.
+pub(super) fn boundary_elements(placement: &Placement, at: &KeyPath) -> Result<(bem::Surface, bool), Error> {
     let refuse = |cause: InputError| Error::from(at.key("mesh").error(cause));
     let surface = bem::Surface::new(&placement.mesh(at)?).map_err(refuse)?;
     let mesh = surface.mesh();
@@ -94,12 +124,13 @@ pub(super) fn boundary_elements(placement: &Placement, at: &KeyPath) -> Result<b
         None => 0.0,
     };
     if placement.source.has_cells() || wanted < 1.5 * faces {
-        return Ok(surface);
+        let is_generated = placement.table().is_some_and(|table| table.is_primitive() && table.cells.is_none());
+        return Ok((surface, is_generated && !placement.keeps_faces));
     }
     // The search for a spacing may overshoot, and more faces than `resolution` would be coarsened again.
     let mut finer = Meshing::new((0.92 * wanted) as usize).triangulate(mesh).map_err(refuse)?;
     finer
         .notes
         .push(format!("The surface's {faces} faces were divided into {}; `resolution` sets this.", finer.cell_count()));
-    bem::Surface::new(&finer).map_err(refuse)
+    Ok((bem::Surface::new(&finer).map_err(refuse)?, true))
 }

@@ -13,6 +13,7 @@ mod meshing;
 mod model_cache;
 mod newton;
 mod pairs;
+mod refinement;
 mod replay;
 mod report;
 mod rigids;
@@ -20,7 +21,7 @@ mod sleep;
 mod timeline;
 
 pub use command::{Command, Error, Pointer};
-pub use model_cache::{Backend, ModelCache};
+pub use model_cache::{Backend, Meshes, ModelCache};
 pub use timeline::TIMELINE_BUDGET;
 
 use crate::body::{Observer, SolveError};
@@ -69,11 +70,23 @@ pub struct World {
     /// Seconds. It is the frame's own time, unless single steps have gone past that.
     time: f64,
     timeline: Option<Timeline>,
+    /// Whether static bodies take refined meshes only from the cache.
+    defers_refinement: bool,
 }
 
 impl World {
-    /// The bodies at rest, at frame 0, which `Settle` then solves.
+    /// The bodies at frame 0, which `Settle` then solves. Meshes that the scene leaves open are refined first.
     pub fn new(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, SceneError> {
+        Self::build(scene, model_cache, false)
+    }
+
+    /// The same, but a scene of static bodies starts on coarse meshes. It takes the refined ones at the first edit after
+    /// [`ModelCache::refine_ahead`] has made them.
+    pub fn unrefined(scene: Arc<Scene>, model_cache: Arc<ModelCache>) -> Result<Self, SceneError> {
+        Self::build(scene, model_cache, true)
+    }
+
+    fn build(scene: Arc<Scene>, model_cache: Arc<ModelCache>, defers_refinement: bool) -> Result<Self, SceneError> {
         let bodies = Vec::new();
         let colliders = Vec::new();
         let rigids = Rigids::new();
@@ -87,6 +100,7 @@ impl World {
             index: 0,
             time: 0.0,
             timeline: None,
+            defers_refinement,
         };
         world.edit(scene)?;
         Ok(world)
@@ -126,7 +140,10 @@ impl World {
                 _ => self.advance_to(self.index + 1, observer),
             },
             Command::Rewind(index) => self.rewind(index, observer),
-            Command::Reset => self.start_over(0, observer),
+            Command::Reset => {
+                self.refit()?;
+                self.start_over(0, observer)
+            }
         }
     }
 

@@ -2,10 +2,12 @@
 
 use super::command::Error;
 use super::conditions::Places;
-use super::meshing;
-use crate::body::Observer;
+use super::meshing::{self, Elements};
+use super::refinement::{Refined, Request};
+use crate::body::{Checkpoint, Conditions, Observer};
 use crate::contact::{Collider, Sampled};
 use crate::error::DeviceError;
+use crate::frame::MeshLevel;
 use crate::gpu::Gpu;
 use crate::mesh::{Mesh, Pose};
 use crate::scene::{KeyPath, MeshSource, MeshTable, Placement, Scene, SceneError, Shape, Solver};
@@ -37,15 +39,29 @@ pub struct ModelCache {
     gpu: OnceLock<Result<Gpu, DeviceError>>,
 }
 
+/// Keeps meshes in their cache.
+#[derive(Clone)]
+pub struct Meshes(Vec<Arc<Prepared>>);
+
 /// A rest shape, made ready for one solver.
 pub(super) struct Prepared {
     placement: Placement,
     pub places: Places,
     pub discretisation: Discretisation,
+    pub refinement: Option<Refinement>,
+}
+
+/// How a mesh came from a coarser one.
+pub(super) struct Refinement {
+    pub base: Arc<Prepared>,
+    pub request: Request,
+    pub levels: Vec<MeshLevel>,
+    /// The equilibrium at time 0, if refinement found it.
+    pub start: Option<Checkpoint>,
 }
 
 pub(super) enum Discretisation {
-    Elements(Arc<fem::Model>),
+    Elements(Box<Elements>),
     Lattice(Lattice),
     Surface(bem::Surface),
     Rigid(Arc<rigid::Shape>),
@@ -89,33 +105,31 @@ impl ModelCache {
 
     /// Meshes a scene's finite-element bodies before a world needs them, which the observer can watch and stop.
     /// They stay in the cache for as long as the result is kept.
-    pub fn mesh_ahead(&self, scene: &Scene, observer: &dyn Observer) -> Result<impl Send + use<>, Error> {
+    pub fn mesh_ahead(&self, scene: &Scene, observer: &dyn Observer) -> Result<Meshes, Error> {
         let bodies = scene.bodies.iter().enumerate().filter(|(_, body)| body.solver == Solver::Fem);
         let firsts = bodies.filter_map(|(index, body)| Some((KeyPath::body(index), body.copies().next()?)));
         firsts
             .map(|(at, body)| self.observed(body.placement(&scene.folder), &at, observer))
-            .collect::<Result<Vec<_>, _>>()
+            .collect::<Result<_, _>>()
+            .map(Meshes)
     }
 
     /// `at` is where the body's table is.
     pub(super) fn prepare(&self, placement: Placement, at: &KeyPath) -> Result<Arc<Prepared>, SceneError> {
-        self.observed(placement, at, &())
-            .map_err(|error| if let Error::Input(error) = error { error } else { at.error(error.to_string()) })
+        self.observed(placement, at, &()).map_err(|error| error.in_scene(at))
     }
 
     fn observed(&self, placement: Placement, at: &KeyPath, observer: &dyn Observer) -> Result<Arc<Prepared>, Error> {
-        let prepared_shapes = || lock(&self.prepared_shapes);
-        prepared_shapes().retain(|prepared| prepared.strong_count() > 0);
-        if let Some(prepared) =
-            prepared_shapes().iter().filter_map(Weak::upgrade).find(|prepared| prepared.placement == placement)
-        {
+        if let Some(prepared) = self.find(|prepared| prepared.refinement.is_none() && prepared.placement == placement) {
             return Ok(prepared);
         }
+        let mut is_generated = false;
         let refuse = |cause: String| at.key("mesh").error(cause);
         let (mesh, discretisation): (Arc<Mesh>, _) = match placement.solver {
             Solver::Fem => {
-                let model = meshing::finite_elements(&placement, at, observer)?;
-                (model.mesh.clone(), Discretisation::Elements(Arc::new(model)))
+                let model;
+                (model, is_generated) = meshing::finite_elements(&placement, at, observer)?;
+                (model.mesh.clone(), Discretisation::Elements(model.into()))
             }
             Solver::Spring => {
                 let lattice = match placement.lattice_box() {
@@ -132,14 +146,78 @@ impl ModelCache {
                 (Arc::new(mesh), Discretisation::Rigid(shape))
             }
             Solver::Bem => {
-                let surface = meshing::boundary_elements(&placement, at)?;
+                let surface;
+                (surface, is_generated) = meshing::boundary_elements(&placement, at)?;
                 (surface.mesh().clone(), Discretisation::Surface(surface))
             }
         };
-        let prepared = Arc::new(Prepared { placement, places: Places::new(mesh), discretisation });
-        prepared_shapes().push(Arc::downgrade(&prepared));
+        let places = if is_generated { Places::generated(mesh) } else { Places::new(mesh) };
+        Ok(self.keep(Prepared { placement, places, discretisation, refinement: None }))
+    }
+
+    /// Meshes and refines a scene's finite-element bodies as [`Self::mesh_ahead`] meshes them. Worlds take the refined
+    /// meshes at their next edit.
+    pub fn refine_ahead(&self, scene: &Scene, observer: &dyn Observer) -> Result<Meshes, Error> {
+        let mut meshes = self.mesh_ahead(scene, observer)?;
+        let surroundings =
+            Conditions { gravity: scene.world.gravity, colliders: self.colliders(scene)?, ..Conditions::default() };
+        let bodies = scene
+            .bodies
+            .iter()
+            .enumerate()
+            .filter(|(_, body)| matches!(body.solver, Solver::Fem | Solver::Bem) && body.repeat.is_none());
+        for (at, body) in bodies.map(|(index, body)| (KeyPath::body(index), body)) {
+            let base = self.observed(body.placement(&scene.folder), &at, observer)?;
+            if let Some(request) = Request::new(body, scene, &surroundings, base.places.is_generated) {
+                meshes.0.push(self.refine(&base, &request, &at, observer)?);
+            }
+        }
+        Ok(meshes)
+    }
+
+    /// The mesh that this request has made already.
+    pub(super) fn refined(&self, base: &Arc<Prepared>, request: &Request) -> Option<Arc<Prepared>> {
+        self.find(|it| it.refinement.as_ref().is_some_and(|it| Arc::ptr_eq(&it.base, base) && it.request == *request))
+    }
+
+    pub(super) fn refine(
+        &self,
+        base: &Arc<Prepared>,
+        request: &Request,
+        at: &KeyPath,
+        observer: &dyn Observer,
+    ) -> Result<Arc<Prepared>, Error> {
+        if let Some(known) = self.refined(base, request) {
+            return Ok(known);
+        }
+        let (mesh, discretisation, levels, start) = if let Discretisation::Elements(coarse) = &base.discretisation {
+            let Refined { model, rounds, start } = request.fulfil(coarse, at, observer)?;
+            (model.mesh.clone(), Discretisation::Elements(Elements::analysed(model).into()), rounds, start)
+        } else {
+            let surface = bem::Surface::new(&request.graded(&base.places.mesh, at)?)
+                .map_err(|cause| at.key("mesh").error(cause))?;
+            (surface.mesh().clone(), Discretisation::Surface(surface), Vec::new(), None)
+        };
+        let refinement = Some(Refinement { base: base.clone(), request: request.clone(), levels, start });
+        Ok(self.keep(Prepared {
+            placement: base.placement.clone(),
+            places: Places::generated(mesh),
+            discretisation,
+            refinement,
+        }))
+    }
+
+    fn find(&self, is_wanted: impl Fn(&Prepared) -> bool) -> Option<Arc<Prepared>> {
+        let mut shapes = lock(&self.prepared_shapes);
+        shapes.retain(|prepared| prepared.strong_count() > 0);
+        shapes.iter().filter_map(Weak::upgrade).find(|prepared| is_wanted(prepared))
+    }
+
+    fn keep(&self, prepared: Prepared) -> Arc<Prepared> {
+        let prepared = Arc::new(prepared);
+        lock(&self.prepared_shapes).push(Arc::downgrade(&prepared));
         *lock(&self.latest) = Some(prepared.clone());
-        Ok(prepared)
+        prepared
     }
 
     pub(super) fn colliders(&self, scene: &Scene) -> Result<Vec<Collider>, SceneError> {

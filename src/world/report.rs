@@ -1,8 +1,9 @@
 //! What a world tells of itself.
 
 use super::World;
+use super::refinement::describe;
 use crate::contact::{Collider, Solid};
-use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, RigidFrame, Sample};
+use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, MeshLevel, RigidFrame, Sample};
 use crate::mesh::Bounds;
 use crate::rigid::{FitRequest, Surroundings};
 use crate::scene::{BodySpec, Elements, KeyPath, Meets, Solver};
@@ -24,6 +25,16 @@ impl World {
         frame
     }
 
+    /// Whether some static body is not yet on the mesh that [`ModelCache::refine_ahead`](super::ModelCache::refine_ahead) makes for it.
+    pub fn awaits_refinement(&self) -> bool {
+        !self.is_dynamic() && self.bodies.iter().any(|body| body.plan.has_outdated_mesh())
+    }
+
+    /// For each deformable body, the rounds in which its mesh was refined for the scene as it is now.
+    pub fn mesh_levels(&self) -> Vec<Vec<MeshLevel>> {
+        self.bodies.iter().map(|body| body.plan.mesh_levels().to_vec()).collect()
+    }
+
     /// A note, if a body has gone through itself.
     pub fn self_contact(&self) -> Option<&'static str> {
         let checked = self.bodies.iter().filter(|body| body.plan.point_count() <= MAX_CHECKED_POINTS);
@@ -32,7 +43,10 @@ impl World {
     }
 
     fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
-        let bodies: Vec<BodyFrame> = self.bodies.iter().map(|body| body.body().frame()).collect();
+        let mut bodies: Vec<BodyFrame> = self.bodies.iter().map(|body| body.body().frame()).collect();
+        for (frame, body) in bodies.iter_mut().zip(&self.bodies) {
+            frame.status.notes.extend(describe(body.plan.mesh_levels()));
+        }
         let collider = |(index, collider): (usize, &Collider)| {
             let lists = bodies.iter().map(|body| &body.collider_forces).chain([&rigid.collider_forces]);
             let force: DVec3 = lists.filter_map(|forces| forces.get(index)).sum();

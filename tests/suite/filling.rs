@@ -107,8 +107,8 @@ fn a_bare_sheet_becomes_a_layer() {
 fn a_soup_takes_as_many_elements_as_its_volume_needs() {
     let shell = [ball(DVec3::ZERO, 1.0, 2000), moved(ball(DVec3::ZERO, 0.9, 2000), |at| -at)].concat();
     let volume = welded(shell.clone()).volume().unwrap();
-    let error = |keeps_volume| {
-        let filled = Meshing { keeps_volume, ..Meshing::new(1000) }.fill(&holed(shell.clone())).unwrap();
+    let error = |keeps_shape| {
+        let filled = Meshing { keeps_shape, ..Meshing::new(1000) }.fill(&holed(shell.clone())).unwrap();
         (filled.mesh.volume().unwrap() / volume - 1.0).abs()
     };
     assert!(error(false) > 0.1 && error(true) < 0.01, "{} {}", error(false), error(true));

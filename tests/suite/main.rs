@@ -33,6 +33,7 @@ mod sweep;
 mod teaching;
 mod timeline;
 mod touching;
+mod validation;
 mod voxel;
 mod window;
 mod window_jobs;

@@ -1,5 +1,6 @@
 //! The mesher that follows a surface, against exact volumes and areas.
 
+mod automatic;
 mod parts;
 mod refining;
 mod shapes;

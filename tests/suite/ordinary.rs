@@ -3,6 +3,7 @@
 //! `PLIANT_DRAWS=3000` draws more scenes, and `PLIANT_DRAWS=1700..1701` repeats one. Each failure prints its scene.
 
 mod draw;
+mod finer;
 
 use crate::support::*;
 use draw::{Draw, GRAVITY, Situation, Solver};
@@ -14,8 +15,13 @@ use std::panic::catch_unwind;
 /// Gives what is wrong with a run, if anything is.
 type Invariant = fn(&Draw, &[Frame]) -> Option<String>;
 
-const INVARIANTS: &[Invariant] =
-    &[is_finite_and_not_inverted, gains_no_energy, keeps_its_spin, reactions_carry_the_weight];
+const INVARIANTS: &[Invariant] = &[
+    is_finite_and_not_inverted,
+    gains_no_energy,
+    keeps_its_spin,
+    reactions_carry_the_weight,
+    finer::has_the_energy_of_a_far_finer_mesh,
+];
 
 fn is_finite_and_not_inverted(_: &Draw, frames: &[Frame]) -> Option<String> {
     let is_wrong = |(name, value): &(String, f64)| !value.is_finite() || (name == "b.min_j" && *value <= 0.0);

@@ -19,7 +19,7 @@ pub fn soup(triangles: impl IntoIterator<Item = [DVec3; 3]>) -> Mesh {
     let points: Vec<DVec3> = triangles.into_iter().flatten().collect();
     let faces = (0..points.len() as u32 / 3).map(|face| vec![3 * face, 3 * face + 1, 3 * face + 2]).collect();
     let corners: Vec<u32> = (0..points.len() as u32).collect();
-    let listing = Some(Listing { vertices: corners.iter().copied().map(Some).collect(), faces, places: Vec::new() });
+    let listing = Some(Listing { vertices: corners.iter().copied().map(Some).collect(), faces, ..Listing::default() });
     Mesh { listing, ..Mesh::new(points, CellKind::Triangle, corners) }
 }
 

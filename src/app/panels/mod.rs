@@ -4,6 +4,7 @@ mod additions;
 mod bench;
 mod boundary;
 mod collider;
+mod convergence;
 mod dock;
 mod dynamics;
 mod elements;

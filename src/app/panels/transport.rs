@@ -2,13 +2,10 @@
 
 use crate::app::widgets::{icon_button, with_icon};
 use crate::app::{Action, UiState, theme};
-use crate::frame::{Frame, Stepping, format_number, format_share};
+use crate::frame::{Frame, Stepping, format_number};
 use crate::world::TIMELINE_BUDGET;
 use eframe::egui::{self, Align, Layout, Ui};
 use lucide_icons::Icon;
-
-/// A mesh error above this is shown as a warning.
-const COARSE_MESH: f64 = 0.1;
 
 pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
     let report = state.report;
@@ -58,7 +55,7 @@ pub fn ui(ui: &mut Ui, state: UiState, actions: &mut Vec<Action>) {
             let button = ui.button(with_icon(Icon::KeyRound, "Keep the drag")).on_hover_text(tip);
             actions.extend(button.clicked().then_some(Action::KeepDrag));
         }
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| status_ui(ui, state, frame));
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| status_ui(ui, state, frame, actions));
     });
 }
 
@@ -119,20 +116,8 @@ fn cell(ui: &mut Ui, width: f32, text: impl Into<egui::WidgetText>, tip: &str) {
     }
 }
 
-/// `is_outdated` is whether the figure is of an earlier pose.
-fn mesh_error_ui(ui: &mut Ui, error: Option<f64>, is_outdated: bool) {
-    let text = egui::RichText::new(format!("mesh error {}", error.map_or("…".into(), format_share)));
-    let text = match error {
-        Some(error) if !is_outdated && error > COARSE_MESH => text.color(theme::of(ui).bad),
-        Some(_) if !is_outdated => text,
-        _ => text.weak(),
-    };
-    let tip = "About how far the elastic energy is from that of an endlessly fine mesh. Colour by it to see where";
-    cell(ui, 128.0, text, tip);
-}
-
 /// From right to left.
-fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>) {
+fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>, actions: &mut Vec<Action>) {
     let bodies = frame.map_or(&[][..], |frame| &frame.bodies);
     let report = state.report;
     let solves: Vec<_> = bodies.iter().filter_map(|body| body.status.convergence).collect();
@@ -157,9 +142,7 @@ fn status_ui(ui: &mut Ui, state: UiState, frame: Option<&Frame>) {
     };
     cell(ui, 105.0, egui::RichText::new(with_icon(icon, text)).color(color), "Whether what is shown is the answer");
     let status = report.statuses.get(state.focus.pane);
-    if let Some(status) = status.filter(|status| status.needs_estimate || status.mesh_error.is_some()) {
-        mesh_error_ui(ui, status.mesh_error, status.needs_estimate && !report.is_playing);
-    }
+    super::convergence::ui(ui, state, actions);
     let seconds = status.map_or(0.0, |status| status.seconds);
     let milliseconds = format!("{} ms a frame", format_number(1e3 * seconds));
     cell(ui, 125.0, milliseconds, "Computing time for this pane, without the drawing");

@@ -16,5 +16,6 @@ mod scheduler;
 
 pub use client::Worker;
 pub use observer::LONG_SOLVE;
+pub use queue::Interrupts;
 pub use recording::DragRecording;
 pub use report::Report;

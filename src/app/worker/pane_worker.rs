@@ -155,12 +155,14 @@ impl PaneWorker {
             }
         };
         let (Some(world), Some(old)) = (&mut self.world, old) else {
-            match study::worlds(std::slice::from_ref(setup), &self.model_cache) {
-                Ok(mut worlds) => {
+            match World::unrefined(setup.scene.clone(), self.model_cache.clone()) {
+                Ok(world) => {
                     self.accepted = revision;
-                    self.set_world(worlds.remove(0));
+                    self.set_world(world);
                 }
-                Err(error) => self.rejected = Some((revision, error.to_string())),
+                Err(error) => {
+                    self.rejected = Some((revision.clone(), study::Error::explain(error.into(), setup).to_string()))
+                }
             }
             return;
         };
@@ -242,6 +244,7 @@ impl PaneWorker {
         let Some(world) = &self.world else { return };
         let [first, last] = world.span().map(|index| index as f64 / world.scene().world.fps);
         self.status.span = [if world.is_dynamic() { first } else { 0.0 }, last.max(world.time())];
+        (self.status.mesh_levels, self.status.awaits_refinement) = (world.mesh_levels(), world.awaits_refinement());
         match study::pane(world, &self.accepted.setups[self.index]) {
             Ok(pane) => {
                 let bodies = pane.frame.bodies.iter().filter(|_| self.accepted.setups.len() > 1);

@@ -2,7 +2,7 @@
 
 use super::recording::DragRecording;
 use crate::app::session::Revision;
-use crate::frame::{Measurements, Record};
+use crate::frame::{Measurements, MeshLevel, Record};
 use crate::render::Pane;
 use crate::world::Backend;
 use std::sync::Arc;
@@ -57,6 +57,10 @@ pub struct PaneStatus {
     pub mesh_error: Option<f64>,
     /// Whether they have changed since.
     pub needs_estimate: bool,
+    /// For each deformable body, the rounds in which its mesh was refined.
+    pub mesh_levels: Vec<Vec<MeshLevel>>,
+    /// Whether some mesh has yet to be refined for the scene as it is.
+    pub awaits_refinement: bool,
     /// The first and last time that the timeline holds.
     pub span: [f64; 2],
     /// Computing time for a frame, smoothed while playing.

@@ -85,6 +85,11 @@ impl Scheduler {
 
     pub fn set_backend(&mut self, backend: Backend) {
         self.model_cache.set_backend(backend);
+        self.refresh();
+    }
+
+    /// Gives the worlds their scenes again, so that they take what has changed in the model cache.
+    pub fn refresh(&mut self) {
         self.send_revision(self.revision.clone(), true);
     }
 

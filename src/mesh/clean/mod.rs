@@ -50,7 +50,7 @@ impl RawMesh {
         }
         let listed = mesh.points.len();
         mesh.listing =
-            Some(Listing { vertices: (0..listed as u32).map(Some).collect(), faces: self.faces, places: Vec::new() });
+            Some(Listing { vertices: (0..listed as u32).map(Some).collect(), faces: self.faces, ..Listing::default() });
         mesh.groups = self.groups;
         for (name, group) in &mut mesh.groups {
             if let Some(first) = group.iter().position(|&point| point == NEXT_ELEMENT) {

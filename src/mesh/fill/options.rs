@@ -12,8 +12,8 @@ pub type SizeField<'a> = &'a (dyn Fn(DVec3) -> f64 + Sync);
 pub struct Meshing<'a> {
     /// About how many elements, before `size` adds more. A shape's details may need more too.
     pub budget: usize,
-    /// Whether a surface that must be stuffed takes as many more as it needs to get its volume right.
-    pub keeps_volume: bool,
+    /// Whether to take more still where the shape needs them: to follow thin curved parts, or to get the volume of stuffing right.
+    pub keeps_shape: bool,
     pub size: Option<SizeField<'a>>,
     /// Whether edges may be curved, as those of quadratic elements can.
     pub curved: bool,
@@ -26,7 +26,7 @@ impl Meshing<'_> {
     pub fn new(budget: usize) -> Self {
         Self {
             budget,
-            keeps_volume: false,
+            keeps_shape: false,
             size: None,
             curved: false,
             truth: None,

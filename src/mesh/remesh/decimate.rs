@@ -13,6 +13,8 @@ const LEAST_DEVIATION: f64 = 3e-3;
 const MOST_DEVIATION: f64 = 0.25;
 /// Nor by more than this share of a wall's thickness or a gap's width, so that neither closes.
 const CLEARANCE: f64 = 0.15;
+/// Where the shape is to be kept, the share of the thickness is this. It changes a stiffness by under 1%.
+const FAITHFUL: f64 = 0.014;
 /// In spacings.
 const LONGEST_EDGE: f64 = 1.3;
 /// The cosine of the widest angle that a collapse may make in a face.
@@ -46,10 +48,12 @@ pub fn decimate<E>(
     surface: Surface,
     spacing: f64,
     faces: usize,
+    keeps_shape: bool,
     progress: impl Fn(f64) -> Result<(), E>,
 ) -> Result<Surface, E> {
     let (count, first) = (surface.points.len(), surface.faces.len());
-    let clearances = clearances(&surface, MOST_DEVIATION * spacing / CLEARANCE);
+    let of_thickness = if keeps_shape { FAITHFUL } else { CLEARANCE };
+    let clearances = clearances(&surface, MOST_DEVIATION * spacing, of_thickness);
     let mut work = Decimator {
         editor: Editor::new(surface),
         spacing,
@@ -71,14 +75,18 @@ pub fn decimate<E>(
     Ok(work.editor.finish())
 }
 
-/// For each point, its share of the least distance from one of its faces to another along that face's normal.
-fn clearances(surface: &Surface, reach: f64) -> Vec<f64> {
+/// For each point, how far it may move: a share of the least distance from one of its faces to another along that face's
+/// normal. `of_thickness` is the share for the distance through the material.
+fn clearances(surface: &Surface, most: f64, of_thickness: f64) -> Vec<f64> {
     let tree = surface.tree();
     let of_face = |face: u32| {
         let corners = surface.triangle(face);
-        let (middle, way) = (blend(corners, DVec3::splat(1.0 / 3.0)), area_vector(corners).normalize_or_zero() * reach);
-        let others = tree.crossings(middle - way, middle + way).into_iter().filter(|crossing| crossing.face != face);
-        others.map(|crossing| (2.0 * crossing.share - 1.0).abs()).fold(1.0, f64::min) * reach * CLEARANCE
+        let (middle, normal) = (blend(corners, DVec3::splat(1.0 / 3.0)), area_vector(corners).normalize_or_zero());
+        let (behind, ahead) = (most / of_thickness, most / CLEARANCE);
+        let others =
+            tree.crossings(middle - behind * normal, middle + ahead * normal).into_iter().filter(|it| it.face != face);
+        let heights = others.map(|crossing| crossing.share * (behind + ahead) - behind);
+        heights.map(|height| f64::max(-height * of_thickness, height * CLEARANCE)).fold(most, f64::min)
     };
     let of_faces: Vec<f64> = (0..surface.faces.len() as u32).into_par_iter().map(of_face).collect();
     let mut of_points = vec![f64::INFINITY; surface.points.len()];
@@ -162,7 +170,7 @@ impl Decimator {
         // A move beyond the limit is only a hint of when to look again, so it need not be checked.
         let is_allowed = |&(deviation, to): &(f64, u32)| {
             deviation > self.limit
-                || self.keeps_shape(from, to)
+                || self.keeps_angles(from, to)
                     && (is_plain || self.keeps_labels(from, to))
                     && editor.can_collapse(from, to)
         };
@@ -200,7 +208,7 @@ impl Decimator {
     }
 
     /// Flat faces are triangulated anew later on, so only the others need a good shape.
-    fn keeps_shape(&self, from: u32, to: u32) -> bool {
+    fn keeps_angles(&self, from: u32, to: u32) -> bool {
         let longest =
             |[a, b, c]: [DVec3; 3]| a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
         self.moved(from, to).all(|(face, before, after)| {

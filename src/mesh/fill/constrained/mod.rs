@@ -75,7 +75,9 @@ impl Job<'_> {
         let mut coarse = triangulate(&whole, &patches, points, &polygons).ok_or(Failure::Degenerate)?;
         if !is_exact {
             let faces = (FACES_PER_CELL * budget) as usize;
-            coarse = decimate(coarse, spacing, faces, |share| self.watch.stage(0.1, 0.4).at(share))?;
+            coarse = decimate(coarse, spacing, faces, self.meshing.keeps_shape, |share| {
+                self.watch.stage(0.1, 0.4).at(share)
+            })?;
         }
         Ok((whole, coarse))
     }

@@ -41,7 +41,7 @@ pub fn fill(surface: &Mesh, meshing: &Meshing, reason: &str, watch: Watch) -> Re
         let volume: f64 = stuffings.iter().filter_map(|stuffing| stuffing.mesh.volume()).sum();
         budget *= 2;
         let is_off = inside.is_some_and(|inside| (volume / inside - 1.0).abs() > CHORD_ERROR);
-        if !(meshing.keeps_volume && is_off && budget <= MOST_FOR_VOLUME) {
+        if !(meshing.keeps_shape && is_off && budget <= MOST_FOR_VOLUME) {
             break stuffings;
         }
     };
