@@ -46,6 +46,8 @@ pub(super) struct NodeShare {
 pub(super) struct Lookups {
     /// A file's surface, from which the skin is made.
     pub worn: Option<Skin>,
+    /// Whether its points are embedded in another mesh. Most meshes of a refinement are never drawn.
+    pub is_worn_elsewhere: bool,
     pub skin: OnceLock<Arc<Skin>>,
     pub collision_mesh: OnceLock<Arc<CollisionMesh>>,
     /// The cell that carries each triangle of the skin.

@@ -2,7 +2,8 @@
 
 use super::model::Model;
 use crate::collision::CollisionMesh;
-use crate::frame::Skin;
+use crate::frame::{Embedding, Skin};
+use crate::mesh::Locator;
 use std::sync::Arc;
 
 impl Model {
@@ -27,10 +28,22 @@ impl Model {
     fn bare_skin(&self) -> &Arc<Skin> {
         self.lookups.skin.get_or_init(|| {
             Arc::new(match &self.lookups.worn {
-                Some(worn) => worn.clone().carried_by(&self.mesh, self.element.midpoints()),
+                Some(worn) => self.embedded(worn).carried_by(&self.mesh, self.element.midpoints()),
                 None => self.element.skin(&self.mesh),
             })
         })
+    }
+
+    fn embedded(&self, worn: &Skin) -> Skin {
+        if !self.lookups.is_worn_elsewhere {
+            return worn.clone();
+        }
+        let locator = Locator::new(&self.mesh);
+        let embed = |&point: &glam::DVec3| {
+            let (cell, weights) = locator.locate(point);
+            Embedding::among(self.mesh.cell(cell), &weights)
+        };
+        Skin { embeddings: worn.points.iter().map(embed).collect(), ..worn.clone() }
     }
 
     /// The cell under the middle of each triangle of the skin.

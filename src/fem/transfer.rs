@@ -1,8 +1,8 @@
 //! Carrying a pose, and a file's surface, from one mesh of a body to another.
 
 use super::body::FemBody;
-use super::model::Model;
-use crate::frame::{Embedding, Skin};
+use super::model::{Lookups, Model};
+use crate::frame::Skin;
 use crate::linalg::vector::max_norm;
 use crate::mesh::Locator;
 use glam::DVec3;
@@ -14,14 +14,10 @@ const SMALL_MOTION: f64 = 0.03;
 
 impl Model {
     /// Drawn with a surface that was embedded in another mesh of the same shape.
-    pub fn wearing_anew(self, skin: &Skin) -> Self {
-        let locator = Locator::new(&self.mesh);
-        let embed = |&point: &DVec3| {
-            let (cell, weights) = locator.locate(point);
-            Embedding::among(self.mesh.cell(cell), &weights)
-        };
-        let embeddings = skin.points.par_iter().map(embed).collect();
-        self.wearing(Skin { embeddings, ..skin.clone() })
+    pub fn wearing_anew(mut self, skin: &Skin) -> Self {
+        let lookups = Lookups { worn: Some(skin.clone()), is_worn_elsewhere: true, ..Lookups::default() };
+        self.lookups = Arc::new(lookups);
+        self
     }
 }
 

@@ -12,6 +12,9 @@ use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::path::{Path, PathBuf};
 
+/// As a share of the shape's longest side. The mesher would take the two sides of a thinner one for the same.
+const THINNEST_WALL: f64 = 2e-5;
+
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum MeshSource {
@@ -258,6 +261,12 @@ impl MeshTable {
         at.key("wall").require_positive(self.wall)?;
         if self.wall.zip(self.radius).is_some_and(|(wall, radius)| wall >= radius) {
             return Err(at.key("wall").error("the wall must be thinner than the radius; leave it out for a solid"));
+        }
+        let longest = self.radius.map(|radius| self.length.unwrap_or_default().max(2.0 * radius));
+        if self.wall.zip(longest).is_some_and(|(wall, longest)| wall < THINNEST_WALL * longest) {
+            return Err(at
+                .key("wall")
+                .error(format!("the wall must be at least {THINNEST_WALL:e} of the longest side")));
         }
         if self.size.iter().flatten().any(|&side| self.radius.is_some_and(|radius| 2.0 * radius >= side)) {
             return Err(at.key("radius").error("the hole must be narrower than the plate"));

@@ -92,7 +92,7 @@ fn weight(draw: &Draw, frames: &[Frame]) -> f64 {
     let volume = draw.volume.unwrap_or_else(|| match draw.solver {
         Solver::StaticFem | Solver::DynamicFem => {
             let mesh = frames[0].bodies[0].state.mesh();
-            mesh.cells().map(|cell| mesh.measure(cell)).sum()
+            mesh.volume().unwrap() + mesh.bulging_volume()
         }
         _ => std::f64::consts::FRAC_PI_6 * draw.size.powi(3),
     });

@@ -65,3 +65,12 @@ fn a_beam_of_twelve_triangles_bends_as_the_true_beam_does() {
         assert_near(2e10 * frame.measurements().get("b.elastic_energy").unwrap(), 195.7, 0.04);
     }
 }
+
+#[test]
+fn a_wall_that_is_too_thick_or_too_thin_is_refused() {
+    for (wall, cause) in [(1.0, "thinner than the radius"), (1e-9, "at least")] {
+        let text =
+            format!("[[body]]\nname = 'b'\nmesh = {{ shape = 'cylinder', radius = 1, length = 1, wall = {wall:e} }}");
+        assert!(crate::support::document(&text).setups().err().unwrap().to_string().contains(cause));
+    }
+}
