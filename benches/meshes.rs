@@ -3,7 +3,7 @@
 //! `cargo bench --bench meshes -- FOLDER` keeps the Gmsh files there, for `meshes_meshio.py`.
 
 use glam::DVec3;
-use pliant::mesh::{DistanceField, Figure, Mesh, fill, read, shapes, sphere_surface};
+use pliant::mesh::{Figure, Mesh, fill, read, shapes, sphere_surface};
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -72,12 +72,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for figure in Figure::ALL {
         let (making, surface) = best(|| figure.surface(1.0));
         let (filling, filled) = best(|| fill(&surface, 12_000));
-        let (sampling, _) = best(|| DistanceField::new(&surface));
         let (name, faces, count) = (figure.name(), surface.cell_count(), filled?.mesh.cell_count());
-        println!(
-            "{name}: {faces} triangles in {making:.3} s, {count} tetrahedra in {filling:.3} s, \
-             distance field in {sampling:.3} s"
-        );
+        println!("{name}: {faces} triangles in {making:.3} s, {count} tetrahedra in {filling:.3} s");
     }
     Ok(())
 }

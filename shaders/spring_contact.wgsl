@@ -4,9 +4,7 @@ const SOLID_PLANE = 0u;
 const SOLID_ROUND = 1u;
 const SOLID_BOX = 2u;
 const SOLID_MESH = 3u;
-
-// Mirrors `Fields` in `src/spring/gpu/fields.rs`.
-@group(0) @binding(13) var<storage, read> fields: array<vec4f>;
+const SOLID_SHEET = 4u;
 
 // Mirrors `StepCollider` in `src/spring/gpu/uniforms.rs`.
 struct StepCollider {
@@ -18,8 +16,8 @@ struct StepCollider {
     shape: u32,
     // How far from the box of `half_size` a resting point can be and still have been swept.
     reach: f32,
-    // Where a mesh starts in `fields`, and what its lengths are multiplied by.
-    field: u32,
+    // Where a mesh starts in `meshes`, and what its lengths are multiplied by.
+    root: u32,
     scale: f32,
 }
 
@@ -29,12 +27,11 @@ struct Penetration {
     remember: bool,
 }
 
-// `law` is ks, kd and mu.
-fn contact_force(law: vec3f, depth: f32, normal: vec3f, velocity: vec3f, stick: vec3f) -> vec3f {
-    let normal_force = max(law.x * depth - law.y * dot(velocity, normal), 0.0);
+fn with_friction(pressing: f32, mu: f32, normal: vec3f, stick: vec3f) -> vec3f {
+    let normal_force = max(pressing, 0.0);
     let along = stick - dot(stick, normal) * normal;
     let needed = length(along);
-    let most = law.z * normal_force;
+    let most = mu * normal_force;
     return normal_force * normal + select(1.0, most / needed, most < needed) * along;
 }
 
@@ -73,21 +70,28 @@ fn touch(shape: u32, half_size: vec3f, radius: f32, at: vec3f, previous: vec3f, 
     return Penetration(normal, select(0.0, sqrt(half_chord_squared) - height, half_chord_squared > 0.0), true);
 }
 
-// Mirrors `DistanceField::distance` in `src/mesh/distance.rs`. The walls of a field are clear of its solid.
-fn touch_mesh(field: u32, scale: f32, at: vec3f) -> Penetration {
-    let last = fields[field + 1u].xyz - 1.0;
-    let within = clamp((at / scale - fields[field].xyz) / fields[field].w, vec3f(0.0), last);
-    let cell = min(floor(within), last - 1.0);
-    let share = within - cell;
-    let strides = vec3u(vec3f(1.0, last.x + 1.0, (last.x + 1.0) * (last.y + 1.0)));
-    var blended = vec4f(0.0);
-    for (var corner = 0u; corner < 8u; corner++) {
-        let offset = vec3u(corner, corner >> 1u, corner >> 2u) & vec3u(1u);
-        let parts = mix(1.0 - share, share, vec3f(offset));
-        blended += parts.x * parts.y * parts.z * fields[field + 2u + dot(vec3u(cell) + offset, strides)];
+// The contact with one collider of a point that has moved at `velocity` for the time `sweep`, with its normal in the
+// solid's frame. Mirrors `Step::touch` in `src/spring/step.rs`.
+fn touch_collider(collider: StepCollider, position: vec3f, velocity: vec3f, sweep: f32, side: vec3f, mesh_reach: vec2f)
+    -> Penetration {
+    let at = vec4f(position, 1.0) * collider.solid_from_grid;
+    if collider.shape == SOLID_PLANE {
+        return Penetration(vec3f(0.0, 1.0, 0.0), -at.y, false);
     }
-    let normal = select(vec3f(0.0, 1.0, 0.0), normalize(blended.xyz), dot(blended.xyz, blended.xyz) > 0.0);
-    return Penetration(normal, -blended.w * scale, false);
+    let beyond = max(abs(at) - collider.half_size, vec3f(0.0));
+    let reach = collider.reach + (abs(velocity.x) + abs(velocity.y) + abs(velocity.z)) * sweep;
+    if dot(beyond, beyond) > reach * reach && all(side == vec3f(0.0)) {
+        return Penetration(side, 0.0, false);
+    }
+    let back = (velocity - vec4f(position, 1.0) * collider.velocity) * sweep;
+    let previous = at - vec4f(back, 0.0) * collider.solid_from_grid;
+    if HAS_MESHES && collider.shape >= SOLID_MESH {
+        let scale = collider.scale;
+        let is_closed = collider.shape == SOLID_MESH;
+        let found = touch_mesh(collider.root, is_closed, at / scale, previous / scale, side, mesh_reach / scale);
+        return Penetration(found.normal, found.depth * scale, true);
+    }
+    return touch(collider.shape, collider.half_size, collider.radius, at, previous, side);
 }
 
 fn pack_side(collider: u32, normal: vec3f) -> u32 {

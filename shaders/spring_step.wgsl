@@ -12,9 +12,9 @@ struct Step {
     dt: f32,
     shift: vec3f,
     kick: f32,
-    // ks and kd, times kick, and mu.
+    // ks and kd times kick, or the slop and recovery of hard contact; then mu.
     law: vec3f,
-    previous_dt: f32,
+    sweep: f32,
     world_from_own: mat3x3f,
     // See `CullTest` in `src/spring/step.rs`.
     planes: mat2x4f,
@@ -26,12 +26,14 @@ struct Step {
     // Where this step's entries start in `step_data`.
     hold_targets: u32,
     load_scales: u32,
+    mesh_reach: vec2f,
     step_colliders: array<StepCollider, MAX_COLLIDERS>,
 }
 
 const HAS_BOUNDARY = 1u;
 const FORGET_SIDES = 2u;
 const RECORD = 4u;
+const HARD = 8u;
 // The entry of `sides` after the last slot's. It is set once a point has remembered a side; until then none is read.
 const ANY_SIDE = COUNTS.x * PLANE;
 
@@ -56,51 +58,41 @@ struct PointLoad {
 // Two sets, used in turn, so that a plane needs one barrier.
 var<workgroup> handed: array<array<array<vec4f, 3>, WIDTH>, 2>;
 
-// At least the distance that a point moved in the last step.
-fn travel(velocity: vec3f) -> f32 {
-    return (abs(velocity.x) + abs(velocity.y) + abs(velocity.z)) * now.previous_dt;
+// What meets the colliders: a point's place and the velocity that took it there. Hard contact looks a step ahead.
+fn swept(rest: vec3f, was: Point, free: vec3f) -> Point {
+    let is_hard = (now.flags & HARD) != 0u;
+    return Point(rest + select(was.u, fma(free, vec3f(now.dt), was.u), is_hard), select(was.v, free, is_hard));
 }
 
-fn is_clear(position: vec3f, velocity: vec3f) -> bool {
-    let heights = vec4f(position, 1.0) * now.planes;
-    let from_ball = position - now.ball.xyz;
-    let reach = now.ball.w + travel(velocity);
+fn is_clear(p: Point) -> bool {
+    let heights = vec4f(p.u, 1.0) * now.planes;
+    let from_ball = p.u - now.ball.xyz;
+    let reach = now.ball.w + (abs(p.v.x) + abs(p.v.y) + abs(p.v.z)) * now.sweep;
     return (min(heights.x, heights.y) >= 0.0) & (dot(from_ball, from_ball) > reach * reach);
 }
 
 // The velocity `free` after the colliders have acted on it.
-fn collide(slot: u32, thread: u32, position: vec3f, velocity: vec3f, inverse_mass: f32, stored: u32, free: vec3f)
-    -> vec3f {
+fn collide(slot: u32, thread: u32, p: Point, inverse_mass: f32, stored: u32, free: vec3f) -> vec3f {
     let side = select(stored, 0u, (now.flags & FORGET_SIDES) != 0u);
     var kept = 0u;
     var next = free;
     for (var index = 0u; index < now.collider_count; index++) {
-        let step_collider = &now.step_colliders[index];
-        var found = Penetration(vec3f(0.0, 1.0, 0.0), -dot(vec4f(position, 1.0), step_collider.solid_from_grid[1]), false);
-        if step_collider.shape != SOLID_PLANE {
-            let at = vec4f(position, 1.0) * step_collider.solid_from_grid;
-            let beyond = max(abs(at) - step_collider.half_size, vec3f(0.0));
-            let reach = step_collider.reach + travel(velocity);
-            if dot(beyond, beyond) > reach * reach && side == 0u {
-                continue;
-            }
-            let back = (velocity - vec4f(position, 1.0) * step_collider.velocity) * now.previous_dt;
-            let previous = at - vec4f(back, 0.0) * step_collider.solid_from_grid;
-            if HAS_MESHES && step_collider.shape == SOLID_MESH {
-                found = touch_mesh(step_collider.field, step_collider.scale, at);
-            } else {
-                let entry = unpack_side(side, index);
-                found = touch(step_collider.shape, step_collider.half_size, step_collider.radius, at, previous, entry);
-            }
-        }
+        let step_collider = now.step_colliders[index];
+        let found = touch_collider(step_collider, p.u, p.v, now.sweep, unpack_side(side, index), now.mesh_reach);
         if found.depth > 0.0 {
             if found.remember && (side >> 18u == index + 1u || kept == 0u) {
                 kept = pack_side(index, found.normal);
             }
-            let carried = vec4f(position, 1.0) * step_collider.velocity;
-            let law = vec3f(now.law.xy * min(inverse_mass, MAX_CONTACT_INVERSE_MASS), now.law.z);
+            let carried = vec4f(p.u, 1.0) * step_collider.velocity;
             let normal = (step_collider.solid_from_grid * found.normal).xyz;
-            let change = contact_force(law, found.depth, normal, velocity - carried, carried - next);
+            let rise = dot(p.v - carried, normal);
+            var pressing = min(inverse_mass, MAX_CONTACT_INVERSE_MASS) * (now.law.x * found.depth - now.law.y * rise);
+            if (now.flags & HARD) != 0u {
+                let before = found.depth + rise * now.dt;
+                let least = min(before - now.law.x / 2.0, 0.0) + clamp(before - now.law.x, 0.0, now.law.y);
+                pressing = least / now.dt + dot(carried - next, normal);
+            }
+            let change = with_friction(pressing, now.law.z, normal, carried - next);
             next += change;
             if (now.flags & RECORD) != 0u {
                 record[index * THREADS + thread] += vec4f(change / (inverse_mass * now.kick), 0.0);
@@ -120,6 +112,16 @@ fn load_on(boundary_point: u32) -> vec3f {
         force += point_loads[pull].force * step_data[now.load_scales + point_loads[pull].load].x;
     }
     return force;
+}
+
+fn is_held_exactly(boundary_point: u32) -> bool {
+    for (var axis = 0u; axis < 3u; axis++) {
+        let owner = boundary_points[boundary_point].holds[axis];
+        if owner == FREE || step_data[now.hold_targets + 4u * owner + 3u].y != 0.0 {
+            return false;
+        }
+    }
+    return true;
 }
 
 // What the holds add to a step that would take a point from the displacement `before` to `free`.
@@ -175,7 +177,7 @@ fn advance(at: vec3u, slot: u32, p: Moving) -> u32 {
     if present {
         put(slot, fma(p.free, vec3f(now.dt), p.was.u - now.shift), p.free);
     }
-    return u32(present & (!is_clear(vec3f(at) * SPACING + p.was.u, p.was.v) | ((p.marks.x | p.marks.y) != 0u)));
+    return u32(present & (!is_clear(swept(vec3f(at) * SPACING, p.was, p.free)) | ((p.marks.x | p.marks.y) != 0u)));
 }
 
 // Steps a point again, with loads, contact and holds.
@@ -186,7 +188,9 @@ fn correct(at: vec3u, slot: u32, thread: u32, p: Moving) {
     if boundary_index != 0u {
         v += p.inverse_mass * now.kick * load_on(boundary_index - 1u);
     }
-    v = collide(slot, thread, rest + p.was.u, p.was.v, p.inverse_mass, p.marks.x, v);
+    if (now.flags & HARD) == 0u || boundary_index == 0u || !is_held_exactly(boundary_index - 1u) {
+        v = collide(slot, thread, swept(rest, p.was, v), p.inverse_mass, p.marks.x, v);
+    }
     var u = fma(v, vec3f(now.dt), p.was.u - now.shift);
     if boundary_index != 0u {
         let correction = hold(boundary_index - 1u, rest, p.was.u, u + now.shift, p.inverse_mass);

@@ -114,7 +114,7 @@ impl BemBody {
         let before = self.solution.as_ref().map(|solution| &solution.problem.colliders);
         let before = before.filter(|before| before.len() == colliders.len());
         let moved = |(index, collider): (usize, &Collider)| {
-            let placed = collider.at(time);
+            let placed = collider.at(time).seen_from(&self.surface().mesh().points);
             match before {
                 Some(before) => MovedCollider { travel: placed.center - before[index].placed.center, placed },
                 None => MovedCollider::without_history(placed, self.surface().mesh()),

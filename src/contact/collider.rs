@@ -1,8 +1,11 @@
 //! Obstacles that move as they are told and are never pushed back.
 
-use super::Sampled;
+use super::MeshSolid;
 use crate::mesh::{Bounds, Motion};
 use glam::{DQuat, DVec3};
+
+/// How many of a body's points say which side of a sheet it is on.
+const VOTERS: usize = 255;
 
 /// A shape in its own frame, centred on the origin. Lengths are in metres.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +23,8 @@ pub enum Solid {
         radius: f64,
         half_length: f64,
     },
-    /// All that is inside a surface, which need not be centred.
-    Mesh(Sampled),
+    /// Triangles, which need not be centred.
+    Mesh(MeshSolid),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +49,7 @@ impl Solid {
     pub fn rounded_box(&self) -> Option<(DVec3, f64)> {
         match *self {
             Self::Plane => None,
-            Self::Mesh(ref mesh) => Some((mesh.half_size(), 0.0)),
+            Self::Mesh(ref mesh) => Some((mesh.bounds().high.max(-mesh.bounds().low), 0.0)),
             Self::Sphere { radius } => Some((DVec3::ZERO, radius)),
             Self::Box { half_size } => Some((half_size, 0.0)),
             Self::Capsule { radius, half_length } => Some((DVec3::Y * half_length, radius)),
@@ -56,7 +59,7 @@ impl Solid {
     pub fn scaled(&self, factor: f64) -> Self {
         match *self {
             Self::Plane => Self::Plane,
-            Self::Mesh(ref mesh) => Self::Mesh(Sampled { scale: mesh.scale * factor, ..mesh.clone() }),
+            Self::Mesh(ref mesh) => Self::Mesh(mesh.scaled(factor)),
             Self::Sphere { radius } => Self::Sphere { radius: radius * factor },
             Self::Box { half_size } => Self::Box { half_size: half_size * factor },
             Self::Capsule { radius, half_length } => {
@@ -96,16 +99,27 @@ impl Placed {
             Solid::Sphere { radius } => centred(DVec3::splat(radius)),
             Solid::Box { half_size } => centred(half_size),
             Solid::Capsule { radius, half_length } => centred(radius + DVec3::Y * half_length),
-            Solid::Mesh(ref sampled) => {
-                Bounds::of(sampled.surface.bounds().corners().map(|corner| corner * sampled.scale))
-            }
+            Solid::Mesh(ref mesh) => mesh.bounds(),
         };
         Bounds::of(own.corners().map(|corner| self.center + self.world_from_own * corner))
     }
 
+    /// A point of the world, in its own frame.
+    pub fn own(&self, point: DVec3) -> DVec3 {
+        self.world_from_own.inverse() * (point - self.center)
+    }
+
+    /// The same for a body with these points, which knows it by its `distance` alone. A sheet has no inside, so it
+    /// becomes solid behind the side that most of them are on.
+    pub fn seen_from(self, points: &[DVec3]) -> Self {
+        let Solid::Mesh(mesh) = &self.solid else { return self };
+        let voters = points.iter().step_by(points.len().div_ceil(VOTERS).max(1));
+        Self { solid: Solid::Mesh(mesh.seen_from(voters.map(|&point| self.own(point)))), ..self }
+    }
+
     /// The distance from the surface, negative inside, and the outward normal at the nearest place on it.
     pub fn distance(&self, point: DVec3) -> (f64, DVec3) {
-        let own = self.world_from_own.inverse() * (point - self.center);
+        let own = self.own(point);
         let rounded = |offset: DVec3, radius: f64| (offset.length() - radius, offset.normalize_or(DVec3::Y));
         let (distance, normal) = match self.solid {
             Solid::Plane => (own.y, DVec3::Y),

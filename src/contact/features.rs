@@ -1,8 +1,9 @@
 //! The parts of a collider that are sharp enough to pass between the vertices of a body.
 
-use super::Solid;
+use super::{MeshSolid, Solid};
 use crate::mesh::Bounds;
 use glam::DVec3;
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 
 /// A round solid is sharp if its radius is below this many of the body's edges.
@@ -11,8 +12,8 @@ const SHARP_RADIUS: f64 = 2.0;
 /// The directions around a sharp round solid's axis in which it gets feature points.
 const SPOKES: u32 = 8;
 
-/// The most vertices of a mesh that serve as feature points.
-const MESH_FEATURES: usize = 2000;
+/// A mesh's feature points are at most this many times as close together as the body's vertices.
+const FINER: f64 = 3.0;
 
 /// A point on a collider's surface, in its own frame.
 #[derive(Clone, Copy, Debug)]
@@ -64,19 +65,50 @@ impl Solid {
                 }
                 [-DVec3::Y, DVec3::Y].into_iter().for_each(|end| line(end * (half.y + radius), 1, 0.0, end, 0.0));
             }
-            (Self::Mesh(sampled), _) => {
-                let points = &sampled.surface.points;
-                for (number, &point) in (0..).zip(points).step_by(points.len().div_ceil(MESH_FEATURES)) {
-                    let point = point * sampled.scale;
-                    features.extend(region.contains(point).then(|| FeaturePoint {
-                        number,
-                        point,
-                        normal: sampled.distance(point).1,
-                    }));
-                }
-            }
+            (Self::Mesh(mesh), _) => return mesh.feature_points(region, spacing),
             _ => {}
         }
+        features
+    }
+}
+
+impl MeshSolid {
+    /// The vertices around which it curves away as a sharp round solid does, and points along its long sharp edges.
+    fn feature_points(&self, region: Bounds, spacing: f64) -> Vec<FeaturePoint> {
+        let (surface, spacing) = (&self.surface, spacing / self.scale);
+        let region = Bounds { low: region.low / self.scale, high: region.high / self.scale };
+        let faces = self.faces.tree.meeting(region);
+        let mut vertices: Vec<u32> = faces.iter().flat_map(|&face| surface.cell(face as usize)).copied().collect();
+        vertices.sort_unstable();
+        vertices.dedup();
+
+        // Of the vertices in one cell of a grid, the one that is bent most stands for all.
+        let mut cells = BTreeMap::new();
+        for vertex in vertices {
+            let (point, tip) = (surface.points[vertex as usize], self.faces.tips[vertex as usize]);
+            if region.contains(point) && tip.radius < SHARP_RADIUS * spacing {
+                let feature = FeaturePoint { number: vertex.into(), point, normal: tip.outward };
+                let best = cells.entry((point * (FINER / spacing)).floor().as_i64vec3().to_array());
+                let best = best.or_insert((tip.radius, feature));
+                if tip.radius < best.0 {
+                    *best = (tip.radius, feature);
+                }
+            }
+        }
+        let mut features: Vec<FeaturePoint> = cells.into_values().map(|(_, feature)| feature).collect();
+        features.sort_unstable_by_key(|feature| feature.number);
+
+        for (line, edge) in (1u64..).zip(self.faces.sharp_edges.iter().take_while(|edge| edge.length() > spacing)) {
+            let ([from, to], parts) = (edge.ends, (edge.length() / spacing).ceil().min(1e9));
+            let part = |at: DVec3| ((at - from).dot(to - from) / from.distance_squared(to) * parts).clamp(0.0, parts);
+            let [first, last] = [f64::min, f64::max].map(|pick| region.corners().map(part).into_iter().reduce(pick));
+            for index in (first.unwrap_or(0.0) as u64).max(1)..(last.unwrap_or(0.0).ceil() as u64) {
+                let point = from.lerp(to, index as f64 / parts);
+                let feature = FeaturePoint { number: line << 32 | index, point, normal: edge.outward };
+                features.extend(region.contains(point).then_some(feature));
+            }
+        }
+        features.iter_mut().for_each(|feature| feature.point *= self.scale);
         features
     }
 }

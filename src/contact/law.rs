@@ -54,6 +54,11 @@ impl ContactSettings {
         Ok(())
     }
 
+    /// Whether contact is to be as hard as it takes for its stiffness not to show.
+    pub fn is_hard(&self) -> bool {
+        self.ks.is_none() && self.kd.is_none()
+    }
+
     /// Fills in what was left out. The default `kd` follows the `ks` in force.
     pub fn resolve(&self, ContactScale { mass_per_point, size, gravity }: ContactScale) -> Contact {
         let ks = self.ks.unwrap_or(mass_per_point * nominal_gravity(gravity) / (REST_DEPTH * size));
@@ -75,23 +80,30 @@ pub fn characteristic_speed(size: f64, gravity: DVec3) -> f64 {
 impl<R: Real> Contact<R> {
     /// The force on a point that is `depth` > 0 inside a surface, and moves at `velocity` relative to it.
     ///
-    /// Along the outward `normal` it is N = max(0, ks depth - kd velocity.normal). `stick` is the force that would
-    /// keep the point from sliding, such as the pull of an anchor spring; friction is its tangential part, cut down
-    /// to mu N. Mirrored by `contact_force` in `shaders/spring_contact.wgsl`.
+    /// Along the outward `normal` it is N = max(0, ks depth - kd velocity.normal), and friction gives what it can of
+    /// `stick`.
     #[inline(always)]
     pub fn force(&self, depth: R, normal: [R; 3], velocity: [R; 3], stick: [R; 3]) -> [R; 3] {
-        let pressing = (self.ks * depth - self.kd * dot(velocity, normal)).positive_part();
-        let across = dot(stick, normal);
-        let along = [stick[0] - across * normal[0], stick[1] - across * normal[1], stick[2] - across * normal[2]];
-        let needed = dot(along, along).sqrt();
-        let most = self.mu * pressing;
-        let share = most / needed;
-        [
-            pressing * normal[0] + most.if_below(needed, share * along[0], along[0]),
-            pressing * normal[1] + most.if_below(needed, share * along[1], along[1]),
-            pressing * normal[2] + most.if_below(needed, share * along[2], along[2]),
-        ]
+        with_friction(self.ks * depth - self.kd * dot(velocity, normal), self.mu, normal, stick)
     }
+}
+
+/// The normal force N = max(0, `pressing`), and friction. `stick` is the force that would keep the point from sliding,
+/// such as the pull of an anchor spring; friction is its tangential part, cut down to mu N. Mirrored by `with_friction`
+/// in `shaders/spring_contact.wgsl`.
+#[inline(always)]
+pub fn with_friction<R: Real>(pressing: R, mu: R, normal: [R; 3], stick: [R; 3]) -> [R; 3] {
+    let pressing = pressing.positive_part();
+    let across = dot(stick, normal);
+    let along = [stick[0] - across * normal[0], stick[1] - across * normal[1], stick[2] - across * normal[2]];
+    let needed = dot(along, along).sqrt();
+    let most = mu * pressing;
+    let share = most / needed;
+    [
+        pressing * normal[0] + most.if_below(needed, share * along[0], along[0]),
+        pressing * normal[1] + most.if_below(needed, share * along[1], along[1]),
+        pressing * normal[2] + most.if_below(needed, share * along[2], along[2]),
+    ]
 }
 
 /// The dot product with no fused multiply-add, so that a scalar and a SIMD lane round alike.

@@ -4,21 +4,27 @@ mod anchor;
 mod cache;
 mod collider;
 mod constraint;
+mod faces;
 mod features;
 mod law;
+mod mesh_solid;
 mod mix;
 mod pair;
-mod sampled;
 mod touch;
 
 pub use collider::{Collider, Placed, Solid};
 pub use constraint::{Compliance, ContactConstraint, ContactStart};
 pub use law::{Contact, ContactScale, ContactSettings};
-pub use sampled::Sampled;
+pub use mesh_solid::{MeshReach, MeshSolid};
 pub use touch::Touch;
 
 pub(crate) use anchor::ANCHOR_SHARE;
 pub(crate) use cache::{ContactCache, ContactKey};
 pub(crate) use constraint::ContactState;
-pub(crate) use law::{LEAST_GRAVITY, characteristic_speed, nominal_gravity};
+pub(crate) use law::{LEAST_GRAVITY, characteristic_speed, nominal_gravity, with_friction};
 pub(crate) use pair::{ContactPoint, PairSearch, pair_size};
+#[cfg(feature = "gpu")]
+pub(crate) use {
+    faces::Faces,
+    mesh_solid::{FACING, ROUNDING},
+};

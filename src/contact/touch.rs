@@ -2,10 +2,9 @@
 //!
 //! The nearest surface is the wrong way out once a point is past the middle of a thin solid, or through it. So the
 //! side is read from where the point was a step ago, and handed back to be remembered while that is not enough.
-//! A mesh has no such memory, and always pushes towards its nearest surface.
 //! Mirrored by `touch` in `shaders/spring_contact.wgsl`.
 
-use super::Solid;
+use super::{MeshReach, Solid};
 use glam::DVec3;
 
 /// A point in contact, in the solid's own frame.
@@ -22,11 +21,17 @@ impl Solid {
     /// The contact of a point that has moved from `previous` to `point`, both in the solid's own frame.
     #[inline]
     pub fn touch(&self, point: DVec3, previous: DVec3, side: Option<DVec3>) -> Option<Touch> {
+        self.touch_within(point, previous, side, MeshReach::EXACT)
+    }
+
+    /// The same, looking no further around a mesh than `reach`.
+    #[inline]
+    pub fn touch_within(&self, point: DVec3, previous: DVec3, side: Option<DVec3>, reach: MeshReach) -> Option<Touch> {
         let touch = match *self {
             Self::Plane => Touch { depth: -point.y, normal: DVec3::Y, remember: false },
             Self::Mesh(ref mesh) => {
-                let (distance, normal) = mesh.distance(point);
-                Touch { depth: -distance, normal, remember: false }
+                let (depth, normal) = mesh.touch(point, previous, side, reach)?;
+                Touch { depth, normal, remember: true }
             }
             Self::Box { half_size } => touch_box(half_size, point, previous, side)?,
             Self::Sphere { radius } => touch_round(radius, point, previous, side)?,

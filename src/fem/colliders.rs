@@ -7,7 +7,7 @@ use super::terms::PointContact;
 use crate::collision::{CollisionMesh, PointQuery, Surface, SurfacePoint};
 use crate::contact::{
     Collider, Compliance, Contact, ContactCache, ContactConstraint, ContactKey, ContactStart, ContactState, Placed,
-    characteristic_speed,
+    Solid, characteristic_speed,
 };
 use crate::mesh::Bounds;
 use crate::solve::Stencil;
@@ -17,6 +17,9 @@ use std::sync::Arc;
 
 /// A vertex gets a constraint within this share of an edge of a collider, besides what its motion explains.
 const NEAR: f64 = 0.02;
+
+/// A vertex within this share of the body's size of a sheet lies on it, and is on the same side as the body.
+const FLUSH: f64 = 1e-6;
 
 /// Added to the number of a collider's feature point, to tell it from a vertex.
 const FEATURE: u64 = 1 << 63;
@@ -165,21 +168,30 @@ impl<'a> Sweep<'a> {
         let mesh = self.mesh;
         let before = &self.before[collider];
         let after = &self.after[collider];
-        let own = |placed: &Placed, point: DVec3| placed.world_from_own.inverse() * (point - placed.center);
+        let sheet = if let Solid::Mesh(mesh) = &after.solid { Some(mesh).filter(|it| !it.is_closed()) } else { None };
+        let start = |(&node, &rest): (&u32, &DVec3)| rest + self.start[self.first + node as usize];
+        let middle = sheet.map(|_| before.own(Bounds::of(mesh.nodes.iter().zip(mesh.rest()).map(start)).center()));
         let has_sides = self.past.iter().any(|(_, state)| state.side.is_some());
         for (vertex, (&node, &rest)) in (0..).zip(mesh.nodes.iter().zip(mesh.rest())) {
             let key = ContactKey { owner: collider as u32, point: u64::from(vertex) };
             let node = node as usize;
             let first = rest + self.start[self.first + node];
             let last = rest + end[node];
-            let from = own(before, first);
-            let to = own(after, last);
+            let from = before.own(first);
+            let to = after.own(last);
             let (gap, outward) = after.distance(last);
             let side = if has_sides { self.past.get(key).and_then(|state| state.side) } else { None };
-            if !self.is_free[node] || (side.is_none() && gap > from.distance(to) + NEAR * mesh.spacing) {
+            let is_near = gap <= from.distance(to) + NEAR * mesh.spacing;
+            if !self.is_free[node] || (side.is_none() && !is_near) {
                 continue;
             }
+            let side = side.or_else(|| sheet?.starting_side(from, middle?, FLUSH * mesh.size));
             let touch = after.solid.touch(to, from, side);
+            // The solve may yet take the point through a sheet, and its place would not tell from which side.
+            let free_side = sheet
+                .filter(|_| is_near && touch.is_none())
+                .map(|_| side.filter(|_| gap < FLUSH * mesh.size).unwrap_or(after.world_from_own.inverse() * outward));
+            let outward = free_side.map_or(outward, |side| after.world_from_own * side);
             contacts.extend(self.contact(Nearness {
                 key,
                 on_mesh: SurfacePoint::on_vertex(vertex),
@@ -188,7 +200,7 @@ impl<'a> Sweep<'a> {
                 first_depth: Some(after.solid.touch(from, from, side).map_or(-before.distance(first).0, |it| it.depth)),
                 moved: last - first,
                 carried: after.center + after.world_from_own * from - first,
-                side: touch.filter(|touch| touch.remember).map(|touch| touch.normal),
+                side: touch.filter(|touch| touch.remember).map(|touch| touch.normal).or(free_side),
             }));
         }
     }

@@ -54,6 +54,13 @@ pub struct Crossing {
     pub is_exit: bool,
 }
 
+/// A stage of a walk through the tree, depth first.
+pub enum TreeVisit<'a> {
+    /// A node's box and, for a leaf, its triangles with their indices.
+    Enter(Bounds, &'a [([DVec3; 3], u32)]),
+    Leave,
+}
+
 /// A node and the range of its triangles.
 #[derive(Clone, Copy)]
 struct Span {
@@ -172,6 +179,30 @@ impl Bvh {
             }
         }
         found
+    }
+
+    /// Whether the box of any triangle meets this one.
+    pub fn reaches(&self, bounds: Bounds) -> bool {
+        self.span_reaches(self.root(), bounds)
+    }
+
+    fn span_reaches(&self, span: Span, bounds: Bounds) -> bool {
+        self.nodes[span.node].bounds.meets(bounds)
+            && match span.children() {
+                Some([left, right]) => self.span_reaches(left, bounds) || self.span_reaches(right, bounds),
+                None => self.triangles[span.start..span.end].iter().any(|it| Bounds::of(it.0).meets(bounds)),
+            }
+    }
+
+    pub fn visit(&self, visitor: &mut impl FnMut(TreeVisit)) {
+        self.visit_span(self.root(), visitor);
+    }
+
+    fn visit_span(&self, span: Span, visitor: &mut impl FnMut(TreeVisit)) {
+        let own = if span.children().is_none() { &self.triangles[span.start..span.end] } else { &[] };
+        visitor(TreeVisit::Enter(self.nodes[span.node].bounds, own));
+        span.children().into_iter().flatten().for_each(|child| self.visit_span(child, visitor));
+        visitor(TreeVisit::Leave);
     }
 
     /// With no triangles, the distance is infinite.

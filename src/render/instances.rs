@@ -3,7 +3,7 @@
 use super::colors::TWIN_COLOR;
 use super::primitives::Primitives;
 use super::{Camera, Look, Pane};
-use crate::contact::{Placed, Sampled, Solid};
+use crate::contact::{Placed, Solid};
 use crate::frame::{BodyFrame, Color, HoldId, RigidBodyFrame, RigidForm};
 use crate::gpu::Gpu;
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec4};
@@ -108,8 +108,9 @@ impl InstanceList<'_> {
                 (sphere.clone(), -half_length, DVec3::splat(radius)),
                 (sphere, half_length, DVec3::splat(radius)),
             ],
-            Solid::Mesh(Sampled { ref surface, ref field, scale }) => {
-                let size = field.bounds().diagonal();
+            Solid::Mesh(ref mesh) => {
+                let (surface, scale) = (&mesh.surface, mesh.scale);
+                let size = mesh.bounds().diagonal() / scale;
                 let primitive =
                     self.primitives.mesh(self.gpu, surface, &surface.points, surface.corners.as_chunks().0, size);
                 let Some(primitive) = primitive else { return self.is_complete = false };

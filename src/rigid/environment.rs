@@ -1,27 +1,31 @@
 //! What all islands share during one advance: its span, gravity, and where the colliders are.
 
+use super::Surroundings;
 use super::collide::Geometry;
-use super::{Shape, Surroundings};
+use super::polyhedron::Polyhedron;
 use crate::body::Substep;
 use crate::contact::{Collider, Placed, Solid};
+use crate::mesh::shapes;
 use glam::DVec3;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The surroundings, prepared for contact.
 #[derive(Debug)]
 pub struct Environment {
     pub surroundings: Surroundings,
-    /// For each collider that is a box.
-    boxes: Vec<Option<Arc<Shape>>>,
+    /// For each collider. That of a box or mesh is made when a body first comes near.
+    polyhedra: Vec<Arc<OnceLock<Polyhedron>>>,
 }
 
 impl Environment {
-    pub fn new(surroundings: Surroundings) -> Self {
-        let shape = |collider: &Collider| match collider.rest.solid {
-            Solid::Box { half_size } => Shape::cuboid(2.0 * half_size).ok(),
-            _ => None,
+    /// It keeps what `earlier` has made of the same solids.
+    pub fn new(surroundings: Surroundings, earlier: Option<&Self>) -> Self {
+        let known = earlier.iter().flat_map(|earlier| earlier.surroundings.colliders.iter().zip(&earlier.polyhedra));
+        let polyhedron = |collider: &Collider| {
+            let same = known.clone().find(|(other, _)| other.rest.solid == collider.rest.solid);
+            same.map(|(_, polyhedron)| polyhedron.clone()).unwrap_or_default()
         };
-        Self { boxes: surroundings.colliders.iter().map(shape).collect(), surroundings }
+        Self { polyhedra: surroundings.colliders.iter().map(polyhedron).collect(), surroundings }
     }
 
     pub fn placed(&self, time: f64) -> Vec<Placed> {
@@ -43,7 +47,7 @@ pub struct Interval<'a> {
 /// A collider during one advance. An edit that has moved it is spread evenly over that time.
 pub struct ColliderPath<'a> {
     collider: &'a Collider,
-    shape: Option<&'a Shape>,
+    polyhedron: &'a OnceLock<Polyhedron>,
     /// Where it is at the start.
     pub first: &'a Placed,
     span: [f64; 2],
@@ -62,13 +66,14 @@ impl<'a> Interval<'a> {
         let end = substep.until;
         let horizon = substep.horizon;
         let Surroundings { gravity, colliders } = &environment.surroundings;
-        let collider_paths = colliders.iter().zip(&environment.boxes).zip(placed).map(|((collider, shape), first)| {
-            let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));
-            let pose = collider.motion.pose(start);
-            let moves =
-                collider.at(start) != *first || keys.chain([end]).any(|time| collider.motion.pose(time) != pose);
-            ColliderPath { collider, shape: shape.as_deref(), first, span: [start, horizon], moves }
-        });
+        let collider_paths =
+            colliders.iter().zip(&environment.polyhedra).zip(placed).map(|((collider, polyhedron), first)| {
+                let keys = collider.motion.keys.iter().map(|key| key.time).filter(|time| (start..end).contains(time));
+                let pose = collider.motion.pose(start);
+                let moves =
+                    collider.at(start) != *first || keys.chain([end]).any(|time| collider.motion.pose(time) != pose);
+                ColliderPath { collider, polyhedron, first, span: [start, horizon], moves }
+            });
         Self { start, end, horizon, dt, gravity: *gravity, collider_paths: collider_paths.collect() }
     }
 }
@@ -87,12 +92,19 @@ impl ColliderPath<'_> {
         ((then.center - now.center) / duration, turn.to_scaled_axis() / duration)
     }
 
-    pub fn geometry<'b>(&'b self, placed: &'b Placed) -> Geometry<'b> {
-        match (&placed.solid, self.shape.and_then(|shape| shape.polyhedron.as_ref())) {
-            (&Solid::Sphere { radius }, _) => Geometry::Round { radius, half_length: 0.0 },
-            (&Solid::Capsule { radius, half_length }, _) => Geometry::Round { radius, half_length },
-            (&Solid::Box { half_size }, Some(polyhedron)) => Geometry::Box { half_size, polyhedron },
-            _ => Geometry::Field(placed),
+    pub fn geometry(&self, placed: &Placed) -> Geometry<'_> {
+        match placed.solid {
+            Solid::Plane => Geometry::Plane,
+            Solid::Sphere { radius } => Geometry::Round { radius, half_length: 0.0 },
+            Solid::Capsule { radius, half_length } => Geometry::Round { radius, half_length },
+            Solid::Box { half_size } => {
+                let of_box = || Polyhedron::of(&shapes::cuboid(2.0 * half_size, [1; 3]).surface_mesh(), 1.0, true);
+                Geometry::Box { half_size, polyhedron: self.polyhedron.get_or_init(of_box) }
+            }
+            Solid::Mesh(ref mesh) => {
+                let of_mesh = || Polyhedron::of(&mesh.surface, mesh.scale, mesh.is_closed());
+                Geometry::Mesh { polyhedron: self.polyhedron.get_or_init(of_mesh), every_vertex: false }
+            }
         }
     }
 
@@ -104,11 +116,10 @@ impl ColliderPath<'_> {
             return last <= distance;
         }
         // Seen from the collider, the point moves; its distance changes no faster than that.
-        let own = |placed: &Placed| placed.world_from_own.inverse() * (point - placed.center);
-        let mut seen = own(self.first);
+        let mut seen = self.first.own(point);
         (1..=4).any(|quarter| {
             let placed = self.at(start + (end - start) * f64::from(quarter) / 4.0);
-            let travel = std::mem::replace(&mut seen, own(&placed)).distance(own(&placed));
+            let travel = std::mem::replace(&mut seen, placed.own(point)).distance(placed.own(point));
             std::mem::replace(&mut last, placed.distance(point).0) <= distance + 2.0 * travel
         })
     }

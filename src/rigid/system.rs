@@ -42,7 +42,7 @@ pub struct RigidSystem {
 impl RigidSystem {
     /// The bodies at time 0.
     pub fn new(bodies: Vec<BodyParameters>, surroundings: Surroundings) -> Result<Self, (usize, InputError)> {
-        let environment = Arc::new(Environment::new(Surroundings::default()));
+        let environment = Arc::new(Environment::new(Surroundings::default(), None));
         let (models, states, twins, placed) = Default::default();
         let mut system = Self { models, environment, time: 0.0, states, twins, placed };
         system.update(bodies, surroundings)?;
@@ -64,11 +64,11 @@ impl RigidSystem {
             _ => Model::new(body, gravity).map(Arc::new).map_err(|cause| (index, cause)),
         });
         let models = models.collect::<Result<_, _>>()?;
-        let is_same_environment = surroundings == self.environment.surroundings;
-        self.adopt(
-            models,
-            if is_same_environment { self.environment.clone() } else { Arc::new(Environment::new(surroundings)) },
-        );
+        let environment = match surroundings == self.environment.surroundings {
+            true => self.environment.clone(),
+            false => Arc::new(Environment::new(surroundings, Some(&self.environment))),
+        };
+        self.adopt(models, environment);
         Ok(())
     }
 

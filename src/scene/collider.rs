@@ -2,7 +2,7 @@
 
 use super::MeshSource;
 use super::path::{KeyPath, SceneError};
-use crate::contact::{Collider, Placed, Sampled, Solid};
+use crate::contact::{Collider, MeshSolid, Placed, Solid};
 use crate::mesh::{Key, Motion, Pose};
 use crate::notation::Vector;
 use glam::{DQuat, DVec3};
@@ -75,10 +75,10 @@ impl ColliderSpec {
         self.point.or(self.center).unwrap_or_default()
     }
 
-    /// For a spec that has been validated. `sample` makes a solid of a mesh.
+    /// For a spec that has been validated. `solid_of` makes a solid of a mesh.
     pub fn collider(
         &self,
-        sample: impl FnOnce(&MeshSource) -> Result<Sampled, SceneError>,
+        solid_of: impl FnOnce(&MeshSource) -> Result<MeshSolid, SceneError>,
     ) -> Result<Collider, SceneError> {
         let radius = self.radius.unwrap_or_default();
         let solid = match self.shape {
@@ -87,8 +87,8 @@ impl ColliderSpec {
             ColliderShape::Box => Solid::Box { half_size: self.size.unwrap_or_default() / 2.0 },
             ColliderShape::Capsule => Solid::Capsule { radius, half_length: self.length.unwrap_or_default() / 2.0 },
             ColliderShape::Mesh => {
-                let sampled = sample(self.mesh.as_ref().expect("validation found a mesh"))?;
-                Solid::Mesh(Sampled { scale: self.scale.unwrap_or(1.0), ..sampled })
+                let mesh = solid_of(self.mesh.as_ref().expect("validation found a mesh"))?;
+                Solid::Mesh(mesh.scaled(self.scale.unwrap_or(1.0)))
             }
         };
         let world_from_own = match self.normal {

@@ -7,7 +7,7 @@ use super::lattice::Lattice;
 use super::model::Model;
 use super::overlap;
 use super::parameters::{Constants, Parameters};
-use super::points::{Points, VELOCITY};
+use super::points::{Points, SIDE, VELOCITY};
 use super::schedule::{Clock, Schedule};
 use super::step::{MAX_COLLIDERS, Totals};
 use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError, Substep};
@@ -180,9 +180,14 @@ impl SpringBody {
         let grid = model.grid();
         let slots = &model.lattice.slots;
         let initial = |point: DVec3| velocity + angular_velocity.cross(point - model.center);
+        self.now.lift = overlap::lift(model, &self.constants, &self.conditions);
+        self.now.clock.offset = self.now.lift.unwrap_or_default();
+        let side = overlap::starting_sides(model, &self.conditions, self.now.clock.offset);
         let mut points = Points::at_rest(grid);
         for (&slot, &point) in slots.iter().zip(&model.lattice.mesh().points) {
             points.set_vector(slot as usize, VELOCITY, grid.in_own(initial(point)));
+            let index = points.index(slot as usize, SIDE);
+            points.values[index] = side(point);
         }
         let holds = &self.conditions.holds;
         let is_exact = |hold: u32| holds.get(hold as usize).is_some_and(|hold| hold.firmness == Firmness::Exact);
@@ -193,8 +198,6 @@ impl SpringBody {
         }
         self.now.snapshot = Snapshot::Host(Arc::new(points));
         self.now.totals = Totals::default();
-        self.now.lift = overlap::lift(model, &self.constants, &self.conditions);
-        self.now.clock.offset = self.now.lift.unwrap_or_default();
         self.measure();
     }
 

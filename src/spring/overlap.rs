@@ -1,8 +1,12 @@
-//! Lifting a lattice out of the colliders that it is placed in, whose penalty would otherwise fire it off.
+//! A lattice that is placed in colliders: lifting it out, since their penalty would fire it off, and the sides that it
+//! has of those that it stays in or on.
 
 use super::model::Model;
 use super::parameters::Constants;
+use super::schedule::mesh_reach;
+use super::step::pack_side;
 use crate::body::Conditions;
+use crate::contact::{Placed, Solid};
 use glam::DVec3;
 
 /// An overlap of less than this many cells is left alone.
@@ -21,7 +25,12 @@ pub fn lift(model: &Model, constants: &Constants, conditions: &Conditions) -> Op
     let colliders: Vec<_> = conditions.colliders.iter().map(|collider| collider.at(0.0)).collect();
     let overlaps = |shift: DVec3| {
         let points = &model.lattice.mesh().points;
-        let gaps = colliders.iter().flat_map(move |placed| points.iter().map(move |&at| placed.distance(at + shift)));
+        let gaps = colliders.iter().flat_map(move |placed: &Placed| {
+            let bounds = (placed.solid != Solid::Plane).then(|| placed.bounds());
+            let within =
+                points.iter().map(move |&at| at + shift).filter(move |&at| bounds.is_none_or(|it| it.contains(at)));
+            within.map(|at| placed.distance(at))
+        });
         gaps.filter(|gap| gap.0 < 0.0).map(|(gap, normal)| (-gap, normal))
     };
     let mut depth = 0.0;
@@ -48,4 +57,18 @@ pub fn lift(model: &Model, constants: &Constants, conditions: &Conditions) -> Op
         }
     }
     None
+}
+
+/// Gives the side that a point at rest remembers at time 0, when the body has been moved by `lift`. Only a mesh needs it.
+pub fn starting_sides(model: &Model, conditions: &Conditions, lift: DVec3) -> impl Fn(DVec3) -> f32 + use<> {
+    let placed = conditions.colliders.iter().map(|collider| collider.at(0.0)).enumerate();
+    let meshes: Vec<_> = placed.filter(|(_, placed)| matches!(placed.solid, Solid::Mesh(_))).collect();
+    let (center, tolerance) = (model.center + lift, mesh_reach(model).skin * model.grid().unit);
+    move |point| {
+        let side = |(index, placed): &(usize, Placed)| {
+            let Solid::Mesh(mesh) = &placed.solid else { return None };
+            Some(pack_side(*index, mesh.starting_side(placed.own(point + lift), placed.own(center), tolerance)?))
+        };
+        meshes.iter().find_map(side).unwrap_or(0.0)
+    }
 }

@@ -57,7 +57,9 @@ pub struct Constants {
     pub damping: f64,
     /// Kilograms in all.
     pub mass: f64,
+    /// If contact `is_hard`, only its `mu` acts, and the rest is what a penalty would be by default.
     pub contact: Contact,
+    pub is_hard: bool,
     /// The longest step that is taken, in seconds.
     pub dt: f64,
     /// The longest step that is sure to be stable.
@@ -145,7 +147,8 @@ impl Parameters {
         }
 
         // A point in a wedge is pushed by two colliders.
-        let touching = conditions.colliders.len().min(2) as f64 / lightest;
+        let is_hard = self.contact.is_hard();
+        let touching = if is_hard { 0.0 } else { conditions.colliders.len().min(2) as f64 / lightest };
         let stiffness = fastest_squared + touching * contact.ks;
         let drag = damping * fastest_squared + touching * contact.kd;
         let limit = stable_step(stiffness + model.cell_mode * spring / point_mass, drag);
@@ -154,7 +157,7 @@ impl Parameters {
         let (rate, drag) = ((touching * contact.ks).sqrt(), touching * contact.kd);
         let impact = if rate > 0.0 { (IMPACT_ANGLE + 2.0 * drag / rate) / rate } else { f64::INFINITY };
         let dt = self.dt.unwrap_or(impact.min(safe));
-        Constants { ks, kd, young, damping, mass, contact, dt, limit, spring, point_mass }
+        Constants { ks, kd, young, damping, mass, contact, is_hard, dt, limit, spring, point_mass }
     }
 }
 

@@ -4,9 +4,9 @@ use super::backend::Batch;
 use super::boundary::Boundary;
 use super::model::Model;
 use super::parameters::Constants;
-use super::step::{CullTest, Step, StepCollider, Target};
+use super::step::{CullTest, HardContact, Step, StepCollider, Target};
 use crate::body::{Conditions, Hold, Substep};
-use crate::contact::{Contact, Placed};
+use crate::contact::{Contact, MeshReach, Placed, Solid, characteristic_speed};
 use crate::frame::HoldId;
 use crate::mesh::Pose;
 use glam::{DAffine3, DMat3, DVec3};
@@ -18,6 +18,18 @@ const BATCH: usize = 256;
 
 /// If one point's weight strains a spring by less than this, extensions are computed as `Step::fine` says.
 const PLAIN_STRAIN: f64 = 1e-4;
+
+/// The slop of hard contact, as a share of the body's size: a hundred roundings of a place.
+const SLOP: f64 = 2e-5;
+/// Hard contact eases a point out at this share of sqrt(g size).
+const RECOVERY_SPEED: f64 = 0.05;
+/// A point that has forgotten its way in is found down to this depth in a closed mesh, in cells.
+const MESH_DEPTH: f64 = 0.05;
+
+/// In the grid's units.
+pub fn mesh_reach(model: &Model) -> MeshReach {
+    MeshReach { skin: 2.0 * SLOP * model.grid().size().max_element() / model.grid().unit, depth: MESH_DEPTH }
+}
 
 /// The time, and what the last step leaves to the next: all of a body's state but its points.
 #[derive(Clone)]
@@ -114,12 +126,13 @@ impl<'a> Schedule<'a> {
             model,
             constants,
             conditions,
+            // At the start, the sides are those that the launch has found.
+            forget_sides: forget_sides && clock.dt > 0.0,
             clock,
             start,
             substep,
             count,
             taken: 0,
-            forget_sides,
         }
     }
 
@@ -164,16 +177,28 @@ impl<'a> Schedule<'a> {
             Target { target, keep, compliance }
         };
         let (Contact { ks, kd, mu }, mass) = (constants.contact, constants.point_mass);
-        let step_colliders: Vec<_> = self.clock.colliders.iter().map(|places| self.step_collider(places)).collect();
+        let paths = self.clock.colliders.iter().zip(&conditions.colliders).zip(&self.collider_starts);
+        let colliders: Vec<[Placed; 2]> = paths
+            .map(|(([_, now], collider), was)| [now.clone(), collider.easing(was, self.start, time, lag_share)])
+            .collect();
+        let (swept, sweep) = if constants.is_hard { (&colliders, dt) } else { (&self.clock.colliders, self.clock.dt) };
+        let step_colliders: Vec<_> = swept.iter().map(|places| self.step_collider(places, sweep)).collect();
+        let size = grid.size().max_element();
+        let hard = constants.is_hard.then(|| HardContact {
+            slop: SLOP * size / grid.unit,
+            recovery: RECOVERY_SPEED * characteristic_speed(size, conditions.gravity) * dt / grid.unit,
+        });
         let step = Step {
             dt,
             kick,
-            previous_dt: self.clock.dt,
+            sweep,
             stiffness: constants.spring / mass,
             damping: constants.damping,
             fine: mass * conditions.gravity.length() < PLAIN_STRAIN * constants.spring * grid.unit,
             gravity: grid.in_own(conditions.gravity),
             contact: Contact { ks: ks / mass, kd: kd / mass, mu },
+            hard,
+            mesh_reach: mesh_reach(self.model),
             cull_test: CullTest::of(&step_colliders),
             step_colliders,
             hold_targets: conditions.holds.iter().zip(&poses).map(hold_target).collect(),
@@ -182,11 +207,7 @@ impl<'a> Schedule<'a> {
             forget_sides: std::mem::take(&mut self.forget_sides),
         };
         let clock = &mut self.clock;
-        for ((places, collider), was) in
-            clock.colliders.iter_mut().zip(&conditions.colliders).zip(&self.collider_starts)
-        {
-            *places = [places[1].clone(), collider.easing(was, self.start, time, lag_share)];
-        }
+        clock.colliders = colliders;
         clock.time = time;
         clock.dt = dt;
         clock.poses = poses;
@@ -203,7 +224,8 @@ impl<'a> Schedule<'a> {
         }
     }
 
-    fn step_collider(&self, places: &[Placed; 2]) -> StepCollider {
+    /// At the second of two places, which are `span` seconds apart.
+    fn step_collider(&self, places: &[Placed; 2], span: f64) -> StepCollider {
         let grid = self.model.grid();
         let origin = grid.origin + self.clock.offset;
         let [before, now] = places.each_ref().map(|placed| {
@@ -214,15 +236,16 @@ impl<'a> Schedule<'a> {
         let (half_size, radius) = solid.rounded_box().unwrap_or_default();
         let mut velocity = DAffine3::ZERO;
         let mut travel = 0.0;
-        if before != now && self.clock.dt > 0.0 {
+        if before != now && span > 0.0 {
             let back = before.inverse() * now;
-            velocity.matrix3 = (DMat3::IDENTITY - back.matrix3) / self.clock.dt;
-            velocity.translation = -back.translation / self.clock.dt;
+            velocity.matrix3 = (DMat3::IDENTITY - back.matrix3) / span;
+            velocity.translation = -back.translation / span;
             let turn = places[0].world_from_own.angle_between(places[1].world_from_own);
             travel = places[0].center.distance(places[1].center) / grid.unit + turn * (half_size.length() + radius);
         }
         let rounding = 1e-6 * (now.translation.length() + half_size.length() + radius);
-        StepCollider { solid, solid_from_grid: now, velocity, reach: radius + travel + rounding }
+        let skin = if matches!(solid, Solid::Mesh(_)) { mesh_reach(self.model).skin } else { 0.0 };
+        StepCollider { solid, solid_from_grid: now, velocity, reach: radius + travel + rounding + skin }
     }
 }
 

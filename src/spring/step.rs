@@ -4,7 +4,7 @@
 //! A step is Verlet's, written for the velocity v = (x - x_prev) / dt and the displacement u:
 //! v += kick a(u, v), then u += dt v. `kick` is the mean of this step and the last, and so half a step at the start.
 
-use crate::contact::{Contact, Solid};
+use crate::contact::{Contact, MeshReach, Solid, Touch};
 use glam::{DAffine3, DVec3};
 
 /// The most colliders that a lattice can meet: a point names the one that it is inside in six bits.
@@ -14,8 +14,8 @@ pub const MAX_COLLIDERS: usize = 63;
 pub struct Step {
     pub dt: f64,
     pub kick: f64,
-    /// The step before this one, or 0 if there was none.
-    pub previous_dt: f64,
+    /// The time over which points are swept against the colliders: the step before, or under `hard` contact this one.
+    pub sweep: f64,
     /// ks / m.
     pub stiffness: f64,
     /// kd / ks.
@@ -25,6 +25,9 @@ pub struct Step {
     pub fine: bool,
     pub gravity: DVec3,
     pub contact: Contact,
+    /// Takes the place of `ks` and `kd`. The colliders are then given at the end of the step.
+    pub hard: Option<HardContact>,
+    pub mesh_reach: MeshReach,
     /// Taken off every displacement after the step, to keep them small.
     pub shift: DVec3,
     /// Whether the sides that points remember refer to colliders that are gone.
@@ -37,6 +40,16 @@ pub struct Step {
     pub load_scales: Vec<f64>,
 }
 
+/// The law's limit for an endlessly stiff damper: a point gets the impulse that stops it at the surface. It needs no
+/// shorter step, and since it acts on velocities, the rounding of places adds no energy.
+#[derive(Clone, Copy, Debug)]
+pub struct HardContact {
+    /// A point is stopped half this deep, and eased out while it is deeper than all of it.
+    pub slop: f64,
+    /// The most that it is eased out by in this step.
+    pub recovery: f64,
+}
+
 /// A collider during one step.
 #[derive(Clone, Debug)]
 pub struct StepCollider {
@@ -46,6 +59,17 @@ pub struct StepCollider {
     pub velocity: DAffine3,
     /// A resting point further than this from the solid's inner box was not swept in the last step.
     pub reach: f64,
+}
+
+impl Step {
+    /// The contact with one collider of a point that has moved at `velocity`, with its normal in the solid's frame.
+    #[inline]
+    pub fn touch(&self, collider: usize, position: DVec3, velocity: DVec3, side: Option<DVec3>) -> Option<Touch> {
+        let StepCollider { solid, solid_from_grid, velocity: carried, .. } = &self.step_colliders[collider];
+        let previous = position - (velocity - carried.transform_point3(position)) * self.sweep;
+        let [point, previous] = [position, previous].map(|at| solid_from_grid.transform_point3(at));
+        solid.touch_within(point, previous, side, self.mesh_reach)
+    }
 }
 
 /// A culling test that rules out contact for most points, at a cost that does not depend on the number of colliders.

@@ -5,7 +5,7 @@ use super::conditions::Places;
 use super::meshing::{self, Elements};
 use super::refinement::{Refined, Request};
 use crate::body::{Checkpoint, Conditions, Observer};
-use crate::contact::{Collider, Sampled};
+use crate::contact::{Collider, MeshSolid};
 use crate::error::DeviceError;
 use crate::frame::MeshLevel;
 use crate::gpu::Gpu;
@@ -33,8 +33,8 @@ pub struct ModelCache {
     prepared_shapes: Mutex<Vec<Weak<Prepared>>>,
     /// Keeps the last shape in the cache between one world and the next.
     latest: Mutex<Option<Arc<Prepared>>>,
-    /// The distance fields of mesh colliders, newest first.
-    fields: Mutex<Vec<(MeshSource, Sampled)>>,
+    /// Mesh colliders, newest first.
+    solids: Mutex<Vec<(MeshSource, MeshSolid)>>,
     backend: Mutex<Backend>,
     gpu: OnceLock<Result<Gpu, DeviceError>>,
 }
@@ -221,9 +221,9 @@ impl ModelCache {
     }
 
     pub(super) fn colliders(&self, scene: &Scene) -> Result<Vec<Collider>, SceneError> {
-        let sample = |source: &MeshSource, index: usize| {
+        let solid_of = |source: &MeshSource, index: usize| {
             let source = source.within(&scene.folder);
-            if let Some((_, known)) = lock(&self.fields).iter().find(|field| field.0 == source) {
+            if let Some((_, known)) = lock(&self.solids).iter().find(|known| known.0 == source) {
                 return Ok(known.clone());
             }
             let solver = Solver::Rigid;
@@ -238,13 +238,18 @@ impl ModelCache {
                 scale,
                 pose,
             };
-            let sampled = Sampled::new(&placement.mesh(&KeyPath::collider(index))?);
-            let mut fields = lock(&self.fields);
-            fields.truncate(spring::MAX_COLLIDERS);
-            fields.insert(0, (placement.source, sampled.clone()));
-            Ok(sampled)
+            let solid = MeshSolid::new(&placement.mesh(&KeyPath::collider(index))?);
+            let mut solids = lock(&self.solids);
+            solids.truncate(spring::MAX_COLLIDERS);
+            solids.insert(0, (placement.source, solid.clone()));
+            Ok(solid)
         };
-        scene.colliders.iter().enumerate().map(|(index, spec)| spec.collider(|source| sample(source, index))).collect()
+        scene
+            .colliders
+            .iter()
+            .enumerate()
+            .map(|(index, spec)| spec.collider(|source| solid_of(source, index)))
+            .collect()
     }
 }
 

@@ -4,7 +4,7 @@ use crate::meshing::{dihedral_angles, moved, welded};
 use crate::surface::{ball, block, quick};
 use glam::{DQuat, DVec3};
 use pliant::mesh::{
-    Bvh, ClosedSurface, DistanceField, Figure, Filled, Mesh, Meshing, Method, Region, Selection, Side, blend, fill,
+    Bvh, ClosedSurface, Figure, Filled, Mesh, Meshing, Method, Region, Selection, Side, blend, fill,
     nearest_on_triangle, shapes, sphere_surface, winding_number,
 };
 use proptest::prelude::*;
@@ -130,21 +130,6 @@ fn each_figure_is_one_closed_part_that_stands_on_a_flat_base() {
         assert!((closed.parts, closed.cavities) == (1, 0) && closed.mesh.corners == surface.corners, "{figure:?}");
         assert!((surface.bounds().size().max_element() - 0.2).abs() < 1e-12);
         assert!(Selection::from(Region::side(Side::LowY)).points(&surface).unwrap().len() >= 20, "{figure:?}");
-    }
-}
-
-#[test]
-fn the_distance_field_of_a_ball_is_right_within_its_grid_and_beyond() {
-    let field = DistanceField::new(&sphere_surface(2.0, 2000));
-    let mut random = fastrand::Rng::with_seed(5);
-    for radius in [1.0, 1.9, 2.0, 2.1, 3.0, 30.0].into_iter().cycle().take(300) {
-        let direction = DVec3::from([(); 3].map(|()| random.f64() - 0.5)).normalize();
-        let (distance, normal) = field.distance(direction * radius);
-        let slack = if field.bounds().contains(direction * radius) { 0.01 } else { 0.02 * radius };
-        assert!(
-            (distance - (radius - 2.0)).abs() < slack && normal.dot(direction) > (1.0 - slack).max(0.95),
-            "{radius}"
-        );
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod colliders;
 mod law;
+mod meshes;
 mod pairs;
 
 use crate::support::value;

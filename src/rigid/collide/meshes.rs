@@ -49,26 +49,30 @@ fn neighbourhood(incident: Posed, reference: Posed, query: Query) -> Aabb {
 }
 
 fn vertices_and_faces(incident: Posed, reference: Posed, query: Query, mut keep: impl FnMut(ContactPoint)) {
+    let mut near: Vec<(&Face, ContactPoint)> = Vec::new();
     for corner in incident.polyhedron.corners.within(&neighbourhood(incident, reference, query)) {
         let point = incident.place.world(corner.point);
         let own = reference.place.own(point);
-        let collide_with = |face: &Face| {
+        let region = around(&[own], reach(query));
+        near.clear();
+        for face in reference.polyhedron.faces.within(&region) {
             let depth = (face.points[0] - own).dot(face.normal);
             let normal = reference.place.axes * face.normal;
             let up = incident.place.own_direction(normal);
             let meets = (-query.margin..query.deepest).contains(&depth)
                 && is_over(face, own, query.tolerance)
                 && corner.edge_directions.iter().all(|spoke| spoke.dot(up) > -CONE_TOLERANCE);
-            meets.then_some(ContactPoint { point, normal, depth })
+            near.extend(meets.then_some((face, ContactPoint { point, normal, depth })));
+        }
+        // The nearest face, and those that form a hollow with it.
+        let Some(&(nearest, contact)) = near.iter().min_by(|a, b| a.1.depth.abs().total_cmp(&b.1.depth.abs())) else {
+            continue;
         };
-        let region = around(&[own], reach(query));
-        let nearest = reference
-            .polyhedron
-            .faces
-            .within(&region)
-            .filter_map(collide_with)
-            .min_by(|a, b| a.depth.abs().total_cmp(&b.depth.abs()));
-        nearest.into_iter().for_each(&mut keep);
+        keep(contact);
+        let is_above =
+            |a: &Face, b: &Face| a.points.iter().any(|&at| (at - b.points[0]).dot(b.normal) > query.tolerance);
+        let walls = near.iter().filter(|(face, _)| is_above(face, nearest) && is_above(nearest, face));
+        walls.for_each(|&(_, contact)| keep(contact));
     }
 }
 

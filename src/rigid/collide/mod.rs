@@ -8,7 +8,6 @@ mod types;
 use types::keep_near;
 pub use types::{ContactPoint, Geometry, Isometry, Query};
 
-use crate::contact::{Placed, Solid};
 use boxes::Cuboid;
 use glam::DVec3;
 use meshes::Posed;
@@ -23,20 +22,20 @@ pub fn collide(
     query: Query,
     found: &mut Vec<ContactPoint>,
 ) -> f64 {
-    use Geometry::{Box, Field, Mesh, Round};
+    use Geometry::{Box, Mesh, Plane, Round};
     found.clear();
     match (a, b) {
-        (Round { radius, .. }, Field(field)) => {
-            let (distance, normal) = field.distance(at_a.center);
-            let contact = ContactPoint { point: at_a.center - radius * normal, normal, depth: radius - distance };
-            keep_near(contact, query.margin, found)
+        (Round { radius, .. }, Plane) => {
+            let normal = at_b.axes.y_axis;
+            let depth = radius - (at_a.center - at_b.center).dot(normal);
+            keep_near(ContactPoint { point: at_a.center - radius * normal, normal, depth }, query.margin, found)
         }
-        (Box { polyhedron, .. } | Mesh { polyhedron, every_vertex: false }, Field(field)) => {
+        (Box { polyhedron, .. } | Mesh { polyhedron, every_vertex: false }, Plane) => {
             let corners = polyhedron.corners.all.iter().map(|corner| corner.point);
-            points_and_field(corners, at_a, field, at_b, query.margin, found)
+            points_and_plane(corners, at_a, at_b, query.margin, found)
         }
-        (Mesh { polyhedron, .. }, Field(field)) => {
-            points_and_field(polyhedron.points.iter().copied(), at_a, field, at_b, query.margin, found)
+        (Mesh { polyhedron, .. }, Plane) => {
+            points_and_plane(polyhedron.points.iter().copied(), at_a, at_b, query.margin, found)
         }
         (Box { half_size: half_a, .. }, Box { half_size: half_b, .. }) => boxes::collide(
             Cuboid { half_size: half_a, place: at_a },
@@ -67,34 +66,26 @@ pub fn collide(
             found.iter_mut().for_each(|contact| *contact = contact.reversed());
             gap
         }
-        (Field(_), _) => unreachable!("only colliders are fields, and they come second"),
+        (Plane, _) => unreachable!("only colliders are planes, and they come second"),
     }
 }
 
-fn points_and_field(
+fn points_and_plane(
     points: impl Iterator<Item = DVec3>,
     place: &Isometry,
-    field: &Placed,
-    field_place: &Isometry,
+    plane: &Isometry,
     margin: f64,
     found: &mut Vec<ContactPoint>,
 ) -> f64 {
     let mut gap = f64::INFINITY;
-    if matches!(field.solid, Solid::Plane) {
-        let normal = field_place.axes.y_axis;
-        let up = place.own_direction(normal);
-        let lift = (place.center - field_place.center).dot(normal);
-        for own in points {
-            let height = lift + up.dot(own);
-            gap = gap.min(height);
-            if height < margin {
-                found.push(ContactPoint { point: place.world(own), normal, depth: -height });
-            }
-        }
-    } else {
-        for point in points.map(|own| place.world(own)) {
-            let (distance, normal) = field.distance(point);
-            gap = gap.min(keep_near(ContactPoint { point, normal, depth: -distance }, margin, found));
+    let normal = plane.axes.y_axis;
+    let up = place.own_direction(normal);
+    let lift = (place.center - plane.center).dot(normal);
+    for own in points {
+        let height = lift + up.dot(own);
+        gap = gap.min(height);
+        if height < margin {
+            found.push(ContactPoint { point: place.world(own), normal, depth: -height });
         }
     }
     gap

@@ -1,6 +1,5 @@
 //! What the narrow phase takes and gives, and the helpers that its cases share.
 
-use crate::contact::Placed;
 use crate::rigid::polyhedron::Polyhedron;
 use glam::{DMat3, DQuat, DVec3};
 
@@ -45,13 +44,13 @@ pub enum Geometry<'a> {
         half_size: DVec3,
         polyhedron: &'a Polyhedron,
     },
-    /// With `every_vertex`, those in flat faces and straight edges also touch a field.
+    /// With `every_vertex`, those in flat faces and straight edges also touch a plane.
     Mesh {
         polyhedron: &'a Polyhedron,
         every_vertex: bool,
     },
-    /// A collider that is known by its distance alone.
-    Field(&'a Placed),
+    /// All that is below y = 0.
+    Plane,
 }
 
 /// A point of the first shape that is in or near the second.

@@ -1,9 +1,10 @@
 //! The narrow phase of an island, which runs only on the pairs that have moved enough to need it.
 
 use super::workspace::{Island, Scratch, other_slot};
-use crate::contact::LEAST_GRAVITY;
+use crate::contact::{LEAST_GRAVITY, Placed, Solid};
 use crate::rigid::collide::{Geometry, Isometry, Query, collide};
 use crate::rigid::manifold::{Manifold, ManifoldPoint};
+use glam::DVec3;
 use rayon::prelude::*;
 
 // These are shares of the radius of the smaller body of a pair.
@@ -20,6 +21,8 @@ const ANCHOR_REACH: f64 = 0.25;
 const SAME_NORMAL: f64 = 0.7;
 /// The speed at which an initial overlap is removed, as a share of sqrt(g radius).
 const RECOVERY_SPEED: f64 = 0.1;
+/// How many of a body's corners are tried for whether it starts inside a mesh.
+const BURIED_CORNERS: usize = 32;
 /// The pairs that are worth handing to another thread.
 const CHUNK: usize = 192;
 
@@ -79,6 +82,9 @@ impl Island<'_> {
             None => self.bodies[b].geometry,
         };
 
+        let is_new = pair.valid_until == f64::NEG_INFINITY;
+        let side =
+            side.or_else(|| buried(entry.geometry, places[0], &self.colliders[pair.collider().filter(|_| is_new)?]));
         let (side, previous_depth) = (side.map(|(normal, _)| normal), side.map_or(0.0, |(_, depth)| depth.max(0.0)));
         let query = Query {
             margin,
@@ -102,6 +108,29 @@ impl Island<'_> {
             (false, false) => travelled + SLACK * radius,
         };
     }
+}
+
+/// The way out and the depth of a body that is placed inside a closed mesh. No motion explains that depth.
+fn buried(body: Geometry, place: &Isometry, collider: &Placed) -> Option<(DVec3, f64)> {
+    if !matches!(&collider.solid, Solid::Mesh(mesh) if mesh.is_closed()) {
+        return None;
+    }
+    let at = |point: DVec3, radius: f64| {
+        let (distance, normal) = collider.distance(point);
+        (normal, radius - distance)
+    };
+    let deepest = match body {
+        Geometry::Box { polyhedron, .. } | Geometry::Mesh { polyhedron, .. } => {
+            let corners = &polyhedron.corners.all;
+            let sample = corners.iter().step_by(corners.len().div_ceil(BURIED_CORNERS).max(1));
+            let bounds = collider.bounds();
+            let within = sample.map(|corner| place.world(corner.point)).filter(|&point| bounds.contains(point));
+            within.map(|point| at(point, 0.0)).max_by(|a, b| a.1.total_cmp(&b.1))?
+        }
+        Geometry::Round { radius, .. } => at(place.center, radius),
+        Geometry::Plane => return None,
+    };
+    (deepest.1 > 0.0).then_some(deepest)
 }
 
 /// Turns depth that the `old` points do not explain into a penetration offset, which shrinks at a constant speed. Such

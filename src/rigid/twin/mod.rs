@@ -203,9 +203,9 @@ fn solid(placed: &Placed) -> SharedShape {
         Solid::Sphere { radius } => SharedShape::ball(radius),
         Solid::Box { half_size } => SharedShape::cuboid(half_size.x, half_size.y, half_size.z),
         Solid::Capsule { radius, half_length } => SharedShape::capsule_y(half_length, radius),
-        Solid::Mesh(ref sampled) => {
-            let points = sampled.surface.points.iter().map(|point| *point * sampled.scale).collect();
-            SharedShape::trimesh(points, sampled.surface.surface()).expect("a clean surface has triangles")
+        Solid::Mesh(ref mesh) => {
+            let points = mesh.surface.points.iter().map(|point| *point * mesh.scale).collect();
+            SharedShape::trimesh(points, mesh.surface.surface()).expect("a clean surface has triangles")
         }
     }
 }

@@ -4,16 +4,20 @@ use super::blocks::{self, Block};
 use super::layout::Occupancy;
 use super::shape::GridF32;
 use super::vectors::{Floats, Vector, apply, dot, load, runs, splat, store, three_runs_mut, width};
-use crate::contact::{Contact, Solid};
+use crate::contact::{Contact, Solid, with_friction};
 use crate::linalg::mat3::three;
 use crate::linalg::simd::F32s;
+use crate::mesh::Bounds;
 use crate::spring::boundary::{BoundaryPoint, PointLoad};
 use crate::spring::grid::Grid;
 use crate::spring::model::MAX_CONTACT_INVERSE_MASS;
 use crate::spring::points::{SIDE, VELOCITY, read, write};
-use crate::spring::step::{CullTest, Rows, Step, StepCollider, pack_side, rows, unpack_side};
+use crate::spring::step::{CullTest, HardContact, Rows, Step, StepCollider, pack_side, rows, unpack_side};
 use fearless_simd::prelude::*;
 use glam::{DVec3, Vec3};
+
+/// In place of a side, for a point that is held exactly. Its hold carries it, and hard contact leaves it alone.
+const HELD: f32 = -1.0;
 
 /// The forces of one step that are measured, in order of slot.
 #[derive(Default)]
@@ -97,7 +101,8 @@ impl PlaneIntegrator<'_> {
         let fall = (step.gravity * step.kick).as_vec3().to_array();
         let shift = step.shift.as_vec3().to_array();
         let CullTest { planes, ball } = step.cull_test;
-        let previous_dt = step.previous_dt as f32;
+        let sweep = step.sweep as f32;
+        let is_hard = step.hard.is_some();
         let [rest_b, rest_c] = runs(self.rest, stride);
         let inverse_masses = &self.occupancy.weights[..forces.len()];
         let sides = &mut sides[..stride];
@@ -111,14 +116,19 @@ impl PlaneIntegrator<'_> {
                 let gain = inverse_mass * response;
                 let force = three!(axis => blocks::read(simd, forces, axis, at, false));
                 let mut next = three!(axis => velocity[axis] + force[axis].mul_add(gain, fall[axis]));
-                let position = [moved[0] + level, moved[1] + load(simd, rest_b, at), moved[2] + load(simd, rest_c, at)];
+                let (reached, velocity) = match is_hard {
+                    true => (three!(axis => next[axis].mul_add(dt, moved[axis])), next),
+                    false => (moved, velocity),
+                };
+                let position =
+                    [reached[0] + level, reached[1] + load(simd, rest_b, at), reached[2] + load(simd, rest_c, at)];
                 let from_ball = three!(axis => position[axis] - ball[axis]);
-                let reach = speed_bound::<S>(velocity).mul_add(previous_dt, ball[3]);
+                let reach = speed_bound::<S>(velocity).mul_add(sweep, ball[3]);
                 let height = apply(simd, &planes[0], position).min(apply(simd, &planes[1], position));
                 let remembered = load(simd, sides, at);
                 let near = height.simd_lt(0.0)
                     | dot::<S>(from_ball, from_ball).simd_le(reach * reach)
-                    | remembered.simd_gt(0.0);
+                    | remembered.abs().simd_gt(0.0);
                 if (near & inverse_mass.simd_gt(0.0)).any_true() {
                     let moving = Moving::<S> { position, velocity, inverse_mass, sides: remembered };
                     let kept;
@@ -161,7 +171,7 @@ impl PlaneIntegrator<'_> {
     ) -> (Vector<S>, Floats<S>) {
         let Moving { position, velocity, inverse_mass, sides } = *moving;
         let zero = splat(simd, 0.0);
-        let present = inverse_mass.simd_gt(0.0);
+        let present = inverse_mass.simd_gt(0.0) & sides.simd_ge(0.0);
         let mut kept = zero;
         for (index, collider) in self.colliders.iter().enumerate() {
             let map = &collider.solid_from_grid;
@@ -171,17 +181,21 @@ impl PlaneIntegrator<'_> {
                 let own = three!(axis => apply(simd, &map[axis], position));
                 let half_size = collider.half_size;
                 let beyond = three!(axis => own[axis] - own[axis].max(-half_size[axis]).min(half_size[axis]));
-                let travel = speed_bound::<S>(velocity) * self.step.previous_dt as f32;
+                let travel = speed_bound::<S>(velocity) * self.step.sweep as f32;
                 let square = dot::<S>(beyond, beyond);
                 let reach = travel + collider.reach;
-                let near = (square.simd_le(reach * reach) | sides.simd_gt(0.0)) & present;
+                let mut near = square.simd_le(reach * reach) & present;
+                if near.any_true() && self.is_clear_of_mesh::<S>(index, own, reach, near.to_bitmask()) {
+                    near = zero.simd_gt(0.0);
+                }
+                near |= sides.simd_gt(0.0);
                 if !near.any_true() {
                     continue;
                 }
                 // A point that is not deep in a round solid, and cannot have crossed it, leaves by the nearest way.
                 let distance = square.sqrt();
                 let radius = collider.radius;
-                let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_eq(0.0);
+                let plain = distance.simd_gt((reach - radius).max(radius / 2.0)) & sides.simd_le(0.0);
                 let outward = three!(axis => beyond[axis] / distance);
                 let normal = three!(axis => dot::<S>(outward, three!(row => splat(simd, map[row][axis]))));
                 let mut found = (plain.select(-distance + radius, zero), normal);
@@ -196,13 +210,26 @@ impl PlaneIntegrator<'_> {
             let kick = self.step.kick;
             // With constants times kick / m, the law gives changes of velocity. Friction cancels the sliding that the
             // step would otherwise end with, so a point that can stick does not creep.
-            let scale = inverse_mass.min(MAX_CONTACT_INVERSE_MASS as f32);
-            let (ks, kd) = (scale * (ks * kick) as f32, scale * (kd * kick) as f32);
-            let law = Contact { ks: F32s::<S>(ks), kd: F32s(kd), mu: F32s(splat(simd, mu as f32)) };
             let carried = three!(axis => apply(simd, &collider.velocity[axis], position));
-            let relative = three!(axis => F32s(velocity[axis] - carried[axis]));
-            let stick = three!(axis => F32s(carried[axis] - next[axis]));
-            let change = law.force(F32s(depth), three!(axis => F32s(normal[axis])), relative, stick);
+            let relative = three!(axis => velocity[axis] - carried[axis]);
+            let stick = three!(axis => carried[axis] - next[axis]);
+            let rise = dot::<S>(relative, normal);
+            let pressing = if let Some(HardContact { slop, recovery }) = self.step.hard {
+                let dt = self.step.dt as f32;
+                let before = depth + rise * dt;
+                let least =
+                    (before - slop as f32 / 2.0).min(0.0) + (before - slop as f32).max(0.0).min(recovery as f32);
+                least / dt + dot::<S>(stick, normal)
+            } else {
+                let scale = inverse_mass.min(MAX_CONTACT_INVERSE_MASS as f32);
+                scale * (ks * kick) as f32 * depth - scale * (kd * kick) as f32 * rise
+            };
+            let change = with_friction(
+                F32s::<S>(pressing),
+                F32s(splat(simd, mu as f32)),
+                three!(axis => F32s(normal[axis])),
+                three!(axis => F32s(stick[axis])),
+            );
             next = three!(axis => touching.select(next[axis] + change[axis].0, next[axis]));
             if let Some(record) = &mut record {
                 let impulse = three!(axis => touching.select(change[axis].0 / inverse_mass, zero).reduce_sum());
@@ -210,6 +237,20 @@ impl PlaneIntegrator<'_> {
             }
         }
         (next, kept)
+    }
+
+    /// Whether the collider is a mesh with no triangle within `reach` of the points at `own` in the set `lanes`.
+    #[inline(always)]
+    fn is_clear_of_mesh<S: Simd>(&self, index: usize, own: Vector<S>, reach: Floats<S>, mut lanes: u64) -> bool {
+        let Solid::Mesh(mesh) = &self.step.step_colliders[index].solid else { return false };
+        let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            lanes &= lanes - 1;
+            let point = Vec3::from(three!(axis => own[axis].as_slice()[lane]));
+            (low, high) = (low.min(point - reach.as_slice()[lane]), high.max(point + reach.as_slice()[lane]));
+        }
+        !mesh.reaches(Bounds { low: low.into(), high: high.into() }.grown(self.step.mesh_reach.depth))
     }
 
     /// Finds the depths and normals of the points in the set `lanes`, one at a time.
@@ -222,17 +263,14 @@ impl PlaneIntegrator<'_> {
         (depths, normals): &mut (Floats<S>, Vector<S>),
         kept: &mut Floats<S>,
     ) {
-        let StepCollider { solid, solid_from_grid, velocity: carried, .. } = &self.step.step_colliders[index];
+        let solid_from_grid = &self.step.step_colliders[index].solid_from_grid;
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
             let position = Vec3::from(three!(axis => moving.position[axis].as_slice()[lane])).as_dvec3();
             let velocity = Vec3::from(three!(axis => moving.velocity[axis].as_slice()[lane])).as_dvec3();
-            let previous = position - (velocity - carried.transform_point3(position)) * self.step.previous_dt;
             let side = unpack_side(moving.sides.as_slice()[lane], index);
-            let (point, previous) =
-                (solid_from_grid.transform_point3(position), solid_from_grid.transform_point3(previous));
-            if let Some(touch) = solid.touch(point, previous, side) {
+            if let Some(touch) = self.step.touch(index, position, velocity, side) {
                 let normal = solid_from_grid.matrix3.transpose() * touch.normal;
                 depths.as_mut_slice()[lane] = touch.depth as f32;
                 for axis in 0..3 {
@@ -278,6 +316,10 @@ impl PlaneIntegrator<'_> {
                     (target - free[axis]) / (1.0 + hold_target.compliance * mass)
                 })),
             );
+            let is_exact = |hold: &u32| step.hold_targets.get(*hold as usize).is_some_and(|it| it.compliance == 0.0);
+            if step.hard.is_some() && boundary_point.holds.iter().all(is_exact) {
+                plane[SIDE * stride + at] = HELD;
+            }
             let own = world_from_own.transpose() * correction;
             write(plane, at, stride, moved + own);
             write(plane, VELOCITY * stride + at, stride, velocity + own / step.dt);

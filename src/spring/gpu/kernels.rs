@@ -1,5 +1,6 @@
 //! One model's pipelines and fixed buffers on a device.
 
+use crate::contact::{FACING, ROUNDING};
 use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use crate::spring::compression::{CRUSHED_AREA, ONSET};
@@ -96,6 +97,7 @@ impl Kernels {
              const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
              const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
              const MAX_CONTACT_INVERSE_MASS = {MAX_CONTACT_INVERSE_MASS:?};
+             const FACING = {FACING:?}; const ROUNDING = {ROUNDING:?};
              const ONSET = {ONSET:?}; const CRUSHED_AREA = {CRUSHED_AREA:?}; const CELL_STIFFNESS = {:?};\n",
             spacing.x,
             spacing.y,
@@ -135,6 +137,7 @@ impl Kernels {
         kernel.get_or_init(|| {
             let step = concat!(
                 include_str!("../../../shaders/spring_contact.wgsl"),
+                include_str!("../../../shaders/spring_mesh.wgsl"),
                 include_str!("../../../shaders/spring_forces.wgsl"),
                 include_str!("../../../shaders/spring_step.wgsl"),
             );

@@ -1,8 +1,8 @@
 //! The GPU back end: one dispatch a step, many steps a submission, and only sums read back.
 
 mod boundary;
-mod fields;
 mod kernels;
+mod meshes;
 mod stored;
 mod uniforms;
 
@@ -15,8 +15,8 @@ use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use crate::spring::boundary::Boundary;
 use boundary::DeviceBoundary;
-use fields::Fields;
 use kernels::{Buffers, Kernels, STORAGE};
+use meshes::Meshes;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -32,7 +32,7 @@ pub struct Engine {
     /// Which of them holds the state.
     current: usize,
     device_boundary: Option<DeviceBoundary>,
-    fields: Option<Fields>,
+    meshes: Option<Meshes>,
     batcher: Batcher,
 }
 
@@ -50,7 +50,7 @@ impl Engine {
         let work = [kernels.blank_state(), kernels.blank_state()];
         let seconds_per_step = SUBMISSION / FIRST_STEPS as f64;
         let batcher = Batcher { seconds_per_step, began: Instant::now(), steps_taken: 0, in_flight: [None, None] };
-        Ok(Self { kernels, work, current: 0, device_boundary: None, fields: None, batcher })
+        Ok(Self { kernels, work, current: 0, device_boundary: None, meshes: None, batcher })
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -84,12 +84,12 @@ impl Engine {
     pub fn run(&mut self, boundary: &Arc<Boundary>, steps: &[Step]) -> Result<(), DeviceError> {
         let (kernels, gpu) = (&*self.kernels, &self.kernels.gpu);
         let Some(first) = steps.first() else { return Ok(()) };
-        let fields = Fields::refresh(&mut self.fields, kernels, &first.step_colliders);
-        let kernel = kernels.step(first.fine, !fields.is_empty());
+        let meshes = Meshes::refresh(&mut self.meshes, kernels, &first.step_colliders);
+        let kernel = kernels.step(first.fine, !meshes.is_empty());
         let device_boundary = refresh(&mut self.device_boundary, kernels, boundary, first.step_colliders.len());
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
         let mut encoded =
-            uniforms::encode(steps, kernels.model.grid(), fields, !boundary.boundary_points.is_empty(), alignment);
+            uniforms::encode(steps, kernels.model.grid(), meshes, !boundary.boundary_points.is_empty(), alignment);
         encoded.uniforms.resize(encoded.uniforms.len() + uniforms::WINDOW, 0);
         let uniform = kernels.gpu.buffer(&encoded.uniforms, wgpu::BufferUsages::UNIFORM);
         let step_data = kernels.gpu.buffer(&encoded.step_data, STORAGE);
@@ -107,7 +107,7 @@ impl Engine {
                 &device_boundary.point_loads,
                 &step_data,
                 &device_boundary.record,
-                &fields.buffer,
+                &meshes.buffer,
             ];
             kernels.bind(kernel, &self.work[from], wgpu::BindingResource::Buffer(window), &others)
         });

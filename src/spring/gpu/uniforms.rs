@@ -1,6 +1,6 @@
 //! Steps as the step kernel reads them.
 
-use super::fields::Fields;
+use super::meshes::Meshes;
 use crate::contact::Solid;
 use crate::spring::grid::Grid;
 use crate::spring::step::{self, MAX_COLLIDERS, Rows, rows};
@@ -10,6 +10,7 @@ use glam::{DMat3, DVec3};
 const HAS_BOUNDARY: u32 = 1;
 const FORGET_SIDES: u32 = 2;
 const RECORD: u32 = 4;
+const HARD: u32 = 8;
 
 /// The bytes of a step that the kernel sees. Those past its last collider belong to later steps, and are not read.
 pub const WINDOW: usize = size_of::<Step>() + MAX_COLLIDERS * size_of::<StepCollider>();
@@ -23,7 +24,7 @@ struct Step {
     shift: [f32; 3],
     kick: f32,
     law: [f32; 3],
-    previous_dt: f32,
+    sweep: f32,
     world_from_own: [[f32; 4]; 3],
     planes: [[f32; 4]; 2],
     ball: [f32; 4],
@@ -33,7 +34,7 @@ struct Step {
     flags: u32,
     hold_targets: u32,
     load_scales: u32,
-    padding: [u32; 2],
+    mesh_reach: [f32; 2],
 }
 
 /// Mirrors `StepCollider` in `shaders/spring_contact.wgsl`.
@@ -46,7 +47,7 @@ struct StepCollider {
     radius: f32,
     shape: u32,
     reach: f32,
-    field: u32,
+    root: u32,
     scale: f32,
 }
 
@@ -65,7 +66,7 @@ pub fn columns(matrix: DMat3) -> [[f32; 4]; 3] {
 }
 
 /// The forces of the last step are recorded.
-pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_boundary: bool, alignment: usize) -> Encoded {
+pub fn encode(steps: &[step::Step], grid: &Grid, meshes: &Meshes, has_boundary: bool, alignment: usize) -> Encoded {
     let mut encoded = Encoded::default();
     let Encoded { uniforms, offsets, step_data } = &mut encoded;
     let single = |vector: DVec3| vector.as_vec3().to_array();
@@ -77,16 +78,22 @@ pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_boundary: 
         }
         let load_scales = step_data.len() as u32;
         step_data.extend(step.load_scales.iter().map(|&scale| [scale as f32; 4]));
-        let flags =
-            [(HAS_BOUNDARY, has_boundary), (FORGET_SIDES, step.forget_sides), (RECORD, number + 1 == steps.len())];
+        let flags = [
+            (HAS_BOUNDARY, has_boundary),
+            (FORGET_SIDES, step.forget_sides),
+            (RECORD, number + 1 == steps.len()),
+            (HARD, step.hard.is_some()),
+        ];
+        let penalty = [step.contact.ks * step.kick, step.contact.kd * step.kick];
+        let [first, second] = step.hard.map_or(penalty, |hard| [hard.slop, hard.recovery]);
         offsets.push(uniforms.len() as u32);
         uniforms.extend(bytes_of(&Step {
             fall: single(step.gravity * step.kick),
             dt: step.dt as f32,
             shift: single(step.shift),
             kick: step.kick as f32,
-            law: single(DVec3::new(step.contact.ks * step.kick, step.contact.kd * step.kick, step.contact.mu)),
-            previous_dt: step.previous_dt as f32,
+            law: single(DVec3::new(first, second, step.contact.mu)),
+            sweep: step.sweep as f32,
             world_from_own: columns(grid.world_from_own),
             planes: step.cull_test.planes,
             ball: step.cull_test.ball,
@@ -96,12 +103,12 @@ pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_boundary: 
             flags: flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum(),
             hold_targets,
             load_scales,
-            padding: [0; 2],
+            mesh_reach: [step.mesh_reach.skin as f32, step.mesh_reach.depth as f32],
         }));
         for step_collider in &step.step_colliders {
             let (half_size, radius) = step_collider.solid.rounded_box().unwrap_or_default();
-            let (field, scale) = match &step_collider.solid {
-                Solid::Mesh(mesh) => (fields.start(&mesh.field), mesh.scale as f32),
+            let (root, scale) = match &step_collider.solid {
+                Solid::Mesh(mesh) => (meshes.start(&mesh.faces), mesh.scale as f32),
                 _ => (0, 1.0),
             };
             uniforms.extend(bytes_of(&StepCollider {
@@ -109,14 +116,15 @@ pub fn encode(steps: &[step::Step], grid: &Grid, fields: &Fields, has_boundary: 
                 velocity: rows(step_collider.velocity),
                 half_size: single(half_size),
                 radius: radius as f32,
-                shape: match step_collider.solid {
+                shape: match &step_collider.solid {
                     Solid::Plane => 0,
                     Solid::Sphere { .. } | Solid::Capsule { .. } => 1,
                     Solid::Box { .. } => 2,
-                    Solid::Mesh(_) => 3,
+                    Solid::Mesh(mesh) if mesh.is_closed() => 3,
+                    Solid::Mesh(_) => 4,
                 },
                 reach: step_collider.reach as f32,
-                field,
+                root,
                 scale,
             }));
         }

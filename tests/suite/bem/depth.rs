@@ -3,7 +3,7 @@
 use super::probe::collider;
 use super::*;
 use glam::DQuat;
-use pliant::contact::{Sampled, Solid};
+use pliant::contact::{MeshSolid, Solid};
 
 /// The size of the force at each of `steps` even steps along a line.
 fn forces(rig: &mut Rig, solid: Solid, turn: DQuat, [start, end]: [DVec3; 2], steps: u32) -> Vec<f64> {
@@ -33,7 +33,7 @@ fn a_deeper_poke_takes_more_force() {
         ("box", Solid::Box { half_size: DVec3::splat(0.25) }, DQuat::IDENTITY),
         ("tilted box", Solid::Box { half_size: DVec3::new(0.3, 0.2, 0.15) }, askew),
         ("capsule", Solid::Capsule { radius: 0.12, half_length: 0.25 }, askew),
-        ("mesh", Solid::Mesh(Sampled::new(&sphere_surface(0.3, 80))), askew),
+        ("mesh", Solid::Mesh(MeshSolid::new(&sphere_surface(0.3, 80))), askew),
     ];
     let mut falls = Vec::new();
     for elements in BOTH {

@@ -3,7 +3,7 @@
 use super::*;
 use crate::surface::{quick, triangles};
 use glam::DQuat;
-use pliant::contact::{Collider, Placed, Sampled, Solid};
+use pliant::contact::{Collider, MeshSolid, Placed, Solid};
 use pliant::mesh::Motion;
 use proptest::prelude::*;
 
@@ -36,7 +36,7 @@ fn check_contact(rig: &Rig, frame: &BodyFrame, time: f64) -> usize {
 
 #[test]
 fn a_mesh_collider_presses_as_its_shape_does() {
-    let solids = [Solid::Sphere { radius: 0.5 }, Solid::Mesh(Sampled::new(&sphere_surface(0.5, 2000)))];
+    let solids = [Solid::Sphere { radius: 0.5 }, Solid::Mesh(MeshSolid::new(&sphere_surface(0.5, 2000)))];
     let [exact, sampled] = solids.map(|solid| {
         let mut rig = Rig::new(&sphere_surface(1.0, 500), material(0.3, Elements::Linear));
         rig.pin("base", Region { depth: Some(0.15), ..Region::side(Side::LowY) });

@@ -2,7 +2,7 @@
 
 use super::*;
 use pliant::body::Observer;
-use pliant::contact::Sampled;
+use pliant::contact::MeshSolid;
 use pliant::rigid::{FitError, FitRequest, Reference, fit};
 
 fn sliding_die() -> BodyParameters {
@@ -78,7 +78,7 @@ fn a_twin_that_gathers_speed_stays_awake_and_one_at_rest_sleeps() {
 fn a_twin_slides_over_the_inner_edges_of_a_flat_mesh() {
     // On the coarse floor, every triangle has a true edge as well.
     for cells in [[20, 1, 5], [1, 1, 1]] {
-        let floor = Solid::Mesh(Sampled::new(&shapes::cuboid(DVec3::new(4.0, 0.4, 1.0), cells)));
+        let floor = Solid::Mesh(MeshSolid::new(&shapes::cuboid(DVec3::new(4.0, 0.4, 1.0), cells)));
         let floor = falling(vec![collider(floor, [0.0, -0.2, 0.0])]);
         for shape in [cube(0.1), mesh_cube(0.1), ball(0.05)] {
             let sliding = BodyParameters { velocity: DVec3::X * 2.0, ..body(shape, [-1.5, 0.05, 0.03]) };
@@ -90,7 +90,7 @@ fn a_twin_slides_over_the_inner_edges_of_a_flat_mesh() {
 
 #[test]
 fn a_twin_still_meets_the_true_corners_and_edges_of_meshes() {
-    let block = Solid::Mesh(Sampled::new(&shapes::cuboid(DVec3::ONE, [3; 3])));
+    let block = Solid::Mesh(MeshSolid::new(&shapes::cuboid(DVec3::ONE, [3; 3])));
     let block = || vec![collider(block.clone(), [0.0, -0.5, 0.0])];
     // Thrown straight at an edge or a corner with no restitution, a ball stops there.
     for way in [DVec3::new(1.0, 1.0, 0.0), DVec3::new(1.0, 0.3, 0.6)].map(DVec3::normalize) {

@@ -1,7 +1,7 @@
 //! Lattices among colliders.
 
 use super::*;
-use pliant::contact::{ContactSettings, Sampled};
+use pliant::contact::{ContactSettings, MeshSolid};
 use pliant::mesh::{Key, shapes, sphere_surface};
 
 fn with_contact(parameters: Parameters, ks: f64, kd: f64, mu: f64) -> Parameters {
@@ -46,20 +46,76 @@ fn a_slab_lands_on_a_ball_and_slips_off() {
 fn a_mesh_collider_acts_as_its_shape_does_on_both_back_ends() {
     let lattice = block([12, 2, 12], 0.02, DVec3::new(0.04, 0.18, 0.03), DVec3::ZERO);
     let landed = |solid: Solid, gpu| {
-        // The first field is out of reach, and puts the second at an offset on the device.
-        let aside = collider(Solid::Mesh(Sampled::new(&shapes::cuboid(DVec3::ONE, [1; 3]))), DVec3::X * 5.0);
+        // The first mesh is out of reach, and puts the second at an offset on the device.
+        let aside = collider(Solid::Mesh(MeshSolid::new(&shapes::cuboid(DVec3::ONE, [1; 3]))), DVec3::X * 5.0);
         let parameters = with_contact(springs(500.0, 0.1, 5.0), 5000.0, 2.0, 0.1);
         let mut body = body(&lattice, parameters, &falling([aside, collider(solid, DVec3::ZERO)]), gpu);
         play(&mut body, 1..=9);
         positions(&body)
     };
-    let mesh = Solid::Mesh(Sampled::new(&sphere_surface(1.5, 5000))).scaled(0.1);
-    let [exact, sampled] = [Solid::Sphere { radius: 0.15 }, mesh.clone()].map(|solid| landed(solid, None));
+    let mesh = Solid::Mesh(MeshSolid::new(&sphere_surface(1.5, 5000))).scaled(0.1);
+    let [exact, faceted] = [Solid::Sphere { radius: 0.15 }, mesh.clone()].map(|solid| landed(solid, None));
     assert!(gap(&exact, &landed(Solid::Sphere { radius: 0.01 }, None)) > 0.05, "the ball is in the way");
-    assert!(gap(&exact, &sampled) < 2e-3, "{}", gap(&exact, &sampled));
+    assert!(gap(&exact, &faceted) < 2e-3, "{}", gap(&exact, &faceted));
     if let Some(gpu) = gpu() {
-        let apart = gap(&sampled, &landed(mesh, Some(gpu)));
+        let apart = gap(&faceted, &landed(mesh, Some(gpu)));
         assert!(apart < 2e-5, "{apart}");
+    }
+}
+
+/// A hollow ball about the origin, open at the top.
+fn bowl(radius: f64, faces: usize) -> Solid {
+    let mut mesh = sphere_surface(radius, faces);
+    let is_low = |cell: &&[u32]| cell.iter().all(|&point| mesh.points[point as usize].y < 0.9 * radius);
+    mesh.corners = mesh.cells().filter(is_low).flatten().copied().collect();
+    Solid::Mesh(MeshSolid::new(&mesh))
+}
+
+#[test]
+fn both_back_ends_land_alike_in_an_open_bowl_and_nothing_leaks() {
+    let lattice = block([4; 3], 0.025, DVec3::new(0.03, -0.09, 0.01), DVec3::new(10.0, 20.0, 30.0));
+    let thrown = Parameters { velocity: DVec3::NEG_Y * 2.0, ..material(1e5, None) };
+    for faces in [80, 20_000] {
+        let conditions = falling([collider(bowl(0.2, faces), DVec3::ZERO)]);
+        for (parameters, deepest) in [(thrown, 1e-5), (with_contact(thrown, 2e4, 2.0, 0.3), 3e-3)] {
+            let mut bodies: Vec<_> = back_ends().map(|gpu| body(&lattice, parameters, &conditions, gpu)).collect();
+            for frame in 1..=20 {
+                bodies.iter_mut().for_each(|body| play(body, frame..=frame));
+                let farthest = bodies.iter().flat_map(positions).map(DVec3::length).fold(0.0, f64::max);
+                assert!(farthest < 0.2 + deepest, "{faces} faces, frame {frame}: {farthest}");
+                let apart = gap(&positions(&bodies[0]), &positions(&bodies[bodies.len() - 1]));
+                assert!(frame > 3 || apart < 5e-5, "{faces} faces, frame {frame}: {apart}");
+            }
+            assert!(number(&bodies[0], "center.y") < -0.05);
+        }
+    }
+}
+
+#[test]
+fn plates_squeeze_a_lattice_with_its_own_stiffness_and_lift_it_without_creep() {
+    for (size, young) in [(0.002, 1e4), (3.0, 1e9)] {
+        let lattice = block([3, 8, 8], size / 8.0, DVec3::ZERO, DVec3::ZERO);
+        let (half, time) = (size * 3.0 / 16.0, 60.0 * size * (1000.0f64 / young).sqrt());
+        let plate = |side: f64| {
+            let mut plate = collider(Solid::Plane, DVec3::X * side * half);
+            plate.rest.world_from_own = DQuat::from_rotation_z(side * std::f64::consts::FRAC_PI_2);
+            let key =
+                |time, lift| Key { time, translate: DVec3::new(-0.01 * side * half, lift, 0.0), ..Key::default() };
+            plate.motion.keys = vec![Key::default(), key(time, 0.0), key(2.0 * time, 0.1 * size)];
+            plate
+        };
+        for gpu in back_ends() {
+            let run = |mu, conditions: &Conditions| {
+                let contact = ContactSettings { mu: Some(mu), ..ContactSettings::default() };
+                let mut body = body(&lattice, Parameters { contact, ..material(young, None) }, conditions, gpu.clone());
+                (1..=30).for_each(|frame| body.advance(f64::from(frame) * time / 10.0, &()).unwrap());
+                body
+            };
+            let weightless = Conditions { gravity: DVec3::ZERO, ..falling([plate(-1.0), plate(1.0)]) };
+            assert_near(run(0.0, &weightless).frame().collider_forces[1].x, 0.01 * young * size * size, 0.025);
+            let gravity = DVec3::NEG_Y * 1e-7 * young / size;
+            assert_near(number(&run(0.5, &Conditions { gravity, ..weightless }), "center.y"), 0.1 * size, 0.01);
+        }
     }
 }
 
@@ -80,19 +136,21 @@ fn the_default_step_is_stable() {
     }
 }
 
+/// A column that lands on its end leaves after a wave has gone up it and back, with nearly all its speed.
 #[test]
-fn default_contact_is_firm_and_dull_at_any_size() {
-    for size in [0.01, 10.0] {
-        let lattice = block([4; 3], size / 4.0, DVec3::Y * 4.5 * size, DVec3::ZERO);
-        let mut body = body(&lattice, material(2e8 * size, None), &on_ground(), None);
-        let fall = (8.0 * size / G).sqrt();
+fn with_default_contact_the_material_sets_the_bounce_at_any_size() {
+    for (size, young) in [(0.01, 1e5), (10.0, 2e11)] {
+        let lattice = block([2, 40, 2], size / 40.0, DVec3::Y * 0.501 * size, DVec3::ZERO);
+        let sound = (young / 1000.0f64).sqrt();
+        let parameters = Parameters { velocity: DVec3::NEG_Y * 0.01 * sound, ..material(young, Some(0.0)) };
+        let mut body = body(&lattice, parameters, &Conditions { gravity: DVec3::ZERO, ..on_ground() }, None);
         let mut heights = Vec::new();
-        for frame in 1..=1200 {
-            body.advance(f64::from(frame) * fall / 300.0, &()).unwrap();
-            heights.push(lowest(&body) / size);
+        for frame in 1..=40 {
+            body.advance(f64::from(frame) * 0.1 * size / sound, &()).unwrap();
+            heights.push(number(&body, "center.y") / size);
+            assert!(lowest(&body) > -3e-5 * size);
         }
-        assert!(heights[310..].iter().all(|&height| height < 1.0) && heights.iter().all(|&height| height > -0.03));
-        assert!((-2e-4..0.0).contains(&heights[1199]), "{}", heights[1199]);
+        assert!((0.93..1.0).contains(&(100.0 * (heights[39] - heights[29]))), "{:?}", &heights[29..]);
     }
 }
 
