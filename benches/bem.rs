@@ -81,7 +81,8 @@ fn main() {
     let pokes: Vec<_> = (0..55).map(poke).map(Arc::new).collect();
     println!("{} faces, {elements:?} elements, {} threads", mesh.cell_count(), rayon::current_num_threads());
 
-    let parameters = Parameters { elements, resolution: Some(mesh.cell_count()), ..Parameters::default() };
+    let parameters =
+        Parameters { elements: Some(elements), resolution: Some(mesh.cell_count()), ..Parameters::default() };
     let (mut body, watch, start) =
         (BemBody::new("ball", surface, parameters).unwrap(), Stopwatch::default(), Instant::now());
     body.set_conditions(Arc::new(pinned.clone()));

@@ -64,11 +64,25 @@ impl BemBody {
         &self.model.surface
     }
 
+    /// The estimated error of the energy after the last `advance` that each face causes, as a share of the energy.
+    /// `None` with elements that are given as constant or linear.
+    pub fn mesh_errors(&self) -> Option<Vec<f64>> {
+        let solution = self.solution.as_ref().filter(|solution| solution.model.is_reciprocal)?;
+        Some(solution.snapshot().mesh_errors())
+    }
+
+    /// Goes back to the rest shape and forgets where the colliders were. It keeps its factors.
+    pub fn reset(&mut self) {
+        self.solution = None;
+    }
+
     /// The state stays as it is until the next `advance`. Shear modulus and density only rescale; a change of anything
     /// else makes that `advance` factorise again. After an error, the old parameters stand.
     pub fn set_parameters(&mut self, parameters: Parameters) -> Result<(), InputError> {
         parameters.check()?;
-        let discretisation = |of: &Parameters| (of.elements, of.face_budget().min(self.surface().mesh().cell_count()));
+        let faces = self.surface().mesh().cell_count();
+        let discretisation =
+            |of: &Parameters| (of.elements_for(faces), of.is_reciprocal(), of.face_budget().min(faces));
         if discretisation(&parameters) != discretisation(&self.parameters) {
             let mut fresh = Self::new(self.name.clone(), self.surface().clone(), parameters)?;
             fresh.set_conditions(self.conditions.clone());

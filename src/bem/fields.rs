@@ -1,29 +1,37 @@
 //! The fields of a solved body on the surface that the user sees. Each is computed when it is first asked for.
 
 use super::Elements;
-use super::component::{Distribution, site_of};
+use super::component::site_of;
+use super::estimate::{errors, whole_gradient};
+use super::face::{CENTROID, Face};
 use super::model::LocalIndex;
 use super::solution::{self, SiteValues, Solution};
 use super::solver::Equilibrium;
 use crate::body::Firmness;
 use crate::error::DeviceError;
 use crate::frame::{ColumnKind, Field, FieldInfo, Location, MatrixView, ProbeReading, Skin, State, TractionArrow};
-use crate::mesh::{Mesh, blend, outer, trace};
+use crate::linalg::vector::max_norm;
+use crate::mesh::{Mesh, Midpoints, blend, outer, trace};
 use glam::{DMat3, DVec3};
 use std::sync::{Arc, OnceLock};
 
-pub const FIELDS: [FieldInfo; 4] = [
+/// Only a body that obeys the reciprocal theorem has the last.
+pub const FIELDS: [FieldInfo; 5] = [
     FieldInfo::DISPLACEMENT,
     FieldInfo { label: "Displacement of faces", location: Location::Cells, ..FieldInfo::DISPLACEMENT },
     FieldInfo::new("traction", "Traction", "Pa", Location::Cells, 3),
     FieldInfo::new("von_mises", "Von Mises stress", "Pa", Location::Cells, 1),
+    FieldInfo::MESH_ERROR,
 ];
+
+/// An energy below this share of that of a strain as large as the greatest displacement is taken for rounding.
+const ROUNDING: f64 = 1e-10;
 
 pub struct Snapshot {
     solution: Arc<Solution>,
     /// One for each solved component.
     pub values: Vec<SiteValues>,
-    /// The displacement of each point of the solved mesh, in metres.
+    /// The displacement of each node of the solved mesh, in metres.
     points: OnceLock<Vec<DVec3>>,
 }
 
@@ -59,8 +67,8 @@ impl Snapshot {
     fn point_displacements(&self) -> &[DVec3] {
         let model = &self.solution.model;
         self.points.get_or_init(|| match model.elements {
-            Elements::Linear => model.points.iter().map(|&point| self.site_displacement(point)).collect(),
             Elements::Constant => self.points_from_faces(),
+            _ => model.points.iter().map(|&point| self.site_displacement(point)).collect(),
         })
     }
 
@@ -70,9 +78,17 @@ impl Snapshot {
         [0, 1, 2].map(|k| points[cell[k] as usize])
     }
 
+    /// At these barycentric coordinates of a solved face.
+    fn displacement_on(&self, face: usize, place: DVec3) -> DVec3 {
+        let model = &self.solution.model;
+        let Some(midpoints) = &model.midpoints else { return blend(self.corner_displacements(face), place) };
+        let nodes = midpoints.nodes(model.solved.cell(face)).into_iter().zip(Midpoints::weights(&place.to_array()));
+        nodes.map(|(node, weight)| self.point_displacements()[node as usize] * weight).sum()
+    }
+
     fn node_displacement(&self, node: u32) -> DVec3 {
         match self.solution.model.coarsening.as_ref().map(|coarsening| coarsening.embedding.points[node as usize]) {
-            Some(place) => blend(self.corner_displacements(place.face as usize), place.weights),
+            Some(place) => self.displacement_on(place.face as usize, place.weights),
             None => self.point_displacements()[node as usize],
         }
     }
@@ -82,7 +98,11 @@ impl Snapshot {
         if model.elements == Elements::Constant && model.coarsening.is_none() {
             return self.site_displacement(model.faces[face]);
         }
-        self.mesh().cell(face).iter().map(|&node| self.node_displacement(node)).sum::<DVec3>() / 3.0
+        // The mean of a quadratic function is that of its mid-edge values.
+        let corners = self.mesh().cell(face);
+        let nodes = model.shown_midpoints().map(|midpoints| midpoints.nodes(corners));
+        let nodes = nodes.as_ref().map_or(corners, |nodes| &nodes[3..6]);
+        nodes.iter().map(|&node| self.node_displacement(node)).sum::<DVec3>() / 3.0
     }
 
     /// Constant elements have no values at the points. These are fitted, or prescribed where a hold is exact.
@@ -138,15 +158,11 @@ impl Snapshot {
     /// The mean traction on each face of the solved mesh, in pascals.
     fn face_tractions(&self) -> Vec<DVec3> {
         let on_component = |(solved, values): (&Equilibrium, &SiteValues)| {
-            let mut tractions = vec![DVec3::ZERO; solved.layout.component.faces.len()];
-            for (distribution, force) in solved.surface_forces(values) {
-                let Distribution { shapes, area, .. } = distribution;
-                let peak = force * (self.solution.problem.parameters.shear / area);
-                shapes
-                    .iter()
-                    .for_each(|shape| tractions[shape.face as usize] += peak * (shape.values.element_sum() / 3.0));
-            }
-            tractions
+            let each = 3 * solved.layout.component.elements.faces_each();
+            let mean = |corners: &[DVec3]| {
+                corners.iter().sum::<DVec3>() * (self.solution.problem.parameters.shear / each as f64)
+            };
+            solved.corner_tractions(values).as_flattened().chunks_exact(each).map(mean).collect::<Vec<_>>()
         };
         let components: Vec<_> = self.solution.components.iter().zip(&self.values).map(on_component).collect();
         let traction = |face: &LocalIndex| {
@@ -158,23 +174,46 @@ impl Snapshot {
     /// The stress in the surface follows from the strain along it and the traction across it, by Hooke's law.
     fn von_mises(&self, solved_face: usize, traction: DVec3) -> f64 {
         let parameters = &self.solution.problem.parameters;
-        let [a, b, c] = self.solution.model.solved.triangle(solved_face as u32);
-        let [at_a, at_b, at_c] = self.corner_displacements(solved_face);
-        let (normal, twice_area) = (b - a).cross(c - a).normalize_and_length();
-        let gradient =
-            (outer(at_b - at_a, (c - a).cross(normal)) + outer(at_c - at_a, normal.cross(b - a))) / twice_area;
-        let along = DMat3::IDENTITY - outer(normal, normal);
-        let strain = along * (gradient + gradient.transpose()) * along / 2.0;
-        let normal_stress = traction.dot(normal);
-        let shear_stress = along * traction;
-        let lateral_stress =
-            parameters.poisson / (1.0 - parameters.poisson) * (2.0 * parameters.shear * trace(strain) + normal_stress);
-        let stress = strain * (2.0 * parameters.shear)
-            + along * lateral_stress
-            + outer(traction, normal)
-            + outer(normal, shear_stress);
-        let deviator = stress - DMat3::IDENTITY * (trace(stress) / 3.0);
+        let model = &self.solution.model;
+        let corners @ [a, b, c] = model.solved.triangle(solved_face as u32);
+        let LocalIndex { component, index } = model.faces[solved_face];
+        let along = match self.values.get(component).filter(|_| model.elements != Elements::Constant) {
+            Some(values) => {
+                model.components[component].element(index as usize).gradient(CENTROID, &values.displacements)
+            }
+            None => self
+                .corner_displacements(solved_face)
+                .into_iter()
+                .zip(Face::slopes(corners))
+                .map(|(moved, slope)| outer(moved, slope))
+                .sum(),
+        };
+        let normal = (b - a).cross(c - a).normalize();
+        let gradient = whole_gradient(along, normal, traction / parameters.shear, parameters.poisson);
+        let shearing = (gradient + gradient.transpose()) * parameters.shear;
+        let deviator = shearing - DMat3::IDENTITY * (trace(shearing) / 3.0);
         (1.5 * trace(deviator * deviator)).sqrt()
+    }
+
+    /// What each face of the surface adds to the estimated error, as a share of the energy.
+    pub fn mesh_errors(&self) -> Vec<f64> {
+        let Solution { model, problem, components, .. } = &*self.solution;
+        let mut energy = self.solution.center_and_energy(&self.values).1.abs();
+        let mut of_components = Vec::new();
+        for (solved, values) in components.iter().zip(&self.values) {
+            let component = &solved.layout.component;
+            let unit = problem.force_unit(component) * component.size;
+            energy += ROUNDING * unit * component.volume * max_norm(&values.displacements).powi(2);
+            of_components.push((errors(solved, values, problem.parameters.poisson), unit));
+        }
+        let share = |face: &LocalIndex| {
+            let error = of_components.get(face.component).map(|(errors, unit)| errors[face.index as usize] * unit);
+            error.unwrap_or_default() / energy.max(f64::MIN_POSITIVE)
+        };
+        let faces = || (0..self.mesh().cell_count()).map(|face| model.face_under(face));
+        let mut sharers = vec![0.0; model.faces.len()];
+        faces().for_each(|under| sharers[under] += 1.0);
+        faces().map(|under| share(&model.faces[under]) / sharers[under]).collect()
     }
 }
 
@@ -183,8 +222,20 @@ impl State for Snapshot {
         self.solution.model.surface.mesh()
     }
 
+    fn midpoints(&self) -> Option<&Midpoints> {
+        self.solution.model.shown_midpoints()
+    }
+
+    fn element_kind(&self) -> Option<&'static str> {
+        Some(match self.solution.model.elements {
+            Elements::Constant => "constant",
+            Elements::Linear => "linear",
+            Elements::Quadratic => "quadratic",
+        })
+    }
+
     fn skin(&self) -> &Arc<Skin> {
-        self.solution.model.surface.skin()
+        self.solution.model.skin()
     }
 
     fn displacements(&self, nodes: &[u32]) -> Result<Vec<DVec3>, DeviceError> {
@@ -192,7 +243,7 @@ impl State for Snapshot {
     }
 
     fn fields(&self) -> &'static [FieldInfo] {
-        &FIELDS
+        &FIELDS[..FIELDS.len() - usize::from(!self.solution.model.is_reciprocal)]
     }
 
     fn field(&self, index: usize) -> Result<Field, DeviceError> {
@@ -200,18 +251,20 @@ impl State for Snapshot {
         let faces = 0..self.mesh().cell_count();
         Ok(match index {
             0 => {
-                (0..self.mesh().points.len() as u32).flat_map(|node| self.node_displacement(node).to_array()).collect()
+                let nodes = self.mesh().points.len() + self.midpoints().map_or(0, |midpoints| midpoints.edges.len());
+                (0..nodes as u32).flat_map(|node| self.node_displacement(node).to_array()).collect()
             }
             1 => faces.flat_map(|face| self.face_displacement(face).to_array()).collect(),
             2 => {
                 let tractions = self.face_tractions();
                 faces.flat_map(|face| tractions[model.face_under(face)].to_array()).collect()
             }
-            _ => {
+            3 => {
                 let tractions = self.face_tractions().into_iter().enumerate();
                 let stresses: Vec<f64> = tractions.map(|(face, traction)| self.von_mises(face, traction)).collect();
                 faces.map(|face| stresses[model.face_under(face)]).collect()
             }
+            _ => self.mesh_errors(),
         })
     }
 
@@ -221,9 +274,7 @@ impl State for Snapshot {
         let arrow = |(face, (local, traction)): (usize, (&LocalIndex, DVec3))| {
             let kind =
                 Some(kinds.get(local.component)?[local.index as usize]).filter(|&kind| kind != ColumnKind::Free)?;
-            let rest = model.solved.triangle(face as u32);
-            let moved = self.corner_displacements(face);
-            let position = rest.iter().chain(&moved).sum::<DVec3>() / 3.0;
+            let position = blend(model.solved.triangle(face as u32), CENTROID) + self.displacement_on(face, CENTROID);
             Some(TractionArrow { position, traction, area: model.solved.measure(model.solved.cell(face)), kind })
         };
         model.faces.iter().zip(self.face_tractions()).enumerate().filter_map(arrow).collect()

@@ -1,45 +1,24 @@
 //! Kelvin's kernels, integrated against shapes for every source point at once: three columns of H or G.
-//!
-//! With r = y - x from the source, R = |r|, h = r.n and a shear modulus of 1:
-//!
-//! - U = [(3 - 4 nu) I / R + r r^T / R^3] / (16 pi (1 - nu))
-//! - T = -[(1 - 2 nu)(h I + n r^T - r n^T) + 3 h r r^T / R^2] / (8 pi (1 - nu) R^3)
-//! - W = [h I - n r^T / (2 (1 - nu))] / (8 pi R), whose surface integral is the volume integral of U.
-//!
-//! What is called from the dispatched code is inlined by force and has no closures, or it would lose its
-//! instruction set.
 
 use super::Elements;
-use super::component::{Component, Face, ShapeFunction};
-use super::quadrature::{
-    FAR, NEAR, POLAR, Rule, SEVEN_POINTS, Subtriangle, THREE_POINTS, subdivide_fan, subdivide_near,
-};
+use super::component::Component;
+use super::face::{Face, ShapeFunction};
+use super::kernels::{Kelvin, Kernel, Moments};
+use super::quadrature::{POLAR, Reach, Rule, SEVEN_POINTS, Subtriangle, THREE_POINTS, subdivide_fan, subdivide_near};
 use crate::mesh::blend;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x8, f32x16};
-use glam::{DVec3, Vec3};
-use std::f32::consts::PI;
+use glam::{DVec3, Vec3, Vec4};
 
 const LANES: usize = 16;
 /// Offsets shorter than this share of the diagonal are taken in `f64`, since `f32` coordinates would blur them.
 const RESOLVED: f64 = 1e-3;
-/// Added to R^2, so that a source on a quadrature point gives no infinity.
-const TINY: f32 = 1e-24;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kernel {
-    /// U, which makes G.
-    Displacement,
-    /// T, which makes H. A site's own block is meaningless until the row sum is taken from it.
-    Traction,
-    /// W, for a uniform body force.
-    Weight,
-}
 
 /// Integrates over one component.
 #[derive(Debug)]
 pub struct Integrator {
-    poisson: f32,
+    kelvin: Kelvin<f32>,
+    reach: Reach,
     /// The sites, a coordinate at a time. Spare lanes are far away.
     tiles: Vec<[[f32; LANES]; 3]>,
 }
@@ -57,11 +36,11 @@ struct QuadraturePoints {
 }
 
 impl QuadraturePoints {
-    fn new(face: &Face, values: DVec3) -> Self {
-        fn points<const N: usize, const M: usize>(rule: &Rule<M>, face: &Face, values: DVec3) -> [[f32; 4]; N] {
+    fn new(face: &Face, shape: &ShapeFunction, Reach { near, far }: Reach) -> Self {
+        fn points<const N: usize, const M: usize>(rule: &Rule<M>, face: &Face, shape: &ShapeFunction) -> [[f32; 4]; N] {
             std::array::from_fn(|k| {
                 let place = Vec3::new(rule[0][k], rule[1][k], rule[2][k]).as_dvec3();
-                let weight = f64::from(rule[3][k]) * face.area * values.dot(place);
+                let weight = f64::from(rule[3][k]) * face.area * shape.at(place);
                 blend(face.corners, place).extend(weight).as_vec4().to_array()
             })
         }
@@ -70,10 +49,10 @@ impl QuadraturePoints {
         Self {
             centroid: face.centroid.as_vec3(),
             normal: face.normal.as_vec3(),
-            near: (NEAR * NEAR * longest).max(RESOLVED * RESOLVED) as f32,
-            far: (FAR * FAR * longest).max(RESOLVED * RESOLVED) as f32,
-            three: points(&THREE_POINTS, face, values),
-            seven: points(&SEVEN_POINTS, face, values),
+            near: (near * near * longest).max(RESOLVED * RESOLVED) as f32,
+            far: (far * far * longest).max(RESOLVED * RESOLVED) as f32,
+            three: points(&THREE_POINTS, face, shape),
+            seven: points(&SEVEN_POINTS, face, shape),
         }
     }
 }
@@ -83,7 +62,12 @@ impl Integrator {
         let tile = |sites: &[DVec3]| {
             [0, 1, 2].map(|axis| std::array::from_fn(|lane| sites.get(lane).map_or(100.0, |site| site[axis] as f32)))
         };
-        Self { poisson: poisson as f32, tiles: component.sites.chunks(LANES).map(tile).collect() }
+        let reach = if component.elements == Elements::Quadratic { Reach::FINE } else { Reach::PLAIN };
+        Self {
+            reach,
+            kelvin: Kelvin::new(poisson, |exact| exact as f32),
+            tiles: component.sites.chunks(LANES).map(tile).collect(),
+        }
     }
 
     /// Writes `scale` times the integral of `kernel` against the sum of `shapes` into the top of three `columns` of
@@ -121,8 +105,9 @@ impl Job<'_> {
         for (site, shape) in near {
             let face = &self.component.faces[shape.face as usize];
             let rule = self.subdivide(site, shape, &mut subtriangles);
-            let normal = face.normal.as_vec3();
-            let mut moments = Moments::new(f32x8::splat(simd, 0.0));
+            let factor = self.factor(site, shape);
+            let normal = face.normal.as_vec3().to_array();
+            let mut moments = Moments::new(kernel, self.integrator.kelvin, normal, f32x8::splat(simd, 0.0));
             for part in &subtriangles {
                 let mut point = [f32x8::splat(simd, 0.0); 4];
                 for (corner, weights) in part.corners.iter().zip(rule) {
@@ -130,10 +115,13 @@ impl Job<'_> {
                         *coordinate = f32x8::load_array_ref(simd, weights).mul_add(value, *coordinate);
                     }
                 }
-                let [x, y, z, value] = point;
-                moments.add(kernel, [x, y, z], value * f32x8::load_array_ref(simd, &rule[3]), normal);
+                let [x, y, z, mut value] = point;
+                if let Some(factor) = factor {
+                    value *= x.mul_add(factor.x, y.mul_add(factor.y, z.mul_add(factor.z, factor.w)));
+                }
+                moments.add([x, y, z], value * f32x8::load_array_ref(simd, &rule[3]));
             }
-            for (column, entries) in moments.block(kernel, normal, self.integrator.poisson).iter().enumerate() {
+            for (column, entries) in moments.block().iter().enumerate() {
                 for (axis, entry) in entries.iter().enumerate() {
                     columns[column * stride + 3 * site + axis] += self.scale * entry.reduce_sum();
                 }
@@ -146,8 +134,9 @@ impl Job<'_> {
     fn write_distant<S: Simd>(&self, simd: S, kernel: Kernel, columns: &mut [f32]) -> Vec<(usize, ShapeFunction)> {
         let stride = columns.len() / 3;
         let rows = 3 * self.component.sites.len();
-        let sample =
-            |shape: &ShapeFunction| QuadraturePoints::new(&self.component.faces[shape.face as usize], shape.values);
+        let sample = |shape: &ShapeFunction| {
+            QuadraturePoints::new(&self.component.faces[shape.face as usize], shape, self.integrator.reach)
+        };
         let sampled: Vec<QuadraturePoints> = self.shapes.iter().map(sample).collect();
         let zero = f32x16::splat(simd, 0.0);
         let mut near = Vec::new();
@@ -160,12 +149,12 @@ impl Job<'_> {
                 let square = dx.mul_add(dx, dy.mul_add(dy, dz * dz));
                 let is_near = square.simd_lt(face.near);
                 let points: &[[f32; 4]] = if square.simd_lt(face.far).any_true() { &face.seven } else { &face.three };
-                let mut moments = Moments::new(zero);
+                let mut moments = Moments::new(kernel, self.integrator.kelvin, face.normal.to_array(), zero);
                 for &[px, py, pz, weight] in points {
                     let r = [f32x16::splat(simd, px) - x, f32x16::splat(simd, py) - y, f32x16::splat(simd, pz) - z];
-                    moments.add(kernel, r, is_near.select(zero, f32x16::splat(simd, weight)), face.normal);
+                    moments.add(r, is_near.select(zero, f32x16::splat(simd, weight)));
                 }
-                let block = moments.block(kernel, face.normal, self.integrator.poisson);
+                let block = moments.block();
                 for (sum, entry) in total.as_flattened_mut().iter_mut().zip(block.as_flattened()) {
                     *sum = entry.mul_add(self.scale, *sum);
                 }
@@ -190,6 +179,13 @@ impl Job<'_> {
         near
     }
 
+    /// A shape's second factor as a function of the offset from `site`: its gradient, and its value there.
+    fn factor(&self, site: usize, shape: ShapeFunction) -> Option<Vec4> {
+        let (values, face) = (shape.factor?, &self.component.faces[shape.face as usize]);
+        let gradient = blend(Face::slopes(face.corners), values);
+        Some(gradient.extend(values.x + gradient.dot(self.component.sites[site] - face.corners[0])).as_vec4())
+    }
+
     /// Fills `subtriangles` with the parts of a shape's face as seen from `site`, and returns the rule for them.
     fn subdivide(&self, site: usize, shape: ShapeFunction, subtriangles: &mut Vec<Subtriangle>) -> &'static Rule<8> {
         let face = &self.component.faces[shape.face as usize];
@@ -197,11 +193,11 @@ impl Job<'_> {
         let turned = |first: usize| [0, 1, 2].map(|k| corners[(first + k) % 3]);
         subtriangles.clear();
         let Some(own) = face.sites.iter().position(|&other| other as usize == site) else {
-            subdivide_near(corners, face.area, subtriangles);
+            subdivide_near(corners, face.area, self.integrator.reach.near, subtriangles);
             return &SEVEN_POINTS;
         };
         match self.component.elements {
-            Elements::Linear => subdivide_fan(turned(own), face.area, subtriangles),
+            Elements::Linear | Elements::Quadratic => subdivide_fan(turned(own), face.area, subtriangles),
             Elements::Constant => {
                 let centroid = DVec3::ZERO.extend(shape.values.element_sum() / 3.0);
                 for [start, end, _] in [0, 1, 2].map(turned) {
@@ -211,82 +207,4 @@ impl Job<'_> {
         }
         &POLAR
     }
-}
-
-/// Sums of a r and b r r^T over the points of one face. Each kernel has its own a and b.
-struct Moments<V> {
-    first: [V; 3],
-    /// The upper triangle.
-    second: [[V; 3]; 3],
-}
-
-impl<V> Moments<V> {
-    #[inline(always)]
-    fn new(zero: V) -> Self
-    where
-        V: Copy,
-    {
-        Self { first: [zero; 3], second: [[zero; 3]; 3] }
-    }
-
-    #[inline(always)]
-    fn add<S: Simd>(&mut self, kernel: Kernel, r: [V; 3], weight: V, normal: Vec3)
-    where
-        V: SimdFloat<S, Element = f32>,
-    {
-        let inverse = r[0].mul_add(r[0], r[1].mul_add(r[1], r[2].mul_add(r[2], TINY))).sqrt().recip();
-        let over_distance = weight * inverse;
-        let inverse_square = inverse * inverse;
-        let over_cube = over_distance * inverse_square;
-        let (a, b) = match kernel {
-            Kernel::Displacement | Kernel::Weight => (over_distance, over_cube),
-            Kernel::Traction => (over_cube, over_cube * (dot(r, normal) * inverse_square)),
-        };
-        for i in 0..3 {
-            self.first[i] = a.mul_add(r[i], self.first[i]);
-            let scaled = b * r[i];
-            for (sum, &along) in self.second[i][i..].iter_mut().zip(&r[i..]) {
-                *sum = scaled.mul_add(along, *sum);
-            }
-        }
-    }
-
-    /// The integral of the kernel, by columns.
-    #[inline(always)]
-    fn block<S: Simd>(&self, kernel: Kernel, normal: Vec3, poisson: f32) -> [[V; 3]; 3]
-    where
-        V: SimdFloat<S, Element = f32>,
-    {
-        let Self { first, second } = *self;
-        let unit = 1.0 / (16.0 * PI * (1.0 - poisson));
-        let compressibility = 1.0 - 2.0 * poisson;
-        let trace = second[0][0] + second[1][1] + second[2][2];
-        let diagonal = match kernel {
-            Kernel::Displacement => trace * ((3.0 - 4.0 * poisson) * unit),
-            Kernel::Traction => trace * (-2.0 * compressibility * unit),
-            Kernel::Weight => dot(first, normal) * (1.0 / (8.0 * PI)),
-        };
-        let mut block = second;
-        for (j, column) in block.iter_mut().enumerate() {
-            for (i, entry) in column.iter_mut().enumerate() {
-                let symmetric = second[i.min(j)][i.max(j)];
-                *entry = match kernel {
-                    Kernel::Displacement => symmetric * unit,
-                    Kernel::Traction if i == j => symmetric * (-6.0 * unit),
-                    Kernel::Traction => {
-                        let skew = first[j].mul_sub(normal[i], first[i] * normal[j]);
-                        skew.mul_add(-2.0 * compressibility * unit, symmetric * (-6.0 * unit))
-                    }
-                    Kernel::Weight => first[j] * (-unit * normal[i]),
-                };
-            }
-            column[j] += diagonal;
-        }
-        block
-    }
-}
-
-#[inline(always)]
-fn dot<S: Simd, V: SimdFloat<S, Element = f32>>(a: [V; 3], b: Vec3) -> V {
-    a[0].mul_add(b.x, a[1].mul_add(b.y, a[2] * b.z))
 }

@@ -45,9 +45,8 @@ impl ContactPoint {
     }
 
     fn margin(&self, component: &Component) -> f64 {
-        let shapes = &component.supports[self.site as usize];
-        let area: f64 = shapes.iter().map(|shape| component.faces[shape.face as usize].area).sum();
-        MARGIN * (2.0 * area / shapes.len() as f64).sqrt()
+        let site = self.site as usize;
+        MARGIN * (2.0 * component.area_around(site) / component.supports[site].len() as f64).sqrt()
     }
 }
 

@@ -4,7 +4,7 @@ use super::component::Component;
 use super::{Elements, Parameters};
 use crate::error::InputError;
 use crate::frame::{Embedding, Skin};
-use crate::mesh::{ClosedSurface, Coarse, Mesh, SurfaceEmbedding};
+use crate::mesh::{ClosedSurface, Coarse, Mesh, Midpoints, SurfaceEmbedding};
 use std::sync::{Arc, OnceLock};
 
 /// With fewer faces than this, even a cube is sheared 9% too little or worse.
@@ -14,7 +14,6 @@ const FEW_FACES: usize = 100;
 #[derive(Clone, Debug)]
 pub struct Surface {
     mesh: Arc<Mesh>,
-    skin: Arc<OnceLock<Arc<Skin>>>,
     part_of_face: Arc<[u32]>,
     parts: usize,
 }
@@ -23,16 +22,12 @@ impl Surface {
     /// Takes a placed triangle surface, or the boundary of tetrahedra. An error says why it encloses no solid.
     pub fn new(mesh: &Mesh) -> Result<Self, InputError> {
         let ClosedSurface { mesh, part_of_face, parts, .. } = ClosedSurface::new(mesh)?;
-        Ok(Self { mesh: Arc::new(mesh), skin: Arc::default(), part_of_face: part_of_face.into(), parts })
+        Ok(Self { mesh: Arc::new(mesh), part_of_face: part_of_face.into(), parts })
     }
 
     /// The mesh that selections and fields refer to: the input's faces in order, and its vertices in use.
     pub fn mesh(&self) -> &Arc<Mesh> {
         &self.mesh
-    }
-
-    pub fn skin(&self) -> &Arc<Skin> {
-        self.skin.get_or_init(|| Arc::new(Skin::of(&self.mesh, Embedding::on_node)))
     }
 }
 
@@ -58,16 +53,20 @@ pub struct Model {
     pub solved: Arc<Mesh>,
     pub coarsening: Option<Coarsening>,
     pub components: Vec<Arc<Component>>,
+    /// The further nodes of quadratic elements on the solved mesh.
+    pub midpoints: Option<Midpoints>,
+    /// One for each point, and then for each of those nodes.
     pub points: Vec<LocalIndex>,
     pub faces: Vec<LocalIndex>,
     /// For each solved point, the faces around it.
     pub around: Vec<Vec<u32>>,
     pub elements: Elements,
+    pub is_reciprocal: bool,
+    skin: OnceLock<Arc<Skin>>,
 }
 
 impl Model {
     pub fn new(surface: Surface, parameters: &Parameters) -> Result<Self, InputError> {
-        let elements = parameters.elements;
         let budget = parameters.face_budget();
         let (solved, coarsening, part_of_face) = if surface.mesh.cell_count() > budget {
             let coarse = Coarse::of(&surface.mesh, budget);
@@ -77,6 +76,7 @@ impl Model {
         } else {
             (surface.mesh.clone(), None, surface.part_of_face.clone())
         };
+        let elements = parameters.elements_for(solved.cell_count());
         if solved.cell_count() > elements.max_faces() {
             return Err(format!(
                 "the surface has too many parts or holes to be coarsened below {} faces, and the limit is {}; \
@@ -88,18 +88,50 @@ impl Model {
         }
         let around = solved.cells_around();
         let faces = number_within(surface.parts, part_of_face.iter().copied());
-        let points = number_within(surface.parts, around.iter().map(|faces| part_of_face[faces[0] as usize]));
+        let midpoints = (elements == Elements::Quadratic).then(|| Midpoints::new(&solved));
+        let edge_starts = midpoints.iter().flat_map(|midpoints| &midpoints.edges).map(|edge| &around[edge[0] as usize]);
+        let parts = around.iter().chain(edge_starts).map(|faces| part_of_face[faces[0] as usize]);
+        let points = number_within(surface.parts, parts);
         let mut members = vec![Vec::new(); surface.parts];
         (0..).zip(&faces).for_each(|(face, local)| members[local.component].push(face));
-        let component =
-            |faces: &Vec<u32>| Arc::new(Component::new(&solved, faces, |point| points[point as usize].index, elements));
+        let nodes_of = |face: u32| {
+            let corners = solved.cell(face as usize);
+            let nodes = midpoints.as_ref().map(|midpoints| midpoints.nodes(corners));
+            std::array::from_fn(|k| points[nodes.map_or(corners[k % 3], |nodes| nodes[k]) as usize].index)
+        };
+        let component = |faces: &Vec<u32>| Arc::new(Component::new(&solved, faces, nodes_of, elements));
         let components: Vec<Arc<Component>> = members.iter().map(component).collect();
         if !components.iter().all(|component| component.volume > 0.0) {
             return Err(
                 format!("a part of the surface has no volume left at {budget} faces; raise `resolution`").into()
             );
         }
-        Ok(Self { surface, solved, coarsening, components, points, faces, around, elements })
+        let (is_reciprocal, skin) = (parameters.is_reciprocal(), OnceLock::new());
+        Ok(Self {
+            surface,
+            solved,
+            coarsening,
+            components,
+            midpoints,
+            points,
+            faces,
+            around,
+            elements,
+            is_reciprocal,
+            skin,
+        })
+    }
+
+    /// The mid-edge nodes of the surface that the user sees.
+    pub fn shown_midpoints(&self) -> Option<&Midpoints> {
+        self.midpoints.as_ref().filter(|_| self.coarsening.is_none())
+    }
+
+    pub fn skin(&self) -> &Arc<Skin> {
+        let mesh = self.surface.mesh();
+        let curved = |midpoints| Skin::curved(mesh, midpoints);
+        self.skin
+            .get_or_init(|| self.shown_midpoints().map_or_else(|| Skin::of(mesh, Embedding::on_node), curved).into())
     }
 
     /// Whether another model of the same surface has the same sites.
@@ -117,8 +149,12 @@ impl Model {
         let mut notes = vec!["Boundary elements are always linear elastic: large turns inflate the shape.".to_string()];
         if self.elements == Elements::Constant {
             notes.push("Constant elements are far too stiff in bending.".into());
+        } else if !self.is_reciprocal {
+            notes.push(
+                "Plain linear elements are too stiff in slender parts; leave `elements` out to mend that.".into(),
+            );
         }
-        if self.solved.cell_count() < FEW_FACES {
+        if self.solved.cell_count() < FEW_FACES && !self.is_reciprocal {
             notes.push(format!(
                 "With only {} faces the result is rough; use a finer surface.",
                 self.solved.cell_count()

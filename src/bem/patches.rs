@@ -1,7 +1,8 @@
 //! Holds and loads, carried from the surface's nodes to the sites and faces of each component.
 
 use super::Elements;
-use super::component::{Component, Distribution, ShapeFunction, rows_of};
+use super::component::{Component, Distribution, rows_of};
+use super::face::ShapeFunction;
 use super::model::Model;
 use super::rigid_motion::RigidMotion;
 use crate::body::{Conditions, Load};
@@ -51,6 +52,8 @@ pub struct ComponentPatches {
     pub loads: Vec<LoadPart>,
     /// What the reference problem pins.
     pub anchor: Patch,
+    /// The faces of the other holds, ascending, if their forces are kept to those.
+    pub gripped: Vec<u32>,
 }
 
 /// The patches of all holds and loads. They are valid for any conditions that select the same nodes.
@@ -79,6 +82,12 @@ impl Patches {
         }
         for (on, component) in components.iter_mut().zip(&model.components) {
             on.anchor = anchor(component, &conditions, &on.holds);
+            if model.is_reciprocal {
+                let faces = on.holds.iter().flat_map(|patch| &patch.faces).copied();
+                on.gripped = faces.filter(|face| on.anchor.faces.binary_search(face).is_err()).collect();
+                on.gripped.sort_unstable();
+                on.gripped.dedup();
+            }
         }
         Self { conditions, components, site_counts }
     }
@@ -145,14 +154,15 @@ fn patches_of(model: &Model, nodes: &[u32], faces: Option<&[u32]>) -> Vec<Patch>
         faces.filter(|_| model.coarsening.is_none()).map_or_else(|| model.solved.cells_within(&points), Vec::from);
     let mut own_patches = vec![Patch::default(); model.components.len()];
     for face in faces.into_iter().map(|face| model.faces[face as usize]) {
-        own_patches[face.component].faces.push(face.index);
-        own_patches[face.component].sites.extend(model.components[face.component].faces[face.index as usize].sites);
+        let (patch, component) = (&mut own_patches[face.component], &model.components[face.component]);
+        patch.faces.extend(component.faces_of(face.index));
+        patch.sites.extend(component.faces_of(face.index).flat_map(|face| component.faces[face as usize].sites));
     }
-    for point in points {
+    for point in model.midpoints.as_ref().map(|midpoints| midpoints.among(&points)).unwrap_or(points) {
         let local = model.points[point as usize];
         let patch = &mut own_patches[local.component];
         match model.elements {
-            Elements::Linear => patch.sites.push(local.index),
+            Elements::Linear | Elements::Quadratic => patch.sites.push(local.index),
             Elements::Constant if patch.faces.is_empty() => {
                 patch.sites.extend(model.around[point as usize].iter().map(|&face| model.faces[face as usize].index));
             }

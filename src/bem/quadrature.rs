@@ -2,10 +2,21 @@
 
 use glam::{DVec3, DVec4, Vec4};
 
-/// A triangle is cut until its centroid is this many longest edges from the source.
-pub const NEAR: f64 = 1.0;
-/// Beyond this many longest edges, three points do as well as seven.
-pub const FAR: f64 = 4.0;
+/// Distances from the source to a triangle's centroid, in longest edges.
+#[derive(Clone, Copy, Debug)]
+pub struct Reach {
+    /// A triangle is cut until it is this far.
+    pub near: f64,
+    /// Beyond this, three points do as well as seven.
+    pub far: f64,
+}
+
+impl Reach {
+    pub const PLAIN: Self = Self { near: 1.0, far: 4.0 };
+    /// Quadratic elements serve walls so thin that the error of the quadrature would ripple them.
+    pub const FINE: Self = Self { near: 1.5, far: f64::INFINITY };
+}
+
 /// Bounds the cutting where a surface passes through its own source points.
 const MAX_DEPTH: u32 = 30;
 
@@ -18,20 +29,36 @@ pub const THREE_POINTS: Rule<3> = {
     [[near, far, far], [far, near, far], [far, far, near], [1.0 / 3.0; 3]]
 };
 
-/// Radon's rule, exact to degree 5. An eighth point of no weight fills the vector.
-pub const SEVEN_POINTS: Rule<8> = {
+/// Radon's rule, exact to degree 5: barycentric coordinates, and shares of the area.
+pub const RADON: [(DVec3, f64); 7] = {
     const ROOT_15: f64 = 3.872_983_346_207_417;
-    let (a, b) = (((6.0 - ROOT_15) / 21.0) as f32, ((6.0 + ROOT_15) / 21.0) as f32);
-    let (p, q) = (((155.0 - ROOT_15) / 1200.0) as f32, ((155.0 + ROOT_15) / 1200.0) as f32);
-    let c = 1.0 - 2.0 * a;
-    let d = 1.0 - 2.0 * b;
-    let third = 1.0 / 3.0;
+    let (a, b) = ((6.0 - ROOT_15) / 21.0, (6.0 + ROOT_15) / 21.0);
+    let (p, q) = ((155.0 - ROOT_15) / 1200.0, (155.0 + ROOT_15) / 1200.0);
+    let (c, d) = (1.0 - 2.0 * a, 1.0 - 2.0 * b);
     [
-        [third, c, a, a, d, b, b, third],
-        [third, a, c, a, b, d, b, third],
-        [third, a, a, c, b, b, d, third],
-        [9.0 / 40.0, p, p, p, q, q, q, 0.0],
+        (DVec3::splat(1.0 / 3.0), 9.0 / 40.0),
+        (DVec3::new(c, a, a), p),
+        (DVec3::new(a, c, a), p),
+        (DVec3::new(a, a, c), p),
+        (DVec3::new(d, b, b), q),
+        (DVec3::new(b, d, b), q),
+        (DVec3::new(b, b, d), q),
     ]
+};
+
+/// The same, with an eighth point of no weight that fills the vector.
+pub const SEVEN_POINTS: Rule<8> = {
+    let mut rule = [[1.0 / 3.0; 8], [1.0 / 3.0; 8], [1.0 / 3.0; 8], [0.0; 8]];
+    let mut point = 0;
+    while point < RADON.len() {
+        let (place, share) = RADON[point];
+        rule[0][point] = place.x as f32;
+        rule[1][point] = place.y as f32;
+        rule[2][point] = place.z as f32;
+        rule[3][point] = share as f32;
+        point += 1;
+    }
+    rule
 };
 
 /// For a source at the first corner: y = (1 - s) x + s ((1 - t) b + t c), whose Jacobian 2 s cancels the pole.
@@ -68,11 +95,11 @@ impl Subtriangle {
 
 /// Halves a triangle across its longest edge until [`SEVEN_POINTS`] suits each part. The source is at the origin,
 /// and the fourth coordinate is the shape's value.
-pub fn subdivide_near(corners: [DVec4; 3], area: f64, subtriangles: &mut Vec<Subtriangle>) {
-    fn halve([a, b, c]: [DVec4; 3], area: f64, depth: u32, subtriangles: &mut Vec<Subtriangle>) {
+pub fn subdivide_near(corners: [DVec4; 3], area: f64, near: f64, subtriangles: &mut Vec<Subtriangle>) {
+    fn halve([a, b, c]: [DVec4; 3], area: f64, near: f64, depth: u32, subtriangles: &mut Vec<Subtriangle>) {
         let [ab, bc, ca] = [b - a, c - b, a - c].map(|edge| edge.truncate().length_squared());
         let longest = ab.max(bc).max(ca);
-        if (a + b + c).truncate().length_squared() >= 9.0 * NEAR * NEAR * longest || depth == MAX_DEPTH {
+        if (a + b + c).truncate().length_squared() >= 9.0 * near * near * longest || depth == MAX_DEPTH {
             return subtriangles.push(Subtriangle::new([a, b, c], area));
         }
         let [start, end, apex] = if longest == ab {
@@ -83,10 +110,10 @@ pub fn subdivide_near(corners: [DVec4; 3], area: f64, subtriangles: &mut Vec<Sub
             [c, a, b]
         };
         let middle = start.midpoint(end);
-        halve([start, middle, apex], area / 2.0, depth + 1, subtriangles);
-        halve([middle, end, apex], area / 2.0, depth + 1, subtriangles);
+        halve([start, middle, apex], area / 2.0, near, depth + 1, subtriangles);
+        halve([middle, end, apex], area / 2.0, near, depth + 1, subtriangles);
     }
-    halve(corners, area, 0, subtriangles);
+    halve(corners, area, near, 0, subtriangles);
 }
 
 /// Cuts a triangle whose first corner is the source into a fan that [`POLAR`] suits.

@@ -1,18 +1,16 @@
 //! The reference problem A x = B v of one component: its factorised matrix and its Green's functions.
-//!
-//! At a pinned site, v is the displacement and x the force; at a free site it is the other way round.
 
 use super::Elements;
-use super::component::{Distribution, ShapeFunction};
-use super::integrals::{Integrator, Kernel};
+use super::equations::{Collocation, Excitation, correct_own_block};
+use super::integrals::Integrator;
 use super::layout::Layout;
 use super::lu::{Lu, Matrix};
 use super::picture;
 use super::product::GROUP;
+use super::reciprocity::Reciprocity;
 use super::response::Green;
 use crate::body::{Observer, SolveError};
 use crate::frame::MatrixPicture;
-use glam::DVec3;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -25,90 +23,16 @@ const BATCH: usize = 32;
 /// Floating-point operations that a thread spends in one slice of filling: some 20 ms.
 const SLICE_FLOPS: usize = 2_000_000_000;
 
-/// What a Green's function is the response to.
-#[derive(Clone, Copy)]
-pub enum Excitation<'a> {
-    /// A unit of the known value at a site.
-    Site(u32),
-    /// A unit force.
-    Load(&'a Distribution),
-    /// A unit force on each unit of volume.
-    Gravity,
-}
-
-/// The columns of H and G, with the balance equations below them.
-struct Equations {
-    layout: Arc<Layout>,
-    integrator: Integrator,
-}
-
-impl Equations {
-    /// The integrals of T, without the correction of the site's own block.
-    fn write_displacement(&self, site: usize, sign: f64, columns: &mut [f32]) {
-        let component = &self.layout.component;
-        self.integrator.integrate(component, Kernel::Traction, &component.supports[site], sign, columns);
-    }
-
-    fn write_force(&self, distribution: &Distribution, sign: f64, columns: &mut [f32]) {
-        self.integrator.integrate(
-            &self.layout.component,
-            Kernel::Displacement,
-            &distribution.shapes,
-            sign / distribution.area,
-            columns,
-        );
-        self.write_balance(sign, distribution.center, columns);
-    }
-
-    fn write_gravity(&self, columns: &mut [f32]) {
-        let component = &self.layout.component;
-        let everywhere: Vec<ShapeFunction> = (0..component.faces.len() as u32).map(ShapeFunction::uniform).collect();
-        self.integrator.integrate(component, Kernel::Weight, &everywhere, 1.0, columns);
-        self.write_balance(component.volume, DVec3::ZERO, columns);
-    }
-
-    /// The force and moment of a force of this `size` along each axis.
-    fn write_balance(&self, size: f64, center: DVec3, columns: &mut [f32]) {
-        let component = &self.layout.component;
-        for (column, axis) in columns.chunks_exact_mut(columns.len() / 3).zip(DVec3::AXES) {
-            let entries = [axis, center.cross(axis)].map(|vector| (vector * size).as_vec3().to_array());
-            let rows = &mut column[3 * component.sites.len()..component.unknowns()];
-            rows.iter_mut().zip(entries.as_flattened()).for_each(|(row, &entry)| *row = entry);
-        }
-    }
-
-    /// Fills the columns of A from site `first` on, and returns the sum of those sites' columns of H.
-    fn write_block(&self, first: usize, stride: usize, block: &mut [f32]) -> Vec<f32> {
-        let mut sums = vec![0.0; 3 * stride];
-        for (site, columns) in (first..).zip(block.chunks_exact_mut(3 * stride)) {
-            self.write_displacement(site, 1.0, columns);
-            sums.iter_mut().zip(&*columns).for_each(|(sum, entry)| *sum += entry);
-            if self.layout.pinned[site] {
-                self.write_force(&self.layout.distributions[site], -1.0, columns);
-            }
-        }
-        sums
-    }
-
-    /// The multipliers of the balance equations act along the rigid motions.
-    fn write_rigid_motions(&self, stride: usize, columns: &mut [f32]) {
-        for (mode, column) in columns.chunks_exact_mut(stride).take(6).enumerate() {
-            let axis = DVec3::AXES[mode % 3];
-            for (rows, &site) in column.chunks_exact_mut(3).zip(&self.layout.component.sites) {
-                (if mode < 3 { axis } else { axis.cross(site) }).as_vec3().write_to_slice(rows);
-            }
-        }
-    }
-}
-
 pub struct Reference {
     pub layout: Arc<Layout>,
     pub poisson: f64,
     pub picture: Arc<MatrixPicture>,
-    equations: Equations,
-    /// Three columns. Taking them from each site's own block makes H ignore a translation, as it must.
+    integrator: Integrator,
+    /// Those of H, in three columns.
     row_sums: Vec<f64>,
     lu: Lu,
+    reciprocity: Option<Reciprocity>,
+    is_ready: bool,
     greens: Vec<Option<Green>>,
 }
 
@@ -121,7 +45,8 @@ impl Reference {
         })?;
         let sites = component.sites.len();
         let stride = matrix.stride;
-        let equations = Equations { layout: layout.clone(), integrator: Integrator::new(component, poisson) };
+        let integrator = Integrator::new(component, poisson);
+        let equations = Collocation { layout: &layout, integrator: &integrator };
         let (of_sites, of_multipliers) = matrix.entries_mut().split_at_mut(3 * sites * stride);
         let mut row_sums = vec![0.0; 3 * stride];
         let round = BLOCK * TASKS_PER_POLL * rayon::current_num_threads();
@@ -137,20 +62,38 @@ impl Reference {
         for (site, own) in of_sites.chunks_exact_mut(3 * stride).enumerate().filter(|(site, _)| !layout.pinned[*site]) {
             correct_own_block(site, 1.0, &row_sums, own);
         }
-        if component.elements == Elements::Linear {
+        if component.elements != Elements::Constant {
             equations.write_rigid_motions(stride, of_multipliers);
         }
         let picture = Arc::new(picture::of_matrix(&matrix, &layout));
-        Ok(Self { layout, poisson, picture, equations, row_sums, lu: Lu::begin(matrix), greens: vec![None; sites] })
+        let (lu, greens) = (Lu::begin(matrix), vec![None; sites]);
+        Ok(Self { layout, poisson, picture, integrator, row_sums, lu, reciprocity: None, is_ready: false, greens })
     }
 
     /// Finishes the factorisation. If it is interrupted, the next call goes on from there.
-    pub fn factorise(&mut self, observer: &dyn Observer) -> Result<(), SolveError> {
+    pub fn factorise(&mut self, is_reciprocal: bool, observer: &dyn Observer) -> Result<(), SolveError> {
         while !self.lu.is_done() {
             poll(observer, "Factorising the boundary-element matrix", self.lu.progress())?;
             self.lu.step();
         }
+        if is_reciprocal && self.reciprocity.is_none() {
+            let poll = |share| poll(observer, "Imposing the reciprocal theorem", share);
+            self.reciprocity = Some(Reciprocity::new(&self.layout, self.poisson, &self.lu, poll)?);
+        }
+        self.is_ready = true;
         Ok(())
+    }
+
+    /// Keeps the forces of free sites to these faces, and forgets the Green's functions that this changes.
+    pub fn grip(&mut self, faces: &[u32]) {
+        let old = &self.layout;
+        if old.gripped != faces {
+            let layout = Layout::new(old.component.clone(), old.anchor.clone(), faces.into());
+            for (green, (old, new)) in self.greens.iter_mut().zip(old.distributions.iter().zip(&layout.distributions)) {
+                green.take_if(|_| old.shapes != new.shapes);
+            }
+            self.layout = Arc::new(layout);
+        }
     }
 
     /// The Green's function of a site that [`Self::require`] has been given.
@@ -173,7 +116,7 @@ impl Reference {
 
     /// Computes one slice of the free sites' Green's functions. Returns whether there were any to compute.
     pub fn fill_some(&mut self) -> bool {
-        let next: Vec<u32> = self.unfilled().take(if self.lu.is_done() { self.slice() } else { 0 }).collect();
+        let next: Vec<u32> = self.unfilled().take(if self.is_ready { self.slice() } else { 0 }).collect();
         self.compute(&next);
         !next.is_empty()
     }
@@ -202,12 +145,18 @@ impl Reference {
     pub fn responses(&self, excitations: &[Excitation]) -> Vec<Green> {
         let stride = self.lu.stride();
         let sites = self.greens.len();
+        let equations = Collocation { layout: &self.layout, integrator: &self.integrator };
         let solve = |batch: &[Excitation]| {
             let mut sides = vec![0.0; (3 * batch.len()).next_multiple_of(GROUP) * stride];
             for (&excitation, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {
-                self.write_right_side(excitation, columns);
+                equations.write_right_side(excitation, &self.row_sums, columns);
             }
             self.lu.solve(&mut sides);
+            if let Some(reciprocity) = &self.reciprocity {
+                for (&excitation, columns) in batch.iter().zip(sides.chunks_exact_mut(3 * stride)) {
+                    reciprocity.correct(&self.layout, excitation, columns);
+                }
+            }
             sides.chunks_exact(3 * stride).take(batch.len()).map(|solved| Green::new(solved, sites)).collect::<Vec<_>>()
         };
         let batches = excitations.len().div_ceil(BATCH).max(1).next_multiple_of(rayon::current_num_threads());
@@ -216,27 +165,6 @@ impl Reference {
             .with_max_len(1)
             .flat_map_iter(solve)
             .collect()
-    }
-
-    fn write_right_side(&self, excitation: Excitation, columns: &mut [f32]) {
-        match excitation {
-            Excitation::Site(site) if self.layout.pinned[site as usize] => {
-                self.equations.write_displacement(site as usize, -1.0, columns);
-                correct_own_block(site as usize, -1.0, &self.row_sums, columns);
-            }
-            Excitation::Site(site) => {
-                self.equations.write_force(&self.layout.distributions[site as usize], 1.0, columns)
-            }
-            Excitation::Load(distribution) => self.equations.write_force(distribution, 1.0, columns),
-            Excitation::Gravity => self.equations.write_gravity(columns),
-        }
-    }
-}
-
-fn correct_own_block(site: usize, sign: f64, row_sums: &[f64], columns: &mut [f32]) {
-    let stride = columns.len() / 3;
-    for index in (0..9).map(|entry| entry / 3 * stride + 3 * site + entry % 3) {
-        columns[index] -= (sign * row_sums[index]) as f32;
     }
 }
 

@@ -1,6 +1,5 @@
 //! The frame of a solution: its measurements, reactions and notes.
 
-use super::component::Component;
 use super::fields::Snapshot;
 use super::solution::{SiteValues, Solution};
 use super::solver::{Equilibrium, HeldRow, Problem};
@@ -10,11 +9,15 @@ use glam::DVec3;
 use std::sync::Arc;
 
 impl Solution {
-    pub fn frame(self: &Arc<Self>, name: &str) -> BodyFrame {
+    pub fn snapshot(self: &Arc<Self>) -> Snapshot {
         let site_values = |component: &Equilibrium| component.response.site_values(&component.layout.pinned);
         let values =
             self.components.iter().map(site_values).map(|(displacements, forces)| SiteValues { displacements, forces });
-        let snapshot = Snapshot::new(self.clone(), values.collect());
+        Snapshot::new(self.clone(), values.collect())
+    }
+
+    pub fn frame(self: &Arc<Self>, name: &str) -> BodyFrame {
+        let snapshot = self.snapshot();
         let Problem { conditions, time, .. } = &self.problem;
 
         let mut measurements = Measurements::default();
@@ -57,20 +60,6 @@ impl Solution {
             notes.push("A collider is inside the body and is ignored; bring it out and press from outside.".into());
         }
         notes
-    }
-
-    fn center_and_energy(&self, values: &[SiteValues]) -> (DVec3, f64) {
-        let volume = |component: &Component| component.volume * component.size.powi(3);
-        let mut moment: DVec3 =
-            self.model.components.iter().map(|component| component.origin * volume(component)).sum();
-        let mut energy = 0.0;
-        for (solved, values) in self.components.iter().zip(values) {
-            let component = &solved.layout.component;
-            let (shift, work) = solved.shift_and_work(values, self.problem.parameters.poisson);
-            moment += shift * component.size * volume(component);
-            energy += work / 2.0 * self.problem.force_unit(component) * component.size;
-        }
-        (moment / self.model.components.iter().map(|component| volume(component)).sum::<f64>(), energy)
     }
 
     fn reactions(&self, values: &[SiteValues]) -> Vec<Reaction> {

@@ -1,6 +1,6 @@
 //! A solved body, and what is measured on it.
 
-use super::component::{Distribution, site_of};
+use super::component::{Component, Distribution, site_of};
 use super::model::Model;
 use super::picture::span;
 use super::response::Response;
@@ -42,6 +42,21 @@ impl Solution {
                 + size_of_val(&*component.contact_set.near)
         };
         size_of::<Self>() + self.components.iter().map(own).sum::<usize>()
+    }
+
+    /// The centre of mass and the elastic energy.
+    pub fn center_and_energy(&self, values: &[SiteValues]) -> (DVec3, f64) {
+        let volume = |component: &Component| component.volume * component.size.powi(3);
+        let mut moment: DVec3 =
+            self.model.components.iter().map(|component| component.origin * volume(component)).sum();
+        let mut energy = 0.0;
+        for (solved, values) in self.components.iter().zip(values) {
+            let component = &solved.layout.component;
+            let (shift, work) = solved.shift_and_work(values, self.problem.parameters.poisson);
+            moment += shift * component.size * volume(component);
+            energy += work / 2.0 * self.problem.force_unit(component) * component.size;
+        }
+        (moment / self.model.components.iter().map(|component| volume(component)).sum::<f64>(), energy)
     }
 
     /// One reading for each collider.
@@ -88,6 +103,18 @@ impl Equilibrium {
         at_sites.filter(|(_, force)| *force != DVec3::ZERO).chain(loads)
     }
 
+    /// The traction at the corners of each face.
+    pub fn corner_tractions(&self, values: &SiteValues) -> Vec<[DVec3; 3]> {
+        let mut tractions = vec![[DVec3::ZERO; 3]; self.layout.component.faces.len()];
+        for (Distribution { shapes, area, .. }, force) in self.surface_forces(values) {
+            for shape in shapes {
+                let corners = tractions[shape.face as usize].iter_mut().zip(shape.values.to_array());
+                corners.for_each(|(traction, value)| *traction += force * (value / area));
+            }
+        }
+        tractions
+    }
+
     /// What is known at each site, beside what the reference assumes.
     pub fn site_kinds(&self) -> Vec<ColumnKind> {
         let kind = |&pinned: &bool| if pinned { ColumnKind::Pinned } else { ColumnKind::Free };
@@ -102,10 +129,10 @@ impl Equilibrium {
         kinds
     }
 
-    /// For each face, the kind of the held or touched sites whose force it carries.
+    /// For each element, the kind of the held or touched sites whose force it carries.
     pub fn face_kinds(&self) -> Vec<ColumnKind> {
         let of_sites = self.site_kinds();
-        let mut kinds = vec![ColumnKind::Free; self.layout.component.faces.len()];
+        let mut kinds = vec![ColumnKind::Free; self.layout.component.element_count()];
         for site in self
             .held_rows
             .rows
@@ -114,7 +141,8 @@ impl Equilibrium {
             .chain(self.contact_set.pushed().map(|contact| contact.site))
         {
             for shape in &self.layout.distributions[site as usize].shapes {
-                kinds[shape.face as usize] = kinds[shape.face as usize].max(of_sites[site as usize]);
+                let kind = &mut kinds[self.layout.component.element_of(shape.face)];
+                *kind = of_sites[site as usize].max(*kind);
             }
         }
         kinds

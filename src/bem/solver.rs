@@ -5,9 +5,10 @@ use super::capacitance::{Capacitance, Constraint};
 use super::collider::MovedCollider;
 use super::component::{Component, Distribution, site_of};
 use super::contact::{ContactSet, ContactSolver};
+use super::equations::Excitation;
 use super::layout::Layout;
 use super::patches::{ComponentPatches, Patches};
-use super::reference::{Excitation, Reference};
+use super::reference::Reference;
 use super::response::{Green, Response};
 use crate::body::{Conditions, Hold, Observer, SolveError, owners};
 use crate::frame::MatrixPicture;
@@ -131,19 +132,20 @@ impl Solver {
         component: &Arc<Component>,
         observer: &dyn Observer,
     ) -> Result<&'a mut Self, SolveError> {
-        let anchor = &problem.patches.components[index].anchor;
+        let ComponentPatches { anchor, gripped, .. } = &problem.patches.components[index];
         let poisson = problem.parameters.poisson;
         check_pressure(poisson, 3 * anchor.sites.len(), component)?;
         slot.take_if(|solver| solver.reference.poisson != poisson || solver.reference.layout.anchor != *anchor);
         let solver = match slot {
             Some(solver) => solver,
             None => {
-                let reference =
-                    Reference::assemble(Arc::new(Layout::new(component.clone(), anchor.clone())), poisson, observer)?;
+                let layout = Layout::new(component.clone(), anchor.clone(), gripped.clone());
+                let reference = Reference::assemble(Arc::new(layout), poisson, observer)?;
                 slot.insert(Self { reference, update: None, gravity: None, loads: Vec::new() })
             }
         };
-        solver.reference.factorise(observer)?;
+        solver.reference.grip(gripped);
+        solver.reference.factorise(problem.parameters.is_reciprocal(), observer)?;
         Ok(solver)
     }
 

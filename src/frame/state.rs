@@ -100,7 +100,7 @@ impl Paint {
         let displacement = state.field(0)?;
         let moves = || displacement.chunks_exact(3).map(DVec3::from_slice);
         let index = channel.and_then(|channel| state.fields().iter().position(|field| *field == channel.field));
-        let values = match channel.zip(index) {
+        let mut values = match channel.zip(index) {
             Some((channel, index)) => match state.recovered(index) {
                 Some(field) => {
                     let field_info = FieldInfo { location: Location::Nodes, ..channel.field };
@@ -110,6 +110,12 @@ impl Paint {
             },
             None => Vec::new(),
         };
+        // A field on cells has reached only the corners.
+        if let Some(midpoints) = state.midpoints().filter(|_| values.len() == state.mesh().points.len()) {
+            for &[a, b] in &midpoints.edges {
+                values.push(values[a as usize].midpoint(values[b as usize]));
+            }
+        }
         let padded = values.iter().chain(std::iter::repeat(&0.0));
         let nodes = moves().zip(padded).map(|(moved, &value)| moved.extend(value).as_vec4().to_array()).collect();
         Ok(Self {

@@ -211,16 +211,28 @@ impl BodySpec {
         }
     }
 
+    /// For boundary elements, `Quadratic` also stands for those that Pliant chooses.
     pub fn order(&self) -> Order {
-        if self.solver == Solver::Fem && self.elements != Some(Elements::Linear) {
-            Order::Quadratic
-        } else {
-            Order::Linear
-        }
+        let is_of_lower_order = match self.solver {
+            Solver::Fem => self.elements == Some(Elements::Linear),
+            Solver::Bem => matches!(self.elements, Some(Elements::Linear | Elements::Constant)),
+            _ => true,
+        };
+        if is_of_lower_order { Order::Linear } else { Order::Quadratic }
     }
 
-    pub fn boundary_elements(&self) -> bem::Elements {
-        if self.elements == Some(Elements::Constant) { bem::Elements::Constant } else { bem::Elements::Linear }
+    pub fn boundary_elements(&self) -> Option<bem::Elements> {
+        self.elements.map(|elements| match elements {
+            Elements::Constant => bem::Elements::Constant,
+            Elements::Linear => bem::Elements::Linear,
+            Elements::Quadratic => bem::Elements::Quadratic,
+        })
+    }
+
+    pub fn boundary_parameters(&self) -> bem::Parameters {
+        let (shear, poisson, density) = (self.material.shear(), self.material.poisson(), self.material.density);
+        let resolution = self.resolution.map(|faces| faces as usize);
+        bem::Parameters { shear, poisson, density, elements: self.boundary_elements(), resolution }
     }
 
     /// All that decides the rest shape.

@@ -21,7 +21,6 @@ pub enum Elements {
     /// For boundary elements.
     Constant,
     Linear,
-    /// For finite elements.
     Quadratic,
 }
 

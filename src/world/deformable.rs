@@ -11,6 +11,7 @@ use crate::frame::{HoldId, Measurements, MeshLevel};
 use crate::mesh::Bounds;
 use crate::scene::{BodySpec, KeyPath, Meets, Scene, SceneError};
 use crate::spring::{self, SpringBody, Substance};
+use crate::sync::lock;
 use std::sync::Arc;
 
 /// All that a body is built from, already checked.
@@ -120,7 +121,12 @@ impl Plan {
 
     /// The rounds of that refinement.
     pub fn mesh_levels(&self) -> &[MeshLevel] {
-        self.refinement().map_or(&[], |refinement| &refinement.levels)
+        self.refinement().map_or(&[], |refinement| &refinement.rounds.levels)
+    }
+
+    /// What the user should know of those, as a sentence.
+    pub fn refinement_note(&self) -> Option<String> {
+        self.refinement()?.rounds.describe()
     }
 
     pub fn meets_bodies(&self) -> bool {
@@ -160,7 +166,7 @@ impl Plan {
             Discretisation::Elements(_) => {
                 (mesh.cell_count() * self.spec.order().weight()) as f64 / fem::MAX_ELEMENTS as f64
             }
-            Discretisation::Surface(_) => self.boundary_parameters().share_of_limit(mesh.cell_count()),
+            Discretisation::Surface(..) => self.boundary_parameters().share_of_limit(mesh.cell_count()),
             _ => mesh.points.len() as f64 / spring::MAX_POINTS as f64,
         };
         let most = (share.recip() as usize).max(1);
@@ -195,11 +201,9 @@ impl Plan {
     }
 
     fn boundary_parameters(&self) -> bem::Parameters {
-        let material = &self.spec.material;
-        let resolution = self.spec.resolution.map(|faces| faces as usize);
-        let shear = material.shear();
-        let elements = self.spec.boundary_elements();
-        bem::Parameters { shear, poisson: material.poisson(), density: material.density, elements, resolution }
+        let given = self.spec.boundary_parameters();
+        let Discretisation::Surface(_, chosen) = self.prepared.discretisation else { return given };
+        bem::Parameters { elements: given.elements.or(chosen), ..given }
     }
 }
 
@@ -216,11 +220,11 @@ impl DeformableBody {
                     .map_err(|cause| plan.at.error(cause))?
                     .into(),
             ),
-            Discretisation::Surface(surface) => Solver::Bem(
-                BemBody::new(name, surface.clone(), plan.boundary_parameters())
-                    .map_err(|cause| plan.at.error(cause))?
-                    .into(),
-            ),
+            Discretisation::Surface(surface, _) => {
+                let factorised = plan.refinement().and_then(|refinement| lock(&refinement.factorised).take());
+                let fresh = || BemBody::new(name, surface.clone(), plan.boundary_parameters());
+                Solver::Bem(factorised.map_or_else(fresh, Ok).map_err(|cause| plan.at.error(cause))?.into())
+            }
             Discretisation::Rigid(_) => unreachable!("a rigid body is planned with the others of its kind"),
         };
         let mut body = Self { start: solver.body().checkpoint(), solver, conditions: plan.conditions.clone(), plan };

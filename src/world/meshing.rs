@@ -11,11 +11,14 @@ use glam::DVec3;
 use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-/// A surface is too coarse for boundary elements if its edges are longer than this share of its thickness, 6 V / A.
+/// A surface is too coarse for plain linear boundary elements if its edges are longer than this share of its thickness, 6 V / A.
 const COARSE_EDGE: f64 = 0.3;
 /// It then gets edges of this share, and at most this many faces.
 const FINE_EDGE: f64 = 0.1;
 const MOST_FACES: f64 = 3000.0;
+/// Quadratic ones start from about this many faces. A surface is divided if it has an edge this many times as long as theirs.
+const FIRST_FACES: u32 = 500;
+const LONG_EDGE: f64 = 2.5;
 
 /// A finite-element mesh. It is analysed when it is first solved on, since refinement may replace it before that.
 pub(super) struct Elements {
@@ -114,16 +117,29 @@ fn primitive(table: &MeshTable, outline: &Mesh, scale: DVec3, meshing: &Meshing)
 /// Pliant chose the faces.
 pub(super) fn boundary_elements(placement: &Placement, at: &KeyPath) -> Result<(bem::Surface, bool), Error> {
     let refuse = |cause: InputError| Error::from(at.key("mesh").error(cause));
-    let surface = bem::Surface::new(&placement.mesh(at)?).map_err(refuse)?;
+    let is_open = placement.order == fem::Order::Quadratic && placement.resolution.is_none();
+    let is_box = placement.table().is_some_and(|table| table.shape == Some(Shape::Box));
+    let resolution = placement.resolution.or((is_open && is_box).then_some(FIRST_FACES));
+    let surface = bem::Surface::new(&Placement { resolution, ..placement.clone() }.mesh(at)?).map_err(refuse)?;
     let mesh = surface.mesh();
     let (faces, area) = (mesh.cell_count() as f64, mesh.cells().map(|cell| mesh.measure(cell)).sum::<f64>());
     let faces_for = |edge: f64| 2.0 * area / (edge * 6.0 * mesh.volume().unwrap_or_default() / area).powi(2);
     let wanted = match placement.resolution {
         Some(wanted) => f64::from(wanted).min(bem::Elements::Linear.max_faces() as f64),
+        None if is_open => {
+            let longest = LONG_EDGE * (2.3 * area / f64::from(FIRST_FACES)).sqrt();
+            let is_long = |&[a, b, c]: &[DVec3; 3]| a.distance(b).max(b.distance(c)).max(c.distance(a)) > longest;
+            if mesh.triangles().iter().any(is_long) { faces + f64::from(FIRST_FACES) } else { 0.0 }
+        }
         None if !placement.keeps_faces && faces < faces_for(COARSE_EDGE) => faces_for(FINE_EDGE).min(MOST_FACES),
         None => 0.0,
     };
-    if placement.source.has_cells() || wanted < 1.5 * faces {
+    let is_worth_it = if is_open {
+        wanted > faces && wanted < bem::Elements::Linear.default_faces() as f64
+    } else {
+        wanted >= 1.5 * faces
+    };
+    if placement.source.has_cells() || !is_worth_it {
         let is_generated = placement.table().is_some_and(|table| table.is_primitive() && table.cells.is_none());
         return Ok((surface, is_generated && !placement.keeps_faces));
     }

@@ -17,6 +17,7 @@ mod refinement;
 mod replay;
 mod report;
 mod rigids;
+mod rounds;
 mod sleep;
 mod timeline;
 

@@ -3,11 +3,11 @@
 use super::command::Error;
 use super::conditions::Places;
 use super::meshing::{self, Elements};
-use super::refinement::{Refined, Request};
+use super::refinement::{Refined, RefinedSurface, Request};
+use super::rounds::Rounds;
 use crate::body::{Checkpoint, Conditions, Observer};
 use crate::contact::{Collider, MeshSolid};
 use crate::error::DeviceError;
-use crate::frame::MeshLevel;
 use crate::gpu::Gpu;
 use crate::mesh::{Mesh, Pose};
 use crate::scene::{KeyPath, MeshSource, MeshTable, Placement, Scene, SceneError, Shape, Solver};
@@ -55,15 +55,18 @@ pub(super) struct Prepared {
 pub(super) struct Refinement {
     pub base: Arc<Prepared>,
     pub request: Request,
-    pub levels: Vec<MeshLevel>,
+    pub rounds: Rounds,
     /// The equilibrium at time 0, if refinement found it.
     pub start: Option<Checkpoint>,
+    /// The boundary-element body of the last round, with its factors, for the first world that needs one.
+    pub factorised: Mutex<Option<bem::BemBody>>,
 }
 
 pub(super) enum Discretisation {
     Elements(Box<Elements>),
     Lattice(Lattice),
-    Surface(bem::Surface),
+    /// With the elements that refinement chose, if it did.
+    Surface(bem::Surface, Option<bem::Elements>),
     Rigid(Arc<rigid::Shape>),
 }
 
@@ -148,7 +151,7 @@ impl ModelCache {
             Solver::Bem => {
                 let surface;
                 (surface, is_generated) = meshing::boundary_elements(&placement, at)?;
-                (surface.mesh().clone(), Discretisation::Surface(surface))
+                (surface.mesh().clone(), Discretisation::Surface(surface, None))
             }
         };
         let places = if is_generated { Places::generated(mesh) } else { Places::new(mesh) };
@@ -190,15 +193,18 @@ impl ModelCache {
         if let Some(known) = self.refined(base, request) {
             return Ok(known);
         }
-        let (mesh, discretisation, levels, start) = if let Discretisation::Elements(coarse) = &base.discretisation {
+        let mut factorised = None;
+        let (mesh, discretisation, rounds, start) = if let Discretisation::Elements(coarse) = &base.discretisation {
             let Refined { model, rounds, start } = request.fulfil(coarse, at, observer)?;
             (model.mesh.clone(), Discretisation::Elements(Elements::analysed(model).into()), rounds, start)
         } else {
-            let surface = bem::Surface::new(&request.graded(&base.places.mesh, at)?)
-                .map_err(|cause| at.key("mesh").error(cause))?;
-            (surface.mesh().clone(), Discretisation::Surface(surface), Vec::new(), None)
+            let RefinedSurface { surface, elements, rounds, body } =
+                request.fulfil_surface(&base.places.mesh, at, observer)?;
+            factorised = body;
+            (surface.mesh().clone(), Discretisation::Surface(surface, elements), rounds, None)
         };
-        let refinement = Some(Refinement { base: base.clone(), request: request.clone(), levels, start });
+        let factorised = factorised.into();
+        let refinement = Some(Refinement { base: base.clone(), request: request.clone(), rounds, start, factorised });
         Ok(self.keep(Prepared {
             placement: base.placement.clone(),
             places: Places::generated(mesh),

@@ -1,30 +1,28 @@
-//! Fitting a finite-element mesh to what acts on it: cut along its selections, graded towards clamps and colliders, and
-//! then solved and refined by the estimate of its error, round after round.
+//! Fitting a mesh to what acts on it: cut along its selections, graded towards clamps and colliders, and then
+//! solved and refined by the estimate of its error, round after round.
 //!
 //! The result depends on the [`Request`] alone, so the window, the command line and the library get the same mesh.
 
 use super::command::Error;
 use super::conditions::Places;
 use super::meshing::Elements;
-use crate::body::{Body, Checkpoint, Conditions, Firmness, Observer, SolveError};
+use super::rounds::{Budget, Estimate, Quiet, Rounds, SLIGHT_ENERGY, clamp_rims};
+use crate::bem::{self, BemBody};
+use crate::body::{Body, Checkpoint, Conditions, Observer, SolveError};
 use crate::contact::{Collider, Solid};
-use crate::fem::{FemBody, Integrator, Model, Order};
-use crate::frame::{MeshLevel, format_share};
-use crate::mesh::{Border, Bounds, Bvh, Mesh, Rims, Splitter};
+use crate::fem::{FemBody, Integrator, Model, Order, Region};
+use crate::mesh::{Border, Bounds, Bvh, Mesh, Splitter};
 use crate::scene::{BodySpec, KeyPath, Meets, Scene, Solver};
 use glam::DVec3;
 use std::sync::Arc;
 
-/// Refinement ends at this estimated error, or at the first of these many cells and rounds.
-const GOAL: f64 = 0.02;
-const MOST_CELLS: usize = 30_000;
-const MOST_ROUNDS: usize = 6;
-/// A round aims at this share of the goal, and multiplies the cells by no more than this.
-const AIM: f64 = 0.7;
-const MOST_GROWTH: f64 = 4.5;
-/// How many poses are refined for. One with less than this share of the greatest energy does not count.
+const FINITE_ELEMENTS: Budget = Budget { cells: 30_000, enough: 1.0, aim: 0.7 };
+/// The cost of a round goes as the cube of the faces, so there should be few. The solver says how many faces it takes.
+const BOUNDARY_ELEMENTS: Budget = Budget { cells: usize::MAX, enough: 0.8, aim: 0.4 };
+/// Linear boundary elements with this error give way to quadratic ones, even if those need a coarser copy of the surface.
+const HOPELESS: f64 = 0.15;
+/// How many poses are refined for.
 const MOST_POSES: usize = 4;
-const SLIGHT_ENERGY: f64 = 0.01;
 /// Edges on a sphere that selects are this share of its radius, and those under a round collider this share of the contact's.
 const EDGES_ON_SPHERE: f64 = 0.35;
 const EDGES_IN_CONTACT: f64 = 0.4;
@@ -38,20 +36,33 @@ pub(super) struct Request {
     surroundings: Conditions,
     /// Of the poses to refine for, in seconds and ascending. With none, the mesh is only cut.
     times: Vec<f64>,
+    /// Whether those poses are solved for, and not only graded for.
+    solves: bool,
 }
 
 /// A mesh that has been fitted.
 pub(super) struct Refined {
     pub model: Arc<Model>,
-    pub rounds: Vec<MeshLevel>,
+    pub rounds: Rounds,
     /// The equilibrium at time 0, if the last round ended with it.
     pub start: Option<Checkpoint>,
+}
+
+/// A surface that has been fitted.
+pub(super) struct RefinedSurface {
+    pub surface: bem::Surface,
+    pub elements: Option<bem::Elements>,
+    pub rounds: Rounds,
+    /// The body of the last round, which has its factors.
+    pub body: Option<BemBody>,
 }
 
 impl Request {
     /// `None` if the mesh is to stay as it is. `is_meshed` says whether Pliant made it.
     pub fn new(body: &BodySpec, scene: &Scene, surroundings: &Conditions, is_meshed: bool) -> Option<Self> {
-        let is_open = is_meshed && body.resolution.is_none();
+        // Quadratic boundary elements take a file's own faces as no more than a start.
+        let is_start = body.solver == Solver::Bem && body.order() == Order::Quadratic && !body.mesh.has_cells();
+        let is_open = (is_meshed || is_start) && body.resolution.is_none();
         let is_explicit = body.is_dynamic() && body.integrator == Integrator::Explicit;
         if !matches!(body.solver, Solver::Fem | Solver::Bem) || !(is_open || body.refine_at.is_some()) || is_explicit {
             return None;
@@ -76,18 +87,15 @@ impl Request {
             times = (0..MOST_POSES).map(|pose| times[pose * (times.len() - 1) / (MOST_POSES - 1)]).collect();
         }
         let body = BodySpec { gauges: Vec::new(), label: None, color: None, ..body.clone() };
-        let request = Self { body, surroundings, times };
+        let solves = !times.is_empty() && (body.solver == Solver::Fem || body.order() == Order::Quadratic);
+        let request = Self { body, surroundings, times, solves };
         (!request.times.is_empty() || !request.borders(Bounds::EMPTY).is_empty()).then_some(request)
     }
 
-    /// Whether it takes any solves.
-    pub fn is_slow(&self) -> bool {
-        self.body.solver == Solver::Fem && !self.times.is_empty()
-    }
-
-    /// The same with no solves.
+    /// The same with no solves. A surface is still graded, so that it can be poked at once.
     pub fn cut_only(&self) -> Self {
-        Self { times: if self.is_slow() { Vec::new() } else { self.times.clone() }, ..self.clone() }
+        let times = if self.body.solver == Solver::Fem { Vec::new() } else { self.times.clone() };
+        Self { times, solves: false, ..self.clone() }
     }
 
     /// `at` is where the body's table is. A pose that cannot be solved for is left out, for the run itself to tell why.
@@ -97,44 +105,65 @@ impl Request {
                 Model::of_order(Arc::new(mesh), self.body.order()).map_err(|cause| at.key("mesh").error(cause))?;
             Ok::<_, Error>(Arc::new(base.skin.iter().fold(model, Model::wearing_anew)))
         };
-        let mut model = analyse(self.graded(&base.mesh, at)?)?;
-        let mut rounds: Vec<MeshLevel> = Vec::new();
-        let mut poses: Vec<Pose> = Vec::new();
-        let mut singular = None;
-        while self.is_slow() {
-            observer.preparing("Refining the mesh", 1.0 - 0.6f64.powi(rounds.len() as i32));
+        let mut model = analyse(self.graded(&base.mesh, false, at)?)?;
+        let mut rounds = Rounds::default();
+        let mut bodies = Vec::new();
+        while self.solves {
+            rounds.announce(observer);
             let places = Places::generated(model.mesh.clone());
-            poses = self.solve(&model, &places, &poses, at, observer)?;
-            let Some(greatest) = poses.iter().max_by(|a, b| a.energy.total_cmp(&b.energy)) else { break };
-            let counting = || poses.iter().filter(|pose| pose.energy >= SLIGHT_ENERGY * greatest.energy);
-            let cells = model.mesh.cell_count();
-            let error = counting().map(|pose| pose.errors.iter().sum()).fold(0.0, f64::max);
-            rounds.push(MeshLevel { cells, energy: greatest.energy, error });
-            let conditions = places.conditions(&self.body, at, &self.surroundings)?;
-            let supports = singular.get_or_insert_with(|| point_supports(&model.mesh, &conditions));
-            let centroids = model.mesh.centroids();
-            let is_curable =
-                |cell: usize| supports.iter().all(|&(place, reach)| place.distance(centroids[cell]) > reach);
-            let curable =
-                |pose: &Pose| (0..cells).filter(|&cell| is_curable(cell)).map(|cell| pose.errors[cell]).sum::<f64>();
-            let worst = counting().map(curable).fold(0.0, f64::max);
-            if worst <= GOAL || cells >= MOST_CELLS || rounds.len() == MOST_ROUNDS {
-                break;
-            }
-            let largest = |cell: usize| counting().map(|pose| pose.errors[cell]).fold(0.0, f64::max);
-            let errors: Vec<f64> = (0..cells).map(|cell| if is_curable(cell) { largest(cell) } else { 0.0 }).collect();
-            let mut splitter = Splitter::new(&model.mesh);
-            let goal = errors.iter().sum::<f64>() * AIM * GOAL / worst;
-            splitter.reduce(
-                &errors,
-                goal,
-                MOST_CELLS.min((MOST_GROWTH * cells as f64) as usize),
-                &clamp_rims(&model.mesh, &conditions),
-            );
-            model = analyse(splitter.finish())?;
+            let conditions = Arc::new(places.conditions(&self.body, at, &self.surroundings)?);
+            let poses;
+            (bodies, poses) = self.solve(&model, &conditions, &places.regions(&self.body, at)?, &bodies, observer)?;
+            let Some(excess) = rounds.judge(&model.mesh, &conditions, &poses, FINITE_ELEMENTS) else { break };
+            model = analyse(excess.split(&model.mesh, &conditions))?;
         }
-        let start = poses.first().filter(|pose| pose.time == 0.0).map(|pose| pose.body.checkpoint());
+        let start = bodies.first().filter(|_| self.times[0] == 0.0).map(FemBody::checkpoint);
         Ok(Refined { model, rounds, start })
+    }
+
+    /// The same for boundary elements. If linear ones are not enough, quadratic ones come before more faces.
+    pub fn fulfil_surface(&self, base: &Mesh, at: &KeyPath, observer: &dyn Observer) -> Result<RefinedSurface, Error> {
+        use bem::Elements::{Linear, Quadratic};
+        let refuse = |cause| at.key("mesh").error(cause);
+        let mut parameters = self.body.boundary_parameters();
+        let mut mesh = base.clone();
+        mesh.listing = base.listing.as_ref().map(|listing| listing.carried(&base.points, |point| point));
+        let is_quadratic = parameters.elements_for(base.cell_count()) == Quadratic;
+        let mut surface = bem::Surface::new(&self.graded(&mesh, is_quadratic, at)?).map_err(refuse)?;
+        let fits_quadratic = |surface: &bem::Surface| surface.mesh().cell_count() <= Quadratic.default_faces();
+        if is_quadratic && fits_quadratic(&surface) {
+            parameters.elements = Some(Quadratic);
+        }
+        let mut rounds = Rounds::default();
+        let mut last = None;
+        while self.solves {
+            rounds.announce(observer);
+            let mesh = surface.mesh().clone();
+            let conditions =
+                Arc::new(Places::generated(mesh.clone()).conditions(&self.body, at, &self.surroundings)?);
+            let body = last.insert(BemBody::new(&self.body.name, surface.clone(), parameters).map_err(refuse)?);
+            body.set_conditions(conditions.clone());
+            let poses = self.solve_surface(body, observer)?;
+            let elements = parameters.elements.unwrap_or(Linear);
+            let is_hopeless = poses.iter().any(|pose| pose.errors.iter().sum::<f64>() > HOPELESS);
+            let may_rise =
+                elements == Linear && (fits_quadratic(&surface) || (is_hopeless && self.body.resolution.is_none()));
+            // A split adds two faces, and one past the budget would have the surface coarsened.
+            let cells = parameters.face_budget().min(elements.default_faces()) / 2 * 2;
+            let budget = if may_rise { BOUNDARY_ELEMENTS } else { Budget { cells, ..BOUNDARY_ELEMENTS } };
+            let Some(excess) = rounds.judge(&mesh, &conditions, &poses, budget) else { break };
+            if may_rise {
+                parameters.elements = Some(Quadratic);
+            } else if let [.., before, now] = &rounds.levels[..]
+                && now.error > before.error.max(HOPELESS)
+            {
+                rounds.has_stalled = true;
+                break;
+            } else {
+                surface = bem::Surface::new(&excess.split(&mesh, &conditions)).map_err(refuse)?;
+            }
+        }
+        Ok(RefinedSurface { surface, elements: parameters.elements, rounds, body: last })
     }
 
     fn borders(&self, bounds: Bounds) -> Vec<Border> {
@@ -145,25 +174,28 @@ impl Request {
     }
 
     /// The mesh before any solve.
-    pub fn graded(&self, base: &Mesh, at: &KeyPath) -> Result<Mesh, Error> {
+    fn graded(&self, base: &Mesh, is_quadratic_surface: bool, at: &KeyPath) -> Result<Mesh, Error> {
         let body = &self.body;
         let bounds = base.bounds();
         let borders = self.borders(bounds);
         let contacts = self.contacts(base);
+        // A quadratic face has four of linear traction, which are what must be this small.
+        let in_contact = if is_quadratic_surface { 1.3 * EDGES_IN_CONTACT } else { EDGES_IN_CONTACT };
         let size = |place: DVec3| {
             let on_spheres = borders.iter().filter_map(|&border| match border {
                 Border::Sphere { radius, .. } => Some(EDGES_ON_SPHERE * radius + border.distance(place).abs()),
                 Border::Plane { .. } => None,
             });
             let under_colliders = contacts.iter().map(|&(center, radius): &(DVec3, f64)| {
-                EDGES_IN_CONTACT * radius + 0.6 * (place.distance(center) - radius).max(0.0)
+                in_contact * radius + 0.6 * (place.distance(center) - radius).max(0.0)
             });
             on_spheres.chain(under_colliders).fold(f64::INFINITY, f64::min).max(1e-5 * bounds.diagonal())
         };
         let mut splitter = Splitter::new(base);
         splitter.refine(size);
         splitter.cut_along(&borders);
-        if !self.times.is_empty() {
+        // The reciprocal theorem makes a layer needless, and its slivers would be poor faces to poke.
+        if !self.times.is_empty() && (body.solver == Solver::Fem || body.order() == Order::Linear) {
             let places = Places::generated(Arc::new(splitter.mesh().clone()));
             let rims = clamp_rims(&places.mesh, &places.conditions(body, at, &self.surroundings)?);
             splitter.layer(&rims);
@@ -205,96 +237,50 @@ impl Request {
     fn solve(
         &self,
         model: &Arc<Model>,
-        places: &Places,
-        earlier: &[Pose],
-        at: &KeyPath,
+        conditions: &Arc<Conditions>,
+        regions: &[Region],
+        earlier: &[FemBody],
         observer: &dyn Observer,
-    ) -> Result<Vec<Pose>, Error> {
-        let conditions = Arc::new(places.conditions(&self.body, at, &self.surroundings)?);
-        let regions = places.regions(&self.body, at)?;
+    ) -> Result<(Vec<FemBody>, Vec<Estimate>), Error> {
         let quiet = Quiet(observer);
-        let mut poses: Vec<Pose> = Vec::new();
+        let (mut bodies, mut poses) = (Vec::<FemBody>::new(), Vec::new());
         for &time in &self.times {
             let mut body =
                 FemBody::new(&self.body.name, model.clone(), self.body.material.material(), self.body.method);
-            body.set_regions(regions.clone());
+            body.set_regions(regions.into());
             body.set_contact(self.body.contact);
             body.set_conditions(conditions.clone());
-            if let Some(last) = poses.last() {
-                body.restore(&last.body.checkpoint());
+            if let Some(last) = bodies.last() {
+                body.restore(&last.checkpoint());
             }
-            if let Some(same) = earlier.iter().find(|pose| pose.time == time) {
-                body.start_from(&same.body);
+            if let Some(same) = earlier.get(bodies.len()) {
+                body.start_from(same);
             }
             match body.advance(time, &quiet).map(|()| body.mesh_error()) {
-                Ok(Some(error)) => {
-                    let energy = body.frame().measurements.get("elastic_energy").unwrap_or_default();
-                    poses.push(Pose { time, body, energy, errors: error.of_cells });
-                }
+                Ok(Some(error)) => poses.push(Estimate { energy: energy_of(&body), errors: error.of_cells }),
+                Err(SolveError::Interrupted) => return Err(Error::Interrupted),
+                _ => break,
+            }
+            bodies.push(body);
+        }
+        if observer.wants_stop() { Err(Error::Interrupted) } else { Ok((bodies, poses)) }
+    }
+
+    /// Each pose in turn. The body is left at rest.
+    fn solve_surface(&self, body: &mut BemBody, observer: &dyn Observer) -> Result<Vec<Estimate>, Error> {
+        let mut poses = Vec::new();
+        for &time in &self.times {
+            match body.advance(time, &Quiet(observer)).map(|()| body.mesh_errors()) {
+                Ok(Some(errors)) => poses.push(Estimate { energy: energy_of(body), errors }),
                 Err(SolveError::Interrupted) => return Err(Error::Interrupted),
                 _ => break,
             }
         }
-        if observer.wants_stop() { Err(Error::Interrupted) } else { Ok(poses) }
+        body.reset();
+        Ok(poses)
     }
 }
 
-/// One equilibrium of a round.
-struct Pose {
-    time: f64,
-    body: FemBody,
-    energy: f64,
-    /// Each cell's part of the estimated error.
-    errors: Vec<f64>,
-}
-
-/// Passes on only the wish to stop, since the iterates are not the world's.
-struct Quiet<'a>(&'a dyn Observer);
-
-impl Observer for Quiet<'_> {
-    fn wants_stop(&self) -> bool {
-        self.0.wants_stop()
-    }
-}
-
-fn clamp_rims(mesh: &Mesh, conditions: &Conditions) -> Rims {
-    let clamps = conditions.holds.iter().filter(|hold| hold.axes.0 == [true; 3] && hold.firmness == Firmness::Exact);
-    Rims::new(mesh, clamps.map(|hold| &hold.nodes[..]))
-}
-
-/// The points that are held or loaded with no facet around them, each with its longest edge. The true energy there is
-/// infinite, so refinement would never end.
-fn point_supports(mesh: &Mesh, conditions: &Conditions) -> Vec<(DVec3, f64)> {
-    let mut supports = Vec::new();
-    let around = mesh.cells_around();
-    let with_reach = |&node: &u32| {
-        let place = mesh.points[node as usize];
-        let neighbours = around[node as usize].iter().flat_map(|&cell| mesh.cell(cell as usize));
-        (place, neighbours.map(|&other| mesh.points[other as usize].distance(place)).fold(0.0, f64::max))
-    };
-    let loaded = conditions.loads.iter().map(|load| load.forces.iter().map(|force| force.0).collect());
-    let boundary = mesh.boundary();
-    for nodes in conditions.holds.iter().map(|hold| hold.nodes.clone()).chain(loaded) {
-        let covers = |corners: &[u32]| corners.iter().all(|corner| nodes.binary_search(corner).is_ok());
-        if !boundary.iter().map(|facet| facet.corners()).chain(mesh.cells()).any(covers) {
-            supports.extend(nodes.iter().map(with_reach));
-        }
-    }
-    supports
-}
-
-/// What the user should know of these rounds, as a sentence.
-pub(super) fn describe(rounds: &[MeshLevel]) -> Option<String> {
-    let (first, last) = (rounds.first()?, rounds.last()?);
-    let error = format_share(last.error);
-    match rounds.len() {
-        _ if last.error > 1.5 * GOAL && (last.cells >= MOST_CELLS || rounds.len() == MOST_ROUNDS) => Some(format!(
-            "Refinement stopped at its budget of {MOST_CELLS} elements or {MOST_ROUNDS} rounds, with an error of about {error}."
-        )),
-        _ if last.error > 1.5 * GOAL => {
-            Some("A hold or load on a point or a line has no true answer to refine towards; give it an area.".into())
-        }
-        1 => None,
-        _ => Some(format!("Refined from {} elements to {}, for an error of about {error}.", first.cells, last.cells)),
-    }
+fn energy_of(body: &dyn Body) -> f64 {
+    body.frame().measurements.get("elastic_energy").unwrap_or_default()
 }

@@ -1,12 +1,11 @@
 //! What a world tells of itself.
 
 use super::World;
-use super::refinement::describe;
 use crate::contact::{Collider, Solid};
 use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, MeshLevel, RigidFrame, Sample};
 use crate::mesh::Bounds;
 use crate::rigid::{FitRequest, Surroundings};
-use crate::scene::{BodySpec, Elements, KeyPath, Meets, Solver};
+use crate::scene::{BodySpec, KeyPath, Meets, Solver};
 use glam::DVec3;
 
 /// A body of more points is not checked for having gone through itself, which would cost as much as its steps.
@@ -45,7 +44,7 @@ impl World {
     fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
         let mut bodies: Vec<BodyFrame> = self.bodies.iter().map(|body| body.body().frame()).collect();
         for (frame, body) in bodies.iter_mut().zip(&self.bodies) {
-            frame.status.notes.extend(describe(body.plan.mesh_levels()));
+            frame.status.notes.extend(body.plan.refinement_note());
         }
         let collider = |(index, collider): (usize, &Collider)| {
             let lists = bodies.iter().map(|body| &body.collider_forces).chain([&rigid.collider_forces]);
@@ -70,8 +69,6 @@ impl World {
             .any(|body| body.mass.is_some() && matches!(body.solver, Solver::Fem | Solver::Bem));
         let others = || self.scene.bodies.iter().filter(|body| body.solver != Solver::Fem);
         let has_idle_regions = others().any(|body| !body.regions.is_empty());
-        let has_idle_order =
-            others().any(|body| body.solver == Solver::Bem && body.elements == Some(Elements::Quadratic));
         // Boundary elements do use both: a surface of more faces than `resolution` is coarsened.
         let has_idle_resolution = self.scene.bodies.iter().any(|body| {
             body.resolution.is_some() && body.mesh.has_cells() && matches!(body.solver, Solver::Fem | Solver::Spring)
@@ -79,7 +76,6 @@ impl World {
         let notes = [
             (has_idle_resolution, "A mesh that has `cells` takes no notice of `resolution`."),
             (has_idle_regions, "Only finite elements have regions: other bodies are of one material."),
-            (has_idle_order, "Boundary elements are linear, not quadratic."),
             (has_idle_mass, "Finite and boundary elements weigh by `density`, not by `mass`."),
             (
                 has_several && self.scene.bodies.iter().any(is_ghost),

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod depth;
+mod estimate;
 mod exact;
 mod holds;
 mod lifecycle;
@@ -16,6 +17,7 @@ use pliant::mesh::{Key, Mesh, Region, Selection, Side, sphere_surface};
 use std::sync::Arc;
 
 const BOTH: [Elements; 2] = [Elements::Linear, Elements::Constant];
+const ALL: [Elements; 3] = [Elements::Linear, Elements::Constant, Elements::Quadratic];
 /// Indices among the fields of a frame.
 const NODE_DISPLACEMENT: usize = 0;
 const FACE_DISPLACEMENT: usize = 1;
@@ -28,8 +30,8 @@ struct Rig {
     conditions: Conditions,
 }
 
-fn material(poisson: f64, elements: Elements) -> Parameters {
-    Parameters { shear: 1.0, poisson, elements, ..Parameters::default() }
+fn material(poisson: f64, elements: impl Into<Option<Elements>>) -> Parameters {
+    Parameters { shear: 1.0, poisson, elements: elements.into(), ..Parameters::default() }
 }
 
 impl Rig {

@@ -38,12 +38,23 @@ fn check(case: &str, frame: &Frame, found: f64, published: f64, tolerance: f64) 
 
 #[test]
 fn a_steel_ruler_bends() {
-    let lines = format!(
-        "material = {{ young = 2e11, poisson = 0 }}\n{WALL}\nload = [{{ select = {{ side = '+x' }}, force = [0, -0.01, 0] }}]
-         gauge = [{{ name = 'tip', select = {{ side = '+x' }} }}]"
-    );
-    let frame = solved("shape = 'box', size = [0.3, 0.001, 0.03]", &lines, 0);
-    check("ruler", &frame, -value(&frame, "b.tip.displacement.y"), 0.01 * 0.027 / (3.0 * 2e11 * 0.03e-9 / 12.0), 0.02);
+    for solver in ["fem", "bem"] {
+        let lines = format!(
+            "solver = '{solver}'\nmaterial = {{ young = 2e11, poisson = 0 }}\n{WALL}
+             load = [{{ select = {{ side = '+x' }}, force = [0, -0.01, 0] }}]\ngauge = [{{ name = 'tip', select = {{ side = '+x' }} }}]"
+        );
+        let frame = solved("shape = 'box', size = [0.3, 0.001, 0.03]", &lines, 0);
+        let sag = 0.01 * 0.027 / (3.0 * 2e11 * 0.03e-9 / 12.0);
+        check(&format!("ruler, {solver}"), &frame, -value(&frame, "b.tip.displacement.y"), sag, 0.02);
+    }
+}
+
+#[test]
+fn a_thin_plate_resists_a_guided_edge() {
+    let lines =
+        format!("solver = 'bem'\nmaterial = {{ young = 2e11, poisson = 0 }}\n{}", handle("translate = [0, 1e-4, 0]"));
+    let frame = solved("shape = 'box', size = [0.1, 0.002, 0.1]", &lines, 4);
+    check("plate, bem", &frame, value(&frame, "b.end.force.y"), 2e11 * 0.1 * 8e-9 / 1e-3 * 1e-4, 0.02);
 }
 
 #[test]
@@ -63,13 +74,15 @@ fn a_rubber_column_buckles() {
 
 #[test]
 fn a_thin_tube_twists() {
-    let lines = format!(
-        "rotation = [0, 0, 90]\nmaterial = {{ shear = 1e6, poisson = 0.3 }}\n{}",
-        handle("rotate = [0.01, 0, 0]")
-    );
-    let frame = solved("shape = 'cylinder', radius = 0.1, length = 1, wall = 0.005", &lines, 4);
-    let torque = 1e6 * FRAC_PI_2 * (0.1f64.powi(4) - 0.095f64.powi(4)) * 0.01f64.to_radians();
-    check("tube", &frame, value(&frame, "b.end.torque.x"), torque, 0.02);
+    for solver in ["fem", "bem"] {
+        let lines = format!(
+            "solver = '{solver}'\nrotation = [0, 0, 90]\nmaterial = {{ shear = 1e6, poisson = 0.3 }}\n{}",
+            handle("rotate = [0.01, 0, 0]")
+        );
+        let frame = solved("shape = 'cylinder', radius = 0.1, length = 1, wall = 0.005", &lines, 4);
+        let torque = 1e6 * FRAC_PI_2 * (0.1f64.powi(4) - 0.095f64.powi(4)) * 0.01f64.to_radians();
+        check(&format!("tube, {solver}"), &frame, value(&frame, "b.end.torque.x"), torque, 0.02);
+    }
 }
 
 #[test]
@@ -104,6 +117,6 @@ fn a_small_ball_indents_a_large_block() {
         );
         let frame = solved("shape = 'box', size = [0.12, 0.06, 0.12]", &lines, 1);
         let hertz = 4.0 / 3.0 * 1e4 / 0.91 * 0.005f64.sqrt() * 1e-6;
-        check(&format!("Hertz, {solver}"), &frame, value(&frame, "collider.ball.force.y"), hertz, 0.06);
+        check(&format!("Hertz, {solver}"), &frame, value(&frame, "collider.ball.force.y"), hertz, 0.045);
     }
 }

@@ -46,10 +46,16 @@ pub fn ui(ui: &mut Ui, state: UiState, form: &mut Form) {
         Solver::Bem => {
             section(ui, "Elements and material");
             let kinds = [
-                (Elements::Linear, "Linear", "A value at each vertex, with force and moment in balance"),
-                (Elements::Constant, "Constant", "A value on each face, as ArtDefo was published"),
+                (None, "Automatic", "Quadratic or linear, and corrected so that slender parts bend as they should"),
+                (Some(Elements::Quadratic), "Quadratic", "A value in the middle of each edge too, corrected likewise"),
+                (Some(Elements::Linear), "Linear", "A value at each vertex, with force and moment in balance"),
+                (Some(Elements::Constant), "Constant", "A value on each face, as ArtDefo was published"),
             ];
-            form.choice(ui, "elements", state.body().boundary_elements(), kinds);
+            match choice(ui, state.body().boundary_elements(), kinds) {
+                Some(Some(elements)) => form.set("elements", &elements),
+                Some(None) => form.remove("elements"),
+                None => {}
+            }
             constant(ui, form, "shear", SHEAR);
             constant(ui, form, "poisson", Quantity { span: SliderRange::Linear(0.0, 0.5), ..POISSON });
         }

@@ -27,6 +27,32 @@ fn loaded_columns_deflect_as_finite_elements_do() {
 }
 
 #[test]
+fn the_reciprocal_theorem_mends_linear_elements_in_bending() {
+    let [plain, corrected] = [Some(Elements::Linear), None].map(|elements| {
+        let mut rig = Rig::column(4, 15, material(0.0, elements));
+        rig.load(top(), LoadSize::Force(DVec3::X));
+        let frame = rig.solve();
+        assert_eq!(frame.state.element_kind(), Some("linear"));
+        side_motion(&frame, Side::HighZ).x
+    });
+    // Timoshenko: 4 L^3 / E in bending and 1.2 L / mu in shear.
+    assert_near(corrected, 6750.0 + 18.0, 0.005);
+    assert!(plain < 0.95 * corrected);
+}
+
+#[test]
+fn quadratic_elements_give_the_stress_of_a_bent_plate() {
+    let mut rig = Rig::new(&soup(block([3, 1, 12], DVec3::new(0.3, 0.02, 1.0))), material(0.0, None));
+    rig.pin("base", Region::side(Side::LowZ));
+    rig.load(top(), LoadSize::Force(DVec3::Y));
+    let stresses = rig.solve().state.field(3).unwrap();
+    let faces = rig.mesh.centroids().into_iter().zip(stresses);
+    let on_top: Vec<_> = faces.filter(|(at, _)| at.y > 0.0199 && (0.2..0.6).contains(&at.z)).collect();
+    assert!(on_top.len() > 20);
+    on_top.iter().for_each(|(at, stress)| assert_near(*stress, 6.0 * (1.0 - at.z) / (0.3 * 4e-4), 0.05));
+}
+
+#[test]
 fn constant_elements_are_as_stiff_in_bending_as_published() {
     let mut rig = Rig::column(4, 5, material(0.3, Elements::Constant));
     rig.load(top(), LoadSize::Force(DVec3::X));
@@ -59,8 +85,12 @@ fn the_boundary_of_a_solid_cube_is_sheared_as_finite_elements_are() {
 
 #[test]
 fn gravity_shortens_a_column() {
-    for (elements, tolerance) in [(Elements::Linear, 0.005), (Elements::Constant, 0.02)] {
-        let mut rig = Rig::column(5, 3, Parameters { shear: 5e5, ..material(0.0, elements) });
+    for (elements, tolerance) in [(Elements::Linear, 0.005), (Elements::Constant, 0.02), (Elements::Quadratic, 1e-4)] {
+        let mut rig = Rig::column(
+            if elements == Elements::Quadratic { 2 } else { 5 },
+            3,
+            Parameters { shear: 5e5, ..material(0.0, elements) },
+        );
         rig.conditions.gravity = DVec3::NEG_Z * 10.0;
         let (frame, weight, young) = (rig.solve(), 1e4, 1e6);
         assert_near(side_motion(&frame, Side::HighZ).z, -weight * 9.0 / (2.0 * young), tolerance);
@@ -82,8 +112,8 @@ fn the_wall_balances_the_weight_of_a_cantilever() {
 
 #[test]
 fn a_block_on_rollers_is_in_uniform_tension() {
-    for poisson in [0.3, 0.5] {
-        let mut rig = Rig::column(4, 1, material(poisson, Elements::Linear));
+    for (poisson, elements) in [(0.3, Elements::Linear), (0.5, Elements::Linear), (0.3, Elements::Quadratic)] {
+        let mut rig = Rig::column(4, 1, material(poisson, elements));
         rig.conditions.holds[0].axes = Axes([false, false, true]);
         rig.load(top(), LoadSize::Traction(DVec3::Z));
         let nodes = (0..rig.mesh.points.len() as u32).collect();
@@ -92,7 +122,7 @@ fn a_block_on_rollers_is_in_uniform_tension() {
         let strain = DVec3::new(-poisson, -poisson, 1.0) / (2.0 + 2.0 * poisson);
         let expected: Vec<DVec3> =
             rig.mesh.points.iter().map(|&at| (at - DVec3::new(0.5, 0.5, 0.0)) * strain).collect();
-        assert_fields(&vectors(&frame, NODE_DISPLACEMENT), &expected, 5e-4);
+        assert_fields(&vectors(&frame, NODE_DISPLACEMENT)[..expected.len()], &expected, 5e-4);
         assert_near(frame.measurements.get("all.von_mises").unwrap(), 1.0, 5e-4);
         assert_vector(measured(&frame, "all.displacement"), strain * DVec3::Z / 2.0, 5e-4);
         assert_vector(measured(&frame, "center") - 0.5, strain * DVec3::Z / 2.0, 2e-3);

@@ -16,14 +16,14 @@ fn nearest(place: DVec3) -> Region {
 }
 
 fn poked(elements: Elements, edit: impl FnOnce(&mut Hold)) -> Rig {
-    let mut rig = Rig::ball(320, material(0.3, elements));
+    let mut rig = Rig::ball(if elements == Elements::Quadratic { 180 } else { 320 }, material(0.3, elements));
     edit(rig.handle("finger", cap(), PUSH));
     rig
 }
 
 #[test]
 fn an_exact_handle_follows_its_keys() {
-    for elements in BOTH {
+    for elements in ALL {
         let mut rig =
             poked(elements, |hold| hold.motion.keys.push(Key { time: 2.0, rotate: DVec3::Y * 20.0, ..Key::default() }));
         let frame = rig.try_at(1.0).unwrap();
@@ -51,7 +51,7 @@ fn a_soft_hold_pulls_with_its_stiffness_on_each_node() {
 
 #[test]
 fn each_direction_obeys_the_last_hold() {
-    for elements in BOTH {
+    for elements in ALL {
         let mut rig = poked(elements, |hold| hold.axes = Axes([true, true, false]));
         rig.handle("later", cap(), DVec3::splat(0.05)).axes = Axes([true, false, false]);
         let frame = rig.solve();
@@ -76,7 +76,7 @@ fn a_hold_acts_only_while_it_is_active() {
 
 #[test]
 fn handles_alone_hold_a_body() {
-    for elements in BOTH {
+    for elements in ALL {
         let mut rig = poked(elements, |_| ());
         let pinned = rig.solve();
         let base = &mut rig.conditions.holds[0];
@@ -86,6 +86,18 @@ fn handles_alone_hold_a_body() {
         assert_fields(&moves, &vectors(&pinned, NODE_DISPLACEMENT), 1e-4);
         assert_vector(measured(&rig.body.frame(), "base.force"), measured(&pinned, "base.force"), 1e-4);
     }
+}
+
+#[test]
+fn a_handle_that_has_gone_leaves_no_trace() {
+    let [mut gripped, mut fresh] = [(); 2].map(|()| poked(Elements::Quadratic, |_| ()));
+    gripped.solve();
+    let [after, alone] = [&mut gripped, &mut fresh].map(|rig| {
+        rig.conditions.holds.pop();
+        rig.handle("wider", Region::ball(DVec3::Y, 0.9), PUSH);
+        vectors(&rig.solve(), NODE_DISPLACEMENT)
+    });
+    assert_eq!(after, alone);
 }
 
 #[test]
@@ -133,7 +145,9 @@ fn a_load_follows_its_keys() {
 
 #[test]
 fn the_force_alone_equals_that_of_the_whole_surface() {
-    for (elements, index) in [(Elements::Linear, 1), (Elements::Constant, 1), (Elements::Linear, 0)] {
+    for (elements, index) in
+        [(Elements::Linear, 1), (Elements::Constant, 1), (Elements::Quadratic, 1), (Elements::Linear, 0)]
+    {
         let mut rig = poked(elements, |_| ());
         rig.conditions.gravity = DVec3::X * 1e-5;
         rig.solve();

@@ -31,7 +31,7 @@ impl Observer for Impatient {
 
 /// A ball under gravity, with a handle and a probe that moves for a second.
 fn busy(elements: Elements) -> Rig {
-    let mut rig = Rig::ball(720, material(0.3, elements));
+    let mut rig = Rig::ball(if elements == Elements::Quadratic { 180 } else { 720 }, material(0.3, elements));
     rig.conditions.gravity = DVec3::NEG_Y * 1e-5;
     rig.handle("finger", Region::ball(DVec3::X, 0.5), DVec3::Z * 0.1);
     rig.conditions.colliders =
@@ -46,7 +46,7 @@ fn numbers(frame: &BodyFrame) -> Vec<f64> {
 
 #[test]
 fn results_depend_on_neither_the_threads_nor_the_filling() {
-    for elements in BOTH {
+    for elements in ALL {
         let run = |threads: usize, slices: usize| {
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
                 let mut rig = busy(elements);
@@ -108,7 +108,7 @@ fn an_interrupted_recomputation_keeps_the_old_state_and_goes_on() {
 
 #[test]
 fn a_body_that_is_not_solved_yet_is_at_rest_with_the_same_columns() {
-    for elements in BOTH {
+    for elements in ALL {
         let mut rig = busy(elements);
         rig.body.set_conditions(Arc::new(rig.conditions.clone()));
         let (before, after) = (rig.body.frame(), rig.solve());

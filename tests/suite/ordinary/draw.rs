@@ -70,7 +70,7 @@ struct Shape {
 
 fn shape(random: &mut Rng, solver: Solver, size: f64) -> Shape {
     let is_fem = matches!(solver, Solver::StaticFem | Solver::DynamicFem);
-    let slenderness = log_uniform(random, 4.0, if is_fem { 40.0 } else { 12.0 });
+    let slenderness = log_uniform(random, 4.0, if is_fem || solver == Solver::Bem { 40.0 } else { 12.0 });
     let (along, across) = ((slenderness as u32).min(12), random.u32(1..3));
     let (extent, cells) = match random.u32(..if is_fem { 5 } else { 4 }) {
         0 => (DVec3::new(1.0, uniform(random, 0.5, 1.0), uniform(random, 0.5, 1.0)), [across + 2; 3]),

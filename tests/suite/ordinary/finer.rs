@@ -1,11 +1,12 @@
-//! A static box or rectangle with its mesh left to Pliant, beside the same on a far finer mesh, graded towards its sides.
+//! A static box or rectangle with its mesh left to Pliant, beside the same on a far finer mesh of finite elements, graded towards its sides.
 
 use super::draw::{Draw, Situation, Solver};
-use crate::support::{setup, try_run, value};
+use crate::support::{setup, try_run};
 use glam::DVec3;
 use pliant::frame::Frame;
+use pliant::material::Model;
 use pliant::mesh::shapes;
-use pliant::scene::{Elements, MeshSource, MeshTable, Scene};
+use pliant::scene::{self, Elements, MeshSource, MeshTable, Scene};
 use pliant::world::World;
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
@@ -14,12 +15,20 @@ pub fn has_the_energy_of_a_far_finer_mesh(draw: &Draw, _: &[Frame]) -> Option<St
     let is_clamped = matches!(draw.situation, Situation::Clamped | Situation::Pulled);
     let mut scene = Scene::clone(&setup(&draw.text).scene);
     let MeshSource::Table(table) = scene.bodies[0].mesh.clone() else { return None };
-    let size = table.size.clone().filter(|_| draw.solver == Solver::StaticFem && is_clamped)?;
+    let size = table.size.clone().filter(|_| matches!(draw.solver, Solver::StaticFem | Solver::Bem) && is_clamped)?;
+    if draw.solver == Solver::Bem {
+        scene.bodies[0].material.model = Model::Linear;
+    }
     let mut energy = |table: MeshTable, elements: Option<Elements>| {
+        if elements.is_some() {
+            scene.bodies[0].solver = scene::Solver::Fem;
+        }
         (scene.bodies[0].mesh, scene.bodies[0].elements) = (MeshSource::Table(table), elements);
         let world = World::new(Arc::new(scene.clone()), Arc::default()).map_err(|error| error.to_string())?;
         let frames = try_run(world, draw.frames).map_err(|error| error.to_string())?;
-        Ok::<_, String>(["b.elastic_energy", "b.min_j"].map(|name| value(&frames[draw.frames], name)))
+        Ok::<_, String>(
+            ["b.elastic_energy", "b.min_j"].map(|name| frames[draw.frames].measurements().get(name).unwrap_or(1.0)),
+        )
     };
     match [energy(MeshTable { cells: None, ..table }, None), energy(graded(&size), Some(Elements::Quadratic))] {
         [Ok([own, _]), Ok([finer, _])] if (own / finer - 1.0).abs() <= 0.03 => None,
