@@ -39,14 +39,13 @@ struct Plane {
     @location(1) own: vec2f,
     @location(2) grid: vec2f,
     @location(3) color: vec4f,
-    @location(4) has_grid: f32,
 }
 
 @vertex
 fn plane_vertex(@builtin(vertex_index) corner: u32, instance: Instance) -> Plane {
     let own = vec2f(f32(corner & 1u), f32(corner >> 1u)) * 2.0 - 1.0;
     let position = place(instance, vec3f(own.x, 0.0, own.y));
-    return Plane(to_clip(position), position, own, own * instance.origin.w + vec2f(instance.x.w, instance.z.w), instance.color, instance.y.w);
+    return Plane(to_clip(position), position, own, own * instance.origin.w + vec2f(instance.x.w, instance.z.w), instance.color);
 }
 
 @fragment
@@ -59,7 +58,7 @@ fn plane_fragment(in: Plane) -> @location(0) vec4f {
     let shade = mix(0.24, 0.42, is_dark) * (1.0 - sunlight(in.position, 7.0, 20));
     let shadow = vec4f(vec3f(0.13, 0.18, 0.3) * (1.0 - is_dark), 1.0) * shade;
     let floor = vec4f(in.color.rgb * mix(1.0, 0.42, is_dark), 1.0) * in.color.a;
-    let ruled = mix(floor, vec4f(mix(vec3f(0.13, 0.18, 0.3), vec3f(0.8), is_dark), 1.0), 0.1 * line * in.has_grid);
+    let ruled = mix(floor, vec4f(mix(vec3f(0.13, 0.18, 0.3), vec3f(0.8), is_dark), 1.0), 0.1 * line);
     return (shadow + ruled * (1.0 - shade)) * fade;
 }
 

@@ -21,9 +21,9 @@ struct Step {
     ball: vec4f,
     stiffness: f32,
     damping: f32,
-    collider_count: u32,
-    flags: u32,
+    full_mobility: f32,
     // Where this step's entries start in `step_data`.
+    switches: u32,
     hold_targets: u32,
     load_scales: u32,
     mesh_reach: vec2f,
@@ -50,17 +50,27 @@ struct PointLoad {
 @group(0) @binding(8) var<storage, read> boundary_indices: array<u32>;
 @group(0) @binding(9) var<storage, read> boundary_points: array<BoundaryPoint>;
 @group(0) @binding(10) var<storage, read> point_loads: array<PointLoad>;
-// For each step: four entries for each hold (its target by rows, then keep and slack), and one for each load.
+// For each step: four entries for each hold (its target by rows, then keep and slack), one for each load, and its switches.
 @group(0) @binding(11) var<storage, read> step_data: array<vec4f>;
 // The force of each collider on each thread's points, and then the force of the holds on each boundary point.
 @group(0) @binding(12) var<storage, read_write> record: array<vec4f>;
+
+// What the step branches on. They are not in `now`, since Mesa's software adapter compiles a kernel that branches on a
+// uniform again at each dispatch, and keeps every copy.
+var<private> collider_count: u32;
+var<private> flags: u32;
+
+fn read_switches() {
+    collider_count = u32(step_data[now.switches].x);
+    flags = u32(step_data[now.switches].y);
+}
 
 // Two sets, used in turn, so that a plane needs one barrier.
 var<workgroup> handed: array<array<array<vec4f, 3>, WIDTH>, 2>;
 
 // What meets the colliders: a point's place and the velocity that took it there. Hard contact looks a step ahead.
 fn swept(rest: vec3f, was: Point, free: vec3f) -> Point {
-    let is_hard = (now.flags & HARD) != 0u;
+    let is_hard = (flags & HARD) != 0u;
     return Point(rest + select(was.u, fma(free, vec3f(now.dt), was.u), is_hard), select(was.v, free, is_hard));
 }
 
@@ -73,10 +83,10 @@ fn is_clear(p: Point) -> bool {
 
 // The velocity `free` after the colliders have acted on it.
 fn collide(slot: u32, thread: u32, p: Point, inverse_mass: f32, stored: u32, free: vec3f) -> vec3f {
-    let side = select(stored, 0u, (now.flags & FORGET_SIDES) != 0u);
+    let side = select(stored, 0u, (flags & FORGET_SIDES) != 0u);
     var kept = 0u;
     var next = free;
-    for (var index = 0u; index < now.collider_count; index++) {
+    for (var index = 0u; index < collider_count; index++) {
         let step_collider = now.step_colliders[index];
         let found = touch_collider(step_collider, p.u, p.v, now.sweep, unpack_side(side, index), now.mesh_reach);
         if found.depth > 0.0 {
@@ -87,14 +97,14 @@ fn collide(slot: u32, thread: u32, p: Point, inverse_mass: f32, stored: u32, fre
             let normal = (step_collider.solid_from_grid * found.normal).xyz;
             let rise = dot(p.v - carried, normal);
             var pressing = min(inverse_mass, MAX_CONTACT_INVERSE_MASS) * (now.law.x * found.depth - now.law.y * rise);
-            if (now.flags & HARD) != 0u {
+            if (flags & HARD) != 0u {
                 let before = found.depth + rise * now.dt;
                 let least = min(before - now.law.x / 2.0, 0.0) + clamp(before - now.law.x, 0.0, now.law.y);
                 pressing = least / now.dt + dot(carried - next, normal);
             }
             let change = with_friction(pressing, now.law.z, normal, carried - next);
             next += change;
-            if (now.flags & RECORD) != 0u {
+            if (flags & RECORD) != 0u {
                 record[index * THREADS + thread] += vec4f(change / (inverse_mass * now.kick), 0.0);
             }
         }
@@ -143,15 +153,15 @@ fn hold(boundary_point: u32, rest: vec3f, before: vec3f, free: vec3f, inverse_ma
         }
     }
     let correction = shares * (targets + keeps * (now.world_from_own * before) - now.world_from_own * free);
-    if (now.flags & RECORD) != 0u {
-        record[now.collider_count * THREADS + boundary_point] = vec4f(correction / (inverse_mass * now.dt * now.kick), 0.0);
+    if (flags & RECORD) != 0u {
+        record[collider_count * THREADS + boundary_point] = vec4f(correction / (inverse_mass * now.dt * now.kick), 0.0);
     }
     return correction * now.world_from_own;
 }
 
 // The point's remembered side, and its entry of `boundary_indices`.
 fn marks_at(slot: u32) -> vec2u {
-    return vec2u(sides[slot], boundary_indices[select(0u, slot, (now.flags & HAS_BOUNDARY) != 0u)]);
+    return vec2u(sides[slot], boundary_indices[select(0u, slot, (flags & HAS_BOUNDARY) != 0u)]);
 }
 
 fn put(slot: u32, u: vec3f, v: vec3f) {
@@ -177,7 +187,8 @@ fn advance(at: vec3u, slot: u32, p: Moving) -> u32 {
     if present {
         put(slot, fma(p.free, vec3f(now.dt), p.was.u - now.shift), p.free);
     }
-    return u32(present & (!is_clear(swept(vec3f(at) * SPACING, p.was, p.free)) | ((p.marks.x | p.marks.y) != 0u)));
+    let is_near = SKIN_POINTS == 0u && !is_clear(swept(vec3f(at) * SPACING, p.was, p.free));
+    return u32(present & (is_near | ((p.marks.x | p.marks.y) != 0u)));
 }
 
 // Steps a point again, with loads, contact and holds.
@@ -188,7 +199,12 @@ fn correct(at: vec3u, slot: u32, thread: u32, p: Moving) {
     if boundary_index != 0u {
         v += p.inverse_mass * now.kick * load_on(boundary_index - 1u);
     }
-    if (now.flags & HARD) == 0u || boundary_index == 0u || !is_held_exactly(boundary_index - 1u) {
+    if SKIN_POINTS > 0u {
+        if p.marks.x != 0u {
+            v += p.inverse_mass * skin_force(slot);
+            sides[slot] = 0u;
+        }
+    } else if (flags & HARD) == 0u || boundary_index == 0u || !is_held_exactly(boundary_index - 1u) {
         v = collide(slot, thread, swept(rest, p.was, v), p.inverse_mass, p.marks.x, v);
     }
     var u = fma(v, vec3f(now.dt), p.was.u - now.shift);
@@ -202,6 +218,7 @@ fn correct(at: vec3u, slot: u32, thread: u32, p: Moving) {
 
 @compute @workgroup_size(WIDTH)
 fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile: vec3u) {
+    read_switches();
     let b = select(0u, 4u * tile.y, TALL);
     let c = tile.x * (WIDTH - 1u) + lane;
     let owned = c < COUNTS.z && (lane > 0u || tile.x == 0u);
@@ -212,7 +229,7 @@ fn main(@builtin(local_invocation_index) lane: u32, @builtin(workgroup_id) tile:
     let rows = min(vec4u(b, b + 1u, b + 2u, b + 3u), vec4u(COUNTS.y - 1u));
     let columns = rows * COUNTS.z + min(c, COUNTS.z - 1u);
     let below = min(b - 1u, COUNTS.y - 1u) * COUNTS.z + min(c, COUNTS.z - 1u);
-    let marked = sides[ANY_SIDE] != 0u || (now.flags & HAS_BOUNDARY) != 0u;
+    let marked = sides[ANY_SIDE] != 0u || (flags & HAS_BOUNDARY) != 0u;
 
     var f = array<Forces, 4>();
     if first > 0u {

@@ -38,6 +38,12 @@ pub trait Collidable: Body {
     /// Of a vertex of its collision mesh.
     fn inverse_mass(&self, vertex: usize) -> f64;
 
+    /// The most that each vertex with a force is accelerated, if forces of these sizes act on the vertices.
+    fn accelerations(&self, forces: &[f64]) -> Vec<f64> {
+        let of_vertex = |(vertex, &force)| if force > 0.0 { force * self.inverse_mass(vertex) } else { 0.0 };
+        forces.iter().enumerate().map(of_vertex).collect()
+    }
+
     /// Takes its own steps under constant `pushes`. After a failure it is as it was.
     fn advance_under(&mut self, substep: Substep, pushes: &[Push]) -> Result<(), SolveError>;
 }

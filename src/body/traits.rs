@@ -30,6 +30,11 @@ pub trait Body: Send {
         0.0
     }
 
+    /// In joules, if it is known with no work. Otherwise 0.
+    fn strain_energy(&self) -> f64 {
+        0.0
+    }
+
     /// Sets the clock of a dynamic body that has come to rest, and takes no step.
     fn rest_until(&mut self, _time: f64) {}
 

@@ -1,11 +1,16 @@
 //! The surface that a body touches others with.
 
-use crate::mesh::{Bounds, Bvh, blend};
+use super::adjacency::Adjacency;
+use crate::mesh::{Bounds, Bvh, blend, median_split};
+use crate::sync::once;
 use glam::DVec3;
 use std::sync::{Arc, OnceLock};
 
 /// Edges longer than this share of the body's size get probes along them, so that two edges cannot cross unseen.
 const PROBE_SPACING: f64 = 0.3;
+
+/// The share of a body's breadth that is too small to be seen.
+const UNSEEN: f64 = 4e-5;
 
 /// A point of a collision mesh, as a mix of up to three of its vertices.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,6 +22,11 @@ pub struct SurfacePoint {
 impl SurfacePoint {
     pub fn on_vertex(vertex: u32) -> Self {
         Self { vertices: [vertex; 3], weights: DVec3::X }
+    }
+
+    /// At this `share` of the way along.
+    pub fn on_edge([from, to]: [u32; 2], share: f64) -> Self {
+        Self { vertices: [from, to, to], weights: DVec3::X.lerp(DVec3::Y, share) }
     }
 
     /// The value here of something that is known at the vertices.
@@ -48,8 +58,13 @@ pub struct CollisionMesh {
     /// The longest side of its box and its mean edge, at rest.
     pub size: f64,
     pub spacing: f64,
+    /// A depth that is too small to be seen. It goes by the cube of equal area, so a slender body's is small too.
+    pub tolerance: f64,
     pub(super) rest: Vec<DVec3>,
     geometry: OnceLock<Arc<Geometry>>,
+    adjacency: OnceLock<Adjacency>,
+    face_order: OnceLock<Vec<u32>>,
+    pub(super) skins: OnceLock<Vec<f64>>,
 }
 
 /// What is worked out from the places of the vertices.
@@ -77,12 +92,53 @@ impl CollisionMesh {
         for edge @ &[from, to] in &edges {
             let parts = (length(edge) / (PROBE_SPACING * size)).ceil();
             let along = (1..parts as u32).map(|part| f64::from(part) / parts);
-            probes.extend(
-                along.map(|share| SurfacePoint { vertices: [from, to, to], weights: DVec3::X.lerp(DVec3::Y, share) }),
-            );
+            probes.extend(along.map(|share| SurfacePoint::on_edge([from, to], share)));
         }
         let spacing = edges.iter().map(length).sum::<f64>() / edges.len() as f64;
-        Arc::new(Self { nodes, faces, probes, planar, size, spacing, rest, geometry: OnceLock::new() })
+        let corners = faces.iter().map(|face| face.map(|vertex| rest[vertex as usize]));
+        let breadth = match planar {
+            true => corners.map(|[a, b, _]| a.distance(b)).sum::<f64>() / 4.0,
+            false => (corners.map(|[a, b, c]| (b - a).cross(c - a).length()).sum::<f64>() / 12.0).sqrt(),
+        };
+        Arc::new(Self {
+            nodes,
+            faces,
+            probes,
+            planar,
+            size,
+            spacing,
+            tolerance: UNSEEN * breadth.min(size),
+            rest,
+            geometry: OnceLock::new(),
+            adjacency: OnceLock::new(),
+            face_order: OnceLock::new(),
+            skins: OnceLock::new(),
+        })
+    }
+
+    /// Where each vertex is, if the body's nodes have these displacements.
+    pub fn displaced(&self, u: &[DVec3]) -> impl Iterator<Item = DVec3> {
+        self.nodes.iter().zip(&self.rest).map(|(&node, rest)| rest + u[node as usize])
+    }
+
+    /// An edge of a 2D body repeats its end.
+    pub fn faces(&self) -> &[[u32; 3]] {
+        &self.faces
+    }
+
+    #[inline]
+    pub(super) fn adjacency(&self) -> &Adjacency {
+        self.adjacency.get_or_init(|| Adjacency::new(self.rest.len(), &self.faces, self.planar))
+    }
+
+    /// Each half of it, and each half of those, lies close together.
+    pub(super) fn face_order(&self) -> &Vec<u32> {
+        once(&self.face_order, || {
+            let center = |face: &[u32; 3]| face.iter().map(|&vertex| self.rest[vertex as usize]).sum();
+            let mut centers: Vec<(DVec3, u32)> = self.faces.iter().map(center).zip(0..).collect();
+            median_split(&mut centers);
+            centers.into_iter().map(|(_, face)| face).collect()
+        })
     }
 
     /// The body's nodes that have a share in a point.
@@ -113,7 +169,7 @@ impl CollisionMesh {
     }
 
     pub(super) fn rest_geometry(&self) -> &Arc<Geometry> {
-        self.geometry.get_or_init(|| {
+        once(&self.geometry, || {
             let triangles: Vec<_> = (0..self.faces.len() as u32).map(|face| self.corners(face, &self.rest)).collect();
             Arc::new(Geometry { tree: Bvh::new(&triangles).closed(true), normals: self.normals(&self.rest) })
         })

@@ -70,6 +70,26 @@ impl Surface {
         samples.any(|(&point, &normal)| self.layers(point - normal * (0.02 * mesh.spacing)) > 1)
     }
 
+    /// Whether one of its edges passes through a face of the `other`, which may be itself. Neither is rigid.
+    pub fn pierces(&self, other: &Self) -> bool {
+        let tolerance = self.mesh.tolerance.min(other.mesh.tolerance);
+        self.mesh.adjacency().edges.iter().any(|edge| {
+            let ends = edge.ends.map(|end| self.own_points()[end as usize]);
+            other.geometry().tree.crossings(ends[0], ends[1]).iter().any(|crossing| {
+                let [a, b, c] = other.mesh.corners(crossing.face, other.own_points());
+                let normal = (b - a).cross(c - a).normalize_or_zero();
+                let [from, to] = ends.map(|end| normal.dot(end - a));
+                from.min(to) < -tolerance && from.max(to) > tolerance
+            })
+        })
+    }
+
+    /// Whether the two cross, or one is inside the other. Neither is rigid.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let holds = |outer: &Self, inner: &Self| inner.own_points().iter().all(|&point| outer.encloses(point));
+        self.pierces(other) || other.pierces(self) || holds(self, other) || holds(other, self)
+    }
+
     /// The face that the point is at, if any is within its reach.
     pub fn nearest_face(&self, query: &PointQuery) -> Option<Proximity> {
         let turn = self.world_from_own.matrix3;

@@ -20,12 +20,8 @@ impl ContactCache {
         self.0.binary_search_by_key(&key, |(key, _)| *key).ok().map(|index| &self.0[index].1)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &(ContactKey, ContactState)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &(ContactKey, ContactState)> {
         self.0.iter()
-    }
-
-    pub fn is_pressed(&self) -> bool {
-        self.iter().any(|(_, state)| state.pressure() > 0.0)
     }
 
     pub fn bytes(&self) -> usize {

@@ -51,6 +51,9 @@ pub struct ContactState {
     pub offset: f64,
     /// The way out in a collider's own frame, where that cannot be read from the point's place.
     pub side: Option<DVec3>,
+    /// Its normal force, averaged over about sqrt(size / g), and the share in that of the step that is being taken.
+    load: f64,
+    recency: f64,
     /// How far the point is from its anchor.
     slip: DVec3,
     step: f64,
@@ -75,9 +78,23 @@ pub struct ContactConstraint {
     start: ContactState,
 }
 
+/// How fast a body of this `size` and characteristic `speed` is eased out of a `depth` that it started with.
+pub fn lift(depth: f64, size: f64, speed: f64) -> f64 {
+    (depth / size).clamp(SLOWEST_LIFT, FASTEST_LIFT) * speed
+}
+
 impl ContactState {
     pub fn pressure(&self) -> f64 {
         self.force.dot(self.normal).max(0.0)
+    }
+
+    /// How deep its recent load would take it at rest, with steps like the last, if the law's own spring is `ks`.
+    pub fn depth_beyond_law(&self, ks: f64) -> f64 {
+        if self.load > 0.0 && self.resting_stiffness > 0.0 {
+            self.load * (1.0 / self.resting_stiffness - 1.0 / ks)
+        } else {
+            0.0
+        }
     }
 }
 
@@ -95,7 +112,7 @@ impl ContactConstraint {
         let along = |vector: DVec3| vector.reject_from_normalized(normal);
         let mut slip = past.map_or(DVec3::ZERO, |past| along(past.slip));
         let mut offset = past.map_or(depth, |past| past.offset);
-        offset -= (offset / size).clamp(SLOWEST_LIFT, FASTEST_LIFT) * speed * step;
+        offset -= lift(offset, size, speed) * step;
         // A shorter step has less compliance. The force stays as it was, so that the change stores no energy.
         if let Some(past) = past.filter(|past| step < 0.9 * past.step) {
             offset = offset.max(0.0);
@@ -105,7 +122,8 @@ impl ContactConstraint {
         let offset = offset.min(depth).max(0.0);
         let sunk = depth - offset;
         let earlier_pressure = past.map_or(0.0, ContactState::pressure);
-        let force = DVec3::ZERO;
+        let (force, load) = (DVec3::ZERO, past.map_or(0.0, |past| past.load));
+        let recency = (step * speed / size).min(1.0);
         Self {
             friction_limit: law.mu * earlier_pressure,
             earlier_pressure,
@@ -114,7 +132,46 @@ impl ContactConstraint {
             stiffness,
             grip,
             mu: law.mu,
-            start: ContactState { normal, force, offset, side: None, slip, step, resting_stiffness, resting_grip },
+            start: ContactState {
+                normal,
+                force,
+                offset,
+                side: None,
+                load,
+                recency,
+                slip,
+                step,
+                resting_stiffness,
+                resting_grip,
+            },
+        }
+    }
+
+    /// The augmented Lagrangian of hard contact (Alart and Curnier 1991): the same springs, loaded with the `multiplier`.
+    /// `gap` and `slip` are as they would be if all that is solved for stood still.
+    pub fn augmented(normal: DVec3, gap: f64, slip: DVec3, stiffness: f64, multiplier: DVec3) -> Self {
+        let grip = ANCHOR_SHARE * stiffness;
+        let (force, step) = (multiplier, f64::INFINITY);
+        Self {
+            friction_limit: 0.0,
+            earlier_pressure: 0.0,
+            compression: multiplier.dot(normal).max(0.0) / stiffness - gap,
+            stretch: (slip - multiplier / grip).reject_from_normalized(normal),
+            stiffness,
+            grip,
+            mu: 0.0,
+            start: ContactState {
+                normal,
+                force,
+                offset: 0.0,
+                side: None,
+                slip,
+                step,
+                resting_stiffness: stiffness,
+                resting_grip: grip,
+                load: 0.0,
+                recency: 0.0,
+            },
         }
     }
 
@@ -167,6 +224,22 @@ impl ContactConstraint {
         (energy + friction * (stretch - friction / (2.0 * self.grip)), force - friction * way)
     }
 
+    /// The slope of that potential, once the point has `moved` and gone on by any multiple of `way`.
+    #[inline]
+    pub fn slope_along(&self, moved: DVec3, way: DVec3) -> impl Fn(f64) -> f64 + use<> {
+        let Self { stiffness, grip, friction_limit, .. } = *self;
+        let (depth, rise) = (self.depth(moved), self.normal().dot(way));
+        let (stretch, slide) = (self.anchor_stretch(moved), way - rise * self.normal());
+        let [a, b, c] = [stretch.length_squared(), stretch.dot(slide), slide.length_squared()];
+        move |length| {
+            let pressing = -stiffness * (depth - length * rise).max(0.0) * rise;
+            if friction_limit == 0.0 {
+                return pressing;
+            }
+            pressing + grip.min(friction_limit / (a + length * (2.0 * b + length * c)).sqrt()) * (b + length * c)
+        }
+    }
+
     /// The force where nothing more is solved for, with the friction that suits it.
     pub fn explicit_force(mut self, moved: DVec3) -> DVec3 {
         self.limit_friction(self.pressure(moved));
@@ -186,6 +259,7 @@ impl ContactConstraint {
     pub fn end_state(&self, force: DVec3, slid: DVec3) -> ContactState {
         let state = ContactState { force, ..self.start };
         let most = self.mu * state.pressure() / state.resting_grip.max(f64::MIN_POSITIVE);
-        ContactState { slip: (state.slip + slid.reject_from_normalized(state.normal)).clamp_length_max(most), ..state }
+        let slip = (state.slip + slid.reject_from_normalized(state.normal)).clamp_length_max(most);
+        ContactState { slip, load: state.load + state.recency * (state.pressure() - state.load), ..state }
     }
 }

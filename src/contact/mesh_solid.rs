@@ -4,9 +4,11 @@
 //! the way it came, until it passes an edge at which those end. Mirrored by `shaders/spring_mesh.wgsl`.
 
 use super::faces::{Faces, unit_normal};
+use crate::collision::Obstacle;
 use crate::mesh::{Bounds, Mesh, Nearest};
+use crate::sync::once;
 use glam::DVec3;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A triangle can push a point out only if its normal has more than this cosine with the way that the point came.
 pub const FACING: f64 = 0.1;
@@ -22,6 +24,7 @@ pub struct MeshSolid {
     pub(crate) faces: Arc<Faces>,
     /// For a sheet that counts as solid behind one side: 1 if its front is the free side, or -1. Otherwise 0.
     free_side: f64,
+    obstacle: Arc<OnceLock<Arc<Obstacle>>>,
 }
 
 /// How far from a mesh a point is looked at, if it neither crosses it nor remembers a side.
@@ -44,11 +47,23 @@ impl MeshSolid {
         if surface.volume().is_some_and(|volume| volume < 0.0) {
             surface.corners.chunks_exact_mut(3).for_each(|corners| corners.swap(1, 2));
         }
-        Self { faces: Arc::new(Faces::new(&surface)), surface: Arc::new(surface), scale: 1.0, free_side: 0.0 }
+        Self {
+            faces: Arc::new(Faces::new(&surface)),
+            surface: Arc::new(surface),
+            scale: 1.0,
+            free_side: 0.0,
+            obstacle: Arc::default(),
+        }
     }
 
     pub fn scaled(&self, factor: f64) -> Self {
         Self { scale: self.scale * factor, ..self.clone() }
+    }
+
+    /// Its triangles as hard contact follows them.
+    pub(super) fn obstacle(&self) -> &Arc<Obstacle> {
+        let make = || Arc::new(Obstacle::new(&self.surface.points, self.surface.surface(), self.is_closed()));
+        once(&self.obstacle, make)
     }
 
     /// Whether it has an inside. If not, it is a sheet with two sides.

@@ -9,6 +9,7 @@ mod features;
 mod law;
 mod mesh_solid;
 mod mix;
+mod obstacle;
 mod pair;
 mod touch;
 
@@ -20,7 +21,7 @@ pub use touch::Touch;
 
 pub(crate) use anchor::ANCHOR_SHARE;
 pub(crate) use cache::{ContactCache, ContactKey};
-pub(crate) use constraint::ContactState;
+pub(crate) use constraint::{ContactState, lift};
 pub(crate) use law::{LEAST_GRAVITY, characteristic_speed, nominal_gravity, with_friction};
 pub(crate) use pair::{ContactPoint, PairSearch, pair_size};
 #[cfg(feature = "gpu")]

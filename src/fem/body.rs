@@ -85,7 +85,19 @@ impl FemBody {
         self.part.outdate();
     }
 
-    /// The contact constants in force.
+    /// Whether its own parts touch each other. They do unless this says otherwise.
+    pub fn set_self_contact(&mut self, meets_itself: bool) {
+        if std::mem::replace(&mut self.part.meets_itself, meets_itself) != meets_itself {
+            Arc::make_mut(&mut self.part.state).solved = false;
+        }
+    }
+
+    /// Whether it meets colliders, and bodies of which the same is true, by hard contact and not by the penalty law.
+    pub fn has_hard_contact(&self) -> bool {
+        self.part.is_hard()
+    }
+
+    /// The constants of the penalty law.
     pub fn contact(&self) -> Contact {
         self.part.law()
     }
@@ -103,6 +115,11 @@ impl FemBody {
         (state.solved && !self.is_dynamic()).then(estimate)
     }
 
+    /// Says that it is to be solved for one pose only, which lets it choose its factor for that.
+    pub(crate) fn expect_one_solve(&mut self) {
+        System::new(vec![&mut self.part], &mut self.solver).solver.continuation.minimiser.is_one_off = true;
+    }
+
     pub(crate) fn is_explicit(&self) -> bool {
         self.part.integrator() == Some(Integrator::Explicit)
     }
@@ -116,11 +133,14 @@ impl FemBody {
         self.part.longest_step(span)
     }
 
-    /// These bodies, to be solved together. There is at least one, and none is explicit.
-    pub(crate) fn system<'a>(bodies: &'a mut [&mut Self]) -> System<'a> {
+    /// The first `count` of these bodies, to be solved together while the rest stand by. There is at least one, and none
+    /// is explicit.
+    pub(crate) fn system<'a>(bodies: &'a mut [&mut Self], count: usize) -> System<'a> {
+        let (bodies, bystanders) = bodies.split_at_mut(count);
         let (first, others) = bodies.split_first_mut().expect("a system has a body");
         let parts = std::iter::once(&mut first.part).chain(others.iter_mut().map(|body| &mut body.part));
-        System::new(parts.collect(), &mut first.solver)
+        let bystanders = bystanders.iter().map(|body| &body.part).collect();
+        System { bystanders, ..System::new(parts.collect(), &mut first.solver) }
     }
 
     fn settle(&mut self, time: f64, observer: &dyn Observer) -> Result<(), SolveError> {
@@ -144,8 +164,11 @@ impl FemBody {
         let mut steps = system.solver.control.steps(start, time, longest);
         while let Some(step) = steps.propose(|_| false) {
             let substep = Substep { until: step.until, horizon: time };
-            let outcome = ImplicitStep { substep, couplings: &[] }.take(system);
-            steps.judge(outcome.map(|_| 0.0)).inspect_err(|_| system.restore(&origin))?;
+            let before = system.states();
+            let outcome = ImplicitStep { substep, couplings: &[], is_last_try: step.is_last_try }.take(system);
+            if !steps.judge(outcome.map(|taken| taken.error)).inspect_err(|_| system.restore(&origin))? {
+                system.restore(&before);
+            }
             system.solver.control = steps.control;
             if !steps.is_done() && observer.wants_stop() {
                 return Err(SolveError::Interrupted);
@@ -186,6 +209,10 @@ impl Body for FemBody {
     fn kinetic_energy(&self) -> f64 {
         let Part { model, material, .. } = &self.part;
         self.part.motion().map_or(0.0, |motion| model.kinetic_energy(&motion.velocity, material.density))
+    }
+
+    fn strain_energy(&self) -> f64 {
+        self.part.state.strain.energy
     }
 
     fn rest_until(&mut self, time: f64) {

@@ -2,6 +2,7 @@
 //!
 //! Contacts are found along the way from the step's start to a guess of its end, and again once that is solved.
 
+use super::history::ContactHistory;
 use super::problem::Problem;
 use super::terms::PointContact;
 use crate::collision::{CollisionMesh, PointQuery, Surface, SurfacePoint};
@@ -21,47 +22,11 @@ const NEAR: f64 = 0.02;
 /// A vertex within this share of the body's size of a sheet lies on it, and is on the same side as the body.
 const FLUSH: f64 = 1e-6;
 
+/// A node that is held this many tolerances inside a collider has been forced into it.
+const FORCED: f64 = 10.0;
+
 /// Added to the number of a collider's feature point, to tell it from a vertex.
 const FEATURE: u64 = 1 << 63;
-
-/// What a body remembers of its contacts.
-#[derive(Clone, Default)]
-pub struct ContactHistory {
-    cache: ContactCache,
-    /// Where the last step left the colliders.
-    placed: Vec<Placed>,
-    /// The force of other bodies, if any was near.
-    pub of_bodies: Option<DVec3>,
-}
-
-impl ContactHistory {
-    /// The force of the body on each of `count` colliders.
-    pub fn on_colliders(&self, count: usize) -> Vec<DVec3> {
-        let mut forces = vec![DVec3::ZERO; count];
-        for (key, state) in self.cache.iter().filter(|(key, _)| (key.owner as usize) < count) {
-            forces[key.owner as usize] -= state.force;
-        }
-        forces
-    }
-
-    pub fn is_on_collider(&self) -> bool {
-        self.cache.is_pressed()
-    }
-
-    /// By a collider or another body.
-    pub fn is_pressed(&self) -> bool {
-        self.is_on_collider() || self.of_bodies.is_some_and(|force| force != DVec3::ZERO)
-    }
-
-    /// Whether the colliders are where they were.
-    pub fn is_among(&self, colliders: &[Collider], time: f64) -> bool {
-        colliders.iter().map(|collider| collider.at(time)).eq(self.placed.iter().cloned())
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.cache.bytes()
-    }
-}
 
 /// Where a step ends.
 #[derive(Clone, Copy)]
@@ -88,10 +53,12 @@ pub struct Sweep<'a> {
     /// The body's first node.
     first: usize,
     start: &'a [DVec3],
+    colliders: &'a [Collider],
     law: Contact,
     past: ContactCache,
     before: Vec<Placed>,
     after: Vec<Placed>,
+    is_hard: bool,
     /// Whether each of its nodes has a direction that is not held exactly.
     is_free: Vec<bool>,
     /// In seconds, and sqrt(g size).
@@ -115,18 +82,26 @@ struct Nearness {
 }
 
 /// The colliders, and how a body last met them.
-pub struct Surroundings<'a> {
+pub struct Surroundings<'a, 'b> {
     pub colliders: &'a [Collider],
     pub law: Contact,
-    pub history: &'a ContactHistory,
+    /// Whether hard contact takes the place of the law.
+    pub is_hard: bool,
+    pub history: &'b ContactHistory,
     /// Of that history.
     pub time: f64,
 }
 
 impl<'a> Sweep<'a> {
     /// From the displacements `start` until `end`. As it stands, it suits an equilibrium.
-    pub fn new(problem: &'a Problem, first: usize, start: &'a [DVec3], around: Surroundings, end: Instant) -> Self {
-        let Surroundings { colliders, law, history, time } = around;
+    pub fn new(
+        problem: &'a Problem,
+        first: usize,
+        start: &'a [DVec3],
+        around: Surroundings<'a, '_>,
+        end: Instant,
+    ) -> Self {
+        let Surroundings { colliders, law, is_hard, history, time } = around;
         let kind = |placed: &Placed| discriminant(&placed.solid);
         let is_known = colliders.iter().map(|collider| kind(&collider.rest)).eq(history.placed.iter().map(kind));
         let (before, past) = match is_known {
@@ -143,7 +118,22 @@ impl<'a> Sweep<'a> {
         let step = f64::INFINITY;
         let speed = 1.0;
         let yielding = 0.0;
-        Self { problem, mesh, first, start, law, past, before, after, is_free, step, speed, yielding }
+        Self {
+            problem,
+            mesh,
+            first,
+            start,
+            colliders,
+            law,
+            past,
+            before,
+            after,
+            is_hard,
+            is_free,
+            step,
+            speed,
+            yielding,
+        }
     }
 
     /// Makes it suit a time step of `step` seconds.
@@ -156,7 +146,7 @@ impl<'a> Sweep<'a> {
     pub fn find(&self, end: &[DVec3]) -> Vec<ColliderContact> {
         let mut contacts = Vec::new();
         let end = &end[self.first..];
-        for collider in 0..self.after.len() {
+        for collider in (0..self.after.len()).filter(|&collider| !self.is_hard_with(collider)) {
             self.find_vertices(collider, end, &mut contacts);
             self.find_features(collider, end, &mut contacts);
         }
@@ -298,6 +288,38 @@ impl<'a> Sweep<'a> {
             state.side = contact.side;
             (contact.key, state)
         };
-        ContactHistory { cache: contacts.map(entry).collect(), placed: self.after.clone(), of_bodies: None }
+        let cache: ContactCache = contacts.map(entry).collect();
+        let mut of_colliders = vec![DVec3::ZERO; self.after.len()];
+        cache.iter().for_each(|(key, state)| of_colliders[key.owner as usize] += state.force);
+        let is_forced = (0..self.after.len()).any(|collider| self.forced_nodes(collider).next().is_some());
+        ContactHistory { cache, placed: self.after.clone(), of_colliders, is_forced, ..ContactHistory::default() }
+    }
+
+    /// The colliders that the body meets hard, at the start and at the end.
+    pub fn hard_colliders(&self) -> Vec<(usize, [&Placed; 2])> {
+        let met = (0..self.after.len()).filter(|&collider| self.is_hard_with(collider));
+        met.map(|index| (index, [&self.before[index], &self.after[index]])).collect()
+    }
+
+    /// One that a handle takes the body into is met by the law, which can give way.
+    fn is_hard_with(&self, collider: usize) -> bool {
+        self.is_hard && self.forced_nodes(collider).all(|target| target == DVec3::ZERO)
+    }
+
+    /// The target of each node that is held inside a collider, and was not set there from the start.
+    fn forced_nodes(&self, collider: usize) -> impl Iterator<Item = DVec3> {
+        let (after, deep) = (&self.after[collider], FORCED * self.mesh.tolerance);
+        let held = self.problem.constraints.chunk_by(|a, b| a.node == b.node);
+        held.filter_map(move |axes| {
+            let (rest, mut target) =
+                (self.problem.model.nodes.rest[axes[0].node], self.start[self.first + axes[0].node]);
+            let mut is_held = DVec3::ZERO;
+            for held in axes.iter().filter(|held| held.is_exact) {
+                (target[held.axis], is_held[held.axis]) = (held.target, 1.0);
+            }
+            let is_in = is_held != DVec3::ZERO && after.deepest(&[rest + target]) > deep;
+            let is_stuck = || (after.distance(rest + target).1 * (1.0 - is_held)).length_squared() < 0.1;
+            (is_in && is_stuck() && self.colliders[collider].at(0.0).deepest(&[rest]) <= deep).then(|| target * is_held)
+        })
     }
 }

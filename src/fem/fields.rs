@@ -8,6 +8,7 @@ use crate::error::DeviceError;
 use crate::frame::{self, ElementReading, Field, FieldInfo, Location, Skin};
 use crate::linalg::mat3::Mat3;
 use crate::mesh::{Mesh, Midpoints};
+use crate::sync::once;
 use glam::DVec3;
 use rayon::prelude::*;
 use std::convert::identity;
@@ -29,6 +30,7 @@ pub const FIELDS: &[FieldInfo] = &[
     FieldInfo::new("stress", "Cauchy stress", "Pa", Location::Nodes, 9),
     FieldInfo { is_principal: true, ..of_nodal_stress("principal_stress", "Principal stress", 3) },
     of_nodal_stress("pressure", "Pressure", 1),
+    FieldInfo::new("contact_pressure", "Contact pressure", "Pa", Location::Nodes, 1),
     on_cells("green_strain", "Green strain", "", 9),
     on_cells("small_strain", "Small strain", "", 9),
     on_cells("energy_density", "Energy density", "J/m³", 1),
@@ -41,21 +43,15 @@ pub(super) struct FemState {
     snapshot: Snapshot,
     /// `None` for a body with inertia.
     loading: Option<Loading>,
+    /// Nodes with their normal forces.
+    pressed: Arc<[(u32, f64)]>,
     nodal_stress: OnceLock<NodalMeans<6>>,
     mesh_error: OnceLock<MeshError>,
 }
 
-/// Unlike `get_or_init`, it holds no lock during the work, in which this thread may steal a task that asks again.
-fn once<T>(slot: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
-    slot.get().unwrap_or_else(|| {
-        let value = make();
-        slot.get_or_init(|| value)
-    })
-}
-
 impl FemState {
-    pub fn new(snapshot: Snapshot, loading: Option<Loading>) -> Self {
-        Self { snapshot, loading, nodal_stress: OnceLock::new(), mesh_error: OnceLock::new() }
+    pub fn new(snapshot: Snapshot, loading: Option<Loading>, pressed: Arc<[(u32, f64)]>) -> Self {
+        Self { snapshot, loading, pressed, nodal_stress: OnceLock::new(), mesh_error: OnceLock::new() }
     }
 
     /// `finish` of each cell's mean, or of each node's recovered value.
@@ -97,6 +93,7 @@ impl FemState {
             "stress" => self.of_stress(at, |stress| by_rows(*stress)),
             "principal_stress" => self.of_stress(at, principal),
             "pressure" => self.of_stress(at, |stress| [pressure(stress)]),
+            "contact_pressure" => snapshot.contact_pressure(&self.pressed),
             "small_strain" => self.tabulate(at, |_, g: &Mat3<f64>| packed(&small_strain(g)), by_rows),
             "green_strain" => self.tabulate(at, |_, g: &Mat3<f64>| packed(&green_strain(g)), by_rows),
             "energy_density" => self.tabulate(at, |cell, g: &Mat3<f64>| [snapshot.response(cell, g).0], identity),

@@ -5,10 +5,14 @@
 
 mod body;
 mod colliders;
+mod contact_pressure;
 mod contacts;
 mod elements;
 mod estimate;
 mod fields;
+mod forced;
+mod hard;
+mod history;
 mod integrators;
 mod model;
 mod newton;
@@ -44,6 +48,7 @@ pub use regions::{MAX_REGIONS, Region};
 
 pub(crate) use contacts::Coupling;
 pub(crate) use fields::FIELDS;
-pub(crate) use integrators::{Equilibrium, ImplicitStep, Verdict};
+pub(crate) use integrators::{Equilibrium, ImplicitStep, Taken, Verdict};
 pub(crate) use parameters::falling_step;
 pub(crate) use part::MOST_TRAVEL;
+pub(crate) use system::System;

@@ -5,7 +5,7 @@ use super::regions::{Region, Regions, modulus};
 use crate::collision::CollisionMesh;
 use crate::error::InputError;
 use crate::frame::Skin;
-use crate::linalg::{MAX_FACTOR_ENTRIES, Pattern, Plan, adjacency, nested_dissection};
+use crate::linalg::{Inverse, MAX_FACTOR_ENTRIES, Pattern, Plan, adjacency, nested_dissection};
 use crate::material::Material;
 use crate::mesh::{CellKind, Facet, Mesh};
 use crate::solve::Nodes;
@@ -101,7 +101,8 @@ impl Model {
             lookups: Arc::default(),
             skin_with_regions: Arc::default(),
         };
-        let (chunks, shares) = rayon::join(|| model.lay_out(), || model.share_out(|_| [1.0; 2]));
+        let elements = || rayon::join(|| model.share_out(|_| [1.0; 2]), || model.lay_out());
+        let ((), (shares, chunks)) = rayon::join(|| Inverse::anticipate(&model.nodes.plan), elements);
         model.volume = shares.iter().map(|share| share.lumped_volume).sum();
         Ok(Self { chunks: chunks.into(), shares, ..model })
     }

@@ -14,7 +14,7 @@ const SLOWEST_RATIO: f64 = 0.05;
 
 /// A default implicit step takes this many radians of the slowest vibration, if that needs no more steps in a frame
 /// than `RESOLVING_STEPS`. A vibration of more radians in a frame than that cannot be seen, and is left to die out.
-const STEP_PHASE: f64 = 0.15;
+pub(super) const STEP_PHASE: f64 = 0.15;
 const RESOLVING_STEPS: f64 = 16.0;
 
 /// A body that stands on something sways about this many times slower than it vibrates in flight.

@@ -5,7 +5,7 @@ use super::model::Model;
 use super::parameters::{Constants, Dynamics, Integrator, Spectrum, contact_law};
 use super::problem::Problem;
 use super::state::{Motion, State};
-use crate::body::Conditions;
+use crate::body::{Conditions, Firmness};
 use crate::collision::Surface;
 use crate::contact::{Collider, Contact, ContactSettings};
 use crate::frame::format_number;
@@ -13,10 +13,14 @@ use crate::material::Material;
 use crate::solve::{Method, SolveError, step_count};
 use crate::sync::lock;
 use glam::DVec3;
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// In a default implicit step, no point moves past the others or past a collider by more than this share of the size.
 pub const MOST_TRAVEL: f64 = 0.1;
+
+/// However soft a body is, a grip can pull with this many times its weight.
+const LIFTED_WEIGHTS: f64 = 2.0;
 
 /// The most steps in one frame.
 const MAX_STEPS: f64 = 1e6;
@@ -31,6 +35,7 @@ pub struct Part {
     pub method: Method,
     pub dynamics: Option<Dynamics>,
     pub settings: ContactSettings,
+    pub meets_itself: bool,
     pub conditions: Arc<Conditions>,
     pub state: Arc<State>,
     /// What follows from all that is set, worked out when it is first needed.
@@ -49,6 +54,7 @@ impl Part {
             method,
             dynamics: None,
             settings: ContactSettings::default(),
+            meets_itself: true,
             conditions: state.conditions.clone(),
             state: Arc::new(state),
             law: OnceLock::new(),
@@ -87,6 +93,7 @@ impl Part {
         if self.dynamics.is_some() {
             problem.lump_weight(self.conditions.gravity);
         }
+        self.bound_grips(&mut problem);
         if end.lag == 0.0 {
             return problem;
         }
@@ -105,12 +112,70 @@ impl Part {
         problem
     }
 
-    /// `None` if there are no colliders.
-    pub fn surroundings(&self) -> Option<Surroundings<'_>> {
-        let colliders = &self.conditions.colliders;
+    /// The share of its stiffness that a grip keeps, so as not to tear or crush a body that something is in the way of.
+    /// Its force in the present state would then be Young's modulus times the area that it holds.
+    pub fn grip_share(&self, index: usize) -> f64 {
+        let (hold, last) = (&self.conditions.holds[index], &self.state);
+        let is_same = last.conditions.holds.get(index).is_some_and(|old| old.id == hold.id && old.nodes == hold.nodes);
+        if !(matches!(hold.firmness, Firmness::Grip(_)) && is_same && last.contacts.is_pressed()) {
+            return 1.0;
+        }
+        let own = last.problem.constraints.iter().zip(&last.problem.holds).filter(|(_, owner)| **owner == index);
+        let lag: DVec3 =
+            own.map(|(held, _)| DVec3::AXES[held.axis] * (held.target - last.u[held.node][held.axis])).sum();
+        let volume: f64 = hold.nodes.iter().map(|&node| self.model.shares[node as usize].lumped_volume).sum();
+        let area = volume.powf(1.0 - 1.0 / self.model.dimension() as f64);
+        let weight = last.problem.total_mass() * self.conditions.gravity.length();
+        let most = (self.material.lame.young() * area).max(LIFTED_WEIGHTS * weight);
+        (most / (hold.stiffness(last.problem.body_stiffness()) * lag.length())).min(1.0)
+    }
+
+    fn bound_grips(&self, problem: &mut Problem) {
+        for index in 0..self.conditions.holds.len() {
+            let share = self.grip_share(index);
+            if share < 1.0 {
+                let own = problem.constraints.iter_mut().zip(&problem.holds).filter(|(_, owner)| **owner == index);
+                own.for_each(|(held, _)| held.stiffness *= share);
+            }
+        }
+    }
+
+    /// Whether its contact is hard, and not the penalty law.
+    pub fn is_hard(&self) -> bool {
+        self.settings.ks.is_none() && self.settings.kd.is_none() && self.integrator() != Some(Integrator::Explicit)
+    }
+
+    /// What its hard contacts know it by.
+    pub fn identity(&self) -> u64 {
+        foldhash::quality::FixedState::default().hash_one(&self.name) | 1 << 63
+    }
+
+    pub fn surface_points(&self) -> Arc<[DVec3]> {
+        self.model.collision_mesh().displaced(&self.state.u).collect()
+    }
+
+    /// For each vertex of its surface, whether it is on an element that is inside out. Nothing, if there is none.
+    pub fn inverted_vertices(&self) -> Vec<bool> {
+        if self.state.strain.inverted == 0 {
+            return Vec::new();
+        }
+        let mut is_inverted = vec![false; self.state.u.len()];
+        for cell in 0..self.model.mesh.cell_count() {
+            let shape = self.model.cell_shape(cell);
+            if shape.samples().any(|place| shape.displacement_gradient(&place, &self.state.u).volume_change() <= -1.0) {
+                let count = self.model.element.node_count(self.model.dimension() + 1);
+                shape.nodes[..count].iter().for_each(|&node| is_inverted[node as usize] = true);
+            }
+        }
+        self.model.collision_mesh().nodes.iter().map(|&node| is_inverted[node as usize]).collect()
+    }
+
+    /// With its own `colliders`, or `None` if there are none.
+    pub fn surroundings<'a>(&self, colliders: &'a [Collider]) -> Option<Surroundings<'a, '_>> {
         (!colliders.is_empty()).then(|| Surroundings {
             colliders,
             law: self.law(),
+            is_hard: self.is_hard(),
             history: &self.state.contacts,
             time: self.state.time,
         })
@@ -146,7 +211,7 @@ impl Part {
     pub fn surface(&self) -> Surface {
         let mesh = self.model.collision_mesh();
         let motion = self.motion();
-        let points = mesh.nodes.iter().zip(mesh.rest()).map(|(&node, &rest)| rest + self.state.u[node as usize]);
+        let points = mesh.displaced(&self.state.u);
         let velocity = |&node: &u32| motion.as_ref().map_or(DVec3::ZERO, |motion| motion.velocity[node as usize]);
         Surface::deformed(mesh.clone(), points.collect(), mesh.nodes.iter().map(velocity).collect())
     }
@@ -160,7 +225,9 @@ impl Part {
             _ if dynamics.dt.is_some() => dt,
             Integrator::Explicit => dt / f64::from(1 << self.state.motion.as_ref().map_or(0, |motion| motion.halvings)),
             Integrator::Bdf2 | Integrator::ImplicitEuler => {
-                let whole = dynamics.frame / step_count(dynamics.frame, dt);
+                let quiet = self.state.motion.as_ref().map_or(0.0, |motion| motion.quiet.longest);
+                let doubled = dt * (quiet / dt).clamp(1.0, 2.0 * dynamics.frame / dt).log2().floor().exp2();
+                let whole = dynamics.frame / step_count(dynamics.frame, doubled);
                 let travel = whole * self.relative_speed(dynamics.frame) / self.model.collision_mesh().size;
                 whole / (travel / MOST_TRAVEL).log2().ceil().clamp(0.0, 3.0).exp2()
             }

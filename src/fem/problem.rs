@@ -21,6 +21,11 @@ pub struct Problem {
     pub forces: Arc<[DVec3]>,
 }
 
+/// The shear modulus times the size, in N/m.
+fn body_stiffness(model: &Model, material: &Material) -> f64 {
+    material.lame.mu * model.nodes.size.powi(model.dimension() as i32 - 2)
+}
+
 impl Problem {
     pub fn new(model: Arc<Model>, material: Material, conditions: &Conditions, time: f64) -> Self {
         let dimension = model.dimension();
@@ -34,7 +39,7 @@ impl Problem {
         if dimension == 2 {
             forces.iter_mut().for_each(|force| force.z = 0.0);
         }
-        let body_stiffness = material.lame.mu * model.nodes.size.powi(dimension as i32 - 2);
+        let body_stiffness = body_stiffness(&model, &material);
         let moves: Vec<_> = conditions.holds.iter().map(|hold| hold.target(hold.motion.pose(time))).collect();
         let mut constraints = Vec::new();
         let mut holds = Vec::new();
@@ -74,6 +79,11 @@ impl Problem {
         let mut objective = Objective::new(self.model.nodes.clone());
         self.add_to(&mut objective, 0, self.elasticity());
         objective
+    }
+
+    /// What a grip is a multiple of.
+    pub fn body_stiffness(&self) -> f64 {
+        body_stiffness(&self.model, &self.material)
     }
 
     pub fn elasticity(&self) -> Elasticity {

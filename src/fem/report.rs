@@ -13,6 +13,11 @@ use std::sync::Arc;
 
 const INVERTED: &str = "Elements are inside out, as no real body can be. The Log Neo-Hookean energy prevents that.";
 
+const FORCED: &str = "A pin or handle holds it inside a collider, so contact cannot keep the two apart.";
+
+const FORCED_THROUGH: &str =
+    "A pin or handle forces it through itself or another body. They meet again once they have parted.";
+
 impl State {
     /// `moving` has the constants and the kinetic energy of a dynamic body.
     pub fn frame(&self, name: &str, moving: Option<(Constants, f64)>) -> BodyFrame {
@@ -25,10 +30,12 @@ impl State {
             measurements.push("dt", dt);
             frame.status.stepping = Some(Stepping { dt, limit: constants.limit, on_gpu: false });
         }
-        frame.collider_forces = self.contacts.on_colliders(self.conditions.colliders.len());
-        let of_bodies = self.contacts.of_bodies.unwrap_or_default();
-        measurements
-            .push_vector("contact_force", frame.collider_forces.iter().fold(of_bodies, |sum, force| sum - force));
+        let on_collider =
+            |index: usize| DVec3::ZERO - self.contacts.of_colliders.get(index).copied().unwrap_or_default();
+        frame.collider_forces = (0..self.conditions.colliders.len()).map(on_collider).collect();
+        measurements.push_vector("contact_force", self.contacts.force());
+        frame.status.notes.extend(self.contacts.is_forced.then(|| FORCED.into()));
+        frame.status.notes.extend(self.forced_through.first().map(|_| FORCED_THROUGH.into()));
         frame
     }
 
@@ -82,7 +89,11 @@ impl State {
         let status = Status { solved: self.solved, convergence: Some(self.convergence), notes, ..Status::default() };
         BodyFrame {
             name: name.into(),
-            state: Arc::new(FemState::new(snapshot, kinetic_energy.is_none().then(|| self.loading()))),
+            state: Arc::new(FemState::new(
+                snapshot,
+                kinetic_energy.is_none().then(|| self.loading()),
+                self.contacts.pressed.clone(),
+            )),
             measurements,
             holds,
             collider_forces: Vec::new(),

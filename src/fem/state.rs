@@ -1,6 +1,6 @@
 //! All of a body that changes with time.
 
-use super::colliders::ContactHistory;
+use super::history::ContactHistory;
 use super::problem::Problem;
 use crate::body::Conditions;
 use crate::frame::Convergence;
@@ -25,6 +25,8 @@ pub struct State {
     /// The highest elastic energy since elements inverted, or 0 if none is inverted.
     pub tangled_energy: f64,
     pub contacts: ContactHistory,
+    /// The identities of the bodies that a hold has forced it through, and that it has yet to part from. One may be its own.
+    pub forced_through: Vec<u64>,
     /// `None` in equilibrium, and before the first step.
     pub motion: Option<Arc<Motion>>,
 }
@@ -39,6 +41,9 @@ pub struct Motion {
     /// How many more steps are to be Euler's.
     pub euler_steps: u8,
     pub surplus: Surplus,
+    pub quiet: Quiet,
+    /// The speed at which it struck what it has touched ever since.
+    pub impact_speed: f64,
     /// After an explicit step, the elastic and viscous gradient.
     pub internal_forces: Option<Vec<DVec3>>,
     /// How often a default explicit step has had to be halved.
@@ -59,6 +64,15 @@ pub struct Surplus {
     pub scale: f64,
 }
 
+/// What the motion so far says of the next implicit step.
+#[derive(Clone, Copy, Default)]
+pub struct Quiet {
+    /// The most that Σ m v² has been, in flight about the centre of mass.
+    pub peak: f64,
+    /// The step that would follow it as closely as the default follows the slowest vibration.
+    pub longest: f64,
+}
+
 impl State {
     /// At time 0, and not yet solved.
     pub fn at_rest(problem: Problem) -> Self {
@@ -75,6 +89,7 @@ impl State {
             convergence: Convergence::default(),
             tangled_energy: 0.0,
             contacts: ContactHistory::default(),
+            forced_through: Vec::new(),
             motion: None,
         }
     }

@@ -2,11 +2,14 @@
 
 use super::colliders::{Instant, Sweep};
 use super::contacts::{Contacts, Coupling};
+use super::hard::{Finder, HardContacts, Participant};
 use super::part::Part;
 use super::problem::Problem;
 use super::state::State;
 use super::terms::PointContact;
+use crate::body::Conditions;
 use crate::collision::SurfacePoint;
+use crate::contact::characteristic_speed;
 use crate::frame::Convergence;
 use crate::solve::{Continuation, Method, Minimiser, Nodes, Objective, Point, StepControl};
 use glam::DVec3;
@@ -35,6 +38,12 @@ pub struct System<'a> {
     /// The nodes of each.
     pub(super) ranges: Vec<Range<usize>>,
     pub(super) solver: &'a mut Solver,
+    /// Bodies that its own meet, and that stand still. They are numbered after those.
+    pub(super) bystanders: Vec<&'a Part>,
+    /// Each two that have no hard contact although both are hard, in ascending order.
+    pub excluded: Vec<[usize; 2]>,
+    /// The two that pressed each other hardest in the latest solve. They may be one.
+    pub(super) most_pressed: Option<[usize; 2]>,
 }
 
 /// The states of a system's bodies, to go back to.
@@ -60,7 +69,7 @@ impl<'a> System<'a> {
             let continuation = Continuation::new(Minimiser::new(&nodes, method));
             Solver { parts: own, nodes, continuation, control: StepControl::default() }
         });
-        Self { parts, ranges, solver }
+        Self { parts, ranges, solver, bystanders: Vec::new(), excluded: Vec::new(), most_pressed: None }
     }
 
     /// From here on, the work that the bodies report.
@@ -80,6 +89,11 @@ impl<'a> System<'a> {
         self.parts.iter().map(|part| part.state.u.as_slice()).collect::<Vec<_>>().concat().into()
     }
 
+    /// Its own, and then the bystanders.
+    pub(super) fn all_parts(&self) -> impl Iterator<Item = &Part> + Clone {
+        self.parts.iter().map(|part| &**part).chain(self.bystanders.iter().copied())
+    }
+
     pub(super) fn body_of(&self, node: usize) -> usize {
         self.ranges.partition_point(|range| range.end <= node)
     }
@@ -96,22 +110,24 @@ impl<'a> System<'a> {
     /// For each body that has colliders, from the displacements `start` until its own end.
     pub(super) fn sweeps<'b>(
         &self,
+        conditions: &'b [Arc<Conditions>],
         problems: &'b [Problem],
         start: &'b [DVec3],
         ends: &[Instant],
     ) -> Vec<Option<Sweep<'b>>> {
         let sweep = |(body, part): (usize, &&mut Part)| {
-            let around = part.surroundings()?;
+            let around = part.surroundings(&conditions[body].colliders)?;
             Some(Sweep::new(&problems[body], self.ranges[body].start, start, around, ends[body]))
         };
         self.parts.iter().enumerate().map(sweep).collect()
     }
 
-    /// For a solve from `start` that is guessed to finish at `end`.
+    /// For a solve of `objective` over `step` seconds, from `start`, that is guessed to finish at `end`.
     pub(super) fn contacts<'b>(
         &self,
         sweeps: &'b [Option<Sweep<'b>>],
         couplings: &'b [Coupling],
+        (objective, step): (&Objective, f64),
         start: &Arc<[DVec3]>,
         end: &[DVec3],
     ) -> Contacts<'b> {
@@ -124,7 +140,25 @@ impl<'a> System<'a> {
             constraint,
             spacing: mesh(first.0).spacing.min(mesh(second.unwrap_or(first).0).spacing),
         };
-        Contacts::find(sweeps, couplings, couplings.iter().map(point).collect(), start.clone(), end)
+        let mut excluded: Vec<_> = self.excluded.iter().copied().chain(self.forced_pairs()).collect();
+        excluded.sort_unstable();
+        let participant = |(body, part): (usize, &Part)| Participant {
+            identity: part.identity(),
+            mesh: part.model.collision_mesh().clone(),
+            first: self.ranges.get(body).map(|range| range.start),
+            start: part.surface_points(),
+            mu: part.law().mu,
+            speed: characteristic_speed(part.model.collision_mesh().size, part.conditions.gravity),
+            is_hard: part.is_hard(),
+            meets_itself: part.meets_itself && body < self.parts.len() && !excluded.contains(&[body; 2]),
+            inverted: part.inverted_vertices(),
+            colliders: sweeps.get(body).and_then(Option::as_ref).map_or_else(Vec::new, Sweep::hard_colliders),
+        };
+        let participants = self.all_parts().enumerate().map(participant).collect();
+        let finder = Finder::new(participants, excluded, objective, step);
+        let past = self.parts.iter().flat_map(|part| part.state.contacts.multipliers.iter().copied()).collect();
+        let hard = HardContacts::new(finder, past, start.clone(), end, step.is_finite());
+        Contacts::find(sweeps, couplings, couplings.iter().map(point).collect(), hard, start.clone(), end)
     }
 }
 
@@ -159,6 +193,7 @@ impl Outcome<'_> {
             convergence: Convergence { inverted: strain.inverted, ..self.convergence },
             tangled_energy: 0.0,
             contacts: Default::default(),
+            forced_through: part.state.forced_through.clone(),
             motion: None,
         }
     }

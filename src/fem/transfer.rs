@@ -23,10 +23,14 @@ impl Model {
 
 impl FemBody {
     /// Takes the pose and the time of a static body of the same shape, as the start of its next solve. Contact has a past
-    /// that cannot be carried over, so a body among colliders stays as it is.
+    /// that cannot be carried over, so a body among colliders stays as it is. So does a linear one, which gains nothing.
     pub fn start_from(&mut self, other: &Self) {
         let (model, state) = (&other.part.model, &other.part.state);
-        if !self.part.conditions.colliders.is_empty() || max_norm(&state.u) < SMALL_MOTION * model.nodes.size {
+        let is_linear = self.part.model.regions.materials(&self.part.material).all(|it| it.model.is_quadratic());
+        if is_linear
+            || !self.part.conditions.colliders.is_empty()
+            || max_norm(&state.u) < SMALL_MOTION * model.nodes.size
+        {
             return;
         }
         let locator = Locator::new(&model.mesh);

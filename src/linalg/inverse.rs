@@ -91,6 +91,13 @@ impl Inverse {
         }
     }
 
+    /// Analyses the whole matrix now, if a cycle will never be tried. That takes one thread, so a caller with other work gains.
+    pub fn anticipate(plan: &Plan) {
+        if allowance(plan) <= CYCLE_ITERATIONS {
+            plan.whole();
+        }
+    }
+
     /// The matrix, all zeros.
     pub fn cleared_matrix(&mut self) -> &mut BlockMatrix {
         match Arc::get_mut(&mut self.matrix) {
@@ -212,17 +219,9 @@ impl Inverse {
         Cycle::costs(&self.plan).solve + PRODUCT_COST * self.plan.pattern.slot_count() as f64
     }
 
-    /// The most iterations that a trial may take for a cycle to be the cheaper way.
-    fn allowance(&self) -> f64 {
-        let Some(direct) = self.direct_costs() else { return MAX_ITERATIONS as f64 };
-        let around = CALLER_COST * self.plan.pattern.slot_count() as f64;
-        let each = |costs: Costs| around + costs.solve + costs.factorisation / LIFETIME;
-        DIRECT_ITERATIONS * each(direct) / each(Cycle::costs(&self.plan))
-    }
-
     fn is_worth_cycling(&self) -> bool {
         let is_due = self.failed_for.is_none_or(|count| count >= FIRST_RETRY && count.is_power_of_two());
-        let is_preferred = || is_due && self.purpose != Purpose::Exact && self.allowance() > CYCLE_ITERATIONS;
+        let is_preferred = || is_due && self.purpose != Purpose::Exact && allowance(&self.plan) > CYCLE_ITERATIONS;
         self.plan.coarse.is_some() && (self.direct_costs().is_none() || is_preferred())
     }
 
@@ -236,7 +235,7 @@ impl Inverse {
         let depth = f64::from(self.plan.dimension == 3);
         let mut draw = || f64::from(random.i32(..));
         let noise = self.plan.order.iter().map(|_| DVec3::new(draw(), draw(), draw() * depth)).collect();
-        let allowance = self.allowance();
+        let allowance = allowance(&self.plan);
         let Some(Way::TwoLevels(cycle)) = &mut self.way else { unreachable!("only a cycle is tried") };
         let trial = conjugate_gradients(&self.matrix, cycle, noise, TRIAL_SHARE, |count, _| (count as f64) < allowance);
         self.trial = (trial.steps.len(), trial.least_ratio());
@@ -263,4 +262,14 @@ impl Inverse {
         }
         iterated.answer
     }
+}
+
+/// The most iterations that a trial may take for a cycle to be the cheaper way.
+fn allowance(plan: &Plan) -> f64 {
+    let Some(direct) = plan.coarse.as_ref().and_then(|coarse| plan.direct_costs(coarse)) else {
+        return MAX_ITERATIONS as f64;
+    };
+    let around = CALLER_COST * plan.pattern.slot_count() as f64;
+    let each = |costs: Costs| around + costs.solve + costs.factorisation / LIFETIME;
+    DIRECT_ITERATIONS * each(direct) / each(Cycle::costs(plan))
 }

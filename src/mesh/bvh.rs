@@ -305,7 +305,7 @@ impl Bvh {
 }
 
 /// Orders the centres by recursive median splits along the longest axis of their box.
-fn median_split(centers: &mut [(DVec3, u32)]) {
+pub fn median_split(centers: &mut [(DVec3, u32)]) {
     if centers.len() <= LEAF_SIZE {
         return;
     }

@@ -65,7 +65,7 @@ pub use voxel::Voxels;
 
 use cells::{NEXT_ELEMENT, group_entry};
 
-pub(crate) use bvh::ASKEW;
+pub(crate) use bvh::{ASKEW, median_split};
 pub(crate) use locate::{barycentric, clamped};
 pub(crate) use matrix::{cross_matrix, outer, trace};
 pub(crate) use midpoints::MOST_NODES;

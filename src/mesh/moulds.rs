@@ -34,6 +34,22 @@ pub fn jelly(radius: f64, height: f64) -> Mesh {
     })
 }
 
+/// An open bowl on a flat foot, 0.7 radii high.
+pub fn bowl(radius: f64) -> Mesh {
+    const RINGS: usize = 10;
+    /// In radii.
+    const FOOT: f64 = 0.35;
+    const WALL: f64 = 0.05;
+    let side = |reach: f64| {
+        (0..=RINGS).map(move |ring| {
+            let (out, down) = (FRAC_PI_2 * ring as f64 / RINGS as f64).sin_cos();
+            (FOOT + (reach - FOOT) * out, 0.35 - (reach - 0.3) * down)
+        })
+    };
+    let rings: Vec<_> = side(1.0).chain(side(1.0 - WALL).rev()).map(|(out, up)| (radius * out, radius * up)).collect();
+    lathe(rings.len(), 40, [rings[0].1, rings[rings.len() - 1].1], |ring, _| rings[ring])
+}
+
 /// Joins rings, from the bottom up, between two poles. `place` gives a ring's radius and height at an angle.
 fn lathe(rings: usize, segments: usize, poles: [f64; 2], place: impl Fn(usize, f64) -> (f64, f64)) -> Mesh {
     let mut points = poles.map(|height| DVec3::Y * height).to_vec();

@@ -1,7 +1,7 @@
 //! Generated shapes, centred on the origin.
 
 use super::{CellKind, Mesh};
-use glam::{DVec2, DVec3, UVec3};
+use glam::{DQuat, DVec2, DVec3, UVec3};
 
 /// A box of six tetrahedra to a cell. Points run with x slowest and z fastest.
 pub fn cuboid(size: DVec3, cells: [u32; 3]) -> Mesh {
@@ -21,6 +21,40 @@ pub fn ball(radius: f64, rings: u32) -> Mesh {
             even_angles.normalize_or_zero() * shell * radius
         },
     )
+}
+
+/// A round rope with a loose overhand knot in it. Its flat ends face along x, `length` apart.
+pub fn knotted_rope(length: f64) -> Mesh {
+    const SEGMENTS: u32 = 56;
+    const RADIUS: f64 = 0.42;
+    const END: DVec3 = DVec3::new(-5.0, -2.7, 0.0);
+    // Half of its axis: a trefoil as far as one of its loops, and then a Bézier curve that turns out to the end.
+    let trefoil =
+        |t: f64| DVec3::new(t.sin() + 2.0 * (2.0 * t).sin(), t.cos() - 2.0 * (2.0 * t).cos(), -(3.0 * t).sin());
+    let cut = std::f64::consts::PI - 0.6;
+    let controls = [trefoil(cut), trefoil(cut) + 30.0 * (trefoil(cut + 0.01) - trefoil(cut)), END.with_x(-2.5), END];
+    let tail = |t: f64| {
+        let [a, b, c] = [0, 1, 2].map(|k| controls[k].lerp(controls[k + 1], t));
+        a.lerp(b, t).lerp(b.lerp(c, t), t)
+    };
+    let shares = || (0..=500).map(|k| f64::from(k) / 500.0);
+    let half: Vec<DVec3> = shares().map(|t| trefoil(cut * t)).chain(shares().skip(1).map(tail)).collect();
+    let axis: Vec<DVec3> =
+        half.iter().rev().copied().chain(half[1..].iter().map(|p| p.with_x(-p.x).with_z(-p.z))).collect();
+
+    // Each place has the distance along the axis, and a frame that is carried there with no twist.
+    let mut places = vec![(0.0, axis[0], DQuat::IDENTITY)];
+    for (index, &point) in axis.iter().enumerate().skip(1) {
+        let (along, last, frame) = places[index - 1];
+        let tangent = axis.get(index + 1).map_or(DVec3::X, |next| (next - last).normalize());
+        places.push((along + point.distance(last), point, DQuat::from_rotation_arc(frame * DVec3::X, tangent) * frame));
+    }
+    let whole = places[places.len() - 1].0;
+    let place = |unit: DVec3| {
+        let (_, center, frame) = places[places.partition_point(|it| it.0 < whole * (unit.x + 1.0) / 2.0)];
+        (center + RADIUS * (frame * unit.with_x(0.0).normalize_or_zero())) * length / (2.0 * END.x.abs())
+    };
+    cut_cells([SEGMENTS, 2, 2], |cell| [cell.x % 2 == 1, cell.y == 0, cell.z == 0], place)
 }
 
 /// A rectangle in the plane z = 0, of two triangles to a cell. Points run with x fastest.

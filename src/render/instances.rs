@@ -1,10 +1,10 @@
-//! What a pane shows besides its deformable bodies: the ground, colliders and rigid bodies, all as instances.
+//! What a pane shows besides its deformable bodies: the wall behind a 2D scene, colliders and rigid bodies, all as instances.
 
 use super::colors::TWIN_COLOR;
 use super::primitives::Primitives;
 use super::{Camera, Look, Pane};
 use crate::contact::{Placed, Solid};
-use crate::frame::{BodyFrame, Color, HoldId, RigidBodyFrame, RigidForm};
+use crate::frame::{Color, RigidBodyFrame, RigidForm};
 use crate::gpu::Gpu;
 use glam::{DMat3, DQuat, DVec2, DVec3, Vec4};
 use std::ops::Range;
@@ -53,7 +53,7 @@ pub struct InstanceList<'a> {
 /// The instances of one pane.
 pub struct Instances {
     buffer: Buffer,
-    ground: Range<u32>,
+    wall: Range<u32>,
     planes: Range<u32>,
     batches: Vec<Batch<Range<u32>>>,
     /// False if the GPU has no room for one of its meshes.
@@ -81,7 +81,7 @@ impl InstanceList<'_> {
     }
 
     /// The part of a plane that is nearest the camera's target, with a grid that stays put in the world.
-    fn plane(&mut self, point: DVec3, turn: DQuat, color: [u8; 4], has_grid: bool) {
+    fn plane(&mut self, point: DVec3, turn: DQuat, color: [u8; 4]) {
         let reach = (4.0 * self.camera.radius).max(if self.camera.flat { 2.0 } else { 0.6 } * self.camera.distance);
         let spacing = super::round_step(self.camera.radius / 7.5, &[1.0, 2.0, 5.0]);
         let middle = (turn.inverse() * (self.camera.target - point)).with_y(0.0);
@@ -91,7 +91,6 @@ impl InstanceList<'_> {
         instance[0].w = phase.x;
         instance[2].w = phase.y;
         instance[3].w = (reach / spacing) as f32;
-        instance[1].w = has_grid.into();
         self.planes.push(instance);
     }
 
@@ -100,7 +99,7 @@ impl InstanceList<'_> {
         let turn = placed.world_from_own;
         let sphere = self.primitives.sphere.clone();
         let parts = match placed.solid {
-            Solid::Plane => return self.plane(center, turn, [206, 212, 222, 150], true),
+            Solid::Plane => return self.plane(center, turn, [206, 212, 222, 150]),
             Solid::Sphere { radius } => vec![(sphere, 0.0, DVec3::splat(radius))],
             Solid::Box { half_size } => vec![(self.primitives.cube.clone(), 0.0, half_size)],
             Solid::Capsule { radius, half_length } => vec![
@@ -149,28 +148,11 @@ impl InstanceList<'_> {
         self.solid(kind, primitive, place, color)[0].w = marking;
     }
 
-    /// The shadow catcher: a grid behind a 2D scene, and in 3D an invisible plane. That must not look like a
-    /// collider, so it is left out where a body is free to fall through it or has been pulled below it.
-    fn ground(&mut self, pane: &Pane) {
-        let camera = self.camera;
-        let low = pane.reach.low;
-        let frame = &pane.frame;
-        if camera.flat {
+    /// A grid behind a 2D scene. In 3D, shadows fall only on what a body can rest on, so none suggests a floor.
+    fn wall(&mut self, pane: &Pane) {
+        if self.camera.flat {
             let turn = DQuat::from_rotation_arc(DVec3::Y, DVec3::Z);
-            return self.plane(DVec3::Z * (low.z - 0.035 * camera.radius), turn, [0; 4], true);
-        }
-        let is_floor = |placed: &Placed| placed.solid == Solid::Plane && (placed.world_from_own * DVec3::Y).y > 0.5;
-        let is_free = |body: &BodyFrame| body.is_dynamic() && body.holds.iter().all(|hold| hold.id == HoldId::Pointer);
-        let is_misleading = frame.colliders.iter().any(|collider| is_floor(&collider.placed))
-            || !frame.rigid.bodies.is_empty()
-            || frame.bodies.iter().any(is_free)
-            || pane.boxes().any(|bounds| bounds.low.y < low.y - 0.05 * camera.radius);
-        if !is_misleading && camera.eye().y > low.y {
-            // The plane touches only a body that is pinned at its base.
-            let mut holds =
-                frame.bodies.iter().flat_map(|body| &body.holds).filter(|hold| matches!(hold.id, HoldId::Pin(_)));
-            let gap = if holds.any(|hold| hold.pivot.y < low.y + 0.2 * camera.radius) { 1e-3 } else { 0.15 };
-            self.plane(DVec3::Y * (low.y - gap * camera.radius), DQuat::IDENTITY, [0; 4], false);
+            self.plane(DVec3::Z * (pane.reach.low.z - 0.035 * self.camera.radius), turn, [0; 4]);
         }
     }
 }
@@ -192,8 +174,8 @@ impl Instances {
             batches: Vec::new(),
             is_complete: true,
         };
-        all.ground(pane);
-        let ground = 0..all.planes.len() as u32;
+        all.wall(pane);
+        let wall = 0..all.planes.len() as u32;
         let kind = if pane.tractions.is_empty() { Kind::Opaque } else { Kind::Glass };
         pane.frame.colliders.iter().for_each(|collider| all.collider(&collider.placed, kind));
         for (body, index) in pane.frame.rigid.bodies.iter().zip(pane.frame.bodies.len()..) {
@@ -202,7 +184,7 @@ impl Instances {
             all.rigid(body, own.unwrap_or(RIGID_COLOR));
         }
         annotate(&mut all);
-        let planes = ground.end..all.planes.len() as u32;
+        let planes = wall.end..all.planes.len() as u32;
         let mut instances = all.planes;
         let append = |Batch { kind, primitive, slots: more }: Batch<Vec<Instance>>| {
             instances.extend(&more);
@@ -211,7 +193,7 @@ impl Instances {
         let batches = all.batches.into_iter().map(append).collect();
         Self {
             buffer: gpu.buffer(&instances, wgpu::BufferUsages::VERTEX),
-            ground,
+            wall,
             planes,
             batches,
             is_complete: all.is_complete,
@@ -223,9 +205,9 @@ impl Instances {
         pass.set_vertex_buffer(0, self.buffer.slice(..));
     }
 
-    pub fn draw_ground(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
+    pub fn draw_wall(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {
         self.bind(pass, pipeline);
-        pass.draw(0..4, self.ground.clone());
+        pass.draw(0..4, self.wall.clone());
     }
 
     pub fn draw_planes(&self, pass: &mut wgpu::RenderPass, pipeline: &wgpu::RenderPipeline) {

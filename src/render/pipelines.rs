@@ -16,7 +16,7 @@ pub struct Pipelines {
     /// `place` and `shade` of shaders/skin.wgsl, unless the driver cannot compile them.
     pub skinning: Option<[wgpu::ComputePipeline; 2]>,
     pub backdrop: RenderPipeline,
-    pub ground: RenderPipeline,
+    pub wall: RenderPipeline,
     pub plane: RenderPipeline,
     pub solid: RenderPipeline,
     pub glass: RenderPipeline,
@@ -167,7 +167,7 @@ impl Pipelines {
         Self {
             skinning: skinning.ok(),
             backdrop: instances.pipeline(["backdrop_vertex", "backdrop_fragment"], Pass::Flat, TriangleStrip, &[]),
-            ground: instances.pipeline(["plane_vertex", "plane_fragment"], Pass::Flat, TriangleStrip, &solids[..1]),
+            wall: instances.pipeline(["plane_vertex", "plane_fragment"], Pass::Flat, TriangleStrip, &solids[..1]),
             plane: instances.pipeline(
                 ["plane_vertex", "plane_fragment"],
                 Pass::Translucent,

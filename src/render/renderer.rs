@@ -97,7 +97,7 @@ impl Renderer {
                 pass.draw(0..4, 0..1);
             }
             set_viewport(&mut pass, &tiles[index], size);
-            instances.draw_ground(&mut pass, &pipelines.ground);
+            instances.draw_wall(&mut pass, &pipelines.wall);
             let (opaque, translucent) =
                 drawables.split_at(if panes[index].key.is_empty() { drawables.len() } else { 0 });
             opaque.iter().for_each(|drawable| drawable.draw(&mut pass, pipelines, look.style.drawn));

@@ -51,6 +51,9 @@ pub struct BodyState {
     /// The last step, and the longest that was then sure to be stable.
     pub dt: f64,
     pub limit: f64,
+    /// The greatest depth of its contact points, and how much such depths have hardened its default contact.
+    pub depth: f64,
+    pub lasting: f64,
     /// For how long it has been all but still, in seconds.
     pub still_time: f64,
     pub asleep: bool,
@@ -66,6 +69,8 @@ impl BodyState {
             contact_force: DVec3::ZERO,
             dt: model.parameters.dt.unwrap_or(model.constants.default_step),
             limit: model.constants.stable_step,
+            depth: 0.0,
+            lasting: 1.0,
             still_time: 0.0,
             asleep: false,
         }

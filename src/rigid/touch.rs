@@ -9,6 +9,9 @@ use glam::{DAffine3, DMat3, DVec3};
 /// A body sleeps on through a change of its push by less than this share of that push and its weight.
 const WAKE_THRESHOLD: f64 = 1e-3;
 
+/// Constants this many times a body's own are lost in series with any other's.
+const UNYIELDING: f64 = 1e9;
+
 impl RigidSystem {
     pub(crate) fn surface(&self, index: usize) -> Surface {
         let shape = &self.models[index].parameters.shape;
@@ -17,8 +20,12 @@ impl RigidSystem {
         Surface::rigid(shape.collision_mesh().clone(), shape.radius, place, motion.velocity, motion.angular_velocity)
     }
 
+    /// Against a deformable body its constants do not shorten the step, so by default it does not give way at all.
     pub(crate) fn law(&self, index: usize) -> Contact {
-        self.models[index].constants.contact
+        let model = &self.models[index];
+        let own = model.constants.contact;
+        let factor = if model.parameters.contact.is_hard() { UNYIELDING } else { 1.0 };
+        Contact { ks: factor * own.ks, kd: factor * own.kd, ..own }
     }
 
     pub(crate) fn center(&self, index: usize) -> DVec3 {

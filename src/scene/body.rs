@@ -315,13 +315,13 @@ impl BodySpec {
 
     /// Writes out the defaults that its solver has chosen, which `constants` has under their keys. Defaults that adapt
     /// are left out, since no one number repeats them: a rigid or finite-element body's contact and step, and the
-    /// contact of a lattice that `has_other_bodies` to touch.
+    /// contact of a lattice, if that is hard or it `has_other_bodies` to touch.
     pub fn complete(&mut self, constants: &Measurements, frame_time: f64, has_other_bodies: bool) {
         let fill = |value: &mut Option<f64>, key: &str| *value = value.or(constants.get(key));
         match self.solver {
             Solver::Rigid => return fill(&mut self.mass, "mass"),
             Solver::Fem => return fill(&mut self.damping, "damping"),
-            _ if has_other_bodies => {}
+            _ if has_other_bodies || self.contact.is_hard() => {}
             _ => {
                 fill(&mut self.contact.ks, "contact.ks");
                 fill(&mut self.contact.kd, "contact.kd");

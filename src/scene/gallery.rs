@@ -56,8 +56,15 @@ pub const ALL: &[Entry] = gallery! {
         "friction-angle"
         "tumbling-box"
         "dice-tray"
+    ;
+    "Soft contact":
+        "hertz-ball"
         "squeezed-block"
+        "crushed-tube"
+        "tight-knot"
+        "soft-gripper"
         "jelly-and-dice"
+        "bowl-of-toys"
     ;
     "Three methods":
         "three-methods"

@@ -34,6 +34,9 @@ pub enum Shape {
     Plate,
     /// A fluted pudding with a flat base.
     Jelly,
+    Bowl,
+    /// With a loose overhand knot in it.
+    Rope,
     Duck,
     Octopus,
     Cactus,
@@ -206,6 +209,8 @@ impl MeshTable {
                 round.facets(if self.shape == Some(Shape::Cylinder) { chord.min(longest) } else { chord })
             }
             (Some(Shape::Jelly), _) => moulds::jelly(radius, 1.3 * radius),
+            (Some(Shape::Bowl), _) => moulds::bowl(radius),
+            (Some(Shape::Rope), _) => shapes::knotted_rope(self.length.unwrap_or_default()),
             (Some(Shape::Duck), _) => figure(Figure::Duck),
             (Some(Shape::Octopus), _) => figure(Figure::Octopus),
             (Some(Shape::Cactus), _) => figure(Figure::Cactus),
@@ -235,6 +240,8 @@ impl MeshTable {
             Some(Shape::Sphere) => ("a sphere", &["radius"], &["wall"], 3),
             Some(Shape::Cylinder) => ("a cylinder", &["radius", "length"], &["wall"], 3),
             Some(Shape::Jelly) => ("a jelly", &["radius"], &[], 3),
+            Some(Shape::Bowl) => ("a bowl", &["radius"], &[], 3),
+            Some(Shape::Rope) => ("a rope", &["length"], &[], 3),
             Some(_) => ("a figure", &["length"], &[], 3),
             None => ("a mesh with no `shape`", &["points", "elements"], &[], 3),
         };

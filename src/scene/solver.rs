@@ -13,8 +13,8 @@ pub enum Solver {
     Rigid,
 }
 
-/// How the unknowns vary over an element. Finite elements are quadratic by default, and boundary elements linear. A
-/// solver that lacks the kind takes its default.
+/// How the unknowns vary over an element. Finite elements are quadratic by default, and for boundary elements
+/// Pliant chooses. A solver that lacks the kind takes its default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Elements {
@@ -36,9 +36,17 @@ pub enum Mode {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Meets {
-    /// Colliders and other bodies.
+    /// Colliders, other bodies and, for finite elements, the body itself.
     #[default]
     All,
+    /// Colliders and other bodies.
+    Others,
     Colliders,
     Nothing,
+}
+
+impl Meets {
+    pub fn has_bodies(self) -> bool {
+        matches!(self, Self::All | Self::Others)
+    }
 }

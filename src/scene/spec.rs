@@ -1,6 +1,6 @@
 //! A whole scene, as plain data.
 
-use super::{BenchSpec, BodySpec, ClosedForm, ColliderSpec, Meets, MeshSource, PlotSpec, SliderSpec, Solver, ViewSpec};
+use super::{BenchSpec, BodySpec, ClosedForm, ColliderSpec, MeshSource, PlotSpec, SliderSpec, Solver, ViewSpec};
 use crate::frame::{Formula, Frame};
 use crate::notation::Vector;
 use glam::DVec3;
@@ -100,7 +100,7 @@ impl Scene {
     /// Whether there is another body for this one to meet.
     pub fn has_others_for(&self, body: &BodySpec) -> bool {
         let meets =
-            |body: &&BodySpec| body.solver == Solver::Rigid || (body.solver != Solver::Bem && body.meets == Meets::All);
+            |body: &&BodySpec| body.solver == Solver::Rigid || (body.solver != Solver::Bem && body.meets.has_bodies());
         meets(&body) && self.bodies.iter().filter(meets).map(BodySpec::copy_count).sum::<usize>() > 1
     }
 

@@ -60,13 +60,14 @@ impl Continuation {
         self.minimiser.prepare(objective, &signature, u)
     }
 
-    /// Takes the displacement of `at` to the equilibrium at the end of `path`. If it is stopped on the way, `at` is the
+    /// Takes the displacement of `at` to the `goal` at the end of `path`. If it is stopped on the way, `at` is the
     /// iterate and the objective has the targets of that stage.
     pub fn follow(
         &mut self,
         objective: &mut Objective,
         path: &impl Path,
         at: &mut Point,
+        goal: Goal,
         monitor: Monitor,
     ) -> Result<(), SolveError> {
         self.prepare(objective, &at.u)?;
@@ -101,18 +102,19 @@ impl Continuation {
                 reach = done.midpoint(reach);
             };
             let start = std::mem::replace(at, predicted).u;
-            let goal = if reach < 1.0 { Goal::Waypoint } else { Goal::Equilibrium };
+            let goal = if reach < 1.0 { Goal::Waypoint } else { goal };
+            self.minimiser.forget_steps();
             self.minimiser.descend(objective, at, goal, monitor)?;
 
             // After a snap, or a first solve under load, the move says nothing about the next one.
             let moved = stepped(&at.u, -1.0, &start);
             let miss = max_norm(&stepped(&moved, -1.0, &step));
-            if stage == 1 && goal == Goal::Equilibrium && miss < 0.5 * max_norm(&step) {
+            if stage == 1 && reach == 1.0 && miss < 0.5 * max_norm(&step) {
                 self.moves.remember(Move { of_targets: shift, of_nodes: moved, miss });
             } else {
                 self.moves.clear();
             }
-            if goal == Goal::Equilibrium {
+            if reach == 1.0 {
                 break;
             }
             done = reach;

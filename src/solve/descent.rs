@@ -16,6 +16,7 @@ const WATCHDOG_ITERATIONS: usize = 8;
 const CREEP: f64 = 0.01;
 
 /// What L-BFGS remembers of one step.
+#[derive(Clone)]
 pub struct SecantPair {
     step: Vec<DVec3>,
     /// Of the gradient.
@@ -51,6 +52,8 @@ pub struct Descent {
     /// Whether a diagonal correction stands in for springs. A step that runs into one then says nothing against the
     /// factor.
     pub is_corrected: bool,
+    /// Whether the last step was so short that it speaks against the factor.
+    pub was_short: bool,
     /// Whether the last step was very short, and closed or opened no spring.
     is_creeping: bool,
 }
@@ -80,6 +83,7 @@ impl Descent {
             refresh,
             is_proving: false,
             is_corrected: false,
+            was_short: false,
             is_creeping: false,
         }
     }
@@ -119,6 +123,7 @@ impl Descent {
     pub fn restart(&mut self, refresh: Refresh) {
         self.pairs.clear();
         self.age = 0;
+        self.was_short = false;
         self.travelled = Some(0.0);
         self.refresh = None;
         self.is_proving = refresh == Refresh::Proof;
@@ -153,9 +158,7 @@ impl Descent {
                 return Ok(());
             }
             Found::Downhill(trial) => {
-                if trial.length < 0.3 && !self.is_corrected {
-                    self.refresh = Some(Refresh::Cheapest);
-                }
+                self.was_short = trial.length < 0.3 && !self.is_corrected;
                 let springs = |u: &[DVec3]| {
                     let mut count = 0;
                     objective.visit_springs(u, |_, _| count += 1);

@@ -59,6 +59,9 @@ impl DiagonalCorrection {
     pub fn new(objective: &Objective, u: &[DVec3], known: &[f64]) -> Self {
         let mut springs: Vec<(usize, DMat3)> = Vec::new();
         objective.visit_springs(u, |stencil, hessian| {
+            if stencil.is_relative() {
+                return;
+            }
             springs.extend(stencil.iter().map(|(node, weight)| (node, hessian * weight.abs())));
         });
         springs.sort_by_key(|(node, _)| *node);

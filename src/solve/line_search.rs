@@ -94,8 +94,28 @@ impl<'a> Line<'a> {
         }
     }
 
+    /// Where the line is lowest, if the springs are taken exactly and the slope of all else as linear up to `trial`.
+    fn lowest_with_springs(&self, trial: &Trial) -> f64 {
+        let of_springs = self.objective.spring_slope(&self.start.u, self.direction);
+        let [first, last] = [self.slope - of_springs(0.0), trial.slope - of_springs(trial.length)];
+        let slope = |length: f64| first + (last - first) * length / trial.length + of_springs(length);
+        // It rises in steps of any steepness, so the bracket is halved, in the logarithm at first.
+        let mut bracket = [1e-6 * trial.length, trial.length];
+        while bracket[1] > 1.02 * bracket[0] {
+            let middle = (bracket[0] * bracket[1]).sqrt();
+            bracket[usize::from(slope(middle) > 0.0)] = middle;
+        }
+        bracket[1]
+    }
+
     /// Shortens `trial` until it descends, or lengthens it while the line is still steep. `None` if nothing descends.
     pub fn search(&self, mut trial: Trial) -> Option<Trial> {
+        if self.objective.has_springs() && trial.slope > -self.slope / 2.0 && trial.point.energy.is_finite() {
+            let lowest = self.trial(self.lowest_with_springs(&trial));
+            if self.descends(&lowest) {
+                return Some(lowest);
+            }
+        }
         if !self.descends(&trial) {
             for attempt in 0..40 {
                 // Next to a pole of the energy, that model would creep.

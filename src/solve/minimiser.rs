@@ -1,6 +1,6 @@
 //! Descent to the nearby minimum: L-BFGS on a reused factor, or plain Newton.
 
-use super::descent::{Descent, Refresh};
+use super::descent::{Descent, Refresh, SecantPair};
 use super::diagonal_correction::Correcting;
 use super::error::{SolveError, UNHELD, diverged};
 use super::lanczos::{Mode, Start, random_force, weakest_mode};
@@ -63,6 +63,8 @@ pub type Monitor<'a> = &'a dyn Fn(&Objective, &Point, Convergence) -> bool;
 #[derive(Clone)]
 pub struct Minimiser {
     pub method: Method,
+    /// Whether a factor serves for one solve only. If that is linear, single precision would not repay its iterations.
+    pub is_one_off: bool,
     /// Counted since the caller last reset it.
     pub convergence: Convergence,
     factor: Preconditioner,
@@ -71,6 +73,8 @@ pub struct Minimiser {
     usage: Usage,
     weakest: Option<Arc<WeakestMode>>,
     random: fastrand::Rng,
+    /// What the last solve learnt, for one that differs only in the loads on its springs.
+    steps: Vec<SecantPair>,
 }
 
 /// The one that Lanczos's method found last, from which it starts again.
@@ -84,11 +88,13 @@ impl Minimiser {
     pub fn new(nodes: &Nodes, method: Method) -> Self {
         Self {
             method,
+            is_one_off: false,
             convergence: Convergence::default(),
             factor: Preconditioner::new(nodes, Precision::Single, Purpose::Many),
             is_stale: true,
             usage: Usage::default(),
             weakest: None,
+            steps: Vec::new(),
             random: fastrand::Rng::with_seed(1),
         }
     }
@@ -101,6 +107,11 @@ impl Minimiser {
     /// Gives up the factor, which is for a state that the body is no longer in.
     pub fn forget(&mut self) {
         self.is_stale = true;
+    }
+
+    /// To be called unless the next solve differs from the last only in the loads on its springs.
+    pub fn forget_steps(&mut self) {
+        self.steps = Vec::new();
     }
 
     /// Moves `at` to the minimum. After a failure it is the last iterate.
@@ -174,6 +185,8 @@ impl Minimiser {
         } else if goal.is_step() {
             let is_stiff = objective.scales().iter().any(|scale| scale.diagonal() > SINGLE_RANGE * scale.inertia);
             self.factor.precision = if is_stiff { Precision::Double } else { Precision::Single };
+        } else if self.is_one_off && objective.is_quadratic() {
+            self.factor.precision = Precision::Double;
         }
         self.convergence.factorisations += 1;
         self.usage = Usage::fresh();
@@ -181,8 +194,9 @@ impl Minimiser {
         if self.is_stale {
             return Err(diverged("its stiffness matrix could not be factorised"));
         }
-        // Iterations on the matrix itself need no check, and a quadratic objective has no saddles.
-        let is_of_use = self.factor.inverse().is_direct() || !objective.is_quadratic();
+        // Iterations on the matrix itself and double precision need no check, and a quadratic objective has no saddles.
+        let is_coarse = self.factor.inverse().is_direct() && self.factor.precision == Precision::Single;
+        let is_of_use = is_coarse || !objective.is_quadratic();
         if self.method == Method::Lagged && self.factor.is_exact() && is_of_use && !goal.is_step() {
             // The factor should agree with the Hessian that it was just made from. It is the soft modes that suffer.
             let force = random_force(objective, &mut self.random);
@@ -216,8 +230,10 @@ impl Minimiser {
                 return Err(diverged("its energy is not a finite number"));
             }
             let is_newton = self.method == Method::Newton && !quadratic && descent.age > 0;
-            let due =
-                || (is_newton || is_due(&self.factor, objective, &at.u, descent.age)).then_some(Refresh::Cheapest);
+            let due = || {
+                (is_newton || is_due(&self.factor, &self.usage, objective, &at.u, descent.age, descent.was_short))
+                    .then_some(Refresh::Cheapest)
+            };
             if let Some(refresh) = descent.refresh.or_else(due) {
                 self.refresh(objective, at, goal, refresh == Refresh::Proof)?;
                 descent.restart(refresh);
@@ -258,6 +274,9 @@ impl Minimiser {
                 }
                 descent.watchdog = None;
                 if quadratic || goal != Goal::Equilibrium || self.confirm(objective, at, &mut descent, size, fresh) {
+                    if objective.has_springs() {
+                        self.steps = descent.pairs;
+                    }
                     return Ok(());
                 }
             } else if quadratic {
@@ -300,6 +319,7 @@ impl Minimiser {
             serves = self.factor.modes.count() == before.count();
         }
         let mut descent = Descent::new((!serves).then_some(Refresh::Cheapest));
+        descent.pairs = std::mem::take(&mut self.steps);
         descent.is_corrected =
             goal.is_step() && objective.has_springs() && Correcting::of(objective) != Correcting::None;
         descent

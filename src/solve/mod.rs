@@ -36,6 +36,6 @@ pub(crate) use nodes::Nodes;
 pub(crate) use objective::{Objective, Point};
 pub(crate) use preconditioner::Preconditioner;
 pub(crate) use rigid_modes::RigidModes;
-pub(crate) use step_control::{StepControl, step_count};
+pub(crate) use step_control::{Step, StepControl, step_count};
 pub(crate) use term::{NodeScale, Signature, Stencil, Strain, StrainScale, Term, Value};
 pub(crate) use tolerance::Goal;

@@ -166,6 +166,15 @@ impl Objective {
         }
     }
 
+    /// The slope of the unilateral terms at any multiple of `direction` from `u`.
+    pub fn spring_slope(&self, u: &[DVec3], direction: &[DVec3]) -> impl Fn(f64) -> f64 + use<> {
+        let of_term = |(range, term): &(Range<usize>, Arc<dyn Term>)| {
+            term.slope_along(&u[range.clone()], &direction[range.clone()])
+        };
+        let slopes: Vec<_> = self.terms.iter().filter_map(of_term).collect();
+        move |length| slopes.iter().map(|slope| slope(length)).sum()
+    }
+
     pub fn max_step(&self, u: &[DVec3], direction: &[DVec3]) -> f64 {
         let limits = self.terms.iter().map(|(range, term)| term.max_step(&u[range.clone()], &direction[range.clone()]));
         limits.fold(f64::INFINITY, f64::min)

@@ -21,6 +21,9 @@ const DRIFTED_SOLVES: usize = 3;
 /// The most that the edges may have been strained since, as an RMS.
 const MOST_STRAIN: f64 = 0.1;
 
+/// Springs open and close at every step, so a factor must earn this share of its cost before they count against it.
+const PAYBACK: f64 = 0.7;
+
 /// What has been spent on the present factor.
 #[derive(Clone, Default)]
 pub struct Usage {
@@ -76,12 +79,21 @@ impl Usage {
     }
 }
 
-/// Whether a factor that has served for `age` iterations of this solve is to be made anew at `u`.
-pub fn is_due(factor: &Preconditioner, objective: &Objective, u: &[DVec3], age: usize) -> bool {
+/// Whether a factor that has served for `age` iterations of this solve is to be made anew at `u`. `was_short` is said of
+/// the last step.
+pub fn is_due(
+    factor: &Preconditioner,
+    usage: &Usage,
+    objective: &Objective,
+    u: &[DVec3],
+    age: usize,
+    was_short: bool,
+) -> bool {
     let cost = cost(factor, objective);
+    let has_paid = !objective.has_springs() || usage.iterations as f64 >= PAYBACK * cost as f64;
     factor.inverse().has_given_up()
         || (!objective.is_quadratic() && age >= cost.max(4))
-        || have_springs_changed(factor, objective, u, cost)
+        || (has_paid && (was_short || have_springs_changed(factor, objective, u, cost)))
 }
 
 /// By so much that a new factor, at `cost` iterations, would pay.

@@ -2,8 +2,9 @@
 
 use super::error::SolveError;
 
-/// A step is halved up to this many times.
-const MOST_HALVINGS: u32 = 8;
+/// A step is halved up to this many times for its error, which lets a steel ball bounce; and up to the second if it fails.
+const MOST_HALVINGS: u32 = 20;
+const MOST_FAILURES: u32 = 8;
 
 /// An error of 1 halves the next step, and one of `REJECTED` has this step taken again.
 const REJECTED: f64 = 3.0;
@@ -12,6 +13,9 @@ const REJECTED: f64 = 3.0;
 /// four times as large, and the margin keeps the step from going to and fro, which would keep bodies shaking.
 const CALM: f64 = 0.1;
 const CALM_STEPS: u32 = 6;
+
+/// A step with less error than this counts for half of those.
+const STILL: f64 = 1e-3;
 
 /// The fewest equal steps no longer than `dt`, to within rounding.
 pub fn step_count(duration: f64, dt: f64) -> f64 {
@@ -33,19 +37,23 @@ pub struct Steps {
     ticks_left: u64,
     /// Of the step that is being tried.
     halvings: u32,
+    /// How many of those halvings were for failures.
+    failures: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub until: f64,
     pub length: f64,
+    /// Whether no shorter one will be tried if it fails.
+    pub is_last_try: bool,
 }
 
 impl StepControl {
     /// In steps no longer than `longest`.
     pub fn steps(self, start: f64, end: f64, longest: f64) -> Steps {
         let ticks_left = if end > start { (step_count(end - start, longest) as u64) << MOST_HALVINGS } else { 0 };
-        Steps { control: self, end, tick: (end - start) / ticks_left as f64, ticks_left, halvings: 0 }
+        Steps { control: self, end, tick: (end - start) / ticks_left as f64, ticks_left, halvings: 0, failures: 0 }
     }
 }
 
@@ -56,11 +64,15 @@ impl Steps {
             return None;
         }
         self.halvings = self.control.halvings.max(MOST_HALVINGS.saturating_sub(self.ticks_left.trailing_zeros()));
-        while self.halvings < MOST_HALVINGS && is_too_long(self.tick * self.ticks() as f64) {
+        while self.halvings < MOST_FAILURES && is_too_long(self.tick * self.ticks() as f64) {
             self.halvings += 1;
         }
         let until = self.end - self.tick * (self.ticks_left - self.ticks()) as f64;
-        Some(Step { until, length: self.tick * self.ticks() as f64 })
+        Some(Step { until, length: self.tick * self.ticks() as f64, is_last_try: self.is_last_try() })
+    }
+
+    fn is_last_try(&self) -> bool {
+        self.halvings == MOST_HALVINGS || self.failures == MOST_FAILURES
     }
 
     fn ticks(&self) -> u64 {
@@ -71,7 +83,10 @@ impl Steps {
     pub fn judge(&mut self, outcome: Result<f64, SolveError>) -> Result<bool, SolveError> {
         let is_shortest = self.halvings == MOST_HALVINGS;
         let error = match outcome {
-            Err(SolveError::Diverged(_)) if !is_shortest => f64::INFINITY,
+            Err(SolveError::Diverged(_)) if !self.is_last_try() => {
+                self.failures += 1;
+                f64::INFINITY
+            }
             _ => outcome?,
         };
         let stands = error <= REJECTED || is_shortest;
@@ -79,10 +94,14 @@ impl Steps {
             self.ticks_left -= self.ticks();
         }
         let StepControl { halvings, calm_steps } = self.control;
+        let calm_steps = calm_steps + if error < STILL { CALM_STEPS / 2 } else { 1 };
+        if error < CALM && calm_steps >= CALM_STEPS {
+            self.failures = self.failures.saturating_sub(1);
+        }
         self.control = match error {
             1.0.. => StepControl { halvings: (self.halvings + 1).min(MOST_HALVINGS), calm_steps: 0 },
             CALM.. => StepControl { halvings, calm_steps: 0 },
-            _ if calm_steps + 1 < CALM_STEPS => StepControl { halvings, calm_steps: calm_steps + 1 },
+            _ if calm_steps < CALM_STEPS => StepControl { halvings, calm_steps },
             _ => StepControl { halvings: halvings.saturating_sub(1), calm_steps: 0 },
         };
         Ok(stands)

@@ -41,6 +41,11 @@ pub trait Term: Send + Sync {
         false
     }
 
+    /// For such a term, its slope at any multiple of `direction` from `u`.
+    fn slope_along(&self, _u: &[DVec3], _direction: &[DVec3]) -> Option<Box<dyn Fn(f64) -> f64>> {
+        None
+    }
+
     /// Whether any of those springs lies between nodes, and not between nodes and the ground.
     fn has_relative_springs(&self) -> bool {
         false

@@ -40,6 +40,9 @@ const WITH_SPRINGS: f64 = 10.0;
 const RESULTANT: f64 = 1e-4;
 const NODAL: f64 = 3e-3;
 
+/// Both, for an improvement.
+const ROUGHLY: f64 = 0.05;
+
 /// A piece that has no loads may be left with this share of those on all the others.
 const OF_ALL_LOADS: f64 = 1e-10;
 
@@ -51,8 +54,12 @@ const ROUNDING_MARGIN: f64 = 8.0;
 pub const LAGGED_FORCES: f64 = 1e-3;
 pub const LAGGED_FORCES_IN_STEP: f64 = 0.1;
 
+/// The same for hard contact. Its error is judged by the stiffness of single nodes, and a body's is several times less.
+pub const HARD_FORCES: f64 = 0.01;
+pub const HARD_FORCES_IN_STEP: f64 = 0.03;
+
 /// The share of the loads that a proximal term may still carry: in an equilibrium, and in a time step.
-pub const PROXIMAL_FORCE: f64 = 1e-5;
+pub const PROXIMAL_FORCE: f64 = 1e-4;
 pub const PROXIMAL_FORCE_IN_STEP: f64 = 1e-2;
 
 /// Contacts between bodies in equilibrium were found at most this share of the size from where the bodies end.
@@ -62,6 +69,8 @@ pub const CONTACT_GEOMETRY: f64 = 1e-3;
 pub enum Goal {
     /// A stop on the way, which only has to be near the path.
     Waypoint,
+    /// One of several solves whose data come from the one before. It only has to gain a digit.
+    Improvement,
     Equilibrium,
     /// A time step, in which nodes move by about `motion`. Inertia leaves it no saddles.
     Step {
@@ -126,6 +135,9 @@ impl Goal {
                 size <= closest + (OF_FIRST_CORRECTION * first_size).clamp(looseness * least, looseness * most)
             }
             Self::Waypoint => size <= WAYPOINT * distance(&objective.nodes, &at.u),
+            Self::Improvement => {
+                size <= OF_FIRST_CORRECTION * first_size || Self::Equilibrium.is_met_by(correction, objective, at)
+            }
             Self::Equilibrium => {
                 let negligible = NEGLIGIBLE_STRAIN.powi(2) * objective.strain_scale().energy;
                 size <= LEAST_STIFFNESS * distance(&objective.nodes, &at.u)
@@ -152,14 +164,20 @@ impl Goal {
         let negligible = negligible_force(objective) + OF_ALL_LOADS * applied.iter().sum::<f64>();
         let rounding = rounding(at);
         let unbalanced = unbalanced(objective, at, &supports);
-        let spring_share = if self.is_step() { NODAL } else { RESULTANT };
+        let [nodal, spring_share] = match self {
+            Self::Improvement => [ROUGHLY; 2],
+            Self::Step { .. } if objective.has_springs() => [NODAL; 2],
+            _ => [NODAL, RESULTANT],
+        };
+        let applied_share = if self == Self::Improvement { ROUGHLY } else { RESULTANT };
         objective.nodes.pieces.iter().all(|piece| {
             let sum = |values: &[f64]| piece.iter().map(|&node| values[node]).sum::<f64>();
             let applied = sum(&applied);
             let of_springs = sum(&of_springs);
-            let allowed = RESULTANT * applied + spring_share * of_springs + rounding / ROUNDING_MARGIN * sum(&anchors);
+            let allowed =
+                applied_share * applied + spring_share * of_springs + rounding / ROUNDING_MARGIN * sum(&anchors);
             resultant(&objective.nodes, piece, at) <= allowed + negligible
-                && sum(&unbalanced) <= NODAL * (applied + of_springs) + negligible
+                && sum(&unbalanced) <= nodal * (applied + of_springs) + negligible
         })
     }
 }

@@ -26,7 +26,7 @@ impl Snapshot {
 
     pub fn bytes(&self) -> usize {
         match self {
-            Self::Host(points) => size_of_val(&points.values[..]),
+            Self::Host(points) => size_of_val(&points.values[..]) + size_of_val(&points.anchors[..]),
             Self::Device(stored) => stored.bytes(),
         }
     }

@@ -94,7 +94,7 @@ impl SpringBody {
         let constants = parameters.resolve(&model, &conditions).checked()?;
         let backend = Backend::new(model.clone(), gpu)?;
         let now = State {
-            snapshot: Snapshot::Host(Arc::new(Points::at_rest(model.grid()))),
+            snapshot: Snapshot::Host(Arc::new(Points::at_rest(&model))),
             clock: Clock::start(Arc::new(Boundary::new(&model.lattice, &conditions, 0.0))),
             totals: Totals::default(),
             lift: None,
@@ -183,11 +183,17 @@ impl SpringBody {
         self.now.lift = overlap::lift(model, &self.constants, &self.conditions);
         self.now.clock.offset = self.now.lift.unwrap_or_default();
         let side = overlap::starting_sides(model, &self.conditions, self.now.clock.offset);
-        let mut points = Points::at_rest(grid);
+        let mut points = Points::at_rest(model);
         for (&slot, &point) in slots.iter().zip(&model.lattice.mesh().points) {
             points.set_vector(slot as usize, VELOCITY, grid.in_own(initial(point)));
-            let index = points.index(slot as usize, SIDE);
-            points.values[index] = side(point);
+        }
+        for (number, &point) in model.lattice.contact_points().iter().enumerate() {
+            if model.has_skin_points() {
+                points.anchors[number][3] = side(point);
+            } else {
+                let index = points.index(slots[number] as usize, SIDE);
+                points.values[index] = side(point);
+            }
         }
         let holds = &self.conditions.holds;
         let is_exact = |hold: u32| holds.get(hold as usize).is_some_and(|hold| hold.firmness == Firmness::Exact);

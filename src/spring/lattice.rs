@@ -1,12 +1,14 @@
 //! A shape as points on a grid.
 
 use super::grid::{Grid, HEXAHEDRON, indices};
+use super::hull::Hull;
 use super::skin;
-use crate::collision::CollisionMesh;
+use super::skin_points::{self, SkinPoint};
 use crate::error::InputError;
 use crate::frame::Skin;
 use crate::mesh::{CellKind, Mesh, Pose, Voxels};
 use glam::{DMat3, DVec3};
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 /// The most grid points that a lattice's bounding box may hold, in use or not.
@@ -25,7 +27,9 @@ pub struct Lattice {
     pub(super) slots: Arc<[u32]>,
     mesh: Arc<Mesh>,
     skin: Arc<Skin>,
-    collision_mesh: Arc<OnceLock<Arc<CollisionMesh>>>,
+    /// Empty if its own outer points are on the drawn surface, as a box's are.
+    pub(super) skin_points: Arc<[SkinPoint]>,
+    hull: Arc<OnceLock<Hull>>,
 }
 
 impl Lattice {
@@ -69,7 +73,10 @@ impl Lattice {
             .as_ref()
             .map(|listing| listing.carried(&shape.points, |point| embed(shape.points[point as usize]).nearest()));
         let skin = Skin::of(shape, |point| embed(shape.points[point as usize]));
-        Ok(parts.with_skin(skin.refined(voxels.spacing().max_element(), |point, _| embed(point))))
+        let skin = skin.refined(voxels.spacing().max_element(), |point, _| embed(point));
+        let outer = parts.mesh.surface_mesh().points;
+        let skin_points = skin_points::find(&grid, &parts.fills, shape, &outer, &skin.points).into();
+        Ok(Self { skin_points, ..parts.with_skin(skin) })
     }
 
     /// The points in use, with the shape's x slowest and z fastest, and the hexahedral cells between them.
@@ -81,9 +88,21 @@ impl Lattice {
         &self.skin
     }
 
-    /// The surface through its outer points.
-    pub(super) fn collision_mesh(&self) -> &Arc<CollisionMesh> {
-        self.collision_mesh.get_or_init(|| CollisionMesh::new(&self.mesh.points, self.mesh.surface(), false))
+    pub(super) fn hull(&self) -> &Hull {
+        self.hull.get_or_init(|| match self.skin_points.is_empty() {
+            true => Hull::of_points(&self.mesh),
+            false => Hull::of_skin(&self.skin, self.grid.unit / 2.0),
+        })
+    }
+
+    /// Where the points rest that meet the colliders.
+    pub(super) fn contact_points(&self) -> Cow<'_, [DVec3]> {
+        let place = |point: &SkinPoint| self.grid.origin + self.grid.in_world(point.rest(&self.grid));
+        if self.skin_points.is_empty() {
+            Cow::from(&self.mesh.points)
+        } else {
+            self.skin_points.iter().map(place).collect()
+        }
     }
 
     /// The volume of the shape that it fills, in cubic metres.
@@ -134,7 +153,8 @@ impl Parts {
             slots: slots.into(),
             mesh: Arc::new(mesh),
             skin: Arc::new(skin),
-            collision_mesh: Arc::default(),
+            skin_points: Arc::default(),
+            hull: Arc::default(),
         }
     }
 }

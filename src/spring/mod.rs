@@ -14,6 +14,7 @@ mod error;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
 mod grid;
+mod hull;
 mod lattice;
 mod model;
 mod overlap;
@@ -22,6 +23,7 @@ mod points;
 mod report;
 mod schedule;
 mod skin;
+mod skin_points;
 mod state;
 mod step;
 mod timing;

@@ -3,6 +3,7 @@
 use super::compression;
 use super::grid::{Grid, SPRINGS};
 use super::lattice::Lattice;
+use super::skin_points;
 use crate::mesh::outer;
 use glam::{DMat3, DVec3};
 use std::collections::HashMap;
@@ -44,6 +45,10 @@ pub struct Model {
     pub cell_stiffness: f64,
     /// Whether the cells are so far from cubes that some springs would need a negative stiffness.
     pub anisotropic: bool,
+    /// For each skin point, what acts as its inverse relative mass.
+    pub skin_mobilities: Vec<f32>,
+    /// For each plane and after the last, the first skin point whose cell starts in it or later.
+    pub skin_layers: Vec<usize>,
 }
 
 impl Model {
@@ -88,7 +93,25 @@ impl Model {
         let cell_mode = 4.0 * full_cell;
         let cell_stiffness = full_cell / classes[7];
         let anisotropic = ideal != classes;
-        Self { lattice, weighting, kinds, weights, mass, center, top_mode, cell_mode, cell_stiffness, anisotropic }
+        let skin_mobilities =
+            skin_points::mobilities(&grid, &lattice.skin_points, |slot| weights[kinds[slot] as usize][0]);
+        let first_in =
+            |plane| lattice.skin_points.partition_point(|point| (point.cell as usize) < plane * grid.plane());
+        let skin_layers = (0..=grid.counts[0]).map(first_in).collect();
+        Self {
+            lattice,
+            weighting,
+            kinds,
+            weights,
+            mass,
+            center,
+            top_mode,
+            cell_mode,
+            cell_stiffness,
+            anisotropic,
+            skin_mobilities,
+            skin_layers,
+        }
     }
 
     pub fn grid(&self) -> &Grid {
@@ -99,9 +122,15 @@ impl Model {
         &self.weights[self.kinds[slot] as usize]
     }
 
-    /// The greatest inverse relative mass that contact acts on in full.
+    /// Whether skin points meet the colliders, in place of the lattice's own.
+    pub fn has_skin_points(&self) -> bool {
+        !self.skin_mobilities.is_empty()
+    }
+
+    /// The greatest inverse relative mass that a penalty acts on in full.
     pub fn max_contact_inverse_mass(&self) -> f64 {
-        if self.weighting == Weighting::Equal { 1.0 } else { MAX_CONTACT_INVERSE_MASS }
+        let most = self.skin_mobilities.iter().copied().fold(1.0, f32::max);
+        MAX_CONTACT_INVERSE_MASS.min(if self.weighting == Weighting::Equal { most.into() } else { f64::INFINITY })
     }
 }
 

@@ -23,8 +23,8 @@ pub fn lift(model: &Model, constants: &Constants, conditions: &Conditions) -> Op
         return None;
     }
     let colliders: Vec<_> = conditions.colliders.iter().map(|collider| collider.at(0.0)).collect();
+    let points = &*model.lattice.contact_points();
     let overlaps = |shift: DVec3| {
-        let points = &model.lattice.mesh().points;
         let gaps = colliders.iter().flat_map(move |placed: &Placed| {
             let bounds = (placed.solid != Solid::Plane).then(|| placed.bounds());
             let within =

@@ -21,6 +21,10 @@ const IMPACT_ANGLE: f64 = 0.3;
 const SLOWEST_RATIO: f64 = 0.05;
 /// The most that default damping gives the fastest vibration, since the step shrinks in proportion.
 const FASTEST_RATIO: f64 = 10.0;
+/// The default `ks` of a skin point with the mass of a cell is between these many times a cell's stiffness, and this is
+/// its damping ratio.
+const SKIN_STIFFNESS: [f64; 2] = [12.0, 100.0];
+const SKIN_RATIO: f64 = 0.25;
 
 /// What a lattice is made of.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,6 +71,8 @@ pub struct Constants {
     /// The spring constant and the mass that the model's weights are relative to.
     pub(super) spring: f64,
     pub(super) point_mass: f64,
+    /// The greatest inverse relative mass that `contact` acts on in full.
+    pub(super) full_mobility: f64,
 }
 
 impl Substance {
@@ -130,7 +136,9 @@ impl Parameters {
         // Lying on a face, a contact point carries at most a column along the longest axis. Landing on a corner it
         // carries all, which the default stiffness allows for while contact stays softer than the column:
         // otherwise the springs would store the impact and give it back.
-        let lightest = point_mass / model.max_contact_inverse_mass();
+        let is_skin_hard = self.contact.is_hard() && model.has_skin_points();
+        let full_mobility = if is_skin_hard { 1.0 } else { model.max_contact_inverse_mass() };
+        let lightest = point_mass / full_mobility;
         let column = ContactScale {
             mass_per_point: mass / model.lattice.point_count() as f64 * grid.counts[0] as f64,
             size: grid.size().max_element(),
@@ -145,9 +153,16 @@ impl Parameters {
             let rate = (fastest_squared + contact.ks / lightest).sqrt();
             contact.kd = contact.kd.min(lightest * rate.max(damping * fastest_squared));
         }
+        if is_skin_hard {
+            // As stiff as takes about a third off the step, within limits.
+            let free_step = stable_step(fastest_squared, damping * fastest_squared);
+            let [least, most] = SKIN_STIFFNESS.map(|cells| cells * young * edge);
+            contact.ks = (2.0 * lightest / (free_step * free_step)).max(least).min(most);
+            contact.kd = 2.0 * SKIN_RATIO * (contact.ks * lightest).sqrt();
+        }
 
         // A point in a wedge is pushed by two colliders.
-        let is_hard = self.contact.is_hard();
+        let is_hard = self.contact.is_hard() && !is_skin_hard;
         let touching = if is_hard { 0.0 } else { conditions.colliders.len().min(2) as f64 / lightest };
         let stiffness = fastest_squared + touching * contact.ks;
         let drag = damping * fastest_squared + touching * contact.kd;
@@ -157,7 +172,7 @@ impl Parameters {
         let (rate, drag) = ((touching * contact.ks).sqrt(), touching * contact.kd);
         let impact = if rate > 0.0 { (IMPACT_ANGLE + 2.0 * drag / rate) / rate } else { f64::INFINITY };
         let dt = self.dt.unwrap_or(impact.min(safe));
-        Constants { ks, kd, young, damping, mass, contact, is_hard, dt, limit, spring, point_mass }
+        Constants { ks, kd, young, damping, mass, contact, is_hard, dt, limit, spring, point_mass, full_mobility }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::compression;
 use super::grid::{Grid, SPRINGS};
 use super::model::Model;
+use super::skin_points::Anchor;
 use crate::mesh::{outer, trace};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, Vec3};
@@ -55,6 +56,8 @@ pub fn stride(grid: &Grid) -> usize {
 #[derive(Clone)]
 pub struct Points {
     pub values: Aligned,
+    /// One for each skin point.
+    pub anchors: Vec<Anchor>,
     plane: usize,
     stride: usize,
 }
@@ -68,9 +71,11 @@ pub struct Probe {
 }
 
 impl Points {
-    pub fn at_rest(grid: &Grid) -> Self {
+    pub fn at_rest(model: &Model) -> Self {
+        let grid = model.grid();
         let stride = stride(grid);
-        Self { values: Aligned::zeros(grid.counts[0] * RUNS * stride), plane: grid.plane(), stride }
+        let anchors = vec![Anchor::default(); model.skin_mobilities.len()];
+        Self { values: Aligned::zeros(grid.counts[0] * RUNS * stride), anchors, plane: grid.plane(), stride }
     }
 
     /// Where a slot's entry in one run is in `values`.

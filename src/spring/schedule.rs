@@ -198,6 +198,7 @@ impl<'a> Schedule<'a> {
             gravity: grid.in_own(conditions.gravity),
             contact: Contact { ks: ks / mass, kd: kd / mass, mu },
             hard,
+            full_mobility: constants.full_mobility,
             mesh_reach: mesh_reach(self.model),
             cull_test: CullTest::of(&step_colliders),
             step_colliders,

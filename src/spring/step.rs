@@ -10,6 +10,9 @@ use glam::{DAffine3, DVec3};
 /// The most colliders that a lattice can meet: a point names the one that it is inside in six bits.
 pub const MAX_COLLIDERS: usize = 63;
 
+/// A distance at which nothing is met, and whose square an `f32` still holds.
+const FAR: f32 = 1e15;
+
 #[derive(Clone, Debug)]
 pub struct Step {
     pub dt: f64,
@@ -27,6 +30,8 @@ pub struct Step {
     pub contact: Contact,
     /// Takes the place of `ks` and `kd`. The colliders are then given at the end of the step.
     pub hard: Option<HardContact>,
+    /// A skin point of a greater mobility than this gets less of `ks` and `kd`, in proportion.
+    pub full_mobility: f64,
     pub mesh_reach: MeshReach,
     /// Taken off every displacement after the step, to keep them small.
     pub shift: DVec3,
@@ -82,6 +87,9 @@ pub struct CullTest {
 }
 
 impl CullTest {
+    /// It rules out contact for every point.
+    pub const CLEAR: Self = Self { planes: [[0.0, 0.0, 0.0, FAR]; 2], ball: [FAR, FAR, FAR, 0.0] };
+
     pub fn of(step_colliders: &[StepCollider]) -> Self {
         let mut floors = Vec::new();
         let mut ball = None::<(DVec3, f64)>;
@@ -95,11 +103,9 @@ impl CullTest {
             let (middle, most) = ball.unwrap_or((center, radius));
             ball = Some((middle, most.max(middle.distance(center) + radius)));
         }
-        let (always, never) = ([0.0, 0.0, 0.0, 1.0], [0.0, 0.0, 0.0, -1.0]);
+        let (always, never) = (Self::CLEAR.planes[0], [0.0, 0.0, 0.0, -1.0]);
         let planes = if floors.len() > 2 { [never; 2] } else { [0, 1].map(|k| *floors.get(k).unwrap_or(&always)) };
-        // With no solids, the ball is a point far away.
-        let (center, radius) = ball.unwrap_or((DVec3::splat(1e15), 0.0));
-        Self { planes, ball: center.extend(radius).as_vec4().to_array() }
+        Self { planes, ball: ball.map_or(Self::CLEAR.ball, |(center, radius)| center.extend(radius).as_vec4().into()) }
     }
 }
 

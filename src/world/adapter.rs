@@ -84,9 +84,10 @@ impl Adapter<'_> {
                     .shares()
                     .for_each(|(vertex, share)| crowding[vertex] += share * point(at).likelihood);
             }
+            let crowded = body.accelerations(&crowding);
             for at in sides {
                 let part = |(vertex, share): (usize, f64)| {
-                    share * (crowding[vertex] + share * (1.0 - point(at).likelihood)) * body.inverse_mass(vertex)
+                    share * (crowded[vertex] + share * (1.0 - point(at).likelihood) * body.inverse_mass(vertex))
                 };
                 let own = step * step * point(at).on_meshes[at.side].shares().map(part).sum::<f64>();
                 add(at, own, own);

@@ -20,7 +20,9 @@ impl World {
             self.advance_groups(groups, self.time, observer)?;
         }
         if self.contacts.excluded.is_none() {
-            self.contacts.excluded = Some(Arc::new(self.candidates().overlaid()));
+            let (excluded, eased) = self.candidates().overlaid();
+            self.contacts.excluded = Some(Arc::new(excluded));
+            eased.into_iter().for_each(|(ids, cache)| _ = self.contacts.caches.entry(ids).or_insert(cache));
         }
         let groups = self.groups(self.time, time);
         let is_alone = |index: &usize| !groups.iter().any(|group| group.contains(&BodyId::Deformable(*index)));
@@ -67,7 +69,8 @@ impl World {
             let size = body.plan.size();
             let patience =
                 if is_driven { f64::INFINITY } else { size / characteristic_speed(size, self.scene.world.gravity) };
-            sleep.note(body.body().kinetic_energy(), if is_driven { 0.0 } else { span }, patience);
+            let energies = [body.body().kinetic_energy(), body.body().strain_energy()];
+            sleep.note(energies, if is_driven { 0.0 } else { span }, patience);
         }
     }
 

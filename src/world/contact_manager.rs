@@ -5,7 +5,7 @@ use super::pairs::{BodyId, ExcludedPairs, PairCaches};
 use super::sleep::Sleep;
 use crate::collision::Surface;
 use crate::collision::broad_phase::box_overlaps;
-use crate::contact::{PairSearch, pair_size};
+use crate::contact::{ContactCache, PairSearch, pair_size};
 use crate::mesh::{Bounds, Partition};
 use crate::rigid::RigidSystem;
 use crate::solve::StepControl;
@@ -22,6 +22,9 @@ const DEPTH_OF_FALL: f64 = 100.0;
 /// static, and otherwise.
 const STATIC_OVERLAY: f64 = 0.01;
 const MOVING_OVERLAY: f64 = 0.25;
+
+/// Bodies that start this many tolerances in each other are too deep for hard contact, until the law has eased them out.
+const OVERLAP: f64 = 25.0;
 
 #[derive(Clone, Default)]
 pub(super) struct ContactManager {
@@ -100,19 +103,25 @@ impl<'a> Candidates<'a> {
         })
     }
 
-    /// Those that lie deep in each other.
-    pub fn overlaid(&self) -> ExcludedPairs {
+    /// Those that lie deep in each other, and an empty memory for those that are to be eased apart.
+    pub fn overlaid(&self) -> (ExcludedPairs, PairCaches) {
         let search = PairSearch { step: 0.0, slack: 0.0, is_thorough: true };
         let is_static = |id| self.deformable(id).is_some_and(|body| !body.body().is_dynamic());
-        let overlaid = |[a, b]: [usize; 2]| {
+        let (mut excluded, mut eased) = (ExcludedPairs::new(), PairCaches::new());
+        let boxes: Vec<Bounds> = self.surfaces.iter().map(|(_, surface)| surface.bounds).collect();
+        for [a, b] in self.overlaps(&boxes) {
             let [(first, own), (second, other)] = [&self.surfaces[a], &self.surfaces[b]];
             let share = if is_static(*first) && is_static(*second) { STATIC_OVERLAY } else { MOVING_OVERLAY };
-            let is_deep =
-                search.points([own, other], None).iter().any(|point| point.depth > share * pair_size([own, other]));
-            is_deep.then_some([*first, *second])
-        };
-        let boxes: Vec<Bounds> = self.surfaces.iter().map(|(_, surface)| surface.bounds).collect();
-        self.overlaps(&boxes).filter_map(overlaid).collect()
+            let depth = search.points([own, other], None).iter().map(|point| point.depth).fold(0.0, f64::max);
+            if depth > share * pair_size([own, other]) {
+                excluded.insert([*first, *second]);
+            } else if depth > OVERLAP * own.mesh.tolerance.min(other.mesh.tolerance) {
+                // An island has its static bodies first.
+                let ids = if is_static(*second) && !is_static(*first) { [*second, *first] } else { [*first, *second] };
+                eased.insert(ids, ContactCache::default());
+            }
+        }
+        (excluded, eased)
     }
 
     /// The sets of two bodies or more that may touch between the two times. At most one has rigid bodies.

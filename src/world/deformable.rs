@@ -260,6 +260,7 @@ impl DeformableBody {
                 body.set_regions(plan.regions.clone());
                 body.set_dynamics(plan.dynamics());
                 body.set_contact(plan.spec.contact);
+                body.set_self_contact(plan.spec.meets == Meets::All);
                 Ok(())
             }
             Solver::Spring(body) => {
@@ -313,6 +314,11 @@ impl DeformableBody {
     pub fn restart(&mut self) {
         let solved = self.plan.refinement().and_then(|refinement| refinement.start.as_ref());
         self.solver.body_mut().restore(solved.unwrap_or(&self.start));
+    }
+
+    /// Whether it passes through itself although the scene does not ask for that.
+    pub fn lacks_self_contact(&self) -> bool {
+        self.plan.spec.meets == Meets::All && !matches!(&self.solver, Solver::Fem(body) if !body.is_explicit())
     }
 
     /// The constants in force, for a solver that chooses some itself.

@@ -5,12 +5,9 @@ use super::pairs::{BodyId, ExcludedPairs, Neighbours, Pair, PairCaches};
 use crate::body::{Body, Observer, Substep};
 use crate::collision::Surface;
 use crate::contact::{Compliance, ContactConstraint, ContactPoint, ContactStart, characteristic_speed};
-use crate::fem::{Coupling, Equilibrium, FemBody, ImplicitStep, MOST_TRAVEL, Verdict, falling_step};
-use crate::solve::{SolveError, StepControl};
+use crate::fem::{Coupling, Equilibrium, FemBody, ImplicitStep, MOST_TRAVEL, System, Taken, Verdict, falling_step};
+use crate::solve::{SolveError, Step, StepControl};
 use glam::DVec3;
-
-/// The error of a step is the depth that the law does not account for, over this share of the smaller body.
-const DEEP: f64 = 0.005;
 
 pub type BodyError = (BodyId, SolveError);
 
@@ -45,7 +42,8 @@ impl<'a> Island<'a> {
         ids.extend(adapter.ids());
         let laws = implicit.iter().map(|body| body.contact()).chain(adapter.laws()).collect();
         let statics = implicit.partition_point(|body| !body.is_dynamic());
-        let neighbours = Neighbours { ids, laws, surfaces: Vec::new(), statics, caches, excluded, gravity };
+        let are_hard = implicit.iter().map(|body| body.has_hard_contact()).collect();
+        let neighbours = Neighbours { ids, laws, are_hard, surfaces: Vec::new(), statics, caches, excluded, gravity };
         Self { implicit, adapter, neighbours, control, time }
     }
 
@@ -71,6 +69,13 @@ impl<'a> Island<'a> {
         if statics > 0 && (!moves || is_unsolved(self)) { self.equilibrate(end, observer) } else { Ok(()) }
     }
 
+    /// Of the first `count` implicit bodies.
+    fn system(&mut self, count: usize) -> System<'_> {
+        let mut system = FemBody::system(&mut self.implicit, count);
+        system.excluded = self.neighbours.without_hard_contact();
+        system
+    }
+
     fn surfaces(&self) -> Vec<Surface> {
         self.implicit.iter().filter_map(|body| body.surface()).chain(self.adapter.surfaces()).collect()
     }
@@ -88,7 +93,7 @@ impl<'a> Island<'a> {
     /// Solves the static bodies, while all others stand still.
     fn equilibrate(&mut self, time: f64, observer: &dyn Observer) -> Result<(), BodyError> {
         let count = self.neighbours.statics;
-        let mut system = FemBody::system(&mut self.implicit[..count]);
+        let mut system = self.system(count);
         system.start_counting();
         let mut equilibrium = Equilibrium::new(&system, time, true);
         loop {
@@ -109,15 +114,11 @@ impl<'a> Island<'a> {
                     std::iter::repeat(Compliance::default()),
                 );
             }
-            let outcome = equilibrium.step(
-                &mut FemBody::system(&mut self.implicit[..count]),
-                &couplings(&pairs, count),
-                observer,
-            );
+            let outcome = equilibrium.step(&mut self.system(count), &couplings(&pairs, count), observer);
             share_out(outcome.map_err(|error| (self.neighbours.ids[equilibrium.culprit], error))?, &mut pairs, count);
             let after = self.surfaces();
             let overshoot = self.neighbours.overshoot(&after, 0.0, equilibrium.leeway);
-            let verdict = equilibrium.judge(&mut FemBody::system(&mut self.implicit[..count]), overshoot);
+            let verdict = equilibrium.judge(&mut self.system(count), overshoot);
             if verdict != Verdict::Rejected {
                 self.neighbours.commit(&pairs, after, 0.0);
             }
@@ -130,32 +131,38 @@ impl<'a> Island<'a> {
     /// Takes time steps to `end`, as short as it takes to keep the bodies apart.
     fn cross(&mut self, end: f64, observer: &dyn Observer) -> Result<(), BodyError> {
         let start = self.time;
-        let has_system = !self.implicit.is_empty();
+        let count = self.implicit.len();
         let size = self.neighbours.surfaces.iter().map(|surface| surface.mesh.size).fold(f64::INFINITY, f64::min);
-        let mut longest = falling_step(size, self.neighbours.gravity, end - start);
+        let mut longest = if self.adapter.is_empty() {
+            end - start
+        } else {
+            falling_step(size, self.neighbours.gravity, end - start)
+        };
         for (body, &id) in self.implicit.iter().zip(&self.neighbours.ids) {
             longest = longest.min(body.longest_step(end - start).map_err(|error| (id, error))?);
         }
-        if has_system {
-            FemBody::system(&mut self.implicit).start_counting();
+        if count > 0 {
+            self.system(count).start_counting();
         }
         let mut steps = self.control.steps(start, end, longest);
         while let Some(step) = steps.propose(|length| self.neighbours.travel(length) > MOST_TRAVEL) {
-            let states = has_system.then(|| FemBody::system(&mut self.implicit).states());
+            let states = (count > 0).then(|| self.system(count).states());
             let checkpoints = self.adapter.checkpoints();
             let mut pairs = self.neighbours.pairs(step.length, self.time == start);
-            let outcome = self.step(Substep { until: step.until, horizon: end }, step.length, &mut pairs);
+            let outcome = self.step(step, end, &mut pairs);
             let culprit = outcome.as_ref().err().map_or(self.neighbours.ids[0], |(id, _)| *id);
             let after = self.surfaces();
-            let error = |()| {
-                (self.neighbours.excess_depth(&pairs, &after) / DEEP)
+            let error = |of_impact: f64| {
+                self.neighbours
+                    .depth_error(&pairs, &after)
                     .max(self.neighbours.overshoot(&after, step.length, 1.0).powi(2))
+                    .max(of_impact)
             };
             if steps.judge(outcome.map(error).map_err(|(_, error)| error)).map_err(|error| (culprit, error))? {
                 self.neighbours.commit(&pairs, after, step.length);
                 self.time = step.until;
             } else {
-                states.iter().for_each(|states| FemBody::system(&mut self.implicit).restore(states));
+                states.iter().for_each(|states| self.system(count).restore(states));
                 self.adapter.restore(&checkpoints);
             }
             self.control = steps.control;
@@ -166,8 +173,10 @@ impl<'a> Island<'a> {
         Ok(())
     }
 
-    /// One time step, which gives these `pairs` their forces.
-    fn step(&mut self, substep: Substep, length: f64, pairs: &mut [Pair]) -> Result<(), BodyError> {
+    /// One time step, which gives these `pairs` their forces. Returns the error of its impacts.
+    fn step(&mut self, step: Step, horizon: f64, pairs: &mut [Pair]) -> Result<f64, BodyError> {
+        let Step { until, length, is_last_try } = step;
+        let substep = Substep { until, horizon };
         let count = self.implicit.len();
         let gravity = self.neighbours.gravity;
         let fall = length * if self.neighbours.surfaces[0].mesh.planar { gravity.with_z(0.0) } else { gravity };
@@ -180,14 +189,14 @@ impl<'a> Island<'a> {
             };
             constrain(pair, length, gravity, |point| heading(point, 0) - heading(point, 1), compliances.into_iter());
         }
-        let mut forces = Vec::new();
+        let (mut forces, mut error) = (Vec::new(), 0.0);
         if count > 0 {
-            let step = ImplicitStep { substep, couplings: &couplings(pairs, count) };
-            forces =
-                step.take(&mut FemBody::system(&mut self.implicit)).map_err(|error| (self.neighbours.ids[0], error))?;
+            let step = ImplicitStep { substep, couplings: &couplings(pairs, count), is_last_try };
+            Taken { forces, error } =
+                step.take(&mut self.system(count)).map_err(|error| (self.neighbours.ids[0], error))?;
         }
         share_out(forces, pairs, count);
-        self.adapter.advance(substep, pairs)
+        self.adapter.advance(substep, pairs).map(|()| error)
     }
 }
 

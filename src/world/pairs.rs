@@ -11,6 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A static body has no velocity to go by, and is taken to move this share of the smaller body's size.
 const STATIC_TRAVEL: f64 = 0.1;
 
+/// The depth that is allowed beyond what the law asks, as a share of the smaller body.
+const DEEP: f64 = 0.005;
+/// An error at which the step is neither halved nor doubled.
+const STEADY_ERROR: f64 = 0.5;
+
 /// A deformable body by its place in the world's list, or a rigid one by its place in the rigid system.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BodyId {
@@ -38,6 +43,8 @@ pub struct Pair {
 pub struct Neighbours<'a> {
     pub ids: Vec<BodyId>,
     pub laws: Vec<Contact>,
+    /// For each implicit body, whether its contact is hard.
+    pub are_hard: Vec<bool>,
     pub surfaces: Vec<Surface>,
     pub statics: usize,
     pub caches: PairCaches,
@@ -57,12 +64,31 @@ impl Neighbours<'_> {
         }
     }
 
-    /// The pairs that can touch and whose `boxes` meet. Two rigid bodies are left to their own solver.
+    /// Whether the two started in each other, and the law has not yet eased them apart.
+    fn is_easing(&self, ids: [BodyId; 2]) -> bool {
+        self.caches
+            .get(&ids)
+            .is_some_and(|cache| cache.iter().len() == 0 || cache.iter().any(|(_, it)| it.offset > 0.0))
+    }
+
+    /// The implicit bodies that are being eased apart or pass through each other, in ascending order.
+    pub fn without_hard_contact(&self) -> Vec<[usize; 2]> {
+        let slot = |id: BodyId| self.ids[..self.are_hard.len()].iter().position(|own| *own == id);
+        let slots = |&[first, second]: &[BodyId; 2]| Some([slot(first)?, slot(second)?]);
+        let easing = self.caches.keys().filter(|&&ids| self.is_easing(ids)).filter_map(slots).filter(|[a, b]| a < b);
+        let excluded = self.excluded.iter().filter_map(slots).map(|[a, b]| [a.min(b), a.max(b)]);
+        easing.chain(excluded).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The pairs that can touch by the law and whose `boxes` meet. Two rigid bodies are left to their own solver.
     fn overlaps(&self, boxes: &[Bounds]) -> impl Iterator<Item = [usize; 2]> {
         box_overlaps(boxes).into_iter().filter(|&slots| {
             let [a, b] = self.surfaces_of(slots);
             let [first, second] = slots.map(|slot| self.ids[slot]);
             matches!(first, BodyId::Deformable(_))
+                && (self.are_hard.get(slots[1]) != Some(&true)
+                    || !self.are_hard[slots[0]]
+                    || self.is_easing([first, second]))
                 && a.can_meet(b)
                 && !self.excluded.contains(&[first.min(second), first.max(second)])
         })
@@ -134,16 +160,20 @@ impl Neighbours<'_> {
         self.overlaps(&swept).filter(|slots| slots[0] < self.statics).map(of_pair).fold(0.0, f64::max)
     }
 
-    /// The greatest depth on the surfaces `after` that the law does not account for, as a share of the smaller body.
-    pub fn excess_depth(&self, pairs: &[Pair], after: &[Surface]) -> f64 {
+    /// The error of a step that has ended on the surfaces `after`: the greatest depth that the law does not account
+    /// for, over what is allowed.
+    pub fn depth_error(&self, pairs: &[Pair], after: &[Surface]) -> f64 {
         let of_pair = |pair: &Pair| {
-            let excess = |((point, constraint), &force): ((&ContactPoint, &ContactConstraint), &DVec3)| {
+            let allowed = DEEP * pair.size;
+            let error = |((point, constraint), &force): ((&ContactPoint, &ContactConstraint), &DVec3)| {
                 let slid = point.slid(pair.slots.map(|slot| &after[slot]));
                 let state = constraint.end_state(force, slid);
                 let lawful = if pair.law.ks > 0.0 { state.pressure() / pair.law.ks } else { f64::INFINITY };
-                (point.depth - point.normal.dot(slid) - state.offset - lawful) / pair.size
+                let excess = point.depth - point.normal.dot(slid) - state.offset - lawful;
+                // Between two bounces of a heavy body the step must not grow, or the body would fall in again.
+                (excess / allowed).max((state.depth_beyond_law(pair.law.ks) / allowed).min(STEADY_ERROR))
             };
-            pair.points.iter().zip(&pair.constraints).zip(&pair.forces).map(excess).fold(0.0, f64::max)
+            pair.points.iter().zip(&pair.constraints).zip(&pair.forces).map(error).fold(0.0, f64::max)
         };
         pairs.iter().map(of_pair).fold(0.0, f64::max)
     }

@@ -249,6 +249,7 @@ impl Request {
                 FemBody::new(&self.body.name, model.clone(), self.body.material.material(), self.body.method);
             body.set_regions(regions.into());
             body.set_contact(self.body.contact);
+            body.set_self_contact(self.body.meets == Meets::All);
             body.set_conditions(conditions.clone());
             if let Some(last) = bodies.last() {
                 body.restore(&last.checkpoint());
@@ -256,11 +257,14 @@ impl Request {
             if let Some(same) = earlier.get(bodies.len()) {
                 body.start_from(same);
             }
+            body.expect_one_solve();
             match body.advance(time, &quiet).map(|()| body.mesh_error()) {
                 Ok(Some(error)) => poses.push(Estimate { energy: energy_of(&body), errors: error.of_cells }),
                 Err(SolveError::Interrupted) => return Err(Error::Interrupted),
                 _ => break,
             }
+            // Its checkpoint has no factor, whose memory the next solve can then use.
+            body.restore(&body.checkpoint());
             bodies.push(body);
         }
         if observer.wants_stop() { Err(Error::Interrupted) } else { Ok((bodies, poses)) }

@@ -5,7 +5,7 @@ use crate::contact::{Collider, Solid};
 use crate::frame::{BodyFrame, ColliderFrame, Frame, Measurements, MeshLevel, RigidFrame, Sample};
 use crate::mesh::Bounds;
 use crate::rigid::{FitRequest, Surroundings};
-use crate::scene::{BodySpec, KeyPath, Meets, Solver};
+use crate::scene::{BodySpec, KeyPath, Solver};
 use glam::DVec3;
 
 /// A body of more points is not checked for having gone through itself, which would cost as much as its steps.
@@ -34,11 +34,15 @@ impl World {
         self.bodies.iter().map(|body| body.plan.mesh_levels().to_vec()).collect()
     }
 
-    /// A note, if a body has gone through itself.
+    /// A note, if a body that should meet itself has no means to, and has gone through itself.
     pub fn self_contact(&self) -> Option<&'static str> {
-        let checked = self.bodies.iter().filter(|body| body.plan.point_count() <= MAX_CHECKED_POINTS);
+        let checked = self
+            .bodies
+            .iter()
+            .filter(|body| body.lacks_self_contact() && body.plan.point_count() <= MAX_CHECKED_POINTS);
         let is_folded = checked.filter_map(|body| body.body().surface()).any(|surface| surface.overlaps_itself());
-        is_folded.then_some("A body has gone through itself: no body touches itself.")
+        is_folded
+            .then_some("A body has gone through itself: only static and implicit finite elements touch themselves.")
     }
 
     fn frame_with(&self, rigid: RigidFrame, trace: Vec<Sample>) -> Frame {
@@ -58,7 +62,7 @@ impl World {
     /// What the scene might count on, and is not simulated.
     fn omissions(&self) -> Vec<&'static str> {
         let has_several = self.bodies.len() + self.rigids.plan.bodies.len() > 1;
-        let is_ghost = |body: &BodySpec| body.solver == Solver::Bem && body.meets == Meets::All;
+        let is_ghost = |body: &BodySpec| body.solver == Solver::Bem && body.meets.has_bodies();
         let meeting = || self.bodies.iter().filter(|body| body.plan.meets_bodies());
         let has_solid = !self.rigids.is_empty() || meeting().any(|body| !body.plan.is_planar());
         let has_excluded = self.contacts.excluded.as_ref().is_some_and(|pairs| !pairs.is_empty());

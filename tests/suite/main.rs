@@ -4,6 +4,7 @@ mod bem;
 mod commands;
 mod comparing;
 mod contact;
+mod crossing;
 mod dependable;
 mod dynamics;
 mod elements;

@@ -5,6 +5,7 @@
 mod draw;
 mod finer;
 
+use crate::crossing::{crossing_depth, places};
 use crate::support::*;
 use draw::{Draw, GRAVITY, Situation, Solver};
 use glam::DVec3;
@@ -19,7 +20,9 @@ const INVARIANTS: &[Invariant] = &[
     is_finite_and_not_inverted,
     gains_no_energy,
     keeps_its_spin,
+    crosses_nothing,
     reactions_carry_the_weight,
+    ends_alike_at_four_times_the_frame_rate,
     finer::has_the_energy_of_a_far_finer_mesh,
 ];
 
@@ -65,6 +68,20 @@ fn keeps_its_spin(draw: &Draw, frames: &[Frame]) -> Option<String> {
     (kept < 0.9).then(|| format!("it has kept {kept} of its kinetic energy"))
 }
 
+/// Finite elements stay out of each other, of themselves and of the ground.
+fn crosses_nothing(draw: &Draw, frames: &[Frame]) -> Option<String> {
+    if !matches!(draw.solver, Solver::StaticFem | Solver::DynamicFem) {
+        return None;
+    }
+    frames.iter().find_map(|frame| {
+        let points = places(&frame.bodies[0]);
+        let in_colliders =
+            frame.colliders.iter().flat_map(|it| points.iter().map(|&point| -it.placed.distance(point).0));
+        let depth = in_colliders.fold(crossing_depth(frame), f64::max);
+        (depth > 1e-4 * draw.size).then(|| format!("it crosses something by {depth:e} m at frame {}", frame.index))
+    })
+}
+
 /// In every equilibrium, and once a moving body has come to rest.
 fn reactions_carry_the_weight(draw: &Draw, frames: &[Frame]) -> Option<String> {
     if draw.situation == Situation::Spinning || (draw.volume.is_none() && draw.solver != Solver::StaticFem) {
@@ -85,6 +102,23 @@ fn reactions_carry_the_weight(draw: &Draw, frames: &[Frame]) -> Option<String> {
         (sum.distance(weight * DVec3::Y) > allowed)
             .then(|| format!("the reactions are {sum} N at frame {}, and the weight is {weight} N", frame.index))
     })
+}
+
+/// A swing on one point and a tumble are chaotic. So a hung body is compared early, and one that was dropped is laid
+/// flat on the ground or its pad instead, and pushed along it.
+fn ends_alike_at_four_times_the_frame_rate(draw: &Draw, _: &[Frame]) -> Option<String> {
+    if !matches!(draw.solver, Solver::Spring | Solver::Rigid | Solver::DynamicFem) {
+        return None;
+    }
+    let early = (60.0 * 2.0 * (draw.size / GRAVITY).sqrt()).ceil() as usize;
+    let last = draw.frames.min(early);
+    let text = draw.sliding.as_ref().unwrap_or(&draw.text);
+    let [usual, faster] = [1, 4].map(|rate| {
+        let frames = run(&text.replacen("[world]", &format!("[world]\nfps = {}", 60 * rate), 1), rate * last);
+        vector(&frames[rate * last], "b.center")
+    });
+    let apart = usual.distance(faster);
+    (apart > 0.01 * draw.size).then(|| format!("at four times the frame rate, this ends {apart} m away:\n{text}"))
 }
 
 /// Exact for a box or for finite elements, and else that of a ball.

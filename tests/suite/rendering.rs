@@ -85,13 +85,15 @@ fn picking_finds_the_moved_surface_at_any_scale_and_place() {
 }
 
 #[test]
-fn a_body_darkens_the_ground_under_it() {
+fn a_body_darkens_a_floor_under_it_and_nothing_where_there_is_none() {
     let Some(gpu) = gpu() else { return };
     let lines = "handle = [{ select = { side = '-y' }, keys = [{ time = 0, translate = [0, 0.6, 0] }] }]\n[view]\ncamera = [0, 12]\ncolor = 'none'";
-    let picture = Picture::of(gpu, &block(0.0, [1.0, 0.1, 1.0], [1; 3], lines));
-    assert!(
-        picture.color_at(DVec3::new(0.29, -0.17, -0.32)).x + 25.0 < picture.color_at(DVec3::new(-0.72, -0.17, -0.32)).x
-    );
+    let darkening = |floor: &str| {
+        let picture = Picture::of(gpu.clone(), &(block(0.0, [1.0, 0.1, 1.0], [1; 3], lines) + floor));
+        picture.color_at(DVec3::new(-0.72, -0.17, -0.32)).x - picture.color_at(DVec3::new(0.29, -0.17, -0.32)).x
+    };
+    assert!(darkening("\n[[collider]]\nshape = 'plane'\npoint = [0, -0.17, 0]") > 20.0);
+    assert!(darkening("").abs() < 3.0);
 }
 
 #[test]

@@ -200,6 +200,7 @@ fn the_gallerys_closed_forms_hold() {
         ("plate-with-hole", 0..1, 0.0, 0.05),
         ("constant-and-linear", 1..2, 0.0, 0.1),
         ("friction-angle", 0..1, 1.5, 0.02),
+        ("hertz-ball", 0..1, 2.0, 0.05),
         ("tumbling-box", 0..1, 2.0, 1e-3),
         ("three-methods", 0..2, 0.0, 0.1),
         ("three-methods", 2..3, 2.5, 0.16),

@@ -1,7 +1,9 @@
 //! Contact of finite elements with colliders, and between bodies of every kind.
 
 mod colliders;
+mod hard;
 mod law;
+mod loads;
 mod meshes;
 mod pairs;
 

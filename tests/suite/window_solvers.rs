@@ -6,6 +6,7 @@ use crate::window::Window;
 use eframe::egui::{Event, Key, Modifiers, PointerButton, vec2};
 use glam::DVec3;
 use pliant::app::App;
+use pliant::contact::ContactSettings;
 use pliant::scene::Solver;
 
 const CUBE: &str = "[world]\ngravity = [0, 0, 0]\n[[body]]\nname = 'b'\nsolver = 'spring'\n\
@@ -104,6 +105,23 @@ fn a_die_at_rest_costs_nothing_and_can_be_lifted_and_dropped() {
     window.button(to, PointerButton::Primary, false);
     window.wait_until(|app| die(app).y < 0.9);
     assert!(!window.app().session().is_changed());
+}
+
+#[test]
+fn every_solver_offers_hard_contact_or_a_penalty_spring_and_keeps_its_friction() {
+    for solver in ["rigid", "spring", "fem"] {
+        let text = format!("{}contact = {{ mu = 0.3 }}", DIE.replace("'rigid'", &format!("'{solver}'")));
+        let folder = folder_with("s.toml", &text.replace("mass = 1", "resolution = 30\nmaterial = { young = 1e6 }"));
+        let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+        assert!(window.shows("Friction μ") && !window.shows("Contact ks"), "{solver}");
+        window.click("Penalty spring");
+        assert!(window.body().contact.ks.is_some_and(|ks| ks > 0.0), "{solver}");
+        window.type_number("Contact kd", "12");
+        assert_eq!(window.body().contact.kd, Some(12.0));
+        window.click("Hard (automatic)");
+        assert_eq!(window.body().contact, ContactSettings { mu: Some(0.3), ..ContactSettings::default() });
+        assert!(!window.shows("Contact kd") && window.app().error().is_none());
+    }
 }
 
 #[test]

@@ -75,49 +75,38 @@ fn integrator_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
 pub fn contact_ui(ui: &mut Ui, state: UiState, form: &mut Form) {
     let contact = state.body().contact;
     section(ui, "Contact");
-    for (key, given, name, unit, tip, span) in [
-        (
-            "contact.ks",
-            contact.ks,
-            "Contact ks",
-            "N/m",
-            "The push for each depth, at each contact point",
-            SliderRange::Decades(3.0),
-        ),
-        (
-            "contact.kd",
-            contact.kd,
-            "Contact kd",
-            "N s/m",
-            "The push for each speed of approach, at each contact point",
-            SliderRange::Decades(3.0),
-        ),
-        (
-            "contact.mu",
-            contact.mu,
-            "Friction μ",
-            "",
-            "The most that friction can be, as a share of the push",
-            SliderRange::Linear(0.0, 1.5),
-        ),
-    ] {
-        form.number(ui, key, given.or(state.effective_value(key)), Quantity { name, unit, tip, span });
+    let laws = [
+        (true, "Hard (automatic)", "As hard as it takes for the contact's own stiffness not to show"),
+        (false, "Penalty spring", "A spring and a damper at each contact point, whose ks and kd you tune"),
+    ];
+    match choice(ui, contact.is_hard(), laws) {
+        Some(true) => {
+            let given = [("contact.ks", contact.ks), ("contact.kd", contact.kd)];
+            given.into_iter().filter(|(_, value)| value.is_some()).for_each(|(key, _)| form.remove(key));
+        }
+        Some(false) => state.effective_value("contact.ks").into_iter().for_each(|ks| form.set("contact.ks", &ks)),
+        None => {}
     }
+    let mut constant = |key, given: Option<f64>, [name, unit, tip]: [&'static str; 3], span| {
+        form.number(ui, key, given.or(state.effective_value(key)), Quantity { name, unit, tip, span });
+    };
+    if !contact.is_hard() {
+        let stiffness = ["Contact ks", "N/m", "The push for each depth, at each contact point"];
+        constant("contact.ks", contact.ks, stiffness, SliderRange::Decades(3.0));
+        let damping = ["Contact kd", "N s/m", "The push for each speed of approach, at each contact point"];
+        constant("contact.kd", contact.kd, damping, SliderRange::Decades(3.0));
+    }
+    let friction = ["Friction μ", "", "The most that friction can be, as a share of the push"];
+    constant("contact.mu", contact.mu, friction, SliderRange::Linear(0.0, 1.5));
     if state.body().solver != Solver::Rigid {
         let reaches = [
-            (Meets::All, "Meets all", "Colliders and other bodies"),
+            (Meets::All, "Meets all", "Colliders, other bodies and, for finite elements, itself"),
+            (Meets::Others, "Others", "It passes through itself"),
             (Meets::Colliders, "Colliders", "It passes through other bodies"),
             (Meets::Nothing, "Nothing", "It passes through everything"),
         ];
-        form.choice(ui, "meets", state.body().meets, reaches);
-    }
-    if contact != Default::default()
-        && ui
-            .small_button("Suit the body")
-            .on_hover_text("Go back to constants that follow its mass and size")
-            .clicked()
-    {
-        form.remove("contact");
+        let is_offered = |&(reach, ..): &(Meets, _, _)| reach != Meets::Others || state.body().solver == Solver::Fem;
+        form.choice(ui, "meets", state.body().meets, reaches.into_iter().filter(is_offered));
     }
 }
 

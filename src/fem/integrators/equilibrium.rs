@@ -22,6 +22,9 @@ const FRICTION_PASSES: usize = 16;
 const MAX_PASSES: usize = 60;
 const MAX_LOAD_STEPS: usize = 400;
 
+/// Passes are rough until the forces of hard contact are within this many times their tolerance.
+const NEARLY_SETTLED: f64 = 3.0;
+
 /// At first the loads move a body that nothing holds by this share of its size, or by the second if it lies on something.
 const FIRST_FALL: f64 = 0.05;
 const PRESSED_FALL: f64 = 6.4;
@@ -29,6 +32,15 @@ const PRESSED_FALL: f64 = 6.4;
 /// A load step that fails is tried again this often, each time with proximal springs this much stiffer.
 const RETRIES: usize = 2;
 const RETRY_STIFFENING: f64 = 16.0;
+
+/// One that fails with hard contact is first halved, down to this share of the way.
+const LEAST_SHARE: f64 = 1.0 / 64.0;
+
+/// So is one that meets something while an edge turns or stretches by more than this share.
+const MOST_TURN: f64 = 0.6;
+
+/// Load steps go on while a grip that gives way changes its stiffness by this share.
+const GRIP_CHANGE: f64 = 0.2;
 
 /// A body that has gone this many times its size has missed everything.
 const LOST: f64 = 1e4;
@@ -61,6 +73,12 @@ pub struct Equilibrium {
     /// A factor on how far bodies that touch may move against each other in a load step.
     pub leeway: f64,
     is_last: bool,
+    /// Whether holds and colliders are at the end of their way.
+    has_arrived: bool,
+    /// Whether the latest load step had any.
+    has_hard_contact: bool,
+    /// Whether it moved a hold or a collider.
+    is_driven: bool,
     /// The body that an error is about.
     pub culprit: usize,
 }
@@ -80,6 +98,9 @@ impl Equilibrium {
             last_overshoot: 1.0,
             leeway: 1.0,
             is_last: false,
+            has_arrived: false,
+            has_hard_contact: false,
+            is_driven: false,
             culprit: 0,
         }
     }
@@ -91,17 +112,32 @@ impl Equilibrium {
         couplings: &[Coupling],
         observer: &dyn Observer,
     ) -> Result<Vec<DVec3>, SolveError> {
-        let mut outcome = self.try_step(system, couplings, observer);
-        for _ in 0..RETRIES {
-            let mut acting = springs(&mut self.proximal).filter(|spring| spring.is_acting()).peekable();
-            if !matches!(outcome, Err(SolveError::Diverged(_))) || acting.peek().is_none() {
-                break;
+        let mut retries = 0;
+        loop {
+            let error = match self.try_step(system, couplings, observer) {
+                Err(error @ SolveError::Diverged(_)) => error,
+                outcome => return outcome.map_err(|error| self.fail(system, error)),
+            };
+            if self.has_hard_contact && self.share > LEAST_SHARE {
+                self.share /= 2.0;
+                self.shorten_falls();
+            } else if retries < RETRIES && springs(&mut self.proximal).any(|spring| spring.is_acting()) {
+                retries += 1;
+                let acting = springs(&mut self.proximal).filter(|spring| spring.is_acting());
+                acting.for_each(|spring| spring.stiffness *= RETRY_STIFFENING);
+            } else if system.give_way() {
+                self.share = 1.0;
+            } else {
+                return Err(self.fail(system, error));
             }
-            acting.for_each(|spring| spring.stiffness *= RETRY_STIFFENING);
             system.solver.continuation.forget();
-            outcome = self.try_step(system, couplings, observer);
         }
-        outcome.map_err(|error| self.fail(system, error))
+    }
+
+    /// Halves how far the loads move each body that nothing holds. One that is being pushed along would only be braked.
+    fn shorten_falls(&mut self) {
+        let is_pushed = |body: usize| self.is_driven && self.before.0[body].contacts.is_pressed();
+        springs(&mut self.proximal).filter(|spring| !is_pushed(spring.body)).for_each(|spring| spring.stiffness *= 2.0);
     }
 
     /// In the latest load step, bodies went `overshoot` times as far as their couplings hold for.
@@ -112,8 +148,10 @@ impl Equilibrium {
             self.shorten(2.0 * overshoot, last_overshoot);
             return Verdict::Rejected;
         }
+        let was_whole = self.share == 1.0;
         let growth = if overshoot < 0.5 { 2.0 } else { 1.0 };
         self.share = (growth * self.share / (1.0 - self.share)).min(1.0);
+        self.has_arrived = was_whole;
         if !self.is_last {
             return Verdict::Accepted;
         }
@@ -173,7 +211,9 @@ impl Equilibrium {
             self.is_last = true;
             return Ok(Vec::new());
         }
-        let sweeps = system.sweeps(&step.problems, &step.start, &step.ends);
+        self.is_driven = step.is_driven();
+        let grips = grip_shares(system);
+        let sweeps = system.sweeps(&step.conditions, &step.problems, &step.start, &step.ends);
         if self.proximal.is_none() && (self.has_neighbours || sweeps.iter().any(Option::is_some)) {
             let mut proximal = Proximal::new(system, &step.problems, &step.objective, &step.start, FIRST_FALL);
             for spring in proximal.0.iter_mut().filter(|spring| self.before.0[spring.body].contacts.is_pressed()) {
@@ -182,12 +222,20 @@ impl Equilibrium {
             self.proximal = Some(proximal);
         }
 
-        let mut contacts = system.contacts(&sweeps, couplings, &step.start, &step.start);
-        let (objective, point, outcome) = self.solve(system, &step, &mut contacts, observer)?;
+        let mut contacts =
+            system.contacts(&sweeps, couplings, (&step.objective, f64::INFINITY), &step.start, &step.start);
+        let solved = self.solve(system, &step, &mut contacts, observer);
+        system.solver.continuation.minimiser.forget_steps();
+        self.has_hard_contact = contacts.has_hard();
+        system.most_pressed = contacts.most_pressed;
+        let (objective, mut point, outcome) = solved?;
+        if outcome.is_err() {
+            point = objective.at(contacts.interrupt(&point.u));
+        }
         let minimiser = &mut system.solver.continuation.minimiser;
         let remainder =
             if outcome.is_ok() && !contacts.is_empty() { minimiser.remainder(&objective, &point) } else { None };
-        let (histories, forces) = contacts.finish(&point.u, remainder.as_deref());
+        let (histories, forces) = contacts.finish(&system.ranges, &point.u, remainder.as_deref());
         let convergence = system.solver.continuation.minimiser.convergence;
         let solution = Outcome { problems: &step.problems, objective: &objective, point: &point, convergence };
         for (body, (part, contacts)) in system.parts.iter_mut().zip(histories).enumerate() {
@@ -196,10 +244,12 @@ impl Equilibrium {
             part.state = Arc::new(State { contacts, tangled_energy, ..state });
         }
         outcome?;
+        system.note_crossings(contacts.forced());
         let travel = max_norm(&stepped(&point.u, -1.0, &step.start));
         let is_linear = couplings.is_empty() || travel <= tolerance::CONTACT_GEOMETRY * objective.nodes.size;
         let is_slack = self.relax(system, &objective, &step.start, &point.u, &contacts)?;
-        self.is_last = self.share == 1.0 && is_slack && is_linear;
+        let keeps_grip = grips.iter().zip(grip_shares(system)).all(|(was, is)| (is / was - 1.0).abs() < GRIP_CHANGE);
+        self.is_last = self.share == 1.0 && is_slack && is_linear && keeps_grip;
         Ok(forces)
     }
 
@@ -226,7 +276,7 @@ impl Equilibrium {
         contacts: &mut Contacts,
         observer: &dyn Observer,
     ) -> Result<(Objective, Point, Result<(), SolveError>), SolveError> {
-        let System { parts, ranges, solver } = system;
+        let System { parts, ranges, solver, .. } = system;
         let monitor: Monitor = &|objective, point, convergence| {
             let iterate = Outcome { problems: &step.problems, objective, point, convergence };
             for (body, part) in parts.iter().enumerate() {
@@ -238,7 +288,9 @@ impl Equilibrium {
             !observer.wants_stop()
         };
         let mut answer: Option<Vec<DVec3>> = None;
+        let mut is_near = !contacts.is_loaded() || self.has_arrived;
         for pass in 0..=MAX_PASSES {
+            let goal = if is_near { Goal::Equilibrium } else { Goal::Improvement };
             let mut objective = step.objective.clone();
             contacts.add_to(&mut objective);
             if let Some(proximal) = &mut self.proximal {
@@ -248,28 +300,39 @@ impl Equilibrium {
             let outcome = match answer.take() {
                 Some(u) => {
                     point = objective.at(u);
-                    solver.continuation.minimiser.minimise(&objective, &mut point, Goal::Equilibrium, monitor)
+                    solver.continuation.minimiser.minimise(&objective, &mut point, goal, monitor)
                 }
-                None => step.arrive(&mut solver.continuation, &mut objective, &mut point, monitor),
+                None => step.arrive(&mut solver.continuation, &mut objective, &mut point, goal, monitor),
             };
             if outcome == Err(SolveError::Interrupted) {
                 return Ok((objective, point, outcome));
             }
             outcome?;
-            let revision = contacts.revise(&objective.nodes, &point.u, pass >= FRICTION_PASSES);
             // A point that sits on a collider's edge can go from one side to the other for ever.
-            let is_late = pass >= MAX_PASSES / 2 && revision.missed_depth == 0.0;
-            if revision.change <= if is_late { tolerance::LAGGED_FORCES_IN_STEP } else { tolerance::LAGGED_FORCES } {
+            let is_late = pass >= MAX_PASSES / 2;
+            let share = if is_late { tolerance::HARD_FORCES_IN_STEP } else { tolerance::HARD_FORCES };
+            let revision = contacts.revise(&objective, &point, share, pass >= FRICTION_PASSES, false);
+            let is_late = is_late && revision.missed_depth == 0.0;
+            let change = if is_late { tolerance::LAGGED_FORCES_IN_STEP } else { tolerance::LAGGED_FORCES };
+            if revision.change <= change && revision.hard.is_settled && is_near {
                 return Ok((objective, point, Ok(())));
             }
+            is_near = revision.hard.excess <= NEARLY_SETTLED;
+            let (is_blocked, missed_depth) =
+                (revision.hard.is_blocked, revision.missed_depth.max(revision.hard.missed_depth));
+            contacts.adopt(revision, &point.u);
+            // Surfaces are followed along straight lines, which a body that turns far does not keep to.
+            let turn = || objective.nodes.edge_change(&step.start, &stepped(&point.u, -1.0, &step.start));
+            if is_blocked && self.share > LEAST_SHARE && turn() > MOST_TURN {
+                break;
+            }
             // What has sunk deep into something that it did not know of starts again, knowing of it.
-            if revision.missed_depth > MAX_PLUNGE {
+            if missed_depth > MAX_PLUNGE {
                 solver.continuation.forget();
-                springs(&mut self.proximal).for_each(|spring| spring.stiffness *= 2.0);
+                self.shorten_falls();
             } else {
                 answer = Some(point.u);
             }
-            *contacts = revision.contacts;
         }
         Err(diverged("its contacts do not settle"))
     }
@@ -286,9 +349,9 @@ impl Equilibrium {
         let mut are_slack = true;
         for spring in springs(&mut self.proximal).filter(|spring| spring.is_acting()) {
             let travel = spring.travel(start, end);
-            if travel > tolerance::distance(&objective.nodes, end)
-                || !spring.is_slack(objective, contacts, end, travel, tolerance::PROXIMAL_FORCE)
-            {
+            // Loaded contact holds a body however it got there. Without that, only stopping shows an equilibrium.
+            let is_moving = !contacts.is_loaded() && travel > tolerance::distance(&objective.nodes, end);
+            if is_moving || !spring.is_slack(objective, contacts, end, travel, tolerance::PROXIMAL_FORCE) {
                 are_slack = false;
                 self.culprit = spring.body;
                 if travel > LOST * spring.size {
@@ -307,6 +370,10 @@ impl Equilibrium {
         }
         Ok(are_slack)
     }
+}
+
+fn grip_shares(system: &System) -> Vec<f64> {
+    system.parts.iter().flat_map(|part| (0..part.conditions.holds.len()).map(|hold| part.grip_share(hold))).collect()
 }
 
 fn springs(proximal: &mut Option<Proximal>) -> impl Iterator<Item = &mut Spring> {

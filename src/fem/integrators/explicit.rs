@@ -1,7 +1,8 @@
 //! Central differences: v += kick M^-1 f, then x += h v, where `kick` is the mean of this step and the last.
 
 use crate::body::{Observer, Push, Substep};
-use crate::fem::colliders::{ContactHistory, Instant, Sweep};
+use crate::fem::colliders::{Instant, Sweep};
+use crate::fem::history::ContactHistory;
 use crate::fem::part::Part;
 use crate::fem::problem::Problem;
 use crate::fem::state::{Motion, State};
@@ -82,6 +83,9 @@ impl CentralDifferences<'_> {
         }
         let mut contacts = meet_colliders(part, &problem, end, kick, &coasting, &mut u);
         contacts.of_bodies = self.pushes.iter().map(|push| push.force).reduce(|sum, force| sum + force);
+        let pushed =
+            self.pushes.iter().map(|push| (part.model.collision_mesh().nodes[push.vertex], push.force.length()));
+        contacts.pressed = contacts.pressed.iter().copied().chain(pushed).collect();
 
         // A penalty is taken at the end of the step, which is stable at any stiffness.
         let hold = |held: &Constraint| {
@@ -120,6 +124,7 @@ impl CentralDifferences<'_> {
             solved: true,
             convergence: Convergence { inverted: strain.inverted, ..Convergence::default() },
             tangled_energy: 0.0,
+            forced_through: Vec::new(),
             contacts,
             motion: Some(Arc::new(motion)),
         })
@@ -136,17 +141,21 @@ fn meet_colliders(
     u: &mut [DVec3],
 ) -> ContactHistory {
     let from = &part.state;
-    let Some(around) = part.surroundings() else { return ContactHistory::default() };
+    let Some(around) = part.surroundings(&part.conditions.colliders) else { return ContactHistory::default() };
     let mut sweep = Sweep::new(problem, 0, &from.u, around, end);
     let step = end.time - from.time;
     sweep.last_for(step, part.conditions.gravity);
     sweep.yielding = step * kick;
     let contacts = sweep.find(coasting);
-    let mut forces = Vec::new();
+    let (mut forces, mut pressed) = (Vec::new(), Vec::new());
     for point in contacts.iter().map(|contact| &contact.point) {
         let force = point.constraint.explicit_force(point.moved(&from.u, u));
         point.stencil.iter().for_each(|(node, share)| u[node] += force * (share * sweep.yielding / problem.mass(node)));
         forces.push(force);
+        let pressure = force.dot(point.constraint.normal());
+        pressed.extend(
+            point.stencil.iter().filter(|_| pressure > 0.0).map(|(node, share)| (node as u32, share * pressure)),
+        );
     }
-    sweep.history(contacts.iter().zip(forces), u)
+    ContactHistory { pressed: pressed.into(), ..sweep.history(contacts.iter().zip(forces), u) }
 }

@@ -2,29 +2,30 @@
 
 use super::bdf::{Bdf, usable_history};
 use super::guess::{Moving, extrapolate, unstretched};
+use super::impact::{Impact, impact_error};
 use super::passivity::most_work;
 use super::proximal::Proximal;
 use super::restart::leave_inadmissible_pose;
-use crate::body::Substep;
+use crate::body::{Conditions, Substep};
 use crate::contact::nominal_gravity;
 use crate::fem::colliders::Instant;
 use crate::fem::contacts::{Contacts, Coupling};
 use crate::fem::parameters::Integrator;
 use crate::fem::problem::Problem;
-use crate::fem::state::{Earlier, Motion, State};
+use crate::fem::state::{Earlier, Motion, Quiet, State};
 use crate::fem::system::{Outcome, System};
+use crate::fem::terms::MAX_PLUNGE;
 use crate::linalg::vector::{max_norm, stepped};
 use crate::solve::{Goal, Objective, Point, SolveError, diverged, tolerance};
 use glam::DVec3;
 use std::sync::Arc;
 
-/// BDF2 throws back what is stopped within a step, at up to 1.25 times its speed. So once an impact stops this share
-/// of a body's mass, that step and the next few are Euler's.
-const IMPACT: f64 = 0.03;
+/// After an abrupt impact, this many more steps are Euler's.
 const EULER_STEPS: u8 = 2;
 
-/// Contacts are found again up to this many times, and up to twice as often while some were missed.
+/// Contacts are found again up to this many times, and up to the second while some were missed or are too deep.
 const PASSES: usize = 3;
+const MAX_PASSES: usize = 30;
 
 /// In one pass, the loads move a static body that nothing holds by at most this share of its size.
 const FALL: f64 = 0.02;
@@ -32,6 +33,16 @@ const FALL: f64 = 0.02;
 pub struct ImplicitStep<'a> {
     pub substep: Substep,
     pub couplings: &'a [Coupling],
+    /// Whether no shorter one will be tried if it fails.
+    pub is_last_try: bool,
+}
+
+/// What a step leaves besides the bodies' states.
+pub struct Taken {
+    /// Of each coupling.
+    pub forces: Vec<DVec3>,
+    /// Above 1 if the step was too long for an impact of a body that has no step of its own.
+    pub error: f64,
 }
 
 /// What stays the same during a step. Lists have one entry for each body.
@@ -40,6 +51,7 @@ struct Start {
     ends: Vec<Instant>,
     states: Vec<Arc<State>>,
     motions: Vec<Option<Arc<Motion>>>,
+    conditions: Vec<Arc<Conditions>>,
     problems: Vec<Problem>,
     /// Under the present material.
     elastic_energies: Vec<f64>,
@@ -56,20 +68,28 @@ struct Scheme<'a> {
 }
 
 impl ImplicitStep<'_> {
-    /// Returns the force of each coupling. After an error the bodies have not moved. A static body is left unsolved if
-    /// it is still on its way to an equilibrium.
-    pub fn take(&self, system: &mut System) -> Result<Vec<DVec3>, SolveError> {
+    /// After an error the bodies have not moved. A static body is left unsolved if it is still on its way to an
+    /// equilibrium.
+    pub fn take(&self, system: &mut System) -> Result<Taken, SolveError> {
         for part in &mut system.parts {
             let time = part.state.time;
             leave_inadmissible_pose(part, time)?;
         }
-        self.solve(system, &Start::new(system, self.substep)).map_err(|error| {
-            system.solver.continuation.forget();
-            system.parts[0].explain(error)
-        })
+        loop {
+            let outcome = self.solve(system, &Start::new(system, self.substep));
+            system.solver.continuation.minimiser.forget_steps();
+            match outcome {
+                Ok(taken) => return Ok(taken),
+                Err(SolveError::Diverged(_)) if self.is_last_try && system.give_way() => {}
+                Err(error) => {
+                    system.solver.continuation.forget();
+                    return Err(system.parts[0].explain(error));
+                }
+            }
+        }
     }
 
-    fn solve(&self, system: &mut System, start: &Start) -> Result<Vec<DVec3>, SolveError> {
+    fn solve(&self, system: &mut System, start: &Start) -> Result<Taken, SolveError> {
         let moving = start.moving(system);
         // BDF2 spreads an impulse over later steps, which a body that is not solved for would not do in return.
         let is_free =
@@ -83,18 +103,19 @@ impl ImplicitStep<'_> {
         let motion = max_norm(&stepped(&end, -1.0, &start.u));
         let goal = if moving.len() == start.states.len() { Goal::Step { motion } } else { Goal::Equilibrium };
         system.solver.continuation.correct_guess(&scheme.objective, &mut end, goal)?;
-        let mut sweeps = system.sweeps(&start.problems, &start.u, &start.ends);
+        let mut sweeps = system.sweeps(&start.conditions, &start.problems, &start.u, &start.ends);
         for (sweep, part) in sweeps.iter_mut().zip(&system.parts) {
             if let Some(sweep) = sweep {
                 sweep.last_for(start.length, part.conditions.gravity);
             }
         }
-        let mut contacts = system.contacts(&sweeps, self.couplings, &start.u, &end);
+        let mut contacts = system.contacts(&sweeps, self.couplings, (&scheme.objective, start.length), &start.u, &end);
         let mut proximal = Proximal::new(system, &start.problems, &scheme.objective, &start.u, FALL);
 
         for pass in 1.. {
             let mut objective = scheme.objective.clone();
             contacts.add_to(&mut objective);
+            system.most_pressed = contacts.most_pressed;
             proximal.add_to(&mut objective, &start.problems, &end);
             let mut point = objective.at(end.clone());
             if pass == 1 {
@@ -107,25 +128,56 @@ impl ImplicitStep<'_> {
             }
             system.solver.continuation.minimiser.minimise(&objective, &mut point, goal, &|_, _, _| true)?;
 
-            let revision = contacts.revise(&objective.nodes, &point.u, false);
+            let is_late = pass >= PASSES;
+            let share = if is_late { f64::INFINITY } else { tolerance::HARD_FORCES_IN_STEP };
+            let revision = contacts.revise(&objective, &point, share, false, true);
             let is_slack = proximal.0.iter().all(|spring| {
                 let travel = spring.travel(&end, &point.u);
                 spring.is_slack(&objective, &contacts, &point.u, travel, tolerance::PROXIMAL_FORCE_IN_STEP)
             });
-            let is_settled = (revision.change <= tolerance::LAGGED_FORCES_IN_STEP && is_slack)
-                || (pass >= PASSES && revision.missed_depth == 0.0);
-            let is_impact = start.is_impact(system, &contacts, &point.u);
+            let is_settled = revision.hard.is_settled
+                && ((revision.change <= tolerance::LAGGED_FORCES_IN_STEP && is_slack)
+                    || (is_late && revision.missed_depth == 0.0));
+            let impacts = Impact::of(system, &contacts, start.length, [&start.u, &start.velocity, &point.u]);
+            let slowest = 0.5 * start.length * nominal_gravity(start.conditions[0].gravity);
+            let is_impact = (0..impacts.len()).any(|body| {
+                start.motions[body].is_some() && impacts[body].is_abrupt(start.problems[body].total_mass(), slowest)
+            });
             if is_impact {
                 euler_steps = EULER_STEPS;
             }
             let mut needs_euler = is_impact && scheme.is_second_order;
             if is_settled && !needs_euler {
-                match start.finish(system, &scheme, &objective, &point, &contacts, euler_steps) {
+                let corrected = revision
+                    .hard
+                    .corrected
+                    .clone()
+                    .map(|u| Point { reactions: point.reactions.clone(), ..objective.at(u) });
+                if corrected.as_ref().is_some_and(|point| !point.energy.is_finite()) {
+                    break;
+                }
+                match start.finish(
+                    system,
+                    &scheme,
+                    &objective,
+                    [&point, corrected.as_ref().unwrap_or(&point)],
+                    &contacts,
+                    (&impacts, euler_steps),
+                ) {
                     Some((states, forces)) => {
-                        for (part, state) in system.parts.iter_mut().zip(states) {
+                        let mut error = 0f64;
+                        for ((part, state), before) in system.parts.iter_mut().zip(states).zip(&start.motions) {
+                            let chosen = part.dynamics.is_some_and(|dynamics| dynamics.dt.is_none());
+                            if let Some((before, after)) = before.as_ref().zip(state.motion.as_ref()).filter(|_| chosen)
+                            {
+                                error =
+                                    error.max(impact_error(&part.state, before, &state, after, scheme.is_second_order));
+                                error = error.max(after.quiet.error(start.length, part.constants().dt));
+                            }
                             part.state = Arc::new(State { solved: is_slack || state.motion.is_some(), ..state });
                         }
-                        return Ok(forces);
+                        system.note_crossings(contacts.forced());
+                        return Ok(Taken { forces, error });
                     }
                     None if scheme.is_second_order => needs_euler = true,
                     None => return Err(diverged("even its shortest step would create energy")),
@@ -134,11 +186,13 @@ impl ImplicitStep<'_> {
             if needs_euler {
                 euler_steps = EULER_STEPS;
                 scheme = Scheme::new(system, start, false);
-            } else if pass >= 2 * PASSES {
+                system.solver.continuation.minimiser.forget_steps();
+            } else if pass >= if revision.hard.is_settled { 2 * PASSES } else { MAX_PASSES } {
                 break;
             }
-            contacts = revision.contacts;
-            end = point.u;
+            let has_plunged = revision.hard.is_blocked && revision.hard.missed_depth > MAX_PLUNGE;
+            contacts.adopt(revision, &point.u);
+            end = if has_plunged { contacts.reached().to_vec() } else { point.u };
         }
         Err(diverged("its contacts do not settle"))
     }
@@ -163,7 +217,18 @@ impl Start {
             }
         }
         let elastic_energies = problems.iter().zip(&states).map(elastic_energy).collect();
-        Self { length: substep.until - time, ends, states, motions, problems, elastic_energies, u, velocity }
+        let conditions = system.parts.iter().map(|part| part.conditions.clone()).collect();
+        Self {
+            length: substep.until - time,
+            ends,
+            states,
+            motions,
+            conditions,
+            problems,
+            elastic_energies,
+            u,
+            velocity,
+        }
     }
 
     fn moving(&self, system: &System) -> Vec<Moving<'_>> {
@@ -179,41 +244,22 @@ impl Start {
         (0..self.states.len()).filter_map(moving).collect()
     }
 
-    /// Whether the contacts stop more than `IMPACT` of any dynamic body's mass, in a step that ends at `end`.
-    fn is_impact(&self, system: &System, contacts: &Contacts, end: &[DVec3]) -> bool {
-        // Gravity undoes a slower hop within the step.
-        let slowest = 0.5 * self.length * nominal_gravity(system.parts[0].conditions.gravity);
-        let (mut stopped, mut fastest) = (vec![0.0; self.states.len()], vec![slowest; self.states.len()]);
-        for (point, carried) in contacts.without_compliance() {
-            let rise = point.constraint.pressure(point.moved(&self.u, end)) - point.constraint.earlier_pressure;
-            let approach =
-                point.constraint.normal().dot(carried / self.length - point.stencil.of(|node| self.velocity[node]));
-            for (node, weight) in point.stencil.iter().filter(|_| rise > 0.0 && approach > 0.0) {
-                let body = system.body_of(node);
-                stopped[body] += weight.abs() * rise * self.length * approach;
-                fastest[body] = fastest[body].max(approach);
-            }
-        }
-        let struck = (0..stopped.len()).filter(|&body| stopped[body] > 0.0 && self.motions[body].is_some());
-        struck.into_iter().any(|body| stopped[body] > IMPACT * self.problems[body].total_mass() * fastest[body].powi(2))
-    }
-
-    /// The bodies' states at `point` and the couplings' forces, or `None` if getting there has created energy.
+    /// The bodies' states at `point` and the couplings' forces at `answer`, or `None` if getting there has created energy.
     fn finish(
         &self,
         system: &System,
         scheme: &Scheme,
         objective: &Objective,
-        point: &Point,
+        [answer, point]: [&Point; 2],
         contacts: &Contacts,
-        euler_steps: u8,
+        (impacts, euler_steps): (&[Impact], u8),
     ) -> Option<(Vec<State>, Vec<DVec3>)> {
         let convergence = system.solver.continuation.minimiser.convergence;
         let outcome = Outcome { problems: &self.problems, objective, point, convergence };
-        let (histories, forces) = contacts.finish(&point.u, None);
+        let (histories, forces) = contacts.finish(&system.ranges, &answer.u, None);
         let mut before = self.elastic_energies.iter().sum::<f64>();
         let mut after = point.strain_energy();
-        let mut work = contacts.work(&point.u);
+        let mut work = contacts.work(&answer.u);
         let mut states = Vec::new();
         let mut velocities = Vec::new();
         for (body, contacts) in histories.into_iter().enumerate() {
@@ -233,10 +279,24 @@ impl Start {
         let surplus = first.surplus.after(before, after, work, noise, scheme.is_second_order)?;
         for (body, (state, velocity)) in states.iter_mut().zip(velocities).enumerate() {
             state.motion = self.motions[body].as_ref().zip(velocity).map(|(last, velocity)| {
+                let quiet = Quiet::after(last, state, &velocity, self.length, scheme.is_second_order);
                 let earlier = Some(Earlier { u: self.states[body].u.clone(), velocity: last.velocity.clone() });
                 let step = self.length;
                 let halvings = last.halvings;
-                Arc::new(Motion { velocity, step, earlier, euler_steps, surplus, halvings, internal_forces: None })
+                let was_pressed = self.states[body].contacts.is_pressed();
+                let impact_speed = impacts[body].speed().max(if was_pressed { last.impact_speed } else { 0.0 });
+                let internal_forces = None;
+                Arc::new(Motion {
+                    velocity,
+                    step,
+                    earlier,
+                    euler_steps,
+                    surplus,
+                    quiet,
+                    impact_speed,
+                    halvings,
+                    internal_forces,
+                })
             });
         }
         Some((states, forces))

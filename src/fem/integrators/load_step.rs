@@ -7,7 +7,7 @@ use crate::fem::problem::Problem;
 use crate::fem::state::State;
 use crate::fem::system::System;
 use crate::linalg::vector::max_norm;
-use crate::solve::{Continuation, Monitor, Objective, Point, SolveError, Strain, tolerance};
+use crate::solve::{Continuation, Goal, Monitor, Objective, Point, SolveError, Strain, tolerance};
 use glam::DVec3;
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,8 +19,8 @@ pub struct LoadStep {
     pub start: Arc<[DVec3]>,
     /// With no contact and no proximal term.
     pub objective: Objective,
+    pub conditions: Vec<Arc<Conditions>>,
     from: Vec<Arc<State>>,
-    conditions: Vec<Arc<Conditions>>,
     ranges: Vec<Range<usize>>,
 }
 
@@ -30,7 +30,12 @@ impl LoadStep {
         let from = system.states().0;
         let lag = 1.0 - share;
         let ends: Vec<_> = from.iter().map(|state| Instant { time: time - lag * (time - state.time), lag }).collect();
-        let problems: Vec<_> = system.parts.iter().zip(&ends).map(|(part, &end)| part.problem(end)).collect();
+        let mut problems: Vec<_> = system.parts.iter().zip(&ends).map(|(part, &end)| part.problem(end)).collect();
+        // Loads that have jumped, as all do at the start, are caught up with evenly.
+        for (problem, last) in problems.iter_mut().zip(&from).filter(|(_, last)| lag > 0.0 && last.time == time) {
+            problem.forces =
+                last.problem.forces.iter().zip(&*problem.forces).map(|(was, &is)| was.lerp(is, share)).collect();
+        }
         Self {
             ends,
             start: system.displacements(),
@@ -42,12 +47,25 @@ impl LoadStep {
         }
     }
 
+    /// Whether it moves a hold or a collider.
+    pub fn is_driven(&self) -> bool {
+        self.from.iter().enumerate().filter(|(_, last)| !last.reactions.is_empty() || last.contacts.is_pressed()).any(
+            |(body, last)| {
+                let targets =
+                    |problem: &Problem| problem.constraints.iter().map(|held| held.target).collect::<Vec<_>>();
+                targets(&self.problems[body]) != targets(&last.problem)
+                    || !last.contacts.is_among(&self.conditions[body].colliders, self.ends[body].time)
+            },
+        )
+    }
+
     /// Takes `at`, which has the displacements `start`, to the minimum of `objective`.
     pub fn arrive(
         &self,
         continuation: &mut Continuation,
         objective: &mut Objective,
         at: &mut Point,
+        goal: Goal,
         monitor: Monitor,
     ) -> Result<(), SolveError> {
         let path = |body: usize| {
@@ -58,7 +76,7 @@ impl LoadStep {
                 &self.from[body],
             )
         };
-        continuation.follow(objective, &HoldPaths((0..self.from.len()).map(path).collect()), at, monitor)?;
+        continuation.follow(objective, &HoldPaths((0..self.from.len()).map(path).collect()), at, goal, monitor)?;
         // What is left on the way back to rest would show as stresses of 1e-20.
         let is_unloaded = !objective.has_springs() && self.problems.iter().all(Problem::is_unloaded);
         if is_unloaded && max_norm(&at.u) <= tolerance::distance(&objective.nodes, &at.u) {
@@ -89,7 +107,7 @@ impl LoadStep {
         let paths = HoldPaths(self.ranges.iter().enumerate().map(path).collect());
         let residual = continuation.minimiser.convergence.residual;
         continuation.forget();
-        let outcome = continuation.follow(&mut objective.clone(), &paths, &mut other, monitor);
+        let outcome = continuation.follow(&mut objective.clone(), &paths, &mut other, Goal::Equilibrium, monitor);
         if outcome.is_ok() && other.energy < at.energy - 1e-3 * at.strain_energy() {
             *at = other;
         } else {

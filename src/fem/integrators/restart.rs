@@ -8,7 +8,7 @@ use crate::fem::problem::Problem;
 use crate::fem::state::{Motion, State};
 use crate::fem::system::Outcome;
 use crate::solve::rigid_motion::{fit_shape, mean};
-use crate::solve::{Continuation, Minimiser, Point, RigidModes, SolveError};
+use crate::solve::{Continuation, Goal, Minimiser, Point, RigidModes, SolveError};
 use glam::DVec3;
 use std::sync::Arc;
 
@@ -35,7 +35,7 @@ pub fn leave_inadmissible_pose(part: &mut Part, time: f64) -> Result<(), SolveEr
     }
     let path = HoldPaths(vec![HoldPath::from_shape(&problem, &conditions.holds, time, &point.u)]);
     let mut continuation = Continuation::new(Minimiser::new(nodes, part.method));
-    continuation.follow(&mut objective, &path, &mut point, &|_, _, _| true)?;
+    continuation.follow(&mut objective, &path, &mut point, Goal::Equilibrium, &|_, _, _| true)?;
 
     let keep_momentum = |motion: Arc<Motion>| {
         let mut velocity = rest.clone();

@@ -88,6 +88,14 @@ impl Term for PenaltyContact {
         true
     }
 
+    fn slope_along(&self, u: &[DVec3], direction: &[DVec3]) -> Option<Box<dyn Fn(f64) -> f64>> {
+        let slope = |point: &PointContact| {
+            point.constraint.slope_along(point.moved(&self.start, u), point.stencil.of(|node| direction[node]))
+        };
+        let slopes: Vec<_> = self.points.iter().map(slope).collect();
+        Some(Box::new(move |length| slopes.iter().map(|slope| slope(length)).sum()))
+    }
+
     fn has_relative_springs(&self) -> bool {
         self.points.iter().any(|point| point.stencil.is_relative())
     }

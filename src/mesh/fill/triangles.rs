@@ -15,10 +15,11 @@ impl Meshing<'_> {
         let surface = Editor::without_slivers(Surface::new(source, unit), 2.0 * TOLERANCE);
         let (patches, tree) = (Patches::of(&surface), surface.tree());
         let sample = |size: Size| Sampling::new(&surface, &patches, Some(&tree), size);
-        let Ok((_, (spacing, mut sampling))) = search_spacing([0.0, 2.4 * surface.area()], self.budget, |spacing| {
-            let sampling = sample(Size { spacing, limit: &|_| f64::INFINITY });
-            Ok::<_, Infallible>((sampling.triangle_count(), (spacing, sampling)))
-        });
+        let Ok((_, (spacing, mut sampling))) =
+            search_spacing([0.0, 2.4 * surface.area()], self.budget, f64::INFINITY, |spacing| {
+                let sampling = sample(Size { spacing, limit: &|_| f64::INFINITY });
+                Ok::<_, Infallible>((sampling.triangle_count(), (spacing, sampling)))
+            });
         if let Some(field) = self.size {
             sampling = sample(Size { spacing, limit: &|point| unit.length_to_unit(field(unit.to_world(point))) });
         }

@@ -79,7 +79,7 @@ pub fn decimate<E>(
 /// normal. `of_thickness` is the share for the distance through the material.
 fn clearances(surface: &Surface, most: f64, of_thickness: f64) -> Vec<f64> {
     let tree = surface.tree();
-    let of_face = |face: u32| {
+    let up_to = |face: u32, most: f64| {
         let corners = surface.triangle(face);
         let (middle, normal) = (blend(corners, DVec3::splat(1.0 / 3.0)), area_vector(corners).normalize_or_zero());
         let (behind, ahead) = (most / of_thickness, most / CLEARANCE);
@@ -88,6 +88,10 @@ fn clearances(surface: &Surface, most: f64, of_thickness: f64) -> Vec<f64> {
         let heights = others.map(|crossing| crossing.share * (behind + ahead) - behind);
         heights.map(|height| f64::max(-height * of_thickness, height * CLEARANCE)).fold(most, f64::min)
     };
+    // A thin wall is found by a short ray, which meets far fewer boxes.
+    let short = most / 16.0;
+    let of_face =
+        |face: u32| Some(up_to(face, short)).filter(|&found| found < short).unwrap_or_else(|| up_to(face, most));
     let of_faces: Vec<f64> = (0..surface.faces.len() as u32).into_par_iter().map(of_face).collect();
     let mut of_points = vec![f64::INFINITY; surface.points.len()];
     for (face, clearance) in surface.faces.iter().zip(of_faces) {

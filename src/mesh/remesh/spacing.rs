@@ -12,11 +12,12 @@ pub fn spacing_for([per_cube, per_square]: [f64; 2], count: f64) -> f64 {
     (0..20).fold((per_square / count).sqrt(), |spacing, _| spacing * (expected(spacing) / count).cbrt())
 }
 
-/// `attempt` gives the count at a spacing, and what it made. `expected` is for [`spacing_for`].
+/// `attempt` gives the count at a spacing, and what it made. `expected` is for [`spacing_for`]. No spacing is over `widest`.
 /// Returns the best try, with the logarithm of the factor by which it misses.
 pub fn search_spacing<T, E>(
     expected: [f64; 2],
     budget: usize,
+    widest: f64,
     mut attempt: impl FnMut(f64) -> Result<(usize, T), E>,
 ) -> Result<(f64, T), E> {
     let mut aim = budget as f64;
@@ -24,10 +25,11 @@ pub fn search_spacing<T, E>(
     let mut last: Option<(f64, f64)> = None;
     let mut best: Option<(f64, T)> = None;
     for tries in 1.. {
-        let (count, made) = attempt(spacing_for(expected, aim))?;
+        let spacing = spacing_for(expected, aim).min(widest);
+        let (count, made) = attempt(spacing)?;
         let ratio = count.max(1) as f64 / budget as f64;
         let kept = best.take().filter(|best| best.0 <= ratio.ln().abs()).unwrap_or((ratio.ln().abs(), made));
-        if kept.0 < COUNT_TOLERANCE || tries == MAX_TRIES {
+        if kept.0 < COUNT_TOLERANCE || tries == MAX_TRIES || (spacing == widest && ratio > 1.0) {
             return Ok(kept);
         }
         best = Some(kept);

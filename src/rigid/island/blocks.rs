@@ -88,8 +88,7 @@ impl Island<'_> {
         self.find_constraints(span);
 
         let (limit, tightest) = self.stable_step();
-        let mut count =
-            self.fixed_step.map_or_else(|| step_count(span, longest_step.min(STABLE_SHARE * limit)), |_| 1.0);
+        let mut count = self.fixed_step.map_or_else(|| step_count(span, longest_step.min(limit)), |_| 1.0);
         let dt = span / count;
         if (self.interval.end - self.interval.start) / dt > MAX_STEPS || dt.is_nan() {
             return Err(self.too_many_steps(tightest, dt));
@@ -135,7 +134,7 @@ impl Island<'_> {
         spans.fold(f64::INFINITY, f64::min)
     }
 
-    /// Scales the damping. Returns the longest step that is then sure to be stable, and the body that sets it.
+    /// Scales the damping. Returns the longest default step that the contacts then allow, and the body that sets it.
     fn stable_step(&mut self) -> (f64, usize) {
         let mut tightest = (f64::INFINITY, 0);
         for (slot, (entry, gram)) in self.bodies.iter_mut().zip(&self.grams).enumerate() {
@@ -143,15 +142,18 @@ impl Island<'_> {
             let constants = &entry.model.constants;
             let mobility = gram.mobility(solver_body.inverse_mass, &solver_body.inverse_inertia);
             entry.damping_share = entry.model.damping_share(mobility);
-            let limit =
-                stable_step(mobility * constants.contact.ks, mobility * (entry.damping_share * constants.contact.kd));
+            let limit = stable_step(mobility * entry.contact.ks, mobility * (entry.damping_share * entry.contact.kd));
             // In flight there is no limit, but a `dt` that is set is judged by the limit at rest.
             let is_set = entry.model.parameters.dt.is_some();
             entry.limit = if is_set && !limit.is_finite() { constants.stable_step } else { limit };
             entry.least_limit = entry.least_limit.min(limit);
             entry.contact_count = gram.points;
-            if limit < tightest.0 {
-                tightest = (limit, slot);
+            let mut longest = STABLE_SHARE * limit;
+            if entry.hardening > 1.0 && gram.points > 0.0 {
+                longest = longest.min(constants.longest_default_step / entry.hardening.sqrt());
+            }
+            if longest < tightest.0 {
+                tightest = (longest, slot);
             }
         }
         self.constraints.scale_damping(|slot| self.bodies.get(slot).map_or(1.0, |entry| entry.damping_share));

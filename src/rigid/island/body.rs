@@ -1,6 +1,7 @@
 //! One body while its island runs.
 
 use crate::body::Firmness;
+use crate::contact::Contact;
 use crate::frame::RigidForm;
 use crate::rigid::Wrench;
 use crate::rigid::collide::{Geometry, Isometry};
@@ -47,6 +48,14 @@ pub struct IslandBody<'a> {
     /// How many contact points it had in the last block.
     pub contact_count: f64,
     pub damping_share: f64,
+    /// The constants in force, and their `ks` over the model's.
+    pub contact: Contact,
+    pub hardening: f64,
+    /// The mass that would weigh as much as the forces on it.
+    pub load: f64,
+    /// The greatest depth of its points in the last block, and the hardening that such depths have called for.
+    pub depth: f64,
+    pub lasting: f64,
 
     origin: DVec3,
     /// The greatest squared distance from `origin` so far.
@@ -82,6 +91,11 @@ impl<'a> IslandBody<'a> {
             margin: f64::NEG_INFINITY,
             contact_count: 0.0,
             damping_share: 1.0,
+            contact: model.constants.contact,
+            hardening: 1.0,
+            load: 0.0,
+            depth: state.depth,
+            lasting: state.lasting,
 
             origin: center,
             excursion: 0.0,
@@ -115,6 +129,15 @@ impl<'a> IslandBody<'a> {
             && body.loads.is_empty()
             && self.hold_states.is_empty()
             && self.push == Wrench::default())
+    }
+
+    /// The sizes of its loads and of the push of deformable bodies, summed.
+    pub fn force(&self, time: f64) -> f64 {
+        self.model
+            .parameters
+            .loads
+            .iter()
+            .fold(self.push.force.length(), |sum, load| sum + load.force_at(time).length())
     }
 
     /// Whether a hold is so stiff that a lever arm frozen for a block would make it drift.
@@ -221,7 +244,7 @@ impl<'a> IslandBody<'a> {
 
     pub fn outcome(self, solver_body: &SolverBody, pairs: Option<Arc<[Manifold]>>, asleep: bool) -> Outcome {
         let kinematics = self.kinematics(if asleep { &SolverBody::FIXED } else { solver_body });
-        let Self { index, hold_states, push, dt, limit, still_time, .. } = self;
+        let Self { index, hold_states, push, dt, limit, depth, lasting, still_time, .. } = self;
         let state = BodyState {
             kinematics,
             pairs,
@@ -230,6 +253,8 @@ impl<'a> IslandBody<'a> {
             contact_force: solver_body.force + push.force,
             dt,
             limit,
+            depth,
+            lasting,
             still_time,
             asleep,
         };

@@ -35,6 +35,7 @@ impl Island<'_> {
         self.grams.clear();
         self.grams.resize(count, ContactGram::NONE);
         self.update_points(span);
+        self.harden(span);
         for index in 0..self.pairs.len() {
             let pair = &self.pairs[index];
             if !pair.points.is_empty() {
@@ -77,10 +78,10 @@ impl Island<'_> {
     fn add_constraints(&mut self, index: usize, [a, b]: [usize; 2], span: f64) {
         let entry = &self.bodies[a];
         let other = self.bodies.get(b);
-        let own = &entry.model.constants.contact;
+        let own = &entry.contact;
         let (contact, weights, radius) = match other {
             Some(other) => {
-                let others = &other.model.constants.contact;
+                let others = &other.contact;
                 let mixed = own.mixed(others);
                 let split = (other.contact_count + 1.0) / (entry.contact_count + 1.0);
                 let weights = [weight(&mixed, own, split), weight(&mixed, others, 1.0 / split)];
@@ -91,6 +92,7 @@ impl Island<'_> {
         // A fixed step is a block of its own, in which only what touches now matters.
         let (near, span) = if self.fixed_step.is_some() { (0.0, 0.0) } else { (NEAR * radius, span) };
         let offset = self.places[a].center - self.places[b].center;
+        let (is_body, mut deepest) = (other.is_some(), 0f64);
         for (number, point) in (0..).zip(&mut self.pairs[index].points) {
             let depth = point.depth - point.penetration_offset;
             let arms = [point.arm, point.arm + offset];
@@ -105,6 +107,7 @@ impl Island<'_> {
                 point.force = DVec3::ZERO;
                 continue;
             }
+            deepest = deepest.max(depth);
             let anchor_force = point.anchor_force.into();
             let constraint = ContactConstraint {
                 arms: arms.map(Into::into),
@@ -117,8 +120,14 @@ impl Island<'_> {
             self.constraints.push(constraint, [a as u32, b as u32]);
             self.sources.push((index as u32, number));
             self.grams[a].add(arms[0], normal, weights[0]);
-            if other.is_some() {
+            if is_body {
                 self.grams[b].add(arms[1], normal, weights[1]);
+            }
+        }
+        // Each of two bodies has the share of the depth that its spring has.
+        for slot in [a, b] {
+            if let Some(entry) = self.bodies.get_mut(slot) {
+                entry.depth = entry.depth.max(deepest * contact.ks / entry.contact.ks);
             }
         }
     }

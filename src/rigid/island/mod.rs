@@ -4,6 +4,7 @@ mod blocks;
 mod body;
 mod broad_phase;
 mod failure;
+mod hardening;
 mod narrow_phase;
 mod workspace;
 

@@ -4,8 +4,9 @@
 //! spend a third of their time fetching pointers. A block repeats the start of the next, so no vector crosses its end.
 
 use super::vectors::{Floats, load, runs, store};
-use crate::spring::points::LINE;
+use crate::spring::points::{LINE, SIDE};
 use fearless_simd::Simd;
+use glam::Vec3;
 
 const SLOTS: usize = 256;
 
@@ -38,10 +39,18 @@ pub fn add<S: Simd>(simd: S, sums: &mut [Block<3>], run: usize, at: usize, next:
     store::<S>(run, at, sum);
 }
 
+/// The displacement and the velocity at one slot.
+#[inline(always)]
+pub fn vectors(blocks: &[Block<SIDE>], at: usize) -> [Vec3; 2] {
+    let (runs, at) = (&blocks[at / SLOTS].0, at % SLOTS);
+    [Vec3::new(runs[0][at], runs[1][at], runs[2][at]), Vec3::new(runs[3][at], runs[4][at], runs[5][at])]
+}
+
 pub fn entry<const RUNS: usize>(blocks: &[Block<RUNS>], run: usize, at: usize) -> f32 {
     blocks[at / SLOTS].0[run][at % SLOTS]
 }
 
+#[inline]
 pub fn add_to_entry(sums: &mut [Block<3>], run: usize, at: usize, term: f32) {
     sums[at / SLOTS].0[run][at % SLOTS] += term;
 }

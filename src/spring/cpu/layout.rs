@@ -2,9 +2,12 @@
 
 use super::blocks::{self, Block};
 use super::shape::GridF32;
+use crate::spring::grid::Grid;
 use crate::spring::model::Model;
 use crate::spring::points::{Aligned, LINE};
+use crate::spring::skin_points::SkinPoint;
 use fearless_simd::Level;
+use glam::Vec3;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,6 +23,7 @@ pub struct Layout {
     pub occupancies: Vec<Arc<Occupancy>>,
     /// Two runs: where each slot of a plane rests along b and c.
     pub rest: Aligned,
+    pub skin_points: Vec<PlacedPoint>,
 }
 
 /// The slots of one plane that the body occupies.
@@ -53,6 +57,32 @@ impl Occupancy {
     }
 }
 
+/// A skin point is taken to stay within this many times its distance at rest of its cell's nearest corner.
+const MOST_STRETCH: f32 = 2.0;
+
+/// A skin point, arranged for the sweep.
+pub struct PlacedPoint {
+    /// Its cell's slot in the plane, and the weights of the corners.
+    pub at: usize,
+    pub weights: [f32; 8],
+    pub rest: Vec3,
+    /// The nearest corner: its plane from the first, its slot there, where it rests, and how far from it the point can be.
+    pub nearest: [usize; 2],
+    pub nearest_rest: Vec3,
+    pub reach: f32,
+}
+
+impl PlacedPoint {
+    pub fn new(grid: &Grid, point: &SkinPoint) -> Self {
+        let (cell, weights, rest) = (point.cell as usize, point.weights(), point.rest(grid).as_vec3());
+        let corner = point.within.iter().fold(0, |corner, &share| 2 * corner + usize::from(share > 0.5));
+        let nearest_rest = grid.rest(cell + grid.offset(corner)).as_vec3();
+        let at = cell % grid.plane();
+        let nearest = [corner >> 2, at + grid.offset(corner & 3)];
+        Self { at, weights, rest, nearest, nearest_rest, reach: MOST_STRETCH * rest.distance(nearest_rest) }
+    }
+}
+
 impl Layout {
     pub fn new(model: Arc<Model>) -> Self {
         let grid = model.grid();
@@ -68,7 +98,8 @@ impl Layout {
         for at in 0..shape.plane {
             (rest[at], rest[shape.stride + at]) = (grid.rest(at).y as f32, grid.rest(at).z as f32);
         }
-        Self { model, level: Level::new(), shape, occupancies, rest }
+        let skin_points = model.lattice.skin_points.iter().map(|point| PlacedPoint::new(grid, point)).collect();
+        Self { model, level: Level::new(), shape, occupancies, rest, skin_points }
     }
 
     /// Bands of planes with about as much work each, for as many of these threads as the body can keep busy.

@@ -10,21 +10,26 @@ mod layout;
 mod lockstep;
 mod measure;
 mod motion;
+mod record;
 mod shape;
+mod skin;
 mod springs;
 mod vectors;
 
 use super::boundary::Boundary;
 use super::model::Model;
 use super::points::{Aligned, Points, RUNS, SIDE};
-use super::step::{Step, Totals};
+use super::skin_points::Anchor;
+use super::step::{CullTest, Step, Totals};
 use crate::sync::lock;
 use blocks::Block;
 use fearless_simd::{Simd, dispatch};
 use glam::DVec3;
 use layout::Layout;
-use motion::{ColliderF32, PlaneIntegrator, Record};
+use motion::{ColliderF32, PlaneIntegrator};
 use rayon::prelude::*;
+use record::Record;
+use skin::SkinLayer;
 use springs::Layer;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -47,6 +52,8 @@ struct Band {
     /// Copies of the plane that moves next and of the one after it, and the forces on them.
     states: [Vec<Block<SIDE>>; 2],
     forces: [Vec<Block<3>>; 2],
+    /// A copy of all. It keeps up those of its own layers, and of the one that it repeats.
+    anchors: Vec<Anchor>,
     record: Record,
 }
 
@@ -79,6 +86,7 @@ impl Engine {
         let points = match free.and_then(|index| Arc::into_inner(self.spares.remove(index))) {
             Some(mut points) => {
                 points.values.copy_from(&from.values);
+                points.anchors.clone_from(&from.anchors);
                 points
             }
             None => from.clone(),
@@ -86,6 +94,7 @@ impl Engine {
         let size = RUNS * self.layout.shape.stride;
         for (band, edges) in self.bands.iter_mut().zip(&self.edges[0]) {
             copy_edges(&points.values[band.planes.start * size..band.planes.end * size], edges, [true; 2]);
+            band.anchors.clone_from(&from.anchors);
             band.record = Record::default();
         }
         points
@@ -122,8 +131,12 @@ impl Engine {
     }
 
     /// Freezes a state that was stepped among `colliders` colliders, and measures it.
-    pub fn finish(&mut self, points: Points, boundary: &Boundary, colliders: usize) -> (Arc<Points>, Totals) {
+    pub fn finish(&mut self, mut points: Points, boundary: &Boundary, colliders: usize) -> (Arc<Points>, Totals) {
         let layout = &self.layout;
+        for Band { planes, anchors, .. } in &self.bands {
+            let own = layout.model.skin_layers[planes.start]..layout.model.skin_layers[planes.end];
+            points.anchors[own.clone()].copy_from_slice(&anchors[own]);
+        }
         let size = RUNS * self.layout.shape.stride;
         let plane = |index: usize| points.values.get(index * size..(index + 1) * size);
         let band_totals = |Band { planes, states, .. }: &mut Band| {
@@ -168,8 +181,13 @@ impl Engine {
             let slots = self.layout.shape.plane;
             let edge = || Aligned::zeros(SIDE * stride);
             let (states, forces) = ([(); 2].map(|()| blocks::zeros(slots)), [(); 2].map(|()| blocks::zeros(slots)));
-            let band =
-                |planes| Band { planes, states: states.clone(), forces: forces.clone(), record: Record::default() };
+            let band = |planes| Band {
+                planes,
+                states: states.clone(),
+                forces: forces.clone(),
+                anchors: Vec::new(),
+                record: Record::default(),
+            };
             self.bands = self.layout.bands(threads).into_iter().map(band).collect();
             self.edges = [0, 1].map(|_| self.bands.iter().map(|_| RwLock::new([edge(), edge()])).collect());
         }
@@ -187,7 +205,7 @@ fn copy_edges(band: &[f32], edges: &RwLock<[Aligned; 2]>, is_wanted: [bool; 2]) 
 impl Sweep<'_> {
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, band: &mut Band, state: &mut [f32]) {
-        let Layout { model, shape, occupancies, rest, .. } = self.layout;
+        let Layout { model, shape, occupancies, rest, skin_points, .. } = self.layout;
         let size = RUNS * shape.stride;
         let first = band.planes.start;
         let [mut near, mut far] = band.forces.each_mut().map(|forces| &mut forces[..]);
@@ -217,6 +235,11 @@ impl Sweep<'_> {
             if shape.cell_stiffness > 0.0 {
                 cells::add_forces(simd, shape, layer, near, far);
             }
+            if model.has_skin_points() && !self.colliders.is_empty() {
+                let record = (self.recorded && index >= first).then_some(&mut band.record);
+                let skin = SkinLayer { model, points: skin_points, step: self.step, plane: index, layer };
+                skin.add_forces(&mut band.anchors, [near, far], record);
+            }
             if index >= first {
                 let in_plane;
                 (in_plane, remaining) = remaining.split_at(
@@ -228,6 +251,7 @@ impl Sweep<'_> {
                     shape,
                     step: self.step,
                     colliders: self.colliders,
+                    cull_test: if model.has_skin_points() { CullTest::CLEAR } else { self.step.cull_test },
                     level: index as f32 * shape.spacing[0],
                     rest,
                     occupancy,

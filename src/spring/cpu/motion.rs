@@ -2,6 +2,7 @@
 
 use super::blocks::{self, Block};
 use super::layout::Occupancy;
+use super::record::Record;
 use super::shape::GridF32;
 use super::vectors::{Floats, Vector, apply, dot, load, runs, splat, store, three_runs_mut, width};
 use crate::contact::{Contact, Solid, with_friction};
@@ -18,15 +19,6 @@ use glam::{DVec3, Vec3};
 
 /// In place of a side, for a point that is held exactly. Its hold carries it, and hard contact leaves it alone.
 const HELD: f32 = -1.0;
-
-/// The forces of one step that are measured, in order of slot.
-#[derive(Default)]
-pub struct Record {
-    /// A collider, and its force on some points.
-    pub collider_forces: Vec<(usize, DVec3)>,
-    /// For each boundary point, the force of its holds along the world's axes.
-    pub reactions: Vec<DVec3>,
-}
 
 /// A collider in single precision.
 pub struct ColliderF32 {
@@ -58,6 +50,7 @@ pub struct PlaneIntegrator<'a> {
     pub shape: &'a GridF32,
     pub step: &'a Step,
     pub colliders: &'a [ColliderF32],
+    pub cull_test: CullTest,
     /// Where the plane rests along a.
     pub level: f32,
     /// Two runs: where each slot rests along b and c.
@@ -100,7 +93,7 @@ impl PlaneIntegrator<'_> {
         let response = (step.kick * step.stiffness) as f32;
         let fall = (step.gravity * step.kick).as_vec3().to_array();
         let shift = step.shift.as_vec3().to_array();
-        let CullTest { planes, ball } = step.cull_test;
+        let CullTest { planes, ball } = self.cull_test;
         let sweep = step.sweep as f32;
         let is_hard = step.hard.is_some();
         let [rest_b, rest_c] = runs(self.rest, stride);

@@ -1,6 +1,6 @@
 //! One model's pipelines and fixed buffers on a device.
 
-use crate::contact::{FACING, ROUNDING};
+use crate::contact::{ANCHOR_SHARE, FACING, ROUNDING};
 use crate::error::DeviceError;
 use crate::gpu::Gpu;
 use crate::spring::compression::{CRUSHED_AREA, ONSET};
@@ -23,6 +23,8 @@ const WORKGROUPS: usize = 2500;
 const MAX_MARCH: usize = 6;
 /// Storage buffers that the step kernel binds.
 const STEP_BUFFERS: u32 = 13;
+/// The words of `sides` for each skin point: its anchor and its force.
+const SKIN_WORDS: u64 = 7;
 
 /// How the step kernel's workgroups cover the grid. Results do not depend on it.
 #[derive(Clone, Copy)]
@@ -47,7 +49,8 @@ impl Tiling {
 }
 
 pub struct Kernel {
-    pub pipeline: wgpu::ComputePipeline,
+    /// One for each entry point. They run in this order.
+    pub pipelines: Vec<wgpu::ComputePipeline>,
     layout: wgpu::BindGroupLayout,
 }
 
@@ -92,12 +95,14 @@ impl Kernels {
         let Tiling { march, tiles } = tiling;
         let inner = &model.kinds[grid.plane()..grid.slot_count() - grid.plane()];
         let alike = inner.chunks(grid.plane()).all(|plane| *plane == inner[..grid.plane()]);
+        let (skin_points, anchors) = (model.skin_mobilities.len(), padded_slots(grid));
         let constants = format!(
             "const COUNTS = vec3u({a}, {b}, {c}); const SPACING = vec3f({:?}, {:?}, {:?});
              const WIDTH = {WIDTH}u; const MARCH = {march}u; const TILES = vec2u({}, {});
              const THREADS = {}u; const MAX_COLLIDERS = {MAX_COLLIDERS}u; const ALIKE = {alike};
              const MAX_CONTACT_INVERSE_MASS = {MAX_CONTACT_INVERSE_MASS:?};
-             const FACING = {FACING:?}; const ROUNDING = {ROUNDING:?};
+             const FACING = {FACING:?}; const ROUNDING = {ROUNDING:?}; const ANCHOR_SHARE = {ANCHOR_SHARE:?};
+             const SKIN_POINTS = {skin_points}u; const ANCHORS = {anchors}u;
              const ONSET = {ONSET:?}; const CRUSHED_AREA = {CRUSHED_AREA:?}; const CELL_STIFFNESS = {:?};\n",
             spacing.x,
             spacing.y,
@@ -117,10 +122,10 @@ impl Kernels {
             plain_step: StepKernels::default(),
             fine_step: StepKernels::default(),
             common,
-            measure: Kernel::new(&gpu, &measure, 11, &[10]),
-            paint: Kernel::new(&gpu, &paint, 8, &[6, 7]),
+            measure: Kernel::new(&gpu, &measure, &[None], 11, &[10]),
+            paint: Kernel::new(&gpu, &paint, &[None], 8, &[6, 7]),
             slots: gpu.buffer(&model.lattice.slots, STORAGE),
-            kinds: gpu.buffer(&model.kinds, STORAGE),
+            kinds: gpu.buffer(&kinds_and_skin(&model), STORAGE),
             weights: gpu.buffer(&model.weights, STORAGE),
             states: Pool(Mutex::default()),
             paints: Pool(Mutex::default()),
@@ -140,16 +145,19 @@ impl Kernels {
                 include_str!("../../../shaders/spring_mesh.wgsl"),
                 include_str!("../../../shaders/spring_forces.wgsl"),
                 include_str!("../../../shaders/spring_step.wgsl"),
+                include_str!("../../../shaders/spring_skin.wgsl"),
             );
             let source = format!("{}const FINE = {fine}; const HAS_MESHES = {has_meshes};\n{step}", self.common);
-            Kernel::new(&self.gpu, &source, STEP_BUFFERS + 1, &[5, 6, 7, 12])
+            let entries = &[Some("press"), Some("main")][usize::from(!self.model.has_skin_points())..];
+            Kernel::new(&self.gpu, &source, entries, STEP_BUFFERS + 1, &[5, 6, 7, 12])
         })
     }
 
     /// A state of zeros.
     pub fn blank_state(&self) -> Buffers {
         let slots = padded_slots(self.model.grid());
-        let [heads, tails, sides] = [16, 8, 4].map(|bytes| self.gpu.blank(bytes * slots, STORAGE));
+        let words = [4 * slots, 2 * slots, slots + SKIN_WORDS * self.model.skin_mobilities.len() as u64];
+        let [heads, tails, sides] = words.map(|words| self.gpu.blank(4 * words, STORAGE));
         Buffers { heads, tails, sides }
     }
 
@@ -173,7 +181,7 @@ impl Kernels {
 
 impl Kernel {
     /// Slot 4 is a uniform with a dynamic offset, and the others are storage.
-    fn new(gpu: &Gpu, source: &str, slots: u32, written: &[u32]) -> Self {
+    fn new(gpu: &Gpu, source: &str, entry_points: &[Option<&str>], slots: u32, written: &[u32]) -> Self {
         let entry = |binding: u32| {
             let storage = wgpu::BufferBindingType::Storage { read_only: !written.contains(&binding) };
             let ty = if binding == 4 { wgpu::BufferBindingType::Uniform } else { storage };
@@ -184,23 +192,26 @@ impl Kernel {
         let layout =
             gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries });
         let groups = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(&layout)], ..Default::default() };
-        let pipeline = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(&gpu.device.create_pipeline_layout(&groups)),
-            module: &gpu.shader(source),
-            entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions {
-                constants: &[],
-                zero_initialize_workgroup_memory: false,
-            },
-            cache: None,
-        });
-        Self { pipeline, layout }
+        let (groups, module) = (gpu.device.create_pipeline_layout(&groups), gpu.shader(source));
+        let pipeline = |&entry_point| {
+            gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: None,
+                layout: Some(&groups),
+                module: &module,
+                entry_point,
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &[],
+                    zero_initialize_workgroup_memory: false,
+                },
+                cache: None,
+            })
+        };
+        Self { pipelines: entry_points.iter().map(pipeline).collect(), layout }
     }
 
     pub fn dispatch(&self, encoder: &mut wgpu::CommandEncoder, bindings: &wgpu::BindGroup, [x, y]: [usize; 2]) {
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.pipeline);
+        pass.set_pipeline(&self.pipelines[0]);
         pass.set_bind_group(0, bindings, &[0]);
         pass.dispatch_workgroups(x as u32, y as u32, 1);
     }
@@ -234,8 +245,21 @@ impl<T> Pool<T> {
 const SMALLER: &str = "lower `cells` or `resolution`, or use the CPU back end";
 
 /// The cells at the far end of the grid read past it, with no weight.
-fn padded_slots(grid: &Grid) -> u64 {
+pub fn padded_slots(grid: &Grid) -> u64 {
     (grid.slot_count() + grid.offset(7)) as u64
+}
+
+/// Laid out as `shaders/spring_skin.wgsl` says. One buffer has both, since a kernel can bind only so many.
+fn kinds_and_skin(model: &Model) -> Vec<u32> {
+    let mut words = model.kinds.clone();
+    if model.has_skin_points() {
+        let points = &model.lattice.skin_points;
+        words.extend((0..=model.kinds.len() as u32).map(|slot| points.partition_point(|it| it.cell < slot) as u32));
+        for (&point, mobility) in points.iter().zip(&model.skin_mobilities) {
+            words.extend(bytemuck::cast::<_, [u32; 4]>(point).into_iter().chain([mobility.to_bits()]));
+        }
+    }
+    words
 }
 
 fn check_limits(gpu: &Gpu, grid: &Grid) -> Result<(), DeviceError> {

@@ -121,10 +121,12 @@ impl Engine {
                 encoder.clear_buffer(&device_boundary.record, 0, None);
             }
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&kernel.pipeline);
             for &offset in now {
                 pass.set_bind_group(0, &bindings[self.current], &[offset]);
-                pass.dispatch_workgroups(x, y, z);
+                for pipeline in &kernel.pipelines {
+                    pass.set_pipeline(pipeline);
+                    pass.dispatch_workgroups(x, y, z);
+                }
                 self.current = 1 - self.current;
             }
             drop(pass);

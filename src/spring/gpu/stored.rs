@@ -1,6 +1,6 @@
 //! A state that stays on the device, and the little of it that is read back.
 
-use super::kernels::{Buffers, GROUP, Kernels, STORAGE};
+use super::kernels::{Buffers, GROUP, Kernels, STORAGE, padded_slots};
 use super::uniforms::columns;
 use crate::error::DeviceError;
 use crate::frame::{Nodes, Paint};
@@ -46,7 +46,11 @@ impl DeviceState {
         let heads: Vec<[f32; 4]> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.heads))?;
         let tails: Vec<[f32; 2]> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.tails))?;
         let sides: Vec<u32> = gpu.attempt(|| gpu.fetch(kernels.encoder(), &self.buffers.sides))?;
-        let mut points = Points::at_rest(kernels.model.grid());
+        let mut points = Points::at_rest(&kernels.model);
+        let anchors = sides[padded_slots(kernels.model.grid()) as usize..].as_chunks().0;
+        for (anchor, &[x, y, z, side]) in points.anchors.iter_mut().zip(anchors) {
+            *anchor = [f32::from_bits(x), f32::from_bits(y), f32::from_bits(z), side as f32];
+        }
         for slot in kernels.model.lattice.slots.iter().map(|&slot| slot as usize) {
             let [x, y, z, along_a] = heads[slot];
             let [along_b, along_c] = tails[slot];
@@ -123,6 +127,10 @@ pub(super) fn upload(kernels: &Kernels, points: &Points, buffers: &Buffers) {
     let tails: Vec<[f32; 2]> = slots.clone().map(velocity).map(|velocity| [velocity.y, velocity.z]).collect();
     let mut sides: Vec<u32> = slots.map(|slot| points.values[points.index(slot, SIDE)] as u32).collect();
     sides.push(sides.iter().any(|&side| side != 0).into());
+    sides.resize(padded_slots(kernels.model.grid()) as usize, 0);
+    sides.extend(
+        points.anchors.iter().flat_map(|&[x, y, z, side]| [x.to_bits(), y.to_bits(), z.to_bits(), side as u32]),
+    );
     let queue = &kernels.gpu.queue;
     queue.write_buffer(&buffers.heads, 0, bytemuck::cast_slice(&heads));
     queue.write_buffer(&buffers.tails, 0, bytemuck::cast_slice(&tails));

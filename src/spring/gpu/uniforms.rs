@@ -30,8 +30,8 @@ struct Step {
     ball: [f32; 4],
     stiffness: f32,
     damping: f32,
-    collider_count: u32,
-    flags: u32,
+    full_mobility: f32,
+    switches: u32,
     hold_targets: u32,
     load_scales: u32,
     mesh_reach: [f32; 2],
@@ -84,6 +84,9 @@ pub fn encode(steps: &[step::Step], grid: &Grid, meshes: &Meshes, has_boundary: 
             (RECORD, number + 1 == steps.len()),
             (HARD, step.hard.is_some()),
         ];
+        let flags: u32 = flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum();
+        let switches = step_data.len() as u32;
+        step_data.push([step.step_colliders.len() as f32, flags as f32, 0.0, 0.0]);
         let penalty = [step.contact.ks * step.kick, step.contact.kd * step.kick];
         let [first, second] = step.hard.map_or(penalty, |hard| [hard.slop, hard.recovery]);
         offsets.push(uniforms.len() as u32);
@@ -99,8 +102,8 @@ pub fn encode(steps: &[step::Step], grid: &Grid, meshes: &Meshes, has_boundary: 
             ball: step.cull_test.ball,
             stiffness: step.stiffness as f32,
             damping: step.damping as f32,
-            collider_count: step.step_colliders.len() as u32,
-            flags: flags.iter().filter(|(_, set)| *set).map(|(flag, _)| flag).sum(),
+            full_mobility: step.full_mobility as f32,
+            switches,
             hold_targets,
             load_scales,
             mesh_reach: [step.mesh_reach.skin as f32, step.mesh_reach.depth as f32],

@@ -42,6 +42,8 @@ pub struct Draw {
     pub volume: Option<f64>,
     pub frames: usize,
     pub text: String,
+    /// For a body that is dropped: the scene with it lying flat instead, and sliding.
+    pub sliding: Option<String>,
 }
 
 fn uniform(random: &mut Rng, low: f64, high: f64) -> f64 {
@@ -136,6 +138,7 @@ impl Draw {
         }
         let turning = if is_planar { DVec3::Z } else { DVec3::ONE };
         let end = |sign: char| format!("select = {{ side = '{sign}x', depth = {} }}", volume.map_or(0.2, |_| 0.0));
+        let mut drop = None;
         match situation {
             Spinning => {
                 let spin = vector(random, (2.0 / fall_time).min(20.0)) * turning;
@@ -149,7 +152,7 @@ impl Draw {
             Dropped => {
                 let tilt = vector(random, if is_static { 0.0 } else { 60.0 }) * turning;
                 let height = extent.length() / 2.0 + size * uniform(random, 0.05, 3.0);
-                body += &format!("position = [0, {height:e}, 0]\nrotation = {:?}\n", tilt.to_array());
+                body += drop.insert(format!("position = [0, {height:e}, 0]\nrotation = {:?}\n", tilt.to_array()));
                 world += "\n[[collider]]\nshape = 'plane'";
             }
         }
@@ -178,6 +181,9 @@ impl Draw {
             );
         }
         let text = format!("[world]\n{world}\n[[body]]\nname = 'b'\nmesh = {table}\n{body}");
-        Self { solver, situation, size, density, volume, frames, text }
+        let push =
+            format!("position = [0, {:e}, 0]\nvelocity = [{:e}, 0, 0]\n", extent.y / 2.0, 0.4 * size / fall_time);
+        let sliding = drop.map(|drop| text.replacen(&drop, &push, 1));
+        Self { solver, situation, size, density, volume, frames, text, sliding }
     }
 }

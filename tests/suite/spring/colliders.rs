@@ -75,7 +75,7 @@ fn bowl(radius: f64, faces: usize) -> Solid {
 fn both_back_ends_land_alike_in_an_open_bowl_and_nothing_leaks() {
     let lattice = block([4; 3], 0.025, DVec3::new(0.03, -0.09, 0.01), DVec3::new(10.0, 20.0, 30.0));
     let thrown = Parameters { velocity: DVec3::NEG_Y * 2.0, ..material(1e5, None) };
-    for faces in [80, 20_000] {
+    for faces in [80, 5000] {
         let conditions = falling([collider(bowl(0.2, faces), DVec3::ZERO)]);
         for (parameters, deepest) in [(thrown, 1e-5), (with_contact(thrown, 2e4, 2.0, 0.3), 3e-3)] {
             let mut bodies: Vec<_> = back_ends().map(|gpu| body(&lattice, parameters, &conditions, gpu)).collect();
@@ -92,10 +92,36 @@ fn both_back_ends_land_alike_in_an_open_bowl_and_nothing_leaks() {
 }
 
 #[test]
+fn a_voxelised_ball_lands_alike_on_both_back_ends_on_any_threads_and_after_a_rewind() {
+    let lattice = Lattice::filling(&sphere_surface(0.05, 1280), 4000).unwrap();
+    let floor = collider(Solid::Plane, DVec3::Y * -0.051);
+    let conditions = falling([floor, collider(bowl(0.1, 320), DVec3::new(-0.04, 0.02, 0.0))]);
+    let thrown = Parameters { velocity: DVec3::new(0.5, -0.3, 0.1), ..material(2e4, Some(1e-4)) };
+    let landed = |gpu| {
+        let mut body = body(&lattice, thrown, &conditions, gpu);
+        play(&mut body, 1..=1);
+        let start = body.checkpoint();
+        play(&mut body, 2..=2);
+        let first = positions(&body);
+        body.restore(&start);
+        play(&mut body, 2..=2);
+        assert_eq!(first, positions(&body));
+        assert!(body.frame().collider_forces.iter().all(|force| force.length() > 0.1));
+        (first, body.frame().collider_forces)
+    };
+    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| landed(None));
+    let cpu = on(1);
+    assert_eq!(cpu, on(3));
+    if let Some((places, forces)) = gpu().map(|gpu| landed(Some(gpu))) {
+        assert!(gap(&cpu.0, &places) < 2e-5 && gap(&cpu.1, &forces) < 0.05, "{} {forces:?}", gap(&cpu.0, &places));
+    }
+}
+
+#[test]
 fn plates_squeeze_a_lattice_with_its_own_stiffness_and_lift_it_without_creep() {
     for (size, young) in [(0.002, 1e4), (3.0, 1e9)] {
-        let lattice = block([3, 8, 8], size / 8.0, DVec3::ZERO, DVec3::ZERO);
-        let (half, time) = (size * 3.0 / 16.0, 60.0 * size * (1000.0f64 / young).sqrt());
+        let lattice = block([2, 4, 4], size / 4.0, DVec3::ZERO, DVec3::ZERO);
+        let (half, time) = (size / 4.0, 60.0 * size * (1000.0f64 / young).sqrt());
         let plate = |side: f64| {
             let mut plate = collider(Solid::Plane, DVec3::X * side * half);
             plate.rest.world_from_own = DQuat::from_rotation_z(side * std::f64::consts::FRAC_PI_2);

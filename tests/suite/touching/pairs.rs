@@ -184,12 +184,14 @@ fn flat_bodies_meet_each_other_and_what_does_not_collide_is_said() {
     let says = |text: String, words: &str| {
         let mut world = world(&text);
         world.apply(Command::Settle, &()).unwrap();
-        world.detailed_frame().notes.iter().any(|note| note.contains(words))
+        let frame = world.detailed_frame();
+        frame.notes.iter().any(|note| note.contains(words))
+            || frame.bodies.iter().flat_map(|body| &body.status.notes).any(|note| note.contains(words))
     };
     assert!(says(text + &cube("c", "rigid", "position = [0, 1, 0]"), "2D"));
     assert!(says(format!("{}{}", cube("a", "fem", ""), cube("b", "spring", "")), "start deep inside"));
     let pieces = "[[body]]\nname = 'b'\nmesh = { points = [[0, 0], [3, 0], [0, 3], [4, 1], [5, 1], [4, 2]], elements = [[0, 1, 2], [3, 4, 5]] }\n\
-                  handle = [{ select = { vertices = [3, 4, 5] }, keys = [{ time = 0, translate = [SHIFT, -0.5, 0] }] }]";
+                  pin = [{ select = { vertices = [0, 1, 2] } }]\nhandle = [{ select = { vertices = [3, 4, 5] }, keys = [{ time = 0, translate = [SHIFT, -0.5, 0] }] }]";
     assert!(says(format!("{WEIGHTLESS}{}", pieces.replace("SHIFT", "-3.4")), "itself"));
     assert!(!says(format!("{WEIGHTLESS}{}", pieces.replace("SHIFT", "0")), "itself"));
 }

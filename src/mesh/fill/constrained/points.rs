@@ -50,8 +50,8 @@ pub fn place(
     };
     let expected = expected_count(surface);
     let most = MOST_STRETCH * spacing_for(expected, meshing.budget as f64);
-    let uniform = |spacing: f64| sample(Size { spacing: spacing.min(most), limit: &|_| f64::INFINITY });
-    let (_, (spacing, sampling)) = search_spacing(expected, meshing.budget, uniform)?;
+    let uniform = |spacing: f64| sample(Size { spacing, limit: &|_| f64::INFINITY });
+    let (_, (spacing, sampling)) = search_spacing(expected, meshing.budget, most, uniform)?;
     let Some(field) = meshing.size else { return Ok(sampling) };
     Ok(sample(Size { spacing, limit: &|point| unit.length_to_unit(field(unit.to_world(point))) })?.1.1)
 }

@@ -96,7 +96,7 @@ fn stuff_to_budget(parts: &[Part], budget: usize, watch: Watch) -> Result<Vec<St
     let (volume, area) = parts.iter().fold((0.0, 0.0), |(volume, area), part| (volume + part.volume, area + part.area));
     let search = |fits_box: bool| {
         // A cell holds 12 tetrahedra, and the boundary adds about 5 for each square of the spacing.
-        search_spacing([12.0 * volume, 5.0 * area], budget, |spacing| {
+        search_spacing([12.0 * volume, 5.0 * area], budget, f64::INFINITY, |spacing| {
             watch.at(if fits_box { 0.3 } else { 0.7 })?;
             let stuffings: Vec<_> = parts.par_iter().map(|part| Stuffing::of(part, spacing, fits_box)).collect();
             Ok((stuffings.iter().map(|stuffing| stuffing.mesh.cell_count()).sum(), stuffings))

@@ -1,0 +1,254 @@
+//! A tree of boxes around a surface that moves between two poses, and the features of two such that may touch.
+//!
+//! Each box has a bound on the normals in it. Surfaces touch only where their normals are opposed, which rules out nearly
+//! all of a body's pairs with itself (Volino and Magnenat-Thalmann 1994).
+
+use super::feature_pair::Features;
+use super::mesh::CollisionMesh;
+use super::pose::Pose;
+use glam::{Affine3A, DVec3, Vec3A};
+
+const LEAF_SIZE: usize = 4;
+
+/// How far from opposite two unit normals may be, and their surfaces still be pressed together.
+const OPPOSED: f32 = 0.2;
+
+/// Normals within this distance of a unit vector lie in a convex cap, which holds all that are between them.
+const CONVEX_CAP: f32 = 1.35;
+
+/// Takes places to single precision, about a point near them and in a unit that suits them.
+#[derive(Clone, Copy)]
+pub struct Chart {
+    pub origin: DVec3,
+    pub per_metre: f64,
+}
+
+impl Chart {
+    #[inline]
+    fn of(&self, point: DVec3) -> Vec3A {
+        ((point - self.origin) * self.per_metre).as_vec3a()
+    }
+}
+
+/// A box, and a ball that holds the unit normals.
+#[derive(Clone, Copy, Debug)]
+pub struct Volume {
+    low: Vec3A,
+    high: Vec3A,
+    axis: Vec3A,
+    spread: f32,
+}
+
+impl Volume {
+    #[inline]
+    fn union(self, other: Self) -> Self {
+        let distance = self.axis.distance(other.axis);
+        let spread = ((distance + self.spread + other.spread) / 2.0).max(self.spread).max(other.spread);
+        let share = ((spread - self.spread) / distance.max(f32::MIN_POSITIVE)).min(1.0);
+        let axis = self.axis + (other.axis - self.axis) * share;
+        Self { low: self.low.min(other.low), high: self.high.max(other.high), axis, spread }
+    }
+
+    #[inline]
+    fn meets(&self, other: &Self) -> bool {
+        (self.low.cmple(other.high) & other.low.cmple(self.high)).all()
+            && (self.axis + other.axis).length_squared() <= (self.spread + other.spread + OPPOSED).powi(2)
+    }
+
+    /// Around its images under both maps, with any normal.
+    pub fn mapped(&self, maps: &[Affine3A; 2]) -> Self {
+        let (center, half) = (self.low.midpoint(self.high), (self.high - self.low) / 2.0);
+        let [(a, p), (b, q)] = maps.map(|map| (map.transform_point3a(center), map.matrix3.abs() * half));
+        Self { low: (a - p).min(b - q), high: (a + p).max(b + q), axis: Vec3A::ZERO, spread: 1.0 }
+    }
+}
+
+#[derive(Debug)]
+pub struct SweptTree {
+    vertices: Vec<Volume>,
+    /// In the mesh's `face_order`.
+    faces: Vec<Volume>,
+    /// The children of node k are 2k + 1 and 2k + 2, each with half of its faces.
+    nodes: Vec<Volume>,
+}
+
+/// A node and the range of its faces.
+#[derive(Clone, Copy, PartialEq)]
+struct Branch {
+    node: usize,
+    start: usize,
+    end: usize,
+}
+
+impl Branch {
+    fn children(self) -> Option<[Self; 2]> {
+        let Self { node, start, end } = self;
+        let middle = start.midpoint(end);
+        (end - start > LEAF_SIZE).then_some([
+            Self { node: 2 * node + 1, start, end: middle },
+            Self { node: 2 * node + 2, start: middle, end },
+        ])
+    }
+}
+
+impl SweptTree {
+    /// Each box is grown by `margin`, in metres.
+    pub fn new(mesh: &CollisionMesh, poses: [&Pose; 2], margin: f64, chart: Chart) -> Self {
+        let margin = (margin * chart.per_metre) as f32;
+        let count = mesh.rest.len() as u32;
+        let [from, to] =
+            poses.map(|pose| (0..count).map(|vertex| chart.of(pose.point(mesh, vertex))).collect::<Vec<_>>());
+        let around = |(from, to): (&Vec3A, &Vec3A)| Volume {
+            low: from.min(*to) - margin,
+            high: from.max(*to) + margin,
+            axis: Vec3A::ZERO,
+            spread: 0.0,
+        };
+        let mut vertices: Vec<Volume> = from.iter().zip(&to).map(around).collect();
+        let ordered = || mesh.face_order().iter().map(|&face| mesh.faces[face as usize].map(|vertex| vertex as usize));
+        let normal = |points: &[Vec3A], [a, b, c]: [usize; 3]| {
+            (points[b] - points[a])
+                .cross(if mesh.planar { Vec3A::Z } else { points[c] - points[a] })
+                .normalize_or_zero()
+        };
+        let normals: Vec<[Vec3A; 2]> = ordered().map(|face| [normal(&from, face), normal(&to, face)]).collect();
+        let corners = if mesh.planar { 2 } else { 3 };
+        for (face, [first, last]) in ordered().zip(&normals) {
+            face[..corners].iter().for_each(|&vertex| vertices[vertex].axis += first + last);
+        }
+        vertices.iter_mut().for_each(|vertex| vertex.axis = vertex.axis.normalize_or(Vec3A::X));
+        for (face, [first, last]) in ordered().zip(&normals) {
+            for vertex in face {
+                let Volume { axis, spread, .. } = &mut vertices[vertex];
+                *spread = spread.max(axis.distance_squared(*first).max(axis.distance_squared(*last)));
+            }
+        }
+        for vertex in &mut vertices {
+            vertex.spread = Some(vertex.spread.sqrt()).filter(|&spread| spread < CONVEX_CAP).unwrap_or(2.0);
+        }
+        let faces: Vec<Volume> = ordered().map(|[a, b, c]| vertices[a].union(vertices[b]).union(vertices[c])).collect();
+        let nodes = vec![faces[0]; 2 * faces.len().div_ceil(LEAF_SIZE).next_power_of_two() - 1];
+        let mut tree = Self { vertices, faces, nodes };
+        tree.enclose(tree.root());
+        tree
+    }
+
+    fn root(&self) -> Branch {
+        Branch { node: 0, start: 0, end: self.faces.len() }
+    }
+
+    fn enclose(&mut self, branch: Branch) -> Volume {
+        self.nodes[branch.node] = match branch.children() {
+            Some([left, right]) => self.enclose(left).union(self.enclose(right)),
+            None => self.faces[branch.start + 1..branch.end]
+                .iter()
+                .fold(self.faces[branch.start], |all, &face| all.union(face)),
+        };
+        self.nodes[branch.node]
+    }
+
+    /// The corners of its box.
+    pub fn corners(&self) -> [DVec3; 2] {
+        [self.nodes[0].low, self.nodes[0].high].map(|corner| corner.as_dvec3())
+    }
+
+    /// Whether each vertex of this pose is in its box, with `margin` to spare.
+    pub fn covers(&self, mesh: &CollisionMesh, pose: &Pose, margin: f64, chart: Chart) -> bool {
+        let margin = (margin * chart.per_metre) as f32;
+        (0..).zip(&self.vertices).all(|(vertex, volume)| {
+            let point = chart.of(pose.point(mesh, vertex));
+            ((point - margin).cmpge(volume.low) & (point + margin).cmple(volume.high)).all()
+        })
+    }
+}
+
+/// A search for the features of two surfaces that may touch. They may be one.
+pub struct Overlap<'a, M, F> {
+    pub meshes: [&'a CollisionMesh; 2],
+    pub trees: [&'a SweptTree; 2],
+    pub is_self: bool,
+    /// Takes a volume of the first tree to the coordinates of the second.
+    pub map: M,
+    /// Gets each pair, with the side of its first feature.
+    pub found: F,
+}
+
+impl<M: Fn(&Volume) -> Volume, F: FnMut(Features, usize, [u32; 2])> Overlap<'_, M, F> {
+    pub fn search(mut self) {
+        self.descend(self.trees.map(SweptTree::root));
+    }
+
+    fn descend(&mut self, [a, b]: [Branch; 2]) {
+        let [first, second] = self.trees;
+        let (own, other) = ((self.map)(&first.nodes[a.node]), &second.nodes[b.node]);
+        if !own.meets(other) {
+            return;
+        }
+        let is_same = self.is_self && a == b;
+        let width = |volume: &Volume| (volume.high - volume.low).element_sum();
+        match (a.children(), b.children()) {
+            (Some([left, right]), _) if is_same => {
+                [[left, left], [left, right], [right, right]].into_iter().for_each(|pair| self.descend(pair));
+            }
+            (Some(halves), others) if others.is_none() || width(&own) > width(other) => {
+                halves.into_iter().for_each(|half| self.descend([half, b]));
+            }
+            (_, Some(halves)) => halves.into_iter().for_each(|half| self.descend([a, half])),
+            _ => {
+                for place in a.start..a.end {
+                    let own = (self.map)(&first.faces[place]);
+                    for other in if is_same { place + 1 } else { b.start }..b.end {
+                        if own.meets(&second.faces[other]) {
+                            self.list([place, other]);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// The features that these two faces own.
+    fn list(&mut self, places: [usize; 2]) {
+        let Self { meshes, trees, is_self, .. } = *self;
+        let faces = [0, 1].map(|side| meshes[side].face_order()[places[side]]);
+        let corners = [0, 1].map(|side| meshes[side].faces[faces[side] as usize]);
+        let adjacency = meshes.map(CollisionMesh::adjacency);
+        let placed = |side: usize, volume: Volume| if side == 0 { (self.map)(&volume) } else { volume };
+        // A 2D body has no faces for a collider's vertices, and the edges of two are their faces.
+        for (side, other) in
+            [(0, 1), (1, 0)].into_iter().filter(|&(side, other)| meshes[side].planar || !meshes[other].planar)
+        {
+            let face = placed(other, trees[other].faces[places[other]]);
+            for &vertex in &corners[side][..if meshes[side].planar { 2 } else { 3 }] {
+                if adjacency[side].owns(faces[side], vertex)
+                    && !(is_self && corners[other].contains(&vertex))
+                    && placed(side, trees[side].vertices[vertex as usize]).meets(&face)
+                {
+                    (self.found)(Features::VertexAndFace, side, [vertex, faces[other]]);
+                }
+            }
+        }
+        if meshes[1].planar {
+            return;
+        }
+        // The normals of an edge are among those of either end.
+        let volume = |side: usize, ends: [u32; 2]| {
+            let [a, b] = ends.map(|end| trees[side].vertices[end as usize]);
+            placed(
+                side,
+                Volume { low: a.low.min(b.low), high: a.high.max(b.high), ..if a.spread < b.spread { a } else { b } },
+            )
+        };
+        for edge in adjacency[0].edges_of(faces[0]) {
+            let ends = adjacency[0].edges[edge as usize].ends;
+            let own = volume(0, ends);
+            for other in adjacency[1].edges_of(faces[1]) {
+                let others = adjacency[1].edges[other as usize].ends;
+                if !(is_self && ends.iter().any(|end| others.contains(end))) && own.meets(&volume(1, others)) {
+                    let features = if is_self && other < edge { [other, edge] } else { [edge, other] };
+                    (self.found)(Features::Edges, 0, features);
+                }
+            }
+        }
+    }
+}
