@@ -60,14 +60,14 @@ fn run() -> Result<(), String> {
     }
     let [low, high] = [tower(2)?, tower(20)?];
     println!("a tower of 2: {low:.2}, and of 20: {high:.2}: {:.1} times", high / low);
-    let jelly = "[[body]]\nname = 'b'\nmode = 'dynamic'\nmesh = { shape = 'jelly', radius = 0.1 }\n\
-                 position = [0, 0.25, 0]\nrotation = [10, 0, 20]\nmaterial = { young = 3e4, poisson = 0.45 }";
-    let jelly = parsed(&format!("{GROUND}{jelly}"))?;
-    println!(
-        "a dropped jelly: {:.2} over 1 s, and {:.2} over 4 s",
-        time(&jelly, Some(60), 1)?,
-        time(&jelly, Some(240), 1)?
-    );
+    for mesh in ["shape = 'box', size = [0.2, 0.2, 0.2]", "shape = 'jelly', radius = 0.1"] {
+        let jelly = parsed(&format!(
+            "{GROUND}[[body]]\nname = 'b'\nmode = 'dynamic'\nmesh = {{ {mesh} }}\nposition = [0, 0.3, 0]\n\
+             rotation = [10, 0, 20]\nmaterial = {{ young = 1e5, poisson = 0.45 }}"
+        ))?;
+        let [first, all] = [time(&jelly, Some(60), 1)?, time(&jelly, Some(240), 1)?];
+        println!("a dropped jelly of {mesh}: {first:.2} over 1 s, and {all:.2} over 4 s");
+    }
     for entry in gallery::ALL.iter().filter(|entry| entry.chapter == "Soft contact") {
         println!("{}: {:.2}", entry.name, time(&entry.document(), None, 1)?);
     }

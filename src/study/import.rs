@@ -3,7 +3,7 @@
 use crate::frame::State;
 use crate::material::Model;
 use crate::mesh::{Bounds, Region, Selection, Side, read};
-use crate::scene::{Document, HoldSpec, KeyPath, SceneError, value_of};
+use crate::scene::{Document, HoldSpec, KeyPath, Meets, SceneError, value_of};
 use crate::world::{Command, ModelCache, World};
 use glam::DVec3;
 use std::path::Path;
@@ -100,6 +100,8 @@ pub fn scene_for_mesh(path: &Path, import: Import, model_cache: &Arc<ModelCache>
 /// The Young's modulus at which the body sags by about [`SAG`]. It takes trial solves, since size alone does not tell.
 fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> Result<f64, String> {
     let mut scene = (*document.setups()?[0].scene).clone();
+    // A trial may be far too soft, and would only be slowed by meeting itself.
+    scene.bodies[0].meets = Meets::Nothing;
     let own_model = scene.bodies[0].material.model;
     let mut sag = |model: Model, young: f64| {
         scene.bodies[0].material.model = model;

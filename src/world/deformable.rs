@@ -216,7 +216,7 @@ impl DeformableBody {
                 Solver::Fem(FemBody::new(name, model, plan.spec.material.material(), plan.spec.method).into())
             }
             Discretisation::Lattice(lattice) => Solver::Spring(
-                SpringBody::new(name, lattice.clone(), plan.lattice_parameters(lattice), None)
+                SpringBody::new(name, (**lattice).clone(), plan.lattice_parameters(lattice), None)
                     .map_err(|cause| plan.at.error(cause))?
                     .into(),
             ),

@@ -64,7 +64,7 @@ pub(super) struct Refinement {
 
 pub(super) enum Discretisation {
     Elements(Box<Elements>),
-    Lattice(Lattice),
+    Lattice(Box<Lattice>),
     /// With the elements that refinement chose, if it did.
     Surface(bem::Surface, Option<bem::Elements>),
     Rigid(Arc<rigid::Shape>),
@@ -140,7 +140,7 @@ impl ModelCache {
                     None => Lattice::filling(&placement.mesh(at)?, placement.resolution() as usize),
                 };
                 lattice
-                    .map(|lattice| (lattice.mesh().clone(), Discretisation::Lattice(lattice)))
+                    .map(|lattice| (lattice.mesh().clone(), Discretisation::Lattice(lattice.into())))
                     .map_err(|error| refuse(error.into()))?
             }
             Solver::Rigid => {

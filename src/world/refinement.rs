@@ -107,8 +107,11 @@ impl Request {
         };
         let mut model = analyse(self.graded(&base.mesh, false, at)?)?;
         let mut rounds = Rounds::default();
+        if !self.solves {
+            return Ok(Refined { model, rounds, start: None });
+        }
         let mut bodies = Vec::new();
-        while self.solves {
+        loop {
             rounds.announce(observer);
             let places = Places::generated(model.mesh.clone());
             let conditions = Arc::new(places.conditions(&self.body, at, &self.surroundings)?);
@@ -135,8 +138,11 @@ impl Request {
             parameters.elements = Some(Quadratic);
         }
         let mut rounds = Rounds::default();
+        if !self.solves {
+            return Ok(RefinedSurface { surface, elements: parameters.elements, rounds, body: None });
+        }
         let mut last = None;
-        while self.solves {
+        loop {
             rounds.announce(observer);
             let mesh = surface.mesh().clone();
             let conditions =

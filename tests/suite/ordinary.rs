@@ -105,12 +105,13 @@ fn reactions_carry_the_weight(draw: &Draw, frames: &[Frame]) -> Option<String> {
 }
 
 /// A swing on one point and a tumble are chaotic. So a hung body is compared early, and one that was dropped is laid
-/// flat on the ground or its pad instead, and pushed along it.
+/// flat on the ground or its pad instead, and pushed along it, until friction would have stopped it.
 fn ends_alike_at_four_times_the_frame_rate(draw: &Draw, _: &[Frame]) -> Option<String> {
     if !matches!(draw.solver, Solver::Spring | Solver::Rigid | Solver::DynamicFem) {
         return None;
     }
-    let early = (60.0 * 2.0 * (draw.size / GRAVITY).sqrt()).ceil() as usize;
+    let fall_times = if draw.sliding.is_some() { 1.0 } else { 2.0 };
+    let early = (60.0 * fall_times * (draw.size / GRAVITY).sqrt()).ceil() as usize;
     let last = draw.frames.min(early);
     let text = draw.sliding.as_ref().unwrap_or(&draw.text);
     let [usual, faster] = [1, 4].map(|rate| {

@@ -28,8 +28,9 @@ impl SkinLayer<'_> {
         let states = [self.layer.near, far];
         let row = self.model.grid().counts[2];
         let offsets = [0, 1, row, row + 1];
-        for index in self.model.skin_layers[self.plane]..self.model.skin_layers[self.plane + 1] {
-            let (point, anchor) = (&self.points[index], &mut anchors[index]);
+        let own = self.model.skin_layers[self.plane]..self.model.skin_layers[self.plane + 1];
+        for (index, anchor) in own.clone().zip(&mut anchors[own]) {
+            let point = &self.points[index];
             let [moved, velocity] = blocks::vectors(states[point.nearest[0]], point.nearest[1]);
             let reach = point.reach + velocity.abs().element_sum() * step.sweep as f32;
             let is_free = bytemuck::cast::<_, u128>(*anchor) == 0;

@@ -6,7 +6,7 @@ use glam::DVec3;
 use pliant::frame::Frame;
 use pliant::material::Model;
 use pliant::mesh::shapes;
-use pliant::scene::{self, Elements, MeshSource, MeshTable, Scene};
+use pliant::scene::{self, Elements, Meets, MeshSource, MeshTable, Scene};
 use pliant::world::World;
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
@@ -16,6 +16,8 @@ pub fn has_the_energy_of_a_far_finer_mesh(draw: &Draw, _: &[Frame]) -> Option<St
     let mut scene = Scene::clone(&setup(&draw.text).scene);
     let MeshSource::Table(table) = scene.bodies[0].mesh.clone() else { return None };
     let size = table.size.clone().filter(|_| matches!(draw.solver, Solver::StaticFem | Solver::Bem) && is_clamped)?;
+    // Only a rim that folds would touch itself, which is slow on a fine mesh and is excused below.
+    scene.bodies[0].meets = Meets::Others;
     if draw.solver == Solver::Bem {
         scene.bodies[0].material.model = Model::Linear;
     }
