@@ -47,6 +47,36 @@ fn a_cube_with_slivers_lands_and_rests() {
     assert_near(value(&frames[120], "b.center.y"), 0.0987, 0.01);
 }
 
+/// The top and the bottom of a cube each get a flat cell between their two diagonals.
+#[test]
+fn slivers_on_the_surface_are_left_out_and_the_cells_of_a_thin_sheet_are_not() {
+    let cells_of = |mesh: &pliant::mesh::Mesh| {
+        let points: Vec<_> = mesh.points.iter().map(|point| point.to_array()).collect();
+        let cells: Vec<_> = mesh.cells().collect();
+        let text =
+            format!("[[body]]\nname = 'b'\nmode = 'dynamic'\nmesh = {{ points = {points:?}, elements = {cells:?} }}");
+        run(&text, 0)[0].bodies[0].state.mesh().cell_count()
+    };
+    let mut mesh = pliant::mesh::shapes::cuboid(DVec3::splat(0.2), [1; 3]);
+    let own = mesh.cell_count();
+    for side in [-0.1, 0.1] {
+        let square: Vec<u32> = (0..8).filter(|&point| mesh.points[point as usize].y == side).collect();
+        let is_on_diagonal = |point: &u32| {
+            mesh.surface()
+                .iter()
+                .filter(|face| face.contains(point) && face.iter().all(|it| square.contains(it)))
+                .count()
+                == 2
+        };
+        let sunk = *square.iter().find(|point| is_on_diagonal(point)).unwrap();
+        mesh.points[sunk as usize].y *= 1.0 - 1e-5;
+        mesh.corners.extend(square);
+    }
+    assert_eq!(cells_of(&mesh), own);
+    let sheet = pliant::mesh::shapes::cuboid(DVec3::new(1.0, 1e-5, 1.0), [2, 1, 2]);
+    assert_eq!(cells_of(&sheet), sheet.cell_count());
+}
+
 /// A pad that cannot spread has the modulus lambda + 2 mu. One layer of linear elements has no node inside.
 #[test]
 fn a_body_whose_nodes_are_all_held_gives_its_reactions() {

@@ -5,6 +5,7 @@ mod degenerate;
 mod inserts;
 mod orient;
 mod raw;
+mod slivers;
 mod split;
 mod weld;
 
@@ -80,6 +81,7 @@ impl RawMesh {
         if is_solid && !self.ties.is_empty() {
             counts.added_points += mesh.tie(&self.ties)?;
         }
+        mesh.peel_slivers();
         mesh.keep_used_points();
         let unused = mesh.listing.iter().flat_map(|listing| &listing.vertices).filter(|vertex| vertex.is_none());
         mesh.note("Vertices that are no element's corner left out", unused.count());
