@@ -24,7 +24,7 @@ fn time(document: &Document, frames: Option<usize>, runs: usize) -> Result<f64, 
 }
 
 fn parsed(text: &str) -> Result<Document, String> {
-    Document::parse(text, "scene", Path::new(""))
+    Ok(Document::parse(text, "scene", Path::new(""))?)
 }
 
 /// A drag in which nothing touches.

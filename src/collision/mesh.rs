@@ -58,6 +58,8 @@ pub struct CollisionMesh {
     /// The longest side of its box and its mean edge, at rest.
     pub size: f64,
     pub spacing: f64,
+    /// At rest. In 2D it is the perimeter.
+    pub area: f64,
     /// A depth that is too small to be seen. It goes by the cube of equal area, so a slender body's is small too.
     pub tolerance: f64,
     pub(super) rest: Vec<DVec3>,
@@ -96,10 +98,9 @@ impl CollisionMesh {
         }
         let spacing = edges.iter().map(length).sum::<f64>() / edges.len() as f64;
         let corners = faces.iter().map(|face| face.map(|vertex| rest[vertex as usize]));
-        let breadth = match planar {
-            true => corners.map(|[a, b, _]| a.distance(b)).sum::<f64>() / 4.0,
-            false => (corners.map(|[a, b, c]| (b - a).cross(c - a).length()).sum::<f64>() / 12.0).sqrt(),
-        };
+        let area: f64 =
+            corners.map(|[a, b, c]| if planar { a.distance(b) } else { (b - a).cross(c - a).length() / 2.0 }).sum();
+        let breadth = if planar { area / 4.0 } else { (area / 6.0).sqrt() };
         Arc::new(Self {
             nodes,
             faces,
@@ -107,6 +108,7 @@ impl CollisionMesh {
             planar,
             size,
             spacing,
+            area,
             tolerance: UNSEEN * breadth.min(size),
             rest,
             geometry: OnceLock::new(),

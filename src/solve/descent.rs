@@ -15,6 +15,9 @@ const WATCHDOG_ITERATIONS: usize = 8;
 /// A line search that takes less than this share of its step is creeping.
 const CREEP: f64 = 0.01;
 
+/// One that is shorter than this share, though it closes or opens no spring, shows that the factor is wrong.
+const CUT_SHORT: f64 = 0.1;
+
 /// What L-BFGS remembers of one step.
 #[derive(Clone)]
 pub struct SecantPair {
@@ -164,7 +167,11 @@ impl Descent {
                     objective.visit_springs(u, |_, _| count += 1);
                     count
                 };
-                self.is_creeping = trial.length < CREEP && springs(&at.u) == springs(&trial.point.u);
+                let is_cut_short = trial.length < CUT_SHORT && springs(&at.u) == springs(&trial.point.u);
+                if is_cut_short {
+                    self.refresh = Some(Refresh::Cheapest);
+                }
+                self.is_creeping = is_cut_short && trial.length < CREEP;
                 self.accept(at, trial, direction, learn);
             }
             Found::Nothing if fresh && self.watchdog.is_none() => {

@@ -75,6 +75,11 @@ impl<'a> Line<'a> {
         self.rise(trial) < 1e-4 * trial.length * self.slope
     }
 
+    /// Wolfe's condition on curvature is not met yet.
+    fn is_steep(&self, trial: &Trial) -> bool {
+        trial.slope < 0.7 * self.slope
+    }
+
     /// Where a parabola through the start and a trial that went too far has its minimum, as a share of that trial.
     pub fn best_share(&self, trial: &Trial) -> f64 {
         let expected = trial.length * self.slope;
@@ -112,7 +117,7 @@ impl<'a> Line<'a> {
     pub fn search(&self, mut trial: Trial) -> Option<Trial> {
         if self.objective.has_springs() && trial.slope > -self.slope / 2.0 && trial.point.energy.is_finite() {
             let lowest = self.trial(self.lowest_with_springs(&trial));
-            if self.descends(&lowest) {
+            if self.descends(&lowest) && !self.is_steep(&lowest) {
                 return Some(lowest);
             }
         }
@@ -127,7 +132,7 @@ impl<'a> Line<'a> {
             }
             return None;
         }
-        while trial.slope < 0.7 * self.slope {
+        while self.is_steep(&trial) {
             let length = self.limit(3.0 * trial.length, MAX_EDGE_CHANGE);
             if length < 1.1 * trial.length || length > 1e9 {
                 break;

@@ -9,9 +9,10 @@ use glam::DVec3;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// A contact's spring is this many times as stiff as its nodes: in a time step, and in an equilibrium.
+/// A contact's spring is this many times as stiff as its nodes: in a time step, and in an equilibrium. There a softer one
+/// would let a squeezed body buckle before the true contact does.
 const MOVING_STIFFNESS: f64 = 3.0;
-const STATIC_STIFFNESS: f64 = 5.0;
+const STATIC_STIFFNESS: f64 = 15.0;
 
 /// It grows by the second factor, up to the third, after a solve that leaves this share of the violation.
 const SLOW: f64 = 0.5;

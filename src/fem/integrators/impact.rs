@@ -2,8 +2,10 @@
 
 use crate::contact::LEAST_GRAVITY;
 use crate::fem::contacts::Contacts;
+use crate::fem::problem::Problem;
 use crate::fem::state::{Motion, State};
 use crate::fem::system::System;
+use crate::material::Material;
 use glam::DVec3;
 
 /// BDF2 throws back what is stopped within a step, at up to 1.25 times its speed. It must not, if that is more than this
@@ -17,6 +19,10 @@ const OF_IMPACT: f64 = 5e-4;
 /// body counts with the second share of its weight.
 const OF_LIFT: f64 = 1e-4;
 const WEIGHTLESS: f64 = 1e-4;
+
+/// A step of this share of [`transit_time`] is short enough for any impact. A shorter one would only follow the mesh's own
+/// faults: a node that a sliver ties to a pressed one stops as abruptly as that does.
+const OF_TRANSIT: f64 = 0.3;
 
 /// How the contacts that gain force in a step strike one body.
 #[derive(Clone, Copy, Default)]
@@ -77,5 +83,16 @@ pub fn impact_error(last: &State, before: &Motion, next: &State, after: &Motion,
     let lost = mean(&after.velocity).distance(was + trend).min(blow).powi(2) / if is_second_order { 4.0 } else { 2.0 };
     let gravity = next.conditions.gravity.length().max(WEIGHTLESS * LEAST_GRAVITY);
     let impact = after.impact_speed.powi(2) / 2.0 + last.strain.energy.abs() / mass;
-    lost / (OF_IMPACT * impact + OF_LIFT * gravity * problem.model.collision_mesh().size)
+    let error = lost / (OF_IMPACT * impact + OF_LIFT * gravity * problem.model.collision_mesh().size);
+    error.min((after.step / (OF_TRANSIT * transit_time(problem))).powi(2))
+}
+
+/// The time that sound takes to cross an edge of the surface, or half the body's thickness if that is less.
+fn transit_time(problem: &Problem) -> f64 {
+    let surface = problem.model.collision_mesh();
+    let through = |material: &Material| {
+        let half_thickness = problem.total_mass() / (material.density * surface.area);
+        surface.spacing.min(half_thickness) * (material.density / material.lame.young()).sqrt()
+    };
+    problem.model.regions.materials(&problem.material).map(through).fold(f64::INFINITY, f64::min)
 }

@@ -48,6 +48,18 @@ fn a_bar_that_is_curled_onto_itself_stops_there_unless_it_meets_only_others() {
     }
 }
 
+/// It stays a box, whose width follows from mu (w^2 - 1) + lambda ln(0.6 w^2) = 0.
+#[test]
+fn a_cube_between_smooth_plates_does_not_buckle_at_two_fifths_of_its_height() {
+    let text = "[world]\ngravity = [0, 0, 0]\nfps = 12\n[[collider]]\nshape = 'plane'\n\
+        [[collider]]\nshape = 'plane'\npoint = [0, 0.01, 0]\nnormal = [0, -1, 0]\n\
+        keys = [{ time = 0 }, { time = 1, translate = [0, -0.004, 0] }]\n\
+        [[body]]\nname = 'b'\nmesh = { shape = 'box', size = [0.01, 0.01, 0.01] }\nposition = [0, 0.005, 0]\n\
+        material = { shear = 4e3, lambda = 6e3 }\ncontact = { mu = 0 }";
+    let area = (0..40).fold(1.0, |area: f64, _| area - (area - 1.0 + 1.5 * (0.6 * area).ln()) / (1.0 + 1.5 / area));
+    assert_near(value(&run(text, 12)[12], "b.min_j"), 0.6 * area, 0.01);
+}
+
 #[test]
 fn flush_blocks_act_as_springs_in_series_under_an_even_pressure() {
     for (kind, size, contrast) in [("static", 0.2, 1.0), ("static", 1e-4, 1e3), ("fem", 0.2, 10.0)] {
