@@ -46,8 +46,14 @@ impl Refiner {
             self.is_due |= self.task.take().is_some() || change == Interrupts::Anything;
         }
         if let Some(meshes) = self.task.as_ref().and_then(Task::poll) {
+            let is_first = self.meshes.is_empty() && !meshes.is_empty();
             (self.meshes, self.task) = (meshes, None);
-            worker.call(|scheduler| scheduler.refresh());
+            worker.call(move |scheduler| {
+                scheduler.refresh();
+                if is_first {
+                    scheduler.replay_plots();
+                }
+            });
         } else if let Some(report) = report.filter(|report| report.has_started)
             && std::mem::take(&mut self.is_due)
             && report.statuses.iter().any(|status| status.awaits_refinement)

@@ -1,13 +1,13 @@
 //! The real window's code, driven by pointer and keys with no display.
 
 use crate::commands::folder_with;
-use crate::support::{DEADLINE, assert_near, displacements, gap, gpu, try_run, value};
+use crate::support::{DEADLINE, assert_near, displacements, gap, gpu, run, try_run, value};
 use eframe::egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::{AccessKitNode, Queryable, by};
 use glam::DVec3;
 use pliant::app::{Action, App, Change, Opened, UserDirs, wgpu_setup};
-use pliant::frame::Frame;
+use pliant::frame::{Formula, Frame};
 use pliant::material::Model;
 use pliant::scene::{BodySpec, Document, KeyPath};
 use pliant::study::{self, Source};
@@ -346,6 +346,23 @@ fn the_keys_play_pause_step_and_reset() {
     assert!(window.frame(0).index == 2 && gap(&window.frame(0), &first) > 0.01);
     window.key(Key::ArrowLeft);
     assert!(window.frame(0).index == 1 && gap(&window.frame(0), &first) == 0.0);
+}
+
+#[test]
+fn a_plot_ends_with_only_the_refined_meshs_answers_which_are_those_of_a_run() {
+    let text = "[world]\ngravity = [0, 0, 0]\nfps = 10\n[[body]]\nname = 'b'\nmesh = { shape = 'box', size = [1, 1, 1] }\n\
+        material = { model = 'linear', poisson = 0.49 }\npin = [{ select = { side = '-y' } }]\n\
+        handle = [{ name = 'h', select = { side = '+y' }, keys = [{ time = 0 }, { time = 0.2, translate = [0, 0.01, 0] }] }]\n\
+        [[plot]]\ny = ['b.h.force.y']";
+    let forces: Vec<f64> = run(text, 2).iter().map(|frame| value(frame, "b.h.force.y")).collect();
+    let folder = folder_with("s.toml", text);
+    let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
+    window.wait_until(App::is_refining);
+    window.wait_until(|app| {
+        let plotted = app.report().statuses[0].record.values(&Formula::of("b.h.force.y"));
+        let are_alike = plotted.iter().zip(&forces).all(|(shown, run)| (shown - run).abs() < 1e-3 * forces[2].abs());
+        !app.is_refining() && plotted.len() >= forces.len() && are_alike
+    });
 }
 
 #[test]

@@ -93,6 +93,15 @@ impl Scheduler {
         self.send_revision(self.revision.clone(), true);
     }
 
+    /// Plays a scene with plots again, so that they have no points from an earlier mesh. One that the user has paused stays.
+    pub fn replay_plots(&mut self) {
+        let has_played = self.lead_time() > 0.0 && (self.is_playing || self.lead_time() >= self.last_key_time());
+        if has_played && !self.first_scene().plots.is_empty() {
+            self.restart();
+            self.is_playing = true;
+        }
+    }
+
     /// A static scene that has reached its last key plays again from the start.
     pub fn play(&mut self, is_playing: bool) {
         let is_over = !self.is_dynamic() && self.lead_time() >= self.last_key_time() && self.lead_time() > 0.0;
