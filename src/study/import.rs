@@ -12,6 +12,11 @@ use std::sync::Arc;
 /// How far the body should sag, as a share of its diagonal.
 const SAG: f64 = 0.03;
 
+/// Where an element loses more than this share of its volume, a finer mesh would crease over the base's rim. The body is
+/// then made stiffer in proportion, by up to the second.
+const SQUEEZE: f64 = 0.06;
+const MOST_STIFFENING: f64 = 4.0;
+
 /// What the user says of a mesh file. It replaces what the file says of itself, or else metres and y.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Import {
@@ -116,14 +121,16 @@ fn stiffness_that_sags(mut world: World, document: &Document, diagonal: f64) -> 
     // Linear sag goes as 1 / E. An upright body may buckle before it sags that far, and then must be stiffer.
     let weight_stress = 1000.0 * 9.81 * diagonal;
     let mut young = weight_stress * sag(Model::Linear, weight_stress).unwrap_or(1.0).max(1e-3) / SAG;
+    let rounded = |young: f64| format!("{young:.1e}").parse().unwrap_or(young);
     for _ in 0..12 {
-        young = format!("{young:.1e}").parse().unwrap_or(young);
+        young = rounded(young);
         if sag(own_model, young).is_some_and(|sag| sag < 2.0 * SAG) {
             break;
         }
         young *= 2.0;
     }
-    Ok(young)
+    let least_volume = world.frame().bodies[0].measurements.get("min_j").unwrap_or(1.0);
+    Ok(rounded(young * ((1.0 - least_volume) / SQUEEZE).clamp(1.0, MOST_STIFFENING)))
 }
 
 /// The lowest part of each piece, deep enough to stand on.
