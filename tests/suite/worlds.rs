@@ -45,7 +45,7 @@ fn the_saved_scene_has_the_chosen_constants_and_repeats_the_run() {
     let folder = folder_with("s.toml", DROP);
     pliant(folder.path(), 0, "run s.toml --frames 9 --every 0 --out a");
     let saved = setup(&std::fs::read_to_string(folder.path().join("a/scene.toml")).unwrap());
-    assert!(saved.scene.bodies[0].dt.is_some() && saved.scene.bodies[0].contact.mu == Some(0.5));
+    assert!(saved.scene.bodies[0].dt.is_some() && saved.scene.bodies[0].contact.is_hard());
     pliant(folder.path(), 0, "run a/scene.toml --every 0 --out b");
     assert_eq!(column(&folder.path().join("a"), "b.center.y"), column(&folder.path().join("b"), "b.center.y"));
 }
