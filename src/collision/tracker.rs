@@ -149,6 +149,12 @@ impl Tracker {
         bodies.map(|track| length(&track.mesh)).fold(f64::INFINITY, f64::min)
     }
 
+    /// From now on, this surface passes through itself.
+    pub fn ignore_self(&mut self, surface: usize) {
+        self.tracks[surface].meets_itself = false;
+        self.candidates.retain(|pair| pair.surfaces != [surface as u32; 2]);
+    }
+
     fn search(&mut self) {
         let bodies = self.tracks.iter().take_while(|track| track.obstacle.is_none()).count();
         let tree = |(track, tracked): (&Track, &Pose)| {

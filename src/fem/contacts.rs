@@ -144,6 +144,7 @@ impl<'a> Contacts<'a> {
         };
         let [loads, unresolved] =
             if self.hard.list.is_empty() { [0.0; 2] } else { [loads(), tolerance::unresolved(nodes, end)] };
+        self.hard.release_inverted(objective, answer);
         let hard = self.hard.check(end, Demand { share, loads, rounding: unresolved, is_frozen, may_correct });
         let force = |point: &PointContact| point.force(&self.start, end);
         let rounding =

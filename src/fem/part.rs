@@ -5,7 +5,7 @@ use super::model::Model;
 use super::parameters::{Constants, Dynamics, Integrator, Spectrum, contact_law};
 use super::problem::Problem;
 use super::state::{Motion, State};
-use crate::body::{Conditions, Firmness};
+use crate::body::{Conditions, Firmness, Hold};
 use crate::collision::Surface;
 use crate::contact::{Collider, Contact, ContactSettings};
 use crate::frame::format_number;
@@ -89,7 +89,16 @@ impl Part {
 
     /// All that acts at the end of a step from the present state, but for contact and inertia.
     pub fn problem(&self, end: Instant) -> Problem {
-        let mut problem = Problem::new(self.model.clone(), self.material.clone(), &self.conditions, end.time);
+        let (last, holds) = (&self.state, &self.conditions.holds);
+        // A hold that has jumped catches up evenly: by its pose, so that it turns and does not shrink, and then by what is left.
+        let reached = |hold: &Hold| last.pose_of(hold).unwrap_or_else(|| hold.motion.pose(last.time));
+        let pose = |hold: &Hold| match end.lag {
+            0.0 => hold.motion.pose(end.time),
+            lag => hold.motion.pose(end.time).shifted(lag, [hold.motion.pose(last.time), reached(hold)]),
+        };
+        let poses = holds.iter().map(pose).collect();
+        let mut problem =
+            Problem::with_poses(self.model.clone(), self.material.clone(), &self.conditions, end.time, poses);
         if self.dynamics.is_some() {
             problem.lump_weight(self.conditions.gravity);
         }
@@ -97,9 +106,7 @@ impl Part {
         if end.lag == 0.0 {
             return problem;
         }
-        // A target that has jumped is caught up with evenly.
-        let last = &self.state;
-        let moves: Vec<_> = self.conditions.holds.iter().map(|hold| hold.target(hold.motion.pose(last.time))).collect();
+        let moves: Vec<_> = holds.iter().map(|hold| hold.target(reached(hold))).collect();
         let mut earlier = last.problem.constraints.iter().zip(&last.problem.holds).peekable();
         for (held, &hold) in problem.constraints.iter_mut().zip(&problem.holds) {
             while earlier.next_if(|(old, _)| (old.node, old.axis) < (held.node, held.axis)).is_some() {}

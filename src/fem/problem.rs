@@ -5,6 +5,7 @@ use super::regions::modulus;
 use super::terms::{DeadLoads, Elasticity};
 use crate::body::{Conditions, owners};
 use crate::material::Material;
+use crate::mesh::Pose;
 use crate::solve::{Constraint, Objective, Strain};
 use glam::DVec3;
 use std::sync::Arc;
@@ -17,6 +18,8 @@ pub struct Problem {
     pub constraints: Vec<Constraint>,
     /// For each of those, an index into the holds of the conditions.
     pub holds: Vec<usize>,
+    /// For each hold of the conditions.
+    pub poses: Vec<Pose>,
     /// Gravity and loads.
     pub forces: Arc<[DVec3]>,
 }
@@ -28,6 +31,18 @@ fn body_stiffness(model: &Model, material: &Material) -> f64 {
 
 impl Problem {
     pub fn new(model: Arc<Model>, material: Material, conditions: &Conditions, time: f64) -> Self {
+        let poses = conditions.holds.iter().map(|hold| hold.motion.pose(time)).collect();
+        Self::with_poses(model, material, conditions, time, poses)
+    }
+
+    /// With its holds in these `poses`, which need not be those of their keys.
+    pub fn with_poses(
+        model: Arc<Model>,
+        material: Material,
+        conditions: &Conditions,
+        time: f64,
+        poses: Vec<Pose>,
+    ) -> Self {
         let dimension = model.dimension();
         let rest = &model.nodes.rest;
         let weight = conditions.gravity * material.density;
@@ -40,7 +55,7 @@ impl Problem {
             forces.iter_mut().for_each(|force| force.z = 0.0);
         }
         let body_stiffness = body_stiffness(&model, &material);
-        let moves: Vec<_> = conditions.holds.iter().map(|hold| hold.target(hold.motion.pose(time))).collect();
+        let moves: Vec<_> = conditions.holds.iter().zip(&poses).map(|(hold, &pose)| hold.target(pose)).collect();
         let mut constraints = Vec::new();
         let mut holds = Vec::new();
         for (node, owners) in owners(&conditions.holds, rest.len(), time).into_iter().enumerate() {
@@ -52,7 +67,7 @@ impl Problem {
                 holds.push(hold);
             }
         }
-        Self { model, material, constraints, holds, forces: forces.into() }
+        Self { model, material, constraints, holds, poses, forces: forces.into() }
     }
 
     /// Shares the weight as the masses are shared, so that a body falls without straining.

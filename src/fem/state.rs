@@ -2,8 +2,9 @@
 
 use super::history::ContactHistory;
 use super::problem::Problem;
-use crate::body::Conditions;
+use crate::body::{Conditions, Hold};
 use crate::frame::Convergence;
+use crate::mesh::Pose;
 use crate::solve::Strain;
 use glam::DVec3;
 use std::sync::Arc;
@@ -74,6 +75,14 @@ pub struct Quiet {
 }
 
 impl State {
+    /// The pose that a hold has reached. `None` for one that takes a body which has moved already.
+    pub fn pose_of(&self, hold: &Hold) -> Option<Pose> {
+        let is_same =
+            |old: &Hold| old.is_active(self.time) && old.motion.pivot == hold.motion.pivot && old.nodes == hold.nodes;
+        let same = self.conditions.holds.iter().zip(&self.problem.poses).find(|(old, _)| is_same(old));
+        same.map(|(_, &pose)| pose).or_else(|| self.u.iter().all(|&u| u == DVec3::ZERO).then(Pose::default))
+    }
+
     /// At time 0, and not yet solved.
     pub fn at_rest(problem: Problem) -> Self {
         let u = vec![DVec3::ZERO; problem.model.nodes.count()];

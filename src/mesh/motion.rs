@@ -35,6 +35,14 @@ impl Pose {
         Self { translate: self.translate.lerp(other.translate, share), rotate: self.rotate.lerp(other.rotate, share) }
     }
 
+    /// Itself, plus this share of the change from one pose to another.
+    pub fn shifted(self, share: f64, [from, to]: [Self; 2]) -> Self {
+        Self {
+            translate: self.translate + share * (to.translate - from.translate),
+            rotate: self.rotate + share * (to.rotate - from.rotate),
+        }
+    }
+
     /// Rounded for a scene file, for a body of this size, and kept in its plane if it has one.
     pub fn tidied(self, size: f64, planar: bool) -> Self {
         let translate = tidy(self.translate, size);

@@ -88,8 +88,8 @@ pub struct Schedule<'a> {
     taken: usize,
     /// Where each collider was at the start.
     collider_starts: Vec<Placed>,
-    /// How far each hold was, at the start, from the pose that its keys now give for that time.
-    hold_lags: Vec<Pose>,
+    /// For each hold at the start: the pose that its keys now give for that time, and the one that it had.
+    hold_lags: Vec<[Pose; 2]>,
     /// For the first step: the displacement to take out, and whether the colliders are new ones.
     shift: DVec3,
     forget_sides: bool,
@@ -115,8 +115,7 @@ impl<'a> Schedule<'a> {
         let lag = |hold: &Hold| {
             let was = clock.poses.iter().find(|was| was.id == hold.id && was.pivot == hold.motion.pivot);
             let now = hold.motion.pose(start);
-            let was = was.map_or(now, |was| was.pose);
-            Pose { translate: was.translate - now.translate, rotate: was.rotate - now.rotate }
+            [now, was.map_or(now, |was| was.pose)]
         };
         Self {
             collider_starts: clock.colliders.iter().map(|[_, now]| now.clone()).collect(),
@@ -155,10 +154,8 @@ impl<'a> Schedule<'a> {
         let time = self.substep.until - left * dt;
         let left = (self.substep.horizon - time) / dt;
         let lag_share = self.substep.lag(self.start, time);
-        let pose = |(hold, lag): (&Hold, &Pose)| {
-            let Pose { translate, rotate } = hold.motion.pose(time);
-            let pose =
-                Pose { translate: translate + lag_share * lag.translate, rotate: rotate + lag_share * lag.rotate };
+        let pose = |(hold, &lag): (&Hold, &[Pose; 2])| {
+            let pose = hold.motion.pose(time).shifted(lag_share, lag);
             HoldPose { id: hold.id, pivot: hold.motion.pivot, pose }
         };
         let poses: Vec<_> = conditions.holds.iter().zip(&self.hold_lags).map(pose).collect();

@@ -65,7 +65,19 @@ fn a_huge_jump_and_a_push_through_itself_leave_no_trace() {
 fn a_whole_turn_in_one_key_twists_the_bar() {
     each_way(0.0, [2.0, 0.3, 0.3], [20, 3, 3], 1e6, &pulled("{ time = 0, rotate = [360, 0, 0] }"), 0, |frames| {
         assert!(value(&frames[0], "b.tip.torque.x") > 1000.0 && value(&frames[0], "b.min_j") > 0.5);
+        // Load steps that each took the whole turn would need thousands.
+        assert!(frames[0].bodies[0].status.convergence.unwrap().iterations < 1000);
     });
+}
+
+#[test]
+fn small_strain_stays_linear_where_it_turns_elements_inside_out() {
+    let lines =
+        pulled("{ time = 0, translate = [-2, 1, 0], rotate = [0, 0, 180] }") + "\nmaterial = { model = 'linear' }\n";
+    let text = block(0.0, [2.0, 0.3, 0.3], [20, 3, 3], &lines);
+    let [usual, passing] = ["", "meets = 'others'"].map(|line| run(&(text.clone() + line), 0).remove(0));
+    assert!(value(&usual, "b.min_j") < 0.0);
+    assert_near(value(&usual, "b.elastic_energy"), value(&passing, "b.elastic_energy"), 1e-6);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::contact::{HardContact, Key, Kind, Side};
 use super::solids::Meeting;
 use crate::collision::{Approach, CollisionMesh, FeaturePair, Features, Pose, SurfacePoint, Track, Tracker};
 use crate::contact::{Placed, lift};
-use crate::solve::{Objective, Stencil};
+use crate::solve::{Objective, Point, Stencil};
 use glam::DVec3;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -192,6 +192,16 @@ impl<'a> Finder<'a> {
         contacts.sort_by_key(|contact| contact.key);
         contacts.dedup_by_key(|contact| contact.key);
         (share, contacts)
+    }
+
+    /// Lets each body of small strain pass through itself, if `answer` turns a part of it inside out. Its energy does not
+    /// resist that, so contact alone would have to.
+    pub fn release_inverted(&mut self, objective: &Objective, answer: &Point) {
+        for (index, (body, strain)) in self.bodies.iter().zip(&answer.strains).enumerate() {
+            if strain.inverted > 0 && body.first.is_some_and(|first| !objective.scales()[first].rotates) {
+                self.tracker.ignore_self(index);
+            }
+        }
     }
 
     /// The least tolerance and the least spacing of any body.

@@ -5,6 +5,7 @@ use super::contact::{HardContact, Key, Kind, Side};
 use super::finder::Finder;
 use crate::fem::terms::PointContact;
 use crate::linalg::vector::{add_scaled, max_norm, stepped};
+use crate::solve::{Objective, Point};
 use glam::DVec3;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -122,6 +123,11 @@ impl<'a> HardContacts<'a> {
             self.stiffness = (STIFFENING * self.stiffness).min(MOST_STIFFNESS);
         }
         self.violation = violation;
+    }
+
+    /// See [`Finder::release_inverted`].
+    pub fn release_inverted(&mut self, objective: &Objective, answer: &Point) {
+        self.finder.release_inverted(objective, answer);
     }
 
     /// Each two bodies, or one twice, whose held nodes have passed through each other.

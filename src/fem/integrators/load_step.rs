@@ -68,14 +68,8 @@ impl LoadStep {
         goal: Goal,
         monitor: Monitor,
     ) -> Result<(), SolveError> {
-        let path = |body: usize| {
-            HoldPath::from_state(
-                &self.problems[body],
-                &self.conditions[body].holds,
-                self.ends[body].time,
-                &self.from[body],
-            )
-        };
+        let path =
+            |body: usize| HoldPath::from_state(&self.problems[body], &self.conditions[body].holds, &self.from[body]);
         continuation.follow(objective, &HoldPaths((0..self.from.len()).map(path).collect()), at, goal, monitor)?;
         // What is left on the way back to rest would show as stresses of 1e-20.
         let is_unloaded = !objective.has_springs() && self.problems.iter().all(Problem::is_unloaded);
@@ -97,12 +91,11 @@ impl LoadStep {
         let path = |(body, nodes): (usize, &Range<usize>)| {
             let problem = &self.problems[body];
             let holds = &self.conditions[body].holds;
-            let time = self.ends[body].time;
             if !is_due(body) {
-                return HoldPath::still(problem, holds, time);
+                return HoldPath::still(problem, holds);
             }
             other.u[nodes.clone()].fill(DVec3::ZERO);
-            HoldPath::from_shape(problem, holds, time, &other.u[nodes.clone()])
+            HoldPath::from_shape(problem, holds, &other.u[nodes.clone()])
         };
         let paths = HoldPaths(self.ranges.iter().enumerate().map(path).collect());
         let residual = continuation.minimiser.convergence.residual;

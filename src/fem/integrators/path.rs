@@ -25,15 +25,15 @@ pub struct HoldPath<'a> {
 }
 
 impl<'a> HoldPath<'a> {
-    /// To the targets of `problem`, which is these `holds` at `time`.
+    /// To the targets of `problem`, which has these `holds`. One with no `first_pose` starts as it will end.
     fn new(
         problem: &'a Problem,
         holds: &'a [Hold],
-        time: f64,
-        first_pose: impl Fn(&Hold) -> Pose,
+        first_pose: impl Fn(&Hold) -> Option<Pose>,
         start: impl Fn(&Constraint) -> f64,
     ) -> Self {
-        let poses = holds.iter().map(|hold| [first_pose(hold), hold.motion.pose(time)]).collect();
+        let poses =
+            holds.iter().zip(&problem.poses).map(|(hold, &end)| [first_pose(hold).unwrap_or(end), end]).collect();
         let path = Self { problem, holds, poses, offsets: Vec::new() };
         let ends = path.posed(0.0).zip(path.posed(1.0)).zip(&problem.constraints);
         let offsets = ends.map(|((first, last), held)| [start(held) - first, held.target - last]).collect();
@@ -41,28 +41,20 @@ impl<'a> HoldPath<'a> {
     }
 
     /// From a shape `u` in which the holds have not moved yet.
-    pub fn from_shape(problem: &'a Problem, holds: &'a [Hold], time: f64, u: &[DVec3]) -> Self {
-        Self::new(problem, holds, time, |_| Pose::default(), |held| u[held.node][held.axis])
+    pub fn from_shape(problem: &'a Problem, holds: &'a [Hold], u: &[DVec3]) -> Self {
+        Self::new(problem, holds, |_| Some(Pose::default()), |held| u[held.node][held.axis])
     }
 
     /// For a body whose holds are where they belong.
-    pub fn still(problem: &'a Problem, holds: &'a [Hold], time: f64) -> Self {
-        Self::new(problem, holds, time, |hold| hold.motion.pose(time), |held| held.target)
+    pub fn still(problem: &'a Problem, holds: &'a [Hold]) -> Self {
+        Self::new(problem, holds, |_| None, |held| held.target)
     }
 
-    pub fn from_state(problem: &'a Problem, holds: &'a [Hold], time: f64, last: &State) -> Self {
-        let first_pose = |hold: &Hold| {
-            let same = |old: &&Hold| {
-                old.is_active(last.time) && old.motion.pivot == hold.motion.pivot && old.nodes == hold.nodes
-            };
-            // A hold that takes a body that has moved starts as it will end, and the offsets do the rest.
-            let fresh = if last.problem.constraints.is_empty() { Pose::default() } else { hold.motion.pose(time) };
-            last.conditions.holds.iter().find(same).map_or(fresh, |old| old.motion.pose(last.time))
-        };
+    pub fn from_state(problem: &'a Problem, holds: &'a [Hold], last: &State) -> Self {
         let mut targets = last.u.clone();
         last.problem.constraints.iter().for_each(|held| targets[held.node][held.axis] = held.target);
         let start = |held: &Constraint| if held.is_exact { last.u[held.node] } else { targets[held.node] }[held.axis];
-        Self::new(problem, holds, time, first_pose, start)
+        Self::new(problem, holds, |hold| last.pose_of(hold), start)
     }
 
     /// Where the poses alone put each constraint.

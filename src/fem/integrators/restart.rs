@@ -33,7 +33,7 @@ pub fn leave_inadmissible_pose(part: &mut Part, time: f64) -> Result<(), SolveEr
         point.u.clone_from(&last.u);
         nodes.pieces.iter().for_each(|piece| fit_shape(&objective, piece, &rest, &mut point.u));
     }
-    let path = HoldPaths(vec![HoldPath::from_shape(&problem, &conditions.holds, time, &point.u)]);
+    let path = HoldPaths(vec![HoldPath::from_shape(&problem, &conditions.holds, &point.u)]);
     let mut continuation = Continuation::new(Minimiser::new(nodes, part.method));
     continuation.follow(&mut objective, &path, &mut point, Goal::Equilibrium, &|_, _, _| true)?;
 
