@@ -91,8 +91,9 @@ impl FeaturePair {
 
     #[inline]
     pub fn corners(&self, posed: &[Posed; 2]) -> [DVec3; 4] {
-        let (vertices, sides) = (self.vertices(posed.map(|posed| posed.mesh)), self.sides());
-        std::array::from_fn(|corner| posed[sides[corner]].point(vertices[corner]))
+        let [first, second] = posed;
+        let [a, b, c, d] = self.vertices([first.mesh, second.mesh]);
+        [first.point(a), posed[self.sides()[1]].point(b), second.point(c), second.point(d)]
     }
 
     /// `None` if they span no plane. `planar` is said of the second surface.

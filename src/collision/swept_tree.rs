@@ -3,12 +3,16 @@
 //! Each box has a bound on the normals in it. Surfaces touch only where their normals are opposed, which rules out nearly
 //! all of a body's pairs with itself (Volino and Magnenat-Thalmann 1994).
 
-use super::feature_pair::Features;
+use super::feature_pair::{FeaturePair, Features};
 use super::mesh::CollisionMesh;
 use super::pose::Pose;
 use glam::{Affine3A, DVec3, Vec3A};
+use rayon::prelude::*;
 
 const LEAF_SIZE: usize = 4;
+
+/// Two branches are searched on one thread unless each has more faces than this.
+const GRAIN: usize = 512;
 
 /// How far from opposite two unit normals may be, and their surfaces still be pressed together.
 const OPPOSED: f32 = 0.2;
@@ -163,43 +167,56 @@ impl SweptTree {
 }
 
 /// A search for the features of two surfaces that may touch. They may be one.
-pub struct Overlap<'a, M, F> {
+pub struct Overlap<'a, M> {
+    pub surfaces: [u32; 2],
     pub meshes: [&'a CollisionMesh; 2],
     pub trees: [&'a SweptTree; 2],
-    pub is_self: bool,
     /// Takes a volume of the first tree to the coordinates of the second.
     pub map: M,
-    /// Gets each pair, with the side of its first feature.
-    pub found: F,
 }
 
-impl<M: Fn(&Volume) -> Volume, F: FnMut(Features, usize, [u32; 2])> Overlap<'_, M, F> {
-    pub fn search(mut self) {
-        self.descend(self.trees.map(SweptTree::root));
+impl<M: Fn(&Volume) -> Volume + Sync> Overlap<'_, M> {
+    pub fn search(&self) -> Vec<FeaturePair> {
+        self.under(self.trees.map(SweptTree::root))
     }
 
-    fn descend(&mut self, [a, b]: [Branch; 2]) {
+    fn is_self(&self) -> bool {
+        self.surfaces[0] == self.surfaces[1]
+    }
+
+    fn under(&self, branches: [Branch; 2]) -> Vec<FeaturePair> {
+        let mut pairs = Vec::new();
+        self.descend(branches, &mut pairs);
+        pairs
+    }
+
+    fn descend(&self, [a, b]: [Branch; 2], pairs: &mut Vec<FeaturePair>) {
         let [first, second] = self.trees;
         let (own, other) = ((self.map)(&first.nodes[a.node]), &second.nodes[b.node]);
         if !own.meets(other) {
             return;
         }
-        let is_same = self.is_self && a == b;
+        let is_same = self.is_self() && a == b;
+        let mut visit = |parts: &[[Branch; 2]]| {
+            if (a.end - a.start).min(b.end - b.start) > GRAIN {
+                pairs.par_extend(parts.par_iter().flat_map_iter(|&part| self.under(part)));
+            } else {
+                parts.iter().for_each(|&part| self.descend(part, pairs));
+            }
+        };
         let width = |volume: &Volume| (volume.high - volume.low).element_sum();
         match (a.children(), b.children()) {
-            (Some([left, right]), _) if is_same => {
-                [[left, left], [left, right], [right, right]].into_iter().for_each(|pair| self.descend(pair));
-            }
+            (Some([left, right]), _) if is_same => visit(&[[left, left], [left, right], [right, right]]),
             (Some(halves), others) if others.is_none() || width(&own) > width(other) => {
-                halves.into_iter().for_each(|half| self.descend([half, b]));
+                visit(&halves.map(|half| [half, b]))
             }
-            (_, Some(halves)) => halves.into_iter().for_each(|half| self.descend([a, half])),
+            (_, Some(halves)) => visit(&halves.map(|half| [a, half])),
             _ => {
                 for place in a.start..a.end {
                     let own = (self.map)(&first.faces[place]);
                     for other in if is_same { place + 1 } else { b.start }..b.end {
                         if own.meets(&second.faces[other]) {
-                            self.list([place, other]);
+                            self.list([place, other], pairs);
                         }
                     }
                 }
@@ -208,8 +225,11 @@ impl<M: Fn(&Volume) -> Volume, F: FnMut(Features, usize, [u32; 2])> Overlap<'_, 
     }
 
     /// The features that these two faces own.
-    fn list(&mut self, places: [usize; 2]) {
-        let Self { meshes, trees, is_self, .. } = *self;
+    fn list(&self, places: [usize; 2], pairs: &mut Vec<FeaturePair>) {
+        let (Self { surfaces, meshes, trees, .. }, is_self) = (self, self.is_self());
+        let mut found = |kind, side: usize, features| {
+            pairs.push(FeaturePair { kind, surfaces: [surfaces[side], surfaces[1 - side]], features });
+        };
         let faces = [0, 1].map(|side| meshes[side].face_order()[places[side]]);
         let corners = [0, 1].map(|side| meshes[side].faces[faces[side] as usize]);
         let adjacency = meshes.map(CollisionMesh::adjacency);
@@ -224,7 +244,7 @@ impl<M: Fn(&Volume) -> Volume, F: FnMut(Features, usize, [u32; 2])> Overlap<'_, 
                     && !(is_self && corners[other].contains(&vertex))
                     && placed(side, trees[side].vertices[vertex as usize]).meets(&face)
                 {
-                    (self.found)(Features::VertexAndFace, side, [vertex, faces[other]]);
+                    found(Features::VertexAndFace, side, [vertex, faces[other]]);
                 }
             }
         }
@@ -246,7 +266,7 @@ impl<M: Fn(&Volume) -> Volume, F: FnMut(Features, usize, [u32; 2])> Overlap<'_, 
                 let others = adjacency[1].edges[other as usize].ends;
                 if !(is_self && ends.iter().any(|end| others.contains(end))) && own.meets(&volume(1, others)) {
                     let features = if is_self && other < edge { [other, edge] } else { [edge, other] };
-                    (self.found)(Features::Edges, 0, features);
+                    found(Features::Edges, 0, features);
                 }
             }
         }

@@ -179,13 +179,10 @@ impl Tracker {
     fn candidates_of(&self, surfaces: [usize; 2]) -> Vec<FeaturePair> {
         let [first, second] = surfaces.map(|surface| &self.tracks[surface]);
         let (meshes, is_self) = ([&*first.mesh, &*second.mesh], surfaces[0] == surfaces[1]);
-        let mut pairs = Vec::new();
-        let found = |kind, side: usize, features| {
-            pairs.push(FeaturePair { kind, surfaces: [surfaces[side] as u32, surfaces[1 - side] as u32], features });
-        };
-        let own = &self.trees[surfaces[0]];
-        if let (Some((obstacle, _)), Pose::Affine(from), Pose::Affine(to)) =
-            (&second.obstacle, &self.tracked[surfaces[1]], &second.end)
+        let (own, tracked) = (&self.trees[surfaces[0]], &self.tracked[surfaces[1]]);
+        let surfaces = surfaces.map(|surface| surface as u32);
+        let mut pairs = if let (Some((obstacle, _)), Pose::Affine(from), Pose::Affine(to)) =
+            (&second.obstacle, tracked, &second.end)
         {
             let Obstacle { tree, chart, .. } = &**obstacle;
             let charted = |chart: Chart| {
@@ -193,12 +190,11 @@ impl Tracker {
             };
             let maps: [Affine3A; 2] =
                 [from, to].map(|pose| (charted(*chart) * pose.inverse() * charted(self.chart).inverse()).as_affine3a());
-            Overlap { meshes, trees: [own, tree], is_self, map: |volume: &_| Volume::mapped(volume, &maps), found }
-                .search();
+            Overlap { surfaces, meshes, trees: [own, tree], map: |volume: &_| Volume::mapped(volume, &maps) }.search()
         } else {
-            Overlap { meshes, trees: [own, &self.trees[surfaces[1]]], is_self, map: |volume: &_| *volume, found }
-                .search();
-        }
+            Overlap { surfaces, meshes, trees: [own, &self.trees[surfaces[1] as usize]], map: |volume: &_| *volume }
+                .search()
+        };
         if is_self && !first.exempt.is_empty() {
             pairs.retain(|pair| !pair.vertices(meshes).iter().any(|&vertex| first.exempt[vertex as usize]));
         }
@@ -275,7 +271,7 @@ impl Tracker {
 
     /// The share of the way at which the pair has sunk as deep as it may, if it does.
     fn hit(&self, pair: &FeaturePair, extension: &impl Fn(&FeaturePair) -> f64) -> Option<(f64, Approach)> {
-        let [from, to] = [0.0, 1.0].map(|share| pair.corners(&self.posed(pair, share)));
+        let (from, to) = (pair.corners(&self.posed(pair, 0.0)), pair.corners(&self.posed(pair, 1.0)));
         let admission = self.admission(pair);
         let skin = -admission.gaps[0];
         let sides = pair.sides();

@@ -204,6 +204,11 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// Whether there is one body, with nothing to meet but itself.
+    pub fn is_alone(&self) -> bool {
+        matches!(&self.bodies[..], [body] if body.colliders.is_empty())
+    }
+
     /// The least tolerance and the least spacing of any body.
     pub fn least_lengths(&self) -> [f64; 2] {
         let lengths = self.bodies.iter().map(|body| [body.mesh.tolerance, body.mesh.spacing]);

@@ -104,8 +104,11 @@ impl<'a> HardContacts<'a> {
             has_self_contact: false,
             violation: f64::INFINITY,
         };
-        let (_, list, _) = contacts.search(end, &past);
-        contacts.adopt(list, end);
+        // A body that does not touch itself yet is solved with no contacts, and the search after that finds them all.
+        if !(past.is_empty() && contacts.finder.is_alone() && *end == *contacts.start) {
+            let (_, list, _) = contacts.search(end, &past);
+            contacts.adopt(list, end);
+        }
         contacts
     }
 
