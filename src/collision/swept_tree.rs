@@ -34,11 +34,11 @@ impl Chart {
     }
 }
 
-/// A box, and a ball that holds the unit normals.
+/// A box that moves evenly from its first place to its second, and a ball that holds the unit normals.
 #[derive(Clone, Copy, Debug)]
 pub struct Volume {
-    low: Vec3A,
-    high: Vec3A,
+    low: [Vec3A; 2],
+    high: [Vec3A; 2],
     axis: Vec3A,
     spread: f32,
 }
@@ -50,20 +50,39 @@ impl Volume {
         let spread = ((distance + self.spread + other.spread) / 2.0).max(self.spread).max(other.spread);
         let share = ((spread - self.spread) / distance.max(f32::MIN_POSITIVE)).min(1.0);
         let axis = self.axis + (other.axis - self.axis) * share;
-        Self { low: self.low.min(other.low), high: self.high.max(other.high), axis, spread }
+        Self { axis, spread, ..self.grown(other) }
     }
 
+    /// With its own normals, and a box that holds both.
+    #[inline]
+    fn grown(self, Self { low, high, .. }: Self) -> Self {
+        Self {
+            low: [self.low[0].min(low[0]), self.low[1].min(low[1])],
+            high: [self.high[0].max(high[0]), self.high[1].max(high[1])],
+            ..self
+        }
+    }
+
+    /// The corners of all that it sweeps.
+    #[inline]
+    fn swept(&self) -> [Vec3A; 2] {
+        [self.low[0].min(self.low[1]), self.high[0].max(self.high[1])]
+    }
+
+    /// A box that is on one side of another at both ends of the way is so all along it, however far the two move together.
     #[inline]
     fn meets(&self, other: &Self) -> bool {
-        (self.low.cmple(other.high) & other.low.cmple(self.high)).all()
+        let reaches = |a: &Self, b: &Self| a.low[0].cmple(b.high[0]) | a.low[1].cmple(b.high[1]);
+        (reaches(self, other) & reaches(other, self)).all()
             && (self.axis + other.axis).length_squared() <= (self.spread + other.spread + OPPOSED).powi(2)
     }
 
     /// Around its images under both maps, with any normal.
     pub fn mapped(&self, maps: &[Affine3A; 2]) -> Self {
-        let (center, half) = (self.low.midpoint(self.high), (self.high - self.low) / 2.0);
+        let [low, high] = self.swept();
+        let (center, half) = (low.midpoint(high), (high - low) / 2.0);
         let [(a, p), (b, q)] = maps.map(|map| (map.transform_point3a(center), map.matrix3.abs() * half));
-        Self { low: (a - p).min(b - q), high: (a + p).max(b + q), axis: Vec3A::ZERO, spread: 1.0 }
+        Self { low: [(a - p).min(b - q); 2], high: [(a + p).max(b + q); 2], axis: Vec3A::ZERO, spread: 1.0 }
     }
 }
 
@@ -103,8 +122,8 @@ impl SweptTree {
         let [from, to] =
             poses.map(|pose| (0..count).map(|vertex| chart.of(pose.point(mesh, vertex))).collect::<Vec<_>>());
         let around = |(from, to): (&Vec3A, &Vec3A)| Volume {
-            low: from.min(*to) - margin,
-            high: from.max(*to) + margin,
+            low: [from - margin, to - margin],
+            high: [from + margin, to + margin],
             axis: Vec3A::ZERO,
             spread: 0.0,
         };
@@ -153,15 +172,15 @@ impl SweptTree {
 
     /// The corners of its box.
     pub fn corners(&self) -> [DVec3; 2] {
-        [self.nodes[0].low, self.nodes[0].high].map(|corner| corner.as_dvec3())
+        self.nodes[0].swept().map(|corner| corner.as_dvec3())
     }
 
-    /// Whether each vertex of this pose is in its box, with `margin` to spare.
+    /// Whether each vertex of this pose is in its last box, with `margin` to spare.
     pub fn covers(&self, mesh: &CollisionMesh, pose: &Pose, margin: f64, chart: Chart) -> bool {
         let margin = (margin * chart.per_metre) as f32;
         (0..).zip(&self.vertices).all(|(vertex, volume)| {
             let point = chart.of(pose.point(mesh, vertex));
-            ((point - margin).cmpge(volume.low) & (point + margin).cmple(volume.high)).all()
+            ((point - margin).cmpge(volume.low[1]) & (point + margin).cmple(volume.high[1])).all()
         })
     }
 }
@@ -204,7 +223,7 @@ impl<M: Fn(&Volume) -> Volume + Sync> Overlap<'_, M> {
                 parts.iter().for_each(|&part| self.descend(part, pairs));
             }
         };
-        let width = |volume: &Volume| (volume.high - volume.low).element_sum();
+        let width = |volume: &Volume| (volume.high[1] - volume.low[1]).element_sum();
         match (a.children(), b.children()) {
             (Some([left, right]), _) if is_same => visit(&[[left, left], [left, right], [right, right]]),
             (Some(halves), others) if others.is_none() || width(&own) > width(other) => {
@@ -254,10 +273,7 @@ impl<M: Fn(&Volume) -> Volume + Sync> Overlap<'_, M> {
         // The normals of an edge are among those of either end.
         let volume = |side: usize, ends: [u32; 2]| {
             let [a, b] = ends.map(|end| trees[side].vertices[end as usize]);
-            placed(
-                side,
-                Volume { low: a.low.min(b.low), high: a.high.max(b.high), ..if a.spread < b.spread { a } else { b } },
-            )
+            placed(side, if a.spread < b.spread { a.grown(b) } else { b.grown(a) })
         };
         for edge in adjacency[0].edges_of(faces[0]) {
             let ends = adjacency[0].edges[edge as usize].ends;
