@@ -89,24 +89,28 @@ impl Part {
 
     /// All that acts at the end of a step from the present state, but for contact and inertia.
     pub fn problem(&self, end: Instant) -> Problem {
-        let (last, holds) = (&self.state, &self.conditions.holds);
-        // A hold that has jumped catches up evenly: by its pose, so that it turns and does not shrink, and then by what is left.
-        let reached = |hold: &Hold| last.pose_of(hold).unwrap_or_else(|| hold.motion.pose(last.time));
-        let pose = |hold: &Hold| match end.lag {
-            0.0 => hold.motion.pose(end.time),
-            lag => hold.motion.pose(end.time).shifted(lag, [hold.motion.pose(last.time), reached(hold)]),
+        let posed = |poses| {
+            let mut problem =
+                Problem::with_poses(self.model.clone(), self.material.clone(), &self.conditions, end.time, poses);
+            if self.dynamics.is_some() {
+                problem.lump_weight(self.conditions.gravity);
+            }
+            self.bound_grips(&mut problem);
+            problem
         };
-        let poses = holds.iter().map(pose).collect();
-        let mut problem =
-            Problem::with_poses(self.model.clone(), self.material.clone(), &self.conditions, end.time, poses);
-        if self.dynamics.is_some() {
-            problem.lump_weight(self.conditions.gravity);
-        }
-        self.bound_grips(&mut problem);
+        let (last, holds) = (&self.state, &self.conditions.holds);
         if end.lag == 0.0 {
-            return problem;
+            return posed(holds.iter().map(|hold| hold.motion.pose(end.time)).collect());
         }
-        let moves: Vec<_> = holds.iter().map(|hold| hold.target(reached(hold))).collect();
+        // A hold that has jumped catches up evenly: by its pose, so that it turns and does not shrink, and then by what is left.
+        let catch_up = |hold: &Hold| {
+            let keyed = hold.motion.pose(last.time);
+            let reached = last.pose_of(hold).unwrap_or(keyed);
+            (hold.motion.pose(end.time).shifted(end.lag, [keyed, reached]), reached)
+        };
+        let (poses, reached): (_, Vec<_>) = holds.iter().map(catch_up).unzip();
+        let mut problem = posed(poses);
+        let moves: Vec<_> = holds.iter().zip(reached).map(|(hold, pose)| hold.target(pose)).collect();
         let mut earlier = last.problem.constraints.iter().zip(&last.problem.holds).peekable();
         for (held, &hold) in problem.constraints.iter_mut().zip(&problem.holds) {
             while earlier.next_if(|(old, _)| (old.node, old.axis) < (held.node, held.axis)).is_some() {}

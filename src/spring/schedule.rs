@@ -89,7 +89,7 @@ pub struct Schedule<'a> {
     /// Where each collider was at the start.
     collider_starts: Vec<Placed>,
     /// For each hold at the start: the pose that its keys now give for that time, and the one that it had.
-    hold_lags: Vec<[Pose; 2]>,
+    hold_jumps: Vec<[Pose; 2]>,
     /// For the first step: the displacement to take out, and whether the colliders are new ones.
     shift: DVec3,
     forget_sides: bool,
@@ -112,14 +112,14 @@ impl<'a> Schedule<'a> {
         if forget_sides {
             clock.colliders = conditions.colliders.iter().map(|c| [c.at(start - clock.dt), c.at(start)]).collect();
         }
-        let lag = |hold: &Hold| {
+        let jump = |hold: &Hold| {
             let was = clock.poses.iter().find(|was| was.id == hold.id && was.pivot == hold.motion.pivot);
             let now = hold.motion.pose(start);
             [now, was.map_or(now, |was| was.pose)]
         };
         Self {
             collider_starts: clock.colliders.iter().map(|[_, now]| now.clone()).collect(),
-            hold_lags: conditions.holds.iter().map(lag).collect(),
+            hold_jumps: conditions.holds.iter().map(jump).collect(),
             // Far from zero, an f32 displacement would lose small motions and strains.
             shift: if drift.length() > 0.5 { drift.as_vec3().into() } else { DVec3::ZERO },
             model,
@@ -154,11 +154,11 @@ impl<'a> Schedule<'a> {
         let time = self.substep.until - left * dt;
         let left = (self.substep.horizon - time) / dt;
         let lag_share = self.substep.lag(self.start, time);
-        let pose = |(hold, &lag): (&Hold, &[Pose; 2])| {
-            let pose = hold.motion.pose(time).shifted(lag_share, lag);
+        let pose = |(hold, &jump): (&Hold, &[Pose; 2])| {
+            let pose = hold.motion.pose(time).shifted(lag_share, jump);
             HoldPose { id: hold.id, pivot: hold.motion.pivot, pose }
         };
-        let poses: Vec<_> = conditions.holds.iter().zip(&self.hold_lags).map(pose).collect();
+        let poses: Vec<_> = conditions.holds.iter().zip(&self.hold_jumps).map(pose).collect();
         let hold_target = |(hold, &HoldPose { id, pivot, pose }): (&Hold, &HoldPose)| {
             let compliance =
                 (constants.point_mass / (hold.stiffness(constants.body_stiffness(self.model)) * kick * dt)).min(1e30);
