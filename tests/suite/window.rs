@@ -355,9 +355,11 @@ fn a_plot_ends_with_only_the_refined_meshs_answers_which_are_those_of_a_run() {
         handle = [{ name = 'h', select = { side = '+y' }, keys = [{ time = 0 }, { time = 0.2, translate = [0, 0.01, 0] }] }]\n\
         [[plot]]\ny = ['b.h.force.y']";
     let forces: Vec<f64> = run(text, 2).iter().map(|frame| value(frame, "b.h.force.y")).collect();
+    // The window may have refined before it is first looked at, so the force tells the two meshes apart.
+    let coarse = value(&run(&text.replace("[[plot]]", "refine_at = []\n[[plot]]"), 2)[2], "b.h.force.y");
+    assert!((coarse / forces[2] - 1.0).abs() > 5e-3, "{coarse} and {}", forces[2]);
     let folder = folder_with("s.toml", text);
     let Some(mut window) = Window::open(folder.path().join("s.toml")) else { return };
-    window.wait_until(App::is_refining);
     window.wait_until(|app| {
         let plotted = app.report().statuses[0].record.values(&Formula::of("b.h.force.y"));
         let are_alike = plotted.iter().zip(&forces).all(|(shown, run)| (shown - run).abs() < 1e-3 * forces[2].abs());

@@ -48,6 +48,9 @@ fn the_saved_scene_has_the_chosen_constants_and_repeats_the_run() {
     assert!(saved.scene.bodies[0].dt.is_some() && saved.scene.bodies[0].contact.is_hard());
     pliant(folder.path(), 0, "run a/scene.toml --every 0 --out b");
     assert_eq!(column(&folder.path().join("a"), "b.center.y"), column(&folder.path().join("b"), "b.center.y"));
+    pliant(folder.path(), 0, "run s.toml --frames 0 --set b.contact.ks=1e3 --out c");
+    let penalty = setup(&std::fs::read_to_string(folder.path().join("c/scene.toml")).unwrap()).scene.bodies[0].contact;
+    assert!(penalty.kd.is_some() && penalty.mu == Some(0.5));
 }
 
 #[test]
